@@ -1,0 +1,24 @@
+import { z } from 'zod';
+import { atmMode } from './withdrawals.ts';
+
+/** What only a node's process knows, at its `GET /v1/node`. Heads and NQs are in its database. */
+export const nodeReport = z.object({
+  id: z.string(),
+  pid: z.number(),
+  database: z.object({ up: z.boolean() }),
+  broker: z.object({ up: z.boolean() }),
+  mode: atmMode.optional(),
+  rssBytes: z.number(),
+  senders: z.array(
+    z.object({
+      peer: z.string(),
+      state: z.enum(['probing', 'streaming', 'halted']),
+      haltReason: z.string().nullable(),
+      sent: z.number(),
+      silentMs: z.number(),
+      resent: z.number().meta({ description: 'Messages sent more than once since this process started' }),
+    }),
+  ),
+});
+
+export type NodeReport = z.infer<typeof nodeReport>;

@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { limits } from '../model/limits.ts';
+import { accountId, amount, key, keyHeader, memo, money } from './fields.ts';
+import { problem } from './problem.ts';
+
+export const route = z.enum(['local', 'direct', 'holding'], 'must be direct or holding');
+export const transferStatus = z.enum(['pending', 'settled', 'refused', 'returned']);
+const reason = z.enum(['insufficient-funds', 'payer-closed', 'payee-closed']).optional();
+
+export const keyHeaders = z.object({ 'idempotency-key': keyHeader });
+
+export const transferBody = z.strictObject({
+  from: accountId,
+  to: accountId,
+  amount,
+  route: route.optional(),
+  memo: memo.optional(),
+});
+
+export const batchItem = z.strictObject({ id: key, ...transferBody.shape });
+
+/** Items are checked one by one, so that a bad one does not fail the rest. */
+export const batchBody = z.strictObject({
+  transfers: z
+    .array(z.unknown().meta({ description: 'A transfer, with its key as `id`' }), 'must be a list')
+    .max(limits.maxBatchTransfers, `must hold at most ${limits.maxBatchTransfers} transfers`),
+});
+
+export const transferParams = z.object({ id: key });
+
+export const waitQuery = z.object({
+  wait: z.coerce
+    .number('must be a number of seconds')
+    .min(0, 'must not be negative')
+    .default(0)
+    .meta({ description: `Seconds to wait for a final status. More than ${limits.maxWaitSeconds} counts as that` }),
+});
+
+export const transferView = z.object({
+  id: z.string(),
+  status: transferStatus,
+  route,
+  reason,
+  from: z.string(),
+  to: z.string(),
+  amount: money,
+  memo: z.string().optional(),
+});
+
+export const batchView = z.object({
+  results: z.array(
+    z.union([
+      z.object({ id: z.string(), status: transferStatus, reason, replayed: z.literal(true).optional() }),
+      z.object({ id: z.string().nullable(), error: problem }),
+    ]),
+  ),
+});
+
+export type TransferBody = z.input<typeof transferBody>;
+export type BatchItem = z.input<typeof batchItem>;
+export type TransferView = z.infer<typeof transferView>;
+export type BatchView = z.infer<typeof batchView>;

@@ -1,0 +1,20 @@
+import { z } from 'zod';
+import { accountId, amount, money, nodeId } from './fields.ts';
+
+export const atmMode = z.enum(['normal', 'partition']);
+
+export const atmParams = z.object({ id: nodeId });
+
+export const withdrawalBody = z.strictObject({ account: accountId, amount });
+
+export const withdrawalView = z.object({
+  id: z.string(),
+  status: z.enum(['dispensed', 'declined']),
+  mode: atmMode,
+  reason: z.enum(['insufficient-funds', 'account-closed', 'no-overdraft', 'offline-limit', 'restarted']).optional(),
+  account: z.string(),
+  amount: money,
+});
+
+export type WithdrawalBody = z.input<typeof withdrawalBody>;
+export type WithdrawalView = z.infer<typeof withdrawalView>;

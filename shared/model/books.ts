@@ -1,0 +1,188 @@
+import type { Cashing, Message, Position, QueuedMessage } from './messages.ts';
+import type { Cents } from './money.ts';
+import type { AccountId, Network, NodeId } from './network.ts';
+import {
+  type Account,
+  type Entry,
+  type EntryKind,
+  type Link,
+  type Listing,
+  type NodeRecord,
+  type Step,
+  type Transfer,
+  type Withdrawal,
+  withdrawalReference,
+} from './records.ts';
+import type { Changes, OutboxSlice, Rows } from './store.ts';
+import { WorkingSet } from './working-set.ts';
+
+/**
+ * One transaction's view of a node's database. Rules read and write it in memory, and see their own
+ * writes. The store then saves all of `changes()`, or none.
+ */
+export class Books {
+  readonly network: Network;
+  readonly self: NodeId;
+  readonly #token: string;
+  readonly #rows: Rows;
+  readonly #node: { -readonly [Field in keyof NodeRecord]: NodeRecord[Field] };
+  readonly #links: WorkingSet<Link>;
+  readonly #accounts: WorkingSet<Account>;
+  readonly #listings: WorkingSet<Listing>;
+  readonly #withdrawals: WorkingSet<Withdrawal>;
+  readonly #transfersById = new Map<string, Transfer>();
+  readonly #transfers: Transfer[] = [];
+  readonly #steps: Step[] = [];
+  readonly #entries: Entry[] = [];
+  readonly #enqueued = new Map<NodeId, QueuedMessage[]>();
+  #nodeChanged = false;
+
+  /** `token` marks the messages that this transaction enqueues. */
+  constructor({ network, id }: { network: Network; id: NodeId }, rows: Rows, token = '') {
+    this.network = network;
+    this.self = id;
+    this.#token = token;
+    this.#rows = rows;
+    this.#node = { ...rows.node };
+    this.#links = new WorkingSet('The link to', rows.links, (link) => link.peer);
+    this.#accounts = new WorkingSet('Account', rows.accounts, (account) => account.id);
+    this.#listings = new WorkingSet('The listing of', rows.listings, (listing) => listing.id);
+    this.#withdrawals = new WorkingSet('Withdrawal', rows.withdrawals, withdrawalReference);
+    for (const transfer of rows.transfers) this.#transfersById.set(transfer.id, transfer);
+  }
+
+  get node(): NodeRecord {
+    return this.#node;
+  }
+
+  updateNode(fields: Partial<Pick<NodeRecord, 'identity' | 'silentBanks'>>): void {
+    Object.assign(this.#node, fields);
+    this.#nodeChanged = true;
+  }
+
+  // Queues
+
+  link(peer: NodeId): Link {
+    return this.#links.get(peer);
+  }
+
+  nq(peer: NodeId): number {
+    return this.link(peer).nq;
+  }
+
+  advanceNq(peer: NodeId, { seq, token }: Position): void {
+    const link = this.#links.edit(peer);
+    link.nq = seq;
+    link.token = token;
+  }
+
+  countSkip(peer: NodeId): void {
+    this.#links.edit(peer).skipped += 1;
+  }
+
+  recordReceipt(peer: NodeId, through: number): void {
+    this.#links.edit(peer).receipt = through;
+  }
+
+  /** Appends to the outbox and returns the message's number. */
+  enqueue(peer: NodeId, message: Message): number {
+    const seq = ++this.#links.edit(peer).head;
+    const queued = { seq, token: this.#token, message };
+    const earlier = this.#enqueued.get(peer);
+    if (earlier) earlier.push(queued);
+    else this.#enqueued.set(peer, [queued]);
+    return seq;
+  }
+
+  get outbox(): OutboxSlice {
+    if (!this.#rows.outbox) throw new Error('The outbox was not loaded');
+    return this.#rows.outbox;
+  }
+
+  // Accounts
+
+  account(id: AccountId): Account {
+    return this.#accounts.get(id);
+  }
+
+  findAccount(id: AccountId): Account | undefined {
+    return this.#accounts.find(id);
+  }
+
+  saveAccount(account: Account): void {
+    this.#accounts.put(account.id, account);
+  }
+
+  /** Changes a balance by a signed amount, and writes the entry that explains it. */
+  post(id: AccountId, amount: Cents, kind: EntryKind, reference: string): void {
+    const account = this.#accounts.edit(id);
+    account.balance += amount;
+    const position = ++this.#node.entryCount;
+    this.#entries.push({ position, account: id, kind, reference, amount, balance: account.balance });
+  }
+
+  listing(id: AccountId): Listing {
+    return this.#listings.get(id);
+  }
+
+  findListing(id: AccountId): Listing | undefined {
+    return this.#listings.find(id);
+  }
+
+  saveListing(listing: Listing): void {
+    this.#listings.put(listing.id, listing);
+  }
+
+  // Transfers
+
+  findTransfer(id: string): Transfer | undefined {
+    return this.#transfersById.get(id);
+  }
+
+  recordTransfer(fields: Omit<Transfer, 'position'>): Transfer {
+    const transfer = Object.assign(fields, { position: ++this.#node.transferCount });
+    this.#transfersById.set(transfer.id, transfer);
+    this.#transfers.push(transfer);
+    return transfer;
+  }
+
+  stepsOf(transfer: string): Step[] {
+    return [...this.#rows.steps, ...this.#steps].filter((step) => step.transfer === transfer);
+  }
+
+  recordStep(step: Step): void {
+    this.#steps.push(step);
+  }
+
+  // Withdrawals
+
+  findWithdrawal(cashing: Pick<Cashing, 'atm' | 'id'>): Withdrawal | undefined {
+    return this.#withdrawals.find(withdrawalReference(cashing));
+  }
+
+  /** The loaded withdrawals that still wait for their bank. */
+  asking(): Withdrawal[] {
+    return this.#withdrawals.all().filter((withdrawal) => withdrawal.status === 'asking');
+  }
+
+  saveWithdrawal(withdrawal: Withdrawal): Withdrawal {
+    return this.#withdrawals.put(withdrawalReference(withdrawal), withdrawal);
+  }
+
+  changes(): Changes {
+    const links = this.#links.changed();
+    const nodeChanged = this.#nodeChanged || this.#entries.length > 0 || this.#transfers.length > 0;
+    return {
+      node: nodeChanged ? this.#node : null,
+      links,
+      accounts: this.#accounts.changed(),
+      listings: this.#listings.changed(),
+      withdrawals: this.#withdrawals.changed(),
+      entries: this.#entries,
+      transfers: this.#transfers,
+      steps: this.#steps,
+      enqueued: this.#enqueued,
+      advanced: links.filter((link) => this.#rows.links.some(({ peer, nq }) => peer === link.peer && nq !== link.nq)),
+    };
+  }
+}

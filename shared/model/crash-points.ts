@@ -1,0 +1,33 @@
+import type { Purpose } from './effects.ts';
+import { carriesMessages, type Packet } from './packets.ts';
+import { type Changes, didWork } from './store.ts';
+
+export const crashPoints = [
+  'submit:before-commit',
+  'submit:after-commit',
+  'send:before-publish',
+  'send:after-publish',
+  'apply:before-commit',
+  'apply:after-commit',
+  'release:before-commit',
+  'release:after-commit',
+  'dispense:before-commit',
+  'dispense:after-commit',
+] as const;
+
+export type CrashPoint = (typeof crashPoints)[number];
+
+// Points are effect boundaries, so they hold for any handler. Idle work, such as a probe, reaches none.
+
+export function commitPoints(moment: 'before' | 'after', purpose: Purpose, changes: Changes): CrashPoint[] {
+  const points: CrashPoint[] = [];
+  if ((purpose === 'submit' || purpose === 'apply' || purpose === 'release') && didWork(changes)) {
+    points.push(`${purpose}:${moment}-commit`);
+  }
+  if (changes.withdrawals.some(({ status }) => status === 'dispensed')) points.push(`dispense:${moment}-commit`);
+  return points;
+}
+
+export function publishPoints(moment: 'before' | 'after', packet: Packet): CrashPoint[] {
+  return carriesMessages(packet) ? [`send:${moment}-publish`] : [];
+}

@@ -1,0 +1,55 @@
+import type { Books } from './books.ts';
+import type { Node } from './node.ts';
+import type { Packet } from './packets.ts';
+import type { AnyOutcome } from './requests.ts';
+import type { Needs } from './store.ts';
+import type { Chore, Task } from './tasks.ts';
+
+/** Names a transaction in traces and crash points. */
+export type Purpose = 'submit' | 'apply' | 'release' | 'withdraw' | 'time-out' | 'register' | 'recover' | 'join';
+
+export type Effect =
+  | {
+      readonly type: 'transact';
+      readonly purpose: Purpose;
+      readonly needs: Needs;
+      readonly decide: (books: Books) => unknown;
+    }
+  | { readonly type: 'read'; readonly needs: Needs }
+  | { readonly type: 'send'; readonly packet: Packet }
+  | { readonly type: 'reply'; readonly outcomes: readonly AnyOutcome[] }
+  | { readonly type: 'schedule'; readonly chore: Chore; readonly afterMs: number };
+
+/**
+ * A handler yields effects and an interpreter carries them out. The process may die between any two.
+ * If the database fails, the handler is not resumed, and its last transaction may or may not have committed.
+ */
+export type Handler<Result = void> = Generator<Effect, Result, unknown>;
+
+/** The whole protocol, as an interpreter sees it. */
+export type Protocol = (node: Node, task: Task) => Handler;
+
+/** One local transaction: lock the node, load what is needed, decide, save, commit. */
+export function* transact<Result>(purpose: Purpose, needs: Needs, decide: (books: Books) => Result): Handler<Result> {
+  return (yield { type: 'transact', purpose, needs, decide }) as Result;
+}
+
+/** Loads committed rows, with no lock. They may be out of date by the next effect. */
+export function* read(needs: Needs = {}): Handler<Books> {
+  return (yield { type: 'read', needs }) as Books;
+}
+
+/** Hands a packet to the broker. This never fails, and promises nothing. */
+export function* send(packet: Packet): Handler {
+  yield { type: 'send', packet };
+}
+
+/** Answers the task's next requests, in order. */
+export function* reply(outcomes: readonly AnyOutcome[]): Handler {
+  yield { type: 'reply', outcomes };
+}
+
+/** Sets the timer for a chore, in place of any that it had. Timers die with the process. */
+export function* schedule(chore: Chore, afterMs = 0): Handler {
+  yield { type: 'schedule', chore, afterMs };
+}

@@ -1,0 +1,38 @@
+import { internalAccounts } from './internal-accounts.ts';
+import { type AccountOpening, findAtm, type NetworkDefinition, type NodeId, peersOf } from './network.ts';
+import type { Account, Link, Listing, NodeRecord } from './records.ts';
+
+export interface Genesis {
+  readonly node: NodeRecord;
+  readonly links: readonly Link[];
+  readonly accounts: readonly Account[];
+  readonly listings: readonly Listing[];
+}
+
+export function newAccount({ id, balance, overdraft }: Omit<AccountOpening, 'bank'>): Account {
+  return { id, opening: balance, balance, overdraft, closed: false };
+}
+
+export function newListing({ id, bank, balance, overdraft }: AccountOpening, internal = false): Listing {
+  return { id, bank, overdraft, closed: false, internal, opening: balance, paidOffline: 0n };
+}
+
+/** What a node's database holds before anything has happened. `nonce` must be fresh and random. */
+export function genesis(definition: NetworkDefinition, id: NodeId, nonce: string): Genesis {
+  const clearing = id === definition.clearing;
+  const internal = internalAccounts(definition);
+  // The clearing bank's queue to itself lists the money that waits in A4.
+  const peers = clearing ? [...peersOf(definition, id), id] : peersOf(definition, id);
+  const keepsDirectory = clearing || findAtm(definition, id) !== undefined;
+  return {
+    node: { identity: clearing ? nonce : null, nonce, entryCount: 0, transferCount: 0, silentBanks: [] },
+    links: peers.map((peer) => ({ peer, head: 0, receipt: 0, nq: 0, token: '', skipped: 0 })),
+    accounts: [...definition.accounts, ...internal].filter((account) => account.bank === id).map(newAccount),
+    listings: keepsDirectory
+      ? [
+          ...definition.accounts.map((account) => newListing(account)),
+          ...internal.map((account) => newListing(account, true)),
+        ]
+      : [],
+  };
+}

@@ -1,0 +1,28 @@
+/** Every bound on input, memory and time that the protocol and its API promise. */
+export const limits = {
+  maxTransferCents: 100_000_000_000n,
+  maxOpeningCents: 100_000_000_000_000n,
+  maxKeyLength: 255,
+  maxIdLength: 64,
+  maxMemoLength: 500,
+  maxBatchTransfers: 10_000,
+  maxBatchBodyBytes: 16 * 1024 * 1024,
+  maxBodyBytes: 64 * 1024,
+  maxStatementPage: 1_000,
+  maxWaitSeconds: 60,
+
+  /** Requests that share one transaction. */
+  maxGroupRequests: 10_000,
+  /** Requests that may wait for a transaction; the next one is turned away. */
+  maxWaitingRequests: 40_000,
+
+  maxRangeMessages: 5_000,
+  /** One range is being applied while the next waits in the broker. */
+  maxRangesInFlight: 2,
+  /** Silence before the first probe. It doubles with each probe that goes unanswered. */
+  probeAfterMs: 250,
+  maxProbeAfterMs: 1_000,
+  idleProbeMs: 15_000,
+  /** An ATM wants to know that it is cut off before its next customer does. */
+  atmIdleProbeMs: 3_000,
+} as const;

@@ -1,0 +1,108 @@
+import type { Cents } from './money.ts';
+import type { AccountId, NodeId } from './network.ts';
+
+export type RefusalReason = 'insufficient-funds' | 'payer-closed' | 'payee-closed';
+
+export type DeclineReason = 'insufficient-funds' | 'account-closed' | 'no-overdraft' | 'offline-limit' | 'restarted';
+
+/** What each message about a transfer carries, so that acting on it needs no look-up. */
+export interface Payment {
+  /** The transfer's id. */
+  readonly id: string;
+  readonly from: AccountId;
+  readonly to: AccountId;
+  readonly amount: Cents;
+}
+
+export interface TransferMessage extends Payment {
+  readonly kind:
+    | 'debit' // clearing bank to the payer's bank
+    | 'debit-if-funded' // the same, on the holding route
+    | 'credit' // clearing bank to the payee's bank
+    | 'refund' // clearing bank to the payer's bank, after a bounce
+    | 'confirmed' // payer's bank to the clearing bank: the funds were there
+    | 'bounced' // payee's bank to the clearing bank: the account is closed
+    | 'release'; // clearing bank to itself: this money waits in A4
+}
+
+/** The payer's bank tells the clearing bank that it took nothing. */
+export interface RefusedMessage extends Payment {
+  readonly kind: 'refused';
+  readonly reason: RefusalReason;
+}
+
+/** Names one withdrawal, and both ends of its way through the clearing bank. */
+export interface Cashing {
+  /** The key of the request, unique at its ATM. */
+  readonly id: string;
+  readonly atm: NodeId;
+  readonly bank: NodeId;
+  readonly account: AccountId;
+  readonly amount: Cents;
+}
+
+export interface AtmMessage extends Cashing {
+  readonly kind:
+    | 'authorize' // may I pay?
+    | 'paid' // the cash is gone
+    | 'cancelled'; // I gave up on your answer and paid nothing
+}
+
+export type BankAnswerMessage = Cashing &
+  (
+    | { readonly kind: 'approved' }
+    | { readonly kind: 'declined'; readonly reason: DeclineReason }
+    | { readonly kind: 'posted' } // the bank has acted on `paid` or `cancelled`
+  );
+
+export interface OpenMessage {
+  readonly kind: 'open';
+  readonly account: AccountId;
+  /** The opening balance. */
+  readonly amount: Cents;
+  readonly overdraft: boolean;
+}
+
+export interface CloseMessage {
+  readonly kind: 'close';
+  readonly account: AccountId;
+}
+
+/** Keeps an ATM's copy of the directory up to date. */
+export interface ListMessage {
+  readonly kind: 'list';
+  readonly account: AccountId;
+  readonly bank: NodeId;
+  readonly overdraft: boolean;
+  readonly closed: boolean;
+}
+
+/** "I have processed your queue through this number." */
+export interface ReceiptMessage {
+  readonly kind: 'receipt';
+  readonly node: NodeId;
+  readonly through: number;
+}
+
+export type Message =
+  | TransferMessage
+  | RefusedMessage
+  | AtmMessage
+  | BankAnswerMessage
+  | OpenMessage
+  | CloseMessage
+  | ListMessage
+  | ReceiptMessage;
+
+/** A place in a queue. The token tells two histories apart that reuse a number. */
+export interface Position {
+  readonly seq: number;
+  /** Random, and shared by everything that one transaction enqueued. */
+  readonly token: string;
+}
+
+export const queueStart: Position = { seq: 0, token: '' };
+
+export interface QueuedMessage extends Position {
+  readonly message: Message;
+}

@@ -1,0 +1,41 @@
+import { type Network, type NodeId, peersOf } from './network.ts';
+
+/** What a sender remembers about one queue. A crash loses it, and nothing is worse for that. */
+export interface Sender {
+  /** `probing` until the receiver has said where it is. `halted` lasts until the node restarts. */
+  state: 'probing' | 'streaming' | 'halted';
+  haltReason: string | null;
+  /** The last number handed to the broker. Sent is not delivered. */
+  sent: number;
+  /** The last number of each range that no answer covers yet, rising. */
+  inFlight: number[];
+  /** The NQ last resent from. One loss causes several complaints, and one resend serves them all. */
+  resentFrom: number | null;
+  /** How long the probes since the last answer have been given, in all. */
+  silentMs: number;
+}
+
+/** A running node's memory: plain data, so that the explorer can copy and compare it. */
+export interface Node {
+  readonly id: NodeId;
+  readonly network: Network;
+  readonly senders: Map<NodeId, Sender>;
+}
+
+export function newNode(network: Network, id: NodeId): Node {
+  const newSender = (): Sender => ({
+    state: 'probing',
+    haltReason: null,
+    sent: 0,
+    inFlight: [],
+    resentFrom: null,
+    silentMs: 0,
+  });
+  return { id, network, senders: new Map(peersOf(network, id).map((peer) => [peer, newSender()])) };
+}
+
+export function senderTo(node: Node, peer: NodeId): Sender {
+  const sender = node.senders.get(peer);
+  if (!sender) throw new Error(`${node.id} has no queue to ${peer}`);
+  return sender;
+}

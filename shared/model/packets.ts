@@ -1,0 +1,48 @@
+import type { Position, QueuedMessage } from './messages.ts';
+import type { NodeId } from './network.ts';
+
+// A packet is one broker job. Any packet may be lost, repeated or overtaken.
+
+interface Addressed {
+  readonly from: NodeId;
+  readonly to: NodeId;
+}
+
+export interface LinkHeader extends Addressed {
+  /** The network's identity. */
+  readonly identity: string;
+  /** The NQ that `from` keeps for the queue from `to`. */
+  readonly processed: Position;
+}
+
+/** Consecutive messages of one queue. A range with none is a probe. */
+export interface Range extends LinkHeader {
+  readonly type: 'range';
+  /** The position just before the first message. */
+  readonly after: Position;
+  readonly messages: readonly QueuedMessage[];
+}
+
+/** Tells a sender the receiver's NQ. It is a hint: no transfer's status rests on it. */
+export interface Answer extends LinkHeader {
+  readonly type: 'answer';
+  /** The receiver saw a gap or has restarted, so what was sent after NQ may be lost. */
+  readonly resend: boolean;
+}
+
+export interface Hello extends Addressed {
+  readonly type: 'hello';
+  readonly nonce: string;
+}
+
+export interface Welcome extends Addressed {
+  readonly type: 'welcome';
+  readonly nonce: string;
+  readonly identity: string;
+}
+
+export type Packet = Range | Answer | Hello | Welcome;
+
+export function carriesMessages(packet: Packet): packet is Range {
+  return packet.type === 'range' && packet.messages.length > 0;
+}

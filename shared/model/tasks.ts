@@ -1,0 +1,39 @@
+import type { NodeId } from './network.ts';
+import type { Packet } from './packets.ts';
+import type { Calls, CallType } from './requests.ts';
+import type { Changes } from './store.ts';
+
+/** A group of requests that share a transaction. */
+export type CallTask = {
+  [Type in CallType]: { readonly type: Type; readonly requests: readonly Calls[Type]['request'][] };
+}[CallType];
+
+/** Work that a node gives itself. Asking for it twice is the same as asking once. */
+export type Chore =
+  | { readonly type: 'recover' } // runs before anything else, and again after any handler fails
+  | { readonly type: 'announce' } // runs whenever the node has reached the broker
+  | { readonly type: 'relay'; readonly peer: NodeId }
+  | { readonly type: 'probe'; readonly peer: NodeId }
+  | { readonly type: 'release' }
+  | { readonly type: 'time-out'; readonly id: string };
+
+/** One run of a handler. */
+export type Task = CallTask | Chore | { readonly type: 'packet'; readonly packet: Packet };
+
+export function choreKey(chore: Chore): string {
+  if ('peer' in chore) return `${chore.type} ${chore.peer}`;
+  return 'id' in chore ? `${chore.type} ${chore.id}` : chore.type;
+}
+
+/** Tasks of one lane run one at a time, in order. Lanes interleave at every effect. */
+export function laneOf(task: Task): string {
+  if (task.type === 'relay' || task.type === 'probe') return `send ${task.peer}`;
+  if (task.type !== 'packet') return task.type;
+  const { type, from } = task.packet;
+  return type === 'answer' ? `send ${from}` : `receive ${from}`;
+}
+
+/** Whatever a commit enqueued needs carrying. An interpreter starts these, so no handler can forget. */
+export function choresAfter(self: NodeId, changes: Changes): Chore[] {
+  return [...changes.enqueued.keys()].map((peer) => (peer === self ? { type: 'release' } : { type: 'relay', peer }));
+}

@@ -1,0 +1,28 @@
+import type { Books } from '../../model/books.ts';
+import { type Handler, read, schedule, send, transact } from '../../model/effects.ts';
+import type { Node } from '../../model/node.ts';
+import type { Hello, Welcome } from '../../model/packets.ts';
+import { halt } from './halt.ts';
+
+// Jobs can outlive the network that made them. So a new node trusts only an identity that comes back
+// with its own nonce, which no earlier network can have seen.
+
+export function* sayHello(books: Books): Handler {
+  yield* send({ type: 'hello', from: books.self, to: books.network.clearing, nonce: books.node.nonce });
+}
+
+export function* welcome(node: Node, { from, nonce }: Hello): Handler {
+  const { identity } = (yield* read()).node;
+  if (identity !== null) yield* send({ type: 'welcome', from: node.id, to: from, nonce, identity });
+}
+
+export function* join(node: Node, { from, nonce, identity }: Welcome): Handler {
+  const before = yield* transact('join', {}, (books) => {
+    const stored = { ...books.node };
+    if (stored.nonce === nonce && stored.identity === null) books.updateNode({ identity });
+    return stored;
+  });
+  if (before.nonce !== nonce || before.identity === identity) return;
+  if (before.identity === null) yield* schedule({ type: 'announce' });
+  else halt(node, from, `${node.id} belongs to another network: the database of ${from} has been replaced.`);
+}

@@ -1,0 +1,44 @@
+import type { Books } from '../../model/books.ts';
+import { type Handler, send, transact } from '../../model/effects.ts';
+import type { QueuedMessage } from '../../model/messages.ts';
+import type { NodeId } from '../../model/network.ts';
+import type { Node } from '../../model/node.ts';
+import type { Answer, Range } from '../../model/packets.ts';
+import { continuesHistory, linkHeader } from '../rules/histories.ts';
+import { applyMessage } from '../rules/messages.ts';
+import { needsOfMessages } from '../rules/needs.ts';
+
+/** The messages' effects, their replies and the new NQ commit together, or not at all. */
+export function* receive(node: Node, range: Range): Handler {
+  const answer = yield* transact('apply', needsOfMessages(node, range.messages), (books) => {
+    const nqBefore = books.nq(range.from);
+    if (continuesHistory(books, range)) applyInOrder(books, range.from, range.messages);
+    if (books.nq(range.from) > nqBefore) enqueueReceipt(books);
+    return answerTo(books, range);
+  });
+  yield* send(answer);
+}
+
+/** Skip what NQ covers, apply the next, advance NQ. Beyond a gap, do nothing: it will be sent again. */
+export function applyInOrder(books: Books, from: NodeId, messages: readonly QueuedMessage[]): void {
+  for (const queued of messages) {
+    const nq = books.nq(from);
+    if (queued.seq <= nq) {
+      books.countSkip(from);
+    } else if (queued.seq === nq + 1) {
+      applyMessage(books, queued.message);
+      books.advanceNq(from, queued);
+    }
+  }
+}
+
+/** The clearing bank sends none, or receipts would answer each other for ever. */
+export function enqueueReceipt(books: Books): void {
+  const { clearing } = books.network;
+  if (books.self === clearing) return;
+  books.enqueue(clearing, { kind: 'receipt', node: books.self, through: books.nq(clearing) });
+}
+
+export function answerTo(books: Books, { from, after }: Range): Answer {
+  return { type: 'answer', ...linkHeader(books, from), resend: books.nq(from) < after.seq };
+}

@@ -1,0 +1,43 @@
+import { type Handler, read, reply, schedule, transact } from '../../model/effects.ts';
+import { limits } from '../../model/limits.ts';
+import { defaultAtmTimeoutMs, findAtm } from '../../model/network.ts';
+import { type Node, senderTo } from '../../model/node.ts';
+import { withdrawalReference } from '../../model/records.ts';
+import type { WithdrawalRequest } from '../../model/requests.ts';
+import { acceptWithdrawal, timeOutWithdrawal } from '../rules/atm.ts';
+import { needsOfWithdrawals } from '../rules/needs.ts';
+
+/** A withdrawal in the reply may still be `asking`. Its caller then waits for the decision to commit. */
+export function* withdraw(node: Node, requests: readonly WithdrawalRequest[]): Handler {
+  const cutOff = isCutOff(node);
+  const outcomes = yield* transact('withdraw', needsOfWithdrawals(node, requests), (books) =>
+    requests.map((request) => acceptWithdrawal(books, request, cutOff)),
+  );
+  for (const outcome of outcomes) {
+    if ('record' in outcome && !outcome.replayed && outcome.record.status === 'asking') {
+      yield* schedule({ type: 'time-out', id: outcome.record.id }, patienceMs(node));
+    }
+  }
+  yield* reply(outcomes);
+}
+
+export function* timeOut(node: Node, id: string): Handler {
+  const key = { atm: node.id, id };
+  const seen = (yield* read({ withdrawals: [withdrawalReference(key)] })).findWithdrawal(key);
+  if (seen?.status !== 'asking') return;
+  // The answer may commit between that read and this lock, so the rule looks again.
+  yield* transact('time-out', needsOfWithdrawals(node, [seen]), (books) => {
+    const withdrawal = books.findWithdrawal(key);
+    if (withdrawal) timeOutWithdrawal(books, withdrawal);
+  });
+}
+
+/** True once an ATM's probes have gone unanswered for as long as a customer would wait. */
+export function isCutOff(node: Node): boolean {
+  // `silentMs` includes the wait for the latest probe, which has only begun.
+  return senderTo(node, node.network.clearing).silentMs >= patienceMs(node) + limits.maxProbeAfterMs / 2;
+}
+
+export function patienceMs(node: Node): number {
+  return findAtm(node.network, node.id)?.timeoutMs ?? defaultAtmTimeoutMs;
+}

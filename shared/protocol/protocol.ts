@@ -1,0 +1,67 @@
+import type { Handler, Protocol } from '../model/effects.ts';
+import type { Node } from '../model/node.ts';
+import type { Packet } from '../model/packets.ts';
+import { admit } from './handlers/admit.ts';
+import { join, welcome } from './handlers/join.ts';
+import { receive } from './handlers/receive.ts';
+import { recover } from './handlers/recover.ts';
+import { register } from './handlers/register.ts';
+import { announce, answered, probe, relay } from './handlers/relay.ts';
+import { release } from './handlers/release.ts';
+import { submit } from './handlers/submit.ts';
+import { timeOut, withdraw } from './handlers/withdraw.ts';
+
+export const productionHandlers = {
+  submit,
+  register,
+  withdraw,
+  timeOut,
+  relay,
+  probe,
+  answered,
+  announce,
+  admit,
+  receive,
+  release,
+  welcome,
+  join,
+  recover,
+};
+
+export type Handlers = typeof productionHandlers;
+
+/** Gives each task its handler. Labs and tests replace some. */
+export function createProtocol(replacements: Partial<Handlers> = {}): Protocol {
+  const handlers = { ...productionHandlers, ...replacements };
+
+  function* deliver(node: Node, packet: Packet): Handler {
+    if (!node.senders.has(packet.from)) return;
+    if (packet.type === 'hello') return yield* handlers.welcome(node, packet);
+    if (packet.type === 'welcome') return yield* handlers.join(node, packet);
+    if (!(yield* handlers.admit(node, packet))) return;
+    yield* packet.type === 'range' ? handlers.receive(node, packet) : handlers.answered(node, packet);
+  }
+
+  return (node, task) => {
+    switch (task.type) {
+      case 'submit':
+        return handlers.submit(node, task.requests);
+      case 'register':
+        return handlers.register(node, task.requests);
+      case 'withdraw':
+        return handlers.withdraw(node, task.requests);
+      case 'time-out':
+        return handlers.timeOut(node, task.id);
+      case 'relay':
+        return handlers.relay(node, task.peer);
+      case 'probe':
+        return handlers.probe(node, task.peer);
+      case 'packet':
+        return deliver(node, task.packet);
+      case 'announce':
+      case 'release':
+      case 'recover':
+        return handlers[task.type](node);
+    }
+  };
+}

@@ -1,0 +1,56 @@
+import type { Books } from '../../model/books.ts';
+import { newAccount, newListing } from '../../model/genesis.ts';
+import type { CloseMessage, ListMessage, OpenMessage } from '../../model/messages.ts';
+import type { AccountId, AccountOpening } from '../../model/network.ts';
+import type { Listing } from '../../model/records.ts';
+import type { Outcome } from '../../model/requests.ts';
+import { findCustomer } from './directory.ts';
+import { dispatch } from './messages.ts';
+
+/** At the clearing bank: reserve the id for ever, and order the bank to open the account. */
+export function orderOpening(books: Books, opening: AccountOpening): Outcome<Listing> {
+  const { id, bank, balance, overdraft } = opening;
+  if (!books.network.banks.includes(bank)) {
+    return { rejected: 'unknown-bank', detail: `There is no bank ${bank}.`, unknown: bank };
+  }
+  const earlier = books.findListing(id);
+  if (earlier) {
+    const same = earlier.bank === bank && earlier.opening === balance && earlier.overdraft === overdraft;
+    if (same && !earlier.internal && !earlier.closed) return { record: earlier, replayed: true };
+    const why = earlier.closed ? 'belongs to a closed account' : 'is taken by an account with other details';
+    return { rejected: 'account-exists', detail: `The id ${id} ${why}.` };
+  }
+  dispatch(books, bank, { kind: 'open', account: id, amount: balance, overdraft });
+  return publish(books, newListing(opening));
+}
+
+export function orderClosing(books: Books, id: AccountId): Outcome<Listing> {
+  const listing = findCustomer(books, id);
+  if ('rejected' in listing) return listing;
+  if (listing.closed) return { record: listing, replayed: true };
+  dispatch(books, listing.bank, { kind: 'close', account: id });
+  return publish(books, { ...listing, closed: true });
+}
+
+function publish(books: Books, listing: Listing): Outcome<Listing> {
+  const { id: account, bank, overdraft, closed } = listing;
+  books.saveListing(listing);
+  for (const atm of books.network.atms) dispatch(books, atm.id, { kind: 'list', account, bank, overdraft, closed });
+  return { record: listing, replayed: false };
+}
+
+export function openAccount(books: Books, { account: id, amount: balance, overdraft }: OpenMessage): void {
+  // A bank created after its account was added to the network file has it already.
+  if (!books.findAccount(id)) books.saveAccount(newAccount({ id, balance, overdraft }));
+}
+
+/** Closing keeps the balance. */
+export function closeAccount(books: Books, { account }: CloseMessage): void {
+  books.saveAccount({ ...books.account(account), closed: true });
+}
+
+/** At an ATM. */
+export function listAccount(books: Books, { account: id, bank, overdraft, closed }: ListMessage): void {
+  const listing = books.findListing(id) ?? newListing({ id, bank, overdraft, balance: 0n });
+  books.saveListing({ ...listing, closed });
+}

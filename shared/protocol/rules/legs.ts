@@ -1,0 +1,37 @@
+import type { Books } from '../../model/books.ts';
+import type { Payment, RefusalReason, TransferMessage } from '../../model/messages.ts';
+import type { Cents } from '../../model/money.ts';
+import type { Account } from '../../model/records.ts';
+import { dispatch } from './messages.ts';
+
+export function transferMessage(kind: TransferMessage['kind'], { id, from, to, amount }: Payment): TransferMessage {
+  return { kind, id, from, to, amount };
+}
+
+/** Why this account cannot pay, or null if it can. */
+export function whyCannotPay(payer: Account, amount: Cents): RefusalReason | null {
+  if (payer.closed) return 'payer-closed';
+  return payer.overdraft || payer.balance >= amount ? null : 'insufficient-funds';
+}
+
+/** Always posts, even to a closed account: the credit may have landed already. */
+export function debit(books: Books, { id, from, amount }: Payment): void {
+  books.post(from, -amount, 'debit', id);
+}
+
+export function credit(books: Books, payment: Payment): void {
+  const { id, to, amount } = payment;
+  if (books.account(to).closed) dispatch(books, books.network.clearing, transferMessage('bounced', payment));
+  else books.post(to, amount, 'credit', id);
+}
+
+/** At the clearing bank: a credit has come back, so the money goes home. */
+export function bounce(books: Books, payment: Payment): void {
+  const seq = dispatch(books, books.listing(payment.from).bank, transferMessage('refund', payment));
+  books.recordStep({ transfer: payment.id, kind: 'bounced', seq, reason: 'payee-closed' });
+}
+
+/** Always posts, even to a closed account: the money has nowhere else to go. */
+export function refund(books: Books, { id, from, amount }: Payment): void {
+  books.post(from, amount, 'refund', id);
+}

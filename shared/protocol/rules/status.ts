@@ -1,0 +1,41 @@
+import type { Books } from '../../model/books.ts';
+import type { RefusalReason } from '../../model/messages.ts';
+import type { NodeId } from '../../model/network.ts';
+import type { Transfer, TransferStatus } from '../../model/records.ts';
+
+export interface Standing {
+  readonly status: TransferStatus;
+  readonly reason: RefusalReason | null;
+}
+
+/** The answer to the request that made a transfer, and so to every repeat of it. */
+export function firstStanding({ refusal, route }: Transfer): Standing {
+  if (refusal) return { status: 'refused', reason: refusal };
+  return { status: route === 'local' ? 'settled' : 'pending', reason: null };
+}
+
+/**
+ * Derived from the banks' receipts, so settling costs no write per transfer. It only moves forward,
+ * because a bounce travels ahead of the receipt that covers its credit. Needs the transfer's steps.
+ */
+export function standing(books: Books, transfer: Transfer): Standing {
+  if (transfer.refusal) return firstStanding(transfer);
+  const steps = books.stepsOf(transfer.id);
+  const posted = (bank: NodeId, seq: number | null): boolean => seq === null || books.link(bank).receipt >= seq;
+
+  const refused = steps.find((step) => step.kind === 'refused');
+  if (refused) return { status: 'refused', reason: refused.reason };
+
+  const bounced = steps.find((step) => step.kind === 'bounced');
+  if (bounced) {
+    const refunded = posted(transfer.payerBank, bounced.seq);
+    return refunded ? { status: 'returned', reason: bounced.reason } : { status: 'pending', reason: null };
+  }
+
+  const released = steps.find((step) => step.kind === 'released');
+  const settled =
+    transfer.route === 'holding'
+      ? released !== undefined && posted(transfer.payeeBank, released.seq)
+      : posted(transfer.payerBank, transfer.debitSeq) && posted(transfer.payeeBank, transfer.creditSeq);
+  return { status: settled ? 'settled' : 'pending', reason: null };
+}

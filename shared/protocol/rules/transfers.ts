@@ -1,0 +1,87 @@
+import type { Books } from '../../model/books.ts';
+import type { RefusalReason } from '../../model/messages.ts';
+import type { Listing, Route, Transfer } from '../../model/records.ts';
+import type { Outcome, Rejection, TransferRequest } from '../../model/requests.ts';
+import { findCustomer } from './directory.ts';
+import * as holding from './holding.ts';
+import { replay } from './idempotency.ts';
+import { transferMessage, whyCannotPay } from './legs.ts';
+import { dispatch } from './messages.ts';
+
+/** A request that makes sense, with its parties looked up and its route chosen. */
+export interface Plan {
+  readonly payer: Listing;
+  readonly payee: Listing;
+  readonly route: Route;
+}
+
+/** At the clearing bank. The key, the debit and the credit are all written by the caller's one transaction. */
+export function acceptTransfer(books: Books, request: TransferRequest): Outcome<Transfer> {
+  const plan = planTransfer(books, request);
+  if ('rejected' in plan) return plan;
+
+  const earlier = books.findTransfer(request.id);
+  if (earlier) return replay(earlier, sameMeaning(earlier, request, plan.route));
+
+  const refusal = refusalOnTheSpot(books, request, plan);
+  let debitSeq: number | null = null;
+  let creditSeq: number | null = null;
+  if (!refusal && plan.route === 'holding') {
+    debitSeq = holding.request(books, request);
+  } else if (!refusal) {
+    debitSeq = dispatch(books, plan.payer.bank, transferMessage('debit', request));
+    creditSeq = dispatch(books, plan.payee.bank, transferMessage('credit', request));
+  }
+
+  const { id, from, to, amount, memo = null } = request;
+  const { route, payer, payee } = plan;
+  const record = books.recordTransfer({
+    id,
+    from,
+    to,
+    amount,
+    memo,
+    route,
+    payerBank: payer.bank,
+    payeeBank: payee.bank,
+    refusal,
+    debitSeq,
+    creditSeq,
+  });
+  return { record, replayed: false };
+}
+
+export function planTransfer(books: Books, { from, to, route: asked }: TransferRequest): Plan | Rejection {
+  const payer = findCustomer(books, from);
+  if ('rejected' in payer) return payer;
+  const payee = findCustomer(books, to);
+  if ('rejected' in payee) return payee;
+  if (from === to) return { rejected: 'same-account', detail: `${from} cannot pay itself.` };
+  if (asked === 'direct' && !payer.overdraft) {
+    const detail = `${from} has no overdraft, so it cannot pay by the direct route, which does not check funds.`;
+    return { rejected: 'route-not-allowed', detail };
+  }
+  if (payer.bank === books.self && payee.bank === books.self) return { payer, payee, route: 'local' };
+  if (asked === 'local') {
+    return { rejected: 'route-not-allowed', detail: `The local route is for two accounts at ${books.self}.` };
+  }
+  return { payer, payee, route: asked ?? (payer.overdraft ? 'direct' : 'holding') };
+}
+
+export function sameMeaning(earlier: Transfer, request: TransferRequest, route: Route): boolean {
+  return (
+    earlier.from === request.from &&
+    earlier.to === request.to &&
+    earlier.amount === request.amount &&
+    earlier.route === route &&
+    earlier.memo === (request.memo ?? null)
+  );
+}
+
+/** What the clearing bank can tell without asking another bank. */
+export function refusalOnTheSpot(books: Books, { amount }: TransferRequest, plan: Plan): RefusalReason | null {
+  const { payer, payee, route } = plan;
+  if (payer.closed) return 'payer-closed';
+  if (route === 'local' && payee.closed) return 'payee-closed';
+  return payer.bank === books.self ? whyCannotPay(books.account(payer.id), amount) : null;
+}

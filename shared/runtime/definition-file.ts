@@ -1,0 +1,13 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { deserialize, serialize } from 'node:v8';
+import type { NetworkDefinition } from '../model/network.ts';
+
+// How a supervisor hands a checked network to its nodes. V8's format keeps bigints, and reads fast.
+
+export async function writeDefinition(path: string, definition: NetworkDefinition): Promise<void> {
+  await writeFile(path, serialize(definition));
+}
+
+export async function readDefinition(path: string): Promise<NetworkDefinition> {
+  return deserialize(await readFile(path));
+}

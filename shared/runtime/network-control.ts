@@ -1,0 +1,38 @@
+import type { CrashPoint } from '../model/crash-points.ts';
+import type { Fault, NodeFaults } from '../model/faults.ts';
+import type { NetworkDefinition, NodeId } from '../model/network.ts';
+import type { NodeEvent } from './node-events.ts';
+import type { BrokerSettings } from './node-process.ts';
+
+export interface NodeProcess {
+  readonly id: NodeId;
+  /** Running, ready and not paused. */
+  readonly up: boolean;
+  readonly state: 'starting' | 'running' | 'paused' | 'stopped';
+  readonly pid: number | null;
+  /** Stays the same across restarts. */
+  readonly url: string;
+  readonly restarts: number;
+  readonly faults: NodeFaults;
+}
+
+export type NetworkEvent =
+  | NodeEvent
+  | ({ readonly node: NodeId; readonly atMs: number } & (
+      | { readonly type: 'crashed'; readonly point: CrashPoint }
+      | { readonly type: 'died' | 'ready' }
+      | { readonly type: 'sampled'; readonly dropped: number }
+    ));
+
+/** What the console needs from whoever runs the nodes: one supervisor, or one in each container. */
+export interface NetworkControl {
+  readonly definition: NetworkDefinition;
+  readonly databaseUrls: ReadonlyMap<NodeId, string>;
+  readonly embedded: boolean;
+  readonly broker: BrokerSettings;
+  nodes(): Promise<NodeProcess[]>;
+  /** Resolves once the fault is in force. */
+  inject(fault: Fault): Promise<void>;
+  /** Returns a function that stops watching. Nodes report events only while somebody watches. */
+  watch(listener: (event: NetworkEvent) => void): () => void;
+}
