@@ -1,0 +1,100 @@
+import { type Comparison, compare } from './compare.ts';
+import { describeAction } from './describe.ts';
+import type { Scenario, Status, Step } from './scenario.ts';
+import type { World } from './world.ts';
+
+const untilLimitSeconds = 30;
+const untilPauseSeconds = 0.05;
+
+/** Plain JSON. */
+export interface StepResult {
+  /** From 1. */
+  readonly number: number;
+  readonly line?: number | undefined;
+  readonly action: string;
+  readonly say?: string | undefined;
+  readonly ok: boolean;
+  /** What a request was answered. */
+  readonly answer?: string;
+  readonly comparisons?: readonly Comparison[];
+  /** Why the step could not be carried out. No later step is. */
+  readonly error?: string;
+}
+
+export interface ScenarioResult {
+  readonly name: string;
+  /** Every step passed, and so did the audit that follows the last. */
+  readonly ok: boolean;
+  readonly steps: readonly StepResult[];
+  readonly violations: readonly string[];
+}
+
+/** Both are awaited, so a viewer can set the pace. If one throws, the run ends with that error. */
+export interface ScenarioObserver {
+  beforeStep?(step: Step, number: number): void | Promise<void>;
+  afterStep?(result: StepResult): void | Promise<void>;
+}
+
+type Finding = Pick<StepResult, 'answer' | 'comparisons' | 'error'>;
+
+export async function runScenario(
+  scenario: Pick<Scenario, 'name' | 'steps'>,
+  world: World,
+  observer: ScenarioObserver = {},
+): Promise<ScenarioResult> {
+  const withdrawals = new Map<string, Status>();
+  const steps: StepResult[] = [];
+  for (const step of scenario.steps) {
+    const number = steps.length + 1;
+    await observer.beforeStep?.(step, number);
+    const finding = await perform(step, world, withdrawals).catch(
+      (error: Error): Finding => ({ error: error.message }),
+    );
+    const ok = finding.error === undefined && (finding.comparisons ?? []).every((comparison) => comparison.ok);
+    const result = { number, line: step.line, action: describeAction(step), say: step.say, ok, ...finding };
+    steps.push(result);
+    await observer.afterStep?.(result);
+    if (finding.error !== undefined) break;
+  }
+  const violations = await world.audit();
+  return { name: scenario.name, ok: violations.length === 0 && steps.every((step) => step.ok), steps, violations };
+}
+
+async function perform(step: Step, world: World, withdrawals: Map<string, Status>): Promise<Finding> {
+  const listed = (...facts: unknown[]): Finding => ({ answer: facts.filter(Boolean).join(', ') });
+  switch (step.type) {
+    case 'transfer': {
+      const { status, reason, route, replayed } = await world.transfer(step.request);
+      return listed(status, reason, `${route} route`, replayed && 'replayed');
+    }
+    case 'withdraw': {
+      const { status, reason, mode } = await world.withdraw(step.atm, step.request);
+      withdrawals.set(step.request.id, status);
+      return listed(status, reason, `${mode} mode`);
+    }
+    case 'expect':
+      return { comparisons: await compare(step.expectation, world, withdrawals) };
+    case 'until':
+      for (let waitedSeconds = 0; ; waitedSeconds += untilPauseSeconds) {
+        const comparisons = await compare(step.expectation, world, withdrawals);
+        if (waitedSeconds >= untilLimitSeconds || comparisons.every(({ ok }) => ok)) return { comparisons };
+        await world.wait(untilPauseSeconds);
+      }
+    case 'open':
+      await world.open(step.account);
+      break;
+    case 'close':
+      await world.close(step.account);
+      break;
+    case 'fault':
+      await world.inject(step.fault);
+      break;
+    case 'settle':
+      await world.settle();
+      break;
+    case 'wait':
+      await world.wait(step.seconds);
+      break;
+  }
+  return {};
+}
