@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { limits } from '../model/limits.ts';
 import { type Cents, formatCents, parseCents } from '../model/money.ts';
+import { fromKeyHeader } from './key-header.ts';
 
 // The schemas in this folder are the one source of validation, of types and of the OpenAPI document.
 
@@ -39,14 +40,7 @@ export const key = text.regex(
   `must be 1 to ${limits.maxKeyLength} printable ASCII characters`,
 );
 
-/** The IETF draft's quoted string, or the bare key that most clients send. */
-export const keyHeader = text
-  .transform((header) => /^"((?:[^"\\]|\\["\\])*)"$/.exec(header)?.[1]?.replace(/\\(.)/g, '$1') ?? header)
-  .pipe(key);
-
-export function toKeyHeader(id: string): string {
-  return `"${id.replace(/["\\]/g, '\\$&')}"`;
-}
+export const keyHeader = text.transform(fromKeyHeader).pipe(key);
 
 const idRule = `1 to ${limits.maxIdLength} letters, digits or _ . @ -, starting with a letter or digit`;
 const idPattern = `[A-Za-z0-9][\\w.@-]{0,${limits.maxIdLength - 1}}`;

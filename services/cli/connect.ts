@@ -1,0 +1,52 @@
+import { type Command, Option } from 'commander';
+import { Client } from '../../shared/client/client.ts';
+import { ConnectionError } from '../../shared/client/errors.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
+import { type JsonOptions, jsonOption, seconds } from './options.ts';
+import { printNote } from './output/print.ts';
+
+export interface ConnectOptions extends JsonOptions {
+  readonly url: string;
+  readonly token?: string;
+  readonly retry: number;
+}
+
+/** Adds a command that talks to a running network. */
+export function clientCommand(program: Command, name: string): Command {
+  const url = new Option('--url <url>', "the console's URL").env('QUEUEBANK_URL').default('http://127.0.0.1:8080');
+  return program
+    .command(name)
+    .addOption(url)
+    .addOption(new Option('--token <token>', "the network's token, if it has one").env('QUEUEBANK_TOKEN'))
+    .option('--retry <seconds>', 'how long to keep trying while a node is down', seconds, 10)
+    .addOption(jsonOption());
+}
+
+export function connect({ url: typed, token, retry }: ConnectOptions): Client {
+  const url = consoleUrl(typed);
+  if (token && !/^[!-~]+$/.test(token)) throw new Refusal('A token is printable ASCII with no spaces.');
+  let warned = false;
+  return new Client({
+    url,
+    token,
+    retryForMs: retry * 1000,
+    onRetry(error) {
+      if (!warned && error instanceof ConnectionError && error.refused) {
+        throw new Error(`Nothing answers at ${url}. Start a network with "queuebank up", or name one with --url.`);
+      }
+      if (!warned) printNote(`${error.message} Trying again for up to ${retry} s.`);
+      warned = true;
+    },
+  });
+}
+
+/** Checked here and not by commander, whose message would repeat a password. */
+function consoleUrl(typed: string): string {
+  const spelled = typed.includes('://') ? typed : `http://${typed}`;
+  const url = URL.canParse(spelled) && !/^\d+$/.test(typed) ? new URL(spelled) : undefined;
+  if (!url || !['http:', 'https:'].includes(url.protocol)) {
+    throw new Refusal("--url must be the console's address, such as http://127.0.0.1:8080.");
+  }
+  if (url.username || url.password) throw new Refusal('--url takes no user or password. Pass a token with --token.');
+  return url.origin + url.pathname.replace(/\/+$/, '');
+}

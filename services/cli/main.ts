@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { Command } from 'commander';
+import { registerStatus } from './commands/status.ts';
+import { exitStatus, reportFailure } from './exit-status.ts';
+import { terminalSafe } from './output/text.ts';
+
+// A command's file imports what is heavy inside its action, so that every other command starts fast.
+const commands: ((program: Command) => void)[] = [
+  // In the order of --help.
+  registerStatus,
+];
+
+const { version, description } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+
+const program = new Command('queuebank')
+  .description(description)
+  .version(version)
+  .addHelpText('after', '\nExit status: 0 all well, 1 a check failed or a request was refused, 2 wrong usage or input.')
+  .configureOutput({ outputError: (text, write) => write(`${terminalSafe(text.trim().replaceAll('\n', ' '))}\n`) })
+  .exitOverride();
+for (const register of commands) register(program);
+
+// A reader such as `head` may leave before the output ends.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  process.exit(error.code === 'EPIPE' ? (process.exitCode ?? exitStatus.ok) : reportFailure(error));
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = reportFailure(error);
+}

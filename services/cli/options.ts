@@ -1,0 +1,27 @@
+import { InvalidArgumentError, Option } from 'commander';
+
+export interface JsonOptions {
+  readonly json?: boolean;
+}
+
+export function jsonOption(): Option {
+  return new Option('--json', 'print JSON for programs to read');
+}
+
+/** A parser for commander. `10_000` and `10,000` are read too. */
+export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): (typed: string) => number {
+  return (typed) => {
+    const value = /^(\d+|\d{1,3}([,_]\d{3})+)$/.test(typed) ? Number(typed.replace(/[,_]/g, '')) : Number.NaN;
+    if (value >= least && value <= most) return value;
+    const unbounded = most === Number.MAX_SAFE_INTEGER && !(value > most);
+    throw new InvalidArgumentError(
+      `It must be a whole number${unbounded ? `, at least ${least}` : ` from ${least} to ${most}`}.`,
+    );
+  };
+}
+
+/** A parser for commander. */
+export function seconds(typed: string): number {
+  if (/^(\d{1,6}(\.\d+)?|\.\d+)s?$/.test(typed)) return Number.parseFloat(typed);
+  throw new InvalidArgumentError('It must be a number of seconds, such as 30 or 0.5.');
+}

@@ -1,0 +1,30 @@
+import { terminalSafe } from './text.ts';
+
+const redrawAfterMs = 80;
+const barWidth = 24;
+
+/** One line on stderr that is redrawn in place. It shows only on a terminal. */
+export class ProgressLine {
+  readonly #visible = process.stderr.isTTY === true && process.env.TERM !== 'dumb';
+  #drawnAtMs = 0;
+
+  update(text: string): void {
+    if (!this.#visible || Date.now() - this.#drawnAtMs < redrawAfterMs) return;
+    this.#drawnAtMs = Date.now();
+    // A line that wrapped could not be redrawn.
+    process.stderr.write(`\r${terminalSafe(text).slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+  }
+
+  /** Call this before printing anything else. */
+  clear(): void {
+    if (this.#drawnAtMs > 0) process.stderr.write('\r\x1b[K');
+    this.#drawnAtMs = 0;
+  }
+}
+
+/** `[######------]  50%` */
+export function progressBar(done: number, total: number): string {
+  const share = total > 0 ? Math.min(done / total, 1) : 1;
+  const bar = '#'.repeat(Math.floor(share * barWidth)).padEnd(barWidth, '-');
+  return `[${bar}] ${String(Math.floor(share * 100)).padStart(3)}%`;
+}

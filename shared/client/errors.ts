@@ -1,0 +1,29 @@
+import type { Problem } from '../api/problem.ts';
+
+/** The network answered with an error. */
+export class ApiError extends Error {
+  override readonly name = 'ApiError';
+  readonly status: number;
+  readonly code: string;
+  readonly problem: Problem;
+
+  constructor(problem: Problem) {
+    super(problem.detail);
+    this.status = problem.status;
+    this.code = problem.code;
+    this.problem = problem;
+  }
+}
+
+/** No answer came. A write may still have taken effect: repeat it with the same key to find out. */
+export class ConnectionError extends Error {
+  override readonly name = 'ConnectionError';
+  /** Nothing listens there, so the request was never sent. */
+  readonly refused: boolean;
+
+  constructor(origin: string, failure: unknown) {
+    const { message, cause } = failure as Error & { cause?: { code?: string; message?: string } };
+    super(`No answer from ${origin} (${cause?.code ?? cause?.message ?? message}).`, { cause: failure });
+    this.refused = cause?.code === 'ECONNREFUSED';
+  }
+}
