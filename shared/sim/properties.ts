@@ -1,0 +1,27 @@
+/** What the simulator and the explorer check. When a run breaks several, the earliest here tells the story best. */
+export const properties = {
+  'exactly-once': 'Each transfer is debited and credited once, or refused or returned whole',
+  withdrawals: 'An account is debited once if the ATM paid, and not at all if it did not',
+  penalty: 'An offline withdrawal that overdraws an account costs one penalty, and nothing else does',
+  'offline-limit': 'An ATM that decides alone stays within its limit for each account',
+  funds: 'No account without an overdraft goes below zero, and the holding route pays only confirmed money',
+  answers: 'A caller is told only what has committed, and the same again for the same key',
+  order: 'A bank applies the messages of a queue in order',
+  status: 'A final status is true, and stays so',
+  refusals: 'Nothing is refused, declined or returned without cause',
+  conservation: 'Balances and unprocessed messages add up to the opening total after every commit',
+  'no-errors': 'No handler throws or breaks a constraint of the database',
+  progress: 'Once the faults stop, every caller is answered and everything settles',
+} as const;
+
+export type Property = keyof typeof properties;
+
+export const allProperties = Object.keys(properties) as Property[];
+
+export interface Violation {
+  readonly property: Property;
+  /** One sentence, in terms of money. */
+  readonly message: string;
+  /** Where a handler threw. */
+  readonly stack?: string;
+}
