@@ -40,6 +40,7 @@ export type Step = Action & {
 
 export interface Scenario {
   readonly name: string;
+  readonly description?: string | undefined;
   readonly network: NetworkDefinition;
   readonly steps: readonly Step[];
 }

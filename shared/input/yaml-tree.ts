@@ -1,0 +1,175 @@
+import {
+  type AliasEvent,
+  COLLECTION_STYLE,
+  EVENT_ID,
+  type Event,
+  getScalarValue,
+  type MappingEvent,
+  parseEvents,
+  SCALAR_STYLE,
+  type ScalarEvent,
+  YAMLException,
+} from 'js-yaml';
+import { quote } from '../api/suggest.ts';
+import { fileLimits } from './file-limits.ts';
+
+// Built from the parser's events, because a loaded document has lost two things that matter here:
+// where each value stood, and how a number was spelled. Every scalar stays text.
+
+export type YamlValue = string | undefined | YamlValue[] | YamlMapping;
+export type YamlMapping = { [key: string]: YamlValue };
+
+export interface YamlTree {
+  readonly root: YamlValue;
+  /** For each list and mapping, where in the text each of its items or keys starts. */
+  readonly offsets: ReadonlyMap<object, Readonly<Record<string | number, number>>>;
+}
+
+/** Throws a `YAMLException` that knows its line. */
+export function parseYamlTree(text: string): YamlTree {
+  const separators = /[\n\r,:[{?]|-\s/g;
+  for (let count = 0; separators.test(text); count++) {
+    if (count >= fileLimits.maxSeparators)
+      YAMLException.throwAt(text, separators.lastIndex, 'The file holds too many values');
+  }
+  return new TreeBuilder(text).build();
+}
+
+class TreeBuilder {
+  readonly #text: string;
+  readonly #events: Event[];
+  readonly #offsets = new Map<object, Record<string | number, number>>();
+  readonly #anchors = new Map<string, { value: YamlValue; size: number }>();
+  #next = 0;
+  #lastOffset = 0;
+  #aliasedValues = 0;
+
+  constructor(text: string) {
+    this.#text = text;
+    this.#events = parseEvents(text, { maxDepth: fileLimits.maxDepth });
+  }
+
+  build(): YamlTree {
+    let root: YamlValue;
+    // Each turn reads a document's start, its value and its end. A stray `---` makes an empty one.
+    for (; this.#next < this.#events.length; this.#next++) {
+      this.#next++;
+      const offset = this.#offset();
+      const value = this.#value();
+      if (value !== undefined && root !== undefined)
+        this.#fail(offset, 'A second document starts here. Keep one to a file');
+      root ??= value;
+    }
+    return { root, offsets: this.#offsets };
+  }
+
+  #value(): YamlValue {
+    const before = this.#next + this.#aliasedValues;
+    const event = this.#events[this.#next++];
+    if (!event || event.type === EVENT_ID.DOCUMENT || event.type === EVENT_ID.POP) throw new Error('Expected a value');
+    if (event.type === EVENT_ID.ALIAS) return this.#alias(event);
+    let value: YamlValue;
+    if (event.type === EVENT_ID.SCALAR) value = this.#scalar(event);
+    else value = event.type === EVENT_ID.MAPPING ? this.#mapping(event) : this.#list();
+    if (event.anchorStart >= 0) {
+      const size = this.#next + this.#aliasedValues - before;
+      this.#anchors.set(this.#text.slice(event.anchorStart, event.anchorEnd), { value, size });
+    }
+    return value;
+  }
+
+  #scalar(event: ScalarEvent): string | undefined {
+    const value = getScalarValue(this.#text, event);
+    return event.style === SCALAR_STYLE.PLAIN && (value === '' || value === '~' || value === 'null')
+      ? undefined
+      : value;
+  }
+
+  #alias({ anchorStart, anchorEnd }: AliasEvent): YamlValue {
+    const name = this.#text.slice(anchorStart, anchorEnd);
+    const anchor = this.#anchors.get(name);
+    if (!anchor) this.#fail(anchorStart, `No anchor ${quote(name)} is complete before this alias`);
+    this.#aliasedValues += anchor.size;
+    if (this.#aliasedValues > fileLimits.maxAliasedValues) {
+      this.#fail(anchorStart, `Aliases stand for more than ${fileLimits.maxAliasedValues} values`);
+    }
+    return anchor.value;
+  }
+
+  #list(): YamlValue[] {
+    const list: YamlValue[] = [];
+    const offsets: Record<number, number> = {};
+    while (!this.#atEnd()) {
+      offsets[list.length] = this.#offset();
+      list.push(this.#value());
+    }
+    this.#offsets.set(list, offsets);
+    return list;
+  }
+
+  #mapping({ style }: MappingEvent): YamlMapping {
+    const mapping: YamlMapping = {};
+    const offsets: Record<string, number> = {};
+    while (!this.#atEnd()) {
+      const offset = this.#offset();
+      const key = this.#value();
+      if (typeof key !== 'string' || key === '__proto__') this.#fail(offset, 'This cannot be a key');
+      if (Object.hasOwn(offsets, key)) this.#fail(offset, `The key ${quote(key)} is given twice`);
+      offsets[key] = offset;
+      const value = style === COLLECTION_STYLE.FLOW ? this.#valueWithCommas() : this.#value();
+      if (key === '<<') this.#merge(mapping, value, offset);
+      else mapping[key] = value;
+    }
+    this.#offsets.set(mapping, offsets);
+    return mapping;
+  }
+
+  /** To YAML, `{ balance: 1,000.00 }` is a balance of 1 and an empty key `000.00`. Put the number back together. */
+  #valueWithCommas(): YamlValue {
+    let value = this.#value();
+    while (typeof value === 'string') {
+      const [before, key, after] = [
+        this.#events[this.#next - 1],
+        this.#events[this.#next],
+        this.#events[this.#next + 1],
+      ];
+      if (!isPlain(before) || !isPlain(key) || !isPlain(after) || after.valueStart < after.valueEnd) break;
+      if (!/^\d,\d$/.test(this.#text.slice(before.valueEnd - 1, key.valueStart + 1))) break;
+      value += `,${getScalarValue(this.#text, key)}`;
+      // The empty value has no place in the text, so the next turn measures from this key.
+      this.#events[this.#next + 1] = key;
+      this.#next += 2;
+    }
+    return value;
+  }
+
+  #merge(mapping: YamlMapping, merged: YamlValue, offset: number): void {
+    for (const source of Array.isArray(merged) ? merged : [merged]) {
+      if (typeof source !== 'object' || Array.isArray(source)) this.#fail(offset, '<< can merge only mappings');
+      for (const [key, value] of Object.entries(source)) if (!Object.hasOwn(mapping, key)) mapping[key] = value;
+    }
+  }
+
+  /** Steps over the end of a list or mapping, if that comes next. */
+  #atEnd(): boolean {
+    const atEnd = this.#events[this.#next]?.type === EVENT_ID.POP;
+    if (atEnd) this.#next++;
+    return atEnd;
+  }
+
+  #offset(): number {
+    const event = this.#events[this.#next];
+    if (event?.type === EVENT_ID.ALIAS) this.#lastOffset = event.anchorStart;
+    else if (event && 'start' in event) this.#lastOffset = event.start;
+    else if (event && 'valueStart' in event && event.valueStart >= 0) this.#lastOffset = event.valueStart;
+    return this.#lastOffset;
+  }
+
+  #fail(offset: number, reason: string): never {
+    YAMLException.throwAt(this.#text, offset, reason);
+  }
+}
+
+function isPlain(event: Event | undefined): event is ScalarEvent {
+  return event?.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN;
+}
