@@ -8,6 +8,7 @@ export const limits = {
   maxBatchTransfers: 10_000,
   maxBatchBodyBytes: 16 * 1024 * 1024,
   maxBodyBytes: 64 * 1024,
+  maxBodyDepth: 8,
   maxStatementPage: 1_000,
   maxWaitSeconds: 60,
 

@@ -3,9 +3,6 @@
 export const ledger = `
 CREATE TABLE node (
   only_row       boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-  id             text NOT NULL,
-  layout         json NOT NULL,
-  file_digest    text NOT NULL,
   identity       text,
   nonce          text NOT NULL,
   entry_count    bigint NOT NULL,
@@ -13,6 +10,14 @@ CREATE TABLE node (
   silent_banks   text[] NOT NULL
 );
 COMMENT ON TABLE node IS 'One row, which every write transaction locks first';
+
+CREATE TABLE network_file (
+  node     text NOT NULL,
+  layout   json NOT NULL,
+  digest   text NOT NULL,
+  accounts text[] NOT NULL
+);
+COMMENT ON TABLE network_file IS 'One row: the network file last accepted, to tell if the next contradicts it';
 
 CREATE TABLE links (
   peer    text COLLATE "C" PRIMARY KEY,

@@ -1,0 +1,29 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { IncomingHttpHeaders } from 'node:http';
+import type { Problem } from '../api/problem.ts';
+import { problemOf } from './problems.ts';
+
+const loopbackHost = /^(?:(?:[\w-]+\.)*localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)(?::\d+)?$/i;
+
+/** Takes a host to listen on, or a Host header. */
+export function isLoopback(host: string): boolean {
+  return loopbackHost.test(host);
+}
+
+const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
+
+/** Why a request may not come in, or undefined if it may. */
+export function guard(method: string, headers: IncomingHttpHeaders, token: string | undefined): Problem | undefined {
+  const { host = '', origin, authorization = '' } = headers;
+  if (token === undefined) {
+    // A page whose own name was rebound to 127.0.0.1 still sends that name.
+    if (!isLoopback(host)) return problemOf(403, 'foreign-host', 'Reach this server as localhost or 127.0.0.1.');
+  } else if (!timingSafeEqual(digest(authorization), digest(`Bearer ${token}`))) {
+    return problemOf(401, 'token-required', 'Send the token as "Authorization: Bearer TOKEN".');
+  }
+  const writes = method !== 'GET' && method !== 'HEAD';
+  if (writes && origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
+    return problemOf(403, 'foreign-origin', 'A page on another origin may not write here.');
+  }
+  return undefined;
+}

@@ -1,0 +1,43 @@
+import { STATUS_CODES } from 'node:http';
+import type { FastifyReply } from 'fastify';
+import type { z } from 'zod';
+import type { Problem } from '../api/problem.ts';
+import { didYouMean } from '../api/suggest.ts';
+
+export function problemOf(status: number, code: string, detail: string): Problem {
+  return { title: STATUS_CODES[status] ?? 'Error', status, code, detail };
+}
+
+/** Thrown by a route to answer with a problem. */
+export class ProblemError extends Error {
+  readonly problem: Problem;
+
+  constructor(status: number, code: string, detail: string) {
+    super(detail);
+    this.problem = problemOf(status, code, detail);
+  }
+}
+
+export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply {
+  if (problem.status === 503) reply.header('retry-after', '1');
+  return reply.code(problem.status).type('application/problem+json').send(JSON.stringify(problem));
+}
+
+const maxIssuesShown = 5;
+const maxFieldShownLength = 64;
+
+/** One sentence for each thing wrong with `subject`, such as "amount must have at most two decimals." */
+export function describeIssues(error: z.ZodError, schema: z.ZodType, subject: string): string {
+  const fields = 'shape' in schema ? Object.keys(schema.shape as object) : [];
+  const describe = (issue: z.core.$ZodIssue): string => {
+    if (issue.code === 'unrecognized_keys') {
+      const field = (issue.keys[0] ?? '').slice(0, maxFieldShownLength);
+      return `There is no field ${JSON.stringify(field)}.${didYouMean(field, fields)}`;
+    }
+    const path = issue.path.join('.');
+    if (path === '' && issue.code === 'invalid_type') return `${subject} must be a JSON object.`;
+    const name = path === 'idempotency-key' ? 'The Idempotency-Key header' : path || subject;
+    return /^[a-z]/.test(issue.message) ? `${name} ${issue.message}.` : `${name}: ${issue.message}.`;
+  };
+  return error.issues.slice(0, maxIssuesShown).map(describe).join(' ');
+}

@@ -1,0 +1,87 @@
+import Fastify, {
+  type FastifyBaseLogger,
+  type FastifyError,
+  type FastifyInstance,
+  type RawReplyDefaultExpression,
+  type RawRequestDefaultExpression,
+  type RawServerDefault,
+} from 'fastify';
+import type { ZodTypeProvider } from 'fastify-type-provider-zod';
+import type { Logger } from 'pino';
+import type { z } from 'zod';
+import type { Problem } from '../api/problem.ts';
+import { limits } from '../model/limits.ts';
+import { Refusal } from '../model/refusal.ts';
+import { Unavailable } from '../runtime/unavailable.ts';
+import { guard, isLoopback } from './guards.ts';
+import { parseJsonBody } from './json-body.ts';
+import { describeIssues, ProblemError, problemOf, sendProblem } from './problems.ts';
+
+export type Server = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>;
+
+export interface ServerOptions {
+  /** Where the caller is going to listen. */
+  readonly host: string;
+  readonly token?: string | undefined;
+  readonly log: Logger;
+}
+
+/** Fastify with what every server here shares: guards, limits, schemas and errors as problems. */
+export function createServer({ host, token, log }: ServerOptions): Server {
+  if (token === undefined && !isLoopback(host)) {
+    throw new Refusal(`Listening on ${host} would let other machines move money. Set a token, or use 127.0.0.1.`);
+  }
+  const server = Fastify({
+    bodyLimit: limits.maxBodyBytes,
+    // A key of 255 characters may be percent-encoded throughout.
+    routerOptions: { maxParamLength: 4 * limits.maxKeyLength },
+    forceCloseConnections: true,
+    return503OnClosing: false,
+    frameworkErrors: (error, _request, reply) => sendProblem(reply, problemOf(400, 'bad-url', error.message)),
+  });
+
+  server.addHook('onRequest', (request, reply, next) => {
+    const problem = guard(request.method, request.headers, token);
+    if (problem) sendProblem(reply, problem);
+    else next();
+  });
+
+  server.removeAllContentTypeParsers();
+  server.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: unknown, body: Buffer) =>
+    parseJsonBody(body),
+  );
+  server.setValidatorCompiler<z.ZodType>(({ schema, httpPart }) => (input) => {
+    const { data, error } = schema.safeParse(input);
+    if (!error) return { value: data };
+    return { error: new ProblemError(400, 'invalid-request', describeIssues(error, schema, `The ${httpPart}`)) };
+  });
+  // The compiler has checked each answer against its schema, so it need not be checked again here.
+  server.setSerializerCompiler(() => (answer) => JSON.stringify(answer));
+
+  server.setNotFoundHandler((request, reply) =>
+    sendProblem(reply, problemOf(404, 'no-route', `There is no route ${request.method} ${request.url}.`)),
+  );
+  server.setErrorHandler((error: FastifyError, request, reply) => {
+    const problem = problemFrom(error, request.routeOptions.bodyLimit);
+    if (problem.status === 500) log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
+    return sendProblem(reply, problem);
+  });
+  return server.withTypeProvider<ZodTypeProvider>();
+}
+
+function problemFrom(error: FastifyError, bodyLimit: number): Problem {
+  const status = error.statusCode ?? 500;
+  if (error instanceof ProblemError) return error.problem;
+  if (error instanceof Unavailable) return problemOf(503, 'unavailable', error.message);
+  if (error instanceof Refusal) return problemOf(422, 'refused', error.message);
+  if (status === 413) return problemOf(413, 'too-large', `The body is larger than ${bodyLimit} bytes.`);
+  if (status === 415) return problemOf(415, 'not-json', 'Send JSON, with "Content-Type: application/json".');
+  if (status < 500) return problemOf(status, 'bad-request', error.message);
+  return problemOf(500, 'internal-error', 'The server failed. Its log has the cause.');
+}

@@ -1,0 +1,112 @@
+import type { NodeId } from '../../model/network.ts';
+import { carriesMessages, type Packet } from '../../model/packets.ts';
+import type { Logger } from '../logger.ts';
+import { decodePacket, encodePacket } from '../message-codec.ts';
+import type { BrokerSettings } from '../node-process.ts';
+import { type Backend, type Consumer, type Inbox, type InboxJob, openBackend } from './backend.ts';
+
+/** Once a peer has ignored this many probes, more are sent only while its inbox is nearly empty. */
+const maxBlindProbes = 3;
+const maxWaitingJobs = 20;
+
+export interface BrokerOptions {
+  readonly settings: BrokerSettings;
+  readonly self: NodeId;
+  readonly log: Logger;
+  deliver(packet: Packet): Promise<void>;
+  /** Called at the first connection and after each outage. */
+  connected(): void;
+}
+
+/** A node's connection to BullMQ. One job carries one packet. */
+export class Broker {
+  up = false;
+  readonly #options: BrokerOptions;
+  readonly #backend: Backend;
+  readonly #inboxes = new Map<NodeId, Inbox>();
+  readonly #probesSinceHeard = new Map<NodeId, number>();
+  #consuming: Promise<Consumer | undefined> | undefined;
+  #outageLogged = false;
+  #closed = false;
+
+  constructor(options: BrokerOptions) {
+    this.#options = options;
+    this.#backend = openBackend(options.settings, {
+      connected: () => void this.#connected(),
+      failed: (error) => this.#failed(error),
+    });
+  }
+
+  /** Never fails. A packet that cannot be sent is lost, like any other that the broker loses. */
+  async publish(packet: Packet): Promise<void> {
+    try {
+      if (await this.#wouldPileUp(packet)) return;
+      await this.#inbox(packet.to).add(packet.type, encodePacket(packet));
+      if (!this.up) void this.#connected();
+    } catch (error) {
+      this.#failed(error as Error);
+    }
+  }
+
+  /** Does not wait for the broker, which may be out of reach. */
+  close(): void {
+    this.#closed = true;
+    this.up = false;
+    const consumerClosed = this.#consuming?.then((consumer) => consumer?.close(true));
+    void Promise.allSettled([consumerClosed, ...[...this.#inboxes.values()].map((inbox) => inbox.close())]).then(() =>
+      this.#backend.close(),
+    );
+  }
+
+  async #connected(): Promise<void> {
+    if (this.#closed || this.up) return;
+    this.up = true;
+    this.#outageLogged = false;
+    this.#options.log.info('connected to the broker');
+    this.#consuming ??= this.#consume();
+    await this.#consuming;
+    this.#options.connected();
+  }
+
+  #failed(error: Error): void {
+    this.up = false;
+    if (this.#closed || this.#outageLogged) return;
+    this.#outageLogged = true;
+    this.#options.log.warn({ cause: error.message }, 'waiting for the broker; messages stay in the outbox');
+  }
+
+  async #consume(): Promise<Consumer | undefined> {
+    const { self } = this.#options;
+    try {
+      // A killed worker leaves its job locked. Handling a job twice is harmless, so there is no need to wait.
+      for (const job of (await this.#inbox(self).getActive()).sort((a, b) => a.timestamp - b.timestamp)) {
+        await this.#handle(job);
+        await job.moveToCompleted(undefined, '0', false).catch(() => {});
+      }
+    } catch (error) {
+      this.#options.log.debug({ err: error }, 'left-over jobs were not taken up; their senders will resend');
+    }
+    return this.#closed ? undefined : this.#backend.consume(self, (job) => this.#handle(job));
+  }
+
+  async #handle({ data }: InboxJob): Promise<void> {
+    if (this.#closed) return;
+    this.#probesSinceHeard.delete(data.from);
+    // The interpreter has logged a failure, and the sender will find out from NQ.
+    await this.#options.deliver(decodePacket(data)).catch(() => {});
+  }
+
+  /** The window bounds ranges. This bounds the probes to a node that stays dead. */
+  async #wouldPileUp(packet: Packet): Promise<boolean> {
+    if (packet.type === 'answer' || packet.type === 'welcome' || carriesMessages(packet)) return false;
+    const probes = (this.#probesSinceHeard.get(packet.to) ?? 0) + 1;
+    this.#probesSinceHeard.set(packet.to, probes);
+    return probes > maxBlindProbes && (await this.#inbox(packet.to).getWaitingCount()) >= maxWaitingJobs;
+  }
+
+  #inbox(node: NodeId): Inbox {
+    const inbox = this.#inboxes.get(node) ?? this.#backend.inbox(node);
+    this.#inboxes.set(node, inbox);
+    return inbox;
+  }
+}

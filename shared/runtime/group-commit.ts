@@ -1,0 +1,85 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { limits } from '../model/limits.ts';
+import { Unavailable } from './unavailable.ts';
+
+interface Caller<Request, Outcome> {
+  readonly requests: readonly Request[];
+  readonly outcomes: Outcome[];
+  readonly resolve: (outcomes: Outcome[]) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+type RunGroup<Request, Outcome> = (requests: Request[], reply: (outcomes: readonly Outcome[]) => void) => Promise<void>;
+
+/**
+ * Requests that arrive while one group is being committed form the next. There is no timer:
+ * a lone request goes at once, and groups grow with the load.
+ */
+export class GroupCommit<Request, Outcome> {
+  readonly #runGroup: RunGroup<Request, Outcome>;
+  readonly #waiting: Caller<Request, Outcome>[] = [];
+  #waitingRequests = 0;
+  #running = false;
+
+  constructor(runGroup: RunGroup<Request, Outcome>) {
+    this.#runGroup = runGroup;
+  }
+
+  /** Throws if there is no room, so that a caller can be turned away before its body is read. */
+  checkRoom(): void {
+    if (this.#waitingRequests >= limits.maxWaitingRequests) {
+      throw new Unavailable('Too many requests are waiting. This one was not accepted: send it again.');
+    }
+  }
+
+  async call(requests: readonly Request[]): Promise<Outcome[]> {
+    if (requests.length === 0) return [];
+    this.checkRoom();
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ requests, outcomes: [], resolve, reject });
+      this.#waitingRequests += requests.length;
+      if (!this.#running) void this.#runGroups();
+    });
+  }
+
+  async #runGroups(): Promise<void> {
+    this.#running = true;
+    while (this.#waiting.length > 0) {
+      // Lets the requests that are already in the sockets join.
+      await nextTurn();
+      await this.#run(this.#takeGroup());
+    }
+    this.#running = false;
+  }
+
+  #takeGroup(): Caller<Request, Outcome>[] {
+    let size = 0;
+    let callers = 0;
+    for (const { requests } of this.#waiting) {
+      if (callers > 0 && size + requests.length > limits.maxGroupRequests) break;
+      size += requests.length;
+      callers += 1;
+    }
+    this.#waitingRequests -= size;
+    return this.#waiting.splice(0, callers);
+  }
+
+  async #run(group: Caller<Request, Outcome>[]): Promise<void> {
+    let answered = 0;
+    const reply = (outcomes: readonly Outcome[]): void => {
+      for (const outcome of outcomes) {
+        const caller = group[answered];
+        if (caller && caller.outcomes.push(outcome) === caller.requests.length) {
+          caller.resolve(caller.outcomes);
+          answered += 1;
+        }
+      }
+    };
+    try {
+      await this.#runGroup(([] as Request[]).concat(...group.map((caller) => caller.requests)), reply);
+      if (answered < group.length) throw new Error('The handler ended without answering every request');
+    } catch (error) {
+      for (const caller of group.slice(answered)) caller.reject(error);
+    }
+  }
+}

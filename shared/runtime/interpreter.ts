@@ -1,0 +1,120 @@
+import { randomUUID } from 'node:crypto';
+import { Books } from '../model/books.ts';
+import { type CrashPoint, commitPoints, publishPoints } from '../model/crash-points.ts';
+import type { Effect, Protocol, Purpose } from '../model/effects.ts';
+import type { Node } from '../model/node.ts';
+import type { Packet } from '../model/packets.ts';
+import type { AnyOutcome } from '../model/requests.ts';
+import type { Changes, Needs } from '../model/store.ts';
+import { choresAfter, laneOf, type Task } from '../model/tasks.ts';
+import { Chores } from './chores.ts';
+import { Lanes } from './lanes.ts';
+import type { Logger } from './logger.ts';
+import type { PostgresStore } from './postgres/postgres-store.ts';
+
+const recoverAfterMs = 100;
+
+export interface Surroundings {
+  readonly store: PostgresStore;
+  readonly log: Logger;
+  /** Never fails. */
+  publish(packet: Packet): Promise<void>;
+  /** Does not return if a crash is armed at one of these points. */
+  reach(points: readonly CrashPoint[]): Promise<void> | undefined;
+  committed(purpose: Purpose, changes: Changes): void;
+}
+
+type Reply = (outcomes: readonly AnyOutcome[]) => void;
+
+/** Runs handlers for real: their effects go to PostgreSQL, to the broker and to timers. */
+export class Interpreter {
+  readonly node: Node;
+  readonly chores = new Chores((chore, started) => this.#run(chore, undefined, started));
+  readonly #protocol: Protocol;
+  readonly #world: Surroundings;
+  readonly #lanes = new Lanes();
+  #lastFailure = '';
+
+  constructor(node: Node, protocol: Protocol, world: Surroundings) {
+    this.node = node;
+    this.#protocol = protocol;
+    this.#world = world;
+  }
+
+  run(task: Task, reply?: Reply): Promise<void> {
+    return this.#run(task, reply);
+  }
+
+  async read(needs: Needs): Promise<Books> {
+    return new Books(this.node, await this.#world.store.read(needs));
+  }
+
+  /** Starts no more chores, and waits for the handlers that are running. */
+  async stop(): Promise<void> {
+    this.chores.stop();
+    await this.#lanes.drained();
+  }
+
+  #run(task: Task, reply?: Reply, started?: () => void): Promise<void> {
+    return this.#lanes.run(laneOf(task), async () => {
+      started?.();
+      try {
+        const handler = this.#protocol(this.node, task);
+        let step = handler.next();
+        while (!step.done) step = handler.next(await this.#perform(step.value, reply));
+      } catch (error) {
+        this.#failed(task, error as Error);
+        throw error;
+      }
+    });
+  }
+
+  #perform(effect: Effect, reply: Reply | undefined): unknown {
+    switch (effect.type) {
+      case 'transact':
+        // The database's lock is what keeps transactions apart. Queueing here only saves connections.
+        return this.#lanes.run('transact', () => this.#transact(effect));
+      case 'read':
+        return this.read(effect.needs);
+      case 'send':
+        return this.#send(effect.packet);
+      case 'reply':
+        return reply?.(effect.outcomes);
+      case 'schedule':
+        return this.chores.schedule(effect.chore, effect.afterMs);
+    }
+  }
+
+  async #transact({ purpose, needs, decide }: Extract<Effect, { type: 'transact' }>): Promise<unknown> {
+    let result: unknown;
+    const changes = await this.#world.store.transact(
+      needs,
+      (rows) => {
+        const books = new Books(this.node, rows, randomUUID().slice(-12));
+        result = decide(books);
+        return books.changes();
+      },
+      (written) => this.#world.reach(commitPoints('before', purpose, written)),
+    );
+    this.#lastFailure = '';
+    this.#world.committed(purpose, changes);
+    await this.#world.reach(commitPoints('after', purpose, changes));
+    for (const chore of choresAfter(this.node.id, changes)) this.chores.schedule(chore, 0);
+    return result;
+  }
+
+  async #send(packet: Packet): Promise<void> {
+    await this.#world.reach(publishPoints('before', packet));
+    this.chores.noteSent(packet);
+    await this.#world.publish(packet);
+    await this.#world.reach(publishPoints('after', packet));
+  }
+
+  /** The handler's last transaction may have committed, so the node picks up from its database. */
+  #failed(task: Task, error: Error): void {
+    // An outage fails every handler in the same way, many times a second.
+    if (error.message !== this.#lastFailure) this.#world.log.warn({ err: error, task: task.type }, 'a handler failed');
+    this.#lastFailure = error.message;
+    this.chores.scheduleOnce({ type: 'recover' }, recoverAfterMs);
+  }
+}

@@ -1,0 +1,17 @@
+import { type Logger, pino } from 'pino';
+
+export type { Logger };
+
+/** JSON lines, written at once so that a SIGKILL loses none. `destination` is a file or a descriptor. */
+export function createLogger(name: string, level: string, destination: string | number = 1): Logger {
+  return pino(
+    {
+      name,
+      level,
+      base: { pid: process.pid },
+      // Drivers hang their connection settings on errors, passwords included.
+      serializers: { err: ({ message, stack, code }: NodeJS.ErrnoException) => ({ message, stack, code }) },
+    },
+    pino.destination({ dest: destination, sync: true }),
+  );
+}

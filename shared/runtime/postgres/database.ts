@@ -1,0 +1,124 @@
+import pg from 'pg';
+import type { Logger } from '../logger.ts';
+import { Unavailable } from '../unavailable.ts';
+
+export interface DatabaseOptions {
+  readonly url: string;
+  /** PGlite has one session for all clients, so statements there go unnamed. */
+  readonly embedded: boolean;
+  readonly log?: Logger | undefined;
+  readonly maxConnections?: number;
+  readonly queryTimeoutMs?: number;
+  /** Server settings for each connection. */
+  readonly settings?: Readonly<Record<string, string>>;
+}
+
+/** A statement that is run often enough to be worth preparing. */
+export interface Statement {
+  readonly name: string;
+  readonly text: string;
+}
+
+/** Statements sent without waiting for each other share one round trip, and run in order. */
+export type Query = <Row = Record<string, unknown>>(sql: string | Statement, values?: unknown[]) => Promise<Row[]>;
+
+const safeSettings = {
+  synchronous_commit: 'on',
+  // A frozen worker must not keep the node's lock from a second one.
+  idle_in_transaction_session_timeout: '5s',
+  jit: 'off',
+};
+
+/** A pool that never lends a connection in an unknown state. Outages are thrown as `Unavailable`. */
+export class Database {
+  /** Whether the last use reached the server. */
+  up = true;
+  readonly #pool: pg.Pool;
+  readonly #embedded: boolean;
+
+  constructor({ url, embedded, log, maxConnections = 4, queryTimeoutMs = 15_000, settings }: DatabaseOptions) {
+    this.#embedded = embedded;
+    this.#pool = new pg.Pool({
+      connectionString: url,
+      max: maxConnections,
+      pipeline: true,
+      idleTimeoutMillis: 0,
+      connectionTimeoutMillis: Math.min(queryTimeoutMs, 5_000),
+      query_timeout: queryTimeoutMs,
+      options: Object.entries({ ...safeSettings, ...settings })
+        .map(([name, value]) => `-c ${name}=${value}`)
+        .join(' '),
+    });
+    // Without a listener on the pool and on each client, a lost connection would end the process.
+    const lost = (error: Error): void => log?.debug({ err: error }, 'a database connection was lost');
+    this.#pool.on('error', lost).on('connect', (client) => client.on('error', lost));
+  }
+
+  readonly query: Query = (sql, values) => this.session((query) => query(sql, values));
+
+  /** Lends one connection, outside any transaction. */
+  session<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+    return this.#borrow((client) => work(this.#queryOn(client)));
+  }
+
+  /** Everything that `work` reads is from one instant. */
+  snapshot<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+    return this.#within('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', work);
+  }
+
+  /** If this throws `Unavailable`, the transaction may still have committed. */
+  transaction<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+    return this.#within('BEGIN ISOLATION LEVEL READ COMMITTED', work);
+  }
+
+  close(): Promise<void> {
+    return this.#pool.end();
+  }
+
+  #within<Result>(begin: string, work: (query: Query) => Promise<Result>): Promise<Result> {
+    return this.#borrow(async (client) => {
+      const query = this.#queryOn(client);
+      const [, result] = await Promise.all([query(begin), work(query)]);
+      // Never pipelined: behind a statement that the driver failed to send, it would commit the rest.
+      const { command } = await client.query('COMMIT').catch(rethrowOutage);
+      if (command !== 'COMMIT') throw new Error('The transaction was rolled back');
+      return result;
+    });
+  }
+
+  async #borrow<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
+    let client: pg.PoolClient | undefined;
+    try {
+      client = await this.#pool.connect().catch(rethrowOutage);
+      const result = await work(client);
+      client.release();
+      this.up = true;
+      return result;
+    } catch (error) {
+      // Destroying the connection rolls back, and keeps the next borrower from committing what was abandoned.
+      client?.release(true);
+      this.up = !(error instanceof Unavailable);
+      throw error;
+    }
+  }
+
+  #queryOn(client: pg.PoolClient): Query {
+    return async <Row>(sql: string | Statement, values: unknown[] = []) => {
+      const config = typeof sql === 'string' ? { text: sql } : this.#embedded ? { text: sql.text } : sql;
+      const { rows } = await client.query({ ...config, values }).catch(rethrowOutage);
+      return rows as Row[];
+    };
+  }
+}
+
+/** Connection failures, shutdowns, lack of resources, and a session ended for idling. */
+const outageCodes = /^(?:08|53|57|25P03)/;
+
+function rethrowOutage(error: NodeJS.ErrnoException): never {
+  if (error instanceof pg.DatabaseError && !outageCodes.test(error.code ?? '')) throw error;
+  throw new Unavailable(`The database is out of reach (${error.message || error.code}).`, { cause: error });
+}
+
+export function sqlStateOf(error: unknown): string | undefined {
+  return error instanceof pg.DatabaseError ? error.code : undefined;
+}

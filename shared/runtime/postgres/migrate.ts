@@ -1,0 +1,32 @@
+import { Refusal } from '../../model/refusal.ts';
+import type { Query } from './database.ts';
+import { ledger } from './migrations/001-ledger.ts';
+
+/** In order. A released migration is never edited: the next change is a new one. */
+const migrations = [ledger];
+
+/** How many migrations the database has had. Refuses a format newer than this program. */
+export async function storedFormat(query: Query): Promise<number> {
+  const [table] = await query<{ found: boolean }>("SELECT to_regclass('public.migrations') IS NOT NULL AS found");
+  if (!table?.found) return 0;
+  const [row] = await query<{ version: number | null }>('SELECT max(version) AS version FROM migrations');
+  const version = row?.version ?? 0;
+  if (version <= migrations.length) return version;
+  throw new Refusal(
+    `The data has format ${version}, and this queuebank knows formats up to ${migrations.length}. Upgrade queuebank.`,
+  );
+}
+
+/** Runs inside a transaction, and keeps other processes out until that ends. */
+export async function migrate(query: Query): Promise<void> {
+  await query("SELECT pg_advisory_xact_lock(hashtext('queuebank migrations'))");
+  const stored = await storedFormat(query);
+  if (stored === 0) {
+    await query('CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now())');
+  }
+  for (const [index, sql] of migrations.entries()) {
+    if (index < stored) continue;
+    await query(sql);
+    await query('INSERT INTO migrations (version) VALUES ($1)', [index + 1]);
+  }
+}

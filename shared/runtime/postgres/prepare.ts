@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import pg from 'pg';
+import { genesis } from '../../model/genesis.ts';
+import type { AccountOpening, NetworkDefinition, NodeId } from '../../model/network.ts';
+import { Database, type DatabaseOptions, type Query, sqlStateOf } from './database.ts';
+import { migrate, storedFormat } from './migrate.ts';
+import { save } from './save.ts';
+import { compareNetworkFile, inChunks, recordNetworkFile } from './stored-network.ts';
+
+const noSuchDatabase = '3D000';
+/** The loser of a race to create a database gets either. */
+const alreadyCreated = ['42P04', '23505'];
+
+/** Seeding a million accounts takes a while, and a second process waits for all of it. */
+const patient = { queryTimeoutMs: 300_000, settings: { idle_in_transaction_session_timeout: '60s' } };
+
+async function using<Result>(options: DatabaseOptions, work: (database: Database) => Promise<Result>): Promise<Result> {
+  const database = new Database({ ...options, ...patient });
+  try {
+    return await work(database);
+  } finally {
+    await database.close();
+  }
+}
+
+/**
+ * Creates, migrates and seeds a node's database, each at most once however many processes try.
+ * Returns the accounts that the file has gained since, which the clearing bank still has to open.
+ */
+export async function prepareDatabase(
+  options: DatabaseOptions,
+  definition: NetworkDefinition,
+  id: NodeId,
+): Promise<AccountOpening[]> {
+  const prepare = async (query: Query): Promise<AccountOpening[]> => {
+    await migrate(query);
+    return (await compareNetworkFile(query, definition, id)) ?? seed(query, definition, id);
+  };
+  return using(options, async (database) => {
+    try {
+      return await database.transaction(prepare);
+    } catch (error) {
+      if (sqlStateOf(error) !== noSuchDatabase) throw error;
+      await createDatabase(options);
+      return database.transaction(prepare);
+    }
+  });
+}
+
+/** Throws a `Refusal` if the file contradicts what this node has stored. Writes nothing. */
+export async function checkStoredNetwork(
+  options: DatabaseOptions,
+  definition: NetworkDefinition,
+  id: NodeId,
+): Promise<void> {
+  try {
+    await using(options, (database) =>
+      database.session(async (query) => (await storedFormat(query)) > 0 && compareNetworkFile(query, definition, id)),
+    );
+  } catch (error) {
+    if (sqlStateOf(error) !== noSuchDatabase) throw error;
+  }
+}
+
+async function seed(query: Query, definition: NetworkDefinition, id: NodeId): Promise<[]> {
+  const { node, links, accounts, listings } = genesis(definition, id, randomUUID());
+  await save(query, { node, links });
+  for (const chunk of inChunks(accounts)) await save(query, { accounts: chunk });
+  for (const chunk of inChunks(listings)) await save(query, { listings: chunk });
+  await recordNetworkFile(query, definition, id);
+  return [];
+}
+
+async function createDatabase(options: DatabaseOptions): Promise<void> {
+  const url = new URL(options.url);
+  const name = pg.escapeIdentifier(decodeURIComponent(url.pathname.slice(1)));
+  url.pathname = '/postgres';
+  try {
+    await using({ ...options, url: url.href }, (server) =>
+      server.query(`CREATE DATABASE ${name} TEMPLATE template0 ENCODING 'UTF8'`),
+    );
+  } catch (error) {
+    if (!alreadyCreated.includes(sqlStateOf(error) ?? '')) throw error;
+  }
+}
