@@ -1,14 +1,28 @@
 #!/usr/bin/env node
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
+import { registerAccounts } from './commands/accounts.ts';
+import { registerAudit } from './commands/audit.ts';
+import { registerFault } from './commands/fault.ts';
+import { registerStatement } from './commands/statement.ts';
 import { registerStatus } from './commands/status.ts';
+import { registerTrace } from './commands/trace.ts';
+import { registerTransfer } from './commands/transfer.ts';
+import { registerWithdraw } from './commands/withdraw.ts';
 import { exitStatus, reportFailure } from './exit-status.ts';
 import { terminalSafe } from './output/text.ts';
 
 // A command's file imports what is heavy inside its action, so that every other command starts fast.
 const commands: ((program: Command) => void)[] = [
   // In the order of --help.
+  registerTransfer,
+  registerWithdraw,
   registerStatus,
+  registerAudit,
+  registerFault,
+  registerTrace,
+  registerStatement,
+  registerAccounts,
 ];
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));

@@ -15,6 +15,7 @@ export const accountListView = z.object({
     z.object({
       ...accountView.shape,
       balance: money.nullable().meta({ description: "Null if its bank's database is down or has yet to open it" }),
+      opening: money,
       internal: z.boolean(),
     }),
   ),

@@ -30,6 +30,7 @@ export const queueState = z.object({
   halted: z.union([z.literal(false), z.string()]).meta({ description: 'False, or the reason' }),
   backlog: z.number(),
   backlogAgeMs: z.number().meta({ description: 'How long the oldest unprocessed message has waited' }),
+  stalledMs: z.number().meta({ description: 'How long there has been a backlog without NQ moving' }),
   receipt: z
     .number()
     .nullable()

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { money } from './fields.ts';
 import { transferView } from './transfers.ts';
 
 const queuePosition = z.object({ queue: z.string(), seq: z.number(), kind: z.string() });
@@ -9,6 +10,7 @@ export const timelineStep = z.object({
   at: z.string().meta({ description: "By the clock of that node's database" }),
   action: z.enum(['accepted', 'debited', 'credited', 'refused', 'confirmed', 'released', 'bounced', 'refunded']),
   description: z.string(),
+  postings: z.array(z.object({ account: z.string(), amount: money })),
   processed: queuePosition.nullable().meta({ description: 'The message that caused it' }),
   enqueued: z.array(queuePosition),
 });

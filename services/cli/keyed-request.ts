@@ -1,0 +1,26 @@
+import { Option } from 'commander';
+import { newKey } from '../../shared/client/client.ts';
+import { ApiError, ConnectionError } from '../../shared/client/errors.ts';
+import { limits } from '../../shared/model/limits.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
+
+export function keyOption(): Option {
+  return new Option('--key <key>', 'the idempotency key: repeating a command with it does nothing twice');
+}
+
+/** If the outcome stays unknown, the error gives the key, without which trying again could pay twice. */
+export async function withKey<Result>(
+  typed: string | undefined,
+  send: (key: string) => Promise<Result>,
+): Promise<Result> {
+  const key = typed ?? newKey();
+  if (!/^[ -~]+$/.test(key) || key.length > limits.maxKeyLength) {
+    throw new Refusal(`A key is 1 to ${limits.maxKeyLength} printable ASCII characters.`);
+  }
+  try {
+    return await send(key);
+  } catch (error) {
+    if (!(error instanceof ConnectionError || (error instanceof ApiError && error.status >= 500))) throw error;
+    throw new Error(`${error.message} It may have gone through. To find out safely, repeat with --key ${key}`);
+  }
+}
