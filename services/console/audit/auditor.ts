@@ -1,0 +1,103 @@
+import type { AuditView, VerdictView } from '../../../shared/api/audit.ts';
+import { fullAudit } from '../../../shared/audit/full-audit.ts';
+import { LiveAudit } from '../../../shared/audit/live-audit.ts';
+import { carryOut, type Progress } from '../../../shared/audit/reading.ts';
+import type { Sources } from '../../../shared/audit/source.ts';
+import type { Network, NodeId } from '../../../shared/model/network.ts';
+import type { Database } from '../../../shared/runtime/postgres/database.ts';
+import { PostgresSource } from './postgres-source.ts';
+import { toAuditView, toVerdictView } from './views.ts';
+
+export interface Databases {
+  read<Result>(node: NodeId, work: (database: Database) => Promise<Result>): Promise<Result>;
+}
+
+export interface AuditRequest {
+  readonly onProgress?: ((progress: Progress) => void) | undefined;
+  /** The audit stops once everyone who waits for it has aborted. */
+  readonly signal?: AbortSignal | undefined;
+}
+
+export interface LiveAuditView extends VerdictView {
+  readonly transfers: number;
+  /** Transfers whose entries no round has checked. Conservation covers them too, and a full audit checks them. */
+  readonly unchecked: number;
+  /** The last round could check only a part of what was new. */
+  readonly sampled: boolean;
+}
+
+/** Live rounds take at most this share of the time, waiting for the databases included. */
+const liveShare = 0.05;
+/** What quiet times can save up, so that one slow round does not freeze the figures. */
+const liveBurstMs = 400;
+
+/** Runs audits over the nodes' databases, and keeps them from crowding out the nodes. */
+export class Auditor {
+  readonly #network: Network;
+  readonly #sources: Sources;
+  readonly #live: LiveAudit;
+  #lastFull: Promise<unknown> = Promise.resolve();
+  #nextFull: { readonly requests: AuditRequest[]; readonly report: Promise<AuditView> } | undefined;
+  #liveRound: Promise<LiveAuditView> | undefined;
+  #liveDueAtMs = Number.NEGATIVE_INFINITY;
+  #liveRunning = false;
+
+  constructor(network: Network, databases: Databases) {
+    const sources = new Map<NodeId, PostgresSource>();
+    this.#network = network;
+    this.#sources = (node) => {
+      const source = sources.get(node) ?? new PostgresSource((work) => databases.read(node, work));
+      sources.set(node, source);
+      return source;
+    };
+    this.#live = new LiveAudit(network);
+  }
+
+  /** Covers everything committed before the call. One runs at a time, and those who ask meanwhile share the next. */
+  full(request: AuditRequest = {}): Promise<AuditView> {
+    if (!this.#nextFull) {
+      const requests: AuditRequest[] = [];
+      const report = this.#lastFull.then(() => {
+        this.#nextFull = undefined;
+        return this.#runFull(requests);
+      });
+      this.#nextFull = { requests, report };
+      this.#lastFull = report.catch(() => {});
+    }
+    this.#nextFull.requests.push(request);
+    return this.#nextFull.report;
+  }
+
+  /** Call it as often as you like: until the next round is due, it gives the last one's result. */
+  live(): Promise<LiveAuditView> {
+    const due = !this.#liveRunning && performance.now() >= this.#liveDueAtMs;
+    if (due || !this.#liveRound) this.#liveRound = this.#runLive();
+    return this.#liveRound;
+  }
+
+  async #runFull(requests: readonly AuditRequest[]): Promise<AuditView> {
+    const onProgress = (progress: Progress): void => {
+      for (const request of requests) request.onProgress?.(progress);
+    };
+    const throwIfAborted = (): void => {
+      if (requests.every(({ signal }) => signal?.aborted)) requests[0]?.signal?.throwIfAborted();
+    };
+    return toAuditView(
+      await carryOut(fullAudit(this.#network), this.#sources, { onProgress, signal: { throwIfAborted } }),
+    );
+  }
+
+  async #runLive(): Promise<LiveAuditView> {
+    const startMs = performance.now();
+    this.#liveRunning = true;
+    try {
+      const report = await carryOut(this.#live.round(), this.#sources);
+      const earliestMs = Math.max(this.#liveDueAtMs, startMs - liveBurstMs / liveShare);
+      this.#liveDueAtMs = earliestMs + (performance.now() - startMs) / liveShare;
+      const { transfers, checkedTransfers, sampled } = report;
+      return { ...toVerdictView(report), transfers, unchecked: Math.max(0, transfers - checkedTransfers), sampled };
+    } finally {
+      this.#liveRunning = false;
+    }
+  }
+}

@@ -1,0 +1,115 @@
+import type { Acceptance, AuditSource, Snapshot } from '../../../shared/audit/source.ts';
+import type { Message, QueuedMessage, RefusalReason } from '../../../shared/model/messages.ts';
+import type { NodeId } from '../../../shared/model/network.ts';
+import type { Entry, Route } from '../../../shared/model/records.ts';
+import { decodeMessage } from '../../../shared/runtime/message-codec.ts';
+import type { Database, Query } from '../../../shared/runtime/postgres/database.ts';
+import { entryColumns, readColumns, toEntries } from './columns.ts';
+import { readDetails, readTotals } from './snapshot.ts';
+
+/** Lends a node's database for one short read. */
+export type Lend = <Result>(work: (database: Database) => Promise<Result>) => Promise<Result>;
+
+// The planner may have no statistics, since PGlite never analyses. It would then read a whole table for each page.
+const useBlockRanges = `
+  SELECT set_config('enable_seqscan', 'off', true), set_config('enable_indexscan', 'off', true),
+         set_config('enable_indexonlyscan', 'off', true), set_config('max_parallel_workers_per_gather', '0', true)`;
+
+// A block range index reads every range that nobody has summarised. Autovacuum is slow to, and PGlite never does.
+const summarise = `
+  SELECT brin_summarize_new_values(oid) FROM pg_class
+  WHERE oid IN ('entries_by_position'::regclass, 'transfers_by_position'::regclass) AND pg_has_role(relowner, 'USAGE')`;
+const summariseEveryRows = 10_000;
+
+const outboxRows = `
+  SELECT first_seq::float8 AS "firstSeq", token, messages FROM outbox
+  WHERE peer = $1 AND last_seq > $2 AND first_seq <= $3
+    AND last_seq <= coalesce((SELECT min(last_seq) FROM outbox WHERE peer = $1 AND last_seq >= $3), $3)
+  ORDER BY last_seq`;
+
+const tokenAt = `
+  SELECT CASE WHEN first_seq <= $2 THEN token END AS token FROM outbox
+  WHERE peer = $1 AND last_seq >= $2 ORDER BY last_seq LIMIT 1`;
+
+export class PostgresSource implements AuditSource {
+  readonly #lend: Lend;
+  #rows = 0;
+  #summarisedRows = 0;
+
+  constructor(lend: Lend) {
+    this.#lend = lend;
+  }
+
+  async snapshot(withDetails: boolean): Promise<Snapshot> {
+    const totals = await this.#lend((database) => readTotals(database.query));
+    this.#rows = totals.entryCount + totals.transferCount;
+    if (!withDetails) return totals;
+    return this.#byPosition(async (query) => {
+      const [sameInstant, details] = await Promise.all([readTotals(query), readDetails(query)]);
+      return { ...sameInstant, details };
+    });
+  }
+
+  async entries(after: number, through: number): Promise<Entry[]> {
+    const rows = 'SELECT * FROM entries WHERE position > $1 AND position <= $2';
+    const table = await this.#byPosition((query) => readColumns(query, entryColumns, rows, [after, through]));
+    return toEntries(table).sort(byPosition);
+  }
+
+  async transfers(after: number, through: number): Promise<Acceptance[]> {
+    const columns = ['position', 'id', 'payer', 'payee', 'amount', 'route', "coalesce(refusal, '')"];
+    const rows = 'SELECT * FROM transfers WHERE position > $1 AND position <= $2';
+    const table = await this.#byPosition((query) => readColumns(query, columns, rows, [after, through]));
+    return table
+      .map((cell) => ({
+        position: Number(cell(0)),
+        id: cell(1),
+        from: cell(2),
+        to: cell(3),
+        amount: BigInt(cell(4)),
+        route: cell(5) as Route,
+        refusal: (cell(6) || null) as RefusalReason | null,
+      }))
+      .sort(byPosition);
+  }
+
+  async outbox(peer: NodeId, after: number, through: number): Promise<QueuedMessage[]> {
+    type Row = { firstSeq: number; token: string; messages: string };
+    const rows = await this.#lend((database) => database.query<Row>(outboxRows, [peer, after, through]));
+    const page: QueuedMessage[] = [];
+    for (const { firstSeq, token, messages } of rows) {
+      let seq = Math.max(firstSeq, after + 1);
+      for (const message of legible(messages, seq - firstSeq, through - firstSeq + 1))
+        page.push({ seq: seq++, token, message });
+    }
+    return page;
+  }
+
+  async token(peer: NodeId, seq: number): Promise<string | null> {
+    const [row] = await this.#lend((database) => database.query<{ token: string | null }>(tokenAt, [peer, seq]));
+    return row?.token ?? null;
+  }
+
+  #byPosition<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+    return this.#lend(async (database) => {
+      if (Math.abs(this.#rows - this.#summarisedRows) >= summariseEveryRows) {
+        this.#summarisedRows = this.#rows;
+        await database.query(summarise);
+      }
+      return database.snapshot(async (query) => (await Promise.all([query(useBlockRanges), work(query)]))[1]);
+    });
+  }
+}
+
+function byPosition(one: { position: number }, other: { position: number }): number {
+  return one.position - other.position;
+}
+
+/** A damaged row yields no messages, so the audit reports their numbers as missing and goes on. */
+function legible(json: string, start: number, end: number): Message[] {
+  try {
+    return (JSON.parse(json) as object[]).slice(start, end).map(decodeMessage);
+  } catch {
+    return [];
+  }
+}

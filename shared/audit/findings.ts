@@ -1,0 +1,59 @@
+import { type Cents, formatCents } from '../model/money.ts';
+import type { AccountId, NodeId } from '../model/network.ts';
+
+/** Causes come before their effects: a restored database breaks nearly every later check too. */
+export const violationKinds = [
+  'diverged',
+  'transfer',
+  'withdrawal',
+  'penalty',
+  'offline-limit',
+  'balance',
+  'overdraft',
+  'gap',
+  'conservation',
+] as const;
+
+export type ViolationKind = (typeof violationKinds)[number];
+
+export interface Violation {
+  readonly kind: ViolationKind;
+  /** A sentence that holds all of the facts below. */
+  readonly message: string;
+  readonly node?: NodeId;
+  readonly queue?: string;
+  readonly account?: AccountId;
+  readonly transfer?: string;
+  /** As `ATM/key`. */
+  readonly withdrawal?: string;
+  readonly amount?: Cents;
+}
+
+export const maxViolationsOfAKind = 25;
+
+/** Keeps the first violations of each kind, so that a wrecked ledger cannot fill memory or hide other kinds. */
+export class Findings {
+  readonly #byKind = new Map<ViolationKind, Violation[]>();
+  /** There were more than are kept. */
+  truncated = false;
+
+  add(violation: Violation): void {
+    const kept = this.#byKind.get(violation.kind) ?? [];
+    this.#byKind.set(violation.kind, kept);
+    if (kept.length < maxViolationsOfAKind) kept.push(violation);
+    else this.truncated = true;
+  }
+
+  list(): Violation[] {
+    return violationKinds.flatMap((kind) => this.#byKind.get(kind) ?? []);
+  }
+}
+
+export function magnitude(amount: Cents): Cents {
+  return amount < 0n ? -amount : amount;
+}
+
+/** Says how far one amount is from another, as in "5.00 more than". */
+export function moreOrLess(found: Cents, wanted: Cents): string {
+  return `${formatCents(magnitude(found - wanted))} ${found > wanted ? 'more' : 'less'} than`;
+}

@@ -1,0 +1,61 @@
+import type { Cents } from '../model/money.ts';
+import { type Network, nodesOf } from '../model/network.ts';
+import { type Equation, Valuation } from './conservation.ts';
+import { checkDivergence } from './divergence.ts';
+import { Findings, type Violation } from './findings.ts';
+import type { Reading } from './reading.ts';
+import { accountIdsOf, review } from './review.ts';
+import { Sample, takeSample } from './sample.ts';
+import { Unfinished } from './unfinished.ts';
+
+export interface Verdict extends Equation {
+  readonly ok: boolean;
+  readonly violations: readonly Violation[];
+  /** There are more violations than are listed. */
+  readonly truncated: boolean;
+}
+
+export interface AuditReport extends Verdict {
+  /** The amount of unfinished transfers. */
+  readonly inFlight: Cents;
+  readonly unfinishedTransfers: number;
+  readonly checked: {
+    readonly transfers: number;
+    readonly entries: number;
+    readonly messages: number;
+    readonly accounts: number;
+  };
+}
+
+export function verdictOf(equation: Equation, findings: Findings): Verdict {
+  const violations = findings.list();
+  return { ok: violations.length === 0, violations, truncated: findings.truncated, ...equation };
+}
+
+/** Checks the whole history up to now, while the network runs. Hand it to `carryOut`. */
+export function* fullAudit(network: Network): Reading<AuditReport> {
+  return yield* auditThrough(yield* takeSample(network, true));
+}
+
+export function* auditThrough(sample: Sample): Reading<AuditReport> {
+  const { network } = sample;
+  const findings = new Findings();
+  const valuation = new Valuation(sample);
+  const unfinished = new Unfinished(sample);
+  const reads = [...checkDivergence(sample, findings), ...valuation.reads, ...unfinished.reads];
+  const clearing = sample.of(network.clearing);
+  yield* review({ start: new Sample(network), end: sample }, accountIdsOf(clearing), findings, reads);
+
+  const snapshots = nodesOf(network).map((node) => sample.of(node));
+  return {
+    ...verdictOf(valuation.check(findings), findings),
+    inFlight: unfinished.amount,
+    unfinishedTransfers: unfinished.count,
+    checked: {
+      transfers: clearing.transferCount,
+      entries: snapshots.reduce((sum, { entryCount }) => sum + entryCount, 0),
+      messages: sample.queues.reduce((sum, { head }) => sum + head, 0),
+      accounts: snapshots.reduce((sum, { accountCount }) => sum + accountCount, 0),
+    },
+  };
+}

@@ -1,0 +1,119 @@
+import type { Message } from '../model/messages.ts';
+import { type NodeId, nodesOf } from '../model/network.ts';
+import type { Entry } from '../model/records.ts';
+import type { Findings, Violation } from './findings.ts';
+import { pages, type Read, read } from './reading.ts';
+import type { Sample, SampledQueue } from './sample.ts';
+import type { Acceptance } from './source.ts';
+
+/** Hears everything that happened between two samples. Each ledger and each queue comes in its own order. */
+export interface Witness {
+  accepted?(transfer: Acceptance): void;
+  posted?(node: NodeId, entry: Entry): void;
+  sent?(node: NodeId, message: Message, seq: number): void;
+  processed?(node: NodeId, message: Message, seq: number): void;
+}
+
+/** The reads that replay that history, and check on the way that its numbers have no gaps. */
+export function replay(start: Sample, end: Sample, witnesses: readonly Witness[], findings: Findings): Read[] {
+  const { clearing } = end.network;
+  const transfers = pages(start.of(clearing).transferCount, end.of(clearing).transferCount, (after, through) =>
+    read({
+      node: clearing,
+      rows: through - after,
+      fetch: (source) => source.transfers(after, through),
+      take(page) {
+        checkGaps(
+          page.map(({ position }) => position),
+          after,
+          through,
+          findings,
+          { node: clearing },
+          'transfers',
+        );
+        for (const witness of witnesses) for (const transfer of page) witness.accepted?.(transfer);
+      },
+    }),
+  );
+  const entries = nodesOf(end.network).flatMap((node) =>
+    pages(start.of(node).entryCount, end.of(node).entryCount, (after, through) =>
+      read({
+        node,
+        rows: through - after,
+        fetch: (source) => source.entries(after, through),
+        take(page) {
+          checkGaps(
+            page.map(({ position }) => position),
+            after,
+            through,
+            findings,
+            { node },
+            'entries',
+          );
+          for (const witness of witnesses) for (const entry of page) witness.posted?.(node, entry);
+        },
+      }),
+    ),
+  );
+  const messages = end.queues.flatMap((queue) => replayQueue(start.queue(queue), queue, witnesses, findings));
+  return [...transfers, ...messages, ...entries];
+}
+
+function replayQueue(
+  start: SampledQueue,
+  end: SampledQueue,
+  witnesses: readonly Witness[],
+  findings: Findings,
+): Read[] {
+  const { name, from, to } = end;
+  const readPage = (after: number, through: number): Read =>
+    read({
+      node: from,
+      rows: through - after,
+      fetch: (source) => source.outbox(to, after, through),
+      take(page) {
+        // Whatever is missing beyond the head is a diverged history, not a gap.
+        const numbers = page.map(({ seq }) => seq);
+        checkGaps(
+          numbers,
+          after,
+          Math.min(through, end.head),
+          findings,
+          { node: from, queue: name },
+          `messages in ${name}`,
+        );
+        for (const witness of witnesses) {
+          for (const { seq, message } of page) {
+            if (seq > start.head && seq <= end.head) witness.sent?.(from, message, seq);
+            if (seq > start.nq && seq <= end.nq) witness.processed?.(to, message, seq);
+          }
+        }
+      },
+    });
+  // What was processed and what was sent mostly overlap, and are then read once. A backlog lies between them.
+  const firstEnd = Math.min(end.nq, end.head);
+  return [
+    ...pages(Math.min(start.nq, start.head), firstEnd, readPage),
+    ...pages(Math.max(firstEnd, start.nq, start.head), Math.max(end.nq, end.head), readPage),
+  ];
+}
+
+function checkGaps(
+  numbers: readonly number[],
+  after: number,
+  through: number,
+  findings: Findings,
+  place: Pick<Violation, 'node' | 'queue'>,
+  what: string,
+): void {
+  const report = (fault: string): void =>
+    findings.add({ kind: 'gap', ...place, message: `Among the ${what} at ${place.node}, ${fault}.` });
+  if (through <= after) return;
+  let last = after;
+  for (const number of [...numbers.filter((one) => one <= through), through + 1]) {
+    if (number === last) report(`number ${number} stands twice`);
+    else if (number === last + 2) report(`number ${last + 1} is missing`);
+    else if (number > last + 2) report(`numbers ${last + 1} to ${number - 1} are missing`);
+    last = number;
+  }
+}

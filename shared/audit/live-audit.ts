@@ -1,0 +1,94 @@
+import { type AccountId, type Network, nodesOf } from '../model/network.ts';
+import { Valuation } from './conservation.ts';
+import { checkDivergence } from './divergence.ts';
+import { Findings, type Violation } from './findings.ts';
+import { auditThrough, type Verdict, verdictOf } from './full-audit.ts';
+import { type Reading, read } from './reading.ts';
+import { accountIdsOf, type Period, review, rowsOf } from './review.ts';
+import { Sample, takeSample } from './sample.ts';
+import type { Snapshot } from './source.ts';
+
+export interface LiveReport extends Verdict {
+  readonly transfers: number;
+  /** How many of those were accepted in a period whose entries were checked. Conservation covers all. */
+  readonly checkedTransfers: number;
+  /** Too much happened since the last round, so this one checked the entries of only a part. */
+  readonly sampled: boolean;
+}
+
+/** Audits in rounds. Each checks conservation and divergence, and then only the history that is new. */
+export class LiveAudit {
+  readonly #network: Network;
+  readonly #maxRows: number;
+  #last: Sample | undefined;
+  #valuation: Valuation | undefined;
+  #accountsAtClearing = new Set<AccountId>();
+  #checkedTransfers = 0;
+  /** History is not read twice, so what was found in it is remembered. */
+  #inHistory: Violation[] = [];
+
+  /** `maxRows` bounds the history that one round reads. */
+  constructor(network: Network, maxRows = 20_000) {
+    this.#network = network;
+    this.#maxRows = maxRows;
+  }
+
+  /** Rounds must not overlap. One that fails changes nothing, and the next makes up for it. */
+  *round(): Reading<LiveReport> {
+    const sample = yield* takeSample(this.#network, false);
+    const findings = new Findings();
+    const valuation = new Valuation(sample, this.#valuation);
+    yield [...checkDivergence(sample, findings), ...valuation.reads];
+    const equation = valuation.check(findings);
+    this.#valuation = valuation;
+
+    // A full audit names the account behind a wrong total, and sees a repair. Use one while it is cheap.
+    const suspicious = findings.list().length > 0 || this.#inHistory.length > 0;
+    if ((suspicious || !this.#last) && this.#isSmall(sample)) return yield* this.#fullRound();
+
+    let period = { start: this.#last ?? new Sample(this.#network), end: sample };
+    const sampled = rowsOf(period) > this.#maxRows;
+    if (sampled) period = { start: sample, end: yield* takeSample(this.#network, false) };
+    // One group commit can be larger than a round should be, and must not always escape.
+    if (rowsOf(period) <= 5 * this.#maxRows) yield* this.#review(period);
+    this.#last = period.end;
+
+    for (const violation of this.#inHistory) findings.add(violation);
+    return { ...verdictOf(equation, findings), ...this.#coverage(period.end), sampled };
+  }
+
+  *#fullRound(): Reading<LiveReport> {
+    const sample = yield* takeSample(this.#network, true);
+    const { inFlight, unfinishedTransfers, checked, ...verdict } = yield* auditThrough(sample);
+    this.#last = sample;
+    this.#checkedTransfers = checked.transfers;
+    this.#inHistory = verdict.violations.filter(({ kind }) => kind !== 'conservation' && kind !== 'diverged');
+    return { ...verdict, ...this.#coverage(sample), sampled: false };
+  }
+
+  *#review(period: Period): Reading {
+    if (rowsOf(period) === 0) return;
+    const { clearing: node } = this.#network;
+    // Accounts are never removed, so the same count means the same accounts.
+    if (period.end.of(node).accountCount > this.#accountsAtClearing.size) {
+      const take = (snapshot: Snapshot): void => {
+        this.#accountsAtClearing = accountIdsOf(snapshot);
+      };
+      yield [read({ node, rows: 0, fetch: (source) => source.snapshot(true), take })];
+    }
+    const findings = new Findings();
+    for (const violation of this.#inHistory) findings.add(violation);
+    yield* review(period, this.#accountsAtClearing, findings);
+    this.#inHistory = findings.list();
+    this.#checkedTransfers += Math.max(0, period.end.of(node).transferCount - period.start.of(node).transferCount);
+  }
+
+  #isSmall(sample: Sample): boolean {
+    const accounts = nodesOf(this.#network).reduce((sum, node) => sum + sample.of(node).accountCount, 0);
+    return accounts + rowsOf({ start: new Sample(this.#network), end: sample }) <= 5 * this.#maxRows;
+  }
+
+  #coverage(sample: Sample): Pick<LiveReport, 'transfers' | 'checkedTransfers'> {
+    return { transfers: sample.of(this.#network.clearing).transferCount, checkedTransfers: this.#checkedTransfers };
+  }
+}

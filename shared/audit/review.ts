@@ -1,0 +1,52 @@
+import type { AccountId } from '../model/network.ts';
+import { Duties } from './duties.ts';
+import { Findings } from './findings.ts';
+import { replay } from './history.ts';
+import { Ledgers } from './ledgers.ts';
+import { OfflineLimits } from './offline-limits.ts';
+import { type Read, type Reading, rowsIn } from './reading.ts';
+import type { Sample } from './sample.ts';
+import type { Snapshot } from './source.ts';
+import { ExactTally, HashedTally } from './tally.ts';
+import { Withdrawals } from './withdrawals.ts';
+
+/** Up to here, remembering every duty is cheaper than hashing them. */
+const maxExactRows = 2_000;
+
+export interface Period {
+  readonly start: Sample;
+  readonly end: Sample;
+}
+
+export function rowsOf({ start, end }: Period): number {
+  return rowsIn(replay(start, end, [], new Findings()));
+}
+
+export function accountIdsOf({ details }: Snapshot): Set<AccountId> {
+  return new Set(details?.accounts.map(({ id }) => id));
+}
+
+/** Checks all that happened in a period. `otherReads` join the same batch, so that progress has one total. */
+export function* review(
+  period: Period,
+  accountsAtClearing: ReadonlySet<AccountId>,
+  findings: Findings,
+  otherReads: readonly Read[] = [],
+): Reading {
+  const { start, end } = period;
+  const tally = rowsOf(period) <= maxExactRows ? new ExactTally() : new HashedTally();
+  const checks = [new Ledgers(end, findings), new Withdrawals(end), new OfflineLimits(end)];
+  yield [
+    ...otherReads,
+    ...replay(start, end, [new Duties(end.network, accountsAtClearing, tally), ...checks], findings),
+  ];
+  for (const check of checks) check.check(findings);
+  if (tally instanceof ExactTally) return tally.check(findings);
+
+  const faulty = tally.faultyBuckets();
+  if (faulty.size === 0) return;
+  // The hashes say that something is wrong, and roughly where. A second pass finds the names.
+  const exact = new ExactTally(faulty);
+  yield replay(start, end, [new Duties(end.network, accountsAtClearing, exact)], new Findings());
+  exact.check(findings);
+}

@@ -1,0 +1,114 @@
+import { type Cents, formatCents } from '../model/money.ts';
+import type { AccountId, NodeId } from '../model/network.ts';
+import { type Findings, magnitude, maxViolationsOfAKind, type Violation } from './findings.ts';
+
+/** An entry that a node must post, a message that it must send, or an ATM's message that it must relay. */
+export interface Duty {
+  readonly form: 'entry' | 'message' | 'relay';
+  readonly node: NodeId;
+  readonly kind: string;
+  readonly reference: string;
+  readonly account: AccountId;
+  readonly payee: AccountId;
+  readonly amount: Cents;
+}
+
+/** Counts each duty up when it arises and down when it is done. All should come to zero. */
+export interface Tally {
+  add(duty: Duty, count: number): void;
+}
+
+/** Remembers every open duty, so it can name them. */
+export class ExactTally implements Tally {
+  readonly #open = new Map<string, { duty: Duty; count: number }>();
+  readonly #buckets: ReadonlySet<number> | undefined;
+
+  /** Given buckets, it ignores the duties of all others. */
+  constructor(buckets?: ReadonlySet<number>) {
+    this.#buckets = buckets;
+  }
+
+  add(duty: Duty, count: number): void {
+    if (this.#buckets && !this.#buckets.has(bucketOf(mix(0, duty.reference)))) return;
+    const key = `${duty.form} ${duty.node} ${duty.kind} ${duty.account} ${duty.payee} ${duty.amount} ${duty.reference}`;
+    const sum = (this.#open.get(key)?.count ?? 0) + count;
+    if (sum === 0) this.#open.delete(key);
+    else this.#open.set(key, { duty, count: sum });
+  }
+
+  check(findings: Findings): void {
+    for (const { duty, count } of this.#open.values()) findings.add(violationOf(duty, count));
+  }
+}
+
+/**
+ * Sums a hash of each duty into a bucket chosen by its transfer, in constant memory and any order.
+ * A bucket that does not come to zero holds a fault. One that holds a fault does so once in 2^32 times.
+ */
+export class HashedTally implements Tally {
+  readonly #sums = new Int32Array(2 ** bucketBits);
+
+  add({ form, node, kind, reference, account, payee, amount }: Duty, count: number): void {
+    const ofReference = mix(0, reference);
+    let hash = mix(mix(mix(mix(ofReference ^ form.length, node), kind), account), payee);
+    const cents = Number(amount); // Exact: no transfer comes near 2^53 cents.
+    hash = scramble(scramble(hash ^ cents) ^ (cents / 2 ** 32));
+    const bucket = bucketOf(ofReference);
+    this.#sums[bucket] = (this.#sums[bucket] ?? 0) + count * hash;
+  }
+
+  /** Enough of the faulty buckets to fill a report. */
+  faultyBuckets(): Set<number> {
+    const faulty = new Set<number>();
+    this.#sums.forEach((sum, bucket) => {
+      if (sum !== 0 && faulty.size <= maxViolationsOfAKind) faulty.add(bucket);
+    });
+    return faulty;
+  }
+}
+
+const bucketBits = 16;
+
+function bucketOf(hash: number): number {
+  return hash >>> (32 - bucketBits);
+}
+
+/** FNV-1a's step for each character. The scrambling after it keeps neighbouring fields apart. */
+function mix(seed: number, text: string): number {
+  let hash = seed;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return scramble(hash + 1);
+}
+
+function scramble(value: number): number {
+  const once = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
+  const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
+  return twice ^ (twice >>> 16);
+}
+
+function violationOf({ form, node, kind, reference, account, payee, amount: signed }: Duty, count: number): Violation {
+  const amount = magnitude(signed);
+  const what =
+    form === 'entry'
+      ? `${kind} entry of ${formatCents(signed)} on ${account}`
+      : `${kind} message for ${formatCents(amount)} from ${account}${payee && ` to ${payee}`}`;
+  const times = Math.abs(count) > 1 ? ` (${Math.abs(count)} times)` : '';
+  const fault = count > 0 ? `lacks the ${what}${times}` : `has an extra ${what}${times}`;
+  return form === 'relay'
+    ? {
+        kind: 'withdrawal',
+        node,
+        account,
+        withdrawal: reference,
+        amount,
+        message: `Withdrawal ${reference}: ${node} ${fault}.`,
+      }
+    : {
+        kind: 'transfer',
+        node,
+        account,
+        transfer: reference,
+        amount,
+        message: `Transfer ${reference}: ${node} ${fault}.`,
+      };
+}

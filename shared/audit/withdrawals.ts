@@ -1,0 +1,132 @@
+import { approvedAccount, cashAccount, incomeAccount } from '../model/internal-accounts.ts';
+import type { Cashing, Message } from '../model/messages.ts';
+import { type Cents, formatCents } from '../model/money.ts';
+import type { AccountId, NodeId } from '../model/network.ts';
+import { type Entry, withdrawalReference } from '../model/records.ts';
+import { type Findings, magnitude, type Violation } from './findings.ts';
+import type { Witness } from './history.ts';
+import { isForWithdrawal } from './ledgers.ts';
+import type { Sample } from './sample.ts';
+
+/** All that was seen of one withdrawal. */
+class Story {
+  cashing: Pick<Cashing, 'account' | 'amount'> | undefined;
+  // At the ATM.
+  cash: Cents = 0n;
+  paidSent = 0;
+  onRecord = false;
+  // At the bank.
+  paidHeard = 0;
+  cancelled = false;
+  account: AccountId | undefined;
+  debited: Cents = 0n;
+  overdrawn = false;
+  /** Null if no approval was involved. */
+  setAside: Cents | null = null;
+  penalty: Cents = 0n;
+  income: Cents = 0n;
+  contradicts = false;
+}
+
+/** Cash that was paid is debited exactly once, and an overdraft that it causes costs one penalty. */
+export class Withdrawals implements Witness {
+  readonly #sample: Sample;
+  readonly #stories = new Map<string, Story>();
+
+  constructor(sample: Sample) {
+    this.#sample = sample;
+  }
+
+  sent(node: NodeId, message: Message): void {
+    if (message.kind === 'paid' && node === message.atm) this.#told(message).paidSent += 1;
+  }
+
+  processed(node: NodeId, message: Message): void {
+    if (!('atm' in message) || node !== message.bank) return;
+    const story = this.#told(message);
+    if (message.kind === 'paid') story.paidHeard += 1;
+    if (message.kind === 'cancelled') story.cancelled = true;
+  }
+
+  posted(node: NodeId, entry: Entry): void {
+    if (!isForWithdrawal(entry)) return;
+    const { account, amount } = entry;
+    const story = this.#story(entry.reference);
+    if (account === cashAccount(node)) story.cash += amount;
+    else if (account === approvedAccount(node)) story.setAside = (story.setAside ?? 0n) + amount;
+    else if (account === incomeAccount(node)) story.income += amount;
+    else {
+      story.account ??= account;
+      story.contradicts ||= account !== story.account;
+      if (entry.kind === 'penalty') story.penalty -= amount;
+      else story.debited -= amount;
+      if (entry.kind === 'withdrawal') story.overdrawn = entry.balance < 0n;
+    }
+  }
+
+  check(findings: Findings): void {
+    const { network } = this.#sample;
+    for (const { id: atm } of network.atms) {
+      for (const record of this.#sample.of(atm).details?.dispensed ?? [])
+        this.#told({ ...record, atm }).onRecord = true;
+    }
+    const wholeHistory = this.#sample.of(network.clearing).details !== undefined;
+    for (const [withdrawal, story] of this.#stories) {
+      const account = story.cashing?.account ?? story.account;
+      const amount = story.cashing?.amount ?? magnitude(story.cash || story.debited);
+      const report = (kind: Violation['kind'], fault: string | null): void => {
+        if (fault === null) return;
+        const message = `Withdrawal ${withdrawal} of ${formatCents(amount)}${account ? ` from ${account}` : ''}: ${fault}.`;
+        findings.add({ kind, withdrawal, amount, ...(account && { account }), message });
+      };
+      report('withdrawal', faultAtAtm(story, amount, wholeHistory));
+      report('withdrawal', faultAtBank(story, amount, wholeHistory));
+      report('penalty', faultInPenalty(story, network.overdraftPenalty));
+    }
+  }
+
+  #told({ atm, id, account, amount }: Omit<Cashing, 'bank'>): Story {
+    const story = this.#story(withdrawalReference({ atm, id }));
+    story.cashing ??= { account, amount };
+    story.contradicts ||= story.cashing.account !== account || story.cashing.amount !== amount;
+    return story;
+  }
+
+  #story(reference: string): Story {
+    const story = this.#stories.get(reference) ?? new Story();
+    this.#stories.set(reference, story);
+    return story;
+  }
+}
+
+function faultAtAtm({ cash, paidSent, onRecord }: Story, amount: Cents, wholeHistory: boolean): string | null {
+  if (paidSent > 1) return `the ATM reported it paid ${paidSent} times`;
+  if (cash !== (paidSent ? amount : 0n)) {
+    return `the ATM paid out ${formatCents(cash)}, but reported ${paidSent ? formatCents(amount) : 'nothing'} to the bank`;
+  }
+  if (!wholeHistory || onRecord === (paidSent === 1)) return null;
+  return onRecord
+    ? 'it is on record as dispensed, but no cash was paid'
+    : 'cash was paid, but it is not on record as dispensed';
+}
+
+function faultAtBank(story: Story, amount: Cents, wholeHistory: boolean): string | null {
+  const { cashing, account, paidHeard, cancelled, debited } = story;
+  const setAside = story.setAside ?? 0n;
+  if (story.contradicts || (account && account !== cashing?.account)) {
+    return cashing ? 'its entries, messages and record disagree on the account or the amount' : 'no ATM asked for it';
+  }
+  if (paidHeard > 1) return `the bank was told ${paidHeard} times that it was paid`;
+  const paid = paidHeard ? amount : 0n;
+  // Part of a history may start or end with money set aside. The whole of it ends with none, once the ATM has spoken.
+  const mayBeSetAside = !wholeHistory || setAside === 0n || (setAside === amount && !paidHeard && !cancelled);
+  if (mayBeSetAside && debited - setAside === paid) return null;
+  const held = setAside === 0n ? '' : `, of which ${formatCents(setAside)} is still set aside`;
+  return `the bank knows of ${formatCents(paid)} paid in cash, but debited ${formatCents(debited)}${held}`;
+}
+
+function faultInPenalty({ setAside, overdrawn, penalty, income }: Story, overdraftPenalty: Cents): string | null {
+  const due = setAside === null && overdrawn ? overdraftPenalty : 0n;
+  if (penalty === due && income === due) return null;
+  return `the penalty due is ${formatCents(due)}, but the account paid ${formatCents(penalty)} and the bank's income got ${formatCents(income)}`;
+}
