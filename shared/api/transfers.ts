@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { limits } from '../model/limits.ts';
+import { formatCents } from '../model/money.ts';
+import type { Standing, Transfer } from '../model/records.ts';
 import { accountId, amount, key, keyHeader, memo, money } from './fields.ts';
 import { problem } from './problem.ts';
 
@@ -60,3 +62,19 @@ export type TransferBody = z.input<typeof transferBody>;
 export type BatchItem = z.input<typeof batchItem>;
 export type TransferView = z.infer<typeof transferView>;
 export type BatchView = z.infer<typeof batchView>;
+
+export function viewOfTransfer(
+  { id, route, from, to, amount, memo }: Transfer,
+  { status, reason }: Standing,
+): TransferView {
+  return {
+    id,
+    status,
+    route,
+    reason: reason ?? undefined,
+    from,
+    to,
+    amount: formatCents(amount),
+    memo: memo ?? undefined,
+  };
+}

@@ -70,7 +70,7 @@ export class Client {
     return this.#json({ method: 'POST', path: '/v1/accounts', body });
   }
 
-  closeAccount(id: string): Promise<AccountView> {
+  closeAccount(id: string): Promise<Omit<AccountView, 'balance'>> {
     return this.#json({ method: 'POST', path: `/v1/accounts/${segment(id)}/close` });
   }
 

@@ -72,6 +72,11 @@ export interface Entry {
 export type Route = 'local' | 'direct' | 'holding';
 export type TransferStatus = 'pending' | 'settled' | 'refused' | 'returned';
 
+export interface Standing {
+  readonly status: TransferStatus;
+  readonly reason: RefusalReason | null;
+}
+
 /** A transfer as the clearing bank accepted it. It never changes: later news is a `Step`. */
 export interface Transfer extends Payment {
   /** Counts all transfers, from 1, with no gaps. */

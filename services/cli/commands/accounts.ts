@@ -46,7 +46,9 @@ export function registerAccounts(program: Command): void {
     .description('close an account for good; it keeps its balance')
     .argument('<account>')
     .action(async (id: string, options: ConnectOptions) => {
-      printResult(options, await connect(options).closeAccount(id), describeAccount);
+      const client = connect(options);
+      await client.closeAccount(id);
+      printResult(options, await client.account(id), describeAccount);
     });
 }
 

@@ -1,12 +1,8 @@
 import type { Books } from '../../model/books.ts';
-import type { RefusalReason } from '../../model/messages.ts';
 import type { NodeId } from '../../model/network.ts';
-import type { Transfer, TransferStatus } from '../../model/records.ts';
+import type { Standing, Transfer } from '../../model/records.ts';
 
-export interface Standing {
-  readonly status: TransferStatus;
-  readonly reason: RefusalReason | null;
-}
+export type { Standing };
 
 /** The answer to the request that made a transfer, and so to every repeat of it. */
 export function firstStanding({ refusal, route }: Transfer): Standing {

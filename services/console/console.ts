@@ -1,0 +1,92 @@
+import { setMaxListeners } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Client } from '../../shared/client/client.ts';
+import { createServer, type Server } from '../../shared/http/server.ts';
+import type { NetworkDefinition } from '../../shared/model/network.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
+import { createLogger, type Logger } from '../../shared/runtime/logger.ts';
+import type { NetworkControl } from '../../shared/runtime/network-control.ts';
+import type { ConsoleContext } from './context.ts';
+import { NodeDatabases } from './databases.ts';
+import { Traffic } from './demo/traffic.ts';
+import { Directory } from './directory.ts';
+import { NodeConnections } from './node-connections.ts';
+import { addFaultRoute } from './routes/faults.ts';
+import { addForwardedRoutes } from './routes/forwarded.ts';
+import { addLedgerRoutes } from './routes/ledgers.ts';
+import { addOpenApiRoute } from './routes/openapi.ts';
+import { addStateRoutes } from './routes/state.ts';
+import { StateReader } from './state/state-reader.ts';
+
+export { runDemo } from './demo/run-demo.ts';
+
+/** Ending a connection over a dead link would take for ever. */
+const closeWithinMs = 500;
+const stderr = 2;
+
+export interface ConsoleOptions {
+  readonly control: NetworkControl;
+  readonly host: string;
+  /** 0 picks a free one. */
+  readonly port: number;
+  /** Required of callers when set, and sent to the nodes. */
+  readonly token?: string | undefined;
+  readonly log?: Logger | undefined;
+}
+
+export interface RunningConsole {
+  readonly url: string;
+  readonly definition: NetworkDefinition;
+  /** Talks to this console. */
+  readonly client: Client;
+  readonly traffic: Traffic;
+  readonly closed: AbortSignal;
+  close(): Promise<void>;
+}
+
+/** The front door of a network. It is no node, so it stays up whichever of them is killed. */
+export async function startConsole({ control, host, port, token, log }: ConsoleOptions): Promise<RunningConsole> {
+  const { definition } = control;
+  const server = createServer({ host, token, log: log ?? createLogger('console', 'error', stderr) });
+  const closing = new AbortController();
+  const closed = closing.signal;
+  setMaxListeners(0, closed);
+  const ownClient = (): Client => new Client({ url: urlOf(server), token, signal: closed });
+
+  const databases = new NodeDatabases(control);
+  const nodes = new NodeConnections(control, token);
+  const traffic = new Traffic(ownClient, definition);
+  const directory = new Directory(definition, databases);
+  const state = new StateReader(control, databases, nodes);
+  const context: ConsoleContext = { control, databases, nodes, directory, state, traffic, closed };
+
+  addForwardedRoutes(server, context);
+  addLedgerRoutes(server, context);
+  addStateRoutes(server, context);
+  addFaultRoute(server, context);
+  addOpenApiRoute(server);
+
+  await server.listen({ host, port, backlog: 4096 }).catch((error) => refuseToListen(error, host, port));
+
+  async function close(): Promise<void> {
+    if (closed.aborted) return;
+    traffic.stop();
+    closing.abort(new Error('The console has closed.'));
+    await server.close();
+    nodes.close();
+    await Promise.race([databases.close(), sleep(closeWithinMs, undefined, { ref: false })]);
+  }
+  return { url: urlOf(server), definition, client: ownClient(), traffic, closed, close };
+}
+
+function urlOf(server: Server): string {
+  const { address, port } = server.server.address() as AddressInfo;
+  const host = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address;
+  return `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
+}
+
+function refuseToListen(error: NodeJS.ErrnoException, host: string, port: number): never {
+  if (error.code === 'EADDRINUSE') throw new Refusal(`Port ${port} is in use. Choose another with --port.`);
+  throw error.syscall ? new Refusal(`Cannot listen on ${host}, port ${port} (${error.code}).`) : error;
+}

@@ -1,0 +1,18 @@
+import type { NetworkControl } from '../../shared/runtime/network-control.ts';
+import type { NodeDatabases } from './databases.ts';
+import type { Traffic } from './demo/traffic.ts';
+import type { Directory } from './directory.ts';
+import type { NodeConnections } from './node-connections.ts';
+import type { StateReader } from './state/state-reader.ts';
+
+/** What the console's routes work with. */
+export interface ConsoleContext {
+  readonly control: NetworkControl;
+  readonly databases: NodeDatabases;
+  readonly nodes: NodeConnections;
+  readonly directory: Directory;
+  readonly state: StateReader;
+  readonly traffic: Traffic;
+  /** Aborted when the console closes. */
+  readonly closed: AbortSignal;
+}

@@ -1,0 +1,53 @@
+import type { NodeId } from '../../shared/model/network.ts';
+import type { NetworkControl } from '../../shared/runtime/network-control.ts';
+import { Database, sqlStateOf } from '../../shared/runtime/postgres/database.ts';
+import { Unavailable } from '../../shared/runtime/unavailable.ts';
+
+const queryTimeoutMs = 4_000;
+/** The node has yet to create its database, or its tables. */
+const notCreatedStates = ['3D000', '42P01'];
+
+export class DatabaseUnreachable extends Unavailable {
+  readonly node: NodeId;
+
+  constructor(node: NodeId, cause: unknown) {
+    super(`The database of ${node} does not answer.`, { cause });
+    this.node = node;
+  }
+}
+
+/** The console is not a node, so it may look into every node's database. It only ever reads. */
+export class NodeDatabases {
+  readonly #databases: ReadonlyMap<NodeId, Database>;
+
+  constructor({ databaseUrls, embedded }: NetworkControl) {
+    const open = (url: string): Database => new Database({ url, embedded, queryTimeoutMs, maxConnections: 2 });
+    this.#databases = new Map([...databaseUrls].map(([node, url]) => [node, open(url)]));
+  }
+
+  /** Runs a short read. Throws `DatabaseUnreachable` if the database is down or slow. */
+  async read<Result>(node: NodeId, work: (database: Database) => Promise<Result>): Promise<Result> {
+    const database = this.#databases.get(node);
+    if (!database) throw new Error(`There is no node ${node}`);
+    try {
+      return await work(database);
+    } catch (error) {
+      const unreachable = error instanceof Unavailable || notCreatedStates.includes(sqlStateOf(error) ?? '');
+      throw unreachable ? new DatabaseUnreachable(node, error) : error;
+    }
+  }
+
+  query<Row>(node: NodeId, sql: string, values: unknown[] = []): Promise<Row[]> {
+    return this.read(node, (database) => database.query<Row>(sql, values));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#databases.values()].map((database) => database.close()));
+  }
+}
+
+/** For `catch`, where a database that is down should leave a blank and not fail the whole answer. */
+export function blankIfUnreachable(error: unknown): undefined {
+  if (error instanceof DatabaseUnreachable) return undefined;
+  throw error;
+}

@@ -1,0 +1,82 @@
+import type { TimelineStep } from '../../../shared/api/timeline.ts';
+import { type Client, newKey } from '../../../shared/client/client.ts';
+import { formatCents } from '../../../shared/model/money.ts';
+import type { NodeId } from '../../../shared/model/network.ts';
+import type { RunningConsole } from '../console.ts';
+import { type Customer, findCustomers } from './customers.ts';
+
+const amountCents = 10_00n;
+const settleWithinSeconds = 30;
+
+type Print = (line: string) => void;
+
+/** Narrates one transfer of $10, then starts a gentle stream. Closing the console ends both. */
+export async function runDemo(running: RunningConsole, print: Print): Promise<void> {
+  try {
+    await narrateTransfer(running, print);
+  } catch (error) {
+    if (!running.closed.aborted) print(`The first transfer could not be followed. ${(error as Error).message}`);
+  }
+  if (running.closed.aborted) return;
+  running.traffic.start();
+  print('');
+  print(`Small transfers keep flowing until Ctrl-C. Watch them at ${running.url}`);
+}
+
+/** Every figure is read back from the databases, so the story is true whatever came before. */
+async function narrateTransfer({ client, definition }: RunningConsole, print: Print): Promise<void> {
+  const [payer, payee] = chooseParties(await findCustomers(client, definition), definition.clearing);
+  if (!payer || !payee) return print('The demo needs two open accounts. Add them with "queuebank open".');
+
+  const party = ({ id, bank, balance }: Customer): string => `${id} (Bank ${bank}, holds ${formatCents(balance)})`;
+  const id = `demo-${newKey().slice(0, 12)}`;
+  print(`Sending $10 from ${party(payer)} to ${party(payee)}.`);
+  await client.transfer({ id, from: payer.id, to: payee.id, amount: formatCents(amountCents) });
+  await client.getTransfer(id, { waitSeconds: settleWithinSeconds });
+
+  const { transfer, steps } = await client.timeline(id);
+  const legs = steps[0]?.enqueued.map(({ queue }) => queue) ?? [];
+  // The two legs of a direct transfer race. They are told in the order sent, each with its own time.
+  const leg = ({ processed }: TimelineStep): number => legs.indexOf(processed?.queue ?? '');
+  const told = transfer.route === 'direct' && steps.length === 3 ? steps.toSorted((a, b) => leg(a) - leg(b)) : steps;
+  for (const [index, step] of told.entries()) {
+    const afterMs = Date.parse(step.at) - Date.parse(steps[0]?.at ?? step.at);
+    const figures = [...nqAfter(step), ...(await balancesAfter(client, step, id))].join(', ');
+    print(`  ${index + 1}. ${sentence(step)}${figures && `: ${figures}`}${index > 0 ? ` (+${afterMs} ms)` : ''}`);
+  }
+  const outcome = transfer.reason ? `${transfer.status} (${transfer.reason})` : transfer.status;
+  print(`It is ${outcome}. No transaction spanned two databases. See it again: queuebank trace ${id}`);
+}
+
+/** The best story has both legs in queues: a payer with an overdraft, and two banks that do not clear. */
+function chooseParties(customers: readonly Customer[], clearing: NodeId): (Customer | undefined)[] {
+  const best = (score: (customer: Customer) => number, among: readonly Customer[]): Customer | undefined =>
+    among.toSorted((one, other) => score(other) - score(one))[0];
+  const away = ({ bank }: Customer): number => Number(bank !== clearing);
+  const canPay = ({ overdraft, balance }: Customer): number => Number(overdraft || balance >= amountCents);
+  const payer = best((customer) => 4 * canPay(customer) + 2 * away(customer) + Number(customer.overdraft), customers);
+  const others = customers.filter((customer) => customer !== payer);
+  return [payer, best((customer) => 2 * Number(customer.bank !== payer?.bank) + away(customer), others)];
+}
+
+function sentence({ node, description, enqueued }: TimelineStep): string {
+  const messages = enqueued.map(({ kind, queue, seq }) => `${kind} as ${queue} #${seq}`).join(', ');
+  if (enqueued.length === 2) return `Bank ${node} enqueued both messages in one transaction: ${messages}`;
+  return `Bank ${node} ${description}${messages && `; enqueued ${messages}`}`;
+}
+
+function nqAfter({ processed }: TimelineStep): string[] {
+  if (!processed) return [];
+  const { queue, seq } = processed;
+  return [queue.includes('>') ? `NQ(${queue})=${seq}` : `N${queue}=${seq}`];
+}
+
+async function balancesAfter(client: Client, { postings }: TimelineStep, id: string): Promise<string[]> {
+  const figures = new Map<string, string>();
+  for (const { account, amount } of postings) {
+    const { entries } = await client.statement(account, { order: 'newest' });
+    const entry = entries.find((candidate) => candidate.reference === id && candidate.amount === amount);
+    if (entry) figures.set(account, `${account}=${entry.balance}`);
+  }
+  return [...figures.values()];
+}

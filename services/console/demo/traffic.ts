@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { BatchItem } from '../../../shared/api/transfers.ts';
+import { type Client, newKey } from '../../../shared/client/client.ts';
+import { formatCents } from '../../../shared/model/money.ts';
+import type { NetworkDefinition } from '../../../shared/model/network.ts';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import { type Customer, findCustomers } from './customers.ts';
+
+export const trafficRates = { least: 0.1, gentle: 0.5, most: 5_000 } as const;
+
+const tickMs = 100;
+const rereadAfterMs = 5_000;
+const largestCents = 20_00;
+const holdingShare = 0.25;
+
+/** A stream of small transfers. Whoever is further above their opening balance pays, so no account drains. */
+export class Traffic {
+  readonly #connect: () => Client;
+  readonly #definition: NetworkDefinition;
+  #rate: number = trafficRates.gentle;
+  #stream: AbortController | undefined;
+
+  /** `connect` is called only once traffic starts, by when the console has its address. */
+  constructor(connect: () => Client, definition: NetworkDefinition) {
+    this.#connect = connect;
+    this.#definition = definition;
+  }
+
+  get running(): boolean {
+    return this.#stream !== undefined;
+  }
+
+  /** Transfers a second. */
+  get rate(): number {
+    return this.#rate;
+  }
+
+  setRate(perSecond: number): void {
+    const { least, most } = trafficRates;
+    if (!(perSecond >= least && perSecond <= most)) {
+      throw new Refusal(`The rate must be from ${least} to ${most} transfers a second.`);
+    }
+    this.#rate = perSecond;
+  }
+
+  start(): void {
+    if (this.#stream) return;
+    this.#stream = new AbortController();
+    void this.#run(this.#connect(), this.#stream.signal);
+  }
+
+  stop(): void {
+    this.#stream?.abort();
+    this.#stream = undefined;
+  }
+
+  async #run(client: Client, stopped: AbortSignal): Promise<void> {
+    let customers: Customer[] = [];
+    let readAtMs = 0;
+    let tickedAtMs = Date.now();
+    let due = 0;
+    while (!stopped.aborted) {
+      await sleep(tickMs, undefined, { ref: false });
+      // What fell due during an outage is not made up for.
+      due += (this.#rate * Math.min(Date.now() - tickedAtMs, 1_000)) / 1_000;
+      tickedAtMs = Date.now();
+      const count = Math.floor(due);
+      due -= count;
+      if (count === 0) continue;
+      try {
+        if (Date.now() - readAtMs > rereadAfterMs) {
+          customers = await findCustomers(client, this.#definition);
+          readAtMs = Date.now();
+        }
+        const transfers = Array.from({ length: count }, () => nextTransfer(customers)).filter((item) => !!item);
+        if (transfers.length > 0 && !stopped.aborted) await client.batch(transfers);
+      } catch {
+        // Faults are what people come to see. The stream goes on once the clearing bank is back.
+      }
+    }
+  }
+}
+
+/** Also moves the amount between the two customers, as an estimate until balances are read again. */
+export function nextTransfer(customers: readonly Customer[], random = Math.random): BatchItem | undefined {
+  const index = Math.floor(random() * customers.length);
+  const one = customers[index];
+  const other = customers[(index + 1 + Math.floor(random() * (customers.length - 1))) % customers.length];
+  if (!one || !other || one === other) return undefined;
+
+  const surplus = ({ balance, opening }: Customer): bigint => balance - opening;
+  const [payer, payee] = surplus(one) >= surplus(other) ? [one, other] : [other, one];
+  const affordable = Math.min(Math.max(Number(payer.balance) / 10, 1), largestCents);
+  const amount = BigInt(1 + Math.floor(random() * Math.floor(affordable)));
+  if (!payer.overdraft && payer.balance < amount) return undefined;
+  payer.balance -= amount;
+  payee.balance += amount;
+  const route = random() < holdingShare ? 'holding' : undefined;
+  return { id: `demo-${newKey().slice(0, 12)}`, from: payer.id, to: payee.id, amount: formatCents(amount), route };
+}

@@ -1,0 +1,79 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { accountId } from '../../../shared/api/fields.ts';
+import { nodeRoutes } from '../../../shared/api/routes.ts';
+import { noSuch } from '../../../shared/api/suggest.ts';
+import { ProblemError } from '../../../shared/http/problems.ts';
+import type { Server } from '../../../shared/http/server.ts';
+import { limits } from '../../../shared/model/limits.ts';
+import { findAtm, type NodeId } from '../../../shared/model/network.ts';
+import type { ConsoleContext } from '../context.ts';
+
+/** For a node that is frozen without its supervisor knowing. Any other answers well before. */
+const answerWithinMs = 20_000;
+const requestHeaders = ['content-type', 'idempotency-key'];
+const answerHeaders = ['content-type', 'idempotent-replayed', 'retry-after'];
+
+type Request = FastifyRequest<{ Params: { id: string }; Querystring: { wait?: string }; Body: Buffer | undefined }>;
+
+/** Passes the nodes' routes on, byte for byte. The node checks the request, so its answer is the same by either door. */
+export function addForwardedRoutes(server: Server, { control, directory, nodes }: ConsoleContext): void {
+  const { definition } = control;
+  const longestAtmWaitMs = Math.max(0, ...definition.atms.map((atm) => atm.timeoutMs));
+  const clearing = (): NodeId => definition.clearing;
+
+  // Any node can say what is wrong with a malformed id.
+  const holder = (id: string): NodeId | Promise<NodeId> =>
+    accountId.safeParse(id).success ? directory.bankOf(id) : clearing();
+
+  function atm(id: string): NodeId {
+    if (findAtm(definition, id)) return id;
+    const known = definition.atms.map((other) => other.id);
+    throw new ProblemError(404, 'unknown-atm', noSuch('ATM', id, known));
+  }
+
+  const destinations: Record<keyof typeof nodeRoutes, (id: string) => NodeId | Promise<NodeId>> = {
+    submitTransfer: clearing,
+    submitBatch: clearing,
+    getTransfer: clearing,
+    openAccount: clearing,
+    closeAccount: clearing,
+    getAccount: holder,
+    getStatement: holder,
+    withdraw: atm,
+  };
+
+  async function forward(node: NodeId, request: Request, reply: FastifyReply): Promise<Buffer> {
+    const askedWaitMs = Math.min(Number(request.query.wait) || 0, limits.maxWaitSeconds) * 1000;
+    const { status, headers, body } = await nodes.send(node, {
+      // The server leaves the body out of an answer to HEAD by itself.
+      method: request.method === 'HEAD' ? 'GET' : request.method,
+      path: request.url,
+      headers: pick(request.headers, requestHeaders),
+      body: request.body,
+      withinMs: answerWithinMs + Math.max(askedWaitMs, longestAtmWaitMs),
+    });
+    reply.code(status).headers(pick(headers, answerHeaders));
+    return body;
+  }
+
+  server.register(async (scope) => {
+    scope.removeAllContentTypeParsers();
+    scope.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+    for (const name of Object.keys(destinations) as (keyof typeof nodeRoutes)[]) {
+      scope.route({
+        method: nodeRoutes[name].method,
+        url: nodeRoutes[name].url,
+        bodyLimit: name === 'submitBatch' ? limits.maxBatchBodyBytes : limits.maxBodyBytes,
+        handler: async (request: Request, reply) =>
+          forward(await destinations[name](request.params.id), request, reply),
+      });
+    }
+  });
+}
+
+function pick(headers: IncomingHttpHeaders, names: readonly string[]): IncomingHttpHeaders {
+  const picked: IncomingHttpHeaders = {};
+  for (const name of names) if (headers[name] !== undefined) picked[name] = headers[name];
+  return picked;
+}

@@ -1,0 +1,37 @@
+import type { NodeReport } from '../../../shared/api/node-report.ts';
+import type { NodeProcess } from '../../../shared/runtime/network-control.ts';
+import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
+import type { NodeConnections } from '../node-connections.ts';
+import { LastKnown } from './last-known.ts';
+import { type LinkRow, readLinks } from './links.ts';
+
+export interface NodeSample {
+  readonly process: NodeProcess;
+  /** The last that this very process gave, so a halt stays in view while its node is paused. */
+  readonly report: NodeReport | undefined;
+  /** The last known, if the database is down. */
+  readonly links: readonly LinkRow[];
+  readonly databaseUp: boolean;
+}
+
+/** Reads one node's process and its database. */
+export class NodeSampler {
+  readonly #databases: NodeDatabases;
+  readonly #nodes: NodeConnections;
+  readonly #report = new LastKnown<NodeReport>();
+  readonly #links = new LastKnown<LinkRow[]>();
+
+  constructor(databases: NodeDatabases, nodes: NodeConnections) {
+    this.#databases = databases;
+    this.#nodes = nodes;
+  }
+
+  async sample(process: NodeProcess): Promise<NodeSample> {
+    const [databaseUp] = await Promise.all([
+      this.#links.refresh(() => readLinks(this.#databases, process.id).catch(blankIfUnreachable)),
+      process.up && this.#report.refresh(() => this.#nodes.report(process)),
+    ]);
+    const report = this.#report.value?.pid === process.pid ? this.#report.value : undefined;
+    return { process, report, links: this.#links.value ?? [], databaseUp };
+  }
+}

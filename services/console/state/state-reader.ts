@@ -1,0 +1,130 @@
+import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
+import { findAtm, type NodeId, nodesOf, type Queue, queuesOf } from '../../../shared/model/network.ts';
+import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
+import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
+import type { NodeConnections } from '../node-connections.ts';
+import { acceptsConnections } from './broker-probe.ts';
+import { type LinkRow, readAgeMs, readLinks } from './links.ts';
+import { type NodeSample, NodeSampler } from './node-sampler.ts';
+
+/** Counts come from the databases, so they are right while nodes are down. */
+export class StateReader {
+  readonly #control: NetworkControl;
+  readonly #databases: NodeDatabases;
+  readonly #samplers: ReadonlyMap<NodeId, NodeSampler>;
+  #running: Promise<unknown> = Promise.resolve();
+  #next: Promise<StateView> | undefined;
+
+  constructor(control: NetworkControl, databases: NodeDatabases, nodes: NodeConnections) {
+    this.#control = control;
+    this.#databases = databases;
+    this.#samplers = new Map(nodesOf(control.definition).map((id) => [id, new NodeSampler(databases, nodes)]));
+  }
+
+  /** Callers who arrive during one reading share the next, so none sees a state older than its request. */
+  read(): Promise<StateView> {
+    this.#next ??= this.#running.then(() => {
+      this.#next = undefined;
+      const reading = this.#read();
+      this.#running = reading.catch(() => undefined);
+      return reading;
+    });
+    return this.#next;
+  }
+
+  async #read(): Promise<StateView> {
+    const { definition } = this.#control;
+    const processes = await this.#control.nodes();
+    const samples = await Promise.all(processes.map((process) => entryOf(this.#samplers, process.id).sample(process)));
+    const byId = new Map(samples.map((sample) => [sample.process.id, sample]));
+    const queues = await Promise.all(
+      queuesOf(definition).map((queue) => this.#queueState(queue, entryOf(byId, queue.from), entryOf(byId, queue.to))),
+    );
+    // Each database is read at its own moment, but if all counts match, no message was on its way between them.
+    const drained = (sample: NodeSample): boolean =>
+      sample.databaseUp && sample.links.every(({ peer, head }) => linkTo(entryOf(byId, peer), sample)?.nq === head);
+    return {
+      nodes: samples.map((sample) => this.#nodeState(sample)),
+      broker: { up: await this.#brokerUp(samples) },
+      queues,
+      idle: samples.every(drained),
+    };
+  }
+
+  #nodeState({ process, report, databaseUp }: NodeSample): NodeState {
+    const { definition } = this.#control;
+    const { id, up, pid, url, state, restarts, faults } = process;
+    return {
+      id,
+      up,
+      pid,
+      url,
+      kind: id === definition.clearing ? 'clearing' : findAtm(definition, id) ? 'atm' : 'bank',
+      state,
+      restarts,
+      cut: faults.cut,
+      crashAt: [...faults.crashAt],
+      database: { up: databaseUp && !(up && report?.database.up === false) },
+      broker: { up: up && report?.broker.up === true },
+      mode: up ? report?.mode : undefined,
+      rssBytes: report?.rssBytes ?? null,
+    };
+  }
+
+  async #queueState(queue: Queue, from: NodeSample, to: NodeSample): Promise<QueueState> {
+    const { nq = 0, skipped = 0, restedMs = null } = linkTo(to, from) ?? {};
+    const { head, receipt } = await this.#sendingEnd(from, to, nq);
+    const backlog = Math.max(head - nq, 0);
+    const ageMs =
+      backlog > 0 && from.databaseUp
+        ? await readAgeMs(this.#databases, queue.from, queue.to, nq + 1).catch(blankIfUnreachable)
+        : 0;
+    const backlogAgeMs = Math.max(Math.round(ageMs ?? 0), 0);
+
+    const sender = from.report?.senders.find(({ peer }) => peer === queue.to);
+    const otherEnd = to.report?.senders.find(({ peer }) => peer === queue.from);
+    const misdeliveries = { drop: 0, duplicate: 0, delay: 0 };
+    for (const { peer, type, rate } of from.process.faults.misdeliveries) {
+      if (peer === queue.to) misdeliveries[type] = rate;
+    }
+    return {
+      ...queue,
+      head,
+      nq,
+      skipped,
+      halted: sender?.haltReason ?? otherEnd?.haltReason ?? false,
+      backlog,
+      backlogAgeMs,
+      stalledMs: Math.min(backlogAgeMs, Math.max(Math.round(restedMs ?? backlogAgeMs), 0)),
+      receipt: queue.from === this.#control.definition.clearing ? receipt : null,
+      sender: (from.process.up && sender?.state) || null,
+      resent: sender?.resent ?? 0,
+      misdeliveries,
+    };
+  }
+
+  /** Under load, the receiver may have got past the head as it was a moment before. */
+  async #sendingEnd(from: NodeSample, to: NodeSample, nq: number): Promise<Pick<LinkRow, 'head' | 'receipt'>> {
+    const link = linkTo(from, to) ?? { head: nq, receipt: 0 };
+    if (link.head >= nq) return link;
+    if (!from.databaseUp) return { ...link, head: nq };
+    const links = await readLinks(this.#databases, from.process.id).catch(blankIfUnreachable);
+    return links?.find(({ peer }) => peer === to.process.id) ?? link;
+  }
+
+  async #brokerUp(samples: readonly NodeSample[]): Promise<boolean> {
+    const witnesses = samples.filter(({ process, report }) => process.up && !process.faults.cut && report);
+    if (witnesses.length === 0) return acceptsConnections(this.#control.broker.url);
+    return witnesses.some(({ report }) => report?.broker.up);
+  }
+}
+
+function linkTo(node: NodeSample, peer: NodeSample): LinkRow | undefined {
+  return node.links.find((link) => link.peer === peer.process.id);
+}
+
+function entryOf<Value>(map: ReadonlyMap<NodeId, Value>, id: NodeId): Value {
+  const value = map.get(id);
+  if (!value) throw new Error(`There is no node ${id}`);
+  return value;
+}

@@ -1,0 +1,74 @@
+import { z } from 'zod';
+import { accountListQuery, accountListView } from './account-list.ts';
+import { auditView } from './audit.ts';
+import { faultBody } from './faults.ts';
+import { problem } from './problem.ts';
+import { healthView, stateView } from './state.ts';
+import { timelineView } from './timeline.ts';
+import { transferParams } from './transfers.ts';
+
+const problems = { '4xx': problem, 503: problem };
+
+const textOf = (type: string, description: string) => ({ description, content: { [type]: { schema: z.string() } } });
+
+/** The routes that the console answers itself. */
+export const consoleRoutes = {
+  getTimeline: {
+    method: 'GET',
+    url: '/v1/transfers/:id/timeline',
+    schema: {
+      summary: 'List each local transaction that a transfer went through',
+      params: transferParams,
+      response: { 200: timelineView, ...problems },
+    },
+  },
+  listAccounts: {
+    method: 'GET',
+    url: '/v1/accounts',
+    schema: {
+      summary: 'Read a page of the accounts, in order of id',
+      querystring: accountListQuery,
+      response: { 200: accountListView, ...problems },
+    },
+  },
+  getState: {
+    method: 'GET',
+    url: '/v1/state',
+    schema: { summary: 'Read the nodes, the broker and the queues', response: { 200: stateView, ...problems } },
+  },
+  audit: {
+    method: 'GET',
+    url: '/v1/audit',
+    schema: { summary: 'Check the books of the whole network', response: { 200: auditView, ...problems } },
+  },
+  streamAudit: {
+    method: 'GET',
+    url: '/v1/audit/stream',
+    schema: {
+      summary: 'The same audit, with progress',
+      response: { 200: textOf('application/x-ndjson', 'Lines of {progress}, then one of {report} or {error}') },
+    },
+  },
+  injectFault: {
+    method: 'POST',
+    url: '/v1/faults',
+    schema: {
+      summary: 'Inject a fault. Answers once it is in force',
+      body: faultBody,
+      response: { 200: z.object({ ok: z.literal(true), fault: faultBody }), ...problems },
+    },
+  },
+  getHealth: {
+    method: 'GET',
+    url: '/health',
+    schema: {
+      summary: 'Whether everything is up and every backlog is moving',
+      response: { 200: healthView, 503: healthView },
+    },
+  },
+  getMetrics: {
+    method: 'GET',
+    url: '/metrics',
+    schema: { summary: 'Read metrics', response: { 200: textOf('text/plain', "In Prometheus's text format") } },
+  },
+} as const;
