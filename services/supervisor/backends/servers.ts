@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import { type PostgresSettings, startPostgres } from '../servers/postgres.ts';
+import { startRedis } from '../servers/redis.ts';
+import { writePsqlPassword } from '../storage/password.ts';
+import { type Backend, databaseName, privateNamespace, withDatabase } from './backend.ts';
+
+export async function openServers(home: string, settings?: PostgresSettings): Promise<Backend> {
+  const redis = await startRedis({ directory: join(home, 'redis') });
+  const postgres = await startPostgres({ directory: join(home, 'postgres'), settings }).catch(async (error) => {
+    await redis.close();
+    throw error;
+  });
+  return {
+    databaseUrl: (node) => withDatabase(postgres.url, databaseName(node)),
+    broker: { url: redis.url, namespace: privateNamespace },
+    passwordFile: await writePsqlPassword(join(home, 'pgpass'), new URL(postgres.url).password),
+    servers: { postgres, redis },
+    async close() {
+      await Promise.all([postgres.close(), redis.close()]);
+    },
+  };
+}

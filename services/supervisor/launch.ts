@@ -1,0 +1,132 @@
+import { existsSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { defaultNetwork, type NetworkDefinition, type NodeId, nodesOf } from '../../shared/model/network.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
+import { readDefinition, writeDefinition } from '../../shared/runtime/definition-file.ts';
+import type { NetworkControl } from '../../shared/runtime/network-control.ts';
+import type { NodeSettings } from '../../shared/runtime/node-process.ts';
+import { checkStoredNetwork } from '../../shared/runtime/postgres/prepare.ts';
+import type { Backend, BackendChoice } from './backends/backend.ts';
+import { reachExternal } from './backends/external.ts';
+import { openServers } from './backends/servers.ts';
+import { controlNetwork } from './nodes/control.ts';
+import { NodeKeeper } from './nodes/node-keeper.ts';
+import { NodeProcesses } from './nodes/node-processes.ts';
+import { loopback } from './processes/free-port.ts';
+import { makeHome, openLog } from './storage/data-directory.ts';
+import { claimDirectory, lockDirectory } from './storage/lock.ts';
+
+export interface LaunchOptions {
+  /** Left out, it is the network that the data was made with, or else the default one. */
+  readonly definition?: NetworkDefinition | undefined;
+  readonly dataDirectory: string;
+  readonly backend: BackendChoice;
+  /** The path of a module whose default export replaces some of the protocol's handlers. */
+  readonly handlersModule?: string | undefined;
+  readonly logLevel?: string | undefined;
+  /** Told, in one line, of a server that does not answer yet. */
+  readonly onWaiting?: (line: string) => void;
+  /** Changes what one node is told, for example to send its connections through a proxy. */
+  readonly adjustNode?: (settings: NodeSettings) => NodeSettings | Promise<NodeSettings>;
+}
+
+export interface RunningNetwork extends NetworkControl, Pick<Backend, 'servers' | 'passwordFile'> {
+  /** The nodes' logs, as JSON lines. */
+  readonly logFile: string;
+  /** Runs one more process on a node's database and queues. It ends with the network at the latest. */
+  startSecondWorker(node: NodeId, changes?: Partial<NodeSettings>): Promise<NodeKeeper>;
+  /** Ends every process within five seconds, and keeps the data. */
+  close(): Promise<void>;
+}
+
+type Defer = (undo: () => Promise<unknown>) => void;
+
+/** Starts databases, broker and nodes, and resolves once every node takes requests. A failure leaves nothing running. */
+export async function launchNetwork(options: LaunchOptions): Promise<RunningNetwork> {
+  const undoSteps: (() => Promise<unknown>)[] = [];
+  let closed: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    closed ??= (async () => {
+      for (const undo of undoSteps.toReversed()) await undo();
+    })();
+    return closed;
+  };
+  try {
+    return { ...(await launch(options, (undo) => undoSteps.push(undo))), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<RunningNetwork, 'close'>> {
+  const { backend: choice } = options;
+  const dataDirectory = resolve(options.dataDirectory);
+  const external = choice.kind === 'urls' ? await reachExternal(choice, options.onWaiting) : undefined;
+  const home = await makeHome(dataDirectory, external?.broker.namespace ?? choice.kind);
+  // Real servers do their own locking, so several supervisors may share them.
+  defer(external ? (await claimDirectory(dataDirectory)).unlock : await lockDirectory(dataDirectory));
+
+  const definitionFile = join(home, 'network.bin');
+  const definition =
+    options.definition ?? (existsSync(definitionFile) ? await readDefinition(definitionFile) : defaultNetwork);
+  const nodes = nodesOf(definition);
+
+  const logFile = join(home, 'nodes.log');
+  const log = await openLog(logFile);
+  defer(() => log.close());
+  const processes = new NodeProcesses(log.fd);
+  defer(() => processes.close());
+  // The nodes load their code while the databases open.
+  processes.prepare(nodes.length);
+
+  if (choice.kind === 'embedded') throw new Refusal('This build runs only on servers.');
+  const backend =
+    external ?? (await openServers(home, choice.kind === 'servers' ? choice.postgresSettings : undefined));
+  defer(() => backend.close());
+  const embedded = false;
+  const databaseUrls = new Map(nodes.map((node) => [node, backend.databaseUrl(node)]));
+
+  // Every node is asked before any is started, so a file that contradicts one is not applied to the others.
+  await Promise.all([...databaseUrls].map(([node, url]) => checkStoredNetwork({ url, embedded }, definition, node)));
+  await writeDefinition(`${definitionFile}.${process.pid}`, definition);
+  await rename(`${definitionFile}.${process.pid}`, definitionFile);
+
+  const everyKeeper: NodeKeeper[] = [];
+  defer(() => Promise.all([processes.close(), ...everyKeeper.map((keeper) => keeper.close())]));
+  async function newKeeper(id: NodeId, changes?: Partial<NodeSettings>): Promise<NodeKeeper> {
+    const settings: NodeSettings = {
+      id,
+      definitionFile,
+      databaseUrl: backend.databaseUrl(id),
+      embedded,
+      broker: backend.broker,
+      host: loopback,
+      port: 0,
+      logLevel: options.logLevel ?? 'info',
+      handlersModule: options.handlersModule && resolve(options.handlersModule),
+      ...changes,
+    };
+    const keeper = new NodeKeeper((await options.adjustNode?.(settings)) ?? settings, processes);
+    everyKeeper.push(keeper);
+    return keeper;
+  }
+
+  const keepers = new Map<NodeId, NodeKeeper>();
+  for (const node of nodes) keepers.set(node, await newKeeper(node));
+  await Promise.all([...keepers.values()].map((keeper) => keeper.open(options.onWaiting)));
+
+  return {
+    ...controlNetwork({ definition, databaseUrls, embedded, broker: backend.broker }, keepers),
+    servers: backend.servers,
+    passwordFile: backend.passwordFile,
+    logFile,
+    async startSecondWorker(node, changes) {
+      if (!keepers.has(node)) throw new Refusal(`There is no node ${node}.`);
+      const keeper = await newKeeper(node, changes);
+      await keeper.open();
+      return keeper;
+    },
+  };
+}

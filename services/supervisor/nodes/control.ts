@@ -1,0 +1,38 @@
+import type { Fault } from '../../../shared/model/faults.ts';
+import { type NodeId, nodesOf, queuesOf } from '../../../shared/model/network.ts';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import { wipeBroker } from '../../../shared/runtime/broker/wipe.ts';
+import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
+import type { Keeper } from './keeper.ts';
+
+type Facts = Pick<NetworkControl, 'definition' | 'databaseUrls' | 'embedded' | 'broker'>;
+
+/** Makes one network of the nodes' keepers, wherever those run. */
+export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper>): NetworkControl {
+  function keeperOf(node: NodeId): Keeper {
+    const keeper = keepers.get(node);
+    if (!keeper) throw new Refusal(`There is no node ${node}.`);
+    return keeper;
+  }
+
+  async function inject(fault: Fault): Promise<void> {
+    if (fault.type === 'wipe-broker') return wipeBroker(facts.broker, nodesOf(facts.definition));
+    if ('node' in fault) return keeperOf(fault.node).inject(fault);
+    // Jobs are misdelivered where they are published.
+    const queue = queuesOf(facts.definition).find(({ name }) => name === fault.queue);
+    if (!queue) throw new Refusal(`There is no queue ${fault.queue}.`);
+    return keeperOf(queue.from).inject({ type: fault.type, peer: queue.to, rate: fault.rate });
+  }
+
+  return {
+    ...facts,
+    inject,
+    nodes: () => Promise.all([...keepers.values()].map((keeper) => keeper.describe())),
+    watch(listener) {
+      const stops = [...keepers.values()].map((keeper) => keeper.watch((event) => listener(event)));
+      return () => {
+        for (const stop of stops) stop();
+      };
+    },
+  };
+}

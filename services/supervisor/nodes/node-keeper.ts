@@ -1,0 +1,173 @@
+import { type NodeFaults, noFaults } from '../../../shared/model/faults.ts';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import type { NetworkEvent, NodeProcess } from '../../../shared/runtime/network-control.ts';
+import type { NodeMessage, NodeSettings } from '../../../shared/runtime/node-process.ts';
+import { type Keeper, type KeeperFault, withFault } from './keeper.ts';
+import type { NodeProcesses } from './node-processes.ts';
+import { NodeRun } from './node-run.ts';
+
+/** A node that fails sooner than this after starting is in a crash loop. */
+const steadyAfterMs = 10_000;
+const firstBackoffMs = 100;
+const longestBackoffMs = 5_000;
+
+/** Why a start did not end with the node ready, or undefined if it did. */
+type Obstacle = { readonly reason: string; readonly lasting: boolean } | undefined;
+
+/** Keeps one node running: restarts it on the same port, with the same faults, whenever it dies. */
+export class NodeKeeper implements Keeper {
+  readonly #processes: NodeProcesses;
+  readonly #listeners = new Set<(event: NetworkEvent) => void>();
+  readonly #awaitingStart: ((obstacle: Obstacle) => void)[] = [];
+  #settings: NodeSettings;
+  #faults: NodeFaults = noFaults;
+  #run: NodeRun | undefined;
+  #backoff: NodeJS.Timeout | undefined;
+  #wanted = false;
+  #closed = false;
+  #runs = 0;
+  #failuresInARow = 0;
+
+  constructor(settings: NodeSettings, processes: NodeProcesses) {
+    this.#settings = settings;
+    this.#processes = processes;
+  }
+
+  /** The first start. It waits for the database as long as that takes. Throws a `Refusal` if waiting cannot help. */
+  async open(onWaiting?: (line: string) => void): Promise<void> {
+    for (let obstacle = await this.#start(); obstacle; obstacle = await this.#start()) {
+      if (obstacle.lasting) throw this.#refusal(obstacle.reason);
+      onWaiting?.(`${this.#settings.id}: ${obstacle.reason}`);
+    }
+  }
+
+  async describe(): Promise<NodeProcess> {
+    const { id, host, port } = this.#settings;
+    const state = this.#run?.state ?? (this.#wanted ? 'starting' : 'stopped');
+    return {
+      id,
+      up: state === 'running',
+      state,
+      pid: this.#run?.pid ?? null,
+      url: `http://${host}:${port}`,
+      restarts: Math.max(0, this.#runs - 1),
+      faults: this.#faults,
+    };
+  }
+
+  async inject(fault: KeeperFault): Promise<void> {
+    switch (fault.type) {
+      case 'kill':
+        return this.#run?.kill();
+      case 'stop':
+        this.#stayDown();
+        return this.#run?.kill();
+      case 'start': {
+        const obstacle = await this.#start();
+        if (obstacle?.lasting) throw this.#refusal(obstacle.reason);
+        return;
+      }
+      case 'pause':
+        return this.#run?.pause();
+      case 'resume':
+        return this.#run?.resume();
+      default:
+        this.#faults = withFault(this.#faults, fault);
+        return this.#run?.setFaults(this.#faults);
+    }
+  }
+
+  watch(listener: (event: NetworkEvent) => void): () => void {
+    this.#listeners.add(listener);
+    this.#tellIfWatched();
+    return () => {
+      this.#listeners.delete(listener);
+      this.#tellIfWatched();
+    };
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    this.#stayDown();
+    await this.#run?.shutDown();
+  }
+
+  async #start(): Promise<Obstacle> {
+    if (this.#closed) return { reason: 'the network has been shut down', lasting: true };
+    this.#wanted = true;
+    this.#run?.resume();
+    if (this.#run?.state === 'running') return undefined;
+    if (!this.#run) this.#beginRun();
+    return new Promise((resolve) => this.#awaitingStart.push(resolve));
+  }
+
+  #stayDown(): void {
+    this.#wanted = false;
+    clearTimeout(this.#backoff);
+    this.#finishStart({ reason: 'it was stopped', lasting: false });
+  }
+
+  #beginRun(): void {
+    clearTimeout(this.#backoff);
+    const run = new NodeRun(this.#processes.take(), this.#settings, this.#faults, (message) => this.#hear(message));
+    this.#run = run;
+    this.#runs += 1;
+    this.#tellIfWatched();
+    void run.ended.then(() => this.#afterRun(run));
+  }
+
+  #afterRun(run: NodeRun): void {
+    this.#run = undefined;
+    if (this.#closed) return;
+    this.#failuresInARow = run.failedWithin(steadyAfterMs) ? this.#failuresInARow + 1 : 0;
+    if (this.#wanted && this.#failuresInARow <= 1) this.#beginRun();
+    else if (this.#wanted) {
+      this.#finishStart({ reason: 'its process keeps failing, and its log says why', lasting: true });
+      const delayMs = Math.min(firstBackoffMs * 2 ** (this.#failuresInARow - 2), longestBackoffMs);
+      this.#backoff = setTimeout(() => this.#beginRun(), delayMs);
+    }
+    this.#emit({ ...this.#stamp(), type: 'died' });
+  }
+
+  #hear(message: NodeMessage): void {
+    switch (message.type) {
+      case 'ready':
+        this.#settings = { ...this.#settings, port: message.port };
+        this.#finishStart(undefined);
+        this.#emit({ ...this.#stamp(), type: 'ready' });
+        // Only now, so that loading the next spare does not slow this start down.
+        return this.#processes.prepare(1);
+      case 'waiting':
+        return this.#finishStart({ reason: message.reason, lasting: false });
+      case 'refused':
+        this.#wanted = false;
+        return this.#finishStart({ reason: message.reason, lasting: true });
+      case 'crashing':
+        this.#faults = { ...this.#faults, crashAt: this.#faults.crashAt.filter((point) => point !== message.point) };
+        return this.#emit({ ...this.#stamp(), type: 'crashed', point: message.point });
+      case 'events':
+        for (const event of message.events) this.#emit(event);
+        if (message.dropped > 0) this.#emit({ ...this.#stamp(), type: 'sampled', dropped: message.dropped });
+    }
+  }
+
+  #finishStart(obstacle: Obstacle): void {
+    for (const resolve of this.#awaitingStart.splice(0)) resolve(obstacle);
+  }
+
+  #tellIfWatched(): void {
+    this.#run?.send({ type: 'watch', watching: this.#listeners.size > 0 });
+  }
+
+  #stamp(): { node: string; atMs: number } {
+    return { node: this.#settings.id, atMs: Date.now() };
+  }
+
+  #emit(event: NetworkEvent): void {
+    for (const listener of this.#listeners) listener(event);
+  }
+
+  #refusal(reason: string): Refusal {
+    return new Refusal(`Node ${this.#settings.id} cannot start: ${reason}`);
+  }
+}

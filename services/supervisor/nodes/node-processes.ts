@@ -1,0 +1,48 @@
+import type { ChildProcess } from 'node:child_process';
+import type { NodeMessage } from '../../../shared/runtime/node-process.ts';
+import { endChild, forkProgram, type Output } from '../processes/child.ts';
+
+/** A process of the node program that has not been told yet which node it is. */
+export interface BlankProcess {
+  readonly child: ChildProcess;
+  readonly loaded: Promise<void>;
+}
+
+/** Loading the code is most of a node's start, so a process stands ready with that behind it. */
+export class NodeProcesses {
+  readonly #output: Output;
+  readonly #spares = new Set<BlankProcess>();
+  #closed = false;
+
+  constructor(output: Output) {
+    this.#output = output;
+  }
+
+  /** Sees to it that `count` processes stand ready. */
+  prepare(count: number): void {
+    while (!this.#closed && this.#spares.size < count) this.#spares.add(this.#fork());
+  }
+
+  take(): BlankProcess {
+    const [blank = this.#fork()] = this.#spares;
+    this.#spares.delete(blank);
+    return blank;
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#spares].map(({ child }) => endChild(child, 'SIGKILL')));
+  }
+
+  #fork(): BlankProcess {
+    const child = forkProgram('node/main.js', this.#output);
+    const loaded = new Promise<void>((resolve) => {
+      child.on('message', (message: NodeMessage) => message.type === 'loaded' && resolve());
+    });
+    const blank = { child, loaded };
+    // A failure to start is followed by `close`, which is what a keeper acts on.
+    child.on('error', () => {});
+    child.once('exit', () => this.#spares.delete(blank));
+    return blank;
+  }
+}

@@ -1,0 +1,94 @@
+import type { ChildProcess } from 'node:child_process';
+import type { NodeFaults } from '../../../shared/model/faults.ts';
+import type { NodeMessage, NodeSettings, SupervisorMessage } from '../../../shared/runtime/node-process.ts';
+import { endChild, hasEnded } from '../processes/child.ts';
+import { startReaper } from '../processes/reaper.ts';
+import type { BlankProcess } from './node-processes.ts';
+
+const shutdownGraceMs = 2_000;
+
+/** One life of a node: from the order to run until its process has ended. */
+export class NodeRun {
+  /** Resolves when the process is gone and its last message has been heard. */
+  readonly ended: Promise<void>;
+  readonly #child: ChildProcess;
+  readonly #loaded: Promise<void>;
+  readonly #awaitingFaults: (() => void)[] = [];
+  #readyAtMs: number | undefined;
+  #paused = false;
+  #killedOnPurpose = false;
+  #entrusted = false;
+
+  constructor(blank: BlankProcess, settings: NodeSettings, faults: NodeFaults, hear: (message: NodeMessage) => void) {
+    this.#child = blank.child;
+    this.#loaded = blank.loaded;
+    this.ended = new Promise((resolve) => this.#child.once('close', () => resolve()));
+    this.#child.once('close', () => this.#stopAwaitingFaults());
+    this.#child.on('message', (message: NodeMessage) => {
+      if (message.type === 'ready') this.#readyAtMs = performance.now();
+      if (message.type === 'crashing') this.#killedOnPurpose = true;
+      if (message.type === 'faults-set') this.#awaitingFaults.shift()?.();
+      hear(message);
+    });
+    this.send({ type: 'run', settings, faults });
+  }
+
+  get pid(): number | null {
+    return this.#child.pid ?? null;
+  }
+
+  get state(): 'starting' | 'running' | 'paused' {
+    if (this.#paused) return 'paused';
+    return this.#readyAtMs === undefined || this.#killedOnPurpose ? 'starting' : 'running';
+  }
+
+  /** Whether it died by itself, and within `ms` of being ready. SIGKILL is how people test it, so that is no failure. */
+  failedWithin(ms: number): boolean {
+    if (this.#killedOnPurpose) return false;
+    if (this.#readyAtMs === undefined) return true;
+    return this.#child.signalCode !== 'SIGKILL' && performance.now() - this.#readyAtMs < ms;
+  }
+
+  send(message: SupervisorMessage): void {
+    // A send fails only if the process has died, and the next one is told everything afresh.
+    void this.#loaded.then(() => this.#child.send(message, () => {}));
+  }
+
+  /** Only a running node can confirm. Any other reads the order first thing when it goes on. */
+  async setFaults(faults: NodeFaults): Promise<void> {
+    const confirmed = new Promise<void>((resolve) => this.#awaitingFaults.push(resolve));
+    this.send({ type: 'set-faults', faults });
+    if (this.state === 'running') await confirmed;
+  }
+
+  async pause(): Promise<void> {
+    const reap = await startReaper();
+    if (hasEnded(this.#child)) return;
+    if (!this.#entrusted) reap(this.#child, 'SIGKILL');
+    this.#entrusted = true;
+    this.#child.kill('SIGSTOP');
+    this.#paused = true;
+    this.#stopAwaitingFaults();
+  }
+
+  resume(): void {
+    if (this.#paused) this.#child.kill('SIGCONT');
+    this.#paused = false;
+  }
+
+  async kill(): Promise<void> {
+    this.#killedOnPurpose = true;
+    this.#child.kill('SIGKILL');
+    await this.ended;
+  }
+
+  async shutDown(): Promise<void> {
+    await endChild(this.#child, this.state === 'running' ? 'SIGTERM' : 'SIGKILL', shutdownGraceMs);
+    await this.ended;
+  }
+
+  #stopAwaitingFaults(): void {
+    // The callbacks stay in line, because a thawed node still answers each order.
+    for (const resolve of this.#awaitingFaults) resolve();
+  }
+}

@@ -1,0 +1,59 @@
+import { accessSync, constants, existsSync, readdirSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { Refusal } from '../../../shared/model/refusal.ts';
+
+/** Packages that keep their programs off the PATH, as `[parent, versioned folder]`. */
+const versionedLayouts: readonly (readonly [string, RegExp])[] = [
+  ['/usr/lib/postgresql', /^\d+$/],
+  ['/usr', /^pgsql-\d+$/],
+  ['/opt/homebrew/opt', /^postgresql(@\d+)?$/],
+  ['/usr/local/opt', /^postgresql(@\d+)?$/],
+  ['/home/linuxbrew/.linuxbrew/opt', /^postgresql(@\d+)?$/],
+  ['/Applications/Postgres.app/Contents/Versions', /^\d+$/],
+];
+
+/** The folder that holds `initdb` and `postgres`. */
+export function findPostgres(): string | undefined {
+  const folders = [...searchPath(), ...versionedLayouts.flatMap(newestFirst)];
+  return folders.find((folder) => isProgram(join(folder, 'initdb')) && isProgram(join(folder, 'postgres')));
+}
+
+/** The path of `redis-server`, or of Valkey's equivalent. */
+export function findRedis(): string | undefined {
+  return ['redis-server', 'valkey-server']
+    .flatMap((name) => searchPath().map((folder) => join(folder, name)))
+    .find(isProgram);
+}
+
+export function hasServerBinaries(): boolean {
+  return findPostgres() !== undefined && findRedis() !== undefined;
+}
+
+export function notInstalled(server: 'PostgreSQL' | 'Redis'): Refusal {
+  return new Refusal(
+    `${server} is not installed. Run "apt install postgresql redis-server", "brew install postgresql@17 redis" or ` +
+      '"conda install -c conda-forge postgresql redis-server", or leave out --servers to run embedded.',
+  );
+}
+
+function searchPath(): string[] {
+  const { PATH = '', CONDA_PREFIX } = process.env;
+  return [...PATH.split(delimiter).filter(Boolean), ...(CONDA_PREFIX ? [join(CONDA_PREFIX, 'bin')] : [])];
+}
+
+function newestFirst([parent, pattern]: readonly [string, RegExp]): string[] {
+  if (!existsSync(parent)) return [];
+  return readdirSync(parent)
+    .filter((name) => pattern.test(name))
+    .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
+    .map((name) => join(parent, name, 'bin'));
+}
+
+function isProgram(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

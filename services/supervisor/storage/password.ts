@@ -1,0 +1,19 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { readFile, writeFile } from 'node:fs/promises';
+
+export function newPassword(): string {
+  return randomBytes(24).toString('hex');
+}
+
+/** Reads the password in a file, after making one up if there is none. */
+export async function keepPassword(path: string): Promise<string> {
+  if (!existsSync(path)) await writeFile(path, newPassword(), { mode: 0o600, flush: true });
+  return (await readFile(path, 'utf8')).trim();
+}
+
+/** Writes a password file for `psql`, so that the commands we print need not show the password. */
+export async function writePsqlPassword(path: string, password: string): Promise<string> {
+  await writeFile(path, `*:*:*:*:${password}\n`, { mode: 0o600 });
+  return path;
+}
