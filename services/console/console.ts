@@ -7,11 +7,13 @@ import type { NetworkDefinition } from '../../shared/model/network.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
 import { createLogger, type Logger } from '../../shared/runtime/logger.ts';
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
+import { Auditor } from './audit/auditor.ts';
 import type { ConsoleContext } from './context.ts';
 import { NodeDatabases } from './databases.ts';
 import { Traffic } from './demo/traffic.ts';
 import { Directory } from './directory.ts';
 import { NodeConnections } from './node-connections.ts';
+import { addAuditRoutes } from './routes/audit.ts';
 import { addFaultRoute } from './routes/faults.ts';
 import { addForwardedRoutes } from './routes/forwarded.ts';
 import { addLedgerRoutes } from './routes/ledgers.ts';
@@ -21,6 +23,8 @@ import { StateReader } from './state/state-reader.ts';
 
 export { runDemo } from './demo/run-demo.ts';
 
+const lookUpWithinMs = 4_000;
+const auditReadWithinMs = 30_000;
 /** Ending a connection over a dead link would take for ever. */
 const closeWithinMs = 500;
 const stderr = 2;
@@ -54,16 +58,20 @@ export async function startConsole({ control, host, port, token, log }: ConsoleO
   setMaxListeners(0, closed);
   const ownClient = (): Client => new Client({ url: urlOf(server), token, signal: closed });
 
-  const databases = new NodeDatabases(control);
+  const databases = new NodeDatabases(control, lookUpWithinMs);
+  // An audit has connections of its own, so that it never keeps a look-up waiting.
+  const auditedDatabases = new NodeDatabases(control, auditReadWithinMs);
+  const auditor = new Auditor(definition, auditedDatabases);
   const nodes = new NodeConnections(control, token);
   const traffic = new Traffic(ownClient, definition);
   const directory = new Directory(definition, databases);
   const state = new StateReader(control, databases, nodes);
-  const context: ConsoleContext = { control, databases, nodes, directory, state, traffic, closed };
+  const context: ConsoleContext = { control, databases, nodes, directory, state, auditor, traffic, closed };
 
   addForwardedRoutes(server, context);
   addLedgerRoutes(server, context);
   addStateRoutes(server, context);
+  addAuditRoutes(server, context);
   addFaultRoute(server, context);
   addOpenApiRoute(server);
 
@@ -75,7 +83,8 @@ export async function startConsole({ control, host, port, token, log }: ConsoleO
     closing.abort(new Error('The console has closed.'));
     await server.close();
     nodes.close();
-    await Promise.race([databases.close(), sleep(closeWithinMs, undefined, { ref: false })]);
+    const ended = Promise.all([databases.close(), auditedDatabases.close()]);
+    await Promise.race([ended, sleep(closeWithinMs, undefined, { ref: false })]);
   }
   return { url: urlOf(server), definition, client: ownClient(), traffic, closed, close };
 }

@@ -1,4 +1,5 @@
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
+import type { Auditor } from './audit/auditor.ts';
 import type { NodeDatabases } from './databases.ts';
 import type { Traffic } from './demo/traffic.ts';
 import type { Directory } from './directory.ts';
@@ -12,6 +13,7 @@ export interface ConsoleContext {
   readonly nodes: NodeConnections;
   readonly directory: Directory;
   readonly state: StateReader;
+  readonly auditor: Auditor;
   readonly traffic: Traffic;
   /** Aborted when the console closes. */
   readonly closed: AbortSignal;

@@ -3,7 +3,6 @@ import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import { Database, sqlStateOf } from '../../shared/runtime/postgres/database.ts';
 import { Unavailable } from '../../shared/runtime/unavailable.ts';
 
-const queryTimeoutMs = 4_000;
 /** The node has yet to create its database, or its tables. */
 const notCreatedStates = ['3D000', '42P01'];
 
@@ -20,12 +19,12 @@ export class DatabaseUnreachable extends Unavailable {
 export class NodeDatabases {
   readonly #databases: ReadonlyMap<NodeId, Database>;
 
-  constructor({ databaseUrls, embedded }: NetworkControl) {
+  constructor({ databaseUrls, embedded }: NetworkControl, queryTimeoutMs: number) {
     const open = (url: string): Database => new Database({ url, embedded, queryTimeoutMs, maxConnections: 2 });
     this.#databases = new Map([...databaseUrls].map(([node, url]) => [node, open(url)]));
   }
 
-  /** Runs a short read. Throws `DatabaseUnreachable` if the database is down or slow. */
+  /** Throws `DatabaseUnreachable` if the database is down or slow. */
   async read<Result>(node: NodeId, work: (database: Database) => Promise<Result>): Promise<Result> {
     const database = this.#databases.get(node);
     if (!database) throw new Error(`There is no node ${node}`);

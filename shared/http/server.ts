@@ -75,7 +75,7 @@ export function createServer({ host, token, log }: ServerOptions): Server {
   return server.withTypeProvider<ZodTypeProvider>();
 }
 
-function problemFrom(error: FastifyError, bodyLimit: number): Problem {
+export function problemFrom(error: FastifyError, bodyLimit: number = limits.maxBodyBytes): Problem {
   const status = error.statusCode ?? 500;
   if (error instanceof ProblemError) return error.problem;
   if (error instanceof Unavailable) return problemOf(503, 'unavailable', error.message);
