@@ -1,0 +1,60 @@
+import { noFaults } from '../../shared/model/faults.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
+import { createLogger } from '../../shared/runtime/logger.ts';
+import type { NodeMessage, NodeSettings, SupervisorMessage } from '../../shared/runtime/node-process.ts';
+import { EventReporter } from './event-reporter.ts';
+import { FaultInjector } from './fault-injector.ts';
+import { startNode } from './start.ts';
+
+// The process of one bank or ATM. A supervisor forks it, and says over IPC which node to be.
+
+const shutdownDeadlineMs = 2_000;
+
+function tell(message: NodeMessage): Promise<void> {
+  // With a callback, a supervisor that has gone is no error here. 'disconnect' deals with that.
+  return new Promise((resolve) => process.send?.(message, undefined, undefined, () => resolve()));
+}
+
+const events = new EventReporter(tell);
+const faults = new FaultInjector(noFaults, events, tell);
+let stop = async (): Promise<void> => {};
+
+async function run(settings: NodeSettings): Promise<void> {
+  const log = createLogger(settings.id, settings.logLevel);
+  events.node = settings.id;
+  try {
+    const node = await startNode({
+      settings,
+      log,
+      faults,
+      events,
+      waiting: (reason) => tell({ type: 'waiting', reason }),
+    });
+    stop = node.stop;
+    await tell({ type: 'ready', port: node.port });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    await tell({ type: 'refused', reason: error.message });
+    process.exit(2);
+  }
+}
+
+/** Everything that matters is committed, so stopping early loses nothing. */
+function shutDown(): void {
+  setTimeout(() => process.exit(0), shutdownDeadlineMs);
+  void stop().finally(() => process.exit(0));
+}
+
+process.on('message', (message: SupervisorMessage) => {
+  if (message.type === 'watch') {
+    events.watching = message.watching;
+    return;
+  }
+  faults.set(message.faults);
+  void (message.type === 'run' ? run(message.settings) : tell({ type: 'faults-set' }));
+});
+process.once('SIGTERM', shutDown).once('disconnect', shutDown);
+// Ctrl-C reaches the whole process group. The supervisor decides the order of stopping.
+process.on('SIGINT', () => {});
+if (!process.connected) shutDown();
+void tell({ type: 'loaded' });

@@ -1,0 +1,110 @@
+import type { Protocol } from '../../shared/model/effects.ts';
+import type { NodeId } from '../../shared/model/network.ts';
+import type { Node } from '../../shared/model/node.ts';
+import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
+import type { Calls, CallType, Outcome } from '../../shared/model/requests.ts';
+import type { CallTask } from '../../shared/model/tasks.ts';
+import { Broker } from '../../shared/runtime/broker/broker.ts';
+import { GroupCommit } from '../../shared/runtime/group-commit.ts';
+import { Interpreter } from '../../shared/runtime/interpreter.ts';
+import type { Logger } from '../../shared/runtime/logger.ts';
+import type { NodeSettings } from '../../shared/runtime/node-process.ts';
+import { Database } from '../../shared/runtime/postgres/database.ts';
+import { PostgresStore, storeSettings } from '../../shared/runtime/postgres/postgres-store.ts';
+import type { EventReporter } from './event-reporter.ts';
+import type { FaultInjector } from './fault-injector.ts';
+import { Watchers } from './watchers.ts';
+
+export interface NodeParts {
+  readonly settings: NodeSettings;
+  readonly log: Logger;
+  readonly faults: FaultInjector;
+  readonly events: EventReporter;
+}
+
+type Desk<Type extends CallType> = GroupCommit<Calls[Type]['request'], Outcome<Calls[Type]['record']>>;
+
+/** Joins the protocol to this node's database and to the broker. */
+export class RunningNode {
+  readonly memory: Node;
+  readonly database: Database;
+  readonly interpreter: Interpreter;
+  readonly watchers = new Watchers((needs) => this.interpreter.read(needs));
+  readonly submit = this.#desk('submit');
+  readonly withdraw = this.#desk('withdraw');
+  readonly register = this.#desk('register');
+  /** For each peer, the highest number sent so far, and how many messages were sent again. */
+  readonly sendCounts = new Map<NodeId, { highest: number; resent: number }>();
+  readonly #parts: NodeParts;
+  #broker: Broker | undefined;
+
+  constructor(memory: Node, protocol: Protocol, parts: NodeParts) {
+    const { settings, log, faults, events } = parts;
+    this.memory = memory;
+    this.#parts = parts;
+    this.database = new Database({
+      url: settings.databaseUrl,
+      embedded: settings.embedded,
+      log,
+      settings: storeSettings,
+    });
+    this.interpreter = new Interpreter(memory, protocol, {
+      store: new PostgresStore(this.database),
+      log,
+      publish: (packet) => this.#publish(packet),
+      reach: (points) => faults.reach(points),
+      committed: (purpose, changes) => {
+        events.committed(purpose, changes);
+        if (purpose !== 'submit') this.watchers.wake();
+      },
+    });
+  }
+
+  get brokerUp(): boolean {
+    return this.#broker?.up ?? false;
+  }
+
+  /** Connects to the broker now, and again whenever a cut is healed. */
+  connect(): void {
+    const { settings, log, faults, events } = this.#parts;
+    faults.onCut((cut) => {
+      this.#broker?.close();
+      this.#broker = undefined;
+      if (cut) return;
+      this.#broker = new Broker({
+        settings: settings.broker,
+        self: settings.id,
+        log,
+        deliver: (packet) => {
+          events.range('received', packet);
+          return this.interpreter.run({ type: 'packet', packet });
+        },
+        connected: () => this.interpreter.chores.schedule({ type: 'announce' }, 0),
+      });
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.#broker?.close();
+    await this.interpreter.stop();
+  }
+
+  async #publish(packet: Packet): Promise<void> {
+    if (!this.#broker) return;
+    this.#countSend(packet);
+    this.#parts.events.range('sent', packet);
+    await this.#parts.faults.publish(packet, async () => this.#broker?.publish(packet));
+  }
+
+  #countSend(packet: Packet): void {
+    if (!carriesMessages(packet)) return;
+    const { highest, resent } = this.sendCounts.get(packet.to) ?? { highest: 0, resent: 0 };
+    const last = packet.after.seq + packet.messages.length;
+    const repeated = Math.max(0, Math.min(highest, last) - packet.after.seq);
+    this.sendCounts.set(packet.to, { highest: Math.max(highest, last), resent: resent + repeated });
+  }
+
+  #desk<Type extends CallType>(type: Type): Desk<Type> {
+    return new GroupCommit((requests, reply) => this.interpreter.run({ type, requests } as CallTask, reply as never));
+  }
+}

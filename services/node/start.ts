@@ -1,0 +1,81 @@
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { pathToFileURL } from 'node:url';
+import { createServer } from '../../shared/http/server.ts';
+import { type AccountOpening, findAtm, type NetworkDefinition } from '../../shared/model/network.ts';
+import { newNode } from '../../shared/model/node.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
+import { createProtocol } from '../../shared/protocol/protocol.ts';
+import { readDefinition } from '../../shared/runtime/definition-file.ts';
+import { sqlStateOf } from '../../shared/runtime/postgres/database.ts';
+import { prepareDatabase } from '../../shared/runtime/postgres/prepare.ts';
+import { inChunks, recordNetworkFile } from '../../shared/runtime/postgres/stored-network.ts';
+import { Unavailable } from '../../shared/runtime/unavailable.ts';
+import { addAccountRoutes } from './routes/accounts.ts';
+import { addRegisterRoutes } from './routes/register.ts';
+import { addReportRoute } from './routes/report.ts';
+import { addTransferRoutes } from './routes/transfers.ts';
+import { addWithdrawalRoute } from './routes/withdrawals.ts';
+import { type NodeParts, RunningNode } from './running-node.ts';
+
+const databaseRetryMs = 200;
+
+export interface StartOptions extends NodeParts {
+  waiting(reason: string): unknown;
+}
+
+/** Prepares the database, recovers, connects to the broker and listens. It does not wait for the broker. */
+export async function startNode(options: StartOptions): Promise<{ port: number; stop(): Promise<void> }> {
+  const { settings, log } = options;
+  const server = createServer({ host: settings.host, token: settings.token, log });
+  const definition = await readDefinition(settings.definitionFile);
+  // The accounts are left behind: a million of them belong in the database, not in memory.
+  const { accounts: _accounts, ...network } = definition;
+  const replacements = settings.handlersModule && (await import(pathToFileURL(settings.handlersModule).href)).default;
+  const node = new RunningNode(newNode(network, settings.id), createProtocol(replacements), options);
+
+  await onceDatabaseAnswers(options, async () => {
+    const database = { url: settings.databaseUrl, embedded: settings.embedded };
+    const added = await prepareDatabase(database, definition, settings.id);
+    await node.interpreter.run({ type: 'recover' });
+    if (added.length > 0) await openAddedAccounts(node, definition, added);
+  });
+  node.connect();
+
+  addReportRoute(server, node);
+  addAccountRoutes(server, node);
+  if (settings.id === network.clearing) {
+    addTransferRoutes(server, node);
+    addRegisterRoutes(server, node);
+  }
+  if (findAtm(network, settings.id)) addWithdrawalRoute(server, node);
+  await server.listen({ host: settings.host, port: settings.port, backlog: 4096 });
+  return { port: (server.server.address() as AddressInfo).port, stop: node.stop.bind(node) };
+}
+
+async function onceDatabaseAnswers({ log, waiting }: StartOptions, work: () => Promise<void>): Promise<void> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await work();
+    } catch (error) {
+      const { message } = error as Error;
+      // The server answered, and said no: a wrong password, say, or no right to create a database.
+      if (sqlStateOf(error)) throw new Refusal(`PostgreSQL refused: ${message}.`);
+      if (!(error instanceof Unavailable)) throw error;
+      if (attempt === 0) {
+        log.warn({ cause: message }, 'waiting for PostgreSQL');
+        waiting(`Waiting for PostgreSQL. ${message}`);
+      }
+      await sleep(databaseRetryMs);
+    }
+  }
+}
+
+async function openAddedAccounts(
+  node: RunningNode,
+  definition: NetworkDefinition,
+  added: AccountOpening[],
+): Promise<void> {
+  for (const chunk of inChunks(added)) await node.register.call(chunk.map((account) => ({ action: 'open', account })));
+  await recordNetworkFile(node.database.query, definition, node.memory.id);
+}

@@ -1,0 +1,70 @@
+import type { Books } from '../../shared/model/books.ts';
+import type { Needs } from '../../shared/model/store.ts';
+
+/** A second worker's commits wake nobody here. */
+const recheckMs = 250;
+
+type KeyedNeeds = Pick<Needs, 'transfers' | 'steps' | 'withdrawals'>;
+
+interface Watcher {
+  readonly needs: KeyedNeeds;
+  readonly deadlineMs: number;
+  readonly done: (books: Books) => boolean;
+  readonly resolve: (books: Books) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** Requests that wait for something to be committed. However many there are, they share one read per commit. */
+export class Watchers {
+  readonly #read: (needs: Needs) => Promise<Books>;
+  readonly #watchers = new Set<Watcher>();
+  #timer: NodeJS.Timeout | undefined;
+  #reading = false;
+  #stale = false;
+
+  constructor(read: (needs: Needs) => Promise<Books>) {
+    this.#read = read;
+  }
+
+  /** The books as they stand once `done` holds, or when the time is up. */
+  until(needs: KeyedNeeds, done: (books: Books) => boolean, waitMs: number): Promise<Books> {
+    return new Promise((resolve, reject) => {
+      this.#watchers.add({ needs, done, deadlineMs: performance.now() + waitMs, resolve, reject });
+      this.wake();
+    });
+  }
+
+  wake(): void {
+    this.#stale = true;
+    if (!this.#reading && this.#watchers.size > 0) void this.#checkWhileStale();
+  }
+
+  async #checkWhileStale(): Promise<void> {
+    this.#reading = true;
+    clearTimeout(this.#timer);
+    while (this.#stale && this.#watchers.size > 0) {
+      this.#stale = false;
+      await this.#check([...this.#watchers]);
+    }
+    this.#reading = false;
+    if (this.#watchers.size > 0) this.#timer = setTimeout(() => this.wake(), recheckMs);
+  }
+
+  async #check(watchers: Watcher[]): Promise<void> {
+    const keys = (table: keyof KeyedNeeds): string[] => watchers.flatMap(({ needs }) => needs[table] ?? []);
+    try {
+      const books = await this.#read({
+        transfers: keys('transfers'),
+        steps: keys('steps'),
+        withdrawals: keys('withdrawals'),
+      });
+      for (const watcher of watchers) {
+        if (!watcher.done(books) && performance.now() < watcher.deadlineMs) continue;
+        this.#watchers.delete(watcher);
+        watcher.resolve(books);
+      }
+    } catch (error) {
+      for (const watcher of watchers) if (this.#watchers.delete(watcher)) watcher.reject(error);
+    }
+  }
+}
