@@ -1,10 +1,35 @@
-import { defineConfig } from 'vitest/config';
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+
+const integration = 'test/integration/**/*.test.ts';
+/** These need what PGlite lacks, such as two sessions at once, or are too heavy for it. */
+const realServersOnly = 'test/integration/**/*.servers.test.ts';
+
+/** The integration suite runs once for each backend. The project's name tells its set-up which. */
+function integrationOn(name: 'embedded' | 'servers' | 'containers'): TestProjectInlineConfiguration {
+  return {
+    extends: true,
+    test: {
+      name,
+      include: [integration],
+      exclude: name === 'embedded' ? [realServersOnly] : [],
+      globalSetup: 'test/integration/support/global-setup.ts',
+      runner: 'test/integration/support/skipping-runner.ts',
+    },
+  };
+}
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
     // Tests wait on conditions, so these limits matter only when something is stuck.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    // Each file may run a network of five processes or more.
+    maxWorkers: 2,
+    projects: [
+      { extends: true, test: { name: 'unit', include: ['test/**/*.test.ts'], exclude: [integration] } },
+      integrationOn('embedded'),
+      integrationOn('servers'),
+      integrationOn('containers'),
+    ],
   },
 });

@@ -1,10 +1,23 @@
 import type { NodeId } from '../../model/network.ts';
 import type { BrokerSettings } from '../node-process.ts';
 import { Unavailable } from '../unavailable.ts';
-import { type Backend, openBackend } from './backend.ts';
+import { type Backend, type Inbox, openBackend } from './backend.ts';
 
 /** Erases the jobs of these nodes, active ones included, and nothing else on the broker. */
 export async function wipeBroker(settings: BrokerSettings, nodes: readonly NodeId[]): Promise<void> {
+  try {
+    await withInboxes(settings, nodes, (inbox) => inbox.obliterate({ force: true }));
+  } catch (error) {
+    throw new Unavailable(`The broker could not be wiped (${(error as Error).message}).`, { cause: error });
+  }
+}
+
+/** Visits the inboxes of these nodes from outside, over a connection of its own. */
+export async function withInboxes(
+  settings: BrokerSettings,
+  nodes: readonly NodeId[],
+  visit: (inbox: Inbox) => Promise<unknown>,
+): Promise<void> {
   let backend!: Backend;
   try {
     await new Promise<void>((connected, failed) => {
@@ -12,10 +25,8 @@ export async function wipeBroker(settings: BrokerSettings, nodes: readonly NodeI
     });
     for (const node of nodes) {
       const inbox = backend.inbox(node);
-      await inbox.obliterate({ force: true }).finally(() => inbox.close());
+      await visit(inbox).finally(() => inbox.close());
     }
-  } catch (error) {
-    throw new Unavailable(`The broker could not be wiped (${(error as Error).message}).`, { cause: error });
   } finally {
     backend.close();
   }

@@ -1,0 +1,34 @@
+import pg from 'pg';
+import type { Database } from '../../shared/runtime/postgres/database.ts';
+
+export interface Backup {
+  /** Puts the database back as it was. The node is stopped meanwhile, unless it is to be left `running`. */
+  restore(options?: { running?: boolean }): Promise<void>;
+}
+
+/** Each table's rows as JSON text. The driver never parses them, so no number loses digits. */
+export type Tables = ReadonlyMap<string, string>;
+
+/** Plain SQL in place of `pg_dump`, so it works on every backend. The copy is held in memory. */
+export function copyTables(database: Database): Promise<Tables> {
+  return database.snapshot(async (query) => {
+    const names = await query<{ tablename: string }>(`SELECT tablename FROM pg_tables WHERE schemaname = 'public'`);
+    const tables = new Map<string, string>();
+    for (const table of names.map(({ tablename }) => pg.escapeIdentifier(tablename))) {
+      const [copy] = await query<{ rows: string | null }>(`SELECT json_agg(stored)::text AS rows FROM ${table} stored`);
+      tables.set(table, copy?.rows ?? '[]');
+    }
+    return tables;
+  });
+}
+
+export function replaceTables(database: Database, tables: Tables): Promise<void> {
+  return database.transaction(async (query) => {
+    // The same lock that a running node takes first, so that the two cannot deadlock.
+    await query('SELECT FROM node FOR UPDATE');
+    for (const [table, rows] of tables) {
+      await query(`DELETE FROM ${table}`);
+      await query(`INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, $1)`, [rows]);
+    }
+  });
+}

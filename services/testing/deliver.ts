@@ -1,0 +1,24 @@
+import { Books } from '../../shared/model/books.ts';
+import type { Queue } from '../../shared/model/network.ts';
+import { newNode } from '../../shared/model/node.ts';
+import { rangeOf } from '../../shared/protocol/handlers/relay.ts';
+import { withInboxes } from '../../shared/runtime/broker/wipe.ts';
+import { encodePacket } from '../../shared/runtime/message-codec.ts';
+import type { NetworkControl } from '../../shared/runtime/network-control.ts';
+import type { Database } from '../../shared/runtime/postgres/database.ts';
+import { PostgresStore } from '../../shared/runtime/postgres/postgres-store.ts';
+
+/** Publishes messages `first` to `last` of a sender's outbox as one job, behind the sender's back. */
+export async function deliverRange(
+  { definition, broker }: NetworkControl,
+  senderDatabase: Database,
+  { name, from, to }: Queue,
+  { first, last }: { first: number; last: number },
+): Promise<void> {
+  const limit = last - first + 1;
+  if (!Number.isInteger(limit) || first < 1 || limit < 1) throw new Error(`${first} to ${last} is no range.`);
+  const rows = await new PostgresStore(senderDatabase).read({ outbox: { peer: to, after: first - 1, limit } });
+  const range = rangeOf(new Books(newNode(definition, from), rows), to);
+  if (range.messages.length < limit) throw new Error(`${name} holds no message ${last}.`);
+  await withInboxes(broker, [to], (inbox) => inbox.add(range.type, encodePacket(range)));
+}

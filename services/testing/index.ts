@@ -1,0 +1,12 @@
+export * from '../../shared/client/index.ts';
+export { type CrashPoint, crashPoints } from '../../shared/model/crash-points.ts';
+export type { ScenarioResult } from '../../shared/scenario/run-scenario.ts';
+export type { Backup } from './backup.ts';
+export type { BlackHole } from './link-proxy.ts';
+export type { NetworkInput, NetworkOptions, ServerUrls, TestBackend } from './options.ts';
+export type { SecondWorker } from './second-worker.ts';
+export { startServers, type TestServer, type TestServers } from './servers.ts';
+export { findScenario } from './shipped-scenarios.ts';
+export { startNetwork } from './start-network.ts';
+export type { TestNetwork } from './test-network.ts';
+export { TimeoutError, type WaitOptions } from './waiting.ts';

@@ -1,0 +1,32 @@
+import type { NodeId } from '../../shared/model/network.ts';
+import type { NodeSettings } from '../../shared/runtime/node-process.ts';
+import { type BlackHole, LinkProxy } from './link-proxy.ts';
+
+export type Link = 'database' | 'broker';
+
+/** A proxy for each link of each node. A second worker connects directly. */
+export class LinkProxies {
+  readonly #proxies = new Map<NodeId, Record<Link, LinkProxy>>();
+
+  async route(settings: NodeSettings): Promise<NodeSettings> {
+    if (this.#proxies.has(settings.id)) return settings;
+    const [database, broker] = [new LinkProxy(settings.databaseUrl), new LinkProxy(settings.broker.url)];
+    this.#proxies.set(settings.id, { database, broker });
+    return {
+      ...settings,
+      databaseUrl: await database.listen(),
+      broker: { ...settings.broker, url: await broker.listen() },
+    };
+  }
+
+  blackHole(node: NodeId, link: Link): BlackHole {
+    const proxies = this.#proxies.get(node);
+    if (!proxies) throw new Error('To black-hole a link, start the network with { proxies: true }.');
+    if (!Object.hasOwn(proxies, link)) throw new Error(`A link is "database" or "broker", not ${link}.`);
+    return proxies[link].blackHole();
+  }
+
+  close(): void {
+    for (const proxy of [...this.#proxies.values()].flatMap(Object.values)) proxy.close();
+  }
+}

@@ -1,0 +1,113 @@
+import { randomBytes } from 'node:crypto';
+import pg from 'pg';
+import { parseNetwork, readNetworkFile } from '../../shared/input/network-file.ts';
+import { defaultNetwork, type NetworkDefinition, nodesOf } from '../../shared/model/network.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
+import { wipeBroker } from '../../shared/runtime/broker/wipe.ts';
+import { Database } from '../../shared/runtime/postgres/database.ts';
+import { startConsole } from '../console/console.ts';
+import { type BackendChoice, databaseName, withDatabase } from '../supervisor/backends/backend.ts';
+import { launchNetwork } from '../supervisor/launch.ts';
+import { loopback } from '../supervisor/processes/free-port.ts';
+import { LinkProxies } from './link-proxies.ts';
+import type { NetworkOptions, ServerUrls } from './options.ts';
+import { removeDirectory, startServers, type TestServers, temporaryDirectory } from './servers.ts';
+import { TestNetwork } from './test-network.ts';
+
+const defaultTimeoutMs = 30_000;
+
+type Defer = (undo: () => unknown) => void;
+
+/** Starts a network that shares no port, database or job with any other. A failure leaves nothing behind. */
+export async function startNetwork(options: NetworkOptions = {}): Promise<TestNetwork> {
+  const undoSteps: (() => unknown)[] = [];
+  const defer: Defer = (undo) => undoSteps.push(undo);
+  let disposed: Promise<void> | undefined;
+  const dispose = (): Promise<void> => {
+    disposed ??= undoAll(undoSteps);
+    return disposed;
+  };
+
+  try {
+    const definition = await definitionOf(options);
+    const dataDirectory = options.dataDirectory ?? (await temporaryDirectory());
+    if (!options.dataDirectory) defer(() => removeDirectory(dataDirectory));
+    const { backend, servers } = await chooseBackend(options, definition, defer);
+
+    const proxies = new LinkProxies();
+    defer(() => proxies.close());
+    const control = await launchNetwork({
+      definition,
+      dataDirectory,
+      backend,
+      handlersModule: options.handlersModule,
+      adjustNode(settings) {
+        const adjusted = options.adjustNode?.(settings) ?? settings;
+        return options.proxies ? proxies.route(adjusted) : adjusted;
+      },
+    });
+    if (typeof options.backend === 'object') defer(() => wipeBroker(control.broker, nodesOf(definition)));
+    defer(() => control.close());
+
+    const front = await startConsole({ control, host: loopback, port: 0 });
+    defer(() => front.close());
+    return new TestNetwork({
+      control,
+      url: front.url,
+      closed: front.closed,
+      servers: servers ?? control.servers,
+      proxies,
+      timeoutMs: options.timeoutMs ?? defaultTimeoutMs,
+      defer,
+      dispose,
+    });
+  } catch (error) {
+    await dispose().catch(() => {});
+    throw error;
+  }
+}
+
+/** Last in, first out. A step that fails does not keep the rest from running. */
+async function undoAll(steps: readonly (() => unknown)[]): Promise<void> {
+  const failures: unknown[] = [];
+  for (const undo of steps.toReversed())
+    await Promise.resolve()
+      .then(undo)
+      .catch((error) => failures.push(error));
+  if (failures.length > 0) throw failures[0];
+}
+
+async function definitionOf({ definition, network }: NetworkOptions): Promise<NetworkDefinition> {
+  if (network === undefined) return definition ?? defaultNetwork;
+  return typeof network === 'string' ? readNetworkFile(network) : parseNetwork(JSON.stringify(network, null, 1));
+}
+
+async function chooseBackend(
+  { backend = 'embedded' }: NetworkOptions,
+  definition: NetworkDefinition,
+  defer: Defer,
+): Promise<{ backend: BackendChoice; servers?: TestServers }> {
+  if (backend === 'embedded' || backend === 'servers') return { backend: { kind: backend } };
+  if (backend === 'containers') {
+    const servers = await startServers(backend);
+    defer(() => servers.dispose());
+    return { backend: { kind: 'urls', ...servers.urls }, servers };
+  }
+  if (typeof backend?.postgres !== 'string' || typeof backend.redis !== 'string') {
+    throw new Refusal('A backend is "embedded", "servers", "containers" or { postgres: URL, redis: URL }.');
+  }
+  const { databasePrefix = `queuebank_test_${randomBytes(4).toString('hex')}_` } = backend;
+  if (backend.databasePrefix === undefined) defer(() => dropDatabases({ ...backend, databasePrefix }, definition));
+  return { backend: { kind: 'urls', ...backend, databasePrefix } };
+}
+
+async function dropDatabases({ postgres, databasePrefix }: ServerUrls, definition: NetworkDefinition): Promise<void> {
+  const server = new Database({ url: withDatabase(postgres, 'postgres'), embedded: false, queryTimeoutMs: 60_000 });
+  const names = nodesOf(definition).map((node) => pg.escapeIdentifier(databaseName(node, databasePrefix)));
+  try {
+    // Each drop waits for a checkpoint. Sent together, they share one.
+    await Promise.all(names.map((name) => server.query(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`)));
+  } finally {
+    await server.close();
+  }
+}

@@ -1,0 +1,32 @@
+import { type Cents, formatCents } from '../model/money.ts';
+import type { World } from '../scenario/world.ts';
+import type { Client } from './client.ts';
+import { ApiError } from './errors.ts';
+
+/** A scenario's world over the HTTP API. How long to wait for settlement is the caller's choice. */
+export function clientWorld(client: Client, settle: () => Promise<unknown>): World {
+  return {
+    transfer: (request) => client.transfer({ ...request, amount: formatCents(request.amount) }),
+    withdraw: (atm, request) => client.withdraw({ ...request, atm, amount: formatCents(request.amount) }),
+    open: async (account) => void (await client.openAccount({ ...account, balance: formatCents(account.balance) })),
+    close: async (account) => void (await client.closeAccount(account)),
+    inject: (fault) => client.fault(fault),
+    settle: async () => void (await settle()),
+    wait: (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000)),
+    balance: (account) => client.account(account).then(({ balance }) => centsOf(balance), blankIfUnknown),
+    queue: async (name) => (await client.state()).queues.find((queue) => queue.name === name),
+    status: (id) => client.getTransfer(id).then(({ status }) => status, blankIfUnknown),
+    restarts: async (id) => (await client.state()).nodes.find((node) => node.id === id)?.restarts,
+    audit: async () => (await client.audit()).violations.map(({ message }) => message),
+  };
+}
+
+/** Reads an amount as the API gives it: signed, with two decimals. */
+export function centsOf(money: string): Cents {
+  return BigInt(money.replace('.', ''));
+}
+
+function blankIfUnknown(error: unknown): undefined {
+  if (error instanceof ApiError && error.status === 404) return undefined;
+  throw error;
+}

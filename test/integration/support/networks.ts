@@ -1,0 +1,64 @@
+import { afterAll, beforeAll, expect, inject, onTestFinished } from 'vitest';
+import { hasServerBinaries } from '../../../services/supervisor/servers/binaries.ts';
+import {
+  type NetworkOptions,
+  startNetwork,
+  type TestBackend,
+  type TestNetwork,
+} from '../../../services/testing/index.ts';
+
+const provided = inject('backend');
+
+/** The project's backend, with servers of the network's own, which a test may crash. */
+export const ownBackend: TestBackend = provided?.kind ?? (hasServerBinaries() ? 'servers' : 'embedded');
+
+/** The project's backend, on the servers that its files share. Outside those projects, the lightest there is. */
+export const sharedBackend: TestBackend = provided?.shared ?? ownBackend;
+
+export const embedded = ownBackend === 'embedded';
+
+function start(options: NetworkOptions): Promise<TestNetwork> {
+  // A loaded machine must not fail a test.
+  return startNetwork({ backend: sharedBackend, timeoutMs: 90_000, ...options });
+}
+
+/** A network that ends with the running test. */
+export async function networkForTest(options: NetworkOptions = {}): Promise<TestNetwork> {
+  const network = await start(options);
+  onTestFinished(() => network.dispose());
+  return network;
+}
+
+/** One network for all the tests of a file or a `describe`. It can be used once they run. */
+export function networkForSuite(options: NetworkOptions = {}): TestNetwork {
+  let network: TestNetwork | undefined;
+  beforeAll(async () => {
+    network = await start(options);
+  });
+  afterAll(() => network?.dispose());
+  return new Proxy({} as TestNetwork, {
+    get(_target, name) {
+      if (!network) throw new Error('The network has not started');
+      const value = Reflect.get(network, name);
+      return typeof value === 'function' ? value.bind(network) : value;
+    },
+  });
+}
+
+export async function expectSettledAndClean(network: TestNetwork): Promise<void> {
+  await network.settled();
+  expect(await network.audit()).toMatchObject({ ok: true, violations: [], inFlight: '0.00' });
+}
+
+let opened = 0;
+
+/** Opens an account that no other test uses, and returns its id. */
+export async function openAccount(
+  network: TestNetwork,
+  bank: string,
+  balance = 100,
+  overdraft = true,
+): Promise<string> {
+  opened += 1;
+  return (await network.client.openAccount({ id: `${bank}-${opened}`, bank, balance, overdraft })).id;
+}
