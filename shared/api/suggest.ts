@@ -25,7 +25,7 @@ function editsBetween(one: string, other: string): number {
 /** The user's own text inside a message: short, on one line, and unable to drive a terminal. */
 export function quote(typed: string): string {
   const shown = JSON.stringify(typed.length > 70 ? `${typed.slice(0, 70)}...` : typed);
-  return shown.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (unseen) => `\\u{${unseen.codePointAt(0)?.toString(16)}}`);
+  return shown.replace(/(?! )[\p{Cc}\p{Cf}\p{Z}]/gu, (unseen) => `\\u{${unseen.codePointAt(0)?.toString(16)}}`);
 }
 
 /** A whole sentence about a name that nobody knows. It suggests the nearest, or else lists a few. */

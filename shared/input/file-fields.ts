@@ -22,6 +22,13 @@ export function list<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
   return z.array(item, { error: ({ input }) => expected('a list', input) });
 }
 
+/** The key may be left out, or left with nothing under it. */
+export function listOrNone<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
+  return list(item)
+    .nullish()
+    .transform((items) => items ?? []);
+}
+
 export function oneOf<const Word extends string>(words: readonly Word[]): z.ZodType<Word> {
   return fields.text.transform((typed, context) => {
     const word = words.find((known) => known === typed.toLowerCase());

@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { newAccountId, nodeId } from '../api/fields.ts';
 import { noSuch } from '../api/suggest.ts';
 import { defaultAtmTimeoutMs, defaultNetwork, type NetworkDefinition } from '../model/network.ts';
-import { balance, durationMs, flag, list, mapping } from './file-fields.ts';
+import { balance, durationMs, flag, list, listOrNone, mapping } from './file-fields.ts';
 import { fileLimits } from './file-limits.ts';
 import { readText } from './read-text.ts';
 import { type Path, SourceFile } from './source-file.ts';
@@ -26,8 +26,8 @@ const atm = mapping({
 export const networkSchema: z.ZodType<NetworkDefinition> = mapping({
   banks: list(nodeId).min(1, 'must name at least one bank'),
   clearing: nodeId,
-  accounts: list(accountSchema).default([]),
-  atms: list(atm).default([]),
+  accounts: listOrNone(accountSchema),
+  atms: listOrNone(atm),
   holding: mapping({
     requested: newAccountId.default(defaultNetwork.holding.requested),
     confirmed: newAccountId.default(defaultNetwork.holding.confirmed),

@@ -21,9 +21,9 @@ export class SourceFile {
       this.#tree = parseYamlTree(text);
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
-      throw new Refusal(`${name}:${(error.mark?.line ?? 0) + 1}: ${syntaxMistake(error.reason)}`);
+      throw new Refusal(`${name}:${syntaxMistake(error, text)}`);
     }
-    if (this.#tree.root === undefined) this.refuse([], 'The file is empty.');
+    if (this.#tree.root === null) this.refuse([], 'The file is empty.');
   }
 
   read<Output>(schema: z.ZodType<Output>): Output {
@@ -35,10 +35,11 @@ export class SourceFile {
     if (issue.code === 'unrecognized_keys') {
       const [key = ''] = issue.keys;
       const path = [...issue.path, key];
-      const hasNoValue = this.#follow(path).value === undefined && typeof this.#follow(issue.path).value === 'object';
+      const hasNoValue = !this.#follow(path).value && typeof this.#follow(issue.path).value === 'object';
       this.refuse(path, issue.message + (hasNoValue ? punctuationHint(key) : ''));
     }
     const { value } = this.#follow(issue.path);
+    if (value === null) this.refuse(issue.path, `${labelOf(issue.path)} has no value.`);
     const subject = [labelOf(issue.path), ...(typeof value === 'string' ? [quote(value)] : [])].join(' ');
     this.refuse(issue.path, `${subject} ${issue.message}${issue.message.endsWith('?') ? '' : '.'}`);
   }
@@ -54,11 +55,12 @@ export class SourceFile {
     return this.#lineStarts.findLastIndex((start) => start <= offset) + 1;
   }
 
-  #follow(path: Path): { value: YamlValue; offset: number } {
+  #follow(path: Path): { value: YamlValue | undefined; offset: number } {
     let value = this.#tree.root;
     let offset = 0;
     for (const key of path.map(String)) {
-      if (typeof value !== 'object' || !Object.hasOwn(value, key)) return { value: undefined, offset };
+      if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key))
+        return { value: undefined, offset };
       offset = this.#tree.offsets.get(value)?.[key] ?? offset;
       value = (value as YamlMapping)[key];
     }
@@ -78,8 +80,23 @@ function punctuationHint(key: string): string {
   return ' If it belongs to the value before it, put that value in quotes.';
 }
 
-function syntaxMistake(reason: string): string {
+/** Left behind by pasting from a web page or from code. The parser trips over each only some way further on. */
+const pastingMistakes: readonly [RegExp, string][] = [
+  [/^```/, 'Remove the ``` marks round the text'],
+  [/^\s*\/[/*]/, 'A comment starts with #'],
+  [/\u00a0/, 'This line holds a no-break space. Type an ordinary one in its place'],
+];
+
+/** As `line: cause`. */
+function syntaxMistake({ reason, mark }: YAMLException, text: string): string {
+  const line = (mark?.line ?? 0) + 1;
   const shown = reason.slice(0, 200).replace(/\p{C}/gu, ' ');
-  // The parser's own reasons start in lower case.
-  return /^[a-z]/.test(shown) ? `This is not valid YAML: ${shown}.` : `${shown}.`;
+  // Only the parser's own reasons start in lower case.
+  if (!/^[a-z]/.test(shown)) return `${line}: ${shown}.`;
+  const lines = text.split(/\r\n?|\n/, line);
+  for (const [pattern, cause] of pastingMistakes) {
+    const index = lines.findIndex((one) => pattern.test(one.slice(0, 500)));
+    if (index >= 0) return `${index + 1}: ${cause}.`;
+  }
+  return `${line}: This is not valid YAML: ${shown}.`;
 }

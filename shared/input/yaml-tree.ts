@@ -16,7 +16,7 @@ import { fileLimits } from './file-limits.ts';
 // Built from the parser's events, because a loaded document has lost two things that matter here:
 // where each value stood, and how a number was spelled. Every scalar stays text.
 
-export type YamlValue = string | undefined | YamlValue[] | YamlMapping;
+export type YamlValue = string | null | YamlValue[] | YamlMapping;
 export type YamlMapping = { [key: string]: YamlValue };
 
 export interface YamlTree {
@@ -50,14 +50,13 @@ class TreeBuilder {
   }
 
   build(): YamlTree {
-    let root: YamlValue;
+    let root: YamlValue = null;
     // Each turn reads a document's start, its value and its end. A stray `---` makes an empty one.
     for (; this.#next < this.#events.length; this.#next++) {
       this.#next++;
       const offset = this.#offset();
       const value = this.#value();
-      if (value !== undefined && root !== undefined)
-        this.#fail(offset, 'A second document starts here. Keep one to a file');
+      if (value !== null && root !== null) this.#fail(offset, 'A second document starts here. Keep one to a file');
       root ??= value;
     }
     return { root, offsets: this.#offsets };
@@ -78,11 +77,9 @@ class TreeBuilder {
     return value;
   }
 
-  #scalar(event: ScalarEvent): string | undefined {
+  #scalar(event: ScalarEvent): string | null {
     const value = getScalarValue(this.#text, event);
-    return event.style === SCALAR_STYLE.PLAIN && (value === '' || value === '~' || value === 'null')
-      ? undefined
-      : value;
+    return event.style === SCALAR_STYLE.PLAIN && (value === '' || value === '~' || value === 'null') ? null : value;
   }
 
   #alias({ anchorStart, anchorEnd }: AliasEvent): YamlValue {
@@ -145,7 +142,8 @@ class TreeBuilder {
 
   #merge(mapping: YamlMapping, merged: YamlValue, offset: number): void {
     for (const source of Array.isArray(merged) ? merged : [merged]) {
-      if (typeof source !== 'object' || Array.isArray(source)) this.#fail(offset, '<< can merge only mappings');
+      if (typeof source !== 'object' || source === null || Array.isArray(source))
+        this.#fail(offset, '<< can merge only mappings');
       for (const [key, value] of Object.entries(source)) if (!Object.hasOwn(mapping, key)) mapping[key] = value;
     }
   }

@@ -87,6 +87,9 @@ describe('a network file', () => {
     ['  - { id: bob', '\t- { id: bob', '7: This is not valid YAML'],
     ['overdraftPenalty', '---\noverdraftPenalty', '12: A second document'],
     ['bob', '"\\e[2J"', '7: id "\\u001b[2J" must be'],
+    ['Penalty: 25', 'Penalty:', '11: overdraftPenalty has no value.'],
+    ['clearing: C', 'clearing:\u00a0C', '2: This line holds a no-break space.'],
+    ['banks', '```yaml\nbanks', '1: Remove the ``` marks'],
     [network, '# nothing', '1: The file is empty.'],
   ])('names the line and the cause of mistake %#', (right, wrong, message) => {
     expect(() => parseNetwork(network.replace(right, wrong), 'net.yaml')).toThrow(message);
