@@ -56,7 +56,7 @@ export class SourceFile {
   }
 
   #follow(path: Path): { value: YamlValue | undefined; offset: number } {
-    let value = this.#tree.root;
+    let value: YamlValue | undefined = this.#tree.root;
     let offset = 0;
     for (const key of path.map(String)) {
       if (typeof value !== 'object' || value === null || !Object.hasOwn(value, key))
