@@ -8,6 +8,7 @@ import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import type { NodeSettings } from '../../shared/runtime/node-process.ts';
 import { checkStoredNetwork } from '../../shared/runtime/postgres/prepare.ts';
 import type { Backend, BackendChoice } from './backends/backend.ts';
+import { openEmbedded } from './backends/embedded.ts';
 import { reachExternal } from './backends/external.ts';
 import { openServers } from './backends/servers.ts';
 import { controlNetwork } from './nodes/control.ts';
@@ -81,11 +82,11 @@ async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<Runnin
   // The nodes load their code while the databases open.
   processes.prepare(nodes.length);
 
-  if (choice.kind === 'embedded') throw new Refusal('This build runs only on servers.');
   const backend =
-    external ?? (await openServers(home, choice.kind === 'servers' ? choice.postgresSettings : undefined));
+    external ??
+    (await (choice.kind === 'servers' ? openServers(home, choice.postgresSettings) : openEmbedded(home, nodes)));
   defer(() => backend.close());
-  const embedded = false;
+  const embedded = choice.kind === 'embedded';
   const databaseUrls = new Map(nodes.map((node) => [node, backend.databaseUrl(node)]));
 
   // Every node is asked before any is started, so a file that contradicts one is not applied to the others.

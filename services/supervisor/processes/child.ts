@@ -2,15 +2,15 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { join } from 'node:path';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
 
-/** Where a child's output goes: an open file, this process's own output, or nowhere. */
-export type Output = number | 'inherit' | 'ignore';
+/** Where a child's output goes: an open file, a pipe, this process's own output, or nowhere. */
+export type Output = number | 'pipe' | 'inherit' | 'ignore';
 
 /** Ctrl-C then reaches the supervisor alone, which ends its children in the right order. */
 export const apartFromTerminal = { detached: true, windowsHide: true } as const;
 
 /** Forks a built program, named by its path under `services/`. */
-export function forkProgram(path: string, output: Output, execArgv: string[] = []): ChildProcess {
-  return fork(join(packageRoot, 'dist', 'services', path), {
+export function forkProgram(path: string, output: Output, execArgv: string[] = [], args: string[] = []): ChildProcess {
+  return fork(join(packageRoot, 'dist', 'services', path), args, {
     ...apartFromTerminal,
     execArgv,
     stdio: ['pipe', output, output, 'ipc'],

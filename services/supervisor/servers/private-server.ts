@@ -19,8 +19,8 @@ export interface ServerProgram {
   /** What it logs when the processes of an earlier run have not all gone yet. */
   readonly busyLine: RegExp;
   readonly stopSignal: NodeJS.Signals;
-  /** Ends it and its children at once. */
-  readonly abortSignal: NodeJS.Signals;
+  /** Ends it and its children at once. Left out for a server that exits by itself when its supervisor has gone. */
+  readonly abortSignal?: NodeJS.Signals;
 }
 
 const busyPatienceMs = 15_000;
@@ -97,11 +97,12 @@ export class PrivateServer {
 
   /** Resolves with nothing once the server is ready, or with its output if it ends before that. */
   async #attempt(): Promise<string[] | undefined> {
-    const reap = await startReaper();
+    const { abortSignal } = this.#program;
+    const reap = abortSignal && (await startReaper());
     if (!this.#wanted) return ['it was stopped'];
     const child = this.#program.spawn();
     this.#child = child;
-    reap(child, this.#program.abortSignal);
+    if (reap) reap(child, abortSignal);
     const log = createWriteStream(this.#program.logFile, { flags: 'a' }).on('error', () => {});
 
     return new Promise((resolve) => {

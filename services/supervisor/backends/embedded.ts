@@ -1,0 +1,47 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { NodeId } from '../../../shared/model/network.ts';
+import type { EmbeddedSettings } from '../embedded/main.ts';
+import { createMissingDatabases, engineFlags } from '../embedded/template.ts';
+import { forkProgram } from '../processes/child.ts';
+import { freePort, loopback } from '../processes/free-port.ts';
+import { PrivateServer } from '../servers/private-server.ts';
+import { newPassword, writePsqlPassword } from '../storage/password.ts';
+import { type Backend, databaseName, privateNamespace, withDatabase } from './backend.ts';
+
+const brokerDatabase = 'broker';
+
+/** Starts one process that serves the named PGlite databases in `directory`, as PostgreSQL would. */
+export async function startEmbedded(directory: string, databases: readonly string[]): Promise<PrivateServer> {
+  await mkdir(directory, { recursive: true });
+  await createMissingDatabases(directory, databases);
+  const settings: EmbeddedSettings = { directory, databases, port: await freePort(), password: newPassword() };
+  const server = new PrivateServer({
+    name: 'PGlite',
+    url: `postgres://queuebank:${settings.password}@${loopback}:${settings.port}`,
+    logFile: join(directory, 'pglite.log'),
+    spawn() {
+      const child = forkProgram('supervisor/embedded/main.js', 'pipe', engineFlags);
+      child.stdin?.on('error', () => {}).end(JSON.stringify(settings));
+      return child;
+    },
+    readyLine: /ready to accept connections/,
+    busyLine: /EADDRINUSE/,
+    stopSignal: 'SIGTERM',
+  });
+  await server.start();
+  return server;
+}
+
+export async function openEmbedded(home: string, nodes: readonly NodeId[]): Promise<Backend> {
+  const server = await startEmbedded(join(home, 'databases'), [
+    ...nodes.map((node) => databaseName(node)),
+    brokerDatabase,
+  ]);
+  return {
+    databaseUrl: (node) => withDatabase(server.url, databaseName(node)),
+    broker: { url: withDatabase(server.url, brokerDatabase), namespace: privateNamespace },
+    passwordFile: await writePsqlPassword(join(home, 'pgpass'), new URL(server.url).password),
+    close: () => server.close(),
+  };
+}

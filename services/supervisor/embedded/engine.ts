@@ -1,0 +1,48 @@
+import { PGlite } from '@electric-sql/pglite';
+import { columnsIn, headerBytes, messagesIn, query, stringsIn, typeOf } from './wire.ts';
+
+/** Buffers live in the process's memory once per database. The system's file cache does the rest. */
+const settings = ['shared_buffers=8MB', 'wal_buffers=1MB', 'max_connections=2', 'min_wal_size=8MB'];
+
+/** One PGlite database, spoken to in bytes of the wire protocol. Every call runs to its end before it returns. */
+export class Engine {
+  readonly #pglite: PGlite;
+
+  private constructor(pglite: PGlite) {
+    this.#pglite = pglite;
+  }
+
+  /** Sets up the directory if it is empty, which takes seconds and most of a gigabyte. */
+  static async open(directory: string): Promise<Engine> {
+    return new Engine(
+      await PGlite.create({
+        dataDir: directory,
+        startParams: [...PGlite.defaultStartParams, ...settings.flatMap((setting) => ['-c', setting])],
+        initDbStartParams: ['--wal-segsize=1', '--set=shared_buffers=8MB'],
+      }),
+    );
+  }
+
+  exchange(request: Buffer): Buffer[] {
+    const chunks: Buffer[] = [];
+    // It awaits only the file sync, which is off: files are written through as they are.
+    void this.#pglite.execProtocolRawStream(request, {
+      syncToFs: false,
+      onRawData: (bytes) => chunks.push(Buffer.from(bytes)),
+    });
+    return [...messagesIn(Buffer.concat(chunks))];
+  }
+
+  /** Runs the bridge's own SQL, and returns the rows as text. */
+  run(sql: string): string[][] {
+    const answer = this.exchange(query(sql));
+    const error = answer.find((message) => typeOf(message) === 'E');
+    const reason = error && stringsIn(error.subarray(headerBytes)).find((field) => field.startsWith('M'));
+    if (reason) throw new Error(reason.slice(1));
+    return answer.filter((message) => typeOf(message) === 'D').map(columnsIn);
+  }
+
+  close(): Promise<void> {
+    return this.#pglite.close();
+  }
+}

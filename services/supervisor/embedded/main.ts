@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { loopback } from '../processes/free-port.ts';
+import { lockDirectory } from '../storage/lock.ts';
+import { createBridge } from './bridge.ts';
+import { Engine } from './engine.ts';
+import { Session } from './session.ts';
+import { startUpkeep } from './upkeep.ts';
+
+// The process that holds every embedded database. It stands in for a PostgreSQL server, so nodes can die apart from it.
+
+export interface EmbeddedSettings {
+  readonly directory: string;
+  readonly databases: readonly string[];
+  readonly port: number;
+  readonly password: string;
+}
+
+/** The process of a supervisor that was killed may still be closing these files. */
+const lockPatienceMs = 10_000;
+
+const engines: Engine[] = [];
+const sessions = new Map<string, Session>();
+
+function shutDown(): void {
+  // A checkpoint spares the next start its recovery. Nothing committed depends on it.
+  for (const session of sessions.values()) session.whenFree((engine) => engine.run('CHECKPOINT'));
+  process.exit(0);
+}
+process.once('SIGTERM', shutDown).once('disconnect', shutDown);
+if (!process.connected) shutDown();
+
+try {
+  const { directory, databases, port, password } = (await json(process.stdin)) as EmbeddedSettings;
+  // PGlite takes no lock, and two processes on one directory lose committed rows.
+  await lockDirectory(directory, lockPatienceMs);
+  for (const name of databases) {
+    const engine = await Engine.open(join(directory, name));
+    const session = new Session(engine);
+    engines.push(engine);
+    sessions.set(name, session);
+    startUpkeep(session);
+  }
+  const parameters = engines[0]?.run(`
+    SELECT name, setting FROM pg_settings WHERE name IN ('server_version', 'server_encoding', 'client_encoding',
+      'DateStyle', 'TimeZone', 'integer_datetimes', 'standard_conforming_strings')`);
+  await once(createBridge({ sessions, password, parameters: parameters ?? [] }).listen(port, loopback), 'listening');
+  console.log('ready to accept connections');
+} catch (error) {
+  console.error(`FATAL: ${(error as Error).message}`);
+  process.exit(1);
+}

@@ -1,0 +1,24 @@
+import type { Engine } from './engine.ts';
+import type { Session } from './session.ts';
+
+const checkEveryMs = 2_000;
+const requestsBetweenRounds = 500;
+
+/** PGlite has no background processes. Without this, its log and its dead rows would grow for ever. */
+export function startUpkeep(session: Session): void {
+  let servedAtLastRound = 0;
+  setInterval(() => {
+    if (session.requestsServed - servedAtLastRound < requestsBetweenRounds) return;
+    servedAtLastRound = session.requestsServed;
+    session.whenFree(tidy);
+  }, checkEveryMs).unref();
+}
+
+function tidy(engine: Engine): void {
+  // The shape of autovacuum's own rule, so the cost stays in proportion to the changes.
+  const tables = engine.run(`
+    SELECT format('%I.%I', schemaname, relname) FROM pg_stat_user_tables
+    WHERE n_dead_tup > 500 + n_live_tup / 5 OR n_mod_since_analyze > 1000 + n_live_tup / 2`);
+  for (const [table] of tables) engine.run(`VACUUM (ANALYZE, TRUNCATE false) ${table}`);
+  engine.run('CHECKPOINT');
+}
