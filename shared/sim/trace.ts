@@ -23,7 +23,7 @@ export interface TraceStep {
   readonly kind: 'request' | 'reply' | 'commit' | 'send' | 'deliver' | 'timer' | 'fault' | 'repair';
   /** Where it happened. Null for the whole broker. */
   readonly node: NodeId | null;
-  /** The other end of a packet: the receiver for `send`, the sender for `deliver`. */
+  /** The other end of a packet: the receiver for `send`, the sender for `deliver` and for a fault of the broker. */
   readonly peer?: NodeId;
   /** A few words, for an arrow or a box. */
   readonly label: string;

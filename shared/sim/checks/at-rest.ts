@@ -1,0 +1,103 @@
+import { approvedAccount } from '../../model/internal-accounts.ts';
+import { formatCents } from '../../model/money.ts';
+import { queueName } from '../../model/network.ts';
+import { describeCall } from '../story/wording.ts';
+import type { World } from '../world.ts';
+import { describeSurplus, totalsOf } from './conservation.ts';
+import type { Ledgers } from './ledgers.ts';
+import { checkStatus } from './status.ts';
+import { checkCompleted, describeExcess, isLeg } from './transfers.ts';
+import { checkSettled } from './withdrawals.ts';
+
+/** The guarantees that hold once nothing is in flight. This reads everything, once a run. */
+export function checkAtRest(world: World): void {
+  const { ledgers } = world;
+  for (const transfer of ledgers.clearing.transfers.values()) {
+    checkCompleted(ledgers, transfer);
+    if (checkStatus(ledgers, transfer) === 'pending') {
+      ledgers.violate('progress', `${transfer.id} is still pending, and nothing is left that could finish it.`);
+    }
+  }
+  for (const { id } of ledgers.network.atms) {
+    for (const withdrawal of ledgers.of(id).withdrawals.values()) checkSettled(ledgers, withdrawal);
+    for (const { id: account, paidOffline } of ledgers.of(id).listings.values()) {
+      if (paidOffline === 0n) continue;
+      const what = `${id} still counts ${formatCents(paidOffline)} against the offline limit of ${account}`;
+      ledgers.violate('offline-limit', `${what}, although its bank has confirmed everything.`);
+    }
+  }
+  checkEntries(ledgers);
+  checkWayStations(ledgers);
+  checkCallers(world);
+  checkLinks(world);
+  const { balances, opening } = totalsOf(ledgers);
+  if (balances !== opening) ledgers.violate('conservation', `The run ${describeSurplus(balances - opening)}.`);
+}
+
+/** Says what a world that will not settle is waiting for. */
+export function reportStall(world: World): void {
+  const { ledgers } = world;
+  const violate = (what: string): void => ledgers.violate('progress', `The faults have stopped, but ${what}.`);
+  checkLinks(world);
+  for (const node of ledgers.nodes) {
+    const store = ledgers.of(node);
+    for (const { peer, head } of store.links) {
+      const { nq } = ledgers.of(peer).link(node);
+      if (nq >= head) continue;
+      if (peer === node) violate(`the money in ${ledgers.network.holding.confirmed} is never released`);
+      violate(`${ledgers.name(peer)} never processes message ${nq + 1} of ${queueName(ledgers.network, node, peer)}`);
+    }
+    for (const reference of store.asking) violate(`the withdrawal ${reference} is never decided`);
+  }
+  checkCallers(world);
+  violate('the nodes never come to rest');
+}
+
+function checkEntries(ledgers: Ledgers): void {
+  for (const node of ledgers.nodes) {
+    const { entries, accounts } = ledgers.of(node);
+    const balances = new Map([...accounts.values()].map(({ id, opening }) => [id, opening]));
+    for (const { account, amount, kind, reference } of entries) {
+      balances.set(account, (balances.get(account) ?? 0n) + amount);
+      if (!isLeg(kind) || ledgers.clearing.transfers.has(reference)) continue;
+      ledgers.violate('exactly-once', `Money moved for ${reference}, but no such transfer is on record.`);
+    }
+    for (const { id, balance } of accounts.values()) {
+      const excess = balance - (balances.get(id) ?? 0n);
+      if (excess !== 0n) ledgers.violate('conservation', `By its own entries, ${describeExcess(id, excess)}.`);
+    }
+  }
+}
+
+/** Money only passes through these accounts. */
+function checkWayStations(ledgers: Ledgers): void {
+  const { banks, holding } = ledgers.network;
+  for (const bank of banks) {
+    for (const id of [holding.requested, holding.confirmed, approvedAccount(bank)]) {
+      const balance = ledgers.of(bank).accounts.get(id)?.balance ?? 0n;
+      if (balance !== 0n) ledgers.violate('progress', `${formatCents(balance)} is left in ${id} for ever.`);
+    }
+  }
+}
+
+function checkCallers({ callers, ledgers }: World): void {
+  const firstAnswers = new Set<string>();
+  for (const { request, outcome } of callers.values()) {
+    const { call, node } = request;
+    if (!outcome) ledgers.violate('progress', `The caller who asked to ${describeCall(call)} is never answered.`);
+    if (!outcome || 'rejected' in outcome || outcome.replayed || call.type === 'register') continue;
+    const key = `${node}/${call.request.id}`;
+    if (firstAnswers.has(key))
+      ledgers.violate('answers', `A repeat of ${call.request.id} was answered as if it were new.`);
+    firstAnswers.add(key);
+  }
+}
+
+/** No database is ever restored in a simulation, so a halted link is a false alarm. */
+function checkLinks({ sites, ledgers }: World): void {
+  for (const { id, workers } of sites.values()) {
+    for (const [peer, { haltReason }] of workers.flatMap((worker) => [...(worker?.memory.senders ?? [])])) {
+      if (haltReason) ledgers.violate('progress', `${ledgers.name(id)} halted its link to ${peer}: ${haltReason}`);
+    }
+  }
+}

@@ -1,0 +1,35 @@
+import type { Happening, Threw } from '../happenings.ts';
+import { ConstraintViolation } from '../memory-store.ts';
+import { checkAnswer } from './answers.ts';
+import { checkConservation } from './conservation.ts';
+import type { Ledgers } from './ledgers.ts';
+import { checkOrder } from './order.ts';
+import { checkRefusals } from './refusals.ts';
+import { checkStatuses } from './status.ts';
+import { checkTransfers } from './transfers.ts';
+import { checkWithdrawals } from './withdrawals.ts';
+
+/** The guarantees that hold at every instant. Only a commit, a reply or an error can break one. */
+export function checkConsequence(ledgers: Ledgers, happening: Happening): void {
+  if (happening.type === 'answered') checkAnswer(ledgers, happening);
+  if (happening.type === 'threw') reportError(ledgers, happening);
+  if (happening.type !== 'committed') return;
+  checkTransfers(ledgers, happening);
+  checkWithdrawals(ledgers, happening);
+  checkOrder(ledgers, happening);
+  checkStatuses(ledgers, happening);
+  checkRefusals(ledgers, happening);
+  checkConservation(ledgers, happening);
+}
+
+function reportError(ledgers: Ledgers, { node, task, error }: Threw): void {
+  if (error instanceof ConstraintViolation) {
+    const property = error.constraint === 'no-overdraft' ? 'funds' : 'no-errors';
+    ledgers.violate(property, `The database of ${ledgers.name(node)} refused a transaction: ${error.message}.`);
+    return;
+  }
+  // An error from another realm is no instance of this one's Error.
+  const { message = String(error), stack } = Object(error) as Partial<Error>;
+  const doing = task.type === 'packet' ? `a packet from ${task.packet.from}` : `the task "${task.type}"`;
+  ledgers.report({ property: 'no-errors', message: `${ledgers.name(node)} threw on ${doing}: ${message}`, stack });
+}

@@ -1,0 +1,74 @@
+import type { QueuedMessage } from '../../model/messages.ts';
+import { type Cents, formatCents } from '../../model/money.ts';
+import { queueName } from '../../model/network.ts';
+import type { Commit } from '../happenings.ts';
+import type { Ledgers } from './ledgers.ts';
+
+export interface Totals {
+  readonly balances: Cents;
+  readonly unprocessed: Cents;
+  readonly opening: Cents;
+}
+
+/** The sum stays the same if each commit's new balances, new messages and newly covered messages cancel out. */
+export function checkConservation(ledgers: Ledgers, { node, before, changes }: Commit): void {
+  let surplus = 0n;
+  if (changes.accounts.length > 0) {
+    const loaded = new Map(before.accounts.map(({ id, balance }) => [id, balance]));
+    for (const { id, balance, opening } of changes.accounts) surplus += balance - (loaded.get(id) ?? opening);
+  }
+  for (const messages of changes.enqueued.values()) surplus += worth(messages);
+  for (const { peer, nq } of changes.advanced) {
+    const nqBefore = before.links.find((link) => link.peer === peer)?.nq ?? 0;
+    const sender = ledgers.of(peer);
+    surplus += worth(sender.messages(node, nq, nqBefore)) - worth(sender.messages(node, nqBefore, nq));
+    if (nq >= nqBefore && nq <= sender.link(node).head) continue;
+    const how = nq < nqBefore ? `back from ${nqBefore} to ${nq}` : `to ${nq}, past the last message in the outbox`;
+    ledgers.violate(
+      'order',
+      `${ledgers.name(node)} moved its NQ for ${queueName(ledgers.network, peer, node)} ${how}.`,
+    );
+  }
+  if (surplus === 0n) return;
+  ledgers.violate('conservation', `A commit at ${ledgers.name(node)} ${describeSurplus(surplus)}.`);
+}
+
+export function describeSurplus(surplus: Cents): string {
+  const what = surplus > 0n ? `made ${formatCents(surplus)} out of nothing` : `made ${formatCents(-surplus)} vanish`;
+  return `${what}: balances and unprocessed messages no longer add up to the opening total`;
+}
+
+export function totalsOf(ledgers: Ledgers): Totals {
+  const totals = { balances: 0n, unprocessed: 0n, opening: 0n };
+  for (const node of ledgers.nodes) {
+    const store = ledgers.of(node);
+    for (const { balance, opening } of store.accounts.values()) {
+      totals.balances += balance;
+      totals.opening += opening;
+    }
+    for (const { peer, head } of store.links) {
+      totals.unprocessed += worth(store.messages(peer, ledgers.of(peer).link(node).nq, head));
+    }
+  }
+  return totals;
+}
+
+/** What these messages will add to the balances of the network. */
+function worth(messages: readonly QueuedMessage[]): Cents {
+  let sum = 0n;
+  for (const { message } of messages) {
+    switch (message.kind) {
+      case 'debit':
+      case 'debit-if-funded':
+      case 'refused':
+      case 'paid':
+        sum -= message.amount;
+        break;
+      case 'credit':
+      case 'bounced':
+      case 'refund':
+        sum += message.amount;
+    }
+  }
+  return sum;
+}

@@ -1,0 +1,60 @@
+import { Books } from '../../model/books.ts';
+import { findAtm, type NetworkDefinition, type NodeId, nodesOf } from '../../model/network.ts';
+import type { Entry, Transfer } from '../../model/records.ts';
+import type { MemoryStore } from '../memory-store.ts';
+import type { Program } from '../program.ts';
+import type { Property, Violation } from '../properties.ts';
+
+/**
+ * Every database at one instant, which no node can see. Checks keep no state of their own and look only
+ * at what a commit touched. So they cost the same in a long run, and hold on any branch of the explorer.
+ */
+export class Ledgers {
+  readonly network: NetworkDefinition;
+  readonly nodes: readonly NodeId[];
+  readonly of: (node: NodeId) => MemoryStore;
+  readonly report: (violation: Violation) => void;
+  readonly #program: Program;
+
+  constructor(network: NetworkDefinition, program: Program, of: Ledgers['of'], report: Ledgers['report']) {
+    this.network = network;
+    this.nodes = nodesOf(network);
+    this.of = of;
+    this.report = report;
+    this.#program = program;
+  }
+
+  get clearing(): MemoryStore {
+    return this.of(this.network.clearing);
+  }
+
+  violate(property: Property, message: string): void {
+    this.report({ property, message });
+  }
+
+  /** "Bank A" or "ATM1". */
+  name(node: NodeId): string {
+    return findAtm(this.network, node) ? node : `Bank ${node}`;
+  }
+
+  /** The entries of all banks for one transfer or withdrawal. */
+  entriesAbout(reference: string): Entry[] {
+    const entries: Entry[] = [];
+    for (const bank of this.network.banks)
+      for (const entry of this.of(bank).entriesAbout(reference)) entries.push(entry);
+    return entries;
+  }
+
+  standing(transfer: Transfer): ReturnType<Program['standing']> {
+    const rows = this.clearing.read({ steps: [transfer.id] });
+    return this.#program.standing(new Books({ network: this.network, id: this.network.clearing }, rows), transfer);
+  }
+
+  /** Every queue is processed to its head, and no withdrawal waits for its bank. */
+  areDrained(): boolean {
+    return this.nodes.every((node) => {
+      const { links, asking } = this.of(node);
+      return asking.size === 0 && links.every(({ peer, head }) => this.of(peer).link(node).nq >= head);
+    });
+  }
+}

@@ -1,0 +1,26 @@
+import { queueName } from '../../model/network.ts';
+import type { Commit } from '../happenings.ts';
+import type { Ledgers } from './ledgers.ts';
+import { isLeg } from './transfers.ts';
+
+/** Whenever a bank posts a message, it has already posted the one before, if that one must post. */
+export function checkOrder(ledgers: Ledgers, { node, changes }: Commit): void {
+  const { clearing, network } = ledgers;
+  if (node === network.clearing) return;
+  const store = ledgers.of(node);
+  for (const { kind, reference, position } of changes.entries) {
+    if (!isLeg(kind)) continue;
+    const row = clearing.messagesAbout(reference).find((row) => row.peer === node && row.message.kind.startsWith(kind));
+    const previous = row && clearing.outbox.get(node)?.[row.seq - 2]?.message;
+    if (!row || !previous || !isLeg(previous.kind) || !('to' in previous)) continue;
+    if (previous.kind === 'credit' && store.accounts.get(previous.to)?.closed) continue;
+    if (store.entriesAbout(previous.id).some((entry) => entry.kind === previous.kind && entry.position < position)) {
+      continue;
+    }
+    const queue = queueName(network, network.clearing, node);
+    ledgers.violate(
+      'order',
+      `${ledgers.name(node)} applied message ${row.seq} of ${queue} before message ${row.seq - 1}.`,
+    );
+  }
+}

@@ -1,0 +1,38 @@
+import type { Trace } from '../trace.ts';
+import { escapeMarkup, traceSvg } from './svg.ts';
+import { conclusion, headline } from './text.ts';
+
+/** A page that needs no other file and runs no script. */
+export function traceHtml(trace: Trace, replayCommand?: string): string {
+  const title = escapeMarkup(headline(trace));
+  const steps = trace.steps.map(({ text, violates }) => {
+    return `<li>${violates ? `<strong>${escapeMarkup(text)}</strong>` : escapeMarkup(text)}</li>`;
+  });
+  return `<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>${title}</title>
+<style>
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 84rem; margin: 2rem auto; padding: 0 1rem; color: #1c2430 }
+@media (prefers-color-scheme: dark) { body { background: #141a22; color: #e6ebf2 } }
+h1 { font-size: 1.4rem }
+figure { margin: 0; overflow-x: auto }
+svg { max-width: 100%; min-width: 48rem }
+</style>
+<main>
+<h1>${title}</h1>
+${conclusion(trace)
+  .map((sentence) => `<p>${escapeMarkup(sentence)}</p>`)
+  .join('\n')}
+${replayCommand ? `<p>Replay it with <code>${escapeMarkup(replayCommand)}</code></p>` : ''}
+<figure>${traceSvg(trace)}</figure>
+<h2>Steps</h2>
+<ol>
+${steps.join('\n')}
+</ol>
+</main>
+</html>
+`;
+}

@@ -1,0 +1,23 @@
+import type { Trace } from '../trace.ts';
+import { sequenceOf } from './sequence.ts';
+import { headline } from './text.ts';
+
+export function traceMermaid(trace: Trace): string {
+  const { columns, rows } = sequenceOf(trace);
+  const lines = [
+    ...columns.map((name, column) => `participant p${column} as ${asText(name)}`),
+    ...rows.map(({ number, step, from, to, lines }) => {
+      const text = `${number}. ${lines.map(asText).join('<br/>')}`;
+      return from === to
+        ? `Note over p${from}: ${text}`
+        : `p${from}${step.kind === 'reply' ? '-->>' : '->>'}p${to}: ${text}`;
+    }),
+    `Note over p0,p${columns.length - 1}: ${asText(headline(trace))}`,
+  ];
+  return `sequenceDiagram\n${lines.map((line) => `  ${line}\n`).join('')}`;
+}
+
+/** Ids come from users, and Mermaid gives a meaning to most punctuation. */
+function asText(text: string): string {
+  return text.replace(/[^\w .,()=+-]/gu, (character) => `#${character.codePointAt(0)};`);
+}

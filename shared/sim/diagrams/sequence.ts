@@ -1,0 +1,41 @@
+import type { NodeId } from '../../model/network.ts';
+import type { Trace, TraceStep } from '../trace.ts';
+
+/** A trace as a sequence diagram, before it is drawn. Columns are counted from 0. */
+export interface Sequence {
+  readonly columns: readonly string[];
+  readonly rows: readonly Row[];
+}
+
+/** An arrow, or a note if it starts and ends in one column. */
+export interface Row {
+  readonly number: number;
+  readonly step: TraceStep;
+  readonly from: number;
+  readonly to: number;
+  readonly lines: readonly string[];
+}
+
+/** The caller, the clearing bank, the broker, and each other node that takes part. */
+export function sequenceOf({ nodes, steps }: Trace): Sequence {
+  const active = nodes.filter(({ id }) => steps.some(({ node, peer }) => node === id || peer === id));
+  const clearing = active.filter(({ role }) => role === 'clearing');
+  const others = active.filter(({ role }) => role !== 'clearing');
+  const places = ['caller', ...clearing, 'broker', ...others] as const;
+  const broker = places.indexOf('broker');
+  const columnOf = (node: NodeId | null): number =>
+    node === null ? broker : places.findIndex((place) => typeof place === 'object' && place.id === node);
+
+  const rows = steps.map((step, index): Row => {
+    const own = columnOf(step.node);
+    const ends = { request: [0, own], reply: [own, 0], send: [own, broker], deliver: [broker, own] };
+    const inBroker = step.kind === 'fault' && step.peer !== undefined;
+    const [from = own, to = own] = inBroker ? [broker, broker] : (ends[step.kind as keyof typeof ends] ?? []);
+    return { number: index + 1, step, from, to, lines: step.kind === 'commit' ? step.label.split('; ') : [step.label] };
+  });
+  const columns = places.map((place) => {
+    if (typeof place === 'string') return place === 'caller' ? 'Caller' : 'Broker';
+    return place.role === 'atm' ? place.id : `Bank ${place.id}`;
+  });
+  return { columns, rows };
+}

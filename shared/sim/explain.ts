@@ -1,0 +1,43 @@
+import { findAtm, nodesOf } from '../model/network.ts';
+import type { Script } from './moves.ts';
+import { toPlainJson } from './plain-json.ts';
+import type { Program } from './program.ts';
+import type { Property } from './properties.ts';
+import { type Failure, failuresOf, finish, startWorld } from './replay.ts';
+import { Scheduler } from './scheduler.ts';
+import { shrink } from './shrink.ts';
+import { describeDamage } from './story/damage.ts';
+import { Narrator } from './story/narrator.ts';
+import { snapshot } from './story/snapshot.ts';
+import { type Trace, traceFormat } from './trace.ts';
+
+/** The shortest run found that fails in the same way, as a story. */
+export function explain(program: Program, failure: Failure, shrinkEffort?: number): Trace {
+  return narrate(program, shrink(program, failure, shrinkEffort).script, failure.violation.property);
+}
+
+/** Replays a script. The story ends where `property` breaks, or runs to the end if that never happens. */
+export function narrate(program: Program, script: Script, property?: Property): Trace {
+  const { network } = script.setup;
+  const world = startWorld(program, script.setup);
+  const start = snapshot(program, world);
+  const narrator = new Narrator(program, world, property);
+  world.observers.push(narrator);
+  for (const move of script.moves) world.apply(move);
+  finish(new Scheduler(world));
+
+  const violation = (property && world.violations.get(property)) ?? failuresOf(world)[0]?.violation ?? null;
+  if (violation && violation.property !== property) return narrate(program, script, violation.property);
+  const last = narrator.steps.at(-1);
+  return {
+    format: traceFormat,
+    violation,
+    damage: describeDamage(world.ledgers),
+    nodes: nodesOf(network).map((id) => {
+      return { id, role: id === network.clearing ? 'clearing' : findAtm(network, id) ? 'atm' : 'bank' };
+    }),
+    start,
+    steps: violation && last ? narrator.steps.with(-1, { ...last, violates: true }) : narrator.steps,
+    script: JSON.parse(toPlainJson(script)),
+  };
+}

@@ -1,0 +1,69 @@
+import type { Packet } from '../../model/packets.ts';
+import type { Task } from '../../model/tasks.ts';
+import type { MemoryStore } from '../memory-store.ts';
+import { toPlainJson } from '../plain-json.ts';
+import type { Worker } from '../worker.ts';
+
+/** Gives equal texts one small number, and equal rows too. Rows never change, so each is read only once. */
+export class Fingerprints {
+  readonly #ofTexts = new Map<string, number>();
+  readonly #ofRows = new WeakMap<object, number>();
+
+  ofText(text: string): number {
+    let number = this.#ofTexts.get(text);
+    if (number === undefined) {
+      number = this.#ofTexts.size;
+      this.#ofTexts.set(text, number);
+    }
+    return number;
+  }
+
+  ofRow(row: object): number {
+    let number = this.#ofRows.get(row);
+    if (number === undefined) {
+      number = this.ofText(toPlainJson(row));
+      this.#ofRows.set(row, number);
+    }
+    return number;
+  }
+
+  ofPacket(packet: Packet): number {
+    return this.ofRow(packet);
+  }
+
+  ofTask(task: Task): number {
+    if (task.type === 'packet') return this.ofPacket(task.packet);
+    // A waiting group still grows.
+    return 'requests' in task ? this.ofText(toPlainJson(task)) : this.ofRow(task);
+  }
+
+  ofMemory({ memory }: Worker): number {
+    let text = '';
+    for (const { state, sent, inFlight, resentFrom, silentMs } of memory.senders.values()) {
+      text += `${state} ${sent} ${inFlight} ${resentFrom} ${silentMs};`;
+    }
+    return this.ofText(text);
+  }
+
+  /**
+   * Leaves out the count of skips, which is only for show. The clearing bank's entries come from many
+   * queues, and the order in which those took turns is left out too.
+   */
+  ofStore(store: MemoryStore, isClearing: boolean): number {
+    const set = (rows: Iterable<object>): string => String(Array.from(rows, (row) => this.ofRow(row)).sort());
+    const entries = store.entries.map(
+      ({ account, kind, reference, amount, balance }) => `${account} ${kind} ${reference} ${amount} ${balance < 0n}`,
+    );
+    const parts = [
+      this.ofRow(store.node),
+      store.links.map(({ peer, receipt, nq, token }) => {
+        const messages = store.outbox.get(peer)?.map(({ message }) => this.ofRow(message));
+        return `${receipt} ${nq} ${token} ${messages ?? ''};`;
+      }),
+      isClearing ? entries.sort() : entries,
+      ...[store.accounts, store.listings, store.transfers, store.withdrawals].map((table) => set(table.values())),
+      set([...store.steps.values()].flat()),
+    ];
+    return this.ofText(parts.join('|'));
+  }
+}

@@ -1,0 +1,278 @@
+import { limits } from '../../model/limits.ts';
+import { type NodeId, nodesOf } from '../../model/network.ts';
+import type { Packet } from '../../model/packets.ts';
+import { type Call, nodeCalled } from '../calls.ts';
+import { checkConsequence } from '../checks/check.ts';
+import { Ledgers } from '../checks/ledgers.ts';
+import type { Setup } from '../moves.ts';
+import type { Program } from '../program.ts';
+import type { Violation } from '../properties.ts';
+import { startWorkers } from '../replay.ts';
+import { canMeet } from '../worker.ts';
+import { World } from '../world.ts';
+import type { Allowance } from './bounds.ts';
+import { Fingerprints } from './fingerprints.ts';
+import { explorerToken, type Input, type ReadyLane, SiteGraph, type SiteState } from './site-graph.ts';
+
+/** Equal packets share one of these. */
+export interface Parcel {
+  readonly id: number;
+  readonly packet: Packet;
+  /** Numbers the way from its sender to its receiver. */
+  readonly channel: number;
+}
+
+/** One state of the whole network. */
+export interface State {
+  sites: readonly SiteState[];
+  /** By channel, and within one in the order sent. */
+  queued: readonly Parcel[];
+  /** Packets that have lost their place in line, and may arrive at any time. By id. */
+  strays: readonly Parcel[];
+  /** A letter for each call: New, Waiting, Failed or Answered. */
+  callers: string;
+  /** The keys of preempted lanes, sorted. */
+  suspended: readonly string[];
+}
+
+export type Action =
+  Input | { readonly type: 'drop' | 'duplicate'; readonly packet: Packet } | { readonly type: 'wipe-broker' };
+
+export interface Successor extends State {
+  readonly actions: Action[];
+  readonly violations: Violation[];
+}
+
+type Visit = (successor: Successor) => void;
+
+/**
+ * What can follow a state. For free: a node works through what it has, oldest lane first; when none has
+ * work, any channel delivers its oldest packet, or a caller calls. Every other order costs an allowance.
+ */
+export class StateSpace {
+  readonly start: State;
+  readonly fingerprints = new Fingerprints();
+  readonly #calls: readonly Call[];
+  readonly #nodes: readonly NodeId[];
+  readonly #graphs: readonly SiteGraph[];
+  readonly #parcels = new Map<number, Parcel>();
+  readonly #ledgers: Ledgers;
+  /** The state that `#ledgers` shows. */
+  #shown: State & { readonly violations?: Violation[] };
+
+  constructor(program: Program, setup: Setup, calls: readonly Call[], moduleState: boolean) {
+    this.#calls = calls;
+    this.#nodes = nodesOf(setup.network);
+    this.#graphs = this.#nodes.map((node) => new SiteGraph(program, setup, node, this.fingerprints, moduleState));
+    this.#ledgers = new Ledgers(
+      setup.network,
+      program,
+      (node) => this.#siteOf(this.#shown, node).store,
+      (violation) => this.#shown.violations?.push(violation),
+    );
+    const sites = this.#graphs.map(({ root }) => root);
+    this.#shown = { sites, queued: [], strays: [], callers: 'N'.repeat(calls.length), suspended: [] };
+    this.start = this.#startWorkers(new World(program, setup), branch(this.#shown));
+  }
+
+  /** Nothing happens next unless a timer fires or a new caller comes. */
+  isQuiet(state: State): boolean {
+    const { queued, strays, suspended, callers } = state;
+    return queued.length + strays.length + suspended.length === 0 && !callers.includes('F') && !this.#nextWork(state);
+  }
+
+  forEachFree(state: State, visit: Visit): void {
+    const work = this.#nextWork(state);
+    if (work) return visit(this.#feed(branch(state), 'move' in work ? work.move : work));
+    for (const parcel of deliverable(state)) {
+      const { packet } = parcel;
+      for (const { index: worker } of this.#siteOf(state, packet.to).workers) {
+        visit(this.#feed(without(state, parcel), { type: 'deliver', node: packet.to, worker, packet }));
+      }
+    }
+    for (const [caller, call] of this.#calls.entries()) {
+      if (state.callers[caller] !== 'F' && caller !== state.callers.indexOf('N')) continue;
+      const node = nodeCalled(this.#ledgers.network, call);
+      for (const { index: worker } of this.#siteOf(state, node).workers) {
+        visit(this.#feed(setCaller(branch(state), caller, 'W'), { type: 'request', node, worker, caller, call }));
+      }
+    }
+    for (const key of state.suspended) {
+      const lane = state.sites.flatMap(({ ready }) => ready).find((lane) => lane.key === key) as ReadyLane;
+      visit(this.#feed({ ...branch(state), suspended: state.suspended.filter((other) => other !== key) }, lane.move));
+    }
+    if (this.#awaitsTimer(state)) this.#fireTimers(state, Number.POSITIVE_INFINITY, visit);
+  }
+
+  forEachFault(state: State, allowance: Allowance, visit: Visit): void {
+    const work = this.#nextWork(state);
+    const lane = work && 'move' in work ? work : undefined;
+    if (lane && allowance === 'crashes') {
+      visit(this.#restart(state, lane.move.node, lane.move.worker));
+    } else if (lane && allowance === 'databaseFaults') {
+      for (const type of ['fail', 'lose-commit'] as const) {
+        if (canMeet(lane.effect, type)) visit(this.#feed(branch(state), { ...lane.move, type }));
+      }
+    } else if (lane && allowance === 'preemptions') {
+      visit({ ...branch(state), suspended: [...state.suspended, lane.key].sort() });
+    } else if (!work && allowance === 'crashes') {
+      for (const node of this.#nodes) {
+        for (const { index } of this.#siteOf(state, node).workers) visit(this.#restart(state, node, index));
+      }
+    } else if (!work && allowance === 'misdeliveries') {
+      misdeliver(state, visit);
+    } else if (!work && allowance === 'earlyTimers' && !this.#awaitsTimer(state)) {
+      this.#fireTimers(state, limits.idleProbeMs, visit);
+    }
+  }
+
+  /** Follows a real world through its start, so that a path from here is a script for one. */
+  #startWorkers(world: World, state: Successor): State {
+    for (const site of world.sites.values()) site.fixedToken = explorerToken;
+    let delivered: Packet | undefined;
+    world.observers.push({
+      moving: (_move, packet) => {
+        delivered = packet;
+      },
+      moved: (move) => {
+        const { node, worker } = move as Extract<Input, { worker: number }>;
+        this.#feed(state, delivered ? { type: 'deliver', node, worker, packet: delivered } : (move as Input));
+      },
+    });
+    startWorkers(world);
+    state.queued = [];
+    for (const packet of world.broker.packets()) this.#post(state, packet, false);
+    return state;
+  }
+
+  #siteOf({ sites }: State, node: NodeId): SiteState {
+    return sites[this.#nodes.indexOf(node)] as SiteState;
+  }
+
+  #nextWork({ sites, suspended }: State): ReadyLane | Input | undefined {
+    for (let at = 0; at < sites.length; at++) {
+      const { ready, workers } = sites[at] as SiteState;
+      for (const lane of ready) if (!suspended.includes(lane.key)) return lane;
+      for (const { index: worker, timers } of workers) {
+        const due = timers.find(({ afterMs }) => afterMs === 0);
+        if (due) return { type: 'timer', node: this.#nodes[at] as NodeId, worker, chore: due.key };
+      }
+    }
+    return undefined;
+  }
+
+  /** Work is unfinished and nothing is on its way, so time passes. */
+  #awaitsTimer(state: State): boolean {
+    this.#shown = state;
+    return this.isQuiet(state) && !this.#ledgers.areDrained();
+  }
+
+  #fireTimers(state: State, belowMs: number, visit: Visit): void {
+    for (const node of this.#nodes) {
+      for (const { index: worker, timers } of this.#siteOf(state, node).workers) {
+        for (const { key: chore, afterMs } of timers) {
+          if (afterMs < belowMs) visit(this.#feed(branch(state), { type: 'timer', node, worker, chore }));
+        }
+      }
+    }
+  }
+
+  /** Time spent down is the same as packets and callers being slow, which is explored anyway. */
+  #restart(state: State, node: NodeId, worker: number): Successor {
+    const next = {
+      ...branch(state),
+      suspended: state.suspended.filter((key) => !key.startsWith(`${node} ${worker} `)),
+    };
+    return this.#feed(this.#feed(next, { type: 'crash', node, worker }), { type: 'start', node, worker });
+  }
+
+  #feed(next: Successor, input: Input): Successor {
+    const at = this.#nodes.indexOf(input.node);
+    const graph = this.#graphs[at] as SiteGraph;
+    const { to, consequences, input: action } = graph.follow(next.sites[at] as SiteState, this.#keyOf(input), input);
+    next.sites = next.sites.with(at, to);
+    next.actions.push(action);
+    this.#shown = next;
+    for (const consequence of consequences) {
+      if (consequence.type === 'sent') this.#post(next, consequence.packet, false);
+      else if (consequence.type === 'answered') setCaller(next, consequence.request.caller, 'A');
+      else if (consequence.type === 'unanswered') setCaller(next, consequence.request.caller, 'F');
+      checkConsequence(this.#ledgers, consequence);
+    }
+    if (input.type !== 'crash') return next;
+    for (const consequence of consequences.toReversed()) {
+      if (consequence.type === 'handed-back') this.#post(next, consequence.packet, true);
+    }
+    return next;
+  }
+
+  #keyOf(input: Input): string {
+    const worker = 'worker' in input ? input.worker : '';
+    if (input.type === 'deliver') return `${worker} ${this.fingerprints.ofPacket(input.packet)}`;
+    if (input.type === 'request') return `${worker} caller ${input.caller}`;
+    return `${worker} ${input.type} ${'lane' in input ? input.lane : 'chore' in input ? input.chore : ''}`;
+  }
+
+  #post(state: State, packet: Packet, first: boolean): void {
+    if (!this.#nodes.includes(packet.to)) return;
+    const id = this.fingerprints.ofPacket(packet);
+    let parcel = this.#parcels.get(id);
+    if (!parcel) {
+      parcel = { id, packet, channel: this.fingerprints.ofText(`${packet.from}>${packet.to}`) };
+      this.#parcels.set(id, parcel);
+    }
+    const { channel } = parcel;
+    const before = state.queued.findIndex((other) => (first ? other.channel >= channel : other.channel > channel));
+    state.queued = state.queued.toSpliced(before < 0 ? state.queued.length : before, 0, parcel);
+  }
+}
+
+export function keyOf({ sites, queued, strays, callers, suspended }: State): string {
+  const numbers = [queued.length];
+  for (const { id } of sites) numbers.push(id);
+  for (const { id } of queued) numbers.push(id);
+  for (const { id } of strays) numbers.push(id);
+  return [numbers, callers, suspended].join('|');
+}
+
+function branch({ sites, queued, strays, callers, suspended }: State): Successor {
+  return { sites, queued, strays, callers, suspended, actions: [], violations: [] };
+}
+
+function setCaller(next: Successor, caller: number, letter: 'W' | 'F' | 'A'): Successor {
+  next.callers = next.callers.slice(0, caller) + letter + next.callers.slice(caller + 1);
+  return next;
+}
+
+function heads({ queued }: State): Parcel[] {
+  return queued.filter(({ channel }, at) => channel !== queued[at - 1]?.channel);
+}
+
+function deliverable(state: State): { readonly packet: Packet; readonly parcel: Parcel; readonly isStray: boolean }[] {
+  return [
+    ...heads(state).map((parcel) => ({ packet: parcel.packet, parcel, isStray: false })),
+    ...state.strays.map((parcel) => ({ packet: parcel.packet, parcel, isStray: true })),
+  ];
+}
+
+function without(state: State, { parcel, isStray }: { parcel: Parcel; isStray: boolean }): Successor {
+  const next = branch(state);
+  if (isStray) next.strays = state.strays.toSpliced(state.strays.indexOf(parcel), 1);
+  else next.queued = state.queued.toSpliced(state.queued.indexOf(parcel), 1);
+  return next;
+}
+
+/** Every packet comes to the head of its channel, so faults need strike only there. */
+function misdeliver(state: State, visit: Visit): void {
+  for (const parcel of heads(state)) {
+    const { packet } = parcel;
+    const rest = without(state, { parcel, isStray: false });
+    const strays = [...state.strays, parcel].sort((one, other) => one.id - other.id);
+    visit({ ...branch(rest), actions: [{ type: 'drop', packet }] });
+    visit({ ...branch(rest), strays });
+    visit({ ...branch(state), strays, actions: [{ type: 'duplicate', packet }] });
+  }
+  if (state.queued.length + state.strays.length > 1) {
+    visit({ ...branch(state), queued: [], strays: [], actions: [{ type: 'wipe-broker' }] });
+  }
+}

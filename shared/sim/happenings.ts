@@ -1,0 +1,49 @@
+import type { Purpose } from '../model/effects.ts';
+import type { NodeId } from '../model/network.ts';
+import type { Packet } from '../model/packets.ts';
+import type { AnyOutcome } from '../model/requests.ts';
+import type { Changes, Rows } from '../model/store.ts';
+import type { Task } from '../model/tasks.ts';
+import type { RequestMove } from './moves.ts';
+import type { Job, Timer, Worker } from './worker.ts';
+
+export interface Commit {
+  readonly type: 'committed';
+  readonly node: NodeId;
+  readonly task: Task;
+  readonly purpose: Purpose;
+  /** What the transaction loaded. */
+  readonly before: Rows;
+  readonly changes: Changes;
+}
+
+export interface Answered {
+  readonly type: 'answered';
+  readonly request: RequestMove;
+  readonly outcome: AnyOutcome;
+}
+
+export interface Threw {
+  readonly type: 'threw';
+  readonly node: NodeId;
+  readonly task: Task;
+  readonly error: unknown;
+}
+
+/** What a move does beyond its own worker. */
+export type Consequence =
+  | Commit
+  | Answered
+  | Threw
+  | { readonly type: 'unanswered'; readonly request: RequestMove }
+  | { readonly type: 'sent'; readonly packet: Packet }
+  /** Its worker died with it in hand, so the broker will deliver it again. */
+  | { readonly type: 'handed-back'; readonly packet: Packet };
+
+/** Everything that a worker reports. */
+export type Happening =
+  | Consequence
+  | { readonly type: 'resuming' | 'ready'; readonly worker: Worker; readonly job: Job }
+  | { readonly type: 'timer-set'; readonly worker: Worker; readonly timer: Timer };
+
+export type Listener = (happening: Happening) => void;

@@ -1,0 +1,54 @@
+import { checkAtRest, reportStall } from './checks/at-rest.ts';
+import type { Script, Setup } from './moves.ts';
+import type { Program } from './program.ts';
+import { allProperties, type Property, type Violation } from './properties.ts';
+import { Scheduler } from './scheduler.ts';
+import { World } from './world.ts';
+
+/** A violation, and a run that shows it. */
+export interface Failure {
+  readonly violation: Violation;
+  readonly script: Script;
+}
+
+/** Starts every worker of a new world. What that takes is no part of a script. */
+export function startWorkers(world: World): World {
+  const { secondWorkers = [], coldStart } = world.setup;
+  for (const node of world.sites.keys()) world.apply({ type: 'start', node, worker: 0 });
+  for (const node of secondWorkers) world.apply({ type: 'start', node, worker: 1 });
+  if (!coldStart) {
+    const scheduler = new Scheduler(world);
+    scheduler.settle();
+    scheduler.detach();
+  }
+  return world;
+}
+
+export function startWorld(program: Program, setup: Setup): World {
+  return startWorkers(new World(program, setup));
+}
+
+/** Ends the faults. Everything must then settle with no new traffic, and the books must be right. */
+export function finish(scheduler: Scheduler): void {
+  scheduler.repair();
+  if (scheduler.settle()) checkAtRest(scheduler.world);
+  else reportStall(scheduler.world);
+}
+
+/** Makes the script's moves, passing over any that are impossible, and finishes the run in fair weather. */
+export function replay(program: Program, { setup, moves }: Script, watch?: (world: World) => void): World {
+  const world = startWorld(program, setup);
+  world.moves = [];
+  watch?.(world);
+  for (const move of moves) world.apply(move);
+  finish(new Scheduler(world));
+  return world;
+}
+
+/** One for each of the wanted properties that the run broke, the most telling first. */
+export function failuresOf(world: World, wanted: readonly Property[] = allProperties): Failure[] {
+  return allProperties.flatMap((property) => {
+    const violation = world.violations.get(property);
+    return violation && wanted.includes(property) ? [{ violation, script: world.script }] : [];
+  });
+}

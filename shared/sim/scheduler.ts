@@ -1,0 +1,252 @@
+import { limits } from '../model/limits.ts';
+import type { NodeId } from '../model/network.ts';
+import type { Packet } from '../model/packets.ts';
+import { didWork } from '../model/store.ts';
+import { Agenda } from './agenda.ts';
+import { type Call, nodeCalled } from './calls.ts';
+import type { Happening } from './happenings.ts';
+import type { LaneMove, Move } from './moves.ts';
+import type { Job, Timer, Worker } from './worker.ts';
+import type { Observer, World } from './world.ts';
+
+/** Decides how long things take and which of them go wrong. */
+export interface Weather {
+  stepMs(): number;
+  /** What becomes of a packet that has just been published. */
+  forecast(packet: Packet): { readonly afterMs: number; readonly fate: 'deliver' | 'drop' | 'duplicate' };
+  /** What becomes of the job's next effect. */
+  outcome(worker: Worker, job: Job): StepOutcome;
+  /** Which of that many workers gets a packet or a request. */
+  choose(count: number): number;
+}
+
+export type StepOutcome = LaneMove['type'] | 'crash-before' | 'crash-after';
+
+/** No faults, and no surprises. Workers take turns. */
+export function fairWeather(): Weather {
+  let turn = 0;
+  return {
+    stepMs: () => 1,
+    forecast: () => ({ afterMs: 2, fate: 'deliver' }),
+    outcome: () => 'step',
+    choose: (count) => turn++ % count,
+  };
+}
+
+type Item =
+  | { readonly type: 'ready'; readonly worker: Worker; readonly job: Job }
+  | { readonly type: 'timer-set'; readonly worker: Worker; readonly timer: Timer }
+  | { readonly type: 'deliver' | 'drop' | 'duplicate'; readonly packet: Packet }
+  | { readonly type: 'call'; readonly caller: number; readonly call: Call }
+  | { readonly type: 'action'; readonly run: () => void };
+
+const retryAfterMs = 100;
+const redeliverAfterMs = 20;
+/** Long enough for two idle probes in a row. */
+const patienceMs = 2 * limits.idleProbeMs + 5_000;
+
+/** Makes a world's moves as they fall due in virtual time. */
+export class Scheduler implements Observer {
+  readonly world: World;
+  weather: Weather;
+  /** The moves made so far. */
+  events = 0;
+  restartAfterMs = (): number => 50;
+  readonly #agenda = new Agenda<Item>();
+  readonly #paused = new Set<Worker>();
+  /** What waits for a node to come back, be healed or thaw. */
+  readonly #held = new Map<NodeId, Item[]>();
+  /** Items on the agenda, other than timers that are not yet due. */
+  #pending = 0;
+  #callers = 0;
+  #progressAtMs = 0;
+
+  /** Takes over a world in any state. Its timers start afresh. */
+  constructor(world: World, weather: Weather = fairWeather()) {
+    this.world = world;
+    this.weather = weather;
+    world.observers.push(this);
+    for (const site of world.sites.values()) {
+      for (const worker of site.workers) if (worker) this.#adopt(worker);
+    }
+    for (const packet of world.broker.packets()) this.happened({ type: 'sent', packet });
+    for (const [caller, { request, state }] of world.callers) {
+      this.#callers = Math.max(this.#callers, caller + 1);
+      if (state === 'failed') this.happened({ type: 'unanswered', request });
+    }
+  }
+
+  get nowMs(): number {
+    return this.#agenda.nowMs;
+  }
+
+  /** Leaves the world to whoever moves it next. */
+  detach(): void {
+    this.world.observers.splice(this.world.observers.indexOf(this), 1);
+  }
+
+  /** Returns the caller's number. */
+  call(call: Call, afterMs = 0): number {
+    this.#add(afterMs, { type: 'call', caller: this.#callers, call });
+    return this.#callers++;
+  }
+
+  after(afterMs: number, run: () => void): void {
+    this.#add(afterMs, { type: 'action', run });
+  }
+
+  apply(move: Move): boolean {
+    if (!this.world.apply(move)) return false;
+    this.events++;
+    if (move.type === 'start' || move.type === 'heal') this.#release(move.node);
+    return true;
+  }
+
+  /** Crashes a worker, and starts it again as a supervisor would. */
+  kill(node: NodeId, worker: number): void {
+    if (!this.apply({ type: 'crash', node, worker })) return;
+    this.after(this.restartAfterMs(), () => this.apply({ type: 'start', node, worker }));
+  }
+
+  pause(worker: Worker): void {
+    this.#paused.add(worker);
+  }
+
+  resume(worker: Worker): void {
+    if (this.#paused.delete(worker)) this.#release(worker.site.id);
+  }
+
+  /** Ends every outage. A second worker that is down stays down, since nothing may depend on it. */
+  repair(): void {
+    for (const worker of this.#paused) this.resume(worker);
+    for (const node of this.world.sites.keys()) {
+      this.apply({ type: 'heal', node });
+      this.apply({ type: 'start', node, worker: 0 });
+    }
+  }
+
+  runFor(durationMs: number): void {
+    const endMs = this.nowMs + durationMs;
+    const eventLimit = this.#eventLimit() + durationMs * this.world.sites.size;
+    while (this.events < eventLimit && this.#runNext(endMs));
+    if (this.events < eventLimit) this.#agenda.nowMs = endMs;
+  }
+
+  /** False if it gave up, because nothing has come of the work for a long time or the work has no end. */
+  runUntil(done: () => boolean): boolean {
+    const eventLimit = this.#eventLimit();
+    this.#progressAtMs = this.nowMs;
+    while (!done()) {
+      if (this.events > eventLimit || !this.#runNext(this.#progressAtMs + patienceMs)) return false;
+    }
+    return true;
+  }
+
+  /** Runs until only timers are left and every queue is processed to its head. */
+  settle(): boolean {
+    return this.runUntil(() => this.#pending === 0 && this.world.ledgers.areDrained());
+  }
+
+  happened(happening: Happening): void {
+    switch (happening.type) {
+      case 'ready':
+        return this.#add(this.weather.stepMs(), happening as Item);
+      case 'timer-set':
+        return this.#add(happening.timer.afterMs, happening);
+      case 'sent': {
+        const { afterMs, fate } = this.weather.forecast(happening.packet);
+        return this.#add(afterMs, { type: fate, packet: happening.packet });
+      }
+      case 'handed-back':
+        return this.#add(redeliverAfterMs, { type: 'deliver', packet: happening.packet });
+      case 'unanswered':
+        return this.#add(retryAfterMs, {
+          type: 'call',
+          caller: happening.request.caller,
+          call: happening.request.call,
+        });
+      case 'committed':
+        if (didWork(happening.changes)) this.#progressAtMs = this.nowMs;
+    }
+  }
+
+  /** Far more than any correct run needs. */
+  #eventLimit(): number {
+    return this.events + 2_000 * this.world.sites.size + 500 * this.#callers;
+  }
+
+  #adopt(worker: Worker): void {
+    for (const [job] of worker.lanes.values()) if (job?.effect) this.happened({ type: 'ready', worker, job });
+    for (const timer of worker.timers.values()) this.happened({ type: 'timer-set', worker, timer });
+  }
+
+  #add(afterMs: number, item: Item): void {
+    if (isPending(item)) this.#pending++;
+    this.#agenda.add(afterMs, item);
+  }
+
+  #runNext(limitMs: number): boolean {
+    const item = this.#agenda.next(limitMs);
+    if (!item) return false;
+    if (isPending(item)) this.#pending--;
+    if (item.type === 'action') item.run();
+    else if (item.type === 'call') this.#request(item.caller, item.call);
+    else if ('packet' in item) this.#carry(item);
+    else if (this.#paused.has(item.worker)) this.#hold(item.worker.site.id, item);
+    else if (item.worker.alive) this.#work(item);
+    return true;
+  }
+
+  #work(item: Extract<Item, { worker: Worker }>): void {
+    const { site, index: worker, timers } = item.worker;
+    const node = site.id;
+    if (item.type === 'timer-set') {
+      const chore = item.timer.key;
+      if (timers.get(chore) === item.timer) this.apply({ type: 'timer', node, worker, chore });
+      return;
+    }
+    const outcome = this.weather.outcome(item.worker, item.job);
+    const crashes = outcome === 'crash-before' || outcome === 'crash-after';
+    if (outcome !== 'crash-before') this.apply({ type: crashes ? 'step' : outcome, node, worker, lane: item.job.lane });
+    if (crashes) this.kill(node, worker);
+  }
+
+  #carry(item: Extract<Item, { packet: Packet }>): void {
+    const { type, packet } = item;
+    const site = this.world.sites.get(packet.to);
+    if (!site) return;
+    const worker = type === 'deliver' ? this.#chooseWorker(packet.to) : 0;
+    if (type === 'deliver' && (site.cut || worker === undefined)) return this.#hold(packet.to, item);
+    const move = this.world.broker.moveFor(type, packet, worker);
+    if (move && this.apply(move) && type === 'duplicate') this.#add(0, { type: 'deliver', packet });
+  }
+
+  #request(caller: number, call: Call): void {
+    const node = nodeCalled(this.world.network, call);
+    const worker = this.#chooseWorker(node);
+    if (worker === undefined) this.#hold(node, { type: 'call', caller, call });
+    else this.apply({ type: 'request', node, worker, caller, call });
+  }
+
+  #chooseWorker(node: NodeId): number | undefined {
+    const { workers } = this.world.site(node);
+    if (workers.length === 1 && this.#paused.size === 0) return workers[0]?.index;
+    const awake = workers.filter((worker) => worker && !this.#paused.has(worker));
+    return awake[awake.length > 1 ? this.weather.choose(awake.length) : 0]?.index;
+  }
+
+  #hold(node: NodeId, item: Item): void {
+    const held = this.#held.get(node);
+    if (held) held.push(item);
+    else this.#held.set(node, [item]);
+  }
+
+  #release(node: NodeId): void {
+    for (const item of this.#held.get(node) ?? []) this.#add(this.weather.stepMs(), item);
+    this.#held.delete(node);
+  }
+}
+
+function isPending(item: Item): boolean {
+  return item.type !== 'timer-set' || item.timer.afterMs === 0;
+}

@@ -1,0 +1,84 @@
+import { explore } from './explore.ts';
+import type { Move, Script } from './moves.ts';
+import type { Program } from './program.ts';
+import { type Failure, replay } from './replay.ts';
+
+/** In moves replayed. It is a count and not a time, so the result is the same on every machine. */
+export const defaultShrinkEffort = 600_000;
+
+const startingMoves = 30;
+const maxCallsToExplore = 3;
+
+export function isFault({ type }: Move): boolean {
+  return ['crash', 'fail', 'lose-commit', 'drop', 'duplicate', 'cut', 'wipe-broker'].includes(type);
+}
+
+/** A shorter run that breaks the same property. Whatever a script leaves undone, its replay does in fair weather. */
+export function shrink(program: Program, failure: Failure, effort = defaultShrinkEffort): Failure {
+  const { property } = failure.violation;
+  let best = failure;
+  let effortLeft = effort;
+
+  const attempt = (script: Script): boolean => {
+    if (effortLeft <= 0) return false;
+    let needed = Number.POSITIVE_INFINITY;
+    let possible = 0;
+    const scripted = new Set(script.moves);
+    const world = replay(program, script, (world) => {
+      world.observers.push({
+        moved: (move) => {
+          if (scripted.has(move)) possible++;
+        },
+        violated: (violation) => {
+          if (violation.property === property) needed = possible + 1;
+        },
+      });
+    });
+    effortLeft -= world.script.moves.length + startingMoves * world.sites.size;
+    const violation = world.violations.get(property);
+    if (!violation) return false;
+    best = { violation, script: { ...script, moves: world.script.moves.slice(0, Math.min(needed, possible)) } };
+    return true;
+  };
+
+  /** Removes ever smaller runs of the moves that `matches` picks out. */
+  const remove = (matches: (move: Move) => boolean): void => {
+    for (let size = best.script.moves.filter(matches).length; size > 0 && effortLeft > 0; size >>= 1) {
+      for (let start = 0; effortLeft > 0; ) {
+        const { setup, moves } = best.script;
+        const doomed = new Set(moves.filter(matches).slice(start, start + size));
+        if (doomed.size === 0) break;
+        if (!attempt({ setup, moves: moves.filter((move) => !doomed.has(move)) })) start += size;
+      }
+    }
+  };
+
+  /** Removal cannot reorder, or swap one fault for another. With few calls left, the explorer can. */
+  const exploreAfresh = (): void => {
+    const { setup, moves } = best.script;
+    const calls = [...new Map(moves.flatMap((move) => ('call' in move ? [[move.caller, move.call]] : []))).values()];
+    const faults = moves.filter(isFault).length;
+    if (calls.length > maxCallsToExplore || faults < 2) return;
+    const most = faults - 1;
+    const bounds = { crashes: most, misdeliveries: most, databaseFaults: most, faults: most };
+    const options = { network: setup.network, calls, bounds, properties: [property], moduleState: true };
+    const [found] = explore(program, { ...options, maxStates: effort / 100 }).failures;
+    if (found) attempt(found.script);
+  };
+
+  attempt(best.script);
+  for (let before = Number.POSITIVE_INFINITY; best.script.moves.length < before; ) {
+    before = best.script.moves.length;
+    const { setup, moves } = best.script;
+    if (setup.coldStart) attempt({ setup: { ...setup, coldStart: false }, moves });
+    remove(({ type }) => type === 'request');
+    remove(isFault);
+    for (const node of setup.network.atms.map(({ id }) => id).concat(setup.network.banks)) {
+      const others = best.script.moves.filter((move) => !('node' in move) || move.node !== node);
+      if (others.length < best.script.moves.length) attempt({ setup: best.script.setup, moves: others });
+    }
+    remove(() => true);
+    if (best.script.moves.length >= before) exploreAfresh();
+  }
+  return best;
+}

@@ -1,0 +1,80 @@
+import type { NetworkDefinition } from '../model/network.ts';
+import type { Call } from './calls.ts';
+import { Coverage, type Reached } from './coverage.ts';
+import type { Program } from './program.ts';
+import type { Property } from './properties.ts';
+import { Random } from './random.ts';
+import { type Failure, failuresOf, finish, startWorld } from './replay.ts';
+import { Scheduler } from './scheduler.ts';
+import { type FaultKind, faultKinds, Storm } from './storm.ts';
+import { TraceHash } from './trace-hash.ts';
+import { randomCalls, simulatedNetwork } from './workload.ts';
+import type { World } from './world.ts';
+
+export const defaultTransfers = 50;
+
+export interface SimulationOptions {
+  readonly seed: number;
+  readonly network?: NetworkDefinition | undefined;
+  /** Made in this order, at random times. Without them, `transfers` sets the size of a random workload. */
+  readonly calls?: readonly Call[] | undefined;
+  readonly transfers?: number | undefined;
+  /** The kinds that may strike. All, unless given. */
+  readonly faults?: readonly FaultKind[] | undefined;
+  /** The properties that count. All, unless given. */
+  readonly properties?: readonly Property[] | undefined;
+  /** Keep the moves of a run that passes, too. */
+  readonly keepMoves?: boolean | undefined;
+}
+
+export interface Simulation {
+  readonly ok: boolean;
+  /** One for each broken property, the most telling first. */
+  readonly failures: readonly Failure[];
+  readonly events: number;
+  readonly simulatedMs: number;
+  readonly traceHash: string;
+  readonly reached: Reached;
+  /** As the run left it. */
+  readonly world: World;
+}
+
+/** One run: calls and faults for a while, then calm, in which everything must settle. The seed decides it all. */
+export function simulate(program: Program, options: SimulationOptions): Simulation {
+  const { seed, network = simulatedNetwork, faults = faultKinds, transfers = defaultTransfers } = options;
+  const random = new Random(seed);
+  const calls = options.calls ?? randomCalls(random, network, transfers);
+  const world = startWorld(program, { network, coldStart: random.chance(0.2) && !options.calls });
+  world.moves = options.keepMoves ? [] : null;
+  const storm = new Storm(random, faults);
+  const scheduler = new Scheduler(world, storm);
+  const coverage = new Coverage(world);
+  const hash = new TraceHash(() => scheduler.nowMs);
+  world.observers.push(coverage, hash);
+
+  const longestGapMs = random.pick([2, 20, 100, 400]);
+  let atMs = 0;
+  for (const call of calls) {
+    scheduler.call(call, atMs);
+    atMs += random.chance(0.3) ? 0 : random.between(0, longestGapMs);
+  }
+  const outages = 2 + Math.floor(Math.min(calls.length / 10, atMs / 500));
+  storm.brew(scheduler, atMs + 20, outages, () => coverage.reached.pause++);
+  scheduler.runFor(atMs + random.pick([20, 300, 3_000]));
+  storm.calm();
+  finish(scheduler);
+
+  const failures = failuresOf(world, options.properties);
+  // Keeping the moves costs memory, so only a run that has failed is repeated to get them.
+  if (failures.length > 0 && !options.keepMoves) return simulate(program, { ...options, keepMoves: true });
+  const { events, nowMs: simulatedMs } = scheduler;
+  return {
+    ok: failures.length === 0,
+    failures,
+    events,
+    simulatedMs,
+    traceHash: hash.digest,
+    reached: coverage.reached,
+    world,
+  };
+}

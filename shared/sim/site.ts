@@ -1,0 +1,97 @@
+import { genesis } from '../model/genesis.ts';
+import type { Network, NodeId } from '../model/network.ts';
+import type { Packet } from '../model/packets.ts';
+import type { Commit, Listener } from './happenings.ts';
+import { MemoryStore } from './memory-store.ts';
+import type { LocalMove, Setup } from './moves.ts';
+import type { Program } from './program.ts';
+import { Worker } from './worker.ts';
+
+/** One node: its database, which survives a crash, and its workers, which do not. */
+export class Site {
+  readonly id: NodeId;
+  readonly network: Network;
+  /** By index. A worker that is down is missing. */
+  readonly workers: (Worker | undefined)[] = [];
+  store: MemoryStore;
+  /** Cut off from the broker. */
+  cut = false;
+  report: Listener;
+  /** The explorer sets this, since states that differ only in their tokens behave alike. */
+  fixedToken: string | null = null;
+  readonly #program: Program;
+  #transactions = 0;
+
+  constructor(program: Program, { network, coldStart }: Setup, id: NodeId, report: Listener) {
+    this.id = id;
+    this.network = network;
+    this.report = report;
+    this.#program = program;
+    const rows = genesis(network, id, nonceOf(id));
+    const identity = coldStart ? rows.node.identity : nonceOf(network.clearing);
+    this.store = new MemoryStore({ ...rows, node: { ...rows.node, identity } });
+  }
+
+  /** False if the move is not possible now. Then nothing has changed. */
+  apply(move: LocalMove): boolean {
+    if (!('worker' in move)) return this.#setCut(move.type === 'cut');
+    const worker = this.workers[move.worker];
+    if (!worker) return move.type === 'start' && this.#start(move.worker);
+    switch (move.type) {
+      case 'start':
+        return false;
+      case 'crash':
+        this.workers[move.worker] = undefined;
+        worker.die();
+        return true;
+      case 'request':
+        worker.call(move);
+        return true;
+      case 'timer':
+        return worker.fire(move.chore);
+      default:
+        return worker.step(move);
+    }
+  }
+
+  canReceive(worker: number): boolean {
+    return !this.cut && this.workers[worker] !== undefined;
+  }
+
+  receive(worker: number, packet: Packet): void {
+    this.workers[worker]?.enqueue({ type: 'packet', packet });
+  }
+
+  nextToken(): string {
+    return this.fixedToken ?? `${this.id}${++this.#transactions}`;
+  }
+
+  commit(commit: Commit): void {
+    this.store.commit(commit.changes);
+    this.report(commit);
+    for (const worker of this.workers) worker?.answerDecided();
+  }
+
+  /** A worker that has not been told to recover yet. */
+  addWorker(index: number): Worker {
+    const worker = new Worker(this, index, this.#program.boot());
+    this.workers[index] = worker;
+    return worker;
+  }
+
+  #start(index: number): true {
+    this.addWorker(index).enqueueChore({ type: 'recover' });
+    return true;
+  }
+
+  #setCut(cut: boolean): boolean {
+    if (this.cut === cut) return false;
+    this.cut = cut;
+    if (!cut) for (const worker of this.workers) worker?.enqueueChore({ type: 'announce' });
+    return true;
+  }
+}
+
+function nonceOf(id: NodeId): string {
+  return `nonce of ${id}`;
+}

@@ -1,0 +1,29 @@
+import type { Cents } from '../../model/money.ts';
+import type { AccountId } from '../../model/network.ts';
+import type { Ledgers } from '../checks/ledgers.ts';
+import { describeExcess } from '../checks/transfers.ts';
+import { penaltyDue } from '../checks/withdrawals.ts';
+
+/** Sets each customer's balance against what the accepted transfers and the cash paid say that it should be. */
+export function describeDamage(ledgers: Ledgers): string[] {
+  const due = new Map<AccountId, Cents>();
+  const add = (account: AccountId, amount: Cents): void => void due.set(account, (due.get(account) ?? 0n) + amount);
+  const { transfers, listings } = ledgers.clearing;
+  for (const transfer of transfers.values()) {
+    const { status } = ledgers.standing(transfer);
+    if (status === 'refused' || (status === 'returned' && listings.get(transfer.to)?.closed)) continue;
+    add(transfer.from, -transfer.amount);
+    add(transfer.to, transfer.amount);
+  }
+  for (const { id } of ledgers.network.atms) {
+    for (const withdrawal of ledgers.of(id).withdrawals.values()) {
+      if (withdrawal.status === 'dispensed')
+        add(withdrawal.account, -withdrawal.amount - penaltyDue(ledgers, withdrawal));
+    }
+  }
+  return [...listings.values()].flatMap(({ id, bank, internal, opening }) => {
+    const balance = ledgers.of(bank).accounts.get(id)?.balance ?? opening;
+    const excess = balance - opening - (due.get(id) ?? 0n);
+    return internal || excess === 0n ? [] : [describeExcess(id, excess)];
+  });
+}

@@ -1,0 +1,147 @@
+import type { NodeId } from '../../model/network.ts';
+import { carriesMessages, type Packet } from '../../model/packets.ts';
+import type { Happening } from '../happenings.ts';
+import type { Move } from '../moves.ts';
+import type { Program } from '../program.ts';
+import type { Property, Violation } from '../properties.ts';
+import type { TraceStep } from '../trace.ts';
+import type { Observer, World } from '../world.ts';
+import { describeCommit } from './commits.ts';
+import { snapshot } from './snapshot.ts';
+import { describeCall, describeOutcome, describePacket } from './wording.ts';
+
+type Line = Omit<TraceStep, 'state'>;
+
+/** Keeps the story of a run that never ends, or of a long one that passed, to a size that a page can show. */
+export const maxTraceSteps = 2_000;
+
+/** Tells a run in numbered steps, up to the violation. Reads, probes and answers appear only if a fault hits them. */
+export class Narrator implements Observer {
+  readonly steps: TraceStep[] = [];
+  readonly #program: Program;
+  readonly #world: World;
+  readonly #property: Property | undefined;
+  /** What the move in progress has done. */
+  #lines: Line[] = [];
+  #packet: Packet | undefined;
+  #isRetry = false;
+  #worker = 0;
+  #violated = false;
+  #ended = false;
+
+  constructor(program: Program, world: World, property?: Property) {
+    this.#program = program;
+    this.#world = world;
+    this.#property = property;
+  }
+
+  moving(move: Move, packet?: Packet): void {
+    this.#lines = [];
+    this.#packet = packet;
+    this.#isRetry = move.type === 'request' && this.#world.callers.has(move.caller);
+    this.#worker = 'worker' in move ? move.worker : 0;
+  }
+
+  happened(happening: Happening): void {
+    const line = this.#tellHappening(happening);
+    if (line) this.#lines.push(line);
+  }
+
+  violated({ property }: Violation): void {
+    if (property === this.#property) this.#violated = true;
+  }
+
+  moved(move: Move): void {
+    if (this.#ended) return;
+    const own = this.#tellMove(move) ?? [];
+    // A lost commit is told after the commit itself. A repeat is not sent by anyone.
+    const lines =
+      move.type === 'lose-commit' ? [this.#lines, own] : [own, move.type === 'duplicate' ? [] : this.#lines];
+    if (lines.flat().length > 0) {
+      const state = snapshot(this.#program, this.#world);
+      for (const line of lines.flat()) this.steps.push({ ...line, state });
+    }
+    this.#ended = this.#violated || this.steps.length >= maxTraceSteps;
+  }
+
+  #name(node: NodeId): string {
+    const name = this.#world.ledgers.name(node);
+    return this.#worker > 0 ? `${name}'s second worker` : name;
+  }
+
+  #tellMove(move: Move): Line | undefined {
+    if (move.type === 'wipe-broker') {
+      return { kind: 'fault', node: null, label: 'broker wiped', text: 'The broker loses every job that it holds.' };
+    }
+    const { node } = move;
+    const name = this.#name(node);
+    const line = (kind: Line['kind'], label: string, text: string): Line => ({ kind, node, label, text });
+    const packet = this.#packet && describePacket(this.#world.network, this.#packet);
+    switch (move.type) {
+      case 'request': {
+        const call = describeCall(move.call);
+        return line('request', call, `${this.#isRetry ? 'The caller again' : 'A caller'} asks ${name} to ${call}.`);
+      }
+      case 'deliver':
+        if (!this.#packet || !carriesMessages(this.#packet)) return undefined;
+        return { ...line('deliver', `${packet}`, `${name} receives ${packet}.`), peer: move.from };
+      case 'drop':
+        return {
+          ...line('fault', `loses ${packet}`, `The broker loses a job for ${name}: ${packet}.`),
+          peer: move.from,
+        };
+      case 'duplicate':
+        return {
+          ...line('fault', `repeats ${packet}`, `The broker repeats a job for ${name}: ${packet}.`),
+          peer: move.from,
+        };
+      case 'crash':
+        return line('fault', 'crashes', `${name} crashes, and loses all that is not committed.`);
+      case 'start':
+        return line('repair', move.worker > 0 ? 'second worker starts' : 'restarts', `${name} starts.`);
+      case 'cut':
+        return line('fault', 'cut off', `${name} is cut off from the broker.`);
+      case 'heal':
+        return line('repair', 'reconnected', `${name} reaches the broker again.`);
+      case 'fail':
+        return line('fault', 'database error', `The database fails, and ${name} drops its "${move.lane}" task.`);
+      case 'lose-commit':
+        return line('fault', 'commit not confirmed', `${name} never learns whether its transaction committed.`);
+      case 'timer':
+        if (!move.chore.startsWith('time-out ')) return undefined;
+        return line('timer', move.chore, `The timer "${move.chore}" fires at ${name}.`);
+      default:
+        return undefined;
+    }
+  }
+
+  #tellHappening(happening: Happening): Line | undefined {
+    const { network } = this.#world;
+    switch (happening.type) {
+      case 'committed': {
+        const { node } = happening;
+        const label = describeCommit(network, happening).join('; ');
+        return label ? { kind: 'commit', node, label, text: `${this.#name(node)} commits: ${label}.` } : undefined;
+      }
+      case 'sent': {
+        const { from: node, to: peer } = happening.packet;
+        if (!carriesMessages(happening.packet)) return undefined;
+        const label = describePacket(network, happening.packet);
+        return { kind: 'send', node, peer, label, text: `${this.#name(node)} hands ${label} to the broker.` };
+      }
+      case 'answered': {
+        const { node } = happening.request;
+        const label = describeOutcome(happening.outcome);
+        return { kind: 'reply', node, label, text: `${this.#name(node)} answers the caller: ${label}.` };
+      }
+      case 'unanswered':
+        return { kind: 'reply', node: happening.request.node, label: 'error', text: 'The caller gets an error.' };
+      case 'threw': {
+        const { node } = happening;
+        return { kind: 'fault', node, label: 'handler fails', text: `A handler of ${this.#name(node)} fails.` };
+      }
+      default:
+        return undefined;
+    }
+  }
+}

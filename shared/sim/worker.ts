@@ -1,0 +1,232 @@
+import { Books } from '../model/books.ts';
+import type { Effect, Handler, Protocol } from '../model/effects.ts';
+import { limits } from '../model/limits.ts';
+import { type Node, newNode } from '../model/node.ts';
+import { withdrawalReference } from '../model/records.ts';
+import type { AnyOutcome } from '../model/requests.ts';
+import { type CallTask, type Chore, choreKey, choresAfter, laneOf, type Task } from '../model/tasks.ts';
+import type { LaneMove, RequestMove } from './moves.ts';
+import type { Site } from './site.ts';
+
+/** One task, waiting in its lane or suspended at an effect. */
+export interface Job {
+  readonly lane: string;
+  readonly task: Task;
+  /** The callers that have had no reply yet, in the order of the task's requests. */
+  readonly callers: RequestMove[];
+  handler: Handler | null;
+  effect: Effect | null;
+}
+
+export interface Timer {
+  readonly key: string;
+  readonly chore: Chore;
+  readonly afterMs: number;
+}
+
+const maxTimersPerStep = 100_000;
+
+/** The in-memory interpreter: one process of a node. It takes a step only when it is told to. */
+export class Worker {
+  readonly site: Site;
+  readonly index: number;
+  readonly memory: Node;
+  /** The lanes that have work, oldest first. Only the first job of each may be running. */
+  readonly lanes = new Map<string, Job[]>();
+  readonly timers = new Map<string, Timer>();
+  /** Callers whose withdrawal is still `asking`, with the reply that they were given. */
+  awaitingDecision: { readonly request: RequestMove; readonly reference: string; readonly replayed: boolean }[] = [];
+  recovered = false;
+  alive = true;
+  readonly #protocol: Protocol;
+
+  constructor(site: Site, index: number, protocol: Protocol) {
+    this.site = site;
+    this.index = index;
+    this.memory = newNode(site.network, site.id);
+    this.#protocol = protocol;
+  }
+
+  enqueue(task: Task, callers: RequestMove[] = []): void {
+    const job: Job = { lane: laneOf(task), task, callers, handler: null, effect: null };
+    const jobs = this.lanes.get(job.lane);
+    if (jobs) {
+      jobs.push(job);
+    } else {
+      this.lanes.set(job.lane, [job]);
+      this.#begin(job);
+    }
+  }
+
+  enqueueChore(chore: Chore): void {
+    const waiting = this.lanes.get(laneOf(chore))?.some(({ task, handler }) => !handler && isSameChore(task, chore));
+    if (!waiting) this.enqueue(chore);
+  }
+
+  /** Group commit: a request joins those that already wait for their transaction. */
+  call(move: RequestMove): void {
+    const { type, request } = move.call;
+    const last = this.lanes.get(type)?.at(-1);
+    if (last && !last.handler && last.callers.length < limits.maxGroupRequests) {
+      ((last.task as CallTask).requests as unknown[]).push(request);
+      last.callers.push(move);
+    } else {
+      this.enqueue({ type, requests: [request] } as CallTask, [move]);
+    }
+  }
+
+  fire(key: string): boolean {
+    const timer = this.timers.get(key);
+    if (!timer) return false;
+    this.timers.delete(key);
+    this.enqueueChore(timer.chore);
+    return true;
+  }
+
+  /** False if the lane has no effect that the move applies to. */
+  step({ type, lane }: LaneMove): boolean {
+    const job = this.lanes.get(lane)?.[0];
+    const effect = job?.effect;
+    if (!job || !effect || !canMeet(effect, type)) return false;
+    let result: unknown;
+    try {
+      result = this.#perform(job, effect, type !== 'fail', type === 'step');
+    } catch (error) {
+      this.#threw(job, error);
+      return true;
+    }
+    if (type === 'step') this.#resume(job, result);
+    else this.#abandon(job);
+    return true;
+  }
+
+  die(): void {
+    this.alive = false;
+    for (const jobs of this.lanes.values()) {
+      for (const job of jobs) {
+        this.#disappointCallers(job);
+        if (job.task.type === 'packet') this.site.report({ type: 'handed-back', packet: job.task.packet });
+      }
+    }
+    for (const { request } of this.awaitingDecision) this.site.report({ type: 'unanswered', request });
+  }
+
+  answerDecided(): void {
+    if (this.awaitingDecision.length === 0) return;
+    this.awaitingDecision = this.awaitingDecision.filter(({ request, reference, replayed }) => {
+      const record = this.site.store.withdrawals.get(reference);
+      if (!record || record.status === 'asking') return true;
+      this.site.report({ type: 'answered', request, outcome: { record, replayed } });
+      return false;
+    });
+  }
+
+  #perform(job: Job, effect: Effect, commits: boolean, learnsOutcome: boolean): unknown {
+    const { site } = this;
+    switch (effect.type) {
+      case 'read':
+        return new Books(this.memory, site.store.read(effect.needs));
+      case 'send':
+        return site.cut ? undefined : site.report({ type: 'sent', packet: effect.packet });
+      case 'reply':
+        for (const outcome of effect.outcomes) this.#reply(job, outcome);
+        return undefined;
+      case 'transact': {
+        const before = site.store.read(effect.needs);
+        const books = new Books(this.memory, before, site.nextToken());
+        const result = effect.decide(books);
+        if (!commits) return undefined;
+        const changes = books.changes();
+        site.commit({ type: 'committed', node: site.id, task: job.task, purpose: effect.purpose, before, changes });
+        if (learnsOutcome) for (const chore of choresAfter(site.id, changes)) this.enqueueChore(chore);
+        return result;
+      }
+      default:
+        throw new Error('A handler may yield only effects. Is a `yield` missing its `*`?');
+    }
+  }
+
+  #reply(job: Job, outcome: AnyOutcome): void {
+    const request = job.callers[0];
+    if (!request) throw new Error('The handler gave more replies than it had requests');
+    if ('record' in outcome && 'status' in outcome.record && outcome.record.status === 'asking') {
+      const reference = withdrawalReference(outcome.record);
+      this.awaitingDecision.push({ request, reference, replayed: outcome.replayed });
+      this.answerDecided();
+    } else {
+      this.site.report({ type: 'answered', request, outcome });
+    }
+    job.callers.shift();
+  }
+
+  #begin(job: Job): void {
+    if (!job.handler && (this.recovered || job.task.type === 'recover')) this.#resume(job, undefined);
+  }
+
+  /** Timers die with the process, so nobody can tell a crash before `schedule` from one after it. It is no step. */
+  #resume(job: Job, result: unknown): void {
+    this.site.report({ type: 'resuming', worker: this, job });
+    try {
+      job.handler ??= this.#protocol(this.memory, job.task);
+      let next = job.handler.next(result);
+      for (let timers = 0; !next.done && next.value?.type === 'schedule'; timers++) {
+        if (timers > maxTimersPerStep) throw new Error('The handler sets timers without end');
+        this.#setTimer(next.value.chore, next.value.afterMs);
+        next = job.handler.next();
+      }
+      if (!next.done && !next.value) throw new Error('A handler may yield only effects');
+      job.effect = next.done ? null : next.value;
+    } catch (error) {
+      this.#threw(job, error);
+      return;
+    }
+    if (job.effect) this.site.report({ type: 'ready', worker: this, job });
+    else this.#complete(job);
+  }
+
+  #setTimer(chore: Chore, afterMs: number): void {
+    const timer = { key: choreKey(chore), chore, afterMs };
+    this.timers.set(timer.key, timer);
+    this.site.report({ type: 'timer-set', worker: this, timer });
+  }
+
+  #complete(job: Job): void {
+    this.#leaveLane(job);
+    if (this.recovered || job.task.type !== 'recover') return;
+    this.recovered = true;
+    if (!this.site.cut) this.enqueueChore({ type: 'announce' });
+    for (const [first] of [...this.lanes.values()]) if (first) this.#begin(first);
+  }
+
+  #threw(job: Job, error: unknown): void {
+    this.site.report({ type: 'threw', node: this.site.id, task: job.task, error });
+    this.#abandon(job);
+  }
+
+  #abandon(job: Job): void {
+    this.#leaveLane(job);
+    // Through a timer, or a `recover` that throws at once would never let this step end.
+    this.#setTimer({ type: 'recover' }, 0);
+  }
+
+  #leaveLane(job: Job): void {
+    job.effect = null;
+    this.#disappointCallers(job);
+    const jobs = this.lanes.get(job.lane) ?? [];
+    jobs.shift();
+    if (jobs[0]) this.#begin(jobs[0]);
+    else this.lanes.delete(job.lane);
+  }
+
+  #disappointCallers(job: Job): void {
+    for (const request of job.callers) this.site.report({ type: 'unanswered', request });
+  }
+}
+
+export function canMeet({ type }: Effect, move: LaneMove['type']): boolean {
+  return move === 'step' || type === 'transact' || (type === 'read' && move === 'fail');
+}
+
+function isSameChore(task: Task, chore: Chore): boolean {
+  return task.type === chore.type && choreKey(task as Chore) === choreKey(chore);
+}

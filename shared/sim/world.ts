@@ -1,0 +1,128 @@
+import { type NetworkDefinition, type NodeId, nodesOf } from '../model/network.ts';
+import type { Packet } from '../model/packets.ts';
+import type { AnyOutcome } from '../model/requests.ts';
+import { Broker } from './broker.ts';
+import { checkConsequence } from './checks/check.ts';
+import { Ledgers } from './checks/ledgers.ts';
+import type { Happening } from './happenings.ts';
+import type { Move, PacketMove, RequestMove, Script, Setup } from './moves.ts';
+import type { Program } from './program.ts';
+import type { Property, Violation } from './properties.ts';
+import { Site } from './site.ts';
+
+export interface Caller {
+  readonly request: RequestMove;
+  state: 'waiting' | 'failed' | 'answered';
+  outcome: AnyOutcome | null;
+}
+
+export interface Observer {
+  /** Before a move takes effect. It may yet prove impossible. `packet` is the one that it names. */
+  moving?(move: Move, packet?: Packet): void;
+  happened?(happening: Happening): void;
+  violated?(violation: Violation): void;
+  /** After a move that was possible. */
+  moved?(move: Move): void;
+}
+
+/** A whole network in memory, checked as it goes. It has no clock and no chance: whoever makes the moves has. */
+export class World {
+  readonly setup: Setup;
+  readonly network: NetworkDefinition;
+  readonly sites = new Map<NodeId, Site>();
+  readonly broker: Broker;
+  readonly ledgers: Ledgers;
+  readonly callers = new Map<number, Caller>();
+  /** The first violation of each property, in the order found. */
+  readonly violations = new Map<Property, Violation>();
+  readonly observers: Observer[] = [];
+  /** The moves made since the setup, if they are being kept. */
+  moves: Move[] | null = null;
+
+  /** No worker runs yet: see `startWorld`. */
+  constructor(program: Program, setup: Setup) {
+    this.setup = setup;
+    this.network = setup.network;
+    const nodes = nodesOf(setup.network);
+    for (const id of nodes) this.sites.set(id, new Site(program, setup, id, (happening) => this.#happened(happening)));
+    this.broker = new Broker(nodes);
+    this.ledgers = new Ledgers(
+      setup.network,
+      program,
+      (id) => this.site(id).store,
+      (violation) => this.#violated(violation),
+    );
+  }
+
+  get script(): Script {
+    return { setup: this.setup, moves: this.moves ?? [] };
+  }
+
+  site(id: NodeId): Site {
+    const site = this.sites.get(id);
+    if (!site) throw new Error(`There is no node ${id}`);
+    return site;
+  }
+
+  /** False if the move is not possible now. Then nothing has changed. */
+  apply(move: Move): boolean {
+    const packet = 'kind' in move ? this.broker.find(move) : undefined;
+    for (const observer of this.observers) observer.moving?.(move, packet);
+    if (!this.#carryOut(move, packet)) return false;
+    this.moves?.push(move);
+    for (const observer of this.observers) observer.moved?.(move);
+    return true;
+  }
+
+  #carryOut(move: Move, packet: Packet | undefined): boolean {
+    switch (move.type) {
+      case 'wipe-broker':
+        this.broker.wipe();
+        return true;
+      case 'deliver':
+      case 'drop':
+      case 'duplicate':
+        return packet !== undefined && this.#movePacket(move, packet);
+      case 'request':
+        return this.#request(move);
+      default:
+        return this.site(move.node).apply(move);
+    }
+  }
+
+  #movePacket({ type, node, worker }: PacketMove, packet: Packet): boolean {
+    const site = this.site(node);
+    if (type === 'deliver' && !site.canReceive(worker)) return false;
+    if (type === 'duplicate') this.#happened({ type: 'sent', packet: { ...packet } });
+    else this.broker.remove(packet);
+    if (type === 'deliver') site.receive(worker, packet);
+    return true;
+  }
+
+  #request(request: RequestMove): boolean {
+    if ((this.callers.get(request.caller)?.state ?? 'failed') !== 'failed') return false;
+    this.callers.set(request.caller, { request, state: 'waiting', outcome: null });
+    if (!this.site(request.node).apply(request)) this.#happened({ type: 'unanswered', request });
+    return true;
+  }
+
+  #happened(happening: Happening): void {
+    if (happening.type === 'resuming') return;
+    if (happening.type === 'sent' || happening.type === 'handed-back') {
+      this.broker.inbox(happening.packet.to).push(happening.packet);
+    } else if (happening.type === 'answered') {
+      const { request, outcome } = happening;
+      this.callers.set(request.caller, { request, state: 'answered', outcome });
+    } else if (happening.type === 'unanswered') {
+      this.callers.set(happening.request.caller, { request: happening.request, state: 'failed', outcome: null });
+    }
+    for (const observer of this.observers) observer.happened?.(happening);
+    checkConsequence(this.ledgers, happening);
+  }
+
+  #violated(violation: Violation): void {
+    if (this.violations.has(violation.property)) return;
+    this.violations.set(violation.property, violation);
+    for (const observer of this.observers) observer.violated?.(violation);
+  }
+}
