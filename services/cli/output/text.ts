@@ -2,8 +2,8 @@ import { WriteStream } from 'node:tty';
 import { stripVTControlCharacters } from 'node:util';
 import picocolors from 'picocolors';
 
-// Node's own test honours NO_COLOR, FORCE_COLOR and TERM=dumb.
-const wantsColour = (process.stdout.isTTY || 'FORCE_COLOR' in process.env) && WriteStream.prototype.hasColors();
+// Node's own test knows TERM=dumb and FORCE_COLOR=0, but would let FORCE_COLOR overrule NO_COLOR.
+const wantsColour = !process.env.NO_COLOR && (process.stdout.isTTY || 'FORCE_COLOR' in process.env) && WriteStream.prototype.hasColors();
 
 export const colour = picocolors.createColors(wantsColour);
 
