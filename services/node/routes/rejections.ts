@@ -1,13 +1,8 @@
+import { similarAccounts } from '../../../shared/runtime/postgres/similar-accounts.ts';
 import { didYouMean } from '../../../shared/api/suggest.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Outcome, Recorded, Rejection } from '../../../shared/model/requests.ts';
 import type { RunningNode } from '../running-node.ts';
-
-/** Half come from the start of the directory, which is all of a small one, and half from around the typed id. */
-const similarAccounts = `
-  (SELECT id FROM directory WHERE NOT internal ORDER BY id LIMIT 200)
-  UNION (SELECT id FROM directory WHERE NOT internal AND id >= $1 ORDER BY id LIMIT 100)
-  UNION (SELECT id FROM directory WHERE NOT internal AND id < $1 ORDER BY id DESC LIMIT 100)`;
 
 export function statusOf({ rejected }: Rejection): number {
   return rejected === 'account-exists' ? 409 : 422;
@@ -16,11 +11,7 @@ export function statusOf({ rejected }: Rejection): number {
 export async function suggestionFor(node: RunningNode, { rejected, unknown }: Rejection): Promise<string> {
   if (unknown === undefined) return '';
   if (rejected === 'unknown-bank') return didYouMean(unknown, node.memory.network.banks);
-  const rows = await node.database.query<{ id: string }>(similarAccounts, [unknown]);
-  return didYouMean(
-    unknown,
-    rows.map(({ id }) => id),
-  );
+  return didYouMean(unknown, await similarAccounts(node.database.query, unknown));
 }
 
 /** The outcome of a single request, or its rejection as a problem. */

@@ -1,13 +1,12 @@
 import { nodeRoutes } from '../../../shared/api/routes.ts';
-import { type BatchView, batchItem, type TransferView } from '../../../shared/api/transfers.ts';
+import { type BatchView, batchItem, type TransferView, viewOfTransfer } from '../../../shared/api/transfers.ts';
 import { describeIssues, ProblemError, problemOf } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import type { Books } from '../../../shared/model/books.ts';
 import { limits } from '../../../shared/model/limits.ts';
-import { formatCents } from '../../../shared/model/money.ts';
 import type { Transfer } from '../../../shared/model/records.ts';
 import type { Outcome } from '../../../shared/model/requests.ts';
-import { firstStanding, type Standing, standing } from '../../../shared/protocol/rules/status.ts';
+import { firstStanding, standing } from '../../../shared/protocol/rules/status.ts';
 import type { RunningNode } from '../running-node.ts';
 import { recorded, statusOf } from './rejections.ts';
 
@@ -22,7 +21,7 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
       const { record, replayed } = await recorded(node, outcome);
       if (replayed) reply.header('idempotent-replayed', 'true');
       reply.code(202);
-      return viewOf(record, firstStanding(record));
+      return viewOfTransfer(record, firstStanding(record));
     },
   });
 
@@ -51,7 +50,7 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
     async handler({ params: { id }, query }) {
       const view = (books: Books): TransferView | undefined => {
         const transfer = books.findTransfer(id);
-        return transfer && viewOf(transfer, standing(books, transfer));
+        return transfer && viewOfTransfer(transfer, standing(books, transfer));
       };
       const waitMs = Math.min(query.wait, limits.maxWaitSeconds) * 1000;
       const final = (books: Books): boolean => view(books)?.status !== 'pending';
@@ -60,19 +59,6 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
       return found;
     },
   });
-}
-
-function viewOf({ id, route, from, to, amount, memo }: Transfer, { status, reason }: Standing): TransferView {
-  return {
-    id,
-    status,
-    route,
-    reason: reason ?? undefined,
-    from,
-    to,
-    amount: formatCents(amount),
-    memo: memo ?? undefined,
-  };
 }
 
 function resultOf(id: string, outcome: Outcome<Transfer>): BatchResult {
