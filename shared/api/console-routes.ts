@@ -2,12 +2,10 @@ import { z } from 'zod';
 import { accountListQuery, accountListView } from './account-list.ts';
 import { auditView } from './audit.ts';
 import { faultBody } from './faults.ts';
-import { problem } from './problem.ts';
+import { problems } from './problem.ts';
 import { healthView, stateView } from './state.ts';
 import { timelineView } from './timeline.ts';
 import { transferParams } from './transfers.ts';
-
-const problems = { '4xx': problem, 503: problem };
 
 const textOf = (type: string, description: string) => ({ description, content: { [type]: { schema: z.string() } } });
 

@@ -8,4 +8,15 @@ export const problem = z.object({
   detail: z.string(),
 });
 
+const failure = (description: string) => ({
+  description,
+  content: { 'application/problem+json': { schema: problem } },
+});
+
+/** The errors that any route may answer with. */
+export const problems = {
+  '4xx': failure('The request is wrong, and nothing was written'),
+  503: failure('A node is down or overloaded. Repeat the request after Retry-After, with the same key'),
+};
+
 export type Problem = z.infer<typeof problem>;

@@ -1,5 +1,5 @@
 import { accountBody, accountParams, accountView, statementQuery, statementView } from './accounts.ts';
-import { problem } from './problem.ts';
+import { problems } from './problem.ts';
 import {
   batchBody,
   batchView,
@@ -10,8 +10,6 @@ import {
   waitQuery,
 } from './transfers.ts';
 import { atmParams, withdrawalBody, withdrawalView } from './withdrawals.ts';
-
-const problems = { '4xx': problem, 503: problem };
 
 /** The routes that nodes answer, and that the console passes on to them. */
 export const nodeRoutes = {

@@ -31,13 +31,15 @@ export function describeIssues(error: z.ZodError, schema: z.ZodType, subject: st
   const fields = 'shape' in schema ? Object.keys(schema.shape as object) : [];
   const describe = (issue: z.core.$ZodIssue): string => {
     if (issue.code === 'unrecognized_keys') {
+      // A schema that knows its own fields better has written a whole sentence.
+      if (/[.?]$/.test(issue.message)) return issue.message;
       const field = (issue.keys[0] ?? '').slice(0, maxFieldShownLength);
       return `There is no field ${JSON.stringify(field)}.${didYouMean(field, fields)}`;
     }
     const path = issue.path.join('.');
     if (path === '' && issue.code === 'invalid_type') return `${subject} must be a JSON object.`;
     const name = path === 'idempotency-key' ? 'The Idempotency-Key header' : path || subject;
-    return /^[a-z]/.test(issue.message) ? `${name} ${issue.message}.` : `${name}: ${issue.message}.`;
+    return `${name}${/^[a-z]/.test(issue.message) ? '' : ':'} ${issue.message}${/[.?]$/.test(issue.message) ? '' : '.'}`;
   };
   return error.issues.slice(0, maxIssuesShown).map(describe).join(' ');
 }

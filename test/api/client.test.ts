@@ -19,7 +19,9 @@ const tenDollars = { from: 'A1', to: 'A2', amount: 10 };
 /** Answers each request with the next reaction, and then keeps to the last. */
 async function scripted(reactions: Reaction[], options: Partial<ClientOptions> = {}) {
   const requests: IncomingMessage[] = [];
-  const server = createServer((request, response) => (reactions[requests.push(request) - 1] ?? reactions.at(-1))?.(response));
+  const server = createServer((request, response) =>
+    (reactions[requests.push(request) - 1] ?? reactions.at(-1))?.(response),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
@@ -38,7 +40,11 @@ test('repeats a transfer with the same key and token until it is answered', asyn
 
 test('does not repeat a request that was wrong, nor any fault', async () => {
   const { client, requests } = await scripted([failure(422), hangUp]);
-  await expect(client.transfer(tenDollars)).rejects.toMatchObject({ status: 422, code: 'some-code', message: 'Some detail.' });
+  await expect(client.transfer(tenDollars)).rejects.toMatchObject({
+    status: 422,
+    code: 'some-code',
+    message: 'Some detail.',
+  });
   await expect(client.fault({ type: 'kill', node: 'A' })).rejects.toBeInstanceOf(ConnectionError);
   expect(requests).toHaveLength(2);
 });

@@ -64,7 +64,8 @@ test('a long stream drains no account', () => {
   let lowestShare = 1;
   for (let count = 0; count < 50_000; count++) {
     if (!nextTransfer(customers, random)) throw new Error('The stream has dried up');
-    for (const { balance, opening } of customers) lowestShare = Math.min(lowestShare, Number(balance) / Number(opening));
+    for (const { balance, opening } of customers)
+      lowestShare = Math.min(lowestShare, Number(balance) / Number(opening));
   }
   expect(lowestShare).toBeGreaterThan(0.5);
 });

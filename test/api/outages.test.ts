@@ -101,7 +101,9 @@ test('a paused node holds up no request, not even one that was waiting on it', a
 });
 
 test('health reports a queue that does not move, though every process is up', async () => {
-  await expect.poll(problems, { ...patiently, interval: 250 }).toEqual([expect.stringMatching(/^Q2 has stood at 2 of 3/)]);
+  await expect
+    .poll(problems, { ...patiently, interval: 250 })
+    .toEqual([expect.stringMatching(/^Q2 has stood at 2 of 3/)]);
   expect((await queue('Q2'))?.resent).toBeGreaterThan(0);
   await inject({ type: 'drop', queue: 'Q2', rate: 0 });
   await network.settle();
@@ -121,15 +123,18 @@ test('an armed crash point shows until it fires, and a duplicate counts as a ski
 });
 
 describe('a token', () => {
-  test.each([undefined, 'Bearer wrong', token])('is not met by %j, at the console or at a node', async (authorization) => {
-    const headers = authorization ? { authorization } : {};
-    const urls = ['/v1/state', '/v1/accounts/A1', '/metrics'].map((path) => network.url + path);
-    for (const url of [...urls, `${(await node('A'))?.url}/v1/accounts/A1`]) {
-      expect(await call(url, { headers })).toMatchObject({ status: 401, body: { code: 'token-required' } });
-    }
-    const fault = await call(`${network.url}/v1/faults`, { headers, body: { type: 'kill', node: 'B' } });
-    expect(fault.status).toBe(401);
-  });
+  test.each([undefined, 'Bearer wrong', token])(
+    'is not met by %j, at the console or at a node',
+    async (authorization) => {
+      const headers = authorization ? { authorization } : {};
+      const urls = ['/v1/state', '/v1/accounts/A1', '/metrics'].map((path) => network.url + path);
+      for (const url of [...urls, `${(await node('A'))?.url}/v1/accounts/A1`]) {
+        expect(await call(url, { headers })).toMatchObject({ status: 401, body: { code: 'token-required' } });
+      }
+      const fault = await call(`${network.url}/v1/faults`, { headers, body: { type: 'kill', node: 'B' } });
+      expect(fault.status).toBe(401);
+    },
+  );
 
   test('is needed to listen beyond loopback', async () => {
     await expect(startConsole({ control: network.control, host: '0.0.0.0', port: 0 })).rejects.toThrow(/Set a token/);
@@ -138,7 +143,9 @@ describe('a token', () => {
 
 test('a port in use gets one line', async () => {
   const port = Number(new URL(network.url).port);
-  await expect(startConsole({ control: network.control, host: '127.0.0.1', port })).rejects.toThrow(`Port ${port} is in use`);
+  await expect(startConsole({ control: network.control, host: '127.0.0.1', port })).rejects.toThrow(
+    `Port ${port} is in use`,
+  );
 });
 
 test('while the servers are down, counts are the last known and no password shows', async ({ skip }) => {
@@ -147,14 +154,18 @@ test('while the servers are down, counts are the last known and no password show
   await network.settle();
   const { head, nq } = (await queue('Q1')) ?? {};
   await Promise.all([servers.postgres.crash(), servers.redis.crash()]);
-  await expect.poll(problems, patiently).toEqual(expect.arrayContaining(['The database of C is down.', 'The broker is down.']));
+  await expect
+    .poll(problems, patiently)
+    .toEqual(expect.arrayContaining(['The database of C is down.', 'The broker is down.']));
   expect(await queue('Q1')).toMatchObject({ head, nq });
   expect(await state()).toMatchObject({ idle: false, broker: { up: false } });
 
   const failing = ['/v1/audit', '/v1/accounts', '/v1/accounts/A1', '/v1/transfers/late', '/v1/transfers/late/timeline'];
   const failures = await Promise.all(failing.map((path) => network.call(path)));
   for (const failure of failures) expectUnavailable(failure, /database/);
-  const others = await Promise.all(['/v1/state', '/health', '/metrics', '/v1/audit/stream'].map((path) => network.call(path)));
+  const others = await Promise.all(
+    ['/v1/state', '/health', '/metrics', '/v1/audit/stream'].map((path) => network.call(path)),
+  );
   const shown = [...failures, ...others].map(({ text }) => text).join() + (await readFile(logFile, 'utf8'));
   for (const url of [...databaseUrls.values(), broker.url]) {
     const { password } = new URL(url);

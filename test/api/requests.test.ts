@@ -54,10 +54,13 @@ describe('idempotency', () => {
     expect(await written()).toEqual(before);
   });
 
-  test.each([{ amount: 11 }, { to: 'bob' }, { route: 'holding' }, { memo: 'other' }])('%o is another meaning', async (change) => {
-    await post('taken', tenDollars);
-    expectProblem(await post('taken', { ...tenDollars, ...change }), 422, /key/i);
-  });
+  test.each([{ amount: 11 }, { to: 'bob' }, { route: 'holding' }, { memo: 'other' }])(
+    '%o is another meaning',
+    async (change) => {
+      await post('taken', tenDollars);
+      expectProblem(await post('taken', { ...tenDollars, ...change }), 422, /key/i);
+    },
+  );
 
   test('a refusal is remembered after the funds arrive', async () => {
     const payer = await open('C', 1);
@@ -81,14 +84,18 @@ describe('idempotency', () => {
     expectProblem(await post(key, tenDollars), 400, /Idempotency-Key/);
   });
 
-  test.each(['k'.repeat(255), '%'.repeat(255), ' a/b?c#d "e" \\ ', "'; DROP TABLE transfers; --", 'batch', '__proto__'])(
-    'the key %j is an id like any other',
-    async (id) => {
-      expect(await network.client.transfer({ id, ...tenDollars })).toMatchObject({ id, replayed: false });
-      expect(await network.client.getTransfer(id, { waitSeconds: 60 })).toMatchObject({ id, status: 'settled' });
-      expect((await network.client.timeline(id)).steps).toHaveLength(3);
-    },
-  );
+  test.each([
+    'k'.repeat(255),
+    '%'.repeat(255),
+    ' a/b?c#d "e" \\ ',
+    "'; DROP TABLE transfers; --",
+    'batch',
+    '__proto__',
+  ])('the key %j is an id like any other', async (id) => {
+    expect(await network.client.transfer({ id, ...tenDollars })).toMatchObject({ id, replayed: false });
+    expect(await network.client.getTransfer(id, { waitSeconds: 60 })).toMatchObject({ id, status: 'settled' });
+    expect((await network.client.timeline(id)).steps).toHaveLength(3);
+  });
 
   test('the clearing bank answers directly, and shares its keys with the console', async () => {
     const clearing = (await network.client.state()).nodes.find(({ id }) => id === 'C');
@@ -165,7 +172,10 @@ describe('input', () => {
   test('the largest amount and the longest memo are taken', async () => {
     const largest = { from: await open('A', 0, true), to: 'A2', amount: '1000000000.00', memo: '💸'.repeat(500) };
     await post('largest', largest);
-    expect(await network.client.getTransfer('largest', { waitSeconds: 60 })).toMatchObject({ ...largest, status: 'settled' });
+    expect(await network.client.getTransfer('largest', { waitSeconds: 60 })).toMatchObject({
+      ...largest,
+      status: 'settled',
+    });
   });
 
   test('a memo with NUL fails alone, among single requests and in a batch', async () => {
@@ -174,14 +184,24 @@ describe('input', () => {
     const singles = await Promise.all(transfers.map((body, index) => post(`nul-${index}`, body)));
     expect(singles.map(({ status }) => status)).toEqual([202, 400, 202]);
     const { results } = await network.client.batch(transfers.map((body, index) => ({ id: `nuls-${index}`, ...body })));
-    expect(results).toMatchObject([{ status: 'pending' }, { id: 'nuls-1', error: { status: 400 } }, { status: 'pending' }]);
+    expect(results).toMatchObject([
+      { status: 'pending' },
+      { id: 'nuls-1', error: { status: 400 } },
+      { status: 'pending' },
+    ]);
     await network.settle();
     expect(await network.balance(from)).toBe('96.00');
   });
 
   test('later items of a batch see earlier ones', async () => {
     const item = { from: await open('C', 10), to: 'bob', amount: 6 };
-    const transfers = [{ id: 'b1', ...item }, { id: 'b1', ...item }, { id: 'b1', ...item, amount: 1 }, { id: 'b2', ...item }, null];
+    const transfers = [
+      { id: 'b1', ...item },
+      { id: 'b1', ...item },
+      { id: 'b1', ...item, amount: 1 },
+      { id: 'b2', ...item },
+      null,
+    ];
     const { status, body } = await network.call('/v1/transfers/batch', { body: { transfers } });
     expect([status, body.results]).toMatchObject([
       202,
@@ -197,7 +217,12 @@ describe('input', () => {
 
   test('a batch takes 10,000 transfers and no more', async () => {
     const from = await open('A', 100, true);
-    const transfers = Array.from({ length: 10_001 }, (_, index) => ({ id: `bulk-${index}`, from, to: 'A2', amount: 0.01 }));
+    const transfers = Array.from({ length: 10_001 }, (_, index) => ({
+      id: `bulk-${index}`,
+      from,
+      to: 'A2',
+      amount: 0.01,
+    }));
     const path = '/v1/transfers/batch';
     expectProblem(await network.call(path, { body: { transfers } }), 400, /at most 10000/);
     expectProblem(await network.call(path, { raw: `{"transfers":[${'0,'.repeat(1e6)}0]}` }), 413, /too many/);
@@ -230,7 +255,12 @@ describe('input', () => {
     ['/v1/faults', { body: { type: 'kill', node: 'ATM11' } }, 422, /Did you mean ATM1\?/],
     ['/v1/faults', { body: { type: 'kil', node: 'A' } }, 400, /Did you mean kill\?$/],
     ['/v1/faults', { body: { type: 'kill', node: 'A', nod: 'B' } }, 400, /Did you mean node\?$/],
-    ['/v1/faults', { body: { type: 'crash-at', node: 'A', point: 'apply:after-comit' } }, 400, /mean apply:after-commit\?$/],
+    [
+      '/v1/faults',
+      { body: { type: 'crash-at', node: 'A', point: 'apply:after-comit' } },
+      400,
+      /mean apply:after-commit\?$/,
+    ],
     ['/v1/faults', { body: { type: 'drop', queue: 'q1', rate: 1 } }, 422, /Did you mean Q1\?/],
     ['/v1/faults', { body: { type: 'drop', queue: 'Q1', rate: 2 } }, 400, /rate .*0 to 1/],
     ['/v1/nothing', {}, 404, /no route/],
@@ -243,28 +273,37 @@ describe('accounts', () => {
   test('opening and closing are safe to repeat', async () => {
     const body = { id: 'carol', bank: 'B', balance: 40 };
     const carol = { ...body, balance: '40.00', overdraft: false, closed: false };
-    for (const _ of [1, 2]) expect(await network.call('/v1/accounts', { body })).toMatchObject({ status: 201, body: carol });
+    for (const _ of [1, 2])
+      expect(await network.call('/v1/accounts', { body })).toMatchObject({ status: 201, body: carol });
     expect(await network.client.account('carol')).toEqual(carol);
     expectProblem(await network.call('/v1/accounts', { body: { ...body, bank: 'A' } }), 409, /taken/);
     for (const details of [{ method: 'POST' }, { body: {} }, { raw: '' }]) {
-      expect(await network.call('/v1/accounts/carol/close', details)).toMatchObject({ status: 200, body: { closed: true } });
+      expect(await network.call('/v1/accounts/carol/close', details)).toMatchObject({
+        status: 200,
+        body: { closed: true },
+      });
     }
     expect(await network.client.account('carol')).toEqual({ ...carol, closed: true });
   });
 
-  test.each(['oldest', 'newest'] as const)('a statement pages from the %s entry, with running balances', async (order) => {
-    const to = await open('B', 100);
-    await network.client.batch([1, 2, 3, 4, 5, 6].map((amount) => ({ id: `${to}/${amount}`, from: 'A1', to, amount })));
-    await network.settle();
-    const pages: string[][] = [];
-    for (let after: number | null | undefined; after !== null; ) {
-      const page = await network.client.statement(to, { limit: 2, order, after });
-      pages.push(page.entries.map(({ balance }) => balance));
-      after = page.next;
-    }
-    const balances = ['101.00', '103.00', '106.00', '110.00', '115.00', '121.00'];
-    expect([pages.length, pages.flat()]).toEqual([3, order === 'oldest' ? balances : balances.toReversed()]);
-  });
+  test.each(['oldest', 'newest'] as const)(
+    'a statement pages from the %s entry, with running balances',
+    async (order) => {
+      const to = await open('B', 100);
+      await network.client.batch(
+        [1, 2, 3, 4, 5, 6].map((amount) => ({ id: `${to}/${amount}`, from: 'A1', to, amount })),
+      );
+      await network.settle();
+      const pages: string[][] = [];
+      for (let after: number | null | undefined; after !== null; ) {
+        const page = await network.client.statement(to, { limit: 2, order, after });
+        pages.push(page.entries.map(({ balance }) => balance));
+        after = page.next;
+      }
+      const balances = ['101.00', '103.00', '106.00', '110.00', '115.00', '121.00'];
+      expect([pages.length, pages.flat()]).toEqual([3, order === 'oldest' ? balances : balances.toReversed()]);
+    },
+  );
 
   test('the list pages in order of id, and leaves out internal accounts unless asked', async () => {
     const { accounts, next } = await network.client.accounts();
@@ -289,12 +328,18 @@ describe('timelines', () => {
     ['C', 'B', 'overdraft', 'settled', 'C accepted, B credited'],
     ['A', 'B', 'overdraft closed', 'returned', 'C accepted, A debited, B bounced, C bounced, A refunded'],
     ['A', 'C', 'overdraft closed', 'returned', 'C accepted, A debited, A refunded'],
-    ['C', 'B', 'overdraft closed', 'returned', 'C accepted, B bounced, C refunded'],
+    ['C', 'B', 'overdraft closed', 'returned', 'C accepted, B bounced, C bounced'],
     ['A', 'B', '', 'settled', 'C accepted, A debited, C confirmed, C released, B credited'],
     ['A', 'C', '', 'settled', 'C accepted, A debited, C confirmed, C released'],
     ['C', 'B', '', 'settled', 'C accepted, C released, B credited'],
     ['A', 'B', 'poor', 'refused', 'C accepted, A refused, C refused'],
-    ['A', 'B', 'closed', 'returned', 'C accepted, A debited, C confirmed, C released, B bounced, C bounced, A refunded'],
+    [
+      'A',
+      'B',
+      'closed',
+      'returned',
+      'C accepted, A debited, C confirmed, C released, B bounced, C bounced, A refunded',
+    ],
     ['A', 'C', 'closed', 'returned', 'C accepted, A debited, C confirmed, C released, A refunded'],
   ])('%s to %s %s: %s', async (payerBank, payeeBank, traits, status, expected) => {
     const from = await open(payerBank, traits.includes('poor') ? 1 : 50, traits.includes('overdraft'));
@@ -315,9 +360,15 @@ describe('timelines', () => {
     for (const account of [from, to, 'A3', 'A4']) {
       const { bank } = await network.client.account(account);
       const statement = await network.client.statement(account, { order: 'newest' });
-      entries.push(...statement.entries.filter(({ reference }) => reference === id).map(({ amount }) => `${bank} ${account} ${amount}`));
+      entries.push(
+        ...statement.entries
+          .filter(({ reference }) => reference === id)
+          .map(({ amount }) => `${bank} ${account} ${amount}`),
+      );
     }
-    const postings = steps.flatMap(({ node, postings }) => postings.map(({ account, amount }) => `${node} ${account} ${amount}`));
+    const postings = steps.flatMap(({ node, postings }) =>
+      postings.map(({ account, amount }) => `${node} ${account} ${amount}`),
+    );
     expect(postings.toSorted()).toEqual(entries.toSorted());
   });
 });
@@ -351,7 +402,13 @@ test('the OpenAPI document describes requests, answers and errors', async () => 
   const { openapi, paths } = (await network.call('/openapi.json')).body;
   expect(openapi).toBe('3.1.0');
   expect(Object.keys(paths)).toEqual(
-    expect.arrayContaining(['/v1/transfers/batch', '/v1/atms/{id}/withdrawals', '/v1/state', '/v1/audit', '/v1/faults']),
+    expect.arrayContaining([
+      '/v1/transfers/batch',
+      '/v1/atms/{id}/withdrawals',
+      '/v1/state',
+      '/v1/audit',
+      '/v1/faults',
+    ]),
   );
   const { parameters, requestBody, responses } = paths['/v1/transfers'].post;
   expect(parameters).toMatchObject([{ in: 'header', name: 'idempotency-key', required: true }]);

@@ -36,7 +36,10 @@ test('transfer waits for the outcome, and a repeat with its key moves nothing', 
     stdout: 't1 settled: 10.00 from A1 to A2, direct route\n',
     stderr: '',
   });
-  expect(await json('transfer A1 A2 10.00 --key t1')).toMatchObject([0, { id: 't1', status: 'settled', replayed: true }]);
+  expect(await json('transfer A1 A2 10.00 --key t1')).toMatchObject([
+    0,
+    { id: 't1', status: 'settled', replayed: true },
+  ]);
   expect(await network.balance('A1')).toBe('90.00');
 });
 
@@ -61,7 +64,10 @@ test('trace, statement, accounts and status show the same story', async () => {
 });
 
 test('a cut ATM pays alone, and the penalty follows the healing', async () => {
-  expect(await cli('open dave A 100 --overdraft')).toMatchObject({ status: 0, stdout: expect.stringContaining('100.00') });
+  expect(await cli('open dave A 100 --overdraft')).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining('100.00'),
+  });
   await network.settle();
   expect(await cli('fault cut ATM1')).toMatchObject({ status: 0 });
   expect(await json('withdraw ATM1 dave 150')).toMatchObject([0, { status: 'dispensed', mode: 'partition' }]);
@@ -76,7 +82,10 @@ test('a cut ATM pays alone, and the penalty follows the healing', async () => {
 test('a transfer that cannot finish says so, and how to go on', async () => {
   expect(await json('fault drop Q2 100%')).toEqual([0, { ok: true, fault: { type: 'drop', queue: 'Q2', rate: 1 } }]);
   expect(await json('transfer A1 A2 1 --key slow --no-wait')).toMatchObject([0, { status: 'pending' }]);
-  expect(await cli('transfer A1 A2 1 --key slow --wait 0.1')).toMatchObject({ status: 1, stderr: expect.stringContaining('trace') });
+  expect(await cli('transfer A1 A2 1 --key slow --wait 0.1')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('trace'),
+  });
   expect((await cli('trace slow')).stdout).toMatch(/Waiting for B to process Q2 #\d+ \(credit\)/);
   await network.client.fault({ type: 'drop', queue: 'Q2', rate: 0 });
 
@@ -123,7 +132,10 @@ test("users' text cannot steer the terminal, and colour is used only when wanted
 
 test('audit passes, and fails once a balance is tampered with', async () => {
   await network.settle();
-  expect(await json('audit')).toMatchObject([0, { ok: true, violations: [], openingTotal: '1800.00', inFlight: '0.00' }]);
+  expect(await json('audit')).toMatchObject([
+    0,
+    { ok: true, violations: [], openingTotal: '1800.00', inFlight: '0.00' },
+  ]);
   const { databaseUrls, embedded } = network.control;
   const database = new Database({ url: databaseUrls.get('A') ?? '', embedded });
   await database.query("UPDATE accounts SET balance = balance + 123 WHERE id = 'A1'");

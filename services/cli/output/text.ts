@@ -3,7 +3,8 @@ import { stripVTControlCharacters } from 'node:util';
 import picocolors from 'picocolors';
 
 // Node's own test knows TERM=dumb and FORCE_COLOR=0, but would let FORCE_COLOR overrule NO_COLOR.
-const wantsColour = !process.env.NO_COLOR && (process.stdout.isTTY || 'FORCE_COLOR' in process.env) && WriteStream.prototype.hasColors();
+const wantsColour =
+  !process.env.NO_COLOR && (process.stdout.isTTY || 'FORCE_COLOR' in process.env) && WriteStream.prototype.hasColors();
 
 export const colour = picocolors.createColors(wantsColour);
 

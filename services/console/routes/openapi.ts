@@ -1,7 +1,10 @@
 import Fastify from 'fastify';
+import { z } from 'zod';
 import { consoleRoutes } from '../../../shared/api/console-routes.ts';
 import { nodeRoutes } from '../../../shared/api/routes.ts';
+import { batchItem } from '../../../shared/api/transfers.ts';
 import type { Server } from '../../../shared/http/server.ts';
+import { limits } from '../../../shared/model/limits.ts';
 
 export function addOpenApiRoute(server: Server): void {
   let document: Promise<object> | undefined;
@@ -27,7 +30,10 @@ async function describeRoutes(): Promise<object> {
     },
     transform: jsonSchemaTransform,
   });
-  for (const [operationId, { schema, ...route }] of Object.entries({ ...nodeRoutes, ...consoleRoutes })) {
+  // The node checks a batch's items one by one, so its route's own schema leaves them open.
+  const body = z.strictObject({ transfers: z.array(batchItem).max(limits.maxBatchTransfers) });
+  const submitBatch = { ...nodeRoutes.submitBatch, schema: { ...nodeRoutes.submitBatch.schema, body } };
+  for (const [operationId, { schema, ...route }] of Object.entries({ ...nodeRoutes, submitBatch, ...consoleRoutes })) {
     model.route({ ...route, schema: { ...schema, operationId }, handler: () => undefined });
   }
   await model.ready();
