@@ -1,17 +1,18 @@
 import type { Books } from '../../model/books.ts';
 import type { Payment, RefusalReason, TransferMessage } from '../../model/messages.ts';
 import type { Cents } from '../../model/money.ts';
-import type { Account } from '../../model/records.ts';
+import type { Account, Route } from '../../model/records.ts';
 import { dispatch } from './messages.ts';
 
 export function transferMessage(kind: TransferMessage['kind'], { id, from, to, amount }: Payment): TransferMessage {
   return { kind, id, from, to, amount };
 }
 
-/** Why this account cannot pay, or null if it can. */
-export function whyCannotPay(payer: Account, amount: Cents): RefusalReason | null {
+/** Why this account cannot pay, or null if it can. To ask for the holding route is to ask for no overdraft. */
+export function whyCannotPay(payer: Account, amount: Cents, route: Route = 'holding'): RefusalReason | null {
   if (payer.closed) return 'payer-closed';
-  return payer.overdraft || payer.balance >= amount ? null : 'insufficient-funds';
+  const mayOverdraw = payer.overdraft && route !== 'holding';
+  return mayOverdraw || payer.balance >= amount ? null : 'insufficient-funds';
 }
 
 /** Always posts, even to a closed account: the credit may have landed already. */

@@ -83,5 +83,5 @@ export function refusalOnTheSpot(books: Books, { amount }: TransferRequest, plan
   const { payer, payee, route } = plan;
   if (payer.closed) return 'payer-closed';
   if (route === 'local' && payee.closed) return 'payee-closed';
-  return payer.bank === books.self ? whyCannotPay(books.account(payer.id), amount) : null;
+  return payer.bank === books.self ? whyCannotPay(books.account(payer.id), amount, route) : null;
 }
