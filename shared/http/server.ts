@@ -17,6 +17,13 @@ import { guard, isLoopback } from './guards.ts';
 import { parseJsonBody } from './json-body.ts';
 import { describeIssues, ProblemError, problemOf, sendProblem } from './problems.ts';
 
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    /** The route holds nothing of the network, and a browser must be able to load it before it has the token. */
+    tokenless?: boolean;
+  }
+}
+
 export type Server = FastifyInstance<
   RawServerDefault,
   RawRequestDefaultExpression,
@@ -47,6 +54,7 @@ export function createServer({ host, token, log }: ServerOptions): Server {
   });
 
   server.addHook('onRequest', (request, reply, next) => {
+    if (token !== undefined && request.routeOptions.config.tokenless) return next();
     const problem = guard(request.method, request.headers, token);
     if (problem) sendProblem(reply, problem);
     else next();
