@@ -3,12 +3,14 @@ import type { MisdeliveryType, NodeFaults } from '../../shared/model/faults.ts';
 import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
 import type { NodeMessage } from '../../shared/runtime/node-process.ts';
 import type { EventReporter } from './event-reporter.ts';
+import { Pacer } from './pacer.ts';
 
 /** Long enough for later ranges to overtake a delayed one, and for its sender to give up on it. */
 const delayMs = { least: 100, most: 1_000 };
 
 /** Carries out, inside a node, the faults that its supervisor has asked for. */
 export class FaultInjector {
+  readonly pacer = new Pacer();
   readonly #events: EventReporter;
   readonly #tell: (message: NodeMessage) => Promise<void>;
   #faults: NodeFaults;
@@ -23,6 +25,7 @@ export class FaultInjector {
   set(faults: NodeFaults): void {
     const cutChanged = faults.cut !== this.#faults.cut;
     this.#faults = faults;
+    this.pacer.set(faults);
     if (cutChanged) this.#cutListener?.(faults.cut);
   }
 

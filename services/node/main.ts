@@ -50,6 +50,7 @@ process.on('message', (message: SupervisorMessage) => {
     events.watching = message.watching;
     return;
   }
+  if (message.type === 'let-through') return faults.pacer.letThrough(events.node, message.peer);
   faults.set(message.faults);
   void (message.type === 'run' ? run(message.settings) : tell({ type: 'faults-set' }));
 });

@@ -53,6 +53,7 @@ export class RunningNode {
       log,
       publish: (packet) => this.#publish(packet),
       reach: (points) => faults.reach(points),
+      hold: (chore) => faults.pacer.hold(chore),
       committed: (purpose, changes) => {
         events.committed(purpose, changes);
         if (purpose !== 'submit') this.watchers.wake();
@@ -75,8 +76,8 @@ export class RunningNode {
         settings: settings.broker,
         self: settings.id,
         log,
-        deliver: (packet) => {
-          events.range('received', packet);
+        deliver: async (packet) => {
+          await faults.pacer.travel(packet, () => events.range('received', packet));
           return this.interpreter.run({ type: 'packet', packet });
         },
         connected: () => this.interpreter.chores.schedule({ type: 'announce' }, 0),

@@ -1,5 +1,6 @@
 import type { CrashPoint } from './crash-points.ts';
 import type { NodeId } from './network.ts';
+import type { Pace } from './pace.ts';
 
 export const nodeFaultTypes = ['kill', 'stop', 'start', 'pause', 'resume', 'cut', 'heal'] as const;
 export const misdeliveryTypes = ['drop', 'duplicate', 'delay'] as const;
@@ -19,6 +20,7 @@ export interface NodeFaults {
   readonly cut: boolean;
   /** Shares of the ranges sent to a peer, from 0 to 1. */
   readonly misdeliveries: readonly { readonly peer: NodeId; readonly type: MisdeliveryType; readonly rate: number }[];
+  readonly pace: Pace;
 }
 
-export const noFaults: NodeFaults = { crashAt: [], cut: false, misdeliveries: [] };
+export const noFaults: NodeFaults = { crashAt: [], cut: false, misdeliveries: [], pace: 'normal' };

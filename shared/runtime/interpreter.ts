@@ -6,7 +6,7 @@ import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
 import type { AnyOutcome } from '../model/requests.ts';
 import type { Changes, Needs } from '../model/store.ts';
-import { choresAfter, laneOf, type Task } from '../model/tasks.ts';
+import { type Chore, choresAfter, laneOf, type Task } from '../model/tasks.ts';
 import { Chores } from './chores.ts';
 import { Lanes } from './lanes.ts';
 import type { Logger } from './logger.ts';
@@ -22,6 +22,8 @@ export interface Surroundings {
   /** Does not return if a crash is armed at one of these points. */
   reach(points: readonly CrashPoint[]): Promise<void> | undefined;
   committed(purpose: Purpose, changes: Changes): void;
+  /** In slow motion, resolves when the chore may start. */
+  hold?(chore: Chore): Promise<void> | undefined;
 }
 
 type Reply = (outcomes: readonly AnyOutcome[]) => void;
@@ -29,7 +31,10 @@ type Reply = (outcomes: readonly AnyOutcome[]) => void;
 /** Runs handlers for real: their effects go to PostgreSQL, to the broker and to timers. */
 export class Interpreter {
   readonly node: Node;
-  readonly chores = new Chores((chore, started) => this.#run(chore, undefined, started));
+  readonly chores = new Chores((chore, started) => {
+    const run = (): Promise<void> => this.#run(chore, undefined, started);
+    return this.#world.hold?.(chore)?.then(run) ?? run();
+  });
   readonly #protocol: Protocol;
   readonly #world: Surroundings;
   readonly #lanes = new Lanes();

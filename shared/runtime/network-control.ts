@@ -1,6 +1,7 @@
 import type { CrashPoint } from '../model/crash-points.ts';
 import type { Fault, NodeFaults } from '../model/faults.ts';
 import type { NetworkDefinition, NodeId } from '../model/network.ts';
+import type { Pace } from '../model/pace.ts';
 import type { NodeEvent } from './node-events.ts';
 import type { BrokerSettings } from './node-process.ts';
 
@@ -24,6 +25,14 @@ export type NetworkEvent =
       | { readonly type: 'sampled'; readonly dropped: number }
     ));
 
+/** What the page may do to a node, beyond the faults of the API. */
+export type Steering =
+  /** Lasts only while somebody watches, so no message stays held for ever. */
+  | { readonly type: 'pace'; readonly pace: Pace }
+  | { readonly type: 'let-through'; readonly peer: NodeId }
+  /** Takes back every armed crash point. */
+  | { readonly type: 'disarm' };
+
 /** What the console needs from whoever runs the nodes: one supervisor, or one in each container. */
 export interface NetworkControl {
   readonly definition: NetworkDefinition;
@@ -33,6 +42,7 @@ export interface NetworkControl {
   nodes(): Promise<NodeProcess[]>;
   /** Resolves once the fault is in force. */
   inject(fault: Fault): Promise<void>;
+  steer(node: NodeId, steering: Steering): Promise<void>;
   /** Returns a function that stops watching. Nodes report events only while somebody watches. */
   watch(listener: (event: NetworkEvent) => void): () => void;
 }

@@ -27,6 +27,7 @@ export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper
   return {
     ...facts,
     inject,
+    steer: (node, steering) => keeperOf(node).inject(steering),
     nodes: () => Promise.all([...keepers.values()].map((keeper) => keeper.describe())),
     watch(listener) {
       const stops = [...keepers.values()].map((keeper) => keeper.watch((event) => listener(event)));

@@ -1,16 +1,18 @@
 import type { CrashPoint } from '../../../shared/model/crash-points.ts';
 import type { MisdeliveryType, NodeFaults, nodeFaultTypes } from '../../../shared/model/faults.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
-import type { NetworkEvent, NodeProcess } from '../../../shared/runtime/network-control.ts';
+import type { NetworkEvent, NodeProcess, Steering } from '../../../shared/runtime/network-control.ts';
 
 /** A fault that the node carries out on itself, as opposed to a signal sent to its process. */
 export type InnerFault =
+  | Extract<Steering, { type: 'pace' | 'disarm' }>
   | { readonly type: 'cut' | 'heal' }
   | { readonly type: 'crash-at'; readonly point: CrashPoint }
   | { readonly type: MisdeliveryType; readonly peer: NodeId; readonly rate: number };
 
 /** A fault, as it concerns one node. */
-export type KeeperFault = InnerFault | { readonly type: Exclude<(typeof nodeFaultTypes)[number], InnerFault['type']> };
+export type KeeperFault =
+  InnerFault | Steering | { readonly type: Exclude<(typeof nodeFaultTypes)[number], InnerFault['type']> };
 
 /** Looks after one node, in this process or in another container. */
 export interface Keeper {
@@ -22,6 +24,8 @@ export interface Keeper {
 }
 
 export function withFault(faults: NodeFaults, fault: InnerFault): NodeFaults {
+  if (fault.type === 'pace') return { ...faults, pace: fault.pace };
+  if (fault.type === 'disarm') return { ...faults, crashAt: [] };
   if ('point' in fault) return { ...faults, crashAt: [...new Set([...faults.crashAt, fault.point])] };
   if ('peer' in fault) {
     const others = faults.misdeliveries.filter(({ peer, type }) => peer !== fault.peer || type !== fault.type);

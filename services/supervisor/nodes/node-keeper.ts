@@ -71,6 +71,8 @@ export class NodeKeeper implements Keeper {
         return this.#run?.pause();
       case 'resume':
         return this.#run?.resume();
+      case 'let-through':
+        return this.#run?.send(fault);
       default:
         this.#faults = withFault(this.#faults, fault);
         return this.#run?.setFaults(this.#faults);
@@ -82,6 +84,7 @@ export class NodeKeeper implements Keeper {
     this.#tellIfWatched();
     return () => {
       this.#listeners.delete(listener);
+      if (this.#listeners.size === 0) void this.inject({ type: 'pace', pace: 'normal' });
       this.#tellIfWatched();
     };
   }

@@ -1,0 +1,79 @@
+import type { NodeFaults } from '../../shared/model/faults.ts';
+import { defaultAtmTimeoutMs, type NodeId } from '../../shared/model/network.ts';
+import { lingerMs, type Pace, travelMs } from '../../shared/model/pace.ts';
+import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
+import { type Chore, choreKey } from '../../shared/model/tasks.ts';
+import { Lanes } from '../../shared/runtime/lanes.ts';
+
+/** An ATM's question and its answer each go by way of the clearing bank. */
+const atmHops = 4;
+
+const relayHoldMs: Record<Pace, number> = { normal: 0, slow: lingerMs, step: Number.POSITIVE_INFINITY };
+
+/** A held answer is not a missing one. Back at full speed, the answer gets its usual time once more. */
+const timeOutHoldMs: Record<Pace, number> = {
+  normal: defaultAtmTimeoutMs,
+  slow: (atmHops + 1) * (lingerMs + travelMs),
+  step: 60_000,
+};
+
+type Release = 'let through' | 'look again';
+
+/**
+ * Slow motion and single steps. It holds back the chore that would send, and not the packet, so the
+ * protocol never believes a held message sent, and has no reason to probe for it or to send it twice.
+ */
+export class Pacer {
+  readonly #held = new Map<string, (release: Release) => void>();
+  readonly #arrivals = new Lanes();
+  #travelling = 0;
+  #pace: Pace = 'normal';
+  #cut = false;
+
+  set({ pace, cut }: NodeFaults): void {
+    if (pace === this.#pace && cut === this.#cut) return;
+    [this.#pace, this.#cut] = [pace, cut];
+    for (const release of [...this.#held.values()]) release('look again');
+  }
+
+  /** Sends what waits for a peer. The clearing bank's own id releases what waits in A4. */
+  letThrough(self: NodeId, peer: NodeId): void {
+    this.#held.get(choreKey(peer === self ? { type: 'release' } : { type: 'relay', peer }))?.('let through');
+  }
+
+  /** Undefined if the chore may start now. */
+  hold(chore: Chore): Promise<void> | undefined {
+    return this.#pace === 'normal' ? undefined : this.#hold(chore);
+  }
+
+  /** Undefined if the packet may be handled now. A probe waits behind a range, or it would find a gap. */
+  travel(packet: Packet, depart: () => void): Promise<void> | undefined {
+    const slowed = this.#pace !== 'normal';
+    if (packet.type !== 'range' || (!slowed && this.#travelling === 0)) return void depart();
+    this.#travelling += 1;
+    return this.#arrivals.run(packet.from, async () => {
+      depart();
+      if (this.#pace !== 'normal' && carriesMessages(packet)) await new Promise((land) => setTimeout(land, travelMs));
+      this.#travelling -= 1;
+    });
+  }
+
+  async #hold(chore: Chore): Promise<void> {
+    const key = choreKey(chore);
+    for (let holdMs = this.#holdMs(chore); holdMs > 0; holdMs = this.#holdMs(chore)) {
+      let timer: NodeJS.Timeout | undefined;
+      const release = await new Promise<Release>((resolve) => {
+        this.#held.set(key, resolve);
+        if (Number.isFinite(holdMs)) timer = setTimeout(resolve, holdMs, 'let through');
+      });
+      clearTimeout(timer);
+      this.#held.delete(key);
+      if (release === 'let through') return;
+    }
+  }
+
+  #holdMs({ type }: Chore): number {
+    if (type === 'time-out') return this.#cut ? 0 : timeOutHoldMs[this.#pace];
+    return type === 'relay' || type === 'release' ? relayHoldMs[this.#pace] : 0;
+  }
+}
