@@ -1,12 +1,8 @@
 import type { Books } from '../model/books.ts';
 import type { Protocol } from '../model/effects.ts';
 import type { Node } from '../model/node.ts';
-import type { Transfer, TransferStatus } from '../model/records.ts';
-
-interface Standing {
-  readonly status: TransferStatus;
-  readonly reason: string | null;
-}
+import type { Standing, Transfer } from '../model/records.ts';
+import type { World } from './world.ts';
 
 /** The code under test. The simulator knows nothing else about the protocol. */
 export interface Program {
@@ -16,4 +12,8 @@ export interface Program {
   standing(books: Books, transfer: Transfer): Standing;
   /** Whether an ATM knows that it is cut off. Only traces show this. */
   isCutOff?(node: Node): boolean;
+  /** A further check of each run that has settled. It reports through `world.ledgers.violate`. */
+  checkSettled?(world: World): void;
+  /** Judge only how runs end, and handlers that fail: not each commit and reply on the way. */
+  readonly onlyAtRest?: boolean;
 }

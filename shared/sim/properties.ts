@@ -12,6 +12,7 @@ export const properties = {
   conservation: 'Balances and unprocessed messages add up to the opening total after every commit',
   'no-errors': 'No handler throws or breaks a constraint of the database',
   progress: 'Once the faults stop, every caller is answered and everything settles',
+  audit: 'The auditor, which shares no logic with the checks above, finds nothing wrong',
 } as const;
 
 export type Property = keyof typeof properties;

@@ -52,6 +52,8 @@ export class Scheduler implements Observer {
   /** The moves made so far. */
   events = 0;
   restartAfterMs = (): number => 50;
+  /** Nodes that are not started again after a crash. */
+  readonly keptDown = new Set<NodeId>();
   readonly #agenda = new Agenda<Item>();
   readonly #paused = new Set<Worker>();
   /** What waits for a node to come back, be healed or thaw. */
@@ -105,7 +107,7 @@ export class Scheduler implements Observer {
   /** Crashes a worker, and starts it again as a supervisor would. */
   kill(node: NodeId, worker: number): void {
     if (!this.apply({ type: 'crash', node, worker })) return;
-    this.after(this.restartAfterMs(), () => this.apply({ type: 'start', node, worker }));
+    this.after(this.restartAfterMs(), () => this.keptDown.has(node) || this.apply({ type: 'start', node, worker }));
   }
 
   pause(worker: Worker): void {

@@ -3,6 +3,7 @@ import { formatCents } from '../../model/money.ts';
 import { queueName } from '../../model/network.ts';
 import { describeCall } from '../story/wording.ts';
 import type { World } from '../world.ts';
+import { checkAnswer } from './answers.ts';
 import { describeSurplus, totalsOf } from './conservation.ts';
 import type { Ledgers } from './ledgers.ts';
 import { checkStatus } from './status.ts';
@@ -32,6 +33,7 @@ export function checkAtRest(world: World): void {
   checkLinks(world);
   const { balances, opening } = totalsOf(ledgers);
   if (balances !== opening) ledgers.violate('conservation', `The run ${describeSurplus(balances - opening)}.`);
+  ledgers.program.checkSettled?.(world);
 }
 
 /** Says what a world that will not settle is waiting for. */
@@ -85,6 +87,7 @@ function checkCallers({ callers, ledgers }: World): void {
   for (const { request, outcome } of callers.values()) {
     const { call, node } = request;
     if (!outcome) ledgers.violate('progress', `The caller who asked to ${describeCall(call)} is never answered.`);
+    else checkAnswer(ledgers, { type: 'answered', request, outcome });
     if (!outcome || 'rejected' in outcome || outcome.replayed || call.type === 'register') continue;
     const key = `${node}/${call.request.id}`;
     if (firstAnswers.has(key))

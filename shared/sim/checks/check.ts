@@ -11,8 +11,9 @@ import { checkWithdrawals } from './withdrawals.ts';
 
 /** The guarantees that hold at every instant. Only a commit, a reply or an error can break one. */
 export function checkConsequence(ledgers: Ledgers, happening: Happening): void {
-  if (happening.type === 'answered') checkAnswer(ledgers, happening);
   if (happening.type === 'threw') reportError(ledgers, happening);
+  if (ledgers.program.onlyAtRest) return;
+  if (happening.type === 'answered') checkAnswer(ledgers, happening);
   if (happening.type !== 'committed') return;
   checkTransfers(ledgers, happening);
   checkWithdrawals(ledgers, happening);

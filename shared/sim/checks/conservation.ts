@@ -1,3 +1,4 @@
+import { worthOf } from '../../audit/conservation.ts';
 import type { QueuedMessage } from '../../model/messages.ts';
 import { type Cents, formatCents } from '../../model/money.ts';
 import { queueName } from '../../model/network.ts';
@@ -53,22 +54,9 @@ export function totalsOf(ledgers: Ledgers): Totals {
   return totals;
 }
 
-/** What these messages will add to the balances of the network. */
+/** What these messages will add to the balances. An account joins the opening total only once it is open. */
 function worth(messages: readonly QueuedMessage[]): Cents {
   let sum = 0n;
-  for (const { message } of messages) {
-    switch (message.kind) {
-      case 'debit':
-      case 'debit-if-funded':
-      case 'refused':
-      case 'paid':
-        sum -= message.amount;
-        break;
-      case 'credit':
-      case 'bounced':
-      case 'refund':
-        sum += message.amount;
-    }
-  }
+  for (const { message } of messages) if (message.kind !== 'open') sum += worthOf(message);
   return sum;
 }

@@ -1,6 +1,6 @@
 import { Books } from '../../model/books.ts';
 import { findAtm, type NetworkDefinition, type NodeId, nodesOf } from '../../model/network.ts';
-import type { Entry, Transfer } from '../../model/records.ts';
+import type { Entry, Standing, Transfer } from '../../model/records.ts';
 import type { MemoryStore } from '../memory-store.ts';
 import type { Program } from '../program.ts';
 import type { Property, Violation } from '../properties.ts';
@@ -14,14 +14,14 @@ export class Ledgers {
   readonly nodes: readonly NodeId[];
   readonly of: (node: NodeId) => MemoryStore;
   readonly report: (violation: Violation) => void;
-  readonly #program: Program;
+  readonly program: Program;
 
   constructor(network: NetworkDefinition, program: Program, of: Ledgers['of'], report: Ledgers['report']) {
     this.network = network;
     this.nodes = nodesOf(network);
     this.of = of;
     this.report = report;
-    this.#program = program;
+    this.program = program;
   }
 
   get clearing(): MemoryStore {
@@ -45,9 +45,9 @@ export class Ledgers {
     return entries;
   }
 
-  standing(transfer: Transfer): ReturnType<Program['standing']> {
+  standing(transfer: Transfer): Standing {
     const rows = this.clearing.read({ steps: [transfer.id] });
-    return this.#program.standing(new Books({ network: this.network, id: this.network.clearing }, rows), transfer);
+    return this.program.standing(new Books({ network: this.network, id: this.network.clearing }, rows), transfer);
   }
 
   /** Every queue is processed to its head, and no withdrawal waits for its bank. */

@@ -66,6 +66,7 @@ function describeRepeat(ledgers: Ledgers, leg: Leg, { account, amount, reference
 /** Once nothing is in flight: debited and then credited or refunded, or else refused with nothing moved. */
 export function checkCompleted(ledgers: Ledgers, transfer: Transfer): void {
   const { id, from, to, amount } = transfer;
+  checkPosted(ledgers, id);
   const { debit, credit, refund } = legsOf(ledgers, id);
   const debited = debit.length > 0;
   const paid = credit.length + refund.length > 0;

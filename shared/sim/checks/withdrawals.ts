@@ -69,6 +69,7 @@ function checkPosted(ledgers: Ledgers, withdrawal: Withdrawal): void {
 
 /** Once nothing is in flight. */
 export function checkSettled(ledgers: Ledgers, withdrawal: Withdrawal): void {
+  checkPosted(ledgers, withdrawal);
   const paid = withdrawal.status === 'dispensed' ? withdrawal.amount : 0n;
   if (debited(ledgers, withdrawal) !== paid) reportDebit(ledgers, withdrawal, paid);
   if (penaltyCharged(ledgers, withdrawal) !== penaltyDue(ledgers, withdrawal)) reportPenalty(ledgers, withdrawal);

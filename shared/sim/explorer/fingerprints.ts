@@ -38,8 +38,9 @@ export class Fingerprints {
   }
 
   ofMemory({ memory }: Worker): number {
-    let text = '';
-    for (const { state, sent, inFlight, resentFrom, silentMs } of memory.senders.values()) {
+    const { id: _id, network: _network, senders, ...added } = memory;
+    let text = Object.keys(added).length > 0 ? toPlainJson(added) : '';
+    for (const { state, sent, inFlight, resentFrom, silentMs } of senders.values()) {
       text += `${state} ${sent} ${inFlight} ${resentFrom} ${silentMs};`;
     }
     return this.ofText(text);

@@ -1,6 +1,6 @@
 import type { Effect } from '../../model/effects.ts';
 import type { NodeId } from '../../model/network.ts';
-import type { Sender } from '../../model/node.ts';
+import type { Node } from '../../model/node.ts';
 import { carriesMessages, type Packet } from '../../model/packets.ts';
 import type { Consequence } from '../happenings.ts';
 import type { MemoryStore } from '../memory-store.ts';
@@ -24,7 +24,7 @@ export interface ReadyLane {
 
 interface WorkerState {
   readonly index: number;
-  readonly senders: ReadonlyMap<NodeId, Sender>;
+  readonly memory: Node;
   readonly timers: readonly Timer[];
   /** For each running handler, by lane: a fingerprint of everything that it has seen. */
   readonly seen: ReadonlyMap<string, number>;
@@ -174,10 +174,10 @@ export class SiteGraph {
     for (; !plain.isPlain && plain.origin; plain = plain.origin.from) inputs.push(plain.origin.input);
     const site = this.#newSite();
     site.store = plain.store.copy();
-    for (const { index, senders, timers } of plain.workers) {
+    for (const { index, memory, timers } of plain.workers) {
       const worker = site.addWorker(index);
       worker.recovered = true;
-      for (const [peer, sender] of copySenders(senders)) worker.memory.senders.set(peer, sender);
+      Object.assign(worker.memory, copyMemory(memory));
       for (const timer of timers) worker.timers.set(timer.key, timer);
     }
     for (const input of inputs.reverse()) feed(site, input);
@@ -192,8 +192,11 @@ function feed(site: Site, input: Input): void {
   else site.apply(input);
 }
 
-function copySenders(senders: ReadonlyMap<NodeId, Sender>): Map<NodeId, Sender> {
-  return new Map(Array.from(senders, ([peer, sender]) => [peer, { ...sender, inFlight: [...sender.inFlight] }]));
+function copyMemory({ id, network, senders, ...added }: Node): Node {
+  const copies = new Map(
+    Array.from(senders, ([peer, sender]) => [peer, { ...sender, inFlight: [...sender.inFlight] }]),
+  );
+  return { id, network, senders: copies, ...(Object.keys(added).length > 0 && structuredClone(added)) };
 }
 
 function workerState(worker: Worker, seen: ReadonlyMap<Job, number>, handled: readonly string[]): WorkerState {
@@ -203,7 +206,7 @@ function workerState(worker: Worker, seen: ReadonlyMap<Job, number>, handled: re
     if (fingerprint !== undefined) byLane.set(lane, fingerprint);
   }
   const { index, memory, timers } = worker;
-  return { index, senders: copySenders(memory.senders), timers: [...timers.values()], seen: byLane, handled };
+  return { index, memory: copyMemory(memory), timers: [...timers.values()], seen: byLane, handled };
 }
 
 function readyLanes({ site, index: worker, lanes }: Worker): ReadyLane[] {

@@ -1,0 +1,38 @@
+import { type AuditReport, fullAudit } from '../../audit/full-audit.ts';
+import { carryOutNow } from '../../audit/reading.ts';
+import type { AuditSource } from '../../audit/source.ts';
+import type { MemoryStore } from '../memory-store.ts';
+import type { World } from '../world.ts';
+
+/** The auditor of the real system, over the databases in memory. */
+export function auditWorld({ network, ledgers }: World): AuditReport {
+  return carryOutNow(fullAudit(network), (node) => sourceOf(ledgers.of(node)));
+}
+
+/** For a program's `checkSettled`. */
+export function checkAudit(world: World): void {
+  for (const { message } of auditWorld(world).violations) world.ledgers.violate('audit', message);
+}
+
+function sourceOf(store: MemoryStore): AuditSource {
+  const transfers = [...store.transfers.values()];
+  return {
+    snapshot: () => {
+      const accounts = [...store.accounts.values()];
+      const dispensed = [...store.withdrawals.values()].filter(({ status }) => status === 'dispensed');
+      return {
+        entryCount: store.node.entryCount,
+        transferCount: store.node.transferCount,
+        links: store.links,
+        accountCount: accounts.length,
+        balanceTotal: accounts.reduce((sum, { balance }) => sum + balance, 0n),
+        openingTotal: [...store.listings.values()].reduce((sum, { opening }) => sum + opening, 0n),
+        details: { accounts, strayEntries: [], dispensed, advances: store.log.flatMap(({ advanced }) => advanced) },
+      };
+    },
+    entries: (after, through) => store.entries.slice(after, through),
+    transfers: (after, through) => transfers.slice(after, through),
+    outbox: (peer, after, through) => store.messages(peer, after, through),
+    token: (peer, seq) => store.outbox.get(peer)?.[seq - 1]?.token ?? null,
+  };
+}
