@@ -17,7 +17,7 @@ export const limits = {
   /** Requests that may wait for a transaction; the next one is turned away. */
   maxWaitingRequests: 40_000,
 
-  maxRangeMessages: 5_000,
+  maxRangeMessages: 10_000,
   /** One range is being applied while the next waits in the broker. */
   maxRangesInFlight: 2,
   /** Silence before the first probe. It doubles with each probe that goes unanswered. */

@@ -1,49 +1,73 @@
-import type { Message, QueuedMessage } from '../model/messages.ts';
+import type { Message, QueuedMessage, TransferMessage } from '../model/messages.ts';
 import type { Packet, Range } from '../model/packets.ts';
 
-// JSON has no bigint, so an amount travels and rests as a string of cents.
+// In the outbox and in a job, a message is one line of text. Nearly all are about a transfer, and read
+// `debit A1 A2 1000 txn_001`: kind, payer, payee, cents, and last the id, which alone may hold spaces.
+// That is half the size of JSON and several times as fast. The other messages are JSON.
 
-export function encodeMessage(message: Message): object {
-  return 'amount' in message ? { ...message, amount: message.amount.toString() } : message;
-}
-
-/** Takes over `encoded`, which must come fresh from JSON.parse. */
-export function decodeMessage(encoded: object): Message {
-  if ('amount' in encoded) encoded.amount = BigInt(encoded.amount as string);
-  return encoded as Message;
-}
-
-/** Consecutive messages that one transaction enqueued. */
-export interface Run {
-  readonly token: string;
-  readonly messages: object[];
-}
-
-export function decodeRuns(runs: readonly Run[], firstSeq: number): QueuedMessage[] {
-  const queued: QueuedMessage[] = [];
-  for (const { token, messages } of runs) {
-    for (const message of messages)
-      queued.push({ seq: firstSeq + queued.length, token, message: decodeMessage(message) });
+function encodeMessage(message: Message): string {
+  if ('from' in message && message.kind !== 'refused') {
+    return `${message.kind} ${message.from} ${message.to} ${message.amount} ${message.id}`;
   }
-  return queued;
+  return JSON.stringify('amount' in message ? { ...message, amount: message.amount.toString() } : message);
 }
 
-export type JobData = Exclude<Packet, Range> | (Omit<Range, 'messages'> & { readonly runs: Run[] });
+const transferLine = /^(\S+) (\S+) (\S+) (\S+) (.*)$/;
+
+function decodeMessage(line: string): Message {
+  if (line.startsWith('{')) {
+    const message = JSON.parse(line);
+    if ('amount' in message) message.amount = BigInt(message.amount);
+    return message;
+  }
+  const fields = transferLine.exec(line) as unknown as [
+    string,
+    TransferMessage['kind'],
+    string,
+    string,
+    string,
+    string,
+  ];
+  return { kind: fields[1], id: fields[5], from: fields[2], to: fields[3], amount: BigInt(fields[4]) };
+}
+
+export function encodeMessages(queued: readonly QueuedMessage[]): string {
+  return queued.map(({ message }) => encodeMessage(message)).join('\n');
+}
+
+/** `start` and `end` pick lines, as in `slice`. */
+export function decodeMessages(lines: string, start?: number, end?: number): Message[] {
+  return lines.split('\n').slice(start, end).map(decodeMessage);
+}
+
+/** A range's messages travel as lines, and their tokens as runs: one for each transaction that wrote some. */
+type RangeData = Omit<Range, 'messages'> & {
+  readonly lines: string;
+  readonly runs: { token: string; count: number }[];
+};
+
+export type JobData = Exclude<Packet, Range> | RangeData;
 
 export function encodePacket(packet: Packet): JobData {
   if (packet.type !== 'range') return packet;
   const { messages, ...header } = packet;
-  const runs: Run[] = [];
-  for (const { token, message } of messages) {
+  const runs: RangeData['runs'] = [];
+  for (const { token } of messages) {
     const run = runs.at(-1);
-    if (run?.token === token) run.messages.push(encodeMessage(message));
-    else runs.push({ token, messages: [encodeMessage(message)] });
+    if (run?.token === token) run.count += 1;
+    else runs.push({ token, count: 1 });
   }
-  return { ...header, runs };
+  return { ...header, runs, lines: encodeMessages(messages) };
 }
 
 export function decodePacket(data: JobData): Packet {
   if (data.type !== 'range') return data;
-  const { runs, ...header } = data;
-  return { ...header, messages: decodeRuns(runs, header.after.seq + 1) };
+  const { runs, lines, ...header } = data;
+  const tokens = runs.flatMap(({ token, count }) => new Array<string>(count).fill(token));
+  const messages = decodeMessages(lines, 0, tokens.length).map((message, index) => ({
+    seq: header.after.seq + 1 + index,
+    token: tokens[index] as string,
+    message,
+  }));
+  return { ...header, messages };
 }

@@ -2,7 +2,7 @@ import type { Acceptance, AuditSource, Snapshot } from '../../../shared/audit/so
 import type { Message, QueuedMessage, RefusalReason } from '../../../shared/model/messages.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
 import type { Entry, Route } from '../../../shared/model/records.ts';
-import { decodeMessage } from '../../../shared/runtime/message-codec.ts';
+import { decodeMessages } from '../../../shared/runtime/message-codec.ts';
 import type { Database, Query } from '../../../shared/runtime/postgres/database.ts';
 import { entryColumns, readColumns, toEntries } from './columns.ts';
 import { readDetails, readTotals } from './snapshot.ts';
@@ -106,9 +106,9 @@ function byPosition(one: { position: number }, other: { position: number }): num
 }
 
 /** A damaged row yields no messages, so the audit reports their numbers as missing and goes on. */
-function legible(json: string, start: number, end: number): Message[] {
+function legible(lines: string, start: number, end: number): Message[] {
   try {
-    return (JSON.parse(json) as object[]).slice(start, end).map(decodeMessage);
+    return decodeMessages(lines, start, end);
   } catch {
     return [];
   }

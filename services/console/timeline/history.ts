@@ -1,6 +1,7 @@
 import type { Message } from '../../../shared/model/messages.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
 import type { Step } from '../../../shared/model/records.ts';
+import { decodeMessages } from '../../../shared/runtime/message-codec.ts';
 import type { NodeDatabases } from '../databases.ts';
 
 // What the databases remember of one transfer. Each query finds its row by primary key.
@@ -59,7 +60,7 @@ export async function findReply(
     'SELECT first_seq::float8 AS "firstSeq", messages FROM outbox WHERE peer = $1 AND last_seq = $2',
     [clearing, head],
   );
-  const messages: Message[] = JSON.parse(row?.messages ?? '[]');
+  const messages = row ? decodeMessages(row.messages) : [];
   const index = messages.findIndex((message) => 'id' in message && message.id === id && kinds.includes(message.kind));
   const message = messages[index];
   return row && message && { seq: row.firstSeq + index, message };

@@ -2,6 +2,9 @@ import type { ChildProcess } from 'node:child_process';
 import type { NodeMessage } from '../../../shared/runtime/node-process.ts';
 import { endChild, forkProgram, type Output } from '../processes/child.ts';
 
+/** A group's objects live until its commit. With room for them, the collector does not copy them meanwhile. */
+const nodeFlags = ['--max-semi-space-size=32'];
+
 /** A process of the node program that has not been told yet which node it is. */
 export interface BlankProcess {
   readonly child: ChildProcess;
@@ -35,7 +38,7 @@ export class NodeProcesses {
   }
 
   #fork(): BlankProcess {
-    const child = forkProgram('node/main.js', this.#output);
+    const child = forkProgram('node/main.js', this.#output, nodeFlags);
     const loaded = new Promise<void>((resolve) => {
       child.on('message', (message: NodeMessage) => message.type === 'loaded' && resolve());
     });

@@ -1,7 +1,8 @@
-import { queueStart } from '../../model/messages.ts';
+import { type QueuedMessage, queueStart } from '../../model/messages.ts';
 import type { Account, Link, Listing, NodeRecord, Step, Transfer, Withdrawal } from '../../model/records.ts';
 import type { Needs, OutboxQuery, OutboxSlice, Rows } from '../../model/store.ts';
-import { decodeRuns } from '../message-codec.ts';
+import { decodeMessages } from '../message-codec.ts';
+import { arrayLiteral } from './array-literal.ts';
 import type { Query, Statement } from './database.ts';
 
 /** The driver hands over bigint and numeric as text. Counts are cast to float8, which holds them exactly. */
@@ -53,7 +54,7 @@ const outbox: Statement = {
   name: 'load-outbox',
   text: `
     SELECT first_seq::float8 AS "firstSeq", token,
-           CASE WHEN last_seq > $2 AND $3 > $2 THEN messages END AS messages
+           CASE WHEN last_seq > $2 AND $3 > $2 THEN messages END AS lines
     FROM outbox
     WHERE peer = $1 AND last_seq >= $2
       AND last_seq <= coalesce((SELECT min(last_seq) FROM outbox WHERE peer = $1 AND last_seq >= $3), $3)
@@ -63,7 +64,7 @@ const outbox: Statement = {
 /** One round trip. Each statement sees what was committed before it began, so all see the lock's last holder. */
 export async function load(query: Query, needs: Needs, lock: boolean): Promise<Rows> {
   const byKey = <Row>(statement: Statement, keys: readonly string[] = []): Promise<Raw<Row>[]> | Raw<Row>[] =>
-    keys.length > 0 ? query<Raw<Row>>(statement, [keys]) : [];
+    keys.length > 0 ? query<Raw<Row>>(statement, [arrayLiteral(keys)]) : [];
   const [[node], linkRows, accountRows, listingRows, transferRows, stepRows, named, unanswered, slice] =
     await Promise.all([
       query<NodeRecord>(lock ? lockNode : readNode),
@@ -96,15 +97,18 @@ export async function load(query: Query, needs: Needs, lock: boolean): Promise<R
 interface OutboxRow {
   readonly firstSeq: number;
   readonly token: string;
-  readonly messages: string | null;
+  readonly lines: string | null;
 }
 
 async function loadOutbox(query: Query, { peer, after, limit }: OutboxQuery): Promise<OutboxSlice> {
   const rows = await query<OutboxRow>(outbox, [peer, after, after + limit]);
-  const runs = rows.map(({ firstSeq, token, messages }) => ({
-    token,
-    messages: JSON.parse(messages ?? '[]').slice(Math.max(0, after + 1 - firstSeq), after + limit + 1 - firstSeq),
-  }));
+  const messages: QueuedMessage[] = [];
+  for (const { firstSeq, token, lines } of rows) {
+    if (lines === null) continue;
+    for (const message of decodeMessages(lines, Math.max(0, after + 1 - firstSeq), after + limit + 1 - firstSeq)) {
+      messages.push({ seq: after + 1 + messages.length, token, message });
+    }
+  }
   const atAfter = rows[0] && rows[0].firstSeq <= after ? { seq: after, token: rows[0].token } : null;
-  return { after: after === 0 ? queueStart : atAfter, messages: decodeRuns(runs, after + 1) };
+  return { after: after === 0 ? queueStart : atAfter, messages };
 }

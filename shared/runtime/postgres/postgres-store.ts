@@ -7,7 +7,13 @@ import { save } from './save.ts';
  * For a store's connections. Every statement goes by key, and a plan made while a table was still
  * small would go on scanning it as it grows.
  */
-export const storeSettings = { plan_cache_mode: 'force_generic_plan', enable_seqscan: 'off', enable_bitmapscan: 'off' };
+export const storeSettings = {
+  plan_cache_mode: 'force_generic_plan',
+  enable_seqscan: 'off',
+  enable_bitmapscan: 'off',
+  enable_hashjoin: 'off',
+  enable_mergejoin: 'off',
+};
 
 /** SQL only locks, loads and saves. Every decision is a rule in `shared/protocol`. */
 export class PostgresStore {
@@ -28,8 +34,9 @@ export class PostgresStore {
     beforeCommit?: (changes: Changes) => unknown,
   ): Promise<Changes> {
     return this.#database.transaction(async (query) => {
-      const changes = decide(await load(query, needs, true));
-      await save(query, changes);
+      const rows = await load(query, needs, true);
+      const changes = decide(rows);
+      await save(query, changes, rows.accounts);
       await beforeCommit?.(changes);
       return changes;
     });

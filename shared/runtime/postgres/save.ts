@@ -12,12 +12,13 @@ import {
   withdrawalReference,
 } from '../../model/records.ts';
 import type { Changes } from '../../model/store.ts';
-import { encodeMessage } from '../message-codec.ts';
+import { encodeMessages } from '../message-codec.ts';
+import { arrayLiteral } from './array-literal.ts';
 import type { Query, Statement } from './database.ts';
 
 /** Writes any number of rows in one statement, with an array for each column. */
 interface BulkWrite<Row> extends Statement {
-  readonly columns: readonly ((row: Row) => unknown)[];
+  readonly columns: readonly ((row: Row) => string | number | bigint | boolean | null)[];
 }
 
 const node: Statement = {
@@ -52,6 +53,16 @@ const accounts: BulkWrite<Account> = {
     SELECT * FROM unnest($1::text[], $2::bigint[], $3::numeric[], $4::boolean[], $5::boolean[])
     ON CONFLICT (id) DO UPDATE SET balance = excluded.balance, closed = excluded.closed`,
   columns: [(a) => a.id, (a) => a.opening, (a) => a.balance, (a) => a.overdraft, (a) => a.closed],
+};
+
+/** Half the work of the statement above, for accounts that are known to exist. */
+const balances: BulkWrite<Account> = {
+  name: 'save-balances',
+  text: `
+    UPDATE accounts SET balance = changed.balance, closed = changed.closed
+    FROM unnest($1::text[], $2::numeric[], $3::boolean[]) AS changed (id, balance, closed)
+    WHERE accounts.id = changed.id`,
+  columns: [(a) => a.id, (a) => a.balance, (a) => a.closed],
 };
 
 const listings: BulkWrite<Listing> = {
@@ -106,7 +117,7 @@ const transfers: BulkWrite<Transfer> = {
     INSERT INTO transfers (position, id, payer, payee, amount, route, memo, payer_bank, payee_bank, refusal,
                            debit_seq, credit_seq)
     SELECT unnest($1::bigint[]), unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::bigint[]),
-           unnest($6::text[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
+           unnest($6::text[]), unnest($7::text[])::json #>> '{}', unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
            unnest($11::bigint[]), unnest($12::bigint[])`,
   columns: [
     (t) => t.position,
@@ -115,7 +126,8 @@ const transfers: BulkWrite<Transfer> = {
     (t) => t.to,
     (t) => t.amount,
     (t) => t.route,
-    (t) => t.memo,
+    // A memo may hold control characters, which `arrayLiteral` can carry only once they are escaped.
+    (t) => (t.memo === null ? null : JSON.stringify(t.memo)),
     (t) => t.payerBank,
     (t) => t.payeeBank,
     (t) => t.refusal,
@@ -138,18 +150,26 @@ const outbox: Statement = {
 };
 
 /** One round trip, with a statement for each table that changed. */
-export async function save(query: Query, changes: Partial<Changes>): Promise<void> {
+export async function save(query: Query, changes: Partial<Changes>, loaded: readonly Account[] = []): Promise<void> {
+  const existing = new Set(loaded.map((account) => account.id));
   const write = <Row>(statement: BulkWrite<Row>, rows: readonly Row[] = []): Promise<unknown> | false =>
     rows.length > 0 &&
     query(
       statement,
-      statement.columns.map((column) => rows.map(column)),
+      statement.columns.map((column) => arrayLiteral(rows.map(column))),
     );
   await Promise.all([
     changes.node && saveNode(query, changes.node),
     write(links, changes.links),
     write(processed, changes.advanced),
-    write(accounts, changes.accounts),
+    write(
+      accounts,
+      changes.accounts?.filter(({ id }) => !existing.has(id)),
+    ),
+    write(
+      balances,
+      changes.accounts?.filter(({ id }) => existing.has(id)),
+    ),
     write(listings, changes.listings),
     write(withdrawals, changes.withdrawals),
     write(entries, changes.entries),
@@ -164,6 +184,5 @@ function saveNode(query: Query, row: NodeRecord): Promise<unknown> {
 }
 
 function saveOutbox(query: Query, peer: NodeId, queued: readonly QueuedMessage[]): Promise<unknown> {
-  const messages = JSON.stringify(queued.map(({ message }) => encodeMessage(message)));
-  return query(outbox, [peer, queued[0]?.seq, queued.at(-1)?.seq, queued[0]?.token, messages]);
+  return query(outbox, [peer, queued[0]?.seq, queued.at(-1)?.seq, queued[0]?.token, encodeMessages(queued)]);
 }

@@ -40,11 +40,11 @@ CREATE TABLE outbox (
 );
 -- Compressing would cost more than all the rest of writing a message.
 ALTER TABLE outbox ALTER messages SET STORAGE EXTERNAL;
-COMMENT ON TABLE outbox IS 'What one transaction enqueued for one peer. The view "messages" has a row for each';
+COMMENT ON TABLE outbox IS 'What one transaction enqueued for one peer, a line each. The view "messages" has a row for each';
 
 CREATE VIEW messages AS
 SELECT peer, first_seq + number - 1 AS seq, message, token, at
-FROM outbox, json_array_elements(messages::json) WITH ORDINALITY AS element (message, number);
+FROM outbox, unnest(string_to_array(messages, chr(10))) WITH ORDINALITY AS element (message, number);
 
 CREATE TABLE processed (
   peer text COLLATE "C" NOT NULL,
