@@ -12,6 +12,9 @@ import type { ConsoleContext } from './context.ts';
 import { NodeDatabases } from './databases.ts';
 import { Traffic } from './demo/traffic.ts';
 import { Directory } from './directory.ts';
+import { Live } from './live/live.ts';
+import { addPageFiles } from './live/page-files.ts';
+import { addLiveRoutes } from './live/routes.ts';
 import { NodeConnections } from './node-connections.ts';
 import { addAuditRoutes } from './routes/audit.ts';
 import { addFaultRoute } from './routes/faults.ts';
@@ -52,11 +55,12 @@ export interface RunningConsole {
 /** The front door of a network. It is no node, so it stays up whichever of them is killed. */
 export async function startConsole({ control, host, port, token, log }: ConsoleOptions): Promise<RunningConsole> {
   const { definition } = control;
-  const server = createServer({ host, token, log: log ?? createLogger('console', 'error', stderr) });
+  const logger = log ?? createLogger('console', 'error', stderr);
+  const server = createServer({ host, token, log: logger });
   const closing = new AbortController();
   const closed = closing.signal;
   setMaxListeners(0, closed);
-  const ownClient = (): Client => new Client({ url: urlOf(server), token, signal: closed });
+  const ownClient = (signal = closed): Client => new Client({ url: urlOf(server), token, signal });
 
   const databases = new NodeDatabases(control, lookUpWithinMs);
   // An audit has connections of its own, so that it never keeps a look-up waiting.
@@ -74,6 +78,8 @@ export async function startConsole({ control, host, port, token, log }: ConsoleO
   addAuditRoutes(server, context);
   addFaultRoute(server, context);
   addOpenApiRoute(server);
+  addLiveRoutes(server, context, new Live(context, ownClient, logger));
+  addPageFiles(server);
 
   await server.listen({ host, port, backlog: 4096 }).catch((error) => refuseToListen(error, host, port));
 

@@ -26,7 +26,7 @@ export function centsOf(money: string): Cents {
   return BigInt(money.replace('.', ''));
 }
 
-function blankIfUnknown(error: unknown): undefined {
+export function blankIfUnknown(error: unknown): undefined {
   if (error instanceof ApiError && error.status === 404) return undefined;
   throw error;
 }

@@ -1,0 +1,71 @@
+import type { PicturedAccount } from '../../../shared/api/live.ts';
+import { approvedAccount, cashAccount, incomeAccount } from '../../../shared/model/internal-accounts.ts';
+import { formatCents } from '../../../shared/model/money.ts';
+import type { AccountId, NetworkDefinition, NodeId } from '../../../shared/model/network.ts';
+import type { Link } from '../../../shared/model/records.ts';
+import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
+import { LastKnown } from '../state/last-known.ts';
+
+const maxListedAccounts = 24;
+
+export interface Figures {
+  readonly transferCount: number;
+  readonly links: readonly Pick<Link, 'peer' | 'head' | 'nq' | 'skipped'>[];
+  readonly accounts: readonly PicturedAccount[];
+  readonly moreAccounts: boolean;
+}
+
+// One statement sees one instant, so a balance and the NQ that goes with it always change together on the page.
+const figures = `
+  SELECT transfer_count::float8 AS "transferCount",
+         (SELECT json_agg(link) FROM (SELECT peer, head, nq, skipped FROM links) link) AS links,
+         (SELECT json_agg(account ORDER BY id) FROM (
+            (SELECT id, balance::text, overdraft, closed FROM accounts WHERE id = ANY($1))
+            UNION (SELECT id, balance::text, overdraft, closed FROM accounts ORDER BY id LIMIT $2)
+          ) account) AS accounts,
+         EXISTS (SELECT FROM accounts OFFSET $2) AS "moreAccounts"
+  FROM node`;
+
+/** What the picture shows of one node's database. */
+export class NodeBooks {
+  readonly #id: NodeId;
+  readonly #databases: NodeDatabases;
+  readonly #purposes: ReadonlyMap<AccountId, PicturedAccount['purpose']>;
+  readonly #firstInFile: readonly AccountId[];
+  readonly #last = new LastKnown<Figures>();
+
+  constructor(id: NodeId, { accounts, holding }: NetworkDefinition, databases: NodeDatabases) {
+    this.#id = id;
+    this.#databases = databases;
+    this.#firstInFile = accounts
+      .filter(({ bank }) => bank === id)
+      .slice(0, maxListedAccounts / 2)
+      .map((account) => account.id);
+    this.#purposes = new Map([
+      [holding.requested, 'requested'],
+      [holding.confirmed, 'confirmed'],
+      [incomeAccount(id), 'income'],
+      [approvedAccount(id), 'approved'],
+      [cashAccount(id), 'cash'],
+    ]);
+  }
+
+  /** The last known figures, if the database is down. */
+  async read(alsoAccounts: readonly AccountId[]): Promise<Figures | undefined> {
+    await this.#last.refresh(() => this.#read(alsoAccounts).catch(blankIfUnreachable));
+    return this.#last.value;
+  }
+
+  async #read(alsoAccounts: readonly AccountId[]): Promise<Figures | undefined> {
+    const wanted = [...this.#firstInFile, ...alsoAccounts, ...this.#purposes.keys()];
+    const [row] = await this.#databases.query<Figures>(this.#id, figures, [wanted, maxListedAccounts]);
+    if (!row) return undefined;
+    const rank = ({ id }: PicturedAccount): number => (wanted.includes(id) ? wanted.indexOf(id) : wanted.length);
+    const accounts = row.accounts.map((account) => ({
+      ...account,
+      balance: formatCents(BigInt(account.balance)),
+      purpose: this.#purposes.get(account.id) ?? null,
+    }));
+    return { ...row, accounts: accounts.sort((one, other) => rank(one) - rank(other)) };
+  }
+}

@@ -1,0 +1,86 @@
+import type { Picture, PicturedMessage, PicturedQueue } from '../../../shared/api/live.ts';
+import type { QueueState, StateView } from '../../../shared/api/state.ts';
+import { misdeliveryTypes } from '../../../shared/model/faults.ts';
+import { type AccountId, type NetworkDefinition, type NodeId, nodesOf } from '../../../shared/model/network.ts';
+import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
+import { readMessages } from './messages.ts';
+import { type Figures, NodeBooks } from './node-books.ts';
+
+const maxWaitingShown = 3;
+
+/** A longer backlog moves too fast to read, and its outbox rows are large. */
+const maxLabelledBacklog = 200;
+
+/** Joins the processes' state, which changes seldom, with fresh figures from the databases. */
+export class PictureReader {
+  readonly #clearing: NodeId;
+  readonly #databases: NodeDatabases;
+  readonly #books: readonly (readonly [NodeId, NodeBooks])[];
+  readonly #waiting = new Map<string, readonly PicturedMessage[]>();
+
+  constructor(definition: NetworkDefinition, databases: NodeDatabases) {
+    this.#clearing = definition.clearing;
+    this.#databases = databases;
+    this.#books = nodesOf(definition).map((id) => [id, new NodeBooks(id, definition, databases)]);
+  }
+
+  async read(
+    state: StateView,
+    alsoAccounts: readonly AccountId[],
+  ): Promise<{ picture: Picture; transferCount: number }> {
+    const figures = new Map(
+      await Promise.all(this.#books.map(async ([id, books]) => [id, await books.read(alsoAccounts)] as const)),
+    );
+    const nodes = state.nodes.map(({ id, kind, state, cut, crashAt, mode, database }) => ({
+      id,
+      role: kind,
+      state,
+      cut,
+      crashAt,
+      mode: mode ?? null,
+      unreadable: !database.up,
+      accounts: figures.get(id)?.accounts ?? [],
+      moreAccounts: figures.get(id)?.moreAccounts ?? false,
+    }));
+    const readable = (id: NodeId): boolean => nodes.some((node) => node.id === id && !node.unreadable);
+    const queues = await Promise.all(
+      state.queues.map(async (queue) => {
+        const pictured = pictureQueue(queue, figures.get(queue.from), figures.get(queue.to));
+        return { ...pictured, waiting: readable(queue.from) ? await this.#readWaiting(pictured) : [] };
+      }),
+    );
+    const transferCount = figures.get(this.#clearing)?.transferCount ?? 0;
+    return { picture: { nodes, queues, brokerUp: state.broker.up }, transferCount };
+  }
+
+  async #readWaiting(queue: Omit<PicturedQueue, 'waiting'>): Promise<readonly PicturedMessage[]> {
+    const { name, nq, head } = queue;
+    if (head <= nq || head - nq > maxLabelledBacklog) return [];
+    const last = Math.min(head, nq + maxWaitingShown);
+    // Outbox rows never change, so the same numbers are the same messages.
+    const known = this.#waiting.get(name);
+    if (known?.[0]?.seq === nq + 1 && known.at(-1)?.seq === last) return known;
+    const messages = (await readMessages(this.#databases, queue, nq + 1, last).catch(blankIfUnreachable)) ?? [];
+    this.#waiting.set(name, messages);
+    return messages;
+  }
+}
+
+function pictureQueue(queue: QueueState, sender?: Figures, receiver?: Figures): Omit<PicturedQueue, 'waiting'> {
+  const { name, from, to, halted } = queue;
+  const { head } = sender?.links.find(({ peer }) => peer === to) ?? queue;
+  const { nq, skipped } = receiver?.links.find(({ peer }) => peer === from) ?? queue;
+  return {
+    name,
+    from,
+    to,
+    // The receiver may have been read a moment after the sender. Only on a halted link is it truly ahead.
+    head: halted ? head : Math.max(head, nq),
+    nq,
+    skipped,
+    halted: halted || null,
+    misdeliveries: misdeliveryTypes
+      .map((type) => ({ type, rate: queue.misdeliveries[type] }))
+      .filter(({ rate }) => rate > 0),
+  };
+}

@@ -1,0 +1,80 @@
+import type { Fault } from '../../../shared/model/faults.ts';
+import { misdeliveryTypes } from '../../../shared/model/faults.ts';
+import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
+import type { Pace } from '../../../shared/model/pace.ts';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import type { Steering as Order } from '../../../shared/runtime/network-control.ts';
+import type { ConsoleContext } from '../context.ts';
+import { readLinks } from '../state/links.ts';
+
+/** What the page does to the whole network: set its pace, let one range through, and end all faults. */
+export class Steering {
+  pace: Pace = 'normal';
+  readonly #context: ConsoleContext;
+
+  constructor(context: ConsoleContext) {
+    this.#context = context;
+  }
+
+  async setPace(pace: Pace): Promise<void> {
+    this.pace = pace;
+    await this.#steerAll({ type: 'pace', pace });
+  }
+
+  /** Lets the named queue send what waits in its outbox, or else the one that has waited longest. */
+  async step(queueName?: string): Promise<void> {
+    const { control, databases, state } = this.#context;
+    const { clearing } = control.definition;
+    if (this.pace !== 'step') throw new Refusal('Single steps need the pace "step".');
+    const { nodes, queues } = await state.read();
+
+    const toItself = (await readLinks(databases, clearing)).find(({ peer }) => peer === clearing);
+    const running = (id: NodeId): boolean => nodes.some((node) => node.id === id && node.up);
+    if (queueName === undefined && running(clearing) && toItself && toItself.head > toItself.nq) {
+      return control.steer(clearing, { type: 'let-through', peer: clearing });
+    }
+
+    const waiting = queues
+      .filter(({ name, backlog }) => backlog > 0 && name === (queueName ?? name))
+      .sort((one, other) => other.backlogAgeMs - one.backlogAgeMs);
+    for (const { from, to, head, sender } of waiting) {
+      if (sender === 'streaming' && (await this.#sent(from, to)) < head) {
+        return control.steer(from, { type: 'let-through', peer: to });
+      }
+    }
+    throw new Refusal(
+      waiting.length === 0
+        ? 'No message is waiting. Send a transfer first.'
+        : 'Every waiting message is already on its way, or its sender cannot send it now.',
+    );
+  }
+
+  async repair(): Promise<void> {
+    const { control, state } = this.#context;
+    const { nodes, queues } = await state.read();
+    const repairs: Fault[] = [];
+    for (const { id: node, up, cut } of nodes) {
+      if (cut) repairs.push({ type: 'heal', node });
+      // This thaws a frozen node too.
+      if (!up) repairs.push({ type: 'start', node });
+    }
+    for (const { name: queue, misdeliveries } of queues) {
+      for (const type of misdeliveryTypes) if (misdeliveries[type] > 0) repairs.push({ type, queue, rate: 0 });
+    }
+    await this.#steerAll({ type: 'disarm' });
+    await Promise.all(repairs.map((fault) => control.inject(fault)));
+  }
+
+  /** How far a sender has handed its queue to the broker. */
+  async #sent(from: NodeId, to: NodeId): Promise<number> {
+    const { control, nodes } = this.#context;
+    const process = (await control.nodes()).find(({ id }) => id === from);
+    const report = process && !process.faults.cut ? await nodes.report(process) : undefined;
+    return report?.senders.find(({ peer }) => peer === to)?.sent ?? Number.POSITIVE_INFINITY;
+  }
+
+  async #steerAll(order: Order): Promise<void> {
+    const { control } = this.#context;
+    await Promise.all(nodesOf(control.definition).map((node) => control.steer(node, order)));
+  }
+}

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import type { TourListing } from '../../../../shared/api/live.ts';
+import { readScenarioFile } from '../../../../shared/input/scenario-file.ts';
+import { defaultNetwork, findAtm, type Network, queueName } from '../../../../shared/model/network.ts';
+import { packageRoot } from '../../../../shared/runtime/package-root.ts';
+import type { Scenario } from '../../../../shared/scenario/scenario.ts';
+
+/** Each is a shipped scenario, written for the default network. */
+const names = {
+  'ten-dollars': 'The $10 transfer',
+  'duplicate-request': 'The double click',
+  'crash-apply-after-commit': 'The kill after commit',
+  'wiped-broker': 'The wiped broker',
+  'holding-funded': 'Holding accounts',
+  'atm-overdraft': 'The ATM overdraft',
+} as const;
+
+export type TourId = keyof typeof names;
+
+export const tourIds = Object.keys(names) as [TourId, ...TourId[]];
+
+export function listTour(id: TourId, network: Network): TourListing {
+  return { id, name: names[id], obstacle: obstacleTo(id, network) };
+}
+
+export function readTour(id: TourId): Promise<Scenario> {
+  return readScenarioFile(join(packageRoot, 'scenarios', `${id}.yaml`));
+}
+
+/** A tour brings its own accounts, but its sentences name banks, queues and rules that must be as it expects. */
+function obstacleTo(id: TourId, network: Network): string | null {
+  const { clearing, holding, overdraftPenalty } = defaultNetwork;
+  if (
+    network.clearing !== clearing ||
+    queueName(network, clearing, 'A') !== 'Q1' ||
+    queueName(network, clearing, 'B') !== 'Q2'
+  ) {
+    return 'The tours need a network whose first banks are A and B, with C as its clearing bank.';
+  }
+  if (
+    id === 'holding-funded' &&
+    (network.holding.requested !== holding.requested || network.holding.confirmed !== holding.confirmed)
+  ) {
+    return 'The tour of holding accounts needs them to be A3 and A4.';
+  }
+  const sameAtm = findAtm(network, 'ATM1')?.offlineLimit === findAtm(defaultNetwork, 'ATM1')?.offlineLimit;
+  if (id === 'atm-overdraft' && !(sameAtm && network.overdraftPenalty === overdraftPenalty)) {
+    return 'The ATM tour needs ATM1 with the default offline limit and penalty.';
+  }
+  return null;
+}

@@ -1,0 +1,125 @@
+import { ChevronDown, Zap } from 'lucide-preact';
+import type { JSX } from 'preact';
+import type { PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
+import { type CrashPoint, crashPoints } from '../../../shared/model/crash-points.ts';
+import { type Fault, misdeliveryTypes, type nodeFaultTypes } from '../../../shared/model/faults.ts';
+import { client, tell } from '../connection/api.ts';
+import { controls } from '../connection/live-network.ts';
+import { nodeName } from '../format.ts';
+import { Choice } from './choice.tsx';
+import { attempt } from './complaint.tsx';
+import { Menu } from './menu.tsx';
+
+const nodeFaultWords: Record<(typeof nodeFaultTypes)[number], readonly [string, string]> = {
+  kill: ['Kill', 'It dies at once, and is restarted'],
+  stop: ['Stop', 'It dies and stays dead'],
+  start: ['Start', 'Bring it back'],
+  pause: ['Pause', 'Freeze it in the middle of whatever it does'],
+  resume: ['Resume', 'Thaw it'],
+  cut: ['Cut', 'It runs on, but cannot reach the broker'],
+  heal: ['Heal', 'Connect it to the broker again'],
+};
+
+const misdeliveryTitles = { drop: 'Drop', duplicate: 'Duplicate', delay: 'Delay' } as const;
+
+function inject(fault: Fault): void {
+  attempt(client().fault(fault));
+}
+
+function faultsFor({ state, cut }: PicturedNode): (keyof typeof nodeFaultWords)[] {
+  const link = cut ? 'heal' : 'cut';
+  return state === 'stopped' ? ['start', link] : ['kill', 'stop', state === 'paused' ? 'resume' : 'pause', link];
+}
+
+function canReach({ role }: PicturedNode, point: CrashPoint): boolean {
+  if (point.startsWith('dispense')) return role === 'atm';
+  return role === 'clearing' || !(point.startsWith('submit') || point.startsWith('release'));
+}
+
+export function NodeMenu({ node }: { readonly node: PicturedNode }): JSX.Element {
+  const face = (
+    <>
+      <Zap /> <span class="wordy">Faults</span>
+    </>
+  );
+  return (
+    <Menu label={`Faults of ${nodeName(node)}`} class="button small" face={face}>
+      {(close) => {
+        const choose = (fault: Fault) => (): void => {
+          close();
+          inject(fault);
+        };
+        return (
+          <>
+            {faultsFor(node).map((type) => (
+              <button key={type} type="button" class="item" onClick={choose({ type, node: node.id })}>
+                <b>{nodeFaultWords[type][0]}</b> <small>{nodeFaultWords[type][1]}</small>
+              </button>
+            ))}
+            <p class="heading">Crash once, when it next reaches</p>
+            {crashPoints
+              .filter((point) => canReach(node, point))
+              .map((point) => (
+                <button
+                  key={point}
+                  type="button"
+                  class="item point"
+                  disabled={node.crashAt.includes(point)}
+                  onClick={choose({ type: 'crash-at', node: node.id, point })}
+                >
+                  {point}
+                </button>
+              ))}
+          </>
+        );
+      }}
+    </Menu>
+  );
+}
+
+export function QueueMenu({ queue }: { readonly queue: PicturedQueue }): JSX.Element {
+  const { name, from, to, misdeliveries } = queue;
+  const face = (
+    <>
+      {name} <ChevronDown />
+    </>
+  );
+  return (
+    <Menu label={`Faults of ${name}`} class="button bare lane-name" face={face}>
+      {(close) => (
+        <>
+          <p class="heading">
+            Misdeliver jobs from {from} to {to}
+          </p>
+          {misdeliveryTypes.map((type) => (
+            <div key={type} class="setting">
+              <b>{misdeliveryTitles[type]}</b>
+              <Choice
+                label={misdeliveryTitles[type]}
+                options={[
+                  ['0', 'None'],
+                  ['0.5', 'Half'],
+                  ['1', 'All'],
+                ]}
+                value={String(misdeliveries.find((active) => active.type === type)?.rate ?? 0)}
+                onChange={(rate) => inject({ type, queue: name, rate: Number(rate) })}
+              />
+            </div>
+          ))}
+          {controls.value?.pace === 'step' && queue.head > queue.nq && (
+            <button
+              type="button"
+              class="item"
+              onClick={() => {
+                close();
+                attempt(tell('step', { queue: name }));
+              }}
+            >
+              <b>Deliver</b> <small>Let this queue go first</small>
+            </button>
+          )}
+        </>
+      )}
+    </Menu>
+  );
+}

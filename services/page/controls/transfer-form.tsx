@@ -1,0 +1,78 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Picture } from '../../../shared/api/live.ts';
+import type { TransferView } from '../../../shared/api/transfers.ts';
+import { newKey } from '../../../shared/client/client.ts';
+import { client } from '../connection/api.ts';
+import { dollars } from '../format.ts';
+import { showTimeline } from '../inside/inside.tsx';
+import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
+import { type Answer, amountFrom, type KeyedRequest, RequestForm } from './request-form.tsx';
+
+/** Short, because a browser has few connections to one host and a held transfer would keep one for long. */
+const askEveryMs = 400;
+
+const tones = { pending: 'plain', settled: 'good', refused: 'warn', returned: 'warn' } as const;
+
+let followed: string | undefined;
+
+export function TransferForm({ picture }: { readonly picture: Picture }): JSX.Element {
+  const [payer = '', payee = ''] = firstCustomers(picture);
+  const [from, setFrom] = useState(payer);
+  const [to, setTo] = useState(payee);
+  const [amount, setAmount] = useState('10');
+  const [route, setRoute] = useState('');
+  const [memo, setMemo] = useState('');
+
+  function prepare(): KeyedRequest {
+    const id = `page-${newKey().slice(0, 10)}`;
+    const asked = route === 'direct' || route === 'holding' ? route : undefined;
+    const request = { id, from, to, amount: amountFrom(amount), route: asked, memo: memo || undefined } as const;
+    return async (say) => {
+      const { replayed, ...first } = await client().transfer(request);
+      let transfer: TransferView = first;
+      say(answerOf(transfer, replayed));
+      for (followed = id; transfer.status === 'pending' && followed === id; ) {
+        await new Promise((resolve) => setTimeout(resolve, askEveryMs));
+        // While the clearing bank is down the transfer is still pending, as far as anyone knows.
+        transfer = await client()
+          .getTransfer(id)
+          .catch(() => first);
+        say(answerOf(transfer, replayed));
+      }
+    };
+  }
+
+  return (
+    <RequestForm label="Transfer" verb="Send" prepare={prepare}>
+      <AccountField label="From" picture={picture} value={from} onChange={setFrom} />
+      <AccountField label="To" picture={picture} value={to} onChange={setTo} />
+      <TextField label="Amount" amount value={amount} onChange={setAmount} />
+      <SelectField
+        label="Route"
+        value={route}
+        options={[
+          ['', 'Automatic'],
+          ['direct', 'Direct'],
+          ['holding', 'Holding'],
+        ]}
+        onChange={setRoute}
+      />
+      <TextField label="Memo" value={memo} onChange={setMemo} />
+    </RequestForm>
+  );
+}
+
+function answerOf({ id, status, route, reason, from, to, amount }: TransferView, replayed: boolean): Answer {
+  const words = (
+    <>
+      {replayed && <b>Same key, so nothing moved again. </b>}
+      {dollars(amount)} from {from} to {to} by the {route} route is <b>{status}</b>
+      {reason && ` (${reason.replaceAll('-', ' ')})`}.{' '}
+      <button type="button" class="link" onClick={() => showTimeline(id)}>
+        See its timeline
+      </button>
+    </>
+  );
+  return { tone: tones[status], words };
+}

@@ -1,0 +1,39 @@
+import type { PicturedNode } from '../../shared/api/live.ts';
+
+export function count(number: number): string {
+  return number.toLocaleString('en-US');
+}
+
+export function plural(number: number, noun: string): string {
+  return `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
+}
+
+/** `"-1234.50"` as `−$1,234.50`. It stays text throughout, so no balance is too large to be exact. */
+export function dollars(amount: string): string {
+  const digits = amount.replace('-', '').replace(/\B(?=(\d{3})+\.)/g, ',');
+  return `${amount.startsWith('-') ? '−' : ''}$${digits}`;
+}
+
+export function signedDollars(amount: string): string {
+  return `${amount.startsWith('-') ? '' : '+'}${dollars(amount)}`;
+}
+
+export function shortDollars(amount: string): string {
+  return dollars(amount).replace(/\.00$/, '');
+}
+
+export function numbers({ first, last }: { readonly first: number; readonly last: number }): string {
+  return first === last ? `#${count(first)}` : `#${count(first)}–${count(last)}`;
+}
+
+export function duration(milliseconds: number): string {
+  return milliseconds < 1000 ? `${Math.round(milliseconds)} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
+}
+
+export function clockTime(at: number | string): string {
+  return new Date(at).toLocaleTimeString('en-GB');
+}
+
+export function nodeName({ id, role }: Pick<PicturedNode, 'id' | 'role'>): string {
+  return role === 'atm' || /bank/i.test(id) ? id : `Bank ${id}`;
+}

@@ -1,0 +1,63 @@
+import { Check, Hourglass } from 'lucide-preact';
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { OutboxPage, Picture, PicturedQueue } from '../../../shared/api/live.ts';
+import { ask } from '../connection/api.ts';
+import { clockTime, count, plural } from '../format.ts';
+import { Pager, useCursor } from './pager.tsx';
+import { Table } from './scrolling.tsx';
+import { usePolled } from './use-polled.ts';
+
+export function Outboxes({ picture }: { readonly picture: Picture }): JSX.Element | null {
+  const [chosen, choose] = useState<string>();
+  const queue = picture.queues.find(({ name }) => name === chosen) ?? picture.queues[0];
+  if (!queue) return null;
+  return (
+    <Outbox queue={queue}>
+      <select aria-label="Queue" value={queue.name} onChange={(event) => choose(event.currentTarget.value)}>
+        {picture.queues.map(({ name, from, to }) => (
+          <option key={name} value={name}>
+            {name}: in {from}’s outbox, for {to}
+          </option>
+        ))}
+      </select>
+    </Outbox>
+  );
+}
+
+function Outbox({ queue, children }: { queue: PicturedQueue; children: JSX.Element }): JSX.Element {
+  const { name, from, to, head, nq, skipped } = queue;
+  const [through, setThrough] = useCursor(name);
+  const { value, error } = usePolled(`${name} ${through}`, () => ask<OutboxPage>('outbox', { queue: name, through }));
+  const oldest = value?.messages.at(-1)?.seq;
+  return (
+    <>
+      <div class="picker">
+        {children}
+        <p class="hint">
+          {from} has written {plural(head, 'message')}. {to}’s NQ is {count(nq)}, and it has skipped {count(skipped)}.
+        </p>
+        <Pager cursor={through} older={oldest && oldest - 1} onChange={setThrough} />
+      </div>
+      {error && <p class="notice bad">{error}</p>}
+      {value?.messages.length === 0 && <p class="nothing">This outbox has no rows yet.</p>}
+      {value && value.messages.length > 0 && (
+        <Table label={`Outbox of ${name}`} columns={['Number', 'Written', 'Message', 'Key', 'Standing']}>
+          {value.messages.map(({ seq, at, text, key }) => (
+            <tr key={seq}>
+              <td>#{count(seq)}</td>
+              <td>{clockTime(at)}</td>
+              <td>{text}</td>
+              <td class="key">{key}</td>
+              <td>
+                <span class={seq <= nq ? 'tag good' : 'tag warn'}>
+                  {seq <= nq ? <Check /> : <Hourglass />} {seq <= nq ? 'processed' : 'waiting'}
+                </span>
+              </td>
+            </tr>
+          ))}
+        </Table>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,51 @@
+import type { JSX } from 'preact';
+import type { QueuePosition, TimelineView } from '../../../shared/api/timeline.ts';
+import { count, duration } from '../format.ts';
+
+/** One lifeline for each bank, one box for each local transaction, and an arrow for the message that caused it. */
+export function SequenceDiagram({ timeline: { steps, waiting } }: { readonly timeline: TimelineView }): JSX.Element {
+  const [hub = '', firstPeer, ...otherPeers] = new Set([...steps, ...waiting].map(({ node }) => node));
+  const nodes = firstPeer === undefined ? [hub] : [firstPeer, hub, ...otherPeers];
+  const startMs = Date.parse(steps[0]?.at ?? '');
+
+  const arrow = (message: QueuePosition, to: string, pending: boolean): JSX.Element | null => {
+    const sender = steps.find(({ enqueued }) =>
+      enqueued.some(({ queue, seq }) => queue === message.queue && seq === message.seq),
+    );
+    const [start, end] = [nodes.indexOf(sender?.node ?? to), nodes.indexOf(to)];
+    if (start === end) return null;
+    // Each node has two columns, with its lifeline between them.
+    const gridColumn = `${2 * Math.min(start, end) + 2} / ${2 * Math.max(start, end) + 2}`;
+    return (
+      <p class={`arrow ${end < start ? 'leftward' : ''} ${pending ? 'pending' : ''}`} style={{ gridColumn }}>
+        <span>
+          {message.queue} #{count(message.seq)} {message.kind}
+          {pending && ', waiting'}
+        </span>
+      </p>
+    );
+  };
+
+  return (
+    <ol class="sequence" style={{ '--nodes': nodes.length }}>
+      <li aria-hidden="true">
+        {nodes.map((node) => (
+          <b key={node} class="lifeline">
+            {node}
+          </b>
+        ))}
+      </li>
+      {steps.map(({ node, at, action, description, processed }) => (
+        <li key={`${node} ${action}`}>
+          {processed && arrow(processed, node, false)}
+          <p class="commit" style={{ gridColumn: `${2 * nodes.indexOf(node) + 1} / span 2` }}>
+            {description} <small>+{duration(Math.max(0, Date.parse(at) - startMs))}</small>
+          </p>
+        </li>
+      ))}
+      {waiting.map((message) => (
+        <li key={`${message.queue} ${message.seq}`}>{arrow(message, message.node, true)}</li>
+      ))}
+    </ol>
+  );
+}

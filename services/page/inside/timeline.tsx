@@ -1,0 +1,71 @@
+import { signal } from '@preact/signals';
+import type { JSX } from 'preact';
+import type { RecentTransfer } from '../../../shared/api/live.ts';
+import { ask, client } from '../connection/api.ts';
+import { dollars } from '../format.ts';
+import { Scrolling } from './scrolling.tsx';
+import { SequenceDiagram } from './sequence-diagram.tsx';
+import { usePolled } from './use-polled.ts';
+
+export const chosenTransfer = signal<string>();
+
+export function Timeline(): JSX.Element {
+  const recent = usePolled('recent', () => ask<RecentTransfer[]>('transfers')).value;
+  // Once shown, a transfer stays: under traffic the newest one would change before it could be read.
+  chosenTransfer.value ??= recent?.[0]?.id;
+  const id = chosenTransfer.value;
+  return (
+    <>
+      <div class="picker">
+        <label class="field">
+          Key
+          <input
+            list="recent-transfers"
+            value={id ?? ''}
+            spellcheck={false}
+            onChange={(event) => {
+              chosenTransfer.value = event.currentTarget.value || undefined;
+            }}
+          />
+        </label>
+        <datalist id="recent-transfers">
+          {recent?.map((transfer) => (
+            <option key={transfer.id} value={transfer.id}>
+              {dollars(transfer.amount)} from {transfer.from} to {transfer.to}
+            </option>
+          ))}
+        </datalist>
+        <button
+          type="button"
+          class="button"
+          onClick={() => {
+            chosenTransfer.value = recent?.[0]?.id;
+          }}
+        >
+          Show the newest
+        </button>
+      </div>
+      {id === undefined ? <p class="nothing">No transfer has been sent yet.</p> : <TransferStory id={id} />}
+    </>
+  );
+}
+
+function TransferStory({ id }: { readonly id: string }): JSX.Element | null {
+  const { value, error } = usePolled(id, () => client().timeline(id));
+  if (error) return <p class="notice bad">{error}</p>;
+  if (!value) return null;
+  const { amount, from, to, route, status, reason, memo } = value.transfer;
+  return (
+    <Scrolling label="Timeline of the transfer">
+      <p class="story">
+        <b>
+          {dollars(amount)} from {from} to {to}
+        </b>{' '}
+        by the {route} route is <b>{status}</b>
+        {reason && ` (${reason.replaceAll('-', ' ')})`}. {memo && <q>{memo}</q>}
+      </p>
+      {value.unreachable.length > 0 && <p class="notice warn">No answer from {value.unreachable.join(', ')}.</p>}
+      <SequenceDiagram timeline={value} />
+    </Scrolling>
+  );
+}

@@ -1,0 +1,86 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Controls, Picture } from '../../shared/api/live.ts';
+import { Charts } from './charts/charts.tsx';
+import { marks } from './connection/live-marks.ts';
+import { connection, controls, picture, sampled, totals } from './connection/live-network.ts';
+import { Choice } from './controls/choice.tsx';
+import { NodeMenu, QueueMenu } from './controls/fault-menus.tsx';
+import { TokenForm } from './controls/token-form.tsx';
+import { Toolbar } from './controls/toolbar.tsx';
+import { TourCaption, TourList } from './controls/tours.tsx';
+import { Traffic } from './controls/traffic.tsx';
+import { TransferForm } from './controls/transfer-form.tsx';
+import { WithdrawalForm } from './controls/withdrawal-form.tsx';
+import { Inside } from './inside/inside.tsx';
+import { Equation } from './picture/equation.tsx';
+import { Legend } from './picture/legend.tsx';
+import { isCrowded, NetworkPicture } from './picture/network-picture.tsx';
+
+export function LiveView(): JSX.Element {
+  if (connection.value === 'locked') return <TokenForm />;
+  if (!picture.value || !controls.value) return <p class="nothing">Looking for the network…</p>;
+  const stale = connection.value !== 'live';
+  return (
+    <div class={`layout ${isCrowded(picture.value) ? 'wide' : ''} ${stale ? 'stale' : ''}`}>
+      <Equation totals={totals.value} />
+      <Stage picture={picture.value} controls={controls.value} />
+      <div class="desk">
+        <TourList controls={controls.value} />
+        <Requests picture={picture.value} />
+        <Traffic traffic={controls.value.traffic} />
+      </div>
+      <Inside picture={picture.value} />
+      <Charts />
+    </div>
+  );
+}
+
+function Stage({ picture, controls }: { readonly picture: Picture; readonly controls: Controls }): JSX.Element {
+  return (
+    <section class="card stage" aria-labelledby="stage">
+      <h2 id="stage" class="unseen">
+        The network
+      </h2>
+      {controls.tour ? (
+        <TourCaption tour={controls.tour} />
+      ) : (
+        <Toolbar picture={picture} controls={controls} sampled={sampled.value} />
+      )}
+      <NetworkPicture
+        picture={picture}
+        marks={marks.value}
+        spotlight={controls.tour?.accounts}
+        nodeControls={(node) => <NodeMenu node={node} />}
+        queueControls={(queue) => <QueueMenu queue={queue} />}
+      />
+      <Legend />
+    </section>
+  );
+}
+
+function Requests({ picture }: { readonly picture: Picture }): JSX.Element {
+  const [kind, setKind] = useState<'transfer' | 'withdrawal'>('transfer');
+  return (
+    <section class="card requests" aria-labelledby="requests">
+      <header>
+        <h2 id="requests">Try it</h2>
+        <Choice
+          label="Kind of request"
+          options={[
+            ['transfer', 'Transfer'],
+            ['withdrawal', 'Cash'],
+          ]}
+          value={kind}
+          onChange={setKind}
+        />
+      </header>
+      <div hidden={kind !== 'transfer'}>
+        <TransferForm picture={picture} />
+      </div>
+      <div hidden={kind !== 'withdrawal'}>
+        <WithdrawalForm picture={picture} />
+      </div>
+    </section>
+  );
+}

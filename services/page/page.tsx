@@ -1,0 +1,50 @@
+import { FolderOpen } from 'lucide-preact';
+import type { JSX } from 'preact';
+import { connection } from './connection/live-network.ts';
+import { attempt, Complaint } from './controls/complaint.tsx';
+import icon from './icon.svg';
+import { LiveView } from './live-view.tsx';
+import { openTrace, replay } from './replay/open-trace.ts';
+import { ReplayView } from './replay/replay-view.tsx';
+
+const connectionTags = {
+  connecting: ['quiet', 'Connecting'],
+  live: ['good', 'Live'],
+  lost: ['bad solid', 'Connection lost. Trying again…'],
+  full: ['warn solid', 'Too many pages are open. Waiting for a place…'],
+  locked: ['quiet', 'Locked'],
+} as const;
+
+export function Page(): JSX.Element {
+  const [tone, words] = replay.value ? ['plain', 'Replay'] : connectionTags[connection.value];
+  return (
+    <>
+      <header class="masthead">
+        <img src={icon} alt="" />
+        <h1>queuebank</h1>
+        <p class="motto">Money moves between banks exactly once, whatever you break.</p>
+        <p class={`tag ${tone}`} role="status" aria-label="Connection">
+          {words}
+        </p>
+        <label class="button">
+          <FolderOpen /> Open a trace
+          <input
+            class="unseen"
+            type="file"
+            accept=".json,application/json"
+            onChange={({ currentTarget: input }) => {
+              const [file] = input.files ?? [];
+              if (file) attempt(openTrace(file));
+              // So that choosing the same file again is a change too.
+              input.value = '';
+            }}
+          />
+        </label>
+      </header>
+      <main>
+        <Complaint />
+        {replay.value ? <ReplayView key={replay.value} replay={replay.value} /> : <LiveView />}
+      </main>
+    </>
+  );
+}

@@ -1,0 +1,56 @@
+import { CircleCheck, CircleHelp, TriangleAlert } from 'lucide-preact';
+import type { JSX } from 'preact';
+import type { Totals } from '../../../shared/api/live.ts';
+import { centsOf } from '../../../shared/client/client-world.ts';
+import { dollars, plural } from '../format.ts';
+
+const verdicts = {
+  passes: { Icon: CircleCheck, words: 'Audit passes' },
+  fails: { Icon: TriangleAlert, words: 'Audit fails' },
+  unknown: { Icon: CircleHelp, words: 'No verdict yet' },
+} as const;
+
+/** Balances + in flight = opening total. The sign in the middle is worked out here, from the figures shown. */
+export function Equation({ totals }: { readonly totals: Totals | undefined }): JSX.Element {
+  const verdict = totals?.verdict ?? 'unknown';
+  const { Icon, words } = verdicts[verdict];
+  const balanced = !totals || centsOf(totals.balances) + centsOf(totals.inMessages) === centsOf(totals.opening);
+  const term = (name: string, label: string, amount: string | undefined): JSX.Element => (
+    <p class="term" data-term={name}>
+      <span>{label}</span> <b>{amount ? dollars(amount) : '…'}</b>
+    </p>
+  );
+  return (
+    <section class={`card equation ${verdict}`} aria-label="Conservation of money">
+      <div class="terms">
+        {term('balances', 'All balances', totals?.balances)}
+        <span class="operator">+</span>
+        {term('in-flight', 'In flight', totals?.inMessages)}
+        <span class={balanced ? 'operator' : 'operator unequal'}>{balanced ? '=' : '≠'}</span>
+        {term('opening', 'Opening total', totals?.opening)}
+      </div>
+      <div class="verdict">
+        <Icon />
+        <p>
+          <b role="status">{words}</b>
+          <span>{remark(totals)}</span>
+        </p>
+      </div>
+      {totals && totals.findings.length > 0 && (
+        <ul class="findings">
+          {totals.findings.map((finding) => (
+            <li key={finding}>{finding}</li>
+          ))}
+        </ul>
+      )}
+    </section>
+  );
+}
+
+function remark(totals: Totals | undefined): string {
+  if (!totals || totals.verdict === 'unknown') return 'Nothing has been found wrong so far';
+  if (totals.verdict === 'fails') return 'The books are wrong';
+  return totals.unchecked > 0
+    ? `Sampled: ${plural(totals.unchecked, 'transfer')} checked in sum only`
+    : 'No money lost, made or moved twice';
+}

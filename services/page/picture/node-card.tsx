@@ -1,0 +1,128 @@
+import { Banknote, Bomb, DatabaseZap, Landmark, Pause, RotateCw, Scissors, Skull, WifiOff } from 'lucide-preact';
+import type { ComponentChildren, JSX } from 'preact';
+import type { PicturedAccount, PicturedNode } from '../../../shared/api/live.ts';
+import { centsOf } from '../../../shared/client/client-world.ts';
+import { formatCents } from '../../../shared/model/money.ts';
+import { dollars, nodeName, plural, signedDollars } from '../format.ts';
+import { type Mark, marksAt } from './marks.ts';
+
+interface Props {
+  readonly node: PicturedNode;
+  readonly marks: readonly Mark[];
+  readonly spotlight: readonly string[] | undefined;
+  readonly children: ComponentChildren;
+}
+
+const purposeWords = {
+  requested: 'requested',
+  confirmed: 'confirmed',
+  income: 'Penalty income',
+  approved: 'Set aside for ATMs',
+  cash: 'Cash paid out',
+} as const;
+
+export function NodeCard({ node, marks, spotlight, children }: Props): JSX.Element {
+  const holding = node.accounts.filter(isHolding);
+  const customers = node.accounts.filter(({ purpose }) => !purpose);
+  const shown = pickCustomers(customers, node.role === 'clearing' ? 6 : 2, spotlight);
+  const rest = customers.filter((account) => !shown.includes(account));
+  const restCents = rest.reduce((sum, { balance }) => sum + centsOf(balance), 0n);
+  // The bank's own accounts would only distract until there is something in them.
+  const own = node.accounts.filter(
+    (account) => account.purpose === 'cash' || (account.purpose && !isHolding(account) && account.balance !== '0.00'),
+  );
+  const row = (account: PicturedAccount): JSX.Element => (
+    <AccountRow key={account.id} account={account} change={marksAt(marks, `posted ${account.id}`).at(-1)} />
+  );
+  return (
+    <section class={`node ${node.role} ${node.state}`} aria-label={nodeName(node)} data-node={node.id}>
+      <header>
+        {node.role === 'atm' ? <Banknote /> : <Landmark />}
+        <h3>{nodeName(node)}</h3>
+        {children}
+      </header>
+      {node.role === 'clearing' && <p class="role">The clearing bank takes every transfer and queues its messages.</p>}
+      <Conditions node={node} marks={marks} />
+      <dl>
+        {shown.map(row)}
+        {rest.length > 0 && (
+          <div class="account rest">
+            <dt>{node.moreAccounts ? 'Other accounts' : plural(rest.length, 'other')}</dt>
+            <dd>{node.moreAccounts ? 'not shown' : dollars(formatCents(restCents))}</dd>
+          </div>
+        )}
+        {own.map(row)}
+      </dl>
+      {holding.length > 0 && (
+        <div class="holding">
+          <h4>Holding accounts</h4>
+          <dl>{holding.map(row)}</dl>
+        </div>
+      )}
+    </section>
+  );
+}
+
+function pickCustomers(
+  customers: PicturedAccount[],
+  room: number,
+  spotlight: readonly string[] = [],
+): PicturedAccount[] {
+  const lit = customers.filter(({ id }) => spotlight.includes(id));
+  if (lit.length > 0) return lit;
+  // The line that sums up the rest takes a row too.
+  return customers.length <= room ? customers : customers.slice(0, room - 1);
+}
+
+function isHolding({ purpose }: PicturedAccount): boolean {
+  return purpose === 'requested' || purpose === 'confirmed';
+}
+
+function Conditions({ node, marks }: Pick<Props, 'node' | 'marks'>): JSX.Element {
+  const tag = (tone: string, icon: JSX.Element | null, words: string): JSX.Element => (
+    <li class={`tag ${tone}`}>
+      {icon}
+      {words}
+    </li>
+  );
+  const running = node.state === 'running';
+  const crash = marksAt(marks, `crashed ${node.id}`).at(-1)?.happening;
+  // A restart can be over before anyone has seen it.
+  const justDied = marksAt(marks, `died ${node.id}`).length > 0;
+  return (
+    <ul class="conditions">
+      {node.state === 'stopped' && tag('bad solid', <Skull />, 'Dead')}
+      {node.state === 'starting' && tag('bad solid', <Skull />, 'Dead, restarting')}
+      {node.state === 'paused' && tag('warn solid', <Pause />, 'Frozen')}
+      {running && justDied && tag('bad', <RotateCw />, 'Died and restarted')}
+      {crash?.type === 'crashed' && tag('bad', null, `at ${crash.point}`)}
+      {node.cut && tag('bad', <Scissors />, 'Cut off')}
+      {running && node.mode === 'partition' && tag('warn solid', <WifiOff />, 'Partition mode')}
+      {running && node.mode === 'normal' && tag('quiet', null, 'Normal mode')}
+      {node.unreadable && tag('bad', <DatabaseZap />, 'Database silent')}
+      {node.crashAt.map((point) => tag('warn', <Bomb />, `Dies at ${point}`))}
+    </ul>
+  );
+}
+
+function AccountRow({ account, change }: { account: PicturedAccount; change: Mark | undefined }): JSX.Element {
+  const { id, purpose, closed, balance } = account;
+  const posted = change?.happening.type === 'posted' ? change.happening.amount : undefined;
+  return (
+    <div class="account" data-account={id}>
+      <dt title={account.overdraft ? `${id} may be overdrawn` : id}>
+        {purpose && !isHolding(account) ? <small>{purposeWords[purpose]}</small> : id}
+        {purpose && isHolding(account) && <small> {purposeWords[purpose]}</small>}
+        {closed && <small> closed</small>}
+      </dt>
+      <dd>
+        {posted && (
+          <span key={change?.id} class={`change ${posted.startsWith('-') ? 'debit' : 'credit'}`}>
+            {signedDollars(posted)}
+          </span>
+        )}
+        <b class={balance.startsWith('-') ? 'overdrawn' : ''}>{dollars(balance)}</b>
+      </dd>
+    </div>
+  );
+}

@@ -1,0 +1,144 @@
+import type { CrashPoint } from '../model/crash-points.ts';
+import type { Fault, MisdeliveryType } from '../model/faults.ts';
+import type { Message } from '../model/messages.ts';
+import type { AccountId, NodeId } from '../model/network.ts';
+import type { Pace } from '../model/pace.ts';
+import type { AtmMode } from '../model/records.ts';
+
+// What the console tells its page. Amounts are strings with two decimals, as everywhere in the API.
+
+export interface PicturedAccount {
+  readonly id: AccountId;
+  readonly balance: string;
+  readonly overdraft: boolean;
+  readonly closed: boolean;
+  /** What an internal account is for. Null for a customer's. */
+  readonly purpose: 'requested' | 'confirmed' | 'income' | 'approved' | 'cash' | null;
+}
+
+export interface PicturedNode {
+  readonly id: NodeId;
+  readonly role: 'clearing' | 'bank' | 'atm';
+  readonly state: 'running' | 'starting' | 'paused' | 'stopped';
+  readonly cut: boolean;
+  readonly crashAt: readonly CrashPoint[];
+  readonly mode: AtmMode | null;
+  /** Its database did not answer, so its figures are the last ones seen. */
+  readonly unreadable: boolean;
+  /** Those of the network file come first. */
+  readonly accounts: readonly PicturedAccount[];
+  /** It holds more accounts than are listed. */
+  readonly moreAccounts: boolean;
+}
+
+export interface PicturedMessage {
+  readonly seq: number;
+  readonly kind: Message['kind'];
+  readonly amount: string | null;
+  readonly text: string;
+}
+
+export interface PicturedQueue {
+  readonly name: string;
+  readonly from: NodeId;
+  readonly to: NodeId;
+  readonly head: number;
+  readonly nq: number;
+  readonly skipped: number;
+  readonly halted: string | null;
+  readonly misdeliveries: readonly { readonly type: MisdeliveryType; readonly rate: number }[];
+  /** The first few messages after NQ. */
+  readonly waiting: readonly PicturedMessage[];
+}
+
+/** A network at one moment. The live stream and a replayed trace both come down to this. */
+export interface Picture {
+  readonly nodes: readonly PicturedNode[];
+  readonly queues: readonly PicturedQueue[];
+  readonly brokerUp: boolean;
+}
+
+/** The two sides of the conservation equation, and the audit's verdict. */
+export interface Totals {
+  readonly balances: string;
+  /** The signed value of unprocessed messages: a credit counts up and a debit down. */
+  readonly inMessages: string;
+  readonly opening: string;
+  readonly verdict: 'passes' | 'fails' | 'unknown';
+  /** What is wrong, or why there is no verdict. */
+  readonly findings: readonly string[];
+  /** Transfers that came too fast to be checked one by one. The equation covers them too. */
+  readonly unchecked: number;
+}
+
+/** What two pictures in a row cannot tell. */
+export type NetworkHappening =
+  | {
+      /** A range is `sent` to the broker, and is `delivered` when its receiver takes it from there. */
+      readonly type: 'sent' | 'delivered' | MisdeliveryType;
+      readonly queue: string;
+      readonly first: number;
+      readonly last: number;
+    }
+  | { readonly type: 'crashed'; readonly node: NodeId; readonly point: CrashPoint }
+  | { readonly type: 'died' | 'ready'; readonly node: NodeId }
+  | { readonly type: 'fault'; readonly fault: Fault };
+
+/** One point of each chart. */
+export interface Measurement {
+  readonly atMs: number;
+  readonly transfersPerSecond: number;
+  readonly backlog: number;
+  /** The slowest of the sampled transfers that finished since the last measurement. */
+  readonly settlementMs: number | null;
+}
+
+export interface TourListing {
+  readonly id: string;
+  readonly name: string;
+  /** Why this network cannot show it. */
+  readonly obstacle: string | null;
+}
+
+export interface TourProgress {
+  readonly id: string;
+  readonly name: string;
+  readonly state: 'playing' | 'paused' | 'finished' | 'failed';
+  /** 0 while the network is being made ready. */
+  readonly step: number;
+  readonly steps: number;
+  readonly sentence: string;
+  /** What the step's request was answered, or what its check found. */
+  readonly result: string | null;
+  readonly accounts: readonly AccountId[];
+}
+
+/** What any page can change, and every page shows. */
+export interface Controls {
+  readonly pace: Pace;
+  readonly traffic: { readonly running: boolean; readonly perSecond: number; readonly mostPerSecond: number };
+  readonly tours: readonly TourListing[];
+  readonly tour: TourProgress | null;
+}
+
+/** One line of `GET /v1/live/stream`: whatever has changed. The first holds all that is known. */
+export interface Update {
+  readonly picture?: Picture;
+  readonly totals?: Totals;
+  readonly controls?: Controls;
+  readonly measurement?: Measurement;
+  readonly happenings?: readonly NetworkHappening[];
+  /** Happenings were left out, because there were too many. */
+  readonly sampled?: boolean;
+}
+
+export interface OutboxPage {
+  readonly messages: readonly (PicturedMessage & { readonly at: string; readonly key: string | null })[];
+}
+
+export interface RecentTransfer {
+  readonly id: string;
+  readonly from: AccountId;
+  readonly to: AccountId;
+  readonly amount: string;
+}
