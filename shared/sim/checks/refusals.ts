@@ -42,8 +42,9 @@ function checkRefusal(
     return;
   }
   const payer = ledgers.of(commit.node).accounts.get(from);
+  const checksFunds = ledgers.clearing.transfers.get(id)?.route === 'holding';
   if (!payer) violate(`only the bank of ${from} knows its balance`);
-  else if (payer.overdraft) violate(`${from} has an overdraft`);
+  else if (payer.overdraft && !checksFunds) violate(`${from} has an overdraft`);
   else if (wasCovered(ledgers, commit, from, amount)) violate(`${from} held the ${formatCents(amount)}`);
 }
 
