@@ -1,5 +1,6 @@
 import { Agent, type IncomingHttpHeaders, type OutgoingHttpHeaders, request } from 'node:http';
 import type { NodeReport } from '../../shared/api/node-report.ts';
+import { limits } from '../../shared/model/limits.ts';
 import type { NodeId } from '../../shared/model/network.ts';
 import type { NetworkControl, NodeProcess } from '../../shared/runtime/network-control.ts';
 import { Unavailable } from '../../shared/runtime/unavailable.ts';
@@ -13,6 +14,8 @@ export interface NodeRequest {
   readonly headers?: OutgoingHttpHeaders;
   readonly body?: Buffer | undefined;
   readonly withinMs: number;
+  /** The request is given up once this has closed. */
+  readonly caller?: { readonly destroyed: boolean } | undefined;
 }
 
 export interface NodeAnswer {
@@ -24,6 +27,7 @@ export interface NodeAnswer {
 interface OpenRequest {
   readonly node: NodeId;
   readonly deadlineMs: number;
+  readonly caller: NodeRequest['caller'];
   abandon(why: string): void;
 }
 
@@ -50,6 +54,7 @@ export class NodeConnections {
     if (!trusted) await this.refresh();
     const process = this.#find(node);
     if (!process?.up) throw new Unavailable(`${node} is ${process?.state ?? 'unknown'}.`);
+    if (this.#isFull(node)) throw new Unavailable(`Too many requests are waiting for ${node}.`);
     return this.#exchange(process, outgoing);
   }
 
@@ -74,11 +79,17 @@ export class NodeConnections {
     this.#agent.destroy();
   }
 
+  #isFull(node: NodeId): boolean {
+    const most = limits.maxForwardedRequests;
+    return this.#open.size >= most && [...this.#open].filter((open) => open.node === node).length >= most;
+  }
+
   #find(node: NodeId): NodeProcess | undefined {
     return this.#processes.find(({ id }) => id === node);
   }
 
-  #exchange({ id, url }: NodeProcess, { method, path, headers, body, withinMs }: NodeRequest): Promise<NodeAnswer> {
+  #exchange({ id, url }: NodeProcess, outgoing: NodeRequest): Promise<NodeAnswer> {
+    const { method, path, headers, body, withinMs, caller } = outgoing;
     return new Promise((resolve, reject) => {
       const options = { method, path, headers: { ...headers, ...this.#authorization }, agent: this.#agent };
       const lost = (): void => open.abandon('went down before it answered');
@@ -93,6 +104,7 @@ export class NodeConnections {
       const open: OpenRequest = {
         node: id,
         deadlineMs: Date.now() + withinMs,
+        caller,
         abandon: (why) => {
           this.#open.delete(open);
           sent.destroy();
@@ -110,7 +122,9 @@ export class NodeConnections {
     if (this.#watching || this.#open.size === 0) return;
     this.#watching = true;
     setTimeout(async () => {
-      for (const open of this.#open) if (Date.now() > open.deadlineMs) open.abandon('did not answer in time');
+      for (const open of this.#open) {
+        if (Date.now() > open.deadlineMs || open.caller?.destroyed) open.abandon('did not answer in time');
+      }
       if (this.#open.size > 0) await this.refresh().catch(() => undefined);
       this.#watching = false;
       this.#watch();

@@ -3,14 +3,13 @@ import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { startConsole } from '../../services/console/console.ts';
 import { stateView } from '../../shared/api/state.ts';
 import type { Fault } from '../../shared/model/faults.ts';
-import { Database } from '../../shared/runtime/postgres/database.ts';
 import { type Answer, call } from './http.ts';
 import { patiently, type Served, serve } from './served.ts';
 
 const token = 'open-sesame';
 let network: Served;
 beforeAll(async () => {
-  network = await serve({ token, adjustNode: (settings) => ({ ...settings, token }) });
+  network = await serve({ token });
 });
 afterAll(() => network?.close());
 
@@ -181,10 +180,7 @@ test('while the servers are down, counts are the last known and no password show
 test('a link whose histories have diverged shows as halted, with the reason', async () => {
   await network.settle();
   await inject({ type: 'stop', node: 'A' });
-  const { databaseUrls, embedded } = network.control;
-  const database = new Database({ url: databaseUrls.get('A') ?? '', embedded });
-  await database.query("UPDATE links SET token = 'another history'");
-  await database.close();
+  await network.sql('A', "UPDATE links SET token = 'another history'");
   await inject({ type: 'start', node: 'A' });
   await expect.poll(() => queue('Q1'), patiently).toMatchObject({ halted: expect.any(String) });
   expect(await problems()).toContainEqual(expect.stringMatching(/^Q1 is halted: ./));

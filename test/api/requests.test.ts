@@ -1,9 +1,12 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { auditView } from '../../shared/api/audit.ts';
 import { problem } from '../../shared/api/problem.ts';
 import { timelineView } from '../../shared/api/timeline.ts';
+import { limits } from '../../shared/model/limits.ts';
 import { type Answer, type Call, call } from './http.ts';
-import { type Served, serve } from './served.ts';
+import { patiently, type Served, serve } from './served.ts';
 
 let network: Served;
 beforeAll(async () => {
@@ -235,6 +238,21 @@ describe('input', () => {
     expect((await network.client.timeline('bulk-7777')).steps).toHaveLength(3);
   });
 
+  test('the console turns batches away while it holds too many, and takes them again later', async () => {
+    const path = '/v1/transfers/batch';
+    const headers = { 'content-type': 'application/json', 'content-length': limits.maxBatchBodyBytes };
+    const slowUploads = Array.from({ length: limits.maxOpenBatchBytes / limits.maxBatchBodyBytes + 1 }, () => {
+      const upload = request(network.url + path, { method: 'POST', headers, agent: false }).on('error', () => {});
+      upload.write('{');
+      return upload;
+    });
+    const emptyBatch = async () => (await network.call(path, { body: { transfers: [] } })).status;
+    const [turnedAway] = await Promise.any(slowUploads.map((upload) => once(upload, 'response')));
+    expect([turnedAway.statusCode, await emptyBatch()]).toEqual([503, 503]);
+    for (const upload of slowUploads) upload.destroy();
+    await expect.poll(emptyBatch, patiently).toBe(202);
+  });
+
   test.each<[string, Call, number, RegExp]>([
     ['/v1/accounts/alcie', {}, 404, /Did you mean alice\?/],
     ['/v1/accounts/bbo/entries', {}, 404, /Did you mean bob\?/],
@@ -332,6 +350,7 @@ describe('timelines', () => {
     ['A', 'B', '', 'settled', 'C accepted, A debited, C confirmed, C released, B credited'],
     ['A', 'C', '', 'settled', 'C accepted, A debited, C confirmed, C released'],
     ['C', 'B', '', 'settled', 'C accepted, C released, B credited'],
+    ['C', 'B', 'poor', 'refused', 'C refused'],
     ['A', 'B', 'poor', 'refused', 'C accepted, A refused, C refused'],
     [
       'A',

@@ -2,7 +2,6 @@ import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { freePort } from '../../services/supervisor/processes/free-port.ts';
-import { Database } from '../../shared/runtime/postgres/database.ts';
 import { type Served, serve } from '../api/served.ts';
 
 const main = fileURLToPath(new URL('../../dist/services/cli/main.js', import.meta.url));
@@ -136,9 +135,6 @@ test('audit passes, and fails once a balance is tampered with', async () => {
     0,
     { ok: true, violations: [], openingTotal: '1800.00', inFlight: '0.00' },
   ]);
-  const { databaseUrls, embedded } = network.control;
-  const database = new Database({ url: databaseUrls.get('A') ?? '', embedded });
-  await database.query("UPDATE accounts SET balance = balance + 123 WHERE id = 'A1'");
-  await database.close();
+  await network.sql('A', "UPDATE accounts SET balance = balance + 123 WHERE id = 'A1'");
   expect(await cli('audit')).toMatchObject({ status: 1, stdout: expect.stringMatching(/Audit failed.*1\.23/s) });
 });
