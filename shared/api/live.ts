@@ -47,8 +47,8 @@ export interface PicturedQueue {
   readonly skipped: number;
   readonly halted: string | null;
   readonly misdeliveries: readonly { readonly type: MisdeliveryType; readonly rate: number }[];
-  /** The first few messages after NQ. */
-  readonly waiting: readonly PicturedMessage[];
+  /** The first few messages after NQ, or the last message if none waits. None under load. */
+  readonly messages: readonly PicturedMessage[];
 }
 
 /** A network at one moment. The live stream and a replayed trace both come down to this. */

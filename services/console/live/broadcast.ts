@@ -90,7 +90,11 @@ export class Broadcast {
 
     const state = this.#state ?? (await this.#context.state.read());
     if (!this.#changed) this.#state = state;
-    const { picture, transferCount } = await this.#pictures.read(state, this.#controls().tour?.accounts ?? []);
+    const { picture, transferCount } = await this.#pictures.read(
+      state,
+      this.#controls().tour?.accounts ?? [],
+      this.#busy,
+    );
     const measurement = beat ? this.#meter.measure(picture, transferCount) : undefined;
     if (measurement) {
       this.#busy = eventsSinceBeat > busyEventsPerSecond || measurement.transfersPerSecond > busyTransfersPerSecond;

@@ -2,7 +2,7 @@ import type { OutboxPage, PicturedMessage } from '../../../shared/api/live.ts';
 import type { Message } from '../../../shared/model/messages.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import type { Queue } from '../../../shared/model/network.ts';
-import { decodeMessage } from '../../../shared/runtime/message-codec.ts';
+import { decodeMessages } from '../../../shared/runtime/message-codec.ts';
 import type { NodeDatabases } from '../databases.ts';
 
 interface OutboxRow {
@@ -28,8 +28,7 @@ export async function readMessages(
   );
   return rows.flatMap(({ firstSeq, at, messages }) => {
     const start = Math.max(first, firstSeq);
-    const wanted: object[] = JSON.parse(messages).slice(start - firstSeq, last + 1 - firstSeq);
-    return wanted.map(decodeMessage).map((message, index) => ({
+    return decodeMessages(messages, start - firstSeq, last + 1 - firstSeq).map((message, index) => ({
       ...pictureMessage(start + index, message),
       at: at.toISOString(),
       key: 'id' in message ? message.id : null,

@@ -6,17 +6,14 @@ import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import { readMessages } from './messages.ts';
 import { type Figures, NodeBooks } from './node-books.ts';
 
-const maxWaitingShown = 3;
-
-/** A longer backlog moves too fast to read, and its outbox rows are large. */
-const maxLabelledBacklog = 200;
+const maxMessagesShown = 3;
 
 /** Joins the processes' state, which changes seldom, with fresh figures from the databases. */
 export class PictureReader {
   readonly #clearing: NodeId;
   readonly #databases: NodeDatabases;
   readonly #books: readonly (readonly [NodeId, NodeBooks])[];
-  readonly #waiting = new Map<string, readonly PicturedMessage[]>();
+  readonly #messages = new Map<string, readonly PicturedMessage[]>();
 
   constructor(definition: NetworkDefinition, databases: NodeDatabases) {
     this.#clearing = definition.clearing;
@@ -24,9 +21,11 @@ export class PictureReader {
     this.#books = nodesOf(definition).map((id) => [id, new NodeBooks(id, definition, databases)]);
   }
 
+  /** While `busy`, messages move too fast to be read and their outbox rows are large, so they are left out. */
   async read(
     state: StateView,
     alsoAccounts: readonly AccountId[],
+    busy: boolean,
   ): Promise<{ picture: Picture; transferCount: number }> {
     const figures = new Map(
       await Promise.all(this.#books.map(async ([id, books]) => [id, await books.read(alsoAccounts)] as const)),
@@ -46,27 +45,27 @@ export class PictureReader {
     const queues = await Promise.all(
       state.queues.map(async (queue) => {
         const pictured = pictureQueue(queue, figures.get(queue.from), figures.get(queue.to));
-        return { ...pictured, waiting: readable(queue.from) ? await this.#readWaiting(pictured) : [] };
+        return { ...pictured, messages: !busy && readable(queue.from) ? await this.#readMessages(pictured) : [] };
       }),
     );
     const transferCount = figures.get(this.#clearing)?.transferCount ?? 0;
     return { picture: { nodes, queues, brokerUp: state.broker.up }, transferCount };
   }
 
-  async #readWaiting(queue: Omit<PicturedQueue, 'waiting'>): Promise<readonly PicturedMessage[]> {
+  async #readMessages(queue: Omit<PicturedQueue, 'messages'>): Promise<readonly PicturedMessage[]> {
     const { name, nq, head } = queue;
-    if (head <= nq || head - nq > maxLabelledBacklog) return [];
-    const last = Math.min(head, nq + maxWaitingShown);
+    if (head === 0) return [];
+    const [first, last] = [Math.min(nq + 1, head), Math.min(nq + maxMessagesShown, head)];
     // Outbox rows never change, so the same numbers are the same messages.
-    const known = this.#waiting.get(name);
-    if (known?.[0]?.seq === nq + 1 && known.at(-1)?.seq === last) return known;
-    const messages = (await readMessages(this.#databases, queue, nq + 1, last).catch(blankIfUnreachable)) ?? [];
-    this.#waiting.set(name, messages);
+    const known = this.#messages.get(name);
+    if (known?.[0]?.seq === first && known.at(-1)?.seq === last) return known;
+    const messages = (await readMessages(this.#databases, queue, first, last).catch(blankIfUnreachable)) ?? [];
+    this.#messages.set(name, messages);
     return messages;
   }
 }
 
-function pictureQueue(queue: QueueState, sender?: Figures, receiver?: Figures): Omit<PicturedQueue, 'waiting'> {
+function pictureQueue(queue: QueueState, sender?: Figures, receiver?: Figures): Omit<PicturedQueue, 'messages'> {
   const { name, from, to, halted } = queue;
   const { head } = sender?.links.find(({ peer }) => peer === to) ?? queue;
   const { nq, skipped } = receiver?.links.find(({ peer }) => peer === from) ?? queue;

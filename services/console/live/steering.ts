@@ -1,3 +1,4 @@
+import type { QueueState } from '../../../shared/api/state.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
 import { misdeliveryTypes } from '../../../shared/model/faults.ts';
 import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
@@ -6,6 +7,9 @@ import { Refusal } from '../../../shared/model/refusal.ts';
 import type { Steering as Order } from '../../../shared/runtime/network-control.ts';
 import type { ConsoleContext } from '../context.ts';
 import { readLinks } from '../state/links.ts';
+
+/** Each queue's age is read at its own moment. A debit and its credit still go in the order of their queues. */
+const sameAgeWithinMs = 250;
 
 /** What the page does to the whole network: set its pace, let one range through, and end all faults. */
 export class Steering {
@@ -34,9 +38,11 @@ export class Steering {
       return control.steer(clearing, { type: 'let-through', peer: clearing });
     }
 
+    const oldestMs = Math.max(...queues.map(({ backlogAgeMs }) => backlogAgeMs));
+    const youth = ({ backlogAgeMs }: QueueState): number => Math.floor((oldestMs - backlogAgeMs) / sameAgeWithinMs);
     const waiting = queues
       .filter(({ name, backlog }) => backlog > 0 && name === (queueName ?? name))
-      .sort((one, other) => other.backlogAgeMs - one.backlogAgeMs);
+      .sort((one, other) => youth(one) - youth(other));
     for (const { from, to, head, sender } of waiting) {
       if (sender === 'streaming' && (await this.#sent(from, to)) < head) {
         return control.steer(from, { type: 'let-through', peer: to });

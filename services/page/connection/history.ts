@@ -1,7 +1,7 @@
 import { signal } from '@preact/signals';
 import type { Picture } from '../../../shared/api/live.ts';
 import { describeFault } from '../../../shared/scenario/describe.ts';
-import { type Happening, messageOf } from '../picture/happenings.ts';
+import type { Happening } from '../picture/happenings.ts';
 import { narrate } from '../picture/narrate.ts';
 
 const maxKept = 60;
@@ -24,7 +24,7 @@ let lastId = 0;
 export function recordHappenings(happenings: readonly Happening[], picture: Picture): void {
   for (const happening of happenings) {
     const entry = (text: string): Entry => ({ id: ++lastId, atMs: Date.now(), type: happening.type, text });
-    const sentence = narrate(happening, picture, messageOf(happening, picture));
+    const sentence = narrate(happening, picture);
     if (sentence) journal.value = [entry(sentence), ...journal.value].slice(0, maxKept);
 
     const fault = faultIn(happening);

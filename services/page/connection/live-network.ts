@@ -43,13 +43,12 @@ export function connect(): void {
 }
 
 function receive(update: Update, happenings: readonly Happening[]): void {
-  const before = picture.value;
   if (update.picture) picture.value = update.picture;
   if (update.totals) totals.value = update.totals;
   if (update.controls) controls.value = update.controls;
   if (update.sampled !== undefined) sampled.value = update.sampled;
   if (update.measurement) measurements.value = [...measurements.value, update.measurement].slice(-chartedSeconds);
   if (!picture.value) return;
-  markHappenings(happenings, before, picture.value, controls.value?.pace ?? 'normal');
+  markHappenings(happenings, picture.value, controls.value?.pace ?? 'normal');
   recordHappenings(happenings, picture.value);
 }

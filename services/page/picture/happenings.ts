@@ -1,4 +1,4 @@
-import type { NetworkHappening, Picture, PicturedMessage } from '../../../shared/api/live.ts';
+import type { NetworkHappening, Picture, PicturedMessage, PicturedQueue } from '../../../shared/api/live.ts';
 import { centsOf } from '../../../shared/client/client-world.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 
@@ -32,9 +32,12 @@ export function changesBetween(before: Picture, after: Picture): Happening[] {
   return [...applied, ...posted, ...enqueued];
 }
 
+export function queueOf(happening: Happening, picture: Picture): PicturedQueue | undefined {
+  return picture.queues.find(({ name }) => 'queue' in happening && name === happening.queue);
+}
+
 /** The message that a happening is about, if it is about just one and the picture holds it. */
-export function messageOf(happening: Happening, picture: Picture | undefined): PicturedMessage | undefined {
+export function messageOf(happening: Happening, queue: PicturedQueue | undefined): PicturedMessage | undefined {
   if (!('first' in happening) || happening.first !== happening.last) return undefined;
-  const queue = picture?.queues.find(({ name }) => name === happening.queue);
-  return queue?.waiting.find(({ seq }) => seq === happening.first);
+  return queue?.messages.find(({ seq }) => seq === happening.first);
 }

@@ -2,8 +2,10 @@ import { OctagonX, Scissors, SkipForward } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
 import type { PicturedMessage, PicturedQueue } from '../../../shared/api/live.ts';
 import { count, numbers, shortDollars } from '../format.ts';
-import { misdeliveryWords } from './happenings.ts';
+import { messageOf, misdeliveryWords } from './happenings.ts';
 import { type Mark, marksAt } from './marks.ts';
+
+const maxShownInBroker = 2;
 
 interface Props {
   readonly queue: PicturedQueue;
@@ -37,15 +39,25 @@ export function Lane({ queue, outward, cut, marks, children }: Props): JSX.Eleme
           ))}
           {queue.skipped > 0 && <span class="skip-count">{count(queue.skipped)} skipped</span>}
         </div>
+        {at('delivered').map((mark) => (
+          <Flight key={mark.id} mark={mark} queue={queue} />
+        ))}
+        {at('skipped').map((mark) => (
+          <Mishap key={mark.id} mark={mark} />
+        ))}
+      </div>
+      <div class="in-broker">
         {state !== 'open' && (
           <span class="blockage">
             {state === 'cut' ? <Scissors /> : <OctagonX />} {state}
           </span>
         )}
-        {[...at('sent').slice(-1), ...at('delivered')].map((mark) => (
-          <Flight key={mark.id} mark={mark} />
-        ))}
-        {[...at('misdelivered'), ...at('skipped')].map((mark) => (
+        {at('sent')
+          .slice(0, maxShownInBroker)
+          .map((mark) => (
+            <Flight key={mark.id} mark={mark} queue={queue} />
+          ))}
+        {at('misdelivered').map((mark) => (
           <Mishap key={mark.id} mark={mark} />
         ))}
       </div>
@@ -63,8 +75,9 @@ export function Lane({ queue, outward, cut, marks, children }: Props): JSX.Eleme
 
 function Outbox({ queue }: { readonly queue: PicturedQueue }): JSX.Element {
   const backlog = queue.head - queue.nq;
-  const [first, ...rest] = queue.waiting;
-  const shown = backlog === queue.waiting.length && queue.head < 1000 ? rest.slice(0, 2) : [];
+  const waiting = queue.messages.filter(({ seq }) => seq > queue.nq);
+  const [first, ...rest] = waiting;
+  const shown = backlog === waiting.length && queue.head < 1000 ? rest.slice(0, 2) : [];
   const more = backlog - 1 - shown.length;
   return (
     <div class={backlog > 0 ? 'outbox' : 'outbox empty'}>
@@ -86,8 +99,10 @@ function Outbox({ queue }: { readonly queue: PicturedQueue }): JSX.Element {
   );
 }
 
-function Flight({ mark: { happening, travelMs, message } }: { readonly mark: Mark }): JSX.Element | null {
+function Flight({ mark, queue }: { readonly mark: Mark; readonly queue: PicturedQueue }): JSX.Element | null {
+  const { happening, travelMs } = mark;
   if (happening.type !== 'sent' && happening.type !== 'delivered') return null;
+  const message = messageOf(happening, queue) ?? mark.message;
   return (
     <span class={`chip flight ${happening.type} ${toneOf(message)}`} style={{ '--travel': `${travelMs ?? 0}ms` }}>
       <b>{numbers(happening)}</b>

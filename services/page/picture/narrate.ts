@@ -1,15 +1,16 @@
-import type { Picture, PicturedMessage } from '../../../shared/api/live.ts';
+import type { Picture } from '../../../shared/api/live.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
 import { count, dollars, nodeName, numbers, plural, signedDollars } from '../format.ts';
-import { type Happening, misdeliveryWords } from './happenings.ts';
+import { type Happening, messageOf, misdeliveryWords, queueOf } from './happenings.ts';
 
 /** One sentence, or none for what the picture says well enough. */
-export function narrate(happening: Happening, picture: Picture, message?: PicturedMessage): string | undefined {
+export function narrate(happening: Happening, picture: Picture): string | undefined {
   const name = (id: string | undefined): string => {
     const node = picture.nodes.find((candidate) => candidate.id === id);
     return node ? nodeName(node) : `${id}`;
   };
-  const queue = picture.queues.find((candidate) => 'queue' in happening && candidate.name === happening.queue);
+  const queue = queueOf(happening, picture);
+  const message = messageOf(happening, queue);
   const contents = message ? `: ${message.text}` : '';
   switch (happening.type) {
     case 'enqueued':

@@ -18,7 +18,7 @@ const purposeWords = {
   confirmed: 'confirmed',
   income: 'Penalty income',
   approved: 'Set aside for ATMs',
-  cash: 'Cash paid out',
+  cash: 'Paid out',
 } as const;
 
 export function NodeCard({ node, marks, spotlight, children }: Props): JSX.Element {

@@ -65,7 +65,7 @@ function pictureOf(trace: ReplayedTrace, { nodes, accounts, queues }: Snapshot):
     }),
     queues: queues
       .filter(({ from, to }) => from !== to)
-      .map((queue) => ({ ...queue, halted: queue.halted || null, misdeliveries: [], waiting: [] })),
+      .map((queue) => ({ ...queue, halted: queue.halted || null, misdeliveries: [], messages: [] })),
     brokerUp: true,
   };
 }
