@@ -3,7 +3,9 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { registerAccounts } from './commands/accounts.ts';
 import { registerAudit } from './commands/audit.ts';
+import { registerExplore } from './commands/explore.ts';
 import { registerFault } from './commands/fault.ts';
+import { registerSim } from './commands/sim.ts';
 import { registerStatement } from './commands/statement.ts';
 import { registerStatus } from './commands/status.ts';
 import { registerTrace } from './commands/trace.ts';
@@ -23,6 +25,8 @@ const commands: ((program: Command) => void)[] = [
   registerTrace,
   registerStatement,
   registerAccounts,
+  registerSim,
+  registerExplore,
 ];
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));

@@ -1,6 +1,14 @@
 import type { NetworkDefinition, NodeId } from '../model/network.ts';
 import type { Call } from './calls.ts';
-import { allowances, type Bounds, completeBounds, isNoMore, nothingSpent, type Spent } from './explorer/bounds.ts';
+import {
+  allowances,
+  type Bounds,
+  completeBounds,
+  defaultMaxStates,
+  isNoMore,
+  nothingSpent,
+  type Spent,
+} from './explorer/bounds.ts';
 import { explorerToken } from './explorer/site-graph.ts';
 import { type Action, keyOf, type State, StateSpace, type Successor } from './explorer/state-space.ts';
 import type { Setup } from './moves.ts';
@@ -9,8 +17,6 @@ import { allProperties, type Property } from './properties.ts';
 import { type Failure, failuresOf, finish, replay, startWorkers } from './replay.ts';
 import { Scheduler } from './scheduler.ts';
 import { World } from './world.ts';
-
-export const defaultMaxStates = 3_000_000;
 
 /** After a first failure the search goes on for this long, since a more telling one is often near. */
 const encoreStates = 5_000;
@@ -29,7 +35,8 @@ export interface ExplorationOptions {
   readonly keepGoing?: boolean | undefined;
   /** The handlers may keep state outside the node, such as in a module variable. This is slower. */
   readonly moduleState?: boolean | undefined;
-  readonly onProgress?: ((states: number, faults: number) => void) | undefined;
+  /** Return false to stop the search. */
+  readonly onProgress?: ((states: number, faults: number) => unknown) | undefined;
 }
 
 export interface Exploration {
@@ -38,6 +45,8 @@ export interface Exploration {
   readonly states: number;
   /** Every run within the bounds was covered. */
   readonly complete: boolean;
+  /** Every run with up to this many faults was covered, even if the search is not complete. May be -1. */
+  readonly faultsCovered: number;
   readonly bounds: Bounds;
   /** One for each broken property, the most telling first. Each has as few faults as any that breaks it. */
   readonly failures: readonly Failure[];
@@ -72,6 +81,7 @@ class Search {
   #stateLimit: number;
   #layer: Visited[] = [];
   #faults = 0;
+  #faultsCovered = -1;
   #complete = true;
 
   constructor(program: Program, options: ExplorationOptions) {
@@ -94,7 +104,14 @@ class Search {
     }
     const failures = allProperties.flatMap((property) => this.#failures.get(property) ?? []);
     const ok = failures.length === 0;
-    return { ok, states: this.#costs.size, complete: this.#complete, bounds: this.#bounds, failures };
+    return {
+      ok,
+      states: this.#costs.size,
+      complete: this.#complete,
+      faultsCovered: this.#complete ? this.#bounds.faults : this.#faultsCovered,
+      bounds: this.#bounds,
+      failures,
+    };
   }
 
   /** Adds one more fault to every state of the last layer. */
@@ -121,6 +138,7 @@ class Search {
       if (this.#mustStop()) return;
       this.#space.forEachFree(state, (successor) => this.#visit(successor, trail, spent));
     }
+    if (this.#complete) this.#faultsCovered = this.#faults;
   }
 
   #mustStop(): boolean {
@@ -144,7 +162,9 @@ class Search {
     this.#layer.push({ state, spent, trail });
     if (costs) return;
     if (this.#space.isQuiet(state)) this.#judge(trail);
-    if (this.#costs.size % statesPerProgress === 0) this.#options.onProgress?.(this.#costs.size, this.#faults);
+    const { size } = this.#costs;
+    if (size % statesPerProgress === 0 && this.#options.onProgress?.(size, this.#faults) === false)
+      this.#stateLimit = size;
   }
 
   /** Follows the trail in a real world, lets that settle, and notes what it breaks. */

@@ -8,10 +8,10 @@ import { type Failure, failuresOf, finish, startWorld } from './replay.ts';
 import { Scheduler } from './scheduler.ts';
 import { type FaultKind, faultKinds, Storm } from './storm.ts';
 import { TraceHash } from './trace-hash.ts';
-import { randomCalls, simulatedNetwork } from './workload.ts';
+import { defaultTransfers, randomCalls, simulatedNetwork } from './workload.ts';
 import type { World } from './world.ts';
 
-export const defaultTransfers = 50;
+const callsPerGust = 12;
 
 export interface SimulationOptions {
   readonly seed: number;
@@ -52,14 +52,16 @@ export function simulate(program: Program, options: SimulationOptions): Simulati
   const hash = new TraceHash(() => scheduler.nowMs);
   world.observers.push(coverage, hash);
 
-  const longestGapMs = random.pick([2, 20, 100, 400]);
   let atMs = 0;
-  for (const call of calls) {
-    scheduler.call(call, atMs);
-    atMs += random.chance(0.3) ? 0 : random.between(0, longestGapMs);
+  for (let first = 0; first === 0 || first < calls.length; first += callsPerGust) {
+    const fromMs = atMs;
+    const longestGapMs = random.pick([2, 20, 100, 400]);
+    for (const call of calls.slice(first, first + callsPerGust)) {
+      scheduler.call(call, atMs);
+      atMs += random.chance(0.3) ? 0 : random.between(0, longestGapMs);
+    }
+    storm.addGust(scheduler, fromMs, atMs + 20);
   }
-  const outages = 2 + Math.floor(Math.min(calls.length / 10, atMs / 500));
-  storm.brew(scheduler, atMs + 20, outages, () => coverage.reached.pause++);
   scheduler.runFor(atMs + random.pick([20, 300, 3_000]));
   storm.calm();
   finish(scheduler);
@@ -74,7 +76,7 @@ export function simulate(program: Program, options: SimulationOptions): Simulati
     events,
     simulatedMs,
     traceHash: hash.digest,
-    reached: coverage.reached,
+    reached: { ...coverage.reached, pause: storm.pauses },
     world,
   };
 }

@@ -18,7 +18,7 @@ export const faultKinds = [
 
 export type FaultKind = (typeof faultKinds)[number];
 
-/** The chance of each fault in a storm of middling strength: per effect, per packet, or per outage drawn. */
+/** The chance of each fault in a storm of middling strength: per effect, per packet, or per gust. */
 const usualRates: Record<FaultKind, number> = {
   crash: 0.004,
   'failed-transaction': 0.01,
@@ -26,63 +26,67 @@ const usualRates: Record<FaultKind, number> = {
   drop: 0.06,
   duplicate: 0.06,
   delay: 0.06,
-  partition: 0.3,
-  'wipe-broker': 0.15,
-  'second-worker': 0.3,
-  pause: 0.15,
+  partition: 0.6,
+  'wipe-broker': 0.4,
+  'second-worker': 0.5,
+  pause: 0.3,
 };
 
-const outageMs = [5, 50, 400, 2_500, 6_000];
+const outageMs = [5, 50, 400, 4_000, 8_000];
 
-/** Random faults. Each run leaves some kinds out and has its own rates, since one fault can mask another. */
+type Rates = Record<FaultKind, number>;
+
+/** Random faults, in gusts. Each gust leaves some kinds out and has its own rates, since one fault can mask another. */
 export class Storm implements Weather {
+  /** How often a worker was frozen. No move shows that: it is simply not given a turn. */
+  pauses = 0;
   readonly #random: Random;
-  readonly #rates: Record<FaultKind, number>;
+  readonly #kinds: readonly FaultKind[];
   readonly #slowestStepMs: number;
+  #rates: Rates;
   #raging = true;
 
   constructor(random: Random, kinds: readonly FaultKind[]) {
     this.#random = random;
+    this.#kinds = kinds;
     this.#slowestStepMs = random.pick([1, 3, 10]);
-    const strengths = kinds.length > 2 ? [0, 0, 0.3, 1, 1, 3] : [1, 3, 6];
-    const rateOf = (kind: FaultKind): number => (kinds.includes(kind) ? usualRates[kind] * random.pick(strengths) : 0);
-    this.#rates = Object.fromEntries(faultKinds.map((kind) => [kind, rateOf(kind)])) as Record<FaultKind, number>;
+    this.#rates = this.#drawRates();
   }
 
-  /** Puts the faults that strike out of the blue on the agenda, spread over the length of the storm. */
-  brew(scheduler: Scheduler, durationMs: number, outages: number, beginPause: () => void): void {
+  /** Puts one gust on the agenda, with the faults that strike out of the blue while it lasts. */
+  addGust(scheduler: Scheduler, fromMs: number, untilMs: number): void {
     const random = this.#random;
-    const nodes = [...scheduler.world.sites.keys()];
-    // The clearing bank takes part in everything, so it is struck more often.
-    const target = (): NodeId => (random.chance(0.25) ? scheduler.world.network.clearing : random.pick(nodes));
-    const later = (run: () => void): void => scheduler.after(random.between(0, durationMs), run);
-    const lasting = (end: () => void): void => scheduler.after(random.between(1, random.pick(outageMs)), end);
-    scheduler.restartAfterMs = () => random.between(1, random.pick([5, 5, 50, 400, 2_500]));
+    const rates = this.#drawRates();
+    const { sites, network } = scheduler.world;
+    const longestRestartMs = random.pick([5, 5, 50, 400, 2_500]);
+    scheduler.after(fromMs, () => {
+      this.#rates = rates;
+      scheduler.restartAfterMs = () => random.between(1, longestRestartMs);
+    });
 
-    for (let count = 0; count < outages; count++) {
-      const node = target();
-      const site = scheduler.world.site(node);
-      if (this.#strikes('wipe-broker')) later(() => scheduler.apply({ type: 'wipe-broker' }));
-      if (this.#rates.crash > 0 && random.chance(0.1)) later(() => scheduler.kill(node, 0));
-      if (this.#strikes('partition')) {
-        later(() => scheduler.apply({ type: 'cut', node }) && lasting(() => scheduler.apply({ type: 'heal', node })));
-      }
-      if (this.#strikes('second-worker')) {
-        later(() => {
-          scheduler.apply({ type: 'start', node, worker: 1 });
-          if (random.chance(0.5)) lasting(() => this.#raging && scheduler.apply({ type: 'crash', node, worker: 1 }));
-        });
-      }
-      if (this.#strikes('pause')) {
-        later(() => {
-          const worker = site.workers[random.between(0, site.workers.length - 1)];
-          if (!worker) return;
-          beginPause();
-          scheduler.pause(worker);
-          lasting(() => scheduler.resume(worker));
-        });
-      }
-    }
+    const maybe = (rate: number, strike: (node: NodeId) => void): void => {
+      // The clearing bank takes part in everything, so it is struck more often.
+      const node = random.chance(0.25) ? network.clearing : random.pick([...sites.keys()]);
+      if (random.chance(rate)) scheduler.after(random.between(fromMs, untilMs), () => strike(node));
+    };
+    const lasting = (end: () => void): void => scheduler.after(random.between(1, random.pick(outageMs)), end);
+    maybe(rates['wipe-broker'], () => scheduler.apply({ type: 'wipe-broker' }));
+    maybe(rates.crash > 0 ? 0.2 : 0, (node) => scheduler.kill(node, 0));
+    maybe(rates.partition, (node) => {
+      if (scheduler.apply({ type: 'cut', node })) lasting(() => scheduler.apply({ type: 'heal', node }));
+    });
+    maybe(rates['second-worker'], (node) => {
+      scheduler.apply({ type: 'start', node, worker: 1 });
+      if (random.chance(0.7)) lasting(() => this.#raging && scheduler.apply({ type: 'crash', node, worker: 1 }));
+    });
+    maybe(rates.pause, (node) => {
+      const { workers } = scheduler.world.site(node);
+      const worker = workers[random.between(0, workers.length - 1)];
+      if (!worker) return;
+      this.pauses++;
+      scheduler.pause(worker);
+      lasting(() => scheduler.resume(worker));
+    });
   }
 
   calm(): void {
@@ -112,6 +116,13 @@ export class Storm implements Weather {
 
   choose(count: number): number {
     return this.#random.between(0, count - 1);
+  }
+
+  #drawRates(): Rates {
+    const strengths = this.#kinds.length > 2 ? [0, 0, 0.3, 1, 1, 3] : [1, 3, 6];
+    const rates = { ...usualRates };
+    for (const kind of faultKinds) rates[kind] *= this.#kinds.includes(kind) ? this.#random.pick(strengths) : 0;
+    return rates;
   }
 
   #strikes(kind: FaultKind): boolean {

@@ -14,6 +14,8 @@ export const simulatedNetwork: NetworkDefinition = {
   ],
 };
 
+export const defaultTransfers = 200;
+
 const amounts: readonly Cents[] = [1n, 5_00n, 10_00n, 10_00n, 20_00n, 40_00n, 60_00n, 100_00n, 150_00n, 700_00n];
 
 /** That many transfers, and among them withdrawals, openings, closings, repeats and misuses of a key. */
@@ -21,8 +23,8 @@ export function randomCalls(random: Random, network: NetworkDefinition, transfer
   const accounts: AccountOpening[] = [...network.accounts];
   const calls: Call[] = [];
   // Each run has its own mix, since a bug may need many of one kind in a row.
-  const withdrawalShare = network.atms.length > 0 ? random.pick([0, 0.2, 0.2, 0.6]) : 0;
-  const closingShare = random.pick([0, 1, 2]) / Math.max(transfers, 3);
+  const withdrawalShare = network.atms.length > 0 ? random.pick([0.1, 0.2, 0.2, 0.5]) : 0;
+  const closingShare = random.pick([0.5, 1, 2]) / Math.max(transfers, 3);
   const favourite = accounts.length > 0 ? random.pick(accounts) : undefined;
   const someone = (): AccountOpening => (favourite && random.chance(0.3) ? favourite : random.pick(accounts));
   const open = (): void => {

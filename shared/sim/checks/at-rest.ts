@@ -36,23 +36,27 @@ export function checkAtRest(world: World): void {
   ledgers.program.checkSettled?.(world);
 }
 
-/** Says what a world that will not settle is waiting for. */
+/** For a world that will not settle. A halted link or an unanswered caller is told in its own words. */
 export function reportStall(world: World): void {
   const { ledgers } = world;
-  const violate = (what: string): void => ledgers.violate('progress', `The faults have stopped, but ${what}.`);
   checkLinks(world);
+  if (ledgers.areDrained()) checkCallers(world);
+  ledgers.violate('progress', `The faults have stopped, but ${describeStall(ledgers)}.`);
+}
+
+export function describeStall(ledgers: Ledgers): string {
   for (const node of ledgers.nodes) {
     const store = ledgers.of(node);
     for (const { peer, head } of store.links) {
       const { nq } = ledgers.of(peer).link(node);
       if (nq >= head) continue;
-      if (peer === node) violate(`the money in ${ledgers.network.holding.confirmed} is never released`);
-      violate(`${ledgers.name(peer)} never processes message ${nq + 1} of ${queueName(ledgers.network, node, peer)}`);
+      if (peer === node) return `the money in ${ledgers.network.holding.confirmed} is never released`;
+      return `${ledgers.name(peer)} never processes message ${nq + 1} of ${queueName(ledgers.network, node, peer)}`;
     }
-    for (const reference of store.asking) violate(`the withdrawal ${reference} is never decided`);
+    const [reference] = store.asking;
+    if (reference) return `the withdrawal ${reference} is never decided`;
   }
-  checkCallers(world);
-  violate('the nodes never come to rest');
+  return 'the nodes never come to rest';
 }
 
 function checkEntries(ledgers: Ledgers): void {

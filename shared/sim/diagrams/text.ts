@@ -14,11 +14,11 @@ export function conclusion({ violation, damage }: Trace): string[] {
 }
 
 /** What went wrong, and the numbered steps that led there. */
-export function traceText(trace: Trace): string {
+export function traceText(trace: Trace, makeSafe = (line: string): string => line): string {
   const width = String(trace.steps.length).length;
   const steps = trace.steps.map(({ text }, index) => `  ${String(index + 1).padStart(width)}. ${text}`);
   return [[headline(trace)], steps, conclusion(trace)]
     .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
+    .map((lines) => lines.map(makeSafe).join('\n'))
     .join('\n\n');
 }

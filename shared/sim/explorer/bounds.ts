@@ -17,6 +17,8 @@ export interface Bounds {
 export type Allowance = Exclude<keyof Bounds, 'faults'>;
 export type Spent = Readonly<Record<Allowance, number>>;
 
+export const defaultMaxStates = 2_000_000;
+
 export const allowances = ['crashes', 'misdeliveries', 'databaseFaults', 'earlyTimers', 'preemptions'] as const;
 
 export const nothingSpent: Spent = { crashes: 0, misdeliveries: 0, databaseFaults: 0, earlyTimers: 0, preemptions: 0 };

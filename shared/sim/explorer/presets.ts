@@ -1,5 +1,5 @@
 import { type AccountOpening, defaultNetwork, type NetworkDefinition } from '../../model/network.ts';
-import { closing, transfer, withdrawal } from '../calls.ts';
+import { type Call, closing, transfer, withdrawal } from '../calls.ts';
 import type { ExplorationOptions } from '../explore.ts';
 
 export interface Preset extends Pick<ExplorationOptions, 'network' | 'calls' | 'secondWorkers' | 'bounds'> {
@@ -73,3 +73,14 @@ export const presets = {
 } as const satisfies Record<string, Preset>;
 
 export type PresetName = keyof typeof presets;
+
+/** That many transfers or withdrawals: the given ones, and then the same again under new keys. */
+export function repeatCalls(calls: readonly Call[], count: number): Call[] {
+  const payments = calls.filter((call) => call.type !== 'register');
+  const repeated = Array.from({ length: count }, (_, index) => {
+    const call = payments[index % payments.length] as (typeof payments)[number];
+    if (index < payments.length) return call;
+    return { ...call, request: { ...call.request, id: `${call.request.id[0]}${index + 1}` } } as Call;
+  });
+  return [...calls.filter((call) => call.type === 'register'), ...repeated];
+}

@@ -1,0 +1,48 @@
+import { availableParallelism } from 'node:os';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type FaultKind, faultKinds } from '../../../shared/sim/storm.ts';
+import { defaultTransfers } from '../../../shared/sim/workload.ts';
+import { wholeNumber } from '../options.ts';
+import { addTraceOptions } from '../simulation/options.ts';
+import type { SimOptions } from '../simulation/run-sim.ts';
+
+/** Every database is in memory, and a transfer leaves a few kilobytes in them. */
+const maxTransfers = 200_000;
+const maxRuns = 1_000_000_000;
+const maxSeed = Number.MAX_SAFE_INTEGER - maxRuns;
+
+export function registerSim(program: Command): void {
+  const command = program
+    .command('sim')
+    .description('simulate the whole network under random faults, with no servers')
+    .option('--seed <n>', 'decides the whole run; with --runs, the first of them', wholeNumber(0, maxSeed), 1)
+    .option('--runs <n>', 'how many seeds to try', wholeNumber(1, maxRuns), 1)
+    .option('--transfers <n>', 'transfers in each run', wholeNumber(0, maxTransfers), defaultTransfers)
+    .option('--faults <kinds>', `"none", or some of ${faultKinds.join(', ')} (default: all)`, parseFaults)
+    .option('--config <file>', 'a network file, in place of the built-in network')
+    .option('--jobs <n>', 'cores to use', wholeNumber(1, 256), availableParallelism())
+    .option('--trace', "write the first seed's trace and diagrams even if it passes")
+    .addOption(
+      new Option('--replay <file>', 'repeat the run in a trace file').conflicts([
+        'seed',
+        'runs',
+        'transfers',
+        'faults',
+        'config',
+        'trace',
+      ]),
+    );
+  addTraceOptions(command).action(async (options: SimOptions) => {
+    if (options.replay === undefined) await (await import('../simulation/run-sim.ts')).runSim(options);
+    else await (await import('../simulation/run-replay.ts')).runReplay(options.replay, options);
+  });
+}
+
+function parseFaults(typed: string): FaultKind[] {
+  if (typed === 'none') return [];
+  return typed.split(',').map((word) => {
+    const kind = faultKinds.find((known) => known === word.trim());
+    if (kind) return kind;
+    throw new InvalidArgumentError(`It must be "none", or some of ${faultKinds.join(', ')}, with commas between.`);
+  });
+}

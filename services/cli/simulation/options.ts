@@ -1,0 +1,15 @@
+import type { Command } from 'commander';
+import { type JsonOptions, jsonOption } from '../options.ts';
+
+export interface TraceOptions extends JsonOptions {
+  readonly out: string;
+  readonly handlers?: string | undefined;
+}
+
+/** The options that `sim` and `explore` share. */
+export function addTraceOptions(command: Command): Command {
+  return command
+    .option('--handlers <file>', "a JavaScript module whose default export replaces some of the protocol's handlers")
+    .option('--out <folder>', 'where a trace and its diagrams are written', 'queuebank-traces')
+    .addOption(jsonOption());
+}
