@@ -20,6 +20,8 @@ export const limits = {
   maxGroupRequests: 10_000,
   /** Requests that may wait for a transaction; the next one is turned away. */
   maxWaitingRequests: 40_000,
+  /** The same for HTTP calls, each of which also holds a connection. */
+  maxWaitingCalls: 4_000,
 
   maxRangeMessages: 10_000,
   /** One range is being applied while the next waits in the broker. */

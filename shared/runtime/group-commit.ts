@@ -27,7 +27,7 @@ export class GroupCommit<Request, Outcome> {
 
   /** Throws if there is no room, so that a caller can be turned away before its body is read. */
   checkRoom(): void {
-    if (this.#waitingRequests >= limits.maxWaitingRequests) {
+    if (this.#waitingRequests >= limits.maxWaitingRequests || this.#waiting.length >= limits.maxWaitingCalls) {
       throw new Unavailable('Too many requests are waiting. This one was not accepted: send it again.');
     }
   }

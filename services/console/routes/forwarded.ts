@@ -3,11 +3,11 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { accountId } from '../../../shared/api/fields.ts';
 import { nodeRoutes } from '../../../shared/api/routes.ts';
 import { noSuch } from '../../../shared/api/suggest.ts';
+import { bodyBudget } from '../../../shared/http/body-budget.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { limits } from '../../../shared/model/limits.ts';
 import { findAtm, type NodeId } from '../../../shared/model/network.ts';
-import { Unavailable } from '../../../shared/runtime/unavailable.ts';
 import type { ConsoleContext } from '../context.ts';
 
 /** For a node that is frozen without its supervisor knowing. Any other answers well before. */
@@ -66,25 +66,15 @@ export function addForwardedRoutes(server: Server, { control, directory, nodes }
       scope.route({
         method: nodeRoutes[name].method,
         url: nodeRoutes[name].url,
-        ...(name === 'submitBatch' && { bodyLimit: limits.maxBatchBodyBytes, onRequest: batchAdmission() }),
+        ...(name === 'submitBatch' && {
+          bodyLimit: limits.maxBatchBodyBytes,
+          onRequest: bodyBudget(limits.maxOpenBatchBytes),
+        }),
         handler: async (request: Request, reply) =>
           forward(await destinations[name](request.params.id), request, reply),
       });
     }
   });
-}
-
-/** Counts each batch against a budget before reading it, so that a flood cannot grow the console's memory. */
-function batchAdmission(): (request: FastifyRequest, reply: FastifyReply) => Promise<void> {
-  let openBytes = 0;
-  return async ({ headers }, reply) => {
-    const bytes = Math.min(Number(headers['content-length'] ?? Infinity), limits.maxBatchBodyBytes);
-    if (openBytes + bytes > limits.maxOpenBatchBytes) throw new Unavailable('Too many batches are under way.');
-    openBytes += bytes;
-    reply.raw.once('close', () => {
-      openBytes -= bytes;
-    });
-  };
 }
 
 function pick(headers: IncomingHttpHeaders, names: readonly string[]): IncomingHttpHeaders {

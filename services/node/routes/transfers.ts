@@ -1,5 +1,6 @@
 import { nodeRoutes } from '../../../shared/api/routes.ts';
 import { type BatchView, batchItem, type TransferView, viewOfTransfer } from '../../../shared/api/transfers.ts';
+import { bodyBudget } from '../../../shared/http/body-budget.ts';
 import { describeIssues, ProblemError, problemOf } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import type { Books } from '../../../shared/model/books.ts';
@@ -29,7 +30,7 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
     ...nodeRoutes.submitBatch,
     bodyLimit: limits.maxBatchBodyBytes,
     // Under overload, reading a batch only to turn it away would take time from those that are accepted.
-    onRequest: async () => node.submit.checkRoom(),
+    onRequest: [async () => node.submit.checkRoom(), bodyBudget(limits.maxOpenBatchBytes)],
     async handler({ body }, reply) {
       const parsed = body.transfers.map((item) => batchItem.safeParse(item));
       const outcomes = await node.submit.call(parsed.filter((item) => item.success).map((item) => item.data));

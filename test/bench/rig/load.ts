@@ -37,7 +37,7 @@ export function httpSender(url, connections = 64) {
       const chunks = [];
       let status = 0;
       pool.dispatch(
-        { method: 'POST', path, headers: ['content-type', 'application/json', ...headers], body: JSON.stringify(body) },
+        { method: 'POST', path, headers: ['content-type', 'application/json', ...headers], body },
         {
           onRequestStart() {},
           onResponseStart: (_controller, code) => {
@@ -54,11 +54,15 @@ export function httpSender(url, connections = 64) {
     if (status !== 202 || body.includes('"error":')) throw new Error(`${status} ${body.toString().slice(0, 300)}`);
     return count;
   };
+  const prepareBatch = (next, size) => {
+    const body = Buffer.from(JSON.stringify({ transfers: Array.from({ length: size }, next) }));
+    return async () => accepted(await post('/v1/transfers/batch', [], body), size);
+  };
   return {
     one: async ({ id, from, to, amount, route }) =>
-      accepted(await post('/v1/transfers', ['idempotency-key', id], { from, to, amount, route }), 1),
-    batch: async (next, size) =>
-      accepted(await post('/v1/transfers/batch', [], { transfers: Array.from({ length: size }, next) }), size),
+      accepted(await post('/v1/transfers', ['idempotency-key', id], JSON.stringify({ from, to, amount, route })), 1),
+    batch: (next, size) => prepareBatch(next, size)(),
+    prepareBatch,
     close: () => pool.close(),
   };
 }

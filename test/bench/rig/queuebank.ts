@@ -36,6 +36,7 @@ export async function startQueuebank(
       if (!ok) throw new Error(`The audit failed: ${JSON.stringify(violations.slice(0, 3))}`);
       if (checked.transfers !== accepted)
         throw new Error(`${accepted} were accepted, but ${checked.transfers} audited`);
+      return checked;
     },
     async close() {
       await http.close();

@@ -1,0 +1,50 @@
+import { expect, test, vi } from 'vitest';
+import { limits } from '../../shared/model/limits.ts';
+import { GroupCommit } from '../../shared/runtime/group-commit.ts';
+import { Unavailable } from '../../shared/runtime/unavailable.ts';
+
+/** Each group stays open until the test ends it. */
+function heldGroups() {
+  const groups = [];
+  const desk = new GroupCommit(
+    (requests, reply) => new Promise((end, fail) => groups.push({ requests, reply, end, fail })),
+  );
+  const group = (index) => vi.waitUntil(() => groups[index], { interval: 1, timeout: 30_000 });
+  return { desk, group };
+}
+
+test('requests that arrive during a commit share the next, and each caller gets its own outcomes', async () => {
+  const { desk, group } = heldGroups();
+  const first = desk.call(['a']);
+  const open = await group(0);
+  const later = Promise.all([desk.call(['b', 'c']), desk.call(['d'])]);
+  open.reply(['A']);
+  open.end();
+  const next = await group(1);
+  expect(next.requests).toEqual(['b', 'c', 'd']);
+  next.reply(['B']);
+  next.reply(['C', 'D']);
+  expect([await first, await later]).toEqual([['A'], [['B', 'C'], ['D']]]);
+});
+
+test('a failed group fails its callers and no others', async () => {
+  const { desk, group } = heldGroups();
+  const failing = desk.call(['a']);
+  const open = await group(0);
+  const later = desk.call(['b']);
+  open.fail(new Error('lost'));
+  await expect(failing).rejects.toThrow('lost');
+  (await group(1)).reply(['B']);
+  expect(await later).toEqual(['B']);
+});
+
+test.each([
+  ['requests', limits.maxWaitingRequests / limits.maxGroupRequests, limits.maxGroupRequests],
+  ['calls', limits.maxWaitingCalls, 1],
+])('past the limit on waiting %s a caller is turned away, until there is room', async (_limit, calls, size) => {
+  const { desk, group } = heldGroups();
+  for (let call = 0; call < calls; call++) void desk.call(new Array(size).fill('x'));
+  await expect(desk.call(['one more'])).rejects.toBeInstanceOf(Unavailable);
+  expect((await group(0)).requests.length).toBeLessThanOrEqual(limits.maxGroupRequests);
+  expect(() => desk.checkRoom()).not.toThrow();
+});
