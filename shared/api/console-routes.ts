@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { accountListQuery, accountListView } from './account-list.ts';
 import { auditView } from './audit.ts';
-import { faultBody } from './faults.ts';
+import { faultBody, faultView } from './faults.ts';
 import { problems } from './problem.ts';
 import { healthView, stateView } from './state.ts';
 import { timelineView } from './timeline.ts';
@@ -53,7 +53,7 @@ export const consoleRoutes = {
     schema: {
       summary: 'Inject a fault. Answers once it is in force',
       body: faultBody,
-      response: { 200: z.object({ ok: z.literal(true), fault: faultBody }), ...problems },
+      response: { 200: faultView, ...problems },
     },
   },
   getHealth: {

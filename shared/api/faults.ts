@@ -45,6 +45,14 @@ export const faultBody = z.discriminatedUnion(
   },
 ) satisfies z.ZodType<Fault>;
 
+export const faultView = z.object({
+  ok: z.literal(true),
+  fault: faultBody,
+  warning: z.string().optional().meta({ description: 'Why this fault will have no effect' }),
+});
+
+export type FaultView = z.infer<typeof faultView>;
+
 /** Why a well-formed fault makes no sense in this network, as a sentence, or null if it does. */
 export function faultProblem(fault: Fault, network: Network): string | null {
   if ('queue' in fault) {

@@ -10,7 +10,7 @@ export function clientWorld(client: Client, settle: () => Promise<unknown>): Wor
     withdraw: (atm, request) => client.withdraw({ ...request, atm, amount: formatCents(request.amount) }),
     open: async (account) => void (await client.openAccount({ ...account, balance: formatCents(account.balance) })),
     close: async (account) => void (await client.closeAccount(account)),
-    inject: (fault) => client.fault(fault),
+    inject: async (fault) => void (await client.fault(fault)),
     settle: async () => void (await settle()),
     wait: (seconds) => new Promise((resolve) => setTimeout(resolve, seconds * 1000)),
     balance: (account) => client.account(account).then(({ balance }) => centsOf(balance), blankIfUnknown),

@@ -1,6 +1,7 @@
 import type { AccountListQuery, AccountListView } from '../api/account-list.ts';
 import type { AccountBody, AccountView, StatementQuery, StatementView } from '../api/accounts.ts';
 import type { AuditProgress, AuditStreamLine, AuditView } from '../api/audit.ts';
+import type { FaultView } from '../api/faults.ts';
 import type { HealthView, StateView } from '../api/state.ts';
 import type { TimelineView } from '../api/timeline.ts';
 import type { BatchItem, BatchView, TransferBody, TransferView } from '../api/transfers.ts';
@@ -107,8 +108,8 @@ export class Client {
   }
 
   /** Resolves once the fault is in force. It is sent once: a repeated kill would kill twice. */
-  async fault(fault: Fault): Promise<void> {
-    await this.#json({ method: 'POST', path: '/v1/faults', body: fault, once: true });
+  fault(fault: Fault): Promise<FaultView> {
+    return this.#json({ method: 'POST', path: '/v1/faults', body: fault, once: true });
   }
 
   #json<View>(request: Request): Promise<View> {

@@ -1,6 +1,7 @@
 export type { AccountListQuery, AccountListView } from '../api/account-list.ts';
 export type { AccountBody, AccountView, StatementQuery, StatementView } from '../api/accounts.ts';
 export type { AuditProgress, AuditView } from '../api/audit.ts';
+export type { FaultView } from '../api/faults.ts';
 export type { Problem } from '../api/problem.ts';
 export type { HealthView, NodeState, QueueState, StateView } from '../api/state.ts';
 export type { TimelineStep, TimelineView } from '../api/timeline.ts';

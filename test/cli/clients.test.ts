@@ -114,6 +114,13 @@ test.each([
   expect(stderr).toMatch(cause);
 });
 
+test('warns of a crash point that the node never reaches', async () => {
+  expect(await cli('fault crash-at B submit:after-commit')).toMatchObject({
+    status: 0,
+    stderr: expect.stringMatching(/^warning: B never reaches/),
+  });
+});
+
 test('says how to start a network if none answers', async () => {
   const { status, stderr } = await cli(`status --url 127.0.0.1:${await freePort()}`);
   expect([status, stderr]).toEqual([1, expect.stringMatching(/^error: Nothing answers .*queuebank up.*\n$/)]);

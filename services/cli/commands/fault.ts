@@ -4,7 +4,7 @@ import { crashPoints } from '../../../shared/model/crash-points.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { type ConnectOptions, clientCommand, connect } from '../connect.ts';
-import { printResult } from '../output/print.ts';
+import { printNote, printResult } from '../output/print.ts';
 import { terminalSafe } from '../output/text.ts';
 
 type Field = 'node' | 'point' | 'queue' | 'rate';
@@ -45,9 +45,9 @@ export function registerFault(program: Command): void {
     .argument('[details...]', 'its node and point, or its queue and rate')
     .addHelpText('after', help)
     .action(async (type: string, details: string[], options: ConnectOptions) => {
-      const fault = parseFault(type, details);
-      await connect(options).fault(fault);
-      printResult(options, { ok: true, fault }, () => terminalSafe(`In force: ${[type, ...details].join(' ')}`));
+      const answer = await connect(options).fault(parseFault(type, details));
+      if (answer.warning) printNote(`warning: ${answer.warning}`);
+      printResult(options, answer, () => terminalSafe(`In force: ${[type, ...details].join(' ')}`));
     });
 }
 
