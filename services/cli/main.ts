@@ -3,13 +3,17 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { registerAccounts } from './commands/accounts.ts';
 import { registerAudit } from './commands/audit.ts';
+import { registerContainer } from './commands/container.ts';
 import { registerExplore } from './commands/explore.ts';
 import { registerFault } from './commands/fault.ts';
+import { registerReset } from './commands/reset.ts';
 import { registerSim } from './commands/sim.ts';
+
 import { registerStatement } from './commands/statement.ts';
 import { registerStatus } from './commands/status.ts';
 import { registerTrace } from './commands/trace.ts';
 import { registerTransfer } from './commands/transfer.ts';
+import { registerUp } from './commands/up.ts';
 import { registerWithdraw } from './commands/withdraw.ts';
 import { exitStatus, reportFailure } from './exit-status.ts';
 import { terminalSafe } from './output/text.ts';
@@ -17,6 +21,7 @@ import { terminalSafe } from './output/text.ts';
 // A command's file imports what is heavy inside its action, so that every other command starts fast.
 const commands: ((program: Command) => void)[] = [
   // In the order of --help.
+  registerUp,
   registerTransfer,
   registerWithdraw,
   registerStatus,
@@ -27,6 +32,8 @@ const commands: ((program: Command) => void)[] = [
   registerAccounts,
   registerSim,
   registerExplore,
+  registerReset,
+  registerContainer,
 ];
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));

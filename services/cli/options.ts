@@ -8,6 +8,10 @@ export function jsonOption(): Option {
   return new Option('--json', 'print JSON for programs to read');
 }
 
+export function dataOption(): Option {
+  return new Option('--data <directory>', 'where the data is kept').default('.queuebank');
+}
+
 /** A parser for commander. `10_000` and `10,000` are read too. */
 export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): (typed: string) => number {
   return (typed) => {

@@ -2,9 +2,9 @@ import { setMaxListeners } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '../../shared/client/client.ts';
+import { refuseToListen } from '../../shared/http/listening.ts';
 import { createServer, type Server } from '../../shared/http/server.ts';
 import type { NetworkDefinition } from '../../shared/model/network.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
 import { createLogger, type Logger } from '../../shared/runtime/logger.ts';
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import { Auditor } from './audit/auditor.ts';
@@ -39,6 +39,8 @@ export interface ConsoleOptions {
   readonly port: number;
   /** Required of callers when set, and sent to the nodes. */
   readonly token?: string | undefined;
+  /** For a container whose port is published on the host's loopback alone. */
+  readonly publishedOnLoopback?: boolean | undefined;
   readonly log?: Logger | undefined;
 }
 
@@ -53,10 +55,11 @@ export interface RunningConsole {
 }
 
 /** The front door of a network. It is no node, so it stays up whichever of them is killed. */
-export async function startConsole({ control, host, port, token, log }: ConsoleOptions): Promise<RunningConsole> {
+export async function startConsole(options: ConsoleOptions): Promise<RunningConsole> {
+  const { control, host, port, token, publishedOnLoopback, log } = options;
   const { definition } = control;
   const logger = log ?? createLogger('console', 'error', stderr);
-  const server = createServer({ host, token, log: logger });
+  const server = createServer({ host, token, publishedOnLoopback, log: logger });
   const closing = new AbortController();
   const closed = closing.signal;
   setMaxListeners(0, closed);
@@ -99,9 +102,4 @@ function urlOf(server: Server): string {
   const { address, port } = server.server.address() as AddressInfo;
   const host = address === '0.0.0.0' || address === '::' ? '127.0.0.1' : address;
   return `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
-}
-
-function refuseToListen(error: NodeJS.ErrnoException, host: string, port: number): never {
-  if (error.code === 'EADDRINUSE') throw new Refusal(`Port ${port} is in use. Choose another with --port.`);
-  throw error.syscall ? new Refusal(`Cannot listen on ${host}, port ${port} (${error.code}).`) : error;
 }

@@ -25,6 +25,8 @@ export interface LaunchOptions {
   readonly backend: BackendChoice;
   /** The path of a module whose default export replaces some of the protocol's handlers. */
   readonly handlersModule?: string | undefined;
+  /** The nodes then require it of their callers. */
+  readonly token?: string | undefined;
   readonly logLevel?: string | undefined;
   /** Told, in one line, of a server that does not answer yet. */
   readonly onWaiting?: (line: string) => void;
@@ -105,6 +107,7 @@ async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<Runnin
       broker: backend.broker,
       host: loopback,
       port: 0,
+      token: options.token,
       logLevel: options.logLevel ?? 'info',
       handlersModule: options.handlersModule && resolve(options.handlersModule),
       ...changes,

@@ -15,6 +15,7 @@ import { Refusal } from '../model/refusal.ts';
 import { Unavailable } from '../runtime/unavailable.ts';
 import { guard, isLoopback } from './guards.ts';
 import { parseJsonBody } from './json-body.ts';
+import { refuseOpenListening } from './listening.ts';
 import { describeIssues, ProblemError, problemOf, sendProblem } from './problems.ts';
 
 declare module 'fastify' {
@@ -36,14 +37,14 @@ export interface ServerOptions {
   /** Where the caller is going to listen. */
   readonly host: string;
   readonly token?: string | undefined;
+  /** Only a port published on a host's loopback leads in from outside, so requests for localhost need no token. */
+  readonly publishedOnLoopback?: boolean | undefined;
   readonly log: Logger;
 }
 
 /** Fastify with what every server here shares: guards, limits, schemas and errors as problems. */
-export function createServer({ host, token, log }: ServerOptions): Server {
-  if (token === undefined && !isLoopback(host)) {
-    throw new Refusal(`Listening on ${host} would let other machines move money. Set a token, or use 127.0.0.1.`);
-  }
+export function createServer({ host, token, publishedOnLoopback, log }: ServerOptions): Server {
+  refuseOpenListening(host, token);
   const server = Fastify({
     bodyLimit: limits.maxBodyBytes,
     // A key of 255 characters may be percent-encoded throughout.
@@ -55,7 +56,8 @@ export function createServer({ host, token, log }: ServerOptions): Server {
 
   server.addHook('onRequest', (request, reply, next) => {
     if (token !== undefined && request.routeOptions.config.tokenless) return next();
-    const problem = guard(request.method, request.headers, token);
+    const local = publishedOnLoopback && isLoopback(request.headers.host ?? '');
+    const problem = guard(request.method, request.headers, local ? undefined : token);
     if (problem) sendProblem(reply, problem);
     else next();
   });

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
-import { mkdir, open, readdir, rename, stat, writeFile } from 'node:fs/promises';
+import { mkdir, open, readdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import { lockDirectory } from './lock.ts';
 
 // A data directory has one folder, a home, for each way of running: `embedded`, `servers`, `external-…`.
 // A marker tells a home from a folder of the user's, which must never be written to or erased.
@@ -24,7 +25,31 @@ export async function makeHome(dataDirectory: string, name: string): Promise<str
   return home;
 }
 
-export async function findHomes(dataDirectory: string): Promise<string[]> {
+/** Erases every home, if `confirm` agrees, and nothing else. Throws a `Refusal` while a network uses the directory. */
+export async function eraseData(
+  dataDirectory: string,
+  confirm: () => Promise<boolean>,
+): Promise<'erased' | 'kept' | 'none'> {
+  const homes = await findHomes(dataDirectory);
+  if (homes.length === 0) return 'none';
+  const unlock = await lockDirectory(dataDirectory);
+  try {
+    if (!(await confirm())) return 'kept';
+    for (const home of homes) {
+      // The marker goes last, so an erasure that is cut short can be finished.
+      const entries = (await readdir(home)).filter((name) => name !== marker);
+      for (const name of entries) await rm(join(home, name), { recursive: true, force: true, maxRetries: 3 });
+      await rm(home, { recursive: true });
+    }
+  } finally {
+    await unlock();
+  }
+  // This fails, as it should, if anything else is in there.
+  await rmdir(dataDirectory).catch(() => {});
+  return 'erased';
+}
+
+async function findHomes(dataDirectory: string): Promise<string[]> {
   const names = await readdir(dataDirectory).catch(() => []);
   return names.map((name) => join(dataDirectory, name)).filter((home) => existsSync(join(home, marker)));
 }

@@ -1,0 +1,4 @@
+import { build, installIfMissing } from './checkout.js';
+
+installIfMissing();
+build();

@@ -1,0 +1,30 @@
+import { type Command, Option } from 'commander';
+import { dataOption, seconds, wholeNumber } from '../options.ts';
+import type { UpOptions } from '../up/run-up.ts';
+
+export function registerUp(program: Command): void {
+  program
+    .command('up')
+    .description('run a network in the foreground, until Ctrl-C')
+    .option('--port <port>', "the console's port; 0 picks a free one", wholeNumber(0, 65_535), 8080)
+    .addOption(dataOption())
+    .option('--config <file>', 'a network file (default: the network that the data was made with)')
+    .option('--demo', 'narrate one transfer, then keep a gentle stream going')
+    .addOption(
+      new Option('--servers', "start a private PostgreSQL and Redis from this machine's binaries").conflicts([
+        'postgres',
+        'redis',
+      ]),
+    )
+    .addOption(new Option('--postgres <url>', 'use your own PostgreSQL; needs --redis').env('QUEUEBANK_POSTGRES_URL'))
+    .addOption(new Option('--redis <url>', 'use your own Redis; needs --postgres').env('QUEUEBANK_REDIS_URL'))
+    .option('--wait <seconds>', 'how long your own PostgreSQL may take to answer', seconds, 20)
+    .option('--host <host>', 'where the console listens; anything but loopback needs --token', '127.0.0.1')
+    .addOption(new Option('--token <token>', 'require this of every caller').env('QUEUEBANK_TOKEN'))
+    .addOption(
+      new Option('--log-level <level>', "how much goes in the nodes' log")
+        .choices(['error', 'warn', 'info', 'debug'])
+        .default('info'),
+    )
+    .action(async (options: UpOptions) => (await import('../up/run-up.ts')).runUp(options));
+}

@@ -1,0 +1,42 @@
+import type { BackendChoice } from '../../supervisor/backends/backend.ts';
+import type { RunningNetwork } from '../../supervisor/launch.ts';
+import { colour, terminalSafe } from '../output/text.ts';
+
+const backendNames: Record<BackendChoice['kind'], string> = {
+  embedded: 'embedded databases',
+  servers: 'a private PostgreSQL and Redis',
+  urls: 'your PostgreSQL and Redis',
+};
+
+export function describeNetwork(
+  network: RunningNetwork,
+  backend: BackendChoice,
+  url: string,
+  hasToken: boolean,
+): string {
+  const { definition, databaseUrls, passwordFile, logFile } = network;
+  const width = Math.max(...[...databaseUrls.keys()].map((node) => node.length));
+  const atms = definition.atms.map(({ id }) => id).join(', ');
+  return [
+    `Banks ${definition.banks.join(', ')}${atms && ` and ${atms}`} run as separate processes, on ${backendNames[backend.kind]}.`,
+    'Look inside their databases:',
+    ...[...databaseUrls].map(([node, url]) => `  ${node.padEnd(width)}  ${colour.dim(psqlCommand(url, passwordFile))}`),
+    `Logs: ${terminalSafe(logFile)}`,
+    '',
+    `${colour.green('Ready.')} The console is at ${colour.bold(url)}${hasToken ? ' and asks for the token' : ''}`,
+    '',
+  ].join('\n');
+}
+
+/** It shows no password. `psql` reads ours from a file, and asks for the user's own. */
+export function psqlCommand(databaseUrl: string, passwordFile: string | undefined): string {
+  const url = new URL(databaseUrl);
+  const shown = [...url.searchParams].filter(([name]) => !/password/i.test(name));
+  if (passwordFile) shown.push(['passfile', passwordFile]);
+  url.password = '';
+  // libpq does not read + as a space, so this cannot be left to URLSearchParams.
+  url.search = shown.map((pair) => pair.map(encodeURIComponent).join('=').replaceAll('%2F', '/')).join('&');
+  // Double quotes work in every shell, once what they leave active is encoded.
+  const inert = url.href.replace(/[$`!\\"]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
+  return `psql "${inert}"`;
+}

@@ -1,0 +1,63 @@
+import { Refusal } from '../../../shared/model/refusal.ts';
+import type { BackendChoice } from '../../supervisor/backends/backend.ts';
+import { launchNetwork } from '../../supervisor/launch.ts';
+import { print, printNote } from '../output/print.ts';
+import { describeNetwork } from './banner.ts';
+import { checkListening } from './listening.ts';
+import { untilStopped } from './until-stopped.ts';
+
+export interface UpOptions {
+  readonly port: number;
+  readonly host: string;
+  readonly token?: string;
+  readonly data: string;
+  readonly config?: string;
+  readonly demo?: boolean;
+  readonly servers?: boolean;
+  readonly postgres?: string;
+  readonly redis?: string;
+  readonly wait: number;
+  readonly logLevel: string;
+}
+
+export async function runUp(options: UpOptions): Promise<void> {
+  const { host, port, token, config } = options;
+  const backend = chooseBackend(options);
+  await checkListening(options);
+  const definition =
+    config === undefined
+      ? undefined
+      : await (await import('../../../shared/input/network-file.ts')).readNetworkFile(config);
+
+  // Ctrl-C before the network is ready simply ends this process. Its children see to themselves, as after a SIGKILL.
+  printNote('Starting...');
+  const [network, { startConsole, runDemo }] = await Promise.all([
+    launchNetwork({
+      definition,
+      dataDirectory: options.data,
+      backend,
+      token,
+      logLevel: options.logLevel,
+      onWaiting: printNote,
+    }),
+    import('../../console/console.ts'),
+  ]);
+  const running = await startConsole({ control: network, host, port, token }).catch(async (error) => {
+    await network.close();
+    throw error;
+  });
+
+  const stopped = untilStopped(async () => {
+    await Promise.all([running.close(), network.close()]);
+  });
+  print(describeNetwork(network, backend, running.url, token !== undefined));
+  if (options.demo) void runDemo(running, print);
+  await stopped;
+}
+
+function chooseBackend({ servers, postgres, redis, wait }: UpOptions): BackendChoice {
+  if (postgres === undefined && redis === undefined) return { kind: servers ? 'servers' : 'embedded' };
+  if (postgres === undefined || redis === undefined)
+    throw new Refusal('--postgres and --redis go together. Give both.');
+  return { kind: 'urls', postgres, redis, patienceMs: wait * 1000 };
+}

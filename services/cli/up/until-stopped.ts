@@ -1,0 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const shutdownDeadlineMs = 4_500;
+
+/** Waits for Ctrl-C or the like, gives `close` its time, and ends the process. */
+export async function untilStopped(close: () => Promise<void>): Promise<never> {
+  // The listeners stay, because npm passes on a Ctrl-C that the terminal has sent already.
+  await new Promise((resolve) => {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
+  });
+  // Past the deadline, leaving is safe: the children end when they find their supervisor gone.
+  await Promise.race([close(), sleep(shutdownDeadlineMs)]);
+  process.exit();
+}
