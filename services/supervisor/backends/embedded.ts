@@ -1,5 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
+import { runMigrations } from 'bullmq';
+import pg from 'pg';
 import type { NodeId } from '../../../shared/model/network.ts';
 import type { EmbeddedSettings } from '../embedded/main.ts';
 import { createMissingDatabases, engineFlags } from '../embedded/template.ts';
@@ -38,10 +40,22 @@ export async function openEmbedded(home: string, nodes: readonly NodeId[]): Prom
     ...nodes.map((node) => databaseName(node)),
     brokerDatabase,
   ]);
+  const brokerUrl = withDatabase(server.url, brokerDatabase);
+  await migrateBroker(brokerUrl).catch(async (error) => {
+    await server.close();
+    throw error;
+  });
   return {
     databaseUrl: (node) => withDatabase(server.url, databaseName(node)),
-    broker: { url: withDatabase(server.url, brokerDatabase), namespace: privateNamespace },
+    broker: { url: brokerUrl, namespace: privateNamespace },
     passwordFile: await writePsqlPassword(join(home, 'pgpass'), new URL(server.url).password),
     close: () => server.close(),
   };
+}
+
+/** Once, here, so that no node has to when it starts or restarts. */
+async function migrateBroker(url: string): Promise<void> {
+  const client = new pg.Client(url).on('error', () => {});
+  await client.connect();
+  await runMigrations(client).finally(() => client.end());
 }

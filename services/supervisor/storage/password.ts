@@ -1,6 +1,6 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { readFile, writeFile } from 'node:fs/promises';
+import { link, readFile, rm, writeFile } from 'node:fs/promises';
 
 export function newPassword(): string {
   return randomBytes(24).toString('hex');
@@ -8,7 +8,13 @@ export function newPassword(): string {
 
 /** Reads the password in a file, after making one up if there is none. */
 export async function keepPassword(path: string): Promise<string> {
-  if (!existsSync(path)) await writeFile(path, newPassword(), { mode: 0o600, flush: true });
+  if (!existsSync(path)) {
+    const draft = `${path}.${randomUUID()}`;
+    await writeFile(draft, newPassword(), { mode: 0o600, flush: true });
+    // A link appears whole or not at all, and fails if another process was first. Its password is then the one.
+    await link(draft, path).catch(() => {});
+    await rm(draft);
+  }
   return (await readFile(path, 'utf8')).trim();
 }
 

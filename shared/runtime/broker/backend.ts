@@ -77,19 +77,26 @@ function openRedis({ url, namespace }: BrokerSettings, { connected, failed }: Ba
 
 /** The embedded broker is this network's alone and has been migrated, so it needs no namespace. */
 function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendListener): Backend {
-  const config = { connectionString: url, max: 2, idleTimeoutMillis: 0, query_timeout: 30_000, migrate: true };
-  const pool = new pg.Pool(config).on('error', failed).on('connect', (client) => client.on('error', failed));
-  pool.query('SELECT').then(connected, failed);
+  // One connection listens for new jobs. PGlite runs one statement at a time, so more would gain nothing.
+  const connection = new pg.Pool({
+    connectionString: url,
+    options: '-c search_path=bullmq',
+    max: 3,
+    idleTimeoutMillis: 0,
+    query_timeout: 30_000,
+  });
+  connection.on('error', failed).on('connect', (client) => client.on('error', failed));
+  connection.query('SELECT').then(connected, failed);
   return {
     inbox: (node) =>
-      new Queue(node, { ...queueOptions, connection: config }, createPostgresBackend).on('error', ignore) as Inbox,
+      new Queue(node, { ...queueOptions, connection }, createPostgresBackend).on('error', ignore) as Inbox,
     consume: (node, handle) =>
       // NOTIFY wakes the worker, so it has no need to poll often.
-      new Worker(node, handle, { ...workerOptions, connection: config, drainDelay: 10 }, createPostgresBackend).on(
+      new Worker(node, handle, { ...workerOptions, connection, drainDelay: 10 }, createPostgresBackend).on(
         'error',
         ignore,
       ),
-    close: () => void pool.end(),
+    close: () => void connection.end(),
   };
 }
 

@@ -1,0 +1,175 @@
+# `docker compose up`, then open http://127.0.0.1:8080. See docs/operating.md.
+
+x-postgres: &postgres
+  image: postgres:17-alpine
+  restart: unless-stopped
+  networks: [inner]
+  healthcheck:
+    # Over TCP, because the image answers on its Unix socket while it is still setting up.
+    test: ["CMD", "pg_isready", "--host=127.0.0.1", "--username=queuebank", "--dbname=postgres"]
+    interval: 2s
+    retries: 60
+
+x-postgres-environment: &postgres-environment
+  POSTGRES_USER: queuebank
+  POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-queuebank}
+
+x-environment: &environment
+  QUEUEBANK_HOST: 0.0.0.0
+  QUEUEBANK_REDIS_URL: redis://redis:6379
+  # Made up at the first start. Nodes and their keepers refuse every request without it.
+  QUEUEBANK_TOKEN_FILE: secrets/token
+
+x-queuebank: &queuebank
+  # Every service builds the same layers, so the work is done once.
+  build: { context: ., dockerfile: infra/Dockerfile }
+  init: true
+  restart: unless-stopped
+  volumes: ["secrets:/app/secrets"]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+
+x-node: &node
+  <<: *queuebank
+  networks: [inner]
+  healthcheck:
+    test:
+      - CMD-SHELL
+      - 'wget -q -O /dev/null --header "Authorization: Bearer $$(cat $$QUEUEBANK_TOKEN_FILE)" http://127.0.0.1:$$QUEUEBANK_KEEPER_PORT/health'
+    interval: 3s
+    start_period: 60s
+
+x-node-environment: &node-environment
+  <<: *environment
+  QUEUEBANK_PORT: "7000"
+  QUEUEBANK_KEEPER_PORT: "7001"
+
+services:
+  console:
+    <<: *queuebank
+    command: [node, dist/services/cli/main.js, container, console, --demo, --published-on-loopback]
+    # To publish this anywhere else, remove --published-on-loopback above.
+    ports: ["127.0.0.1:8080:8080"]
+    networks: [inner, outer]
+    environment:
+      <<: *environment
+      QUEUEBANK_PORT: "8080"
+      QUEUEBANK_KEEPER_URL_A: http://bank-a:7001
+      QUEUEBANK_KEEPER_URL_B: http://bank-b:7001
+      QUEUEBANK_KEEPER_URL_C: http://bank-c:7001
+      QUEUEBANK_KEEPER_URL_ATM1: http://atm1:7001
+      QUEUEBANK_KEEPER_URL_ATM2: http://atm2:7001
+      QUEUEBANK_DATABASE_URL_A: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-a:5432/queuebank_a
+      QUEUEBANK_DATABASE_URL_B: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-b:5432/queuebank_b
+      QUEUEBANK_DATABASE_URL_C: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-c:5432/queuebank_c
+      QUEUEBANK_DATABASE_URL_ATM1: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-atm1:5432/queuebank_atm1
+      QUEUEBANK_DATABASE_URL_ATM2: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-atm2:5432/queuebank_atm2
+    healthcheck:
+      test: ["CMD-SHELL", "wget -q -O /dev/null http://127.0.0.1:$$QUEUEBANK_PORT/health"]
+      interval: 5s
+      start_period: 60s
+    depends_on:
+      bank-a: { condition: service_healthy }
+      bank-b: { condition: service_healthy }
+      bank-c: { condition: service_healthy }
+      atm1: { condition: service_healthy }
+      atm2: { condition: service_healthy }
+
+  bank-a:
+    <<: *node
+    command: [node, dist/services/cli/main.js, container, node, A]
+    environment:
+      <<: *node-environment
+      QUEUEBANK_DATABASE_URL_A: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-a:5432/queuebank_a
+    depends_on:
+      postgres-a: { condition: service_healthy }
+      redis: { condition: service_healthy }
+
+  bank-b:
+    <<: *node
+    command: [node, dist/services/cli/main.js, container, node, B]
+    environment:
+      <<: *node-environment
+      QUEUEBANK_DATABASE_URL_B: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-b:5432/queuebank_b
+    depends_on:
+      postgres-b: { condition: service_healthy }
+      redis: { condition: service_healthy }
+
+  bank-c:
+    <<: *node
+    command: [node, dist/services/cli/main.js, container, node, C]
+    environment:
+      <<: *node-environment
+      QUEUEBANK_DATABASE_URL_C: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-c:5432/queuebank_c
+    depends_on:
+      postgres-c: { condition: service_healthy }
+      redis: { condition: service_healthy }
+
+  atm1:
+    <<: *node
+    command: [node, dist/services/cli/main.js, container, node, ATM1]
+    environment:
+      <<: *node-environment
+      QUEUEBANK_DATABASE_URL_ATM1: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-atm1:5432/queuebank_atm1
+    depends_on:
+      postgres-atm1: { condition: service_healthy }
+      redis: { condition: service_healthy }
+
+  atm2:
+    <<: *node
+    command: [node, dist/services/cli/main.js, container, node, ATM2]
+    environment:
+      <<: *node-environment
+      QUEUEBANK_DATABASE_URL_ATM2: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-atm2:5432/queuebank_atm2
+    depends_on:
+      postgres-atm2: { condition: service_healthy }
+      redis: { condition: service_healthy }
+
+  postgres-a:
+    <<: *postgres
+    environment: { <<: *postgres-environment, POSTGRES_DB: queuebank_a }
+    volumes: ["postgres-a:/var/lib/postgresql/data"]
+
+  postgres-b:
+    <<: *postgres
+    environment: { <<: *postgres-environment, POSTGRES_DB: queuebank_b }
+    volumes: ["postgres-b:/var/lib/postgresql/data"]
+
+  postgres-c:
+    <<: *postgres
+    environment: { <<: *postgres-environment, POSTGRES_DB: queuebank_c }
+    volumes: ["postgres-c:/var/lib/postgresql/data"]
+
+  postgres-atm1:
+    <<: *postgres
+    environment: { <<: *postgres-environment, POSTGRES_DB: queuebank_atm1 }
+    volumes: ["postgres-atm1:/var/lib/postgresql/data"]
+
+  postgres-atm2:
+    <<: *postgres
+    environment: { <<: *postgres-environment, POSTGRES_DB: queuebank_atm2 }
+    volumes: ["postgres-atm2:/var/lib/postgresql/data"]
+
+  redis:
+    image: redis:7-alpine
+    # Nothing is saved: senders resend from their outboxes whatever the broker forgets.
+    command: [redis-server, --save, "", --appendonly, "no", --maxmemory-policy, noeviction]
+    restart: unless-stopped
+    networks: [inner]
+    healthcheck:
+      test: ["CMD", "redis-cli", "ping"]
+      interval: 2s
+      retries: 60
+
+networks:
+  # No way in or out. Only the console is on both.
+  inner: { internal: true }
+  outer: {}
+
+volumes:
+  secrets: {}
+  postgres-a: {}
+  postgres-b: {}
+  postgres-c: {}
+  postgres-atm1: {}
+  postgres-atm2: {}

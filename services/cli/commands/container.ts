@@ -1,0 +1,47 @@
+import type { Command } from 'commander';
+import { print } from '../output/print.ts';
+import { untilStopped } from '../up/until-stopped.ts';
+
+/** What docker-compose.yml runs. Settings come from the environment, as that file shows. */
+export function registerContainer(program: Command): void {
+  const container = program
+    .command('container', { hidden: true })
+    .description("be a container's main process; see docker-compose.yml");
+
+  container
+    .command('node <id>')
+    .description('keep one bank or ATM running, and carry out faults on it')
+    .action(async (id: string) => {
+      const { keepNodeInContainer } = await import('../../supervisor/containers/node-container.ts');
+      await untilStopped((await keepNodeInContainer(id)).close);
+    });
+
+  container
+    .command('console')
+    .description('serve the console for nodes in other containers')
+    .option('--demo', 'narrate one transfer, then keep a gentle stream going')
+    .option(
+      '--published-on-loopback',
+      'ask no token of requests for localhost; only if the port is published there alone',
+    )
+    .action(runConsole);
+}
+
+async function runConsole({
+  demo,
+  publishedOnLoopback,
+}: {
+  demo?: boolean;
+  publishedOnLoopback?: boolean;
+}): Promise<void> {
+  const { readContainerSettings } = await import('../../supervisor/containers/environment.ts');
+  const { controlContainers } = await import('../../supervisor/containers/remote-control.ts');
+  const { runDemo, startConsole } = await import('../../console/console.ts');
+  const settings = await readContainerSettings();
+  const { host, port, token } = settings;
+  const running = await startConsole({ control: controlContainers(settings), host, port, token, publishedOnLoopback });
+  const stopped = untilStopped(running.close);
+  print(`Ready. The console is at ${running.url}\n`);
+  if (demo) void runDemo(running, print);
+  await stopped;
+}

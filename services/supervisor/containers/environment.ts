@@ -1,0 +1,50 @@
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { readNetworkFile } from '../../../shared/input/network-file.ts';
+import { defaultNetwork, type NetworkDefinition, type NodeId } from '../../../shared/model/network.ts';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import type { BrokerSettings } from '../../../shared/runtime/node-process.ts';
+import { privateNamespace } from '../backends/backend.ts';
+import { keepPassword } from '../storage/password.ts';
+
+/** What every container is told, in variables that start with `QUEUEBANK_`. */
+export interface ContainerSettings {
+  readonly definition: NetworkDefinition;
+  readonly broker: BrokerSettings;
+  readonly host: string;
+  readonly port: number;
+  readonly token: string;
+}
+
+export function variable(name: string): string {
+  const value = process.env[`QUEUEBANK_${name}`];
+  if (!value) throw new Refusal(`The environment variable QUEUEBANK_${name} is not set.`);
+  return value;
+}
+
+export function nodeVariable(name: string, node: NodeId): string {
+  return variable(`${name}_${node.toUpperCase().replace(/\W/g, '_')}`);
+}
+
+export function portVariable(name: string): number {
+  const port = Number(variable(name));
+  if (!Number.isInteger(port) || port < 1 || port > 65_535) throw new Refusal(`QUEUEBANK_${name} must be a port.`);
+  return port;
+}
+
+export async function readContainerSettings(): Promise<ContainerSettings> {
+  const { QUEUEBANK_CONFIG: config, QUEUEBANK_TOKEN: token } = process.env;
+  return {
+    definition: config ? await readNetworkFile(config) : defaultNetwork,
+    broker: { url: variable('REDIS_URL'), namespace: privateNamespace },
+    host: variable('HOST'),
+    port: portVariable('PORT'),
+    token: token || (await sharedToken(variable('TOKEN_FILE'))),
+  };
+}
+
+/** The first container to start makes it up, in a volume that all of them mount. */
+async function sharedToken(path: string): Promise<string> {
+  await mkdir(dirname(path), { recursive: true });
+  return keepPassword(path);
+}

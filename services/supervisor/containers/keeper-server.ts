@@ -1,0 +1,47 @@
+import { z } from 'zod';
+import { ProblemError } from '../../../shared/http/problems.ts';
+import { createServer, type Server, type ServerOptions } from '../../../shared/http/server.ts';
+import { crashPoints } from '../../../shared/model/crash-points.ts';
+import { misdeliveryTypes, nodeFaultTypes } from '../../../shared/model/faults.ts';
+import { paces } from '../../../shared/model/pace.ts';
+import type { Keeper, KeeperFault } from '../nodes/keeper.ts';
+
+/** Events are for watching. A reader that falls this far behind misses some. */
+const maxUnsentBytes = 1024 * 1024;
+
+const keeperFault: z.ZodType<KeeperFault> = z.union([
+  z.object({ type: z.enum([...nodeFaultTypes, 'disarm']) }),
+  z.object({ type: z.literal('crash-at'), point: z.enum(crashPoints) }),
+  z.object({ type: z.enum(misdeliveryTypes), peer: z.string(), rate: z.number().min(0).max(1) }),
+  z.object({ type: z.literal('pace'), pace: z.enum(paces) }),
+  z.object({ type: z.literal('let-through'), peer: z.string() }),
+]);
+
+/** A keeper over HTTP, so that the console can signal a node in another container with no Docker socket. */
+export function serveKeeper(keeper: Keeper, options: ServerOptions): Server {
+  const server = createServer(options);
+
+  server.get('/process', () => keeper.describe());
+
+  server.get('/health', async () => {
+    const { up, id, state } = await keeper.describe();
+    if (!up) throw new ProblemError(503, 'unavailable', `${id} is ${state}.`);
+    return { ok: true };
+  });
+
+  server.post('/faults', { schema: { body: keeperFault } }, async ({ body }) => {
+    await keeper.inject(body);
+    return { ok: true };
+  });
+
+  server.get('/events', (_request, reply) => {
+    const { raw } = reply.hijack();
+    raw.writeHead(200, { 'content-type': 'application/x-ndjson' }).flushHeaders();
+    const stopWatching = keeper.watch((event) => {
+      if (raw.writableLength < maxUnsentBytes) raw.write(`${JSON.stringify(event)}\n`);
+    });
+    raw.once('close', stopWatching);
+  });
+
+  return server;
+}

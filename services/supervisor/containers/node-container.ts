@@ -1,0 +1,46 @@
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { noSuch } from '../../../shared/api/suggest.ts';
+import { refuseToListen } from '../../../shared/http/listening.ts';
+import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import { writeDefinition } from '../../../shared/runtime/definition-file.ts';
+import { createLogger } from '../../../shared/runtime/logger.ts';
+import { NodeKeeper } from '../nodes/node-keeper.ts';
+import { NodeProcesses } from '../nodes/node-processes.ts';
+import { nodeVariable, portVariable, readContainerSettings } from './environment.ts';
+import { serveKeeper } from './keeper-server.ts';
+
+/**
+ * The main process of a node's container. The node is its child, because a container's first process
+ * ignores a SIGKILL from inside, and something has to be left to start the node again.
+ */
+export async function keepNodeInContainer(id: NodeId): Promise<{ close(): Promise<void> }> {
+  const { definition, broker, host, port, token } = await readContainerSettings();
+  if (!nodesOf(definition).includes(id)) throw new Refusal(noSuch('node', id, nodesOf(definition)));
+  const databaseUrl = nodeVariable('DATABASE_URL', id);
+  const keeperPort = portVariable('KEEPER_PORT');
+  const logLevel = process.env.QUEUEBANK_LOG_LEVEL || 'info';
+
+  const folder = await mkdtemp(join(tmpdir(), 'queuebank-'));
+  const definitionFile = join(folder, 'network.bin');
+  await writeDefinition(definitionFile, definition);
+  const processes = new NodeProcesses('inherit');
+  const settings = { id, definitionFile, databaseUrl, embedded: false, broker, host, port, token, logLevel };
+  const keeper = new NodeKeeper(settings, processes);
+  const server = serveKeeper(keeper, { host, token, log: createLogger(`keeper of ${id}`, logLevel) });
+
+  async function close(): Promise<void> {
+    await Promise.all([server.close(), processes.close(), keeper.close()]);
+    await rm(folder, { recursive: true, force: true });
+  }
+  try {
+    await server.listen({ host, port: keeperPort }).catch((error) => refuseToListen(error, host, keeperPort));
+    await keeper.open();
+  } catch (error) {
+    await close();
+    throw error;
+  }
+  return { close };
+}
