@@ -43,7 +43,7 @@ export class Valuation {
     for (const queue of sample.queues) {
       const { name, nq, head } = queue;
       const before = earlier ? earlier.#sample.queue(queue) : undefined;
-      if (earlier && before && Math.abs(head - before.head) + Math.abs(nq - before.nq) < head - nq) {
+      if (earlier && before && Math.abs(head - before.head) + Math.abs(nq - before.nq) < Math.abs(head - nq)) {
         this.#byQueue.set(name, earlier.#byQueue.get(name) ?? 0n);
         this.#addSpan(queue, before.head, head);
         this.#addSpan(queue, nq, before.nq);

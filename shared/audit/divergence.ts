@@ -1,33 +1,36 @@
-import type { Findings } from './findings.ts';
-import { type Read, read } from './reading.ts';
-import type { Sample } from './sample.ts';
+import type { Findings, Violation } from './findings.ts';
+import { type Reading, read } from './reading.ts';
+import type { Sample, SampledQueue } from './sample.ts';
 
 /**
  * A receiver's NQ must name a message that its sender still has. The outbox is read after the sample,
- * so a receiver that was merely sampled later than its sender passes.
+ * so a receiver that was merely sampled later than its sender passes. Returns the sample that the other
+ * checks should use, in which no NQ leads them to messages that do not exist.
  */
-export function checkDivergence(sample: Sample, findings: Findings): Read[] {
-  return sample.queues
+export function* checkDivergence(sample: Sample, findings: Findings): Reading<Sample> {
+  const diverged = new Set<string>();
+  yield sample.queues
     .filter(({ nq }) => nq > 0)
-    .map(({ name, from, to, nq, head, token }) =>
+    .map((queue) =>
       read({
-        node: from,
+        node: queue.from,
         rows: 0,
-        fetch: (source) => source.token(to, nq),
+        fetch: (source) => source.token(queue.to, queue.nq),
         take(sendersToken) {
-          if (sendersToken === token) return;
-          const found =
-            sendersToken === null
-              ? `${to} has processed message ${nq}, but the outbox of ${from} ${nq > head ? `ends at ${head}` : 'lacks it'}`
-              : `${to} has processed a different message ${nq} from the one in the outbox of ${from}`;
-          const cause = `The database of ${from} has lost commits, as after a restore from an old backup.`;
-          findings.add({
-            kind: 'diverged',
-            node: from,
-            queue: name,
-            message: `${name} has diverged: ${found}. ${cause}`,
-          });
+          if (sendersToken === queue.token) return;
+          diverged.add(queue.name);
+          findings.add(violationOf(queue, sendersToken));
         },
       }),
     );
+  return sample.withNqsWithinHeads(diverged);
+}
+
+function violationOf({ name, from, to, nq, head }: SampledQueue, sendersToken: string | null): Violation {
+  const found =
+    sendersToken === null
+      ? `${to} has processed message ${nq}, but the outbox of ${from} ${nq > head ? `ends at ${head}` : 'lacks it'}`
+      : `${to} has processed a different message ${nq} from the one in the outbox of ${from}`;
+  const cause = `The database of ${from} has lost commits, as after a restore from an old backup.`;
+  return { kind: 'diverged', node: from, queue: name, message: `${name} has diverged: ${found}. ${cause}` };
 }

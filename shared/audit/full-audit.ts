@@ -37,12 +37,13 @@ export function* fullAudit(network: Network): Reading<AuditReport> {
   return yield* auditThrough(yield* takeSample(network, true));
 }
 
-export function* auditThrough(sample: Sample): Reading<AuditReport> {
-  const { network } = sample;
+export function* auditThrough(taken: Sample): Reading<AuditReport> {
+  const { network } = taken;
   const findings = new Findings();
+  const sample = yield* checkDivergence(taken, findings);
   const valuation = new Valuation(sample);
   const unfinished = new Unfinished(sample);
-  const reads = [...checkDivergence(sample, findings), ...valuation.reads, ...unfinished.reads];
+  const reads = [...valuation.reads, ...unfinished.reads];
   const clearing = sample.of(network.clearing);
   yield* review({ start: new Sample(network), end: sample }, accountIdsOf(clearing), findings, reads);
 

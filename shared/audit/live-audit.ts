@@ -35,10 +35,10 @@ export class LiveAudit {
 
   /** Rounds must not overlap. One that fails changes nothing, and the next makes up for it. */
   *round(): Reading<LiveReport> {
-    const sample = yield* takeSample(this.#network, false);
     const findings = new Findings();
+    const sample = yield* this.#sample(findings);
     const valuation = new Valuation(sample, this.#valuation);
-    yield [...checkDivergence(sample, findings), ...valuation.reads];
+    yield valuation.reads;
     const equation = valuation.check(findings);
     this.#valuation = valuation;
 
@@ -48,13 +48,17 @@ export class LiveAudit {
 
     let period = { start: this.#last ?? new Sample(this.#network), end: sample };
     const sampled = rowsOf(period) > this.#maxRows;
-    if (sampled) period = { start: sample, end: yield* takeSample(this.#network, false) };
+    if (sampled) period = { start: sample, end: yield* this.#sample(new Findings()) };
     // One group commit can be larger than a round should be, and must not always escape.
     if (rowsOf(period) <= 5 * this.#maxRows) yield* this.#review(period);
     this.#last = period.end;
 
     for (const violation of this.#inHistory) findings.add(violation);
     return { ...verdictOf(equation, findings), ...this.#coverage(period.end), sampled };
+  }
+
+  *#sample(findings: Findings): Reading<Sample> {
+    return yield* checkDivergence(yield* takeSample(this.#network, false), findings);
   }
 
   *#fullRound(): Reading<LiveReport> {

@@ -19,7 +19,7 @@ export class Sample {
   readonly #snapshots: ReadonlyMap<NodeId, Snapshot>;
 
   /** A node with no snapshot is as it was before anything happened. */
-  constructor(network: Network, snapshots: ReadonlyMap<NodeId, Snapshot> = new Map()) {
+  constructor(network: Network, snapshots: ReadonlyMap<NodeId, Snapshot> = new Map(), diverged?: ReadonlySet<string>) {
     this.network = network;
     this.#snapshots = snapshots;
     const { clearing } = network;
@@ -27,12 +27,16 @@ export class Sample {
     this.queues = [...queuesOf(network), toItself].map((queue) => {
       const { head = 0, receipt = 0 } = this.of(queue.from).links.find(({ peer }) => peer === queue.to) ?? {};
       const { nq = 0, token = '' } = this.of(queue.to).links.find(({ peer }) => peer === queue.from) ?? {};
-      return { ...queue, head, receipt, nq, token };
+      return { ...queue, head, receipt, nq: diverged?.has(queue.name) ? Math.min(nq, head) : nq, token };
     });
   }
 
   of(node: NodeId): Snapshot {
     return this.#snapshots.get(node) ?? untouched;
+  }
+
+  withNqsWithinHeads(queueNames: ReadonlySet<string>): Sample {
+    return new Sample(this.network, this.#snapshots, queueNames);
   }
 
   /** This sample's view of a queue from another sample. */

@@ -47,9 +47,14 @@ export class ExactTally implements Tally {
  */
 export class HashedTally implements Tally {
   readonly #sums = new Int32Array(2 ** bucketBits);
+  #lastReference = '';
+  #ofLastReference = mix(0, '');
 
   add({ form, node, kind, reference, account, payee, amount }: Duty, count: number): void {
-    const ofReference = mix(0, reference);
+    // A message is heard as sent and then as processed, and its key is the longest thing to hash.
+    if (reference !== this.#lastReference)
+      [this.#lastReference, this.#ofLastReference] = [reference, mix(0, reference)];
+    const ofReference = this.#ofLastReference;
     let hash = mix(mix(mix(mix(ofReference ^ form.length, node), kind), account), payee);
     const cents = Number(amount); // Exact: no transfer comes near 2^53 cents.
     hash = scramble(scramble(hash ^ cents) ^ (cents / 2 ** 32));

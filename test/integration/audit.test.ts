@@ -22,10 +22,13 @@ describe('damaged books', () => {
   async function damage(node: string, table: string, ...statements: string[]) {
     const [saved] = await network.sql<{ rows: string }>(node, `SELECT json_agg(t)::text AS rows FROM ${table} t`);
     repairs.push(async () => {
-      await network.sql(node, `DELETE FROM ${table}`);
-      await network.sql(node, `INSERT INTO ${table} SELECT * FROM json_populate_recordset(null::${table}, $1)`, [
-        saved?.rows,
-      ]);
+      // One statement, so that the running node never finds the table empty.
+      await network.sql(
+        node,
+        `WITH gone AS (DELETE FROM ${table} RETURNING 1) INSERT INTO ${table}
+        SELECT * FROM json_populate_recordset(null::${table}, $1) WHERE (SELECT count(*) FROM gone) >= 0`,
+        [saved?.rows],
+      );
     });
     for (const statement of statements) await network.sql(node, statement);
   }
@@ -113,6 +116,14 @@ describe('damaged books', () => {
   test('an outbox row that cannot be read', async () => {
     await damage('C', 'outbox', "UPDATE outbox SET messages = 'x' WHERE peer = 'A' AND first_seq = 1");
     await expectViolations({ kind: 'gap', queue: 'Q1' }, { kind: 'transfer', transfer: 'held' });
+  });
+
+  test('an NQ far beyond the head', async () => {
+    // A running node would tell its peer, which would halt the link.
+    await network.inject({ type: 'stop', node: 'B' });
+    repairs.push(() => network.inject({ type: 'start', node: 'B' }));
+    await damage('B', 'links', 'UPDATE links SET nq = 1000000000000');
+    await expectViolations({ kind: 'diverged', queue: 'Q2' });
   });
 
   test('cash paid twice', async () => {

@@ -26,10 +26,12 @@ export interface LiveAuditView extends VerdictView {
   readonly sampled: boolean;
 }
 
-/** Live rounds take at most this share of the time, waiting for the databases included. */
+/** Live rounds aim at this share of the time, waiting for the databases included. */
 const liveShare = 0.05;
 /** What quiet times can save up, so that one slow round does not freeze the figures. */
 const liveBurstMs = 400;
+/** A round can be slow for lack of an answer and not for its cost, as when a frozen node holds its database. */
+const maxLivePauseMs = 5_000;
 
 /** Runs audits over the nodes' databases, and keeps them from crowding out the nodes. */
 export class Auditor {
@@ -93,7 +95,8 @@ export class Auditor {
     try {
       const report = await carryOut(this.#live.round(), this.#sources);
       const earliestMs = Math.max(this.#liveDueAtMs, startMs - liveBurstMs / liveShare);
-      this.#liveDueAtMs = earliestMs + (performance.now() - startMs) / liveShare;
+      const endMs = performance.now();
+      this.#liveDueAtMs = Math.min(earliestMs + (endMs - startMs) / liveShare, endMs + maxLivePauseMs);
       const { transfers, checkedTransfers, sampled } = report;
       return { ...toVerdictView(report), transfers, unchecked: Math.max(0, transfers - checkedTransfers), sampled };
     } finally {

@@ -1,10 +1,10 @@
 // Times a full audit, and the live audit's rounds under load. Run `npm run build` first.
-//   node test/bench/audit.mjs [--transfers 1000000] [--route direct] [--backend servers]
-import { randomUUID } from 'node:crypto';
+//   npx tsx test/bench/audit.ts [--transfers 1000000] [--route direct] [--backend servers]
 import { parseArgs } from 'node:util';
-import { Auditor } from '../../dist/services/console/audit/auditor.js';
-import { NodeDatabases } from '../../dist/services/console/databases.js';
-import { startNetwork } from '../../dist/services/testing/index.js';
+import { Auditor } from '../../services/console/audit/auditor.ts';
+import { NodeDatabases } from '../../services/console/databases.ts';
+import { startNetwork } from '../../services/testing/index.ts';
+import { benchNetwork, randomTransfers } from './rig/workload.ts';
 
 const { values: options } = parseArgs({
   options: {
@@ -13,21 +13,12 @@ const { values: options } = parseArgs({
     backend: { type: 'string', default: 'servers' },
   },
 });
-const accountsPerBank = 1_000;
 const batchSize = 2_000;
 const patienceMs = 1_800_000;
 
-const accounts = ['A', 'B'].flatMap((bank) =>
-  Array.from({ length: accountsPerBank }, (_, index) => ({
-    id: `${bank}-${index}`,
-    bank,
-    balance: 1e6,
-    overdraft: true,
-  })),
-);
 const network = await startNetwork({
   backend: options.backend,
-  network: { banks: ['A', 'B', 'C'], clearing: 'C', accounts },
+  definition: benchNetwork(1_000),
   timeoutMs: patienceMs,
 });
 const databases = new NodeDatabases(network.control, patienceMs);
@@ -42,14 +33,7 @@ async function timed(work) {
 }
 
 async function load() {
-  const someone = (bank) => `${bank}-${Math.floor(Math.random() * accountsPerBank)}`;
-  const transfer = () => ({
-    id: randomUUID(),
-    from: someone('A'),
-    to: someone('B'),
-    amount: '1.25',
-    route: options.route,
-  });
+  const transfer = randomTransfers({ route: options.route });
   for (let left = Number(options.transfers); left > 0; left -= batchSize) {
     await network.batch(Array.from({ length: Math.min(left, batchSize) }, transfer));
   }
