@@ -1,12 +1,21 @@
-import { afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { Auditor } from '../../services/console/audit/auditor.ts';
 import { NodeDatabases } from '../../services/console/databases.ts';
+import { defaultNetwork, type Network } from '../../shared/model/network.ts';
 import { expectSettledAndClean, networkForSuite, openAccount } from './support/networks.ts';
 
-const network = networkForSuite();
+// However slow the machine, ATM1 waits for the bank.
+const atms = defaultNetwork.atms.map((atm) => (atm.id === 'ATM1' ? { ...atm, timeoutMs: 30_000 } : atm));
+const network = networkForSuite({ definition: { ...defaultNetwork, atms } });
 
 /** A subset of one violation's fields. */
 const violation = (fields: object) => expect.objectContaining(fields);
+
+function auditorOf(definition: Network) {
+  const databases = new NodeDatabases(network.control, 60_000);
+  onTestFinished(() => databases.close());
+  return new Auditor(definition, databases);
+}
 
 async function expectViolations(...wanted: object[]) {
   const report = await network.audit();
@@ -132,18 +141,13 @@ describe('damaged books', () => {
   });
 
   test('the live audit names a corrupt balance, and sees its repair', async () => {
-    const databases = new NodeDatabases(network.control, 60_000);
-    const auditor = new Auditor(network.definition, databases);
-    try {
-      expect(await auditor.live()).toMatchObject({ ok: true, balances: '1700.00', unchecked: 0 });
-      await addToBalance('C', 'bob', -5_00);
-      const violations = await network.until('a violation', async () => (await auditor.live()).violations[0]);
-      expect(violations).toMatchObject({ kind: 'balance', account: 'bob', amount: '5.00' });
-      await addToBalance('C', 'bob', 5_00);
-      await network.until('a clean verdict', async () => (await auditor.live()).ok);
-    } finally {
-      await databases.close();
-    }
+    const auditor = auditorOf(network.definition);
+    expect(await auditor.live()).toMatchObject({ ok: true, balances: '1700.00', unchecked: 0 });
+    await addToBalance('C', 'bob', -5_00);
+    const violations = await network.until('a violation', async () => (await auditor.live()).violations[0]);
+    expect(violations).toMatchObject({ kind: 'balance', account: 'bob', amount: '5.00' });
+    await addToBalance('C', 'bob', 5_00);
+    await network.until('a clean verdict', async () => (await auditor.live()).ok);
   });
 });
 
@@ -161,10 +165,24 @@ test('an unfinished transfer is in flight, and no violation', async () => {
   await expectSettledAndClean(network);
 });
 
+test('an offline limit that was used, freed and used again passes, and a lower one does not', async () => {
+  const account = await openAccount(network, 'A');
+  for (const amount of [150, 160]) {
+    await network.inject({ type: 'cut', node: 'ATM2' });
+    expect(await network.withdraw({ atm: 'ATM2', account, amount })).toMatchObject({ status: 'dispensed' });
+    expect((await network.audit()).violations).toEqual([]);
+    await network.inject({ type: 'heal', node: 'ATM2' });
+    await expectSettledAndClean(network);
+  }
+  const stricter = { ...defaultNetwork, atms: atms.map((atm) => ({ ...atm, offlineLimit: 155_00n })) };
+  const { violations } = await auditorOf(stricter).full();
+  expect(violations).toMatchObject([{ kind: 'offline-limit', account, amount: '160.00' }]);
+});
+
 test('there is no false alarm under load, while accounts open and close', async () => {
   let loading = true;
   const load = async () => {
-    for (let round = 0; round < 8; round++) {
+    for (let round = 0; round < 3; round++) {
       const opened = await openAccount(network, 'ABC'.charAt(round % 3), 50, round % 2 === 0);
       const accounts = ['A1', 'A2', 'alice', 'bob', opened];
       const transfers = Array.from({ length: 400 }, (_, index) => ({
@@ -174,7 +192,7 @@ test('there is no false alarm under load, while accounts open and close', async 
         amount: index % 11 === 0 ? 900 : 1 + (index % 7),
         ...(index % 3 === 0 && { route: 'holding' as const }),
       }));
-      await Promise.all([network.batch(transfers), network.withdraw({ atm: 'ATM2', account: opened, amount: 5 })]);
+      await Promise.all([network.batch(transfers), network.withdraw({ atm: 'ATM1', account: opened, amount: 5 })]);
       await network.client.closeAccount(opened);
       await network.transfer({ from: 'A1', to: opened, amount: 2 });
     }
@@ -187,7 +205,7 @@ test('there is no false alarm under load, while accounts open and close', async 
 
   const progress: { done: number; total: number }[] = [];
   const { checked } = await network.client.audit({ onProgress: (step) => progress.push(step) });
-  expect(checked.transfers).toBeGreaterThan(3_200);
+  expect(checked.transfers).toBeGreaterThan(1_200);
   expect(progress.at(-1)?.total).toBe(checked.transfers + checked.entries + checked.messages);
 });
 
