@@ -23,14 +23,7 @@ export function replay(start: Sample, end: Sample, witnesses: readonly Witness[]
       rows: through - after,
       fetch: (source) => source.transfers(after, through),
       take(page) {
-        checkGaps(
-          page.map(({ position }) => position),
-          after,
-          through,
-          findings,
-          { node: clearing },
-          'transfers',
-        );
+        checkGaps(page.map(positionOf), after, through, findings, { node: clearing }, 'transfers');
         for (const witness of witnesses) for (const transfer of page) witness.accepted?.(transfer);
       },
     }),
@@ -42,14 +35,7 @@ export function replay(start: Sample, end: Sample, witnesses: readonly Witness[]
         rows: through - after,
         fetch: (source) => source.entries(after, through),
         take(page) {
-          checkGaps(
-            page.map(({ position }) => position),
-            after,
-            through,
-            findings,
-            { node },
-            'entries',
-          );
+          checkGaps(page.map(positionOf), after, through, findings, { node }, 'entries');
           for (const witness of witnesses) for (const entry of page) witness.posted?.(node, entry);
         },
       }),
@@ -96,6 +82,10 @@ function replayQueue(
     ...pages(Math.min(start.nq, start.head), firstEnd, readPage),
     ...pages(Math.max(firstEnd, start.nq, start.head), Math.max(end.nq, end.head), readPage),
   ];
+}
+
+function positionOf({ position }: Entry | Acceptance): number {
+  return position;
 }
 
 function checkGaps(
