@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { Client } from '../../shared/client/client.ts';
 import { ConnectionError } from '../../shared/client/errors.ts';
@@ -25,6 +26,8 @@ export function clientCommand(program: Command, name: string): Command {
 export function connect({ url: typed, token, retry }: ConnectOptions): Client {
   const url = consoleUrl(typed);
   if (token && !/^[!-~]+$/.test(token)) throw new Refusal('A token is printable ASCII with no spaces.');
+  // Node would optimise fetch's WebAssembly parser before it exits, which costs more than the few requests do.
+  setFlagsFromString('--liftoff-only');
   let warned = false;
   return new Client({
     url,

@@ -55,7 +55,7 @@ test('trace, statement, accounts and status show the same story', async () => {
   const [trace, statement, accounts, status] = await Promise.all(
     ['trace t1', 'statement A1', 'accounts --bank B', 'status'].map((words) => cli(words)),
   );
-  expect(trace?.stdout).toMatch(/ C +accepted by the direct route +Q1 #1 debit, Q2 #1 credit\n/);
+  expect(trace?.stdout).toMatch(/ C +Q1 #1 debit, Q2 #1 credit +accepted by the direct route\n/);
   expect(trace?.stdout).toMatch(/ A +Q1 #1 +debited A1 by 10.00\n/);
   expect(statement?.stdout).toMatch(/debit +t1 +-10.00 +90.00\n$/);
   expect(accounts?.stdout).toMatch(/\nA2 +B +110.00 +overdraft\n$/);

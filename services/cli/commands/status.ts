@@ -23,7 +23,7 @@ function describeState({ nodes, broker, queues }: StateView): string {
         String(node.pid ?? ''),
         node.restarts,
         terminalSafe(node.url),
-        colour.yellow(nodeNotes(node)),
+        nodeNotes(node),
       ]),
     ),
     `Broker: ${broker.up ? colour.green('up') : `${colour.red('down')}. Transfers are accepted, and settle when it is back.`}`,
@@ -42,12 +42,13 @@ function describeState({ nodes, broker, queues }: StateView): string {
 }
 
 function nodeNotes({ mode, cut, database, crashAt }: NodeState): string {
-  return joinNotes([
-    mode === 'partition' && 'partition mode',
+  const notes = joinNotes([
+    mode !== undefined && `${mode} mode`,
     cut && 'cut off',
     !database.up && 'database down',
     ...crashAt.map((point) => `crashes at ${point}`),
   ]);
+  return notes === 'normal mode' ? notes : colour.yellow(notes);
 }
 
 function queueNotes({ halted, backlogAgeMs, misdeliveries }: QueueState): string {

@@ -23,8 +23,8 @@ function describeTimeline({ transfer, steps, waiting, unreachable }: TimelineVie
     formatDuration(Date.parse(at) - startMs),
     node,
     processed ? place(processed) : '',
-    description,
     enqueued.map((sent) => `${place(sent)} ${sent.kind}`).join(', '),
+    description,
   ]);
   const notes = [
     ...waiting.map((sent) => `Waiting for ${sent.node} to process ${place(sent)} (${sent.kind}).`),
@@ -34,7 +34,7 @@ function describeTimeline({ transfer, steps, waiting, unreachable }: TimelineVie
     describeTransfer(transfer),
     '',
     table(
-      ['Time', 'After', 'Node', 'Processed', 'Did', 'Enqueued'],
+      ['Time', 'After', 'Node', 'Processed', 'Enqueued', 'Did'],
       rows.map((row) => row.map(terminalSafe)),
     ),
     ...notes.map((note) => colour.yellow(terminalSafe(note))),
