@@ -20,6 +20,8 @@ export interface Node {
   readonly id: NodeId;
   readonly network: Network;
   readonly senders: Map<NodeId, Sender>;
+  /** What else a lab's handlers remember. It is replaced, and never changed in place. */
+  notes?: Readonly<Record<string, number>> | undefined;
 }
 
 export function newNode(network: Network, id: NodeId): Node {

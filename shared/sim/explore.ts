@@ -28,6 +28,8 @@ export interface ExplorationOptions {
   readonly calls: readonly Call[];
   readonly secondWorkers?: readonly NodeId[] | undefined;
   readonly bounds: Partial<Bounds>;
+  /** The nodes that may crash, be preempted or meet a database fault. All, unless given. */
+  readonly faultsAt?: readonly NodeId[] | undefined;
   readonly maxStates?: number | undefined;
   /** The properties that count. All, unless given. */
   readonly properties?: readonly Property[] | undefined;
@@ -127,7 +129,12 @@ class Search {
         const key = String(allowances.map((name) => spent[name] + Number(name === allowance)));
         const more = interned.get(key) ?? { ...spent, [allowance]: spent[allowance] + 1 };
         interned.set(key, more);
-        this.#space.forEachFault(state, allowance, (successor) => this.#visit(successor, trail, more));
+        this.#space.forEachFault(
+          state,
+          allowance,
+          (successor) => this.#visit(successor, trail, more),
+          this.#options.faultsAt,
+        );
       }
     }
   }

@@ -24,8 +24,14 @@ export function describeExcess(account: AccountId, excess: Cents): string {
   return excess < 0n ? `${account} is ${formatCents(-excess)} short` : `${account} has ${formatCents(excess)} too much`;
 }
 
-export function checkTransfers(ledgers: Ledgers, { changes }: Commit): void {
-  for (const { kind, reference } of changes.entries) if (isLeg(kind)) checkPosted(ledgers, reference);
+export function checkTransfers(ledgers: Ledgers, { before, changes }: Commit): void {
+  const closed = new Set(before.accounts.filter((account) => account.closed).map(({ id }) => id));
+  for (const { kind, reference, account, amount } of changes.entries) {
+    if (isLeg(kind)) checkPosted(ledgers, reference);
+    if (kind !== 'credit' || !closed.has(account)) continue;
+    const paid = `${reference} was paid into ${account}, which is closed`;
+    ledgers.violate('exactly-once', `${paid}; ${describeExcess(account, amount)}.`);
+  }
 }
 
 /** Nothing has been posted for a transfer that should not have been. */

@@ -101,6 +101,7 @@ function checkDispensed(ledgers: Ledgers, withdrawal: Withdrawal): void {
   }
   const listing = ledgers.of(atm).listings.get(account);
   if (!listing?.overdraft) ledgers.violate('funds', `${paid} offline, although ${account} has no overdraft.`);
+  if (listing?.closed) ledgers.violate('funds', `${paid} offline, although it knew ${account} to be closed.`);
   const exposure = unconfirmed(ledgers, withdrawal);
   const limit = findAtm(ledgers.network, atm)?.offlineLimit ?? 0n;
   if (exposure <= limit) return;

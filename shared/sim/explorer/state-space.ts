@@ -104,9 +104,9 @@ export class StateSpace {
     if (this.#awaitsTimer(state)) this.#fireTimers(state, Number.POSITIVE_INFINITY, visit);
   }
 
-  forEachFault(state: State, allowance: Allowance, visit: Visit): void {
+  forEachFault(state: State, allowance: Allowance, visit: Visit, faultsAt = this.#nodes): void {
     const work = this.#nextWork(state);
-    const lane = work && 'move' in work ? work : undefined;
+    const lane = work && 'move' in work && faultsAt.includes(work.move.node) ? work : undefined;
     if (lane && allowance === 'crashes') {
       visit(this.#restart(state, lane.move.node, lane.move.worker));
     } else if (lane && allowance === 'databaseFaults') {
@@ -116,7 +116,7 @@ export class StateSpace {
     } else if (lane && allowance === 'preemptions') {
       visit({ ...branch(state), suspended: [...state.suspended, lane.key].sort() });
     } else if (!work && allowance === 'crashes') {
-      for (const node of this.#nodes) {
+      for (const node of faultsAt) {
         for (const { index } of this.#siteOf(state, node).workers) visit(this.#restart(state, node, index));
       }
     } else if (!work && allowance === 'misdeliveries') {
