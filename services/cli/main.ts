@@ -6,9 +6,9 @@ import { registerAudit } from './commands/audit.ts';
 import { registerContainer } from './commands/container.ts';
 import { registerExplore } from './commands/explore.ts';
 import { registerFault } from './commands/fault.ts';
+import { registerLab } from './commands/lab.ts';
 import { registerReset } from './commands/reset.ts';
 import { registerSim } from './commands/sim.ts';
-
 import { registerStatement } from './commands/statement.ts';
 import { registerStatus } from './commands/status.ts';
 import { registerTrace } from './commands/trace.ts';
@@ -34,6 +34,7 @@ const commands: ((program: Command) => void)[] = [
   registerExplore,
   registerReset,
   registerContainer,
+  registerLab,
 ];
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));

@@ -1,0 +1,122 @@
+import { z } from 'zod';
+import type { Books } from '../../../shared/model/books.ts';
+import { incomeAccount } from '../../../shared/model/internal-accounts.ts';
+import type { AtmMessage, BankAnswerMessage, Cashing } from '../../../shared/model/messages.ts';
+import { findAtm } from '../../../shared/model/network.ts';
+import type { Node } from '../../../shared/model/node.ts';
+import { type Listing, type Withdrawal, withdrawalReference } from '../../../shared/model/records.ts';
+import type { Outcome, WithdrawalRequest } from '../../../shared/model/requests.ts';
+import { isCutOff } from '../../../shared/protocol/handlers/withdraw.ts';
+import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
+import { acceptWithdrawal, decline, dispense } from '../../../shared/protocol/rules/atm.ts';
+import { findCustomer } from '../../../shared/protocol/rules/directory.ts';
+import { dispatch } from '../../../shared/protocol/rules/messages.ts';
+import { cashingOf, settleWithdrawal } from '../../../shared/protocol/rules/withdrawals.ts';
+import { accountMethod, cents, post } from './ledger.ts';
+import { ruleHandlers, withDecision } from './rules.ts';
+import { type Desk, Mistake, type Student, taking } from './student.ts';
+
+const listingArguments = z.tuple([z.string()]);
+const totalArguments = z.tuple([z.string(), cents]);
+const postArguments = z.tuple([z.string(), cents, z.enum(['withdrawal', 'penalty'])]);
+
+function atmDesk(books: Books, cashing: Cashing): Desk {
+  const listingOf = (account: string): Listing => {
+    if (account !== cashing.account) throw new Mistake(`This withdrawal is from ${cashing.account}, not ${account}`);
+    return books.listing(account);
+  };
+  return {
+    values: { offlineLimit: findAtm(books.network, books.self)?.offlineLimit },
+    methods: {
+      listing: taking('books.listing(account)', listingArguments, (account) => {
+        const { overdraft, closed, paidOffline } = listingOf(account);
+        return { overdraft, closed, paidOffline };
+      }),
+      setPaidOffline: taking('books.setPaidOffline(account, cents)', totalArguments, (account, paidOffline) =>
+        books.saveListing({ ...listingOf(account), paidOffline }),
+      ),
+    },
+  };
+}
+
+function bankDesk(books: Books, cashing: Cashing): Desk {
+  return {
+    values: { penalty: books.network.overdraftPenalty, incomeAccount: incomeAccount(books.self) },
+    methods: {
+      account: accountMethod(books),
+      post: taking("books.post(account, cents, 'withdrawal' or 'penalty')", postArguments, (account, amount, kind) =>
+        post(books, account, amount, kind, withdrawalReference(cashing)),
+      ),
+    },
+  };
+}
+
+/** Lab 8. The student decides for an ATM that is cut off, and settles up at the bank afterwards. */
+export function atmAdapter(student: Student): Partial<Handlers> {
+  const shown = ({ id, account, amount }: Cashing): object => ({ id, account, amount });
+
+  function decideAlone(node: Node, books: Books, cashing: Cashing): Withdrawal {
+    const decision = student.rule(node, 'onPartition', [shown(cashing)], atmDesk(books, cashing));
+    if (decision === 'dispense') return dispense(books, cashing, 'partition');
+    if (decision !== 'decline') student.fail("onPartition must return 'dispense' or 'decline'");
+    const { closed, overdraft } = books.listing(cashing.account);
+    return decline(
+      books,
+      cashing,
+      'partition',
+      closed ? 'account-closed' : overdraft ? 'offline-limit' : 'no-overdraft',
+    );
+  }
+
+  function accept(node: Node, books: Books, request: WithdrawalRequest, cutOff: boolean): Outcome<Withdrawal> {
+    const listing = findCustomer(books, request.account);
+    if ('rejected' in listing) return listing;
+    const cashing = cashingOf({ ...request, atm: node.id, bank: listing.bank });
+    const alone = cutOff || books.node.silentBanks.includes(listing.bank);
+    if (!alone || books.findWithdrawal(cashing)) return acceptWithdrawal(books, request, false);
+    return { record: decideAlone(node, books, cashing), replayed: false };
+  }
+
+  function timeOut(node: Node, books: Books, id: string): void {
+    const withdrawal = books.findWithdrawal({ atm: node.id, id });
+    if (withdrawal?.status !== 'asking') return;
+    const cashing = cashingOf(withdrawal);
+    books.updateNode({ silentBanks: [...new Set([...books.node.silentBanks, cashing.bank])] });
+    if (decideAlone(node, books, cashing).status === 'declined') {
+      dispatch(books, cashing.bank, { kind: 'cancelled', ...cashing });
+    }
+  }
+
+  function paid(node: Node, books: Books, message: AtmMessage): void {
+    const cashing = cashingOf(message);
+    const debited = books.findWithdrawal(cashing) !== undefined;
+    student.rule(node, 'onPaid', [{ ...shown(cashing), debited }], bankDesk(books, cashing));
+    if (debited) return settleWithdrawal(books, message);
+    books.saveWithdrawal({ ...cashing, status: 'paid', mode: 'partition', reason: null });
+    dispatch(books, cashing.atm, { kind: 'posted', ...cashing });
+  }
+
+  function posted(node: Node, books: Books, message: BankAnswerMessage): void {
+    const { silentBanks } = books.node;
+    books.updateNode({ silentBanks: silentBanks.filter((bank) => bank !== message.bank) });
+    const withdrawal = books.findWithdrawal(message);
+    const outcome = { ...shown(message), status: withdrawal?.status, mode: withdrawal?.mode };
+    student.rule(node, 'onPosted', [outcome], atmDesk(books, message));
+  }
+
+  return {
+    ...ruleHandlers((node, books, message) => {
+      if (message.kind === 'paid' && message.bank === node.id) paid(node, books, message);
+      else if (message.kind === 'posted' && message.atm === node.id) posted(node, books, message);
+      else return false;
+      return true;
+    }),
+    withdraw(node, requests) {
+      const cutOff = isCutOff(node);
+      return withDecision(productionHandlers.withdraw(node, requests), (books) =>
+        requests.map((request) => accept(node, books, request, cutOff)),
+      );
+    },
+    timeOut: (node, id) => withDecision(productionHandlers.timeOut(node, id), (books) => timeOut(node, books, id)),
+  };
+}

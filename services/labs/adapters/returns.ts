@@ -1,0 +1,30 @@
+import type { Handlers } from '../../../shared/protocol/protocol.ts';
+import { awaitedSeq, recordStepOnce, runStep } from './payment-step.ts';
+import { ruleHandlers } from './rules.ts';
+import type { Student } from './student.ts';
+
+/** Lab 7. The student writes both legs of a transfer, and the way back. */
+export function returnsAdapter(student: Student): Partial<Handlers> {
+  return ruleHandlers((node, books, message) => {
+    if (message.kind === 'debit') {
+      runStep(student, node, books, { name: 'onDebit', entry: 'debit', kinds: [] }, message);
+    } else if (message.kind === 'credit') {
+      runStep(student, node, books, { name: 'onCredit', entry: 'credit', kinds: ['bounced'] }, message);
+    } else if (message.kind === 'bounced') {
+      const seqs = runStep(
+        student,
+        node,
+        books,
+        { name: 'onBounced', entry: 'refund', kinds: ['refund', 'credit'] },
+        message,
+      );
+      const seq = awaitedSeq(books, seqs.get('refund'), message.from);
+      recordStepOnce(books, { transfer: message.id, kind: 'bounced', seq, reason: 'payee-closed' });
+    } else if (message.kind === 'refund') {
+      runStep(student, node, books, { name: 'onRefund', entry: 'refund', kinds: ['bounced'] }, message);
+    } else {
+      return false;
+    }
+    return true;
+  });
+}

@@ -1,0 +1,10 @@
+declare module 'queuebank/lab' {
+  /**
+   * One local transaction. It holds the bank's lock while `decide` runs, so no other worker can write.
+   * Everything that `decide` writes commits together, or not at all. Gives what `decide` returned.
+   */
+  export function transact<Result>(decide: (books: Books) => Result): Handler<Result>;
+
+  /** Looks at what is committed, with no lock. It may be out of date by your next effect. */
+  export function read<Result>(look: (books: ReadOnlyBooks) => Result): Handler<Result>;
+}

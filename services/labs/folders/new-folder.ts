@@ -1,0 +1,38 @@
+import { cp, mkdir, readdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import { labFile } from '../lab-files.ts';
+import type { Lab } from '../labs.ts';
+import { markerFile } from './read-folder.ts';
+
+/** Needs nothing installed: the types are in the folder. */
+const editorSettings = {
+  compilerOptions: {
+    target: 'es2022',
+    lib: ['es2022'],
+    module: 'esnext',
+    moduleResolution: 'bundler',
+    types: [],
+    strict: true,
+    noEmit: true,
+  },
+  include: ['solution.ts', 'types'],
+};
+
+/** Makes a student's folder. It never writes into one that holds anything, which may be somebody's work. */
+export async function newFolder(lab: Lab, directory: string): Promise<void> {
+  await mkdir(directory, { recursive: true }).catch(({ code }: NodeJS.ErrnoException) => {
+    const cause = code === 'EEXIST' || code === 'ENOTDIR' ? 'a file is in the way' : code;
+    throw new Refusal(`Cannot make the folder ${directory}: ${cause}.`);
+  });
+  if ((await readdir(directory)).some((name) => !name.startsWith('.'))) {
+    throw new Refusal(`${directory} is not empty. Name a new folder, so that no work is overwritten.`);
+  }
+  await cp(labFile(`course/${lab.id}`), directory, { recursive: true });
+  for (const name of ['common', ...lab.types]) {
+    await cp(labFile(`course/types/${name}.d.ts`), join(directory, 'types', `${name}.d.ts`));
+  }
+  const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+  await writeFile(join(directory, 'tsconfig.json'), json(editorSettings));
+  await writeFile(join(directory, markerFile), json({ lab: lab.id }));
+}

@@ -1,0 +1,55 @@
+import type { Trace } from '../../../shared/sim/trace.ts';
+import type { LabId } from '../labs.ts';
+import { rubrics } from '../rubrics/rubrics.ts';
+
+export interface Submission {
+  readonly labId: LabId;
+  readonly source: string;
+  /** An instructor's own seeds, run beside the built-in ones. */
+  readonly seeds: readonly number[];
+}
+
+export interface TestResult {
+  readonly name: string;
+  readonly score: number;
+  readonly max_score: number;
+  readonly status: 'passed' | 'failed';
+  readonly output: string;
+  readonly visibility: 'visible';
+}
+
+export interface Verdict {
+  /** Why nothing could be run, such as a syntax error. */
+  readonly problem?: string;
+  readonly tests: readonly TestResult[];
+  /** Of the failures, by the index of their test. */
+  readonly traces: Readonly<Record<number, Trace>>;
+}
+
+/** Gradescope's `results.json`. */
+export interface Results {
+  readonly score: number;
+  /** In seconds. */
+  readonly execution_time: number;
+  readonly output: string;
+  readonly tests: readonly TestResult[];
+}
+
+export function testResult(
+  { name, points }: { name: string; points: number },
+  passed: boolean,
+  output: string,
+): TestResult {
+  const status = passed ? 'passed' : 'failed';
+  return { name, score: passed ? points : 0, max_score: points, status, output, visibility: 'visible' };
+}
+
+export function fullMarks({ tests }: Results): number {
+  return tests.reduce((sum, test) => sum + test.max_score, 0);
+}
+
+export const notTried = 'Not tried: it counts once the first check passes.';
+
+export function nothingRan(labId: LabId, problem: string): Verdict {
+  return { problem, tests: rubrics[labId].map((criterion) => testResult(criterion, false, problem)), traces: {} };
+}

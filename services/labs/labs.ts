@@ -1,0 +1,25 @@
+import { noSuch } from '../../shared/api/suggest.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
+
+/** The course, in order. A lab's handout and starter are in `course/<id>`, and `types` are in `course/types`. */
+export const labs = [
+  { id: 'idempotency', title: 'Idempotent requests', types: ['transactions', 'submit'] },
+  { id: 'outbox', title: 'The atomic outbox', types: ['transactions', 'submit', 'publish'] },
+  { id: 'apply-once', title: 'Apply once, with NQ', types: ['transactions', 'receive'] },
+  { id: 'ordering', title: 'Order, gaps and a second worker', types: ['transactions', 'receive'] },
+  { id: 'relay', title: 'A relay that survives losing the broker', types: ['relay'] },
+  { id: 'holding', title: 'Holding accounts', types: ['steps', 'holding'] },
+  { id: 'returns', title: 'Returns', types: ['steps', 'returns'] },
+  { id: 'atm', title: 'The partitioned ATM and its penalty', types: ['atm'] },
+] as const;
+
+export type Lab = (typeof labs)[number];
+export type LabId = Lab['id'];
+
+/** By its id or its number. */
+export function findLab(typed: string): Lab {
+  const lab = labs.find(({ id }, index) => id === typed || String(index + 1) === typed);
+  if (lab) return lab;
+  const ids = labs.map(({ id }) => id);
+  throw new Refusal(noSuch('lab', typed, ids));
+}

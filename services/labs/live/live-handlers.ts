@@ -1,0 +1,28 @@
+import { appendFileSync } from 'node:fs';
+import type { Handlers } from '../../../shared/protocol/protocol.ts';
+import { adapters } from '../adapters/adapters.ts';
+import { Student } from '../adapters/student.ts';
+import type { LabId } from '../labs.ts';
+import { liveRunner } from '../sandbox/runner.ts';
+import { Sandbox } from '../sandbox/sandbox.ts';
+import { oneLine } from '../sandbox/student-error.ts';
+
+export interface LiveLab {
+  readonly labId: LabId;
+  readonly source: string;
+  /** What the student's code logs or throws is appended here, for the terminal of `up`. */
+  readonly outputFile: string;
+}
+
+/** Called in each real node's process. The student's code is in the same sandbox as under the grader. */
+export async function liveHandlers({ labId, source, outputFile }: LiveLab): Promise<Partial<Handlers>> {
+  const say = (line: string): void => appendFileSync(outputFile, `${line}\n`);
+  const runner = liveRunner(await Sandbox.open(source, 'live'), (node, line) => say(`${node.id}: ${oneLine(line)}`));
+  // A message that failed is sent again and again.
+  let lastError = '';
+  const student = new Student(runner, ({ message }) => {
+    if (message !== lastError) say(message);
+    lastError = message;
+  });
+  return adapters[labId](student);
+}

@@ -1,0 +1,97 @@
+import type { Cents } from '../../../shared/model/money.ts';
+import { type Call, closing, transfer, withdrawal } from '../../../shared/sim/calls.ts';
+import type { Scheduler } from '../../../shared/sim/scheduler.ts';
+import { faultKinds } from '../../../shared/sim/storm.ts';
+import { type Criterion, callInTurn, oneByOne, type Story } from './criterion.ts';
+
+const take = (id: string, amount: Cents, account = 'A1'): Call => withdrawal('ATM1', id, account, amount);
+
+/** Cuts the ATM off, makes the calls one after another, and heals it. */
+function offline(...steps: (Call | 'restart')[]): Story {
+  return (scheduler: Scheduler) => {
+    scheduler.apply({ type: 'cut', node: 'ATM1' });
+    for (const step of steps) {
+      if (step === 'restart') scheduler.kill('ATM1', 0);
+      else scheduler.call(step);
+      scheduler.runFor(3_000);
+    }
+    scheduler.apply({ type: 'heal', node: 'ATM1' });
+    scheduler.settle();
+  };
+}
+
+function inTurn(...stories: Story[]): Story {
+  return (scheduler, complain) => {
+    for (const story of stories) story(scheduler, complain);
+  };
+}
+
+const notTheLimit = ['offline-limit'] as const;
+
+export const atm: Criterion[] = [
+  {
+    name: 'Cash that the balance covers is paid and debited, online or not',
+    points: 10,
+    ignores: notTheLimit,
+    stories: [oneByOne(take('w1', 20_00n)), offline(take('w1', 20_00n), take('w2', 30_00n))],
+  },
+  {
+    name: 'Each withdrawal that overdraws is debited, and costs one penalty',
+    points: 25,
+    ignores: notTheLimit,
+    stories: [
+      offline(take('w1', 150_00n)),
+      offline(take('w1', 100_00n)),
+      offline(take('w1', 60_00n), take('w2', 60_00n), take('w3', 60_00n)),
+    ],
+  },
+  {
+    name: 'Alone, the ATM pays only from an open account with an overdraft',
+    points: 10,
+    ignores: notTheLimit,
+    stories: [offline(take('w1', 10_00n, 'carol')), inTurn(oneByOne(closing('A1')), offline(take('w1', 10_00n)))],
+  },
+  {
+    name: 'The limit is on the total for an account, and survives a restart',
+    points: 20,
+    ignores: ['penalty'],
+    stories: [
+      offline(take('w1', 150_00n), take('w2', 60_00n)),
+      offline(take('w1', 150_00n), take('w2', 60_00n), take('w3', 50_00n), take('w4', 150_00n, 'A2')),
+      offline(take('w1', 150_00n), 'restart', take('w2', 60_00n)),
+    ],
+  },
+  {
+    name: 'The limit is freed as the bank confirms, and by no more',
+    points: 15,
+    ignores: ['penalty'],
+    stories: [
+      inTurn(offline(take('w1', 150_00n)), offline(take('w2', 150_00n))),
+      inTurn(oneByOne(take('w1', 50_00n)), offline(take('w2', 250_00n)), offline(take('w3', 201_00n))),
+      (scheduler) => {
+        // The bank confirms w1 only after w2 has been paid, and before it hears of w2.
+        scheduler.apply({ type: 'cut', node: 'A' });
+        for (const call of [take('w1', 80_00n), take('w2', 80_00n)]) scheduler.call(call);
+        scheduler.runFor(3_000);
+        scheduler.apply({ type: 'heal', node: 'A' });
+        callInTurn(scheduler, [take('w3', 10_00n)]);
+      },
+    ],
+  },
+  {
+    name: 'Cash is debited once when an approval comes late, whatever fails',
+    points: 20,
+    explorations: [
+      { calls: [take('w1', 60_00n)], faultsAt: ['ATM1'], bounds: { earlyTimers: 1, crashes: 1, faults: 1 } },
+    ],
+    storms: {
+      calls: (amount) => [
+        take('w1', amount()),
+        transfer('t1', 'A1', 'A2', amount()),
+        ...['w2', 'w3', 'w4'].map((id) => take(id, 2n * amount())),
+        take('w5', amount(), 'carol'),
+      ],
+      faults: faultKinds,
+    },
+  },
+];

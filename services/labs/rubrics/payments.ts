@@ -1,0 +1,83 @@
+import type { Cents } from '../../../shared/model/money.ts';
+import { type Call, closing, transfer } from '../../../shared/sim/calls.ts';
+import { faultKinds } from '../../../shared/sim/storm.ts';
+import { type Criterion, oneByOne } from './criterion.ts';
+import { fewTransfers, five, ten, transfersSettle } from './transfers.ts';
+
+const carolPays = (id: string, amount: Cents): Call => transfer(id, 'carol', 'dave', amount);
+
+function heldTransfers(amount: () => Cents): Call[] {
+  return [
+    carolPays('t1', amount()),
+    transfer('t2', 'dave', 'carol', amount()),
+    carolPays('t3', amount()),
+    transfer('t4', 'A1', 'carol', amount(), 'holding'),
+    carolPays('t5', amount()),
+  ];
+}
+
+const onlyTheOutcome = ['conservation', 'status', 'funds'] as const;
+
+export const holding: Criterion[] = [
+  {
+    name: 'A transfer that has the funds settles',
+    points: 10,
+    ignores: onlyTheOutcome,
+    stories: [
+      oneByOne(carolPays('t1', 10_00n)),
+      oneByOne(carolPays('t1', 10_00n), transfer('t2', 'dave', 'A1', 7_50n)),
+    ],
+  },
+  {
+    name: 'A transfer that lacks the funds is refused, and leaves nothing behind',
+    points: 30,
+    ignores: onlyTheOutcome,
+    stories: [oneByOne(carolPays('t1', 60_00n)), oneByOne(carolPays('t1', 50_01n), carolPays('t2', 10_00n))],
+  },
+  {
+    name: 'The last cent and an overdraft both count as funds',
+    points: 15,
+    ignores: onlyTheOutcome,
+    stories: [oneByOne(carolPays('t1', 50_00n)), oneByOne(transfer('t1', 'A1', 'A2', 150_00n, 'holding'))],
+  },
+  {
+    name: 'The payee is paid only with money that has been taken',
+    points: 25,
+    ignores: ['conservation'],
+    explorations: [{ calls: [carolPays('t1', 30_00n), carolPays('t2', 40_00n)], bounds: {} }],
+  },
+  {
+    name: 'The books balance after every commit, whatever fails',
+    points: 20,
+    explorations: [{ calls: [carolPays('t1', 10_00n)], bounds: { crashes: 1 } }],
+    storms: { calls: heldTransfers, faults: faultKinds },
+  },
+];
+
+export const returns: Criterion[] = [
+  transfersSettle,
+  {
+    name: 'A credit to a closed account goes back to the payer',
+    points: 35,
+    stories: [oneByOne(closing('A2'), ten), oneByOne(closing('A2'), transfer('t1', 'carol', 'A2', 7_50n), five)],
+  },
+  {
+    name: 'No money is lost when the payer closes too',
+    points: 30,
+    explorations: [{ calls: [closing('A2'), ten, closing('A1')], bounds: {} }],
+  },
+  {
+    name: 'The books balance after every commit, whatever fails',
+    points: 25,
+    storms: {
+      calls: (amount) => [
+        closing('A2'),
+        ...fewTransfers(amount),
+        carolPays('t5', amount()),
+        closing('dave'),
+        closing('A1'),
+      ],
+      faults: faultKinds,
+    },
+  },
+];

@@ -1,0 +1,31 @@
+import type { Cents } from '../../../shared/model/money.ts';
+import { type Call, transfer } from '../../../shared/sim/calls.ts';
+import { type Criterion, oneByOne } from './criterion.ts';
+
+export const ten = transfer('t1', 'A1', 'A2', 10_00n);
+export const five = transfer('t2', 'A1', 'A2', 5_00n);
+
+// With the other party at the clearing bank there is one queue, and far less to explore.
+export const debits = [transfer('t1', 'A1', 'bob', 10_00n), transfer('t2', 'A1', 'bob', 5_00n)];
+export const oneDebit = debits.slice(0, 1);
+export const oneCredit = [transfer('t1', 'frank', 'A2', 10_00n)];
+
+/** Both ways, and with two that differ only in their keys. */
+export function fewTransfers(amount: () => Cents): Call[] {
+  const twice = amount();
+  return [
+    transfer('t1', 'A1', 'A2', twice),
+    transfer('t2', 'A1', 'A2', twice),
+    transfer('t3', 'A2', 'A1', amount()),
+    transfer('t4', 'A1', 'A2', amount()),
+  ];
+}
+
+/** Every lab's first criterion must pass before any other counts. So doing nothing scores nothing. */
+export const transfersSettle: Criterion = {
+  name: 'Transfers settle when nothing fails',
+  points: 10,
+  ignores: ['conservation', 'status'],
+  stories: [oneByOne(ten), oneByOne(...fewTransfers(() => 10_00n))],
+  storms: { calls: fewTransfers, faults: [] },
+};

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+
+// Everything that crosses the wall of the sandbox. It crosses as JSON text, so no object is ever shared.
+
+/** The shape of the `books` that the student's code is given. */
+export interface BooksOutline {
+  readonly values: Readonly<Record<string, unknown>>;
+  readonly methods: readonly string[];
+}
+
+export type Order =
+  | { readonly type: 'start'; readonly name: string; readonly args: readonly unknown[] }
+  | { readonly type: 'decide'; readonly books: BooksOutline }
+  | { readonly type: 'resume'; readonly value?: unknown }
+  | { readonly type: 'rule'; readonly name: string; readonly args: readonly unknown[]; readonly books: BooksOutline };
+
+export const questionSchema = z.object({ method: z.string(), args: z.array(z.unknown()) });
+export type Question = z.infer<typeof questionSchema>;
+
+/** Answers a call on the books, with `{value}` or `{mistake}` as text. */
+export type Ask = (question: Question) => string;
+
+const common = { printed: z.array(z.string()), variables: z.string() };
+
+export const reportSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('done'), value: z.unknown().optional(), ...common }),
+  z.object({ type: z.literal('effect'), name: z.string(), args: z.array(z.unknown()), stack: z.string(), ...common }),
+  z.object({ type: z.literal('error'), name: z.string(), message: z.string(), stack: z.string(), ...common }),
+]);
+
+/** How far one order took the student's code. `variables` describes the module's variables after it. */
+export type Report = z.infer<typeof reportSchema>;
+
+export function encode(value: unknown): string {
+  return JSON.stringify(value, (_, field) => (typeof field === 'bigint' ? { $bigint: String(field) } : field));
+}
+
+export function decode(text: string): unknown {
+  return JSON.parse(text, (_, field) => (/^-?\d{1,30}$/.test(field?.$bigint) ? BigInt(field.$bigint) : field));
+}

@@ -1,0 +1,28 @@
+import type { Node } from '../../../shared/model/node.ts';
+import { type Ask, encode, type Order, type Report } from './orders.ts';
+import type { Sandbox } from './sandbox.ts';
+
+/** One order and its report. A handler goes on from the `id` of its last turn. */
+export interface Turn {
+  readonly id: number;
+  readonly report: Report;
+}
+
+/** Carries orders to the student's module in one process of a node. */
+export interface Runner {
+  take(node: Node, after: number | undefined, order: Order, ask: Ask): Turn;
+}
+
+export type Print = (node: Node, line: string) => void;
+
+/** In a real process the module is run once, and its variables last as long as the process. */
+export function liveRunner(sandbox: Sandbox, print: Print): Runner {
+  sandbox.boot();
+  return {
+    take(node, _after, order, ask) {
+      const report = sandbox.run(encode(order), ask);
+      for (const line of report.printed) print(node, line);
+      return { id: 0, report };
+    },
+  };
+}

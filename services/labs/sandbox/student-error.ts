@@ -1,0 +1,19 @@
+export const solutionFile = 'solution.ts';
+
+/** Something that the student's code did wrong. Its message is all that the student needs to see. */
+export class StudentError extends Error {
+  constructor(problem: string, line?: number | string) {
+    super(`${solutionFile}${line === undefined ? '' : `:${line}`}: ${oneLine(problem)}`);
+    this.name = 'StudentError';
+  }
+}
+
+/** The innermost line of the student's file in a QuickJS stack. */
+export function lineIn(stack: string): string | undefined {
+  return /solution\.ts:(\d+)/.exec(stack)?.[1];
+}
+
+/** Text that a student chose cannot add lines to a report, or steer a terminal. */
+export function oneLine(text: string): string {
+  return text.slice(0, 300).replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]+/gu, ' ');
+}
