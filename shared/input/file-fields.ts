@@ -18,8 +18,24 @@ export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
   });
 }
 
-export function list<Item extends z.ZodType>(item: Item): z.ZodArray<Item> {
-  return z.array(item, { error: ({ input }) => expected('a list', input) });
+/** Stops at the first bad item. `z.array` would describe every one, and a file can hold a million. */
+export function list<Item>(item: z.ZodType<Item>, least = 0, most = Number.POSITIVE_INFINITY): z.ZodType<Item[]> {
+  return z.unknown().transform((typed, context) => {
+    if (!Array.isArray(typed)) return mistake(context, expected('a list', typed));
+    if (typed.length < least) return mistake(context, 'must not be empty');
+    if (typed.length > most) return mistake(context, `must hold at most ${most} items`);
+    const items: Item[] = [];
+    for (const one of typed) {
+      const result = item.safeParse(one);
+      if (!result.success) {
+        const issues = result.error.issues.map((issue) => ({ ...issue, path: [items.length, ...issue.path] }));
+        context.issues.push(...(issues as z.core.$ZodRawIssue[]));
+        break;
+      }
+      items.push(result.data);
+    }
+    return items;
+  });
 }
 
 /** The key may be left out, or left with nothing under it. */

@@ -1,8 +1,9 @@
 /** Bounds on network and scenario files, so that no file can exhaust memory or time. */
 export const fileLimits = {
   maxBytes: 16 * 1024 * 1024,
-  /** Line ends, commas, colons and other marks that can start a value. An account takes about ten. */
-  maxSeparators: 2_500_000,
+  /** Commas, colons and other marks that can start a value. An account takes five to nine. */
+  maxSeparators: 1_500_000,
+  maxMappingKeys: 10_000,
   maxDepth: 20,
   /** The values that all aliases stand for, counted as if each were written out. */
   maxAliasedValues: 1_000_000,

@@ -24,7 +24,7 @@ const atm = mapping({
 }).transform(({ id, offlineLimit, timeout }) => ({ id, offlineLimit, timeoutMs: timeout }));
 
 export const networkSchema: z.ZodType<NetworkDefinition> = mapping({
-  banks: list(nodeId).min(1, 'must name at least one bank'),
+  banks: list(nodeId, 1, fileLimits.maxNodes),
   clearing: nodeId,
   accounts: listOrNone(accountSchema),
   atms: listOrNone(atm),

@@ -77,6 +77,4 @@ const step = z.preprocess(
   }),
 );
 
-export const steps = list(step)
-  .min(1, 'must hold at least one step')
-  .max(fileLimits.maxSteps, `must hold at most ${fileLimits.maxSteps} steps`);
+export const steps = list(step, 1, fileLimits.maxSteps);

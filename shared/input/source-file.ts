@@ -7,12 +7,14 @@ import { parseYamlTree, type YamlMapping, type YamlTree, type YamlValue } from '
 /** The keys and indexes that lead to a value. */
 export type Path = readonly PropertyKey[];
 
+const textStart = { offset: 0, line: 1 };
+
 /** A parsed YAML file that can blame a line. Every mistake becomes a `Refusal`: `file:line: cause`. */
 export class SourceFile {
   readonly name: string;
   readonly #tree: YamlTree;
   readonly #text: string;
-  #lineStarts: number[] | undefined;
+  #lastAsked = textStart;
 
   constructor(text: string, name: string) {
     this.name = name;
@@ -50,9 +52,14 @@ export class SourceFile {
 
   /** The line of a value or, if it is missing, of the nearest that encloses it. */
   lineOf(path: Path): number {
-    this.#lineStarts ??= [0, ...Array.from(this.#text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length)];
     const { offset } = this.#follow(path);
-    return this.#lineStarts.findLastIndex((start) => start <= offset) + 1;
+    // Steps ask in order, so counting on from the last answer reads the text only once.
+    let { offset: index, line } = this.#lastAsked.offset <= offset ? this.#lastAsked : textStart;
+    for (; index < offset; index++) {
+      if (this.#text[index] === '\n' || (this.#text[index] === '\r' && this.#text[index + 1] !== '\n')) line++;
+    }
+    this.#lastAsked = { offset, line };
+    return line;
   }
 
   #follow(path: Path): { value: YamlValue | undefined; offset: number } {

@@ -27,7 +27,7 @@ export interface YamlTree {
 
 /** Throws a `YAMLException` that knows its line. */
 export function parseYamlTree(text: string): YamlTree {
-  const separators = /[\n\r,:[{?]|-\s/g;
+  const separators = /[,:[{?]|-\s|^\.\.\./gm;
   for (let count = 0; separators.test(text); count++) {
     if (count >= fileLimits.maxSeparators)
       YAMLException.throwAt(text, separators.lastIndex, 'The file holds too many values');
@@ -107,8 +107,9 @@ class TreeBuilder {
   #mapping({ style }: MappingEvent): YamlMapping {
     const mapping: YamlMapping = {};
     const offsets: Record<string, number> = {};
-    while (!this.#atEnd()) {
+    for (let keys = 0; !this.#atEnd(); keys++) {
       const offset = this.#offset();
+      if (keys === fileLimits.maxMappingKeys) this.#fail(offset, `A mapping has at most ${keys} keys`);
       const key = this.#value();
       if (typeof key !== 'string' || key === '__proto__') this.#fail(offset, 'This cannot be a key');
       if (Object.hasOwn(offsets, key)) this.#fail(offset, `The key ${quote(key)} is given twice`);

@@ -90,6 +90,7 @@ describe('a network file', () => {
     ['Penalty: 25', 'Penalty:', '11: overdraftPenalty has no value.'],
     ['clearing: C', 'clearing:\u00a0C', '2: This line holds a no-break space.'],
     ['banks', '```yaml\nbanks', '1: Remove the ``` marks'],
+    ['banks: [A, B, C]', '', '1: banks is required.'],
     [network, '# nothing', '1: The file is empty.'],
   ])('names the line and the cause of mistake %#', (right, wrong, message) => {
     expect(() => parseNetwork(network.replace(right, wrong), 'net.yaml')).toThrow(message);
@@ -123,6 +124,7 @@ describe('limits', () => {
     ['an alias inside its own anchor', 'banks: &a [*a]', /No anchor "a"/],
     ['deep nesting', `banks: ${'['.repeat(100_000)}`, /nest|depth/i],
     ['too many values', `banks: [${'a,'.repeat(fileLimits.maxSeparators)}]`, /too many values/],
+    ['too many keys', `holding: {${Array.from({ length: 10_001 }, (_, n) => `k${n}`)}}`, /at most 10000 keys/],
     ['too many nodes', `clearing: b0\nbanks: [${Array.from({ length: 201 }, (_, n) => `b${n}`)}]`, /at most 200/],
   ])('%s are refused', (_, text, why) => expect(() => parseNetwork(text)).toThrow(why));
 
