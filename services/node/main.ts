@@ -1,3 +1,4 @@
+import { readSync } from 'node:fs';
 import { noFaults } from '../../shared/model/faults.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
@@ -50,6 +51,7 @@ process.on('message', (message: SupervisorMessage) => {
     events.watching = message.watching;
     return;
   }
+  if (message.type === 'freeze') return void readSync(0, Buffer.alloc(1));
   if (message.type === 'let-through') return faults.pacer.letThrough(events.node, message.peer);
   faults.set(message.faults);
   void (message.type === 'run' ? run(message.settings) : tell({ type: 'faults-set' }));

@@ -72,8 +72,7 @@ async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<Runnin
   defer(external ? (await claimDirectory(dataDirectory)).unlock : await lockDirectory(dataDirectory));
 
   const definitionFile = join(home, 'network.bin');
-  const definition =
-    options.definition ?? (existsSync(definitionFile) ? await readDefinition(definitionFile) : defaultNetwork);
+  const definition = options.definition ?? (await storedDefinition(definitionFile));
   const nodes = nodesOf(definition);
 
   const logFile = join(home, 'nodes.log');
@@ -133,4 +132,11 @@ async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<Runnin
       return keeper;
     },
   };
+}
+
+async function storedDefinition(file: string): Promise<NetworkDefinition> {
+  if (!existsSync(file)) return defaultNetwork;
+  return readDefinition(file).catch(() => {
+    throw new Refusal(`The stored network ${file} cannot be read. Name the network's file with --config.`);
+  });
 }

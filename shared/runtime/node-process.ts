@@ -36,6 +36,8 @@ export type SupervisorMessage =
   | { readonly type: 'run'; readonly settings: NodeSettings; readonly faults: NodeFaults }
   /** Answered by `faults-set` once in force. */
   | { readonly type: 'set-faults'; readonly faults: NodeFaults }
+  /** Where there is no SIGSTOP: the process blocks until a byte arrives on its standard input, or that closes. */
+  | { readonly type: 'freeze' }
   /** At the pace `step`, sends what waits for that peer. */
   | { readonly type: 'let-through'; readonly peer: NodeId }
   /** Turns `events` on or off. They start off. */

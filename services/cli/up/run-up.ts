@@ -1,3 +1,4 @@
+import { readNetworkFile } from '../../../shared/input/network-file.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import type { BackendChoice } from '../../supervisor/backends/backend.ts';
 import { launchNetwork } from '../../supervisor/launch.ts';
@@ -24,13 +25,10 @@ export async function runUp(options: UpOptions): Promise<void> {
   const { host, port, token, config } = options;
   const backend = chooseBackend(options);
   await checkListening(options);
-  const definition =
-    config === undefined
-      ? undefined
-      : await (await import('../../../shared/input/network-file.ts')).readNetworkFile(config);
+  const definition = config === undefined ? undefined : await readNetworkFile(config);
 
   // Ctrl-C before the network is ready simply ends this process. Its children see to themselves, as after a SIGKILL.
-  printNote('Starting...');
+  if (process.stderr.isTTY) printNote('Starting...');
   const [network, { startConsole, runDemo }] = await Promise.all([
     launchNetwork({
       definition,

@@ -1,6 +1,5 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { runMigrations } from 'bullmq';
 import pg from 'pg';
 import type { NodeId } from '../../../shared/model/network.ts';
 import type { EmbeddedSettings } from '../embedded/main.ts';
@@ -55,6 +54,7 @@ export async function openEmbedded(home: string, nodes: readonly NodeId[]): Prom
 
 /** Once, here, so that no node has to when it starts or restarts. */
 async function migrateBroker(url: string): Promise<void> {
+  const { runMigrations } = await import('bullmq');
   const client = new pg.Client(url).on('error', () => {});
   await client.connect();
   await runMigrations(client).finally(() => client.end());

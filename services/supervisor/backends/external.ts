@@ -1,6 +1,5 @@
 import { createHash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Redis } from 'ioredis';
 import pg from 'pg';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { type Backend, databaseName, defaultDatabasePrefix, type ExternalServers, withDatabase } from './backend.ts';
@@ -84,6 +83,7 @@ async function identifyCluster(url: string): Promise<string> {
 }
 
 async function pingRedis(url: string): Promise<void> {
+  const { Redis } = await import('ioredis');
   const redis = new Redis(url, {
     connectTimeout: connectTimeoutMs,
     commandTimeout: connectTimeoutMs,

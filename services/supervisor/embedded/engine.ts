@@ -2,7 +2,7 @@ import { PGlite } from '@electric-sql/pglite';
 import { columnsIn, headerBytes, messagesIn, query, stringsIn, typeOf } from './wire.ts';
 
 /** Buffers live in the process's memory once per database. The system's file cache does the rest. */
-const settings = ['shared_buffers=8MB', 'wal_buffers=1MB', 'max_connections=2', 'min_wal_size=8MB'];
+const settings = ['shared_buffers=8MB', 'wal_buffers=1MB', 'max_connections=2', 'min_wal_size=2MB'];
 
 /** One PGlite database, spoken to in bytes of the wire protocol. Every call runs to its end before it returns. */
 export class Engine {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
-import { constants, existsSync } from 'node:fs';
-import { access, cp, mkdir, readFile, rename, rm } from 'node:fs/promises';
+import { constants, cpSync, existsSync } from 'node:fs';
+import { access, mkdir, readFile, rename, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { Refusal } from '../../../shared/model/refusal.ts';
@@ -15,13 +15,12 @@ export async function createMissingDatabases(directory: string, names: readonly 
   const missing = names.map((name) => join(directory, name)).filter((path) => !existsSync(path));
   if (missing.length === 0) return;
   const template = await findTemplate(directory);
-  await Promise.all(
-    missing.map(async (path) => {
-      await rm(`${path}.unfinished`, { recursive: true, force: true });
-      await cp(template, `${path}.unfinished`, { recursive: true, mode: constants.COPYFILE_FICLONE });
-      await rename(`${path}.unfinished`, path);
-    }),
-  );
+  for (const path of missing) {
+    await rm(`${path}.unfinished`, { recursive: true, force: true });
+    // Hundreds of small files, which the asynchronous copy takes several times as long over.
+    cpSync(template, `${path}.unfinished`, { recursive: true });
+    await rename(`${path}.unfinished`, path);
+  }
 }
 
 async function findTemplate(directory: string): Promise<string> {

@@ -1,7 +1,6 @@
 import type { Fault } from '../../../shared/model/faults.ts';
 import { type NodeId, nodesOf, queuesOf } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import { wipeBroker } from '../../../shared/runtime/broker/wipe.ts';
 import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
 import type { Keeper } from './keeper.ts';
 
@@ -16,7 +15,11 @@ export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper
   }
 
   async function inject(fault: Fault): Promise<void> {
-    if (fault.type === 'wipe-broker') return wipeBroker(facts.broker, nodesOf(facts.definition));
+    if (fault.type === 'wipe-broker') {
+      // BullMQ is slow to load, and a supervisor has little other use for it.
+      const { wipeBroker } = await import('../../../shared/runtime/broker/wipe.ts');
+      return wipeBroker(facts.broker, nodesOf(facts.definition));
+    }
     if ('node' in fault) return keeperOf(fault.node).inject(fault);
     // Jobs are misdelivered where they are published.
     const queue = queuesOf(facts.definition).find(({ name }) => name === fault.queue);

@@ -44,7 +44,7 @@ export class NodeProcesses {
     });
     const blank = { child, loaded };
     // A failure to start is followed by `close`, which is what a keeper acts on.
-    child.on('error', () => {});
+    child.on('error', () => {}).stdin?.on('error', () => {});
     child.once('exit', () => this.#spares.delete(blank));
     return blank;
   }

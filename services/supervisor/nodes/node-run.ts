@@ -1,11 +1,16 @@
 import type { ChildProcess } from 'node:child_process';
 import type { NodeFaults } from '../../../shared/model/faults.ts';
 import type { NodeMessage, NodeSettings, SupervisorMessage } from '../../../shared/runtime/node-process.ts';
-import { endChild, hasEnded } from '../processes/child.ts';
+import { endChild } from '../processes/child.ts';
 import { startReaper } from '../processes/reaper.ts';
 import type { BlankProcess } from './node-processes.ts';
 
 const shutdownGraceMs = 2_000;
+
+/** Windows can kill a process, but not stop and continue one. */
+function hasSignals(): boolean {
+  return process.platform !== 'win32';
+}
 
 /** One life of a node: from the order to run until its process has ended. */
 export class NodeRun {
@@ -62,17 +67,21 @@ export class NodeRun {
   }
 
   async pause(): Promise<void> {
-    const reap = await startReaper();
-    if (hasEnded(this.#child)) return;
-    if (!this.#entrusted) reap(this.#child, 'SIGKILL');
-    this.#entrusted = true;
-    this.#child.kill('SIGSTOP');
+    if (this.#paused) return;
+    if (hasSignals()) {
+      const reap = await startReaper();
+      if (!this.#entrusted) reap(this.#child, 'SIGKILL');
+      this.#entrusted = true;
+      this.#child.kill('SIGSTOP');
+    } else this.send({ type: 'freeze' });
     this.#paused = true;
     this.#stopAwaitingFaults();
   }
 
   resume(): void {
-    if (this.#paused) this.#child.kill('SIGCONT');
+    if (!this.#paused) return;
+    if (hasSignals()) this.#child.kill('SIGCONT');
+    else this.#child.stdin?.write('\n');
     this.#paused = false;
   }
 
