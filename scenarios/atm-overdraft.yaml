@@ -5,7 +5,7 @@ steps:
   - fault: { type: cut, node: ATM1 }
     say: ATM1 loses its link to the broker.
   - withdraw: { id: w2, atm: ATM1, account: A1, amount: 150 }
-    say: They try again, and no answer comes. In partition mode ATM1 pays, since $150 is within its offline limit of $200.
+    say: They try again. ATM1 hears nothing from the bank, so it pays in partition mode, as $150 is within its offline limit of $200.
   - expect: { balances: { A1: 100, "ATM1:cash": 150 }, status: { w1: declined, w2: dispensed } }
     say: The cash is gone and Bank A does not know. The news waits in the ATM's outbox.
   - fault: { type: heal, node: ATM1 }

@@ -27,8 +27,8 @@ export function LiveView(): JSX.Element {
       <Stage picture={picture.value} controls={controls.value} />
       <div class="desk">
         <TourList controls={controls.value} />
-        <Requests picture={picture.value} />
         <Traffic traffic={controls.value.traffic} />
+        <Requests picture={picture.value} />
       </div>
       <Inside picture={picture.value} />
       <Charts />

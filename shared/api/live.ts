@@ -111,6 +111,8 @@ export interface TourProgress {
   /** What the step's request was answered, or what its check found. */
   readonly result: string | null;
   readonly accounts: readonly AccountId[];
+  /** The scenario's own accounts had moved on, so others stand in for them. */
+  readonly freshAccounts: boolean;
 }
 
 /** What any page can change, and every page shows. */

@@ -13,6 +13,8 @@ import { PictureReader } from './picture-reader.ts';
 /** The least time between two pictures. */
 const restMs = { calm: 60, busy: 1_000 };
 const beatMs = 1_000;
+/** The audit's round may have begun just before a change, so it is asked again soon after. */
+const auditTrailsMs = 150;
 
 /** More commits and ranges than an eye can follow. */
 const busyEventsPerSecond = 120;
@@ -50,14 +52,14 @@ export class Broadcast {
     const report = (error: unknown): void => {
       if (!dispersed.aborted) this.#log.warn({ err: error }, 'the page could not be updated');
     };
+    let changedAtMs = 0;
     while (!dispersed.aborted) {
       const beat = Date.now() - this.#beatAtMs >= beatMs;
-      if (beat || this.#changed) {
-        await this.#tellPicture(beat).catch(report);
-        // Neither may hold up the next picture: each can wait long on a database that is down.
-        this.#tellTotals().catch(report);
-        if (beat) this.#meter.sampleSettlement().catch(report);
-      }
+      if (this.#changed) changedAtMs = Date.now();
+      if (beat || this.#changed) await this.#tellPicture(beat).catch(report);
+      // Neither may hold up the next picture: each can wait long on a database that is down.
+      if (beat || Date.now() - changedAtMs < auditTrailsMs) this.#tellTotals().catch(report);
+      if (beat) this.#meter.sampleSettlement().catch(report);
       await sleep(this.#busy ? restMs.busy : restMs.calm, undefined, { ref: false });
     }
     stopWatching();

@@ -7,6 +7,10 @@ const tokenKey = 'queuebank-token';
 /** Kept for this tab only. A link may carry it after `#token=`, which a browser never sends to a server. */
 export const token = signal(takeToken());
 
+addEventListener('hashchange', () => {
+  token.value = takeToken();
+});
+
 function takeToken(): string {
   const linked = new URLSearchParams(location.hash.slice(1)).get('token');
   if (linked) {

@@ -9,8 +9,8 @@ const afterimageMs = 600;
 const shownForMs: Partial<Record<Happening['type'], number>> = {
   applied: 900,
   skipped: 4_000,
-  died: 4_000,
-  crashed: 6_000,
+  died: 5_000,
+  crashed: 5_000,
 };
 const usuallyShownForMs = 2_500;
 

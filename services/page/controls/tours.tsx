@@ -42,7 +42,7 @@ export function TourList({ controls: { tours, tour } }: { readonly controls: Con
 }
 
 export function TourCaption({ tour }: { readonly tour: TourProgress }): JSX.Element {
-  const { name, state, step, steps, sentence, result } = tour;
+  const { name, state, step, steps, sentence, result, freshAccounts } = tour;
   const order = (action: string) => (): void => attempt(tell('tour', { action }));
   const underWay = state === 'playing' || state === 'paused';
   const standing = { finished: 'The end', failed: 'Broken off' }[state as string] ?? `Step ${step} of ${steps}`;
@@ -50,7 +50,7 @@ export function TourCaption({ tour }: { readonly tour: TourProgress }): JSX.Elem
     <div class={`caption touring ${state}`}>
       <div aria-live="polite">
         <p class="heading">
-          <b>{name}</b> {step > 0 && <span>{standing}</span>}
+          <b>{name}</b> {step > 0 && <span>{standing}</span>} {freshAccounts && <span>· on newly opened accounts</span>}
         </p>
         <p class="sentence">{sentence}</p>
         {result && <p class="hint">{result}</p>}

@@ -94,8 +94,8 @@ function Conditions({ node, marks }: Pick<Props, 'node' | 'marks'>): JSX.Element
       {node.state === 'stopped' && tag('bad solid', <Skull />, 'Dead')}
       {node.state === 'starting' && tag('bad solid', <Skull />, 'Dead, restarting')}
       {node.state === 'paused' && tag('warn solid', <Pause />, 'Frozen')}
-      {running && justDied && tag('bad', <RotateCw />, 'Died and restarted')}
-      {crash?.type === 'crashed' && tag('bad', null, `at ${crash.point}`)}
+      {running && justDied && tag('bad', <RotateCw />, 'Restarted')}
+      {crash?.type === 'crashed' && tag('bad', null, `Died at ${crash.point}`)}
       {node.cut && tag('bad', <Scissors />, 'Cut off')}
       {running && node.mode === 'partition' && tag('warn solid', <WifiOff />, 'Partition mode')}
       {running && node.mode === 'normal' && tag('quiet', null, 'Normal mode')}

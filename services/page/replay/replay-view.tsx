@@ -87,7 +87,7 @@ function StepList({ steps, step, onChoose }: StepListProps): JSX.Element {
   }, [step]);
   const skipped = Math.max(0, step - listedAround);
   return (
-    <section class="card desk steps" aria-labelledby="steps">
+    <section class="card steps" aria-labelledby="steps">
       <h2 id="steps">Steps</h2>
       <ol ref={list}>
         {steps.slice(skipped, step + listedAround).map(({ kind, text, violates }, index) => {

@@ -38,7 +38,17 @@ export class Tour {
     this.#stage = stage;
     this.#client = stage.connect(this.#stop.signal);
     const sentence = 'Getting ready: traffic stops, faults end and the queues drain.';
-    this.progress = { id, name, state: 'playing', step: 0, steps: 0, sentence, result: null, accounts: [] };
+    this.progress = {
+      id,
+      name,
+      state: 'playing',
+      step: 0,
+      steps: 0,
+      sentence,
+      result: null,
+      accounts: [],
+      freshAccounts: false,
+    };
   }
 
   /** Never fails: what goes wrong becomes the last sentence. */
@@ -75,7 +85,8 @@ export class Tour {
     const cast = await castAccounts(scenario, this.#client);
     await world.settle();
     const steps = await restage(scenario.steps, cast, `tour-${newKey().slice(0, 6)}`, world);
-    this.#show({ steps: steps.length, accounts: [...cast.values()] });
+    const freshAccounts = [...cast].some(([part, player]) => part !== player);
+    this.#show({ steps: steps.length, accounts: [...cast.values()], freshAccounts });
 
     const { violations } = await runScenario({ name: scenario.name, steps }, world, {
       beforeStep: (step, number) => this.#begin(step, number),
