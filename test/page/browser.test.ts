@@ -1,0 +1,214 @@
+import type { Browser, Locator, Page } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { startConsole } from '../../services/console/console.ts';
+import { networkForSuite } from '../integration/support/networks.ts';
+import { accessibilityProblems, chromiumPath, launchChromium, noChromium } from './chromium.ts';
+import { traceOfForgetfulReceiver } from './traces.ts';
+
+const patience = { timeout: 60_000 };
+
+// The tests tell one story on one network, in order.
+describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (${noChromium})`, () => {
+  const network = networkForSuite();
+  const errors: string[] = [];
+  const origins = new Set<string>();
+  let browser: Browser;
+  let page: Page;
+
+  const press = (name: string | RegExp) => page.getByRole('button', { name }).first().click();
+  const choose = (name: string) => page.getByRole('radio', { name }).click();
+  const see = (place: string | Locator, text: string | RegExp) =>
+    expect
+      .poll(
+        () =>
+          (typeof place === 'string' ? page.locator(place) : place)
+            .allInnerTexts()
+            .then((texts) => texts.join(' ').replace(/\s+/g, ' ')),
+        patience,
+      )
+      .toMatch(text);
+  const form = (name = 'Transfer') => page.getByRole('form', { name });
+  const balance = (account: string) => `[data-account="${account}"] dd b`;
+
+  async function newPage(): Promise<Page> {
+    // Without motion, no check of contrast can catch something half faded in.
+    const opened = await browser.newPage({ viewport: { width: 1366, height: 768 }, reducedMotion: 'reduce' });
+    opened.setDefaultTimeout(patience.timeout);
+    return opened;
+  }
+
+  beforeAll(async () => {
+    browser = await launchChromium();
+    page = await newPage();
+    page.on('console', (message) => ['error', 'warning'].includes(message.type()) && errors.push(message.text()));
+    page.on('pageerror', (error) => errors.push(error.message));
+    page.on('request', (request) => origins.add(new URL(request.url()).origin));
+    await page.goto(network.url);
+  });
+  afterAll(() => browser?.close());
+  afterEach(() => {
+    expect(errors.splice(0)).toEqual([]);
+    expect([...origins]).toEqual([network.url]);
+  });
+
+  test('sends $10, and the same request again moves nothing', async () => {
+    await see('.equation', /\$1,700\.00 \+ .* \$0\.00 = Opening total \$1,700\.00 Audit passes/);
+    await press('Send');
+    await see(form(), 'by the direct route is settled');
+    await see(balance('A1'), '$90.00');
+    await see(balance('A2'), '$110.00');
+    await see('[data-queue="Q1"] .nq', 'NQ 1');
+
+    await press('Same request again');
+    await see(form(), 'Same key, so nothing moved again');
+    expect(await network.balances('A1', 'A2')).toEqual({ A1: '90.00', A2: '110.00' });
+  });
+
+  test('steps through a kill after the commit, and shows the skip and the totals', async () => {
+    await press('Faults of Bank A');
+    await press('apply:after-commit');
+    await see('[data-node="A"]', 'Dies at apply:after-commit');
+    await choose('Step by step');
+    await page.getByRole('button', { name: 'Deliver next' }).waitFor();
+    await press('Send');
+    await see('[data-queue="Q1"] .outbox', '#2 debit $10');
+    await see('[data-queue="Q2"] .outbox', '#2 credit $10');
+
+    await press('Deliver next');
+    await see('[data-queue="Q1"]', /\d skipped/);
+    await see('.journal', /Bank A skips 1 repeated message of Q1: NQ is already 2\..*Bank A dies/);
+    await see(balance('A1'), '$80.00');
+    await see('.equation', /\$1,690\.00 \+ .* \$10\.00 = Opening total \$1,700\.00 Audit passes/);
+
+    await choose('Real time');
+    await see(balance('A2'), '$120.00');
+    await see('.charts', 'A crashed');
+  });
+
+  test('reads amounts as people type them, and keeps a memo as text', async () => {
+    const memo = '<img src=x onerror=alert(1)> & <b>rent</b>';
+    await form().getByLabel('Amount').fill('10,50');
+    await press('Send');
+    await see(form(), 'is ambiguous');
+
+    await form().getByLabel('Amount').fill('$1,000.00');
+    await form().getByLabel('Route').selectOption('Holding');
+    await form().getByLabel('Memo').fill(memo);
+    await page.keyboard.press('Enter');
+    await see(form(), '$1,000.00 from A1 to A2 by the holding route is refused (insufficient funds)');
+    await press('See its timeline');
+    await see('.story', memo);
+    await see('.sequence', /Q1 #3 debit-if-funded.*A>C #\d+ refused/);
+    expect(await page.locator('.story img').count()).toBe(0);
+  });
+
+  test('looks into an outbox and a statement', async () => {
+    await choose('Outboxes');
+    await see(
+      '.inside tbody',
+      /^#3 .* debit A1 \$1000\.00 if it has the funds .* #1 .* debit A1 \$10\.00 .* processed$/,
+    );
+    await choose('Statements');
+    await see('.inside tbody', /−\$10\.00 \$80\.00 .* −\$10\.00 \$90\.00$/);
+  });
+
+  test('stays up while nodes are dead and cut, and is accessible so, in dark and on a phone', async () => {
+    await network.inject({ type: 'cut', node: 'ATM1' }, { type: 'drop', queue: 'Q2', rate: 0.5 });
+    await choose('Cash');
+    await press('Withdraw');
+    await see(form('Withdrawal'), 'ATM1 dispensed $20.00 from A1 in partition mode');
+
+    await page.getByRole('button', { name: 'Faults of Bank C' }).focus();
+    for (const key of ['Enter', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key, { delay: 50 });
+    await see('[data-node="C"]', 'Dead');
+    await see('[data-node="ATM1"]', /Cut off Partition mode/);
+    await see('.equation', /−\$20\.00 = .* Audit passes/);
+    expect(await accessibilityProblems(page)).toEqual([]);
+
+    await page.emulateMedia({ colorScheme: 'dark' });
+    await page.setViewportSize({ width: 360, height: 740 });
+    expect(await accessibilityProblems(page)).toEqual([]);
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(360);
+    await page.setViewportSize({ width: 1366, height: 768 });
+
+    await press('Repair all');
+    await see(balance('A1'), '$60.00');
+  });
+
+  test('gives a tour on fresh accounts, with the traffic stopped meanwhile', async () => {
+    await network.transfer({ from: 'alice', to: 'bob', amount: 1 });
+    await press('Start');
+    await see('.traffic', 'Stop');
+    await press('The double click');
+    await press('Pause');
+    await see('.caption', /Step 1 of 3 .* A click sends \$200 from alice\.2 to bob\.2\./);
+    await see(balance('alice.2'), '$800.00');
+    await see('.traffic', 'Start');
+    await press('Next');
+    await see('.caption', 'Answer: settled, local route, replayed.');
+    await press('Next');
+    await see('.caption', /The end .* After two requests, alice\.2 has paid \$200/);
+    await press('Close the tour');
+    await see('.traffic', 'Stop');
+    await press('Stop');
+  });
+
+  test('says what is wrong when the audit fails', async () => {
+    await network.sql('B', "UPDATE accounts SET balance = balance + 500 WHERE id = 'A2'");
+    await see('.equation', /≠ .* Audit fails .*A2/);
+    await network.sql('B', "UPDATE accounts SET balance = balance - 500 WHERE id = 'A2'");
+    await see('.equation', 'Audit passes');
+  });
+
+  test('replays a trace forward and back, and refuses a file that is none', async () => {
+    const open = (content: unknown) =>
+      page.getByLabel('Open a trace').setInputFiles({
+        name: 'run.json',
+        mimeType: 'application/json',
+        buffer: Buffer.from(JSON.stringify(content)),
+      });
+    const trace = traceOfForgetfulReceiver();
+    await open({ ...trace, start: null });
+    await see('.complaint', 'run.json is not a trace: its start is missing or wrong.');
+
+    await open(trace);
+    await see(balance('A1'), '$100.00');
+    for (const _step of trace.steps) await page.keyboard.press('ArrowRight');
+    await see('.equation', `Audit fails The books are wrong ${trace.violation?.message}`);
+    expect(await accessibilityProblems(page)).toEqual([]);
+    await press('Back');
+    await see('.caption', `Step ${trace.steps.length - 1} of ${trace.steps.length} ${trace.steps.at(-2)?.text}`);
+    await press('Close the trace');
+    await see('.masthead', 'Live');
+  });
+
+  test('asks for the token, takes it from a link, and reconnects by itself', async () => {
+    const options = { control: network.control, host: '127.0.0.1', token: 'open-sesame' };
+    let guarded = await startConsole({ ...options, port: 0 });
+    onTestFinished(() => guarded.close());
+    await page.close();
+    page = await newPage();
+    await page.goto(guarded.url);
+    for (const [typed, outcome] of [
+      ['wrong', 'That is not the token'],
+      ['open-sesame', 'Audit passes'],
+    ] as const) {
+      await page.getByLabel('Token', { exact: true }).fill(typed);
+      await page.keyboard.press('Enter');
+      await see('main', outcome);
+    }
+
+    await page.evaluate('sessionStorage.clear()');
+    await page.goto('about:blank');
+    await page.goto(`${guarded.url}/#token=open-sesame`);
+    await press('Send');
+    await see(form(), 'is settled');
+    expect(page.url()).toBe(`${guarded.url}/`);
+
+    await guarded.close();
+    await see('.masthead', 'Connection lost');
+    await network.client.openAccount({ id: 'carol', bank: 'C', balance: 7 });
+    guarded = await startConsole({ ...options, port: Number(new URL(guarded.url).port) });
+    await see(balance('carol'), '$7.00');
+  });
+});

@@ -1,0 +1,139 @@
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { maxOpenStreams } from '../../services/console/live/audience.ts';
+import { castAccounts } from '../../services/console/live/tours/cast.ts';
+import { listTour, readTour, tourIds } from '../../services/console/live/tours/catalog.ts';
+import { restage } from '../../services/console/live/tours/restage.ts';
+import type { Update } from '../../shared/api/live.ts';
+import { clientWorld } from '../../shared/client/client-world.ts';
+import { linesOf } from '../../shared/client/lines.ts';
+import { defaultNetwork } from '../../shared/model/network.ts';
+import { expectSettledAndClean, networkForSuite } from '../integration/support/networks.ts';
+
+const network = networkForSuite();
+
+function post(route: string, body: object): Promise<Response> {
+  const headers = { 'content-type': 'application/json' };
+  return fetch(`${network.url}/v1/live/${route}`, { method: 'POST', headers, body: JSON.stringify(body) });
+}
+
+async function openStream() {
+  const closing = new AbortController();
+  const close = () => closing.abort();
+  onTestFinished(close);
+  const response = await fetch(`${network.url}/v1/live/stream`, { signal: closing.signal });
+  const updates: Update[] = [];
+  const read = async () => {
+    for await (const line of linesOf(response)) updates.push(JSON.parse(line));
+  };
+  read().catch(() => {});
+  /** The stream's own clock: it brings a measurement each second. */
+  const seconds = (count: number) => {
+    const from = updates.length;
+    return network.until(
+      'measurements',
+      () => updates.slice(from).filter((update) => update.measurement).length > count,
+    );
+  };
+  return { status: response.status, updates, seconds, close };
+}
+
+const repeats = async () => (await network.state()).queues.map(({ skipped, resent }) => skipped + resent);
+
+describe('held deliveries', () => {
+  test('need an open page', async () => {
+    expect((await post('pace', { pace: 'step' })).status).toBe(422);
+  });
+
+  test('wait in the outbox, go one queue at a time, and cause no resend, skip or time-out', async () => {
+    const stream = await openStream();
+    await network.transfer({ from: 'A1', to: 'A2', amount: 1 });
+    await network.settled();
+    const before = await repeats();
+    await post('pace', { pace: 'step' });
+    await network.transfer({ from: 'A1', to: 'A2', amount: 9 });
+    const withdrawal = network.withdraw({ atm: 'ATM1', account: 'alice', amount: 5 });
+    // Longer than any probe waits, and than the ATM's time-out.
+    await stream.seconds(3);
+    expect(await network.balances('A1', 'A2', 'alice')).toEqual({ A1: '99.00', A2: '101.00', alice: '1000.00' });
+
+    await post('step', { queue: 'Q2' });
+    await network.until('the credit', async () => (await network.balance('A2')) === '110.00');
+    expect(await network.balance('A1')).toBe('99.00');
+
+    await post('pace', { pace: 'slow' });
+    expect(await withdrawal).toMatchObject({ status: 'dispensed', mode: 'normal' });
+    await post('pace', { pace: 'normal' });
+    await expectSettledAndClean(network);
+    expect(await repeats()).toEqual(before);
+  });
+
+  test('are let go when the last page closes', async () => {
+    const stream = await openStream();
+    await post('pace', { pace: 'step' });
+    const { id } = await network.transfer({ from: 'A1', to: 'A2', amount: 1 });
+    stream.close();
+    await network.settled();
+    expect((await network.client.getTransfer(id)).status).toBe('settled');
+    expect((await network.control.nodes()).map(({ faults }) => faults.pace)).not.toContain('step');
+  });
+});
+
+describe('tours', () => {
+  test.each(tourIds)('%s holds on a network with a past', async (id) => {
+    const scenario = await readTour(id);
+    const cast = await castAccounts(scenario, network.client);
+    await network.settled();
+    const steps = await restage(scenario.steps, cast, id, clientWorld(network.client, network.settled));
+    const result = await network.run({ name: id, steps });
+    expect(result.steps.filter(({ ok }) => !ok)).toEqual([]);
+    expect(result.ok).toBe(true);
+    for (const { say } of steps) {
+      expect(say).toBeTruthy();
+      // An account that has moved on, or a count from a fresh network, would contradict the picture.
+      expect(say).not.toMatch(/\b(A1|A2|alice|bob)\b(?!\.\d)|(message|NQ (is|to)) \d/i);
+    }
+  });
+
+  test('are not offered on a network that would make their sentences untrue', () => {
+    const barred = (changes: object) =>
+      tourIds.filter((id) => listTour(id, { ...defaultNetwork, ...changes }).obstacle);
+    expect(barred({})).toEqual([]);
+    expect(barred({ overdraftPenalty: 1n })).toEqual(['atm-overdraft']);
+    expect(barred({ banks: ['B', 'A', 'C'] })).toEqual(tourIds);
+  });
+});
+
+test('under load the stream samples, and says so', async () => {
+  const { updates } = await openStream();
+  let sent = 0;
+  await network.until('sampling', async () => {
+    await network.batch(Array.from({ length: 200 }, () => ({ id: `load-${++sent}`, from: 'A1', to: 'A2', amount: 1 })));
+    return updates.some(({ sampled }) => sampled);
+  });
+  await network.settled();
+  await network.until('calm', () => updates.findLast(({ sampled }) => sampled !== undefined)?.sampled === false);
+});
+
+test('one stream too many is refused, until another closes', async () => {
+  const streams = [];
+  while (streams.at(-1)?.status !== 503 && streams.length <= maxOpenStreams) streams.push(await openStream());
+  expect(streams.at(-1)?.status).toBe(503);
+  streams[0]?.close();
+  await network.until('a place', async () => (await openStream()).status === 200);
+});
+
+test('the page comes with a strict policy, and no other file comes at all', async () => {
+  const policy = (await fetch(network.url)).headers.get('content-security-policy');
+  expect(policy).toMatch(/^default-src 'none'; script-src 'self';.*frame-ancestors 'none'/);
+  expect(policy).not.toMatch(/unsafe|\*|data:/);
+  expect((await fetch(`${network.url}/assets/..%2Findex.html`)).status).toBe(404);
+});
+
+test.each([
+  ['pace', { pace: 'fast' }, 400],
+  ['step', { queue: 'Q9' }, 404],
+  ['traffic', { perSecond: 1e9 }, 422],
+  ['tour', { action: 'start', id: 'returned' }, 400],
+])('%s refuses %j', async (route, body, status) => {
+  expect((await post(route, body)).status).toBe(status);
+});
