@@ -35,6 +35,8 @@ export class Database {
   up = true;
   readonly #pool: pg.Pool;
   readonly #embedded: boolean;
+  /** The connections made since the last outage. */
+  #trusted = new WeakSet<pg.PoolClient>();
 
   constructor({ url, embedded, log, maxConnections = 4, queryTimeoutMs = 15_000, settings }: DatabaseOptions) {
     this.#embedded = embedded;
@@ -51,7 +53,7 @@ export class Database {
     });
     // Without a listener on the pool and on each client, a lost connection would end the process.
     const lost = (error: Error): void => log?.debug({ err: error }, 'a database connection was lost');
-    this.#pool.on('error', lost).on('connect', (client) => client.on('error', lost));
+    this.#pool.on('error', lost).on('connect', (client) => this.#trusted.add(client.on('error', lost)));
   }
 
   readonly query: Query = (sql, values) => this.session((query) => query(sql, values));
@@ -89,7 +91,7 @@ export class Database {
   async #borrow<Result>(work: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
     let client: pg.PoolClient | undefined;
     try {
-      client = await this.#pool.connect().catch(rethrowOutage);
+      client = await this.#connect();
       const result = await work(client);
       client.release();
       this.up = true;
@@ -98,7 +100,19 @@ export class Database {
       // Destroying the connection rolls back, and keeps the next borrower from committing what was abandoned.
       client?.release(true);
       this.up = !(error instanceof Unavailable);
+      // Whatever silenced this connection may have silenced the rest, and each would cost a time-out to find out.
+      if (client && !this.up) this.#trusted = new WeakSet();
       throw error;
+    }
+  }
+
+  async #connect(): Promise<pg.PoolClient> {
+    for (;;) {
+      const client = await this.#pool.connect().catch((error) => {
+        throw sqlStateOf(error) === notAcceptingConnections ? outage(error) : rethrowOutage(error);
+      });
+      if (this.#trusted.has(client)) return client;
+      client.release(true);
     }
   }
 
@@ -113,10 +127,16 @@ export class Database {
 
 /** Connection failures, shutdowns, lack of resources, and a session ended for idling. */
 const outageCodes = /^(?:08|53|57|25P03)/;
+/** In answer to a connection: an operator has closed this database for the time being. */
+const notAcceptingConnections = '55000';
 
 function rethrowOutage(error: NodeJS.ErrnoException): never {
   if (error instanceof pg.DatabaseError && !outageCodes.test(error.code ?? '')) throw error;
-  throw new Unavailable(`The database is out of reach (${error.message || error.code}).`, { cause: error });
+  throw outage(error);
+}
+
+function outage(error: NodeJS.ErrnoException): Unavailable {
+  return new Unavailable(`The database is out of reach (${error.message || error.code}).`, { cause: error });
 }
 
 export function sqlStateOf(error: unknown): string | undefined {
