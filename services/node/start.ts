@@ -31,7 +31,8 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
   const definition = await readDefinition(settings.definitionFile);
   // The accounts are left behind: a million of them belong in the database, not in memory.
   const { accounts: _accounts, ...network } = definition;
-  const replacements = settings.handlersModule && (await import(pathToFileURL(settings.handlersModule).href)).default;
+  const exported = settings.handlersModule && (await import(pathToFileURL(settings.handlersModule).href)).default;
+  const replacements = typeof exported === 'function' ? exported() : exported;
   const node = new RunningNode(newNode(network, settings.id), createProtocol(replacements), options);
 
   await onceDatabaseAnswers(options, async () => {
