@@ -3,11 +3,13 @@ import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { registerAccounts } from './commands/accounts.ts';
 import { registerAudit } from './commands/audit.ts';
+import { registerChaos } from './commands/chaos.ts';
 import { registerContainer } from './commands/container.ts';
 import { registerExplore } from './commands/explore.ts';
 import { registerFault } from './commands/fault.ts';
 import { registerLab } from './commands/lab.ts';
 import { registerReset } from './commands/reset.ts';
+import { registerRun } from './commands/run.ts';
 import { registerSim } from './commands/sim.ts';
 import { registerStatement } from './commands/statement.ts';
 import { registerStatus } from './commands/status.ts';
@@ -30,6 +32,8 @@ const commands: ((program: Command) => void)[] = [
   registerTrace,
   registerStatement,
   registerAccounts,
+  registerRun,
+  registerChaos,
   registerSim,
   registerExplore,
   registerReset,

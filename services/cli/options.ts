@@ -12,6 +12,13 @@ export function dataOption(): Option {
   return new Option('--data <directory>', 'where the data is kept').default('.queuebank');
 }
 
+export function handlersOption(): Option {
+  return new Option(
+    '--handlers <file>',
+    "a JavaScript module whose default export replaces some of the protocol's handlers",
+  );
+}
+
 /** A parser for commander. `10_000` and `10,000` are read too. */
 export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): (typed: string) => number {
   return (typed) => {

@@ -40,6 +40,8 @@ export class TestNetwork {
   readonly client: Client;
   /** The supervisor's view: database URLs, the broker's settings, and events as they happen. */
   readonly control: RunningNetwork;
+  /** Signalled when the network is disposed of. */
+  readonly closed: AbortSignal;
   readonly transfer: Client['transfer'];
   readonly batch: Client['batch'];
   readonly withdraw: Client['withdraw'];
@@ -52,6 +54,7 @@ export class TestNetwork {
     const { control, url, closed, timeoutMs } = parts;
     this.#parts = parts;
     this.url = url;
+    this.closed = closed;
     this.control = control;
     this.definition = control.definition;
     this.client = new Client({ url, retryForMs: timeoutMs, signal: closed });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type JsonOptions, jsonOption } from '../options.ts';
+import { handlersOption, type JsonOptions, jsonOption } from '../options.ts';
 
 export interface TraceOptions extends JsonOptions {
   readonly out: string;
@@ -9,7 +9,7 @@ export interface TraceOptions extends JsonOptions {
 /** The options that `sim` and `explore` share. */
 export function addTraceOptions(command: Command): Command {
   return command
-    .option('--handlers <file>', "a JavaScript module whose default export replaces some of the protocol's handlers")
+    .addOption(handlersOption())
     .option('--out <folder>', 'where a trace and its diagrams are written', 'queuebank-traces')
     .addOption(jsonOption());
 }

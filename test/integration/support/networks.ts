@@ -6,6 +6,7 @@ import {
   type TestBackend,
   type TestNetwork,
 } from '../../../services/testing/index.ts';
+import { defaultNetwork, nodesOf } from '../../../shared/model/network.ts';
 
 const provided = inject('backend');
 
@@ -62,3 +63,26 @@ export async function openAccount(
   opened += 1;
   return (await network.client.openAccount({ id: `${bank}-${opened}`, bank, balance, overdraft })).id;
 }
+
+/** The kinds and amounts on an account's statement, oldest first. */
+export async function entriesOf(network: TestNetwork, account: string): Promise<string[]> {
+  return (await network.client.statement(account)).entries.map(({ kind, amount }) => `${kind} ${amount}`);
+}
+
+export async function finalStatus(network: TestNetwork, id: string): Promise<string> {
+  return (await network.client.getTransfer(id, { waitSeconds: 90 })).status;
+}
+
+export async function onEveryNode(network: TestNetwork, type: 'stop' | 'start'): Promise<void> {
+  await Promise.all(nodesOf(network.definition).map((node) => network.inject({ type, node })));
+}
+
+/** A bank learns that it may stream only from an answer. Until then it sends probes and no messages. */
+export async function linksStreaming(network: TestNetwork): Promise<void> {
+  await network.until('every link to stream', async () =>
+    (await network.state()).queues.every(({ sender }) => sender === 'streaming'),
+  );
+}
+
+/** The default banks and accounts, for tests that have no use for two ATM processes. */
+export const banksOnly: NetworkOptions = { definition: { ...defaultNetwork, atms: [] } };

@@ -1,0 +1,44 @@
+import { constants } from 'node:os';
+import { Option } from 'commander';
+import type { NetworkOptions, TestNetwork } from '../testing/index.ts';
+
+export interface ThrowawayOptions {
+  readonly servers?: boolean;
+  readonly handlers?: string;
+}
+
+export function serversOption(): Option {
+  return new Option('--servers', "use a private PostgreSQL and Redis, started from this machine's binaries");
+}
+
+/** Runs `work` on a network that is erased afterwards, even after Ctrl-C. */
+export async function onThrowawayNetwork<Result>(
+  { servers, handlers }: ThrowawayOptions,
+  options: NetworkOptions,
+  work: (network: TestNetwork) => Promise<Result>,
+): Promise<Result> {
+  // A node would only fail to start. This says what is wrong with the module.
+  if (handlers !== undefined) await (await import('./simulation/program.ts')).loadProgram(handlers);
+  const { startNetwork } = await import('../testing/start-network.ts');
+  const starting = startNetwork({ ...options, backend: servers ? 'servers' : 'embedded', handlersModule: handlers });
+  const dispose = (): Promise<void> =>
+    starting.then(
+      (network) => network.dispose(),
+      () => {},
+    );
+
+  let interrupted = false;
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => {
+      interrupted = true;
+      void dispose().finally(() => process.exit(128 + constants.signals[signal]));
+    });
+  }
+  try {
+    return await work(await starting);
+  } finally {
+    await dispose();
+    // What failed because the network was taken away is not worth reporting.
+    if (interrupted) await new Promise(() => {});
+  }
+}

@@ -1,0 +1,55 @@
+import { reachablePoints } from '../../../shared/api/faults.ts';
+import type { CrashPoint } from '../../../shared/model/crash-points.ts';
+import { type Network, type NodeId, nodesOf, queuesOf } from '../../../shared/model/network.ts';
+import { Random } from '../../../shared/sim/random.ts';
+import type { Link } from '../link-proxies.ts';
+import { type FaultKind, faultWeights } from './kinds.ts';
+
+/** A fault and its targets. Each kind uses only some of them. */
+export interface Blow {
+  readonly kind: FaultKind;
+  readonly node: NodeId;
+  readonly point: CrashPoint;
+  readonly queue: string;
+  readonly rate: number;
+  readonly link: Link;
+}
+
+/** Faults that strike together and are lifted together. */
+export interface Round {
+  readonly calmMs: number;
+  readonly blows: readonly Blow[];
+  readonly lastingMs: number;
+  /** The next round does not wait for recovery, so that it strikes nodes that are still recovering. */
+  readonly hurried: boolean;
+}
+
+/** Depends on the seed and the kinds alone. What the faults hit still depends on real time. */
+export function* faultSchedule(seed: number, network: Network, kinds: readonly FaultKind[]): Generator<Round, never> {
+  const random = new Random(seed);
+  const deck: FaultKind[] = [];
+  // Dealt and not rolled, so that a short run meets every kind.
+  const deal = (): FaultKind => {
+    if (deck.length === 0) deck.push(...kinds.flatMap((kind) => Array<FaultKind>(faultWeights[kind]).fill(kind)));
+    return deck.splice(random.between(0, deck.length - 1), 1)[0] as FaultKind;
+  };
+  const blow = (): Blow => {
+    const node = random.pick([...nodesOf(network), network.clearing]);
+    return {
+      kind: deal(),
+      node,
+      point: random.pick(reachablePoints(network, node)),
+      queue: random.pick(queuesOf(network)).name,
+      rate: random.pick([0.3, 0.6, 1]),
+      link: random.pick(['database', 'broker']),
+    };
+  };
+  for (;;) {
+    yield {
+      calmMs: random.between(50, 400),
+      blows: Array.from({ length: kinds.length === 0 ? 0 : random.pick([1, 1, 1, 2, 3]) }, blow),
+      lastingMs: random.between(200, random.chance(0.1) ? 3_000 : 900),
+      hurried: random.chance(0.25),
+    };
+  }
+}

@@ -1,0 +1,20 @@
+import { send, transact } from '../../../dist/shared/model/effects.js';
+import { answerTo, applyInOrder, enqueueReceipt } from '../../../dist/shared/protocol/handlers/receive.js';
+import { applyMessage } from '../../../dist/shared/protocol/rules/messages.js';
+import { needsOfMessages } from '../../../dist/shared/protocol/rules/needs.js';
+
+// Broken on purpose: it posts a redelivered debit again. With no faults it behaves like the real receiver.
+export default {
+  *receive(node, range) {
+    const answer = yield* transact('apply', needsOfMessages(node, range.messages), (books) => {
+      const nqBefore = books.nq(range.from);
+      for (const { seq, message } of range.messages) {
+        if (seq <= nqBefore && message.kind === 'debit') applyMessage(books, message);
+      }
+      applyInOrder(books, range.from, range.messages);
+      if (books.nq(range.from) > nqBefore) enqueueReceipt(books);
+      return answerTo(books, range);
+    });
+    yield* send(answer);
+  },
+};
