@@ -45,6 +45,7 @@ export class RunningNode {
     this.database = new Database({
       url: settings.databaseUrl,
       embedded: settings.embedded,
+      maxConnections: settings.maxConnections,
       log,
       settings: storeSettings,
     });

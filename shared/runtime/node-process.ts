@@ -20,6 +20,8 @@ export interface NodeSettings {
   readonly databaseUrl: string;
   /** The database is PGlite, whose one session cannot keep prepared statements apart. */
   readonly embedded: boolean;
+  /** The size of its pool of database connections. */
+  readonly maxConnections?: number | undefined;
   readonly broker: BrokerSettings;
   readonly host: string;
   /** 0 picks a free one. */

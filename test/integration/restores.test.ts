@@ -1,0 +1,77 @@
+import { afterEach, beforeEach, expect, test } from 'vitest';
+import type { Backup } from '../../services/testing/index.ts';
+import { banksOnly, expectSettledAndClean, finalStatus, networkForSuite } from './support/networks.ts';
+
+const network = networkForSuite(banksOnly);
+const nodes = ['A', 'B', 'C'];
+const backUpAll = () => Promise.all(nodes.map((node) => network.backup(node)));
+let old: Backup[];
+let latest: Backup[];
+
+beforeEach(async () => {
+  await network.transfer({ from: 'A1', to: 'A2', amount: 1 });
+  await network.settled();
+  old = await backUpAll();
+  await network.transfer({ from: 'A1', to: 'A2', amount: 10 });
+  await network.settled();
+  latest = await backUpAll();
+});
+
+// What an operator does next: stop everything, go back to one consistent state, clear the broker, start.
+afterEach(async () => {
+  for (const node of nodes) await network.inject({ type: 'stop', node });
+  for (const backup of latest) await backup.restore();
+  await network.inject({ type: 'wipe-broker' });
+  await Promise.all(nodes.map((node) => network.inject({ type: 'start', node })));
+  await network.transfer({ from: 'A1', to: 'A2', amount: 1 });
+  await expectSettledAndClean(network);
+});
+
+const haltOf = (queue: string) => network.until(`${queue} to halt`, async () => (await network.queue(queue)).halted);
+
+test('a restored receiver halts its link with no new traffic, fails the audit, and holds up no other bank', async () => {
+  await old[0].restore();
+  expect(await haltOf('Q1')).toContain('The database of A has lost commits');
+  expect((await network.audit()).ok).toBe(false);
+  expect((await network.client.health()).ok).toBe(false);
+  await expect(network.settled()).rejects.toThrow('halted');
+
+  const { id } = await network.transfer({ from: 'A2', to: 'bob', amount: 1 });
+  expect(await finalStatus(network, id)).toBe('settled');
+  expect(await network.queue('Q1')).toMatchObject({ backlog: 1 });
+});
+
+test('a restored sender halts its links and fails the audit', async () => {
+  await old[2].restore();
+  for (const queue of ['Q1', 'Q2']) expect(await haltOf(queue)).toContain('The database of C has lost commits');
+  expect((await network.audit()).ok).toBe(false);
+});
+
+test('a restored sender that has reused the numbers is found by their tokens, and nothing is skipped in silence', async () => {
+  const before = await network.balance('A1');
+  await network.inject({ type: 'cut', node: 'C' });
+  await old[2].restore();
+  const { id } = await network.transfer({ from: 'A1', to: 'A2', amount: 20 });
+  await network.transfer({ from: 'A1', to: 'A2', amount: 30 });
+  await network.inject({ type: 'heal', node: 'C' });
+  expect(await haltOf('Q1')).toContain('a different message');
+  expect(await network.balance('A1')).toBe(before);
+  expect(await network.client.getTransfer(id)).toMatchObject({ status: 'pending' });
+  expect((await network.audit()).ok).toBe(false);
+});
+
+test('a restore under a running node is found at the next message', async () => {
+  await old[0].restore({ running: true });
+  await network.transfer({ from: 'A1', to: 'A2', amount: 5 });
+  expect(await haltOf('Q1')).toContain('The database of A has lost commits');
+});
+
+test('a halt outlives a restart, and ends when the newer data is put back', async () => {
+  await old[0].restore();
+  await haltOf('Q1');
+  await network.inject({ type: 'stop', node: 'A' }, { type: 'start', node: 'A' });
+  await haltOf('Q1');
+  await latest[0].restore();
+  await network.transfer({ from: 'A1', to: 'A2', amount: 5 });
+  await expectSettledAndClean(network);
+});

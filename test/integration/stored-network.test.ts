@@ -1,0 +1,38 @@
+import { expect, onTestFinished, test } from 'vitest';
+import type { NetworkInput } from '../../services/testing/index.ts';
+import { removeDirectory, temporaryDirectory } from '../../services/testing/servers.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
+import { expectSettledAndClean, networkForTest, sharedBackend } from './support/networks.ts';
+
+test('a file that contradicts the stored data is refused whole, and one that adds to it is taken', async () => {
+  const dataDirectory = await temporaryDirectory();
+  onTestFinished(() => removeDirectory(dataDirectory));
+  const backend =
+    typeof sharedBackend === 'object' ? { ...sharedBackend, databasePrefix: `stored_${Date.now()}_` } : sharedBackend;
+  const start = (network: NetworkInput) => networkForTest({ backend, dataDirectory, network });
+  const ann = { id: 'ann', bank: 'A', balance: 100 };
+  const cy = { id: 'cy', bank: 'C', balance: 100 };
+  const dee = { id: 'dee', bank: 'A', balance: 7 };
+  const file = { banks: ['A', 'C'], clearing: 'C', accounts: [ann, cy] };
+
+  const first = await start(file);
+  await first.transfer({ from: 'ann', to: 'cy', amount: 10 });
+  await first.settled();
+  await first.dispose();
+
+  // Each also adds an account, which must not be opened: the last start gives it another balance.
+  const contradictions: [NetworkInput, string][] = [
+    [{ ...file, accounts: [ann, { ...cy, balance: 999 }, { ...dee, balance: 1 }] }, 'cy'],
+    [{ ...file, accounts: [{ ...ann, bank: 'C' }, cy, { ...dee, balance: 2 }] }, 'ann'],
+    [{ ...file, clearing: 'A', accounts: [ann, cy, { ...dee, balance: 3 }] }, 'clearing'],
+  ];
+  for (const [network, cause] of contradictions) {
+    const error = await start(network).catch((refusal) => refusal);
+    expect(error).toBeInstanceOf(Refusal);
+    expect(error.message).toContain(cause);
+  }
+
+  const last = await start({ ...file, accounts: [ann, cy, dee] });
+  await expectSettledAndClean(last);
+  expect(await last.balances('ann', 'cy', 'dee')).toEqual({ ann: '90.00', cy: '110.00', dee: '7.00' });
+});
