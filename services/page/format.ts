@@ -34,6 +34,7 @@ export function clockTime(at: number | string): string {
   return new Date(at).toLocaleTimeString('en-GB');
 }
 
+/** A letter or two needs the word in front. A longer id is a name already. */
 export function nodeName({ id, role }: Pick<PicturedNode, 'id' | 'role'>): string {
-  return role === 'atm' || /bank/i.test(id) ? id : `Bank ${id}`;
+  return role === 'atm' || id.length > 2 ? id : `Bank ${id}`;
 }

@@ -43,7 +43,7 @@ function Stage({ picture, controls }: { readonly picture: Picture; readonly cont
         The network
       </h2>
       {controls.tour ? (
-        <TourCaption tour={controls.tour} />
+        <TourCaption tour={controls.tour} tours={controls.tours} />
       ) : (
         <Toolbar picture={picture} controls={controls} sampled={sampled.value} />
       )}

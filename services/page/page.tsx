@@ -22,7 +22,7 @@ export function Page(): JSX.Element {
       <header class="masthead">
         <img src={icon} alt="" />
         <h1>queuebank</h1>
-        <p class="motto">Money moves between banks exactly once, whatever you break.</p>
+        <p class="motto">Money moves exactly once, whatever you break.</p>
         <p class={`tag ${tone}`} role="status" aria-label="Connection">
           {words}
         </p>

@@ -119,6 +119,8 @@ export interface TourProgress {
 export interface Controls {
   readonly pace: Pace;
   readonly traffic: { readonly running: boolean; readonly perSecond: number; readonly mostPerSecond: number };
+  /** The points that each node's work can reach. */
+  readonly crashPoints: Readonly<Record<NodeId, readonly CrashPoint[]>>;
   readonly tours: readonly TourListing[];
   readonly tour: TourProgress | null;
 }

@@ -66,6 +66,8 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
 
   test('steps through a kill after the commit, and shows the skip and the totals', async () => {
     await press('Faults of Bank A');
+    await see('.menu', 'apply:after-commit');
+    expect(await accessibilityProblems(page)).toEqual([]);
     await press('apply:after-commit');
     await see('[data-node="A"]', 'Dies at apply:after-commit');
     await choose('Step by step');

@@ -1,6 +1,8 @@
+import { reachablePoints } from '../../../shared/api/faults.ts';
 import type { Controls } from '../../../shared/api/live.ts';
 import type { Client } from '../../../shared/client/client.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
+import { nodesOf } from '../../../shared/model/network.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { ConsoleContext } from '../context.ts';
 import { trafficRates } from '../demo/traffic.ts';
@@ -41,10 +43,12 @@ export class Live {
 
   #controls(): Controls {
     const { control, traffic } = this.#context;
+    const network = control.definition;
     return {
       pace: this.steering.pace,
       traffic: { running: traffic.running, perSecond: traffic.rate, mostPerSecond: trafficRates.most },
-      tours: tourIds.map((id) => listTour(id, control.definition)),
+      crashPoints: Object.fromEntries(nodesOf(network).map((node) => [node, reachablePoints(network, node)])),
+      tours: tourIds.map((id) => listTour(id, network)),
       tour: this.guide.progress,
     };
   }

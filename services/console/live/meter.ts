@@ -4,11 +4,13 @@ import { blankIfUnreachable } from '../databases.ts';
 import { readTimeline } from '../timeline/timeline.ts';
 import { readRecentTransfers } from './recent-transfers.ts';
 
-/** Takes the charts' measurements. To time settlement, it follows one transfer at a time to its last commit. */
+const stuckAfterMs = 10_000;
+
+/** Takes the charts' measurements. To time settlement, it follows up to two transfers to their last commit. */
 export class Meter {
   readonly #context: ConsoleContext;
+  readonly #followedSinceMs = new Map<string, number>();
   #last: { readonly atMs: number; readonly transferCount: number } | undefined;
-  #followed: string | undefined;
   #sampledCount: number | undefined;
   #settlementMs: number | null = null;
   #sampling = false;
@@ -43,17 +45,25 @@ export class Meter {
   }
 
   async #sample(transferCount: number): Promise<void> {
-    this.#sampledCount ??= transferCount;
-    if (this.#followed === undefined && transferCount > this.#sampledCount) {
-      this.#sampledCount = transferCount;
-      this.#followed = (await readRecentTransfers(this.#context, 1))[0]?.id;
-    }
-    if (this.#followed === undefined) return;
     const { control, databases } = this.#context;
-    const { transfer, steps, unreachable } = await readTimeline(control.definition, databases, this.#followed);
-    if (transfer.status === 'pending' || unreachable.length > 0) return;
-    const times = steps.map(({ at }) => Date.parse(at));
-    this.#settlementMs = Math.max(...times) - Math.min(...times);
-    this.#followed = undefined;
+    this.#sampledCount ??= transferCount;
+    if (transferCount > this.#sampledCount && this.#makeRoom()) {
+      this.#sampledCount = transferCount;
+      for (const { id } of await readRecentTransfers(this.#context, 1)) this.#followedSinceMs.set(id, Date.now());
+    }
+    for (const id of this.#followedSinceMs.keys()) {
+      const { transfer, steps, unreachable } = await readTimeline(control.definition, databases, id);
+      if (transfer.status === 'pending' || unreachable.length > 0) continue;
+      const times = steps.map(({ at }) => Date.parse(at));
+      this.#settlementMs = Math.max(this.#settlementMs ?? 0, Math.max(...times) - Math.min(...times));
+      this.#followedSinceMs.delete(id);
+    }
+  }
+
+  /** Transfers that are stuck must not hide those that flow. The older one stays, to show how long an outage was. */
+  #makeRoom(): boolean {
+    const [, [younger, sinceMs] = []] = this.#followedSinceMs;
+    if (younger === undefined || sinceMs === undefined) return true;
+    return Date.now() - sinceMs > stuckAfterMs && this.#followedSinceMs.delete(younger);
   }
 }

@@ -1,7 +1,6 @@
 import { ChevronDown, Zap } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
-import { type CrashPoint, crashPoints } from '../../../shared/model/crash-points.ts';
 import { type Fault, misdeliveryTypes, type nodeFaultTypes } from '../../../shared/model/faults.ts';
 import { client, tell } from '../connection/api.ts';
 import { controls } from '../connection/live-network.ts';
@@ -31,11 +30,6 @@ function faultsFor({ state, cut }: PicturedNode): (keyof typeof nodeFaultWords)[
   return state === 'stopped' ? ['start', link] : ['kill', 'stop', state === 'paused' ? 'resume' : 'pause', link];
 }
 
-function canReach({ role }: PicturedNode, point: CrashPoint): boolean {
-  if (point.startsWith('dispense')) return role === 'atm';
-  return role === 'clearing' || !(point.startsWith('submit') || point.startsWith('release'));
-}
-
 export function NodeMenu({ node }: { readonly node: PicturedNode }): JSX.Element {
   const face = (
     <>
@@ -57,19 +51,17 @@ export function NodeMenu({ node }: { readonly node: PicturedNode }): JSX.Element
               </button>
             ))}
             <p class="heading">Crash once, when it next reaches</p>
-            {crashPoints
-              .filter((point) => canReach(node, point))
-              .map((point) => (
-                <button
-                  key={point}
-                  type="button"
-                  class="item point"
-                  disabled={node.crashAt.includes(point)}
-                  onClick={choose({ type: 'crash-at', node: node.id, point })}
-                >
-                  {point}
-                </button>
-              ))}
+            {controls.value?.crashPoints[node.id]?.map((point) => (
+              <button
+                key={point}
+                type="button"
+                class="item point"
+                disabled={node.crashAt.includes(point)}
+                onClick={choose({ type: 'crash-at', node: node.id, point })}
+              >
+                {point}
+              </button>
+            ))}
           </>
         );
       }}
@@ -81,7 +73,7 @@ export function QueueMenu({ queue }: { readonly queue: PicturedQueue }): JSX.Ele
   const { name, from, to, misdeliveries } = queue;
   const face = (
     <>
-      {name} <ChevronDown />
+      <span>{name}</span> <ChevronDown />
     </>
   );
   return (

@@ -4,11 +4,14 @@ import type { Controls, TourProgress } from '../../../shared/api/live.ts';
 import { tell } from '../connection/api.ts';
 import { attempt } from './complaint.tsx';
 
+function start(id: string): void {
+  attempt(tell('tour', { action: 'start', id }));
+  // On a small screen the list of tours is far below the picture.
+  const stage = document.querySelector('.stage');
+  if (stage && stage.getBoundingClientRect().top < 0) stage.scrollIntoView();
+}
+
 export function TourList({ controls: { tours, tour } }: { readonly controls: Controls }): JSX.Element {
-  const start = (id: string): void => {
-    attempt(tell('tour', { action: 'start', id }));
-    document.querySelector('.stage')?.scrollIntoView({ block: 'nearest' });
-  };
   const obstacles = new Set(tours.map(({ obstacle }) => obstacle).filter(Boolean));
   return (
     <section class="card tours" aria-labelledby="tours">
@@ -41,9 +44,16 @@ export function TourList({ controls: { tours, tour } }: { readonly controls: Con
   );
 }
 
-export function TourCaption({ tour }: { readonly tour: TourProgress }): JSX.Element {
+export function TourCaption({
+  tour,
+  tours,
+}: {
+  readonly tour: TourProgress;
+  readonly tours: Controls['tours'];
+}): JSX.Element {
   const { name, state, step, steps, sentence, result, freshAccounts } = tour;
   const order = (action: string) => (): void => attempt(tell('tour', { action }));
+  const following = tours.slice(tours.findIndex(({ id }) => id === tour.id) + 1).find(({ obstacle }) => !obstacle);
   const underWay = state === 'playing' || state === 'paused';
   const standing = { finished: 'The end', failed: 'Broken off' }[state as string] ?? `Step ${step} of ${steps}`;
   return (
@@ -65,6 +75,11 @@ export function TourCaption({ tour }: { readonly tour: TourProgress }): JSX.Elem
               <SkipForward /> Next
             </button>
           </>
+        )}
+        {state === 'finished' && following && (
+          <button type="button" class="button primary" onClick={() => start(following.id)}>
+            <Play /> Next tour
+          </button>
         )}
         <button type="button" class="button" aria-label="Close the tour" onClick={order('close')}>
           <X />

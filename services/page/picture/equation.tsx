@@ -25,9 +25,11 @@ export function Equation({ totals }: { readonly totals: Totals | undefined }): J
       <div class="terms">
         {term('balances', 'All balances', totals?.balances)}
         <span class="operator">+</span>
-        {term('in-flight', 'In flight: credits − debits', totals?.inMessages)}
-        <span class={balanced ? 'operator' : 'operator unequal'}>{balanced ? '=' : '≠'}</span>
-        {term('opening', 'Opening total', totals?.opening)}
+        {term('in-flight', 'In flight (credits − debits)', totals?.inMessages)}
+        <div class="outcome">
+          <span class={balanced ? 'operator' : 'operator unequal'}>{balanced ? '=' : '≠'}</span>
+          {term('opening', 'Opening total', totals?.opening)}
+        </div>
       </div>
       <div class="verdict">
         <Icon />

@@ -3,9 +3,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { PicturedMessage, PicturedQueue } from '../../../shared/api/live.ts';
 import { count, numbers, shortDollars } from '../format.ts';
 import { messageOf, misdeliveryWords } from './happenings.ts';
-import { type Mark, marksAt } from './marks.ts';
-
-const maxShownInBroker = 2;
+import { joinRanges, type Mark, marksAt } from './marks.ts';
 
 interface Props {
   readonly queue: PicturedQueue;
@@ -19,6 +17,7 @@ interface Props {
 /** One queue: the sender's outbox, the way through the broker, and the receiver's NQ. */
 export function Lane({ queue, outward, cut, marks, children }: Props): JSX.Element {
   const at = (place: string): Mark[] => marksAt(marks, `${place} ${queue.name}`);
+  const inBroker = joinRanges(at('sent'));
   const state = queue.halted ? 'halted' : cut ? 'cut' : 'open';
   return (
     // biome-ignore lint/a11y/useSemanticElements: a fieldset is for form controls
@@ -31,7 +30,11 @@ export function Lane({ queue, outward, cut, marks, children }: Props): JSX.Eleme
       <Outbox queue={queue} />
       <div class="wire">
         <div class="lane-label">
-          {children ?? <span class="lane-name">{queue.name}</span>}
+          {children ?? (
+            <span class="lane-name">
+              <span>{queue.name}</span>
+            </span>
+          )}
           {queue.misdeliveries.map(({ type, rate }) => (
             <span key={type} class="tag warn">
               {Math.round(rate * 100)}% {misdeliveryWords[type]}
@@ -52,11 +55,7 @@ export function Lane({ queue, outward, cut, marks, children }: Props): JSX.Eleme
             {state === 'cut' ? <Scissors /> : <OctagonX />} {state}
           </span>
         )}
-        {at('sent')
-          .slice(0, maxShownInBroker)
-          .map((mark) => (
-            <Flight key={mark.id} mark={mark} queue={queue} />
-          ))}
+        {inBroker && <Flight key={inBroker.id} mark={inBroker} queue={queue} />}
         {at('misdelivered').map((mark) => (
           <Mishap key={mark.id} mark={mark} />
         ))}

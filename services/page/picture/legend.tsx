@@ -11,8 +11,8 @@ export function Legend(): JSX.Element {
         <b>The broker only carries.</b> Whatever it loses is sent again from the outbox, so a message may arrive twice.
       </li>
       <li>
-        <b>NQ counts.</b> The receiver applies only number NQ + 1, and saves the balance and NQ together. A repeat is
-        skipped.
+        <b>NQ counts what is done.</b> The receiver applies only the next number, saves NQ with the balance, and skips
+        repeats.
       </li>
     </ol>
   );

@@ -65,17 +65,14 @@ export function NetworkPicture({ picture, marks, spotlight, nodeControls, queueC
         {crowded && side('left', peers.slice(0, leftCount))}
         {side('right', peers.slice(leftCount))}
       </div>
-      {picture.queues.map(
-        ({ name, from, to, halted }) =>
-          halted && (
-            <p key={name} class="notice bad">
-              <b>
-                {name} from {from} to {to} is halted.
-              </b>{' '}
-              {halted}
-            </p>
-          ),
-      )}
+      {[...new Set(picture.queues.map(({ halted }) => halted))].filter(Boolean).map((reason) => (
+        <p key={reason} class="notice bad">
+          <b>
+            Halted: {picture.queues.flatMap(({ name, halted }) => (halted === reason ? [name] : [])).join(' and ')}.
+          </b>{' '}
+          {reason}
+        </p>
+      ))}
     </div>
   );
 }

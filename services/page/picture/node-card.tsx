@@ -38,7 +38,7 @@ export function NodeCard({ node, marks, spotlight, children }: Props): JSX.Eleme
     <section class={`node ${node.role} ${node.state}`} aria-label={nodeName(node)} data-node={node.id}>
       <header>
         {node.role === 'atm' ? <Banknote /> : <Landmark />}
-        <h3>{nodeName(node)}</h3>
+        <h3 title={node.id}>{nodeName(node)}</h3>
         {children}
       </header>
       {node.role === 'clearing' && <p class="role">The clearing bank takes every transfer and queues its messages.</p>}
@@ -47,8 +47,8 @@ export function NodeCard({ node, marks, spotlight, children }: Props): JSX.Eleme
         {shown.map(row)}
         {rest.length > 0 && (
           <div class="account rest">
-            <dt>{node.moreAccounts ? 'Other accounts' : plural(rest.length, 'other')}</dt>
-            <dd>{node.moreAccounts ? 'not shown' : dollars(formatCents(restCents))}</dd>
+            <dt>{node.moreAccounts ? 'and more' : plural(rest.length, 'other')}</dt>
+            <dd>{node.moreAccounts ? '' : dollars(formatCents(restCents))}</dd>
           </div>
         )}
         {own.map(row)}

@@ -5,6 +5,8 @@ import type { ReplayedTrace } from './trace-schema.ts';
 
 type Snapshot = ReplayedTrace['start'];
 
+const travelMs = 400;
+
 export interface Frame {
   readonly picture: Picture;
   readonly marks: readonly Mark[];
@@ -16,8 +18,11 @@ export function frameAt(trace: ReplayedTrace, step: number): Frame {
   const snapshotAt = (index: number): Snapshot => trace.steps[index - 1]?.state ?? trace.start;
   const snapshot = snapshotAt(step);
   const picture = pictureOf(trace, snapshot);
+  const before = snapshotAt(step - 1);
+  const delivered = trace.steps[step - 1]?.kind === 'deliver' ? packetsGone(before, snapshot) : [];
   const happenings: Happening[] = [
-    ...changesBetween(pictureOf(trace, snapshotAt(step - 1)), picture),
+    ...changesBetween(pictureOf(trace, before), picture),
+    ...delivered.map((packet) => ({ type: 'delivered' as const, ...packet })),
     ...snapshot.packets.map((packet) => ({ type: 'sent' as const, ...packet })),
   ];
 
@@ -26,17 +31,31 @@ export function frameAt(trace: ReplayedTrace, step: number): Frame {
   const { balances, unprocessed, opening } = snapshot.totals;
   return {
     picture,
-    marks: happenings.map((happening, index) => ({ id: step * happenings.length + index, happening })),
+    marks: happenings.map((happening, index) => ({ id: `${step} ${index}`, happening, travelMs })),
     totals: {
       balances,
       inMessages: unprocessed,
       opening,
       // A run that ends badly may have gone wrong long before any check showed it.
       verdict: violation ? 'fails' : trace.violation ? 'unknown' : 'passes',
-      findings: violation ? [violation.message, ...(step === trace.steps.length ? trace.damage : [])] : [],
+      findings: violation
+        ? [
+            violation.message,
+            ...(step === trace.steps.length ? trace.damage.filter((line) => !violation.message.includes(line)) : []),
+          ]
+        : [],
       unchecked: 0,
     },
   };
+}
+
+function packetsGone(before: Snapshot, after: Snapshot): Snapshot['packets'] {
+  const gone = [...before.packets];
+  for (const packet of after.packets) {
+    const index = gone.findIndex((other) => JSON.stringify(other) === JSON.stringify(packet));
+    if (index >= 0) gone.splice(index, 1);
+  }
+  return gone;
 }
 
 function pictureOf(trace: ReplayedTrace, { nodes, accounts, queues }: Snapshot): Picture {
