@@ -25,7 +25,7 @@ export interface ReadOptions {
 }
 
 /** Small enough that no query holds up a node whose database has only one session. */
-const pageRows = 10_000;
+const pageRows = 5_000;
 const readsAhead = 4;
 
 export function read<Result>(wanted: Read<Result>): Read {
