@@ -1,24 +1,18 @@
 import { afterEach, expect, test } from 'vitest';
+import { Client } from '../../services/testing/index.ts';
 import { waitingJobs } from './support/jobs.ts';
 import {
   banksOnly,
   entriesOf,
-  expectSettledAndClean,
+  expectRecovered,
   finalStatus,
   linksStreaming,
   networkForSuite,
-  openAccount,
+  twoAccounts,
 } from './support/networks.ts';
 
 const network = networkForSuite(banksOnly);
-afterEach(() => expectSettledAndClean(network));
-
-async function twoAccounts() {
-  const accounts = { from: await openAccount(network, 'A'), to: await openAccount(network, 'B') };
-  await network.settled();
-  await linksStreaming(network);
-  return accounts;
-}
+afterEach(() => expectRecovered(network));
 
 test('a transaction that dies leaves no gap in the numbers of a queue', async () => {
   await network.transfer({ from: 'A1', to: 'A2', amount: 10 });
@@ -41,7 +35,7 @@ test.each([
   ['submit:before-commit', false],
   ['submit:after-commit', true],
 ] as const)('a key retried after a kill at %s pays once', async (point, replayed) => {
-  const { from, to } = await twoAccounts();
+  const { from, to } = await twoAccounts(network);
   await network.inject({ type: 'crash-at', node: 'C', point });
   expect(await network.transfer({ id: point, from, to, amount: 10 })).toMatchObject({ replayed });
   await network.crashed('C');
@@ -50,7 +44,7 @@ test.each([
 });
 
 test('messages delivered second, third, first are applied in order', async () => {
-  const { from, to } = await twoAccounts();
+  const { from, to } = await twoAccounts(network);
   const { nq } = await network.queue('Q1');
   await network.inject({ type: 'cut', node: 'C' });
   for (const amount of [1, 2, 4]) await network.transfer({ from, to, amount });
@@ -65,7 +59,7 @@ test('messages delivered second, third, first are applied in order', async () =>
 });
 
 test('a settled transfer still reads settled with B stopped and C restarted', async () => {
-  const { id } = await network.transfer({ ...(await twoAccounts()), amount: 10 });
+  const { id } = await network.transfer({ ...(await twoAccounts(network)), amount: 10 });
   expect(await finalStatus(network, id)).toBe('settled');
   await network.inject({ type: 'stop', node: 'B' }, { type: 'kill', node: 'C' });
   expect(await network.client.getTransfer(id)).toMatchObject({ status: 'settled' });
@@ -85,7 +79,7 @@ test.each([
   ['pause', 'resume'],
   ['cut', 'heal'],
 ] as const)('%s holds up one bank alone, until %s', async (fault, cure) => {
-  const { from, to } = await twoAccounts();
+  const { from, to } = await twoAccounts(network);
   await network.inject({ type: fault, node: 'B' });
   const { id } = await network.transfer({ from, to, amount: 10 });
   await network.until('the debit', async () => (await network.balance(from)) === '90.00');
@@ -100,7 +94,7 @@ test.each([
 test.each(['drop', 'duplicate', 'delay'] as const)(
   '%s misdelivers jobs, and each transfer still posts once',
   async (type) => {
-    const { from, to } = await twoAccounts();
+    const { from, to } = await twoAccounts(network);
     let struck = 0;
     const stopWatching = network.control.watch((event) => {
       if (event.type === 'misdelivered' && event.how === type) struck += 1;
@@ -117,7 +111,7 @@ test.each(['drop', 'duplicate', 'delay'] as const)(
 );
 
 test('jobs erased from the broker are sent again with no new traffic and no restart', async () => {
-  const { from, to } = await twoAccounts();
+  const { from, to } = await twoAccounts(network);
   await network.inject({ type: 'cut', node: 'B' });
   await network.transfer({ from, to, amount: 10 });
   await network.until('the job', () => waitingJobs(network, 'B'));
@@ -129,7 +123,7 @@ test('jobs erased from the broker are sent again with no new traffic and no rest
 });
 
 test('workers go on after the broker is wiped under them, again and again', async () => {
-  const { from, to } = await twoAccounts();
+  const { from, to } = await twoAccounts(network);
   for (let count = 0; count < 5; count++) {
     await Promise.all([network.transfer({ from, to, amount: 1 }), network.inject({ type: 'wipe-broker' })]);
   }
@@ -138,7 +132,7 @@ test('workers go on after the broker is wiped under them, again and again', asyn
 });
 
 test('a job that a killed worker held is taken up once, not at every restart', async () => {
-  const { from, to } = await twoAccounts();
+  const { from, to } = await twoAccounts(network);
   await network.inject({ type: 'crash-at', node: 'A', point: 'apply:after-commit' });
   await network.transfer({ from, to, amount: 10 });
   await network.crashed('A');
@@ -148,4 +142,18 @@ test('a job that a killed worker held is taken up once, not at every restart', a
   await network.settled();
   await linksStreaming(network);
   expect(await network.queue('Q1')).toMatchObject({ skipped });
+});
+
+test('a repeated order to open an account waits for that order, not for what was queued since', async () => {
+  const impatient = new Client({ url: network.url, retryForMs: 0 });
+  const account = { id: 'late', bank: 'B', balance: 5 };
+  await network.inject({ type: 'cut', node: 'B' });
+  await expect(impatient.openAccount(account)).rejects.toMatchObject({ status: 503 });
+  await network.inject({ type: 'heal', node: 'B' });
+  await network.settled();
+
+  await network.inject({ type: 'cut', node: 'B' });
+  await network.transfer({ from: 'A1', to: 'A2', amount: 1 });
+  expect(await impatient.openAccount(account)).toMatchObject({ id: 'late' });
+  await network.inject({ type: 'heal', node: 'B' });
 });

@@ -15,12 +15,20 @@ import { recorded, suggestionFor } from './rejections.ts';
 const bankWaitMs = 5_000;
 /** The ATMs are given a moment to learn of the change, but one that is cut off must not hold it up. */
 const atmWaitMs = 500;
+const maxRememberedOrders = 1_000;
+
+/** For each order that its bank has yet to confirm, the books as they stood when it was first waited for. */
+type Unconfirmed = Map<string, Books>;
 
 export function addRegisterRoutes(server: Server, node: RunningNode): void {
+  const unconfirmed: Unconfirmed = new Map();
   server.route({
     ...nodeRoutes.openAccount,
     async handler({ body }, reply) {
-      const { id, bank, opening, overdraft, closed } = await carryOut(node, { action: 'open', account: body });
+      const { id, bank, opening, overdraft, closed } = await carryOut(node, unconfirmed, {
+        action: 'open',
+        account: body,
+      });
       reply.code(201);
       return { id, bank, balance: formatCents(opening), overdraft, closed };
     },
@@ -29,27 +37,32 @@ export function addRegisterRoutes(server: Server, node: RunningNode): void {
   server.route({
     ...nodeRoutes.closeAccount,
     async handler({ params }) {
-      const { id, bank, overdraft, closed } = await carryOut(node, { action: 'close', id: params.id });
+      const { id, bank, overdraft, closed } = await carryOut(node, unconfirmed, { action: 'close', id: params.id });
       return { id, bank, overdraft, closed };
     },
   });
 }
 
 /** Records the order, then waits until a receipt shows that the account's bank has acted on it. */
-async function carryOut(node: RunningNode, request: AccountRequest): Promise<Listing> {
+async function carryOut(node: RunningNode, unconfirmed: Unconfirmed, request: AccountRequest): Promise<Listing> {
   const [outcome] = await node.register.call([request]);
   if (outcome && 'rejected' in outcome && outcome.rejected === 'unknown-account') {
     throw new ProblemError(404, outcome.rejected, outcome.detail + (await suggestionFor(node, outcome)));
   }
   const { record } = await recorded(node, outcome);
-  const ordered = await node.interpreter.read({});
+  // Under load the heads move on. A repeat that waited for today's would never catch up with a bank that lags.
+  const order = `${request.action} ${record.id}`;
+  const ordered = unconfirmed.get(order) ?? (await node.interpreter.read({}));
   const caughtUp = (books: Books, peer: NodeId): boolean =>
     peer === books.self || books.link(peer).receipt >= ordered.link(peer).head;
 
   const books = await node.watchers.until({}, (now) => caughtUp(now, record.bank), bankWaitMs);
   if (!caughtUp(books, record.bank)) {
+    if (unconfirmed.size >= maxRememberedOrders) unconfirmed.clear();
+    unconfirmed.set(order, ordered);
     throw new Unavailable(`The order is on record, but Bank ${record.bank} has not confirmed it yet. Ask again.`);
   }
+  unconfirmed.delete(order);
   const silent = (atm: NodeId): boolean => senderTo(node.memory, atm).silentMs > limits.probeAfterMs;
   const atmsKnow = (now: Books): boolean => now.network.atms.every(({ id }) => silent(id) || caughtUp(now, id));
   if (!atmsKnow(books)) await node.watchers.until({}, atmsKnow, atmWaitMs);
