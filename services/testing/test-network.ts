@@ -5,7 +5,7 @@ import { noSuch } from '../../shared/api/suggest.ts';
 import { Client } from '../../shared/client/client.ts';
 import { clientWorld } from '../../shared/client/client-world.ts';
 import { isSettled, whyUnsettled } from '../../shared/client/settlement.ts';
-import type { Fault } from '../../shared/model/faults.ts';
+import { type Fault, misdeliveryTypes } from '../../shared/model/faults.ts';
 import { type Cents, formatCents } from '../../shared/model/money.ts';
 import type { AccountId, NetworkDefinition, NodeId } from '../../shared/model/network.ts';
 import { Database } from '../../shared/runtime/postgres/database.ts';
@@ -75,6 +75,20 @@ export class TestNetwork {
       if (fault.type === 'crash-at') this.#restartsWhenArmed.set(fault.node, (await this.node(fault.node)).restarts);
       await this.client.fault(fault);
     }
+  }
+
+  /** Ends every fault that `inject` has left in force, so that the next test can use the same network. */
+  async liftFaults(): Promise<void> {
+    const { nodes, queues } = await this.state();
+    for (const { name: queue, misdeliveries } of queues) {
+      for (const type of misdeliveryTypes) if (misdeliveries[type] > 0) await this.inject({ type, queue, rate: 0 });
+    }
+    for (const { id: node, up, cut, crashAt } of nodes) {
+      if (crashAt.length > 0) await this.control.steer(node, { type: 'disarm' });
+      if (cut) await this.inject({ type: 'heal', node });
+      if (!up) await this.inject({ type: 'start', node });
+    }
+    this.#restartsWhenArmed.clear();
   }
 
   get postgres(): TestServer {

@@ -4,8 +4,8 @@ import { chaosNetworkOptions, runChaos } from '../../services/testing/chaos/run-
 import { embedded, networkForTest, ownBackend } from './support/networks.ts';
 
 test('a short chaos run loses and doubles nothing', { timeout: 600_000 }, async () => {
-  const network = await networkForTest({ ...chaosNetworkOptions, backend: ownBackend });
   const kinds = faultKinds.filter((kind) => !(embedded && serverFaultKinds.includes(kind)));
+  const network = await networkForTest({ ...chaosNetworkOptions(kinds), backend: ownBackend });
   const goals = { seconds: 0, transfers: 1_000, kills: embedded ? 7 : 14 };
   const report = await runChaos(network, { seed: 1, goals, rate: 250, kinds });
   expect(report).toMatchObject({ ok: true, problems: [], audit: { violations: [] } });

@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { afterEach, describe, expect, test } from 'vitest';
 import { type CrashPoint, crashPoints } from '../../services/testing/index.ts';
 import { entriesOf, expectSettledAndClean, finalStatus, networkForSuite, openAccount } from './support/networks.ts';
 
@@ -15,6 +15,8 @@ const network = networkForSuite({
     overdraftPenalty: 25,
   },
 });
+
+afterEach(() => network.liftFaults());
 
 type Stages = Record<string, string[]>;
 const carrying = ['send', 'apply'];

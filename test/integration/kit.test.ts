@@ -45,6 +45,19 @@ describe('a wait that runs out', () => {
     );
   });
 
+  test('liftFaults ends every fault, so that what was stuck settles', async () => {
+    await network.inject(
+      { type: 'crash-at', node: 'C', point: 'release:after-commit' },
+      { type: 'drop', queue: 'Q1', rate: 1 },
+      { type: 'cut', node: 'A' },
+      { type: 'pause', node: 'B' },
+    );
+    await network.transfer({ from: 'A1', to: 'A2', amount: 1, route: 'holding' });
+    await network.liftFaults();
+    await expectSettledAndClean(network);
+    expect(await network.node('C')).toMatchObject({ restarts: 0, crashAt: [] });
+  });
+
   test('a mistake in a test is named at once', async () => {
     await expect(network.crashed('A')).rejects.toThrow('No crash is armed on A');
     await expect(network.queue('Q3')).rejects.toThrow('Q3');

@@ -4,31 +4,26 @@ import { waitingJobs } from './support/jobs.ts';
 import {
   banksOnly,
   entriesOf,
-  expectSettledAndClean,
+  expectRecovered,
   finalStatus,
-  linksStreaming,
   networkForSuite,
   onEveryNode,
-  openAccount,
   ownBackend,
+  twoAccounts,
 } from './support/networks.ts';
 import { databaseOf, dropDatabases, sessionOn } from './support/sessions.ts';
 
 const network = networkForSuite({ ...banksOnly, backend: ownBackend, proxies: true });
-afterEach(() => expectSettledAndClean(network));
-
-async function twoAccounts() {
-  const accounts = { from: await openAccount(network, 'A'), to: await openAccount(network, 'B') };
-  await network.settled();
-  await linksStreaming(network);
-  return accounts;
-}
+afterEach(async () => {
+  await Promise.all([network.postgres.start(), network.redis.start()]);
+  await expectRecovered(network);
+});
 
 const pids = async () => (await network.state()).nodes.map(({ pid }) => pid as number);
 
 describe('Redis', () => {
   test('restarted empty, it loses jobs that are then sent again, by the same processes', async () => {
-    const { from, to } = await twoAccounts();
+    const { from, to } = await twoAccounts(network);
     const before = await pids();
     await network.inject({ type: 'cut', node: 'B' });
     await network.transfer({ from, to, amount: 10 });
@@ -41,7 +36,7 @@ describe('Redis', () => {
   });
 
   test('nodes that start without it accept a transfer, name the outage, and settle when it comes', async () => {
-    const { from, to } = await twoAccounts();
+    const { from, to } = await twoAccounts(network);
     await onEveryNode(network, 'stop');
     await network.redis.crash();
     await onEveryNode(network, 'start');
@@ -54,7 +49,7 @@ describe('Redis', () => {
   });
 
   test('while it is down SIGTERM ends each node within 5 s, whether or not the node ever reached it', async () => {
-    const { from, to } = await twoAccounts();
+    const { from, to } = await twoAccounts(network);
     await network.redis.crash();
     for (const _life of ['that lost Redis', 'that never had it']) {
       await network.transfer({ from, to, amount: 10 });
@@ -79,7 +74,7 @@ describe('Redis', () => {
   });
 
   test('out of memory it takes no jobs, and they follow when there is room', async () => {
-    const { from, to } = await twoAccounts();
+    const { from, to } = await twoAccounts(network);
     const redis = new Redis(network.redis.url);
     onTestFinished(() => redis.disconnect());
     await redis.config('SET', 'maxmemory', '1');
@@ -92,7 +87,7 @@ describe('Redis', () => {
 
 describe('PostgreSQL', () => {
   test('crashed in the middle of a stream of transfers, it loses none, and no node dies', async () => {
-    const { from, to } = await twoAccounts();
+    const { from, to } = await twoAccounts(network);
     const before = await pids();
     let sent = 0;
     let crashed = false;
@@ -109,7 +104,7 @@ describe('PostgreSQL', () => {
   });
 
   test('a message whose every delivery failed is applied once the database is back', async () => {
-    const { from, to } = await twoAccounts();
+    const { from, to } = await twoAccounts(network);
     const server = await sessionOn(network, 'A', 'postgres');
     await server.query(`ALTER DATABASE ${databaseOf(network, 'A')} ALLOW_CONNECTIONS false`);
     await server.query('SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = $1', [
@@ -176,12 +171,12 @@ describe('PostgreSQL', () => {
 
 describe.each([false, true])('a healed black hole (connections lost: %s)', (loseConnections) => {
   test.each(['broker', 'database'] as const)('between a bank and its %s needs no new traffic', async (link) => {
-    const { from, to } = await twoAccounts();
+    const { from, to } = await twoAccounts(network);
     const before = await pids();
     const hole = network.blackHole('A', link);
     const { id } = await network.transfer({ from, to, amount: 10 });
     await network.until('the credit', async () => (await network.balance(to)) === '110.00');
-    if (link === 'broker') await network.until('A to notice', async () => !(await network.node('A')).broker.up);
+    await network.until("the broker's socket time-out", async () => (await network.queue('Q1')).stalledMs > 3_000);
     expect(await network.balance(from)).toBe('100.00');
     hole.heal({ loseConnections });
     await network.settled();

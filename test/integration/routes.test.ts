@@ -2,14 +2,14 @@ import { afterEach, describe, expect, test } from 'vitest';
 import {
   banksOnly,
   entriesOf,
-  expectSettledAndClean,
+  expectRecovered,
   finalStatus,
   networkForSuite,
   openAccount,
 } from './support/networks.ts';
 
 const network = networkForSuite(banksOnly);
-afterEach(() => expectSettledAndClean(network));
+afterEach(() => expectRecovered(network));
 
 test('ten dollars go from A1 to A2 as message 1 of each queue', async () => {
   const { id, status, route } = await network.transfer({ from: 'A1', to: 'A2', amount: 10 });
@@ -129,7 +129,7 @@ test('a refusal stands after funds arrive and its messages are delivered twice m
   ]) {
     const [{ seq }] = await network.sql(
       sender,
-      `SELECT seq::int FROM messages WHERE peer = $1 AND message->>'id' = $2`,
+      'SELECT seq::int FROM messages WHERE peer = $1 AND strpos(message, $2) > 0',
       [peer, id],
     );
     const { skipped } = await network.queue(name);

@@ -2,26 +2,20 @@ import { afterEach, expect, onTestFinished, test } from 'vitest';
 import {
   banksOnly,
   entriesOf,
-  expectSettledAndClean,
+  expectRecovered,
   finalStatus,
   networkForSuite,
-  openAccount,
+  twoAccounts,
 } from './support/networks.ts';
 import { blocked, sessionOn } from './support/sessions.ts';
 
 const network = networkForSuite(banksOnly);
-afterEach(() => expectSettledAndClean(network));
+afterEach(() => expectRecovered(network));
 
 async function secondWorker(node: string) {
   const worker = await network.secondWorker(node);
   onTestFinished(() => worker.dispose());
   return worker;
-}
-
-async function twoAccounts() {
-  const accounts = { from: await openAccount(network, 'A'), to: await openAccount(network, 'B') };
-  await network.settled();
-  return accounts;
 }
 
 test('a transfer held open just before its commit is not overtaken through a second process', async () => {
@@ -48,7 +42,7 @@ test('a transfer held open just before its commit is not overtaken through a sec
 
 /** Leaves the first worker of A inside the transaction that applies a debit, and a second one waiting to apply it too. */
 async function twoWorkersOnOneMessage() {
-  const { from, to } = await twoAccounts();
+  const { from, to } = await twoAccounts(network);
   const session = await sessionOn(network, 'A');
   await session.query('BEGIN; LOCK entries IN SHARE MODE');
   const { id } = await network.transfer({ from, to, amount: 10 });
@@ -81,7 +75,7 @@ test('a worker frozen in its transaction does not hold up the other, and does no
 });
 
 test('with two workers for every bank, the same keys sent through both move the money once', async () => {
-  const { from, to } = await twoAccounts();
+  const { from, to } = await twoAccounts(network);
   const [, , second] = await Promise.all(['A', 'B', 'C'].map(secondWorker));
   for (let round = 0; round < 10; round++) {
     const transfers = Array.from({ length: 10 }, (_, index) => ({

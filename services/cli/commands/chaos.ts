@@ -52,7 +52,7 @@ export function registerChaos(program: Command): void {
       if (!options.json)
         printNote(`Chaos with seed ${seed}, ${options.servers ? 'on PostgreSQL and Redis' : 'embedded'}.`);
       const line = new ProgressLine();
-      const report = await onThrowawayNetwork(options, chaosNetworkOptions, (network) =>
+      const report = await onThrowawayNetwork(options, chaosNetworkOptions(kinds), (network) =>
         runChaos(network, { seed, goals, rate, kinds, onProgress: progressShownOn(line, options) }),
       ).finally(() => line.clear());
       printResult(options, report, describeReport);

@@ -54,7 +54,10 @@ export class Load {
     return clients.map(async ([visit, everyMs], client) => {
       const random = new Random(seeds.between(0, 2 ** 32));
       for (let count = 1; !stop.aborted; count++) {
-        await Promise.all([visit(random, `c${client}-${count}`), sleep(everyMs)]);
+        const id = `c${client}-${count}`;
+        await Promise.all([visit(random, id), sleep(everyMs)]).catch((cause: Error) => {
+          throw new Error(`A client gave up at request ${id}: ${cause.message}`, { cause });
+        });
       }
     });
   }

@@ -1,4 +1,5 @@
 import { Client } from '../../../shared/client/client.ts';
+import type { NetworkOptions } from '../options.ts';
 import type { TestNetwork } from '../test-network.ts';
 import { chaosNetwork, customersWith } from './accounts.ts';
 import { ClientBooks } from './client-books.ts';
@@ -15,7 +16,9 @@ const patienceMs = 120_000;
 const sampleMemoryEveryMs = 2_000;
 
 /** How to start the network that `runChaos` is given. */
-export const chaosNetworkOptions = { definition: chaosNetwork, proxies: true, timeoutMs: patienceMs };
+export function chaosNetworkOptions(kinds: readonly FaultKind[]): NetworkOptions {
+  return { definition: chaosNetwork, proxies: kinds.includes('black-hole'), timeoutMs: patienceMs };
+}
 
 export interface ChaosSettings {
   readonly seed: number;

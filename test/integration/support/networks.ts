@@ -51,6 +51,12 @@ export async function expectSettledAndClean(network: TestNetwork): Promise<void>
   expect(await network.audit()).toMatchObject({ ok: true, violations: [], inFlight: '0.00' });
 }
 
+/** For `afterEach` on a shared network. A test that failed half way must not fail those after it. */
+export async function expectRecovered(network: TestNetwork): Promise<void> {
+  await network.liftFaults();
+  await expectSettledAndClean(network);
+}
+
 let opened = 0;
 
 /** Opens an account that no other test uses, and returns its id. */
@@ -86,3 +92,11 @@ export async function linksStreaming(network: TestNetwork): Promise<void> {
 
 /** The default banks and accounts, for tests that have no use for two ATM processes. */
 export const banksOnly: NetworkOptions = { definition: { ...defaultNetwork, atms: [] } };
+
+/** A payer at A and a payee at B, on a network that has come to rest. */
+export async function twoAccounts(network: TestNetwork): Promise<{ from: string; to: string }> {
+  const accounts = { from: await openAccount(network, 'A'), to: await openAccount(network, 'B') };
+  await network.settled();
+  await linksStreaming(network);
+  return accounts;
+}
