@@ -1,0 +1,14 @@
+import { read, reply, transact } from '../../../shared/model/effects.ts';
+import type { Handlers } from '../../../shared/protocol/protocol.ts';
+import { needsOfTransfers } from '../../../shared/protocol/rules/needs.ts';
+import { acceptTransfer } from '../../../shared/protocol/rules/transfers.ts';
+
+/** Works out the answer, gives it, and saves afterwards. */
+export default {
+  *submit(node, requests) {
+    const needs = needsOfTransfers(node, requests);
+    const draft = yield* read(needs);
+    yield* reply(requests.map((request) => acceptTransfer(draft, request)));
+    yield* transact('submit', needs, (books) => requests.map((request) => acceptTransfer(books, request)));
+  },
+} satisfies Partial<Handlers>;

@@ -1,0 +1,13 @@
+import type { Handlers } from '../../../shared/protocol/protocol.ts';
+import { debit, transferMessage } from '../../../shared/protocol/rules/legs.ts';
+import { applyMessage, dispatch } from '../../../shared/protocol/rules/messages.ts';
+import { receiverApplying } from '../parts.ts';
+
+/** The payer's bank confirms a holding transfer without looking at the balance. */
+export default {
+  receive: receiverApplying((books, message) => {
+    if (message.kind !== 'debit-if-funded') return applyMessage(books, message);
+    debit(books, message);
+    dispatch(books, books.network.clearing, transferMessage('confirmed', message));
+  }),
+} satisfies Partial<Handlers>;

@@ -1,0 +1,28 @@
+import { reply, transact } from '../../../shared/model/effects.ts';
+import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
+import { transferMessage } from '../../../shared/protocol/rules/legs.ts';
+import { dispatch } from '../../../shared/protocol/rules/messages.ts';
+import { needsOfTransfers } from '../../../shared/protocol/rules/needs.ts';
+import { recordOf } from '../parts.ts';
+
+/** Moves the money, and stores the key in a second transaction. */
+export default {
+  *submit(node, requests) {
+    for (const request of requests) {
+      const needs = needsOfTransfers(node, [request]);
+      const fields = yield* transact('submit', needs, (books) => {
+        const fields = recordOf(books, request);
+        if (!fields) return undefined;
+        dispatch(books, fields.payerBank, transferMessage('debit', request));
+        dispatch(books, fields.payeeBank, transferMessage('credit', request));
+        return fields;
+      });
+      if (!fields) {
+        yield* productionHandlers.submit(node, [request]);
+        continue;
+      }
+      const record = yield* transact('submit', needs, (books) => books.recordTransfer(fields));
+      yield* reply([{ record, replayed: false }]);
+    }
+  },
+} satisfies Partial<Handlers>;

@@ -1,0 +1,28 @@
+import { reply, transact } from '../../../shared/model/effects.ts';
+import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
+import { transferMessage } from '../../../shared/protocol/rules/legs.ts';
+import { dispatch } from '../../../shared/protocol/rules/messages.ts';
+import { needsOfTransfers } from '../../../shared/protocol/rules/needs.ts';
+import { recordOf } from '../parts.ts';
+
+/** Enqueues the debit in one transaction and the credit in the next. */
+export default {
+  *submit(node, requests) {
+    for (const request of requests) {
+      const needs = needsOfTransfers(node, [request]);
+      const record = yield* transact('submit', needs, (books) => {
+        const fields = recordOf(books, request);
+        if (fields) dispatch(books, fields.payerBank, transferMessage('debit', request));
+        return fields && books.recordTransfer(fields);
+      });
+      if (!record) {
+        yield* productionHandlers.submit(node, [request]);
+        continue;
+      }
+      yield* transact('submit', needs, (books) =>
+        dispatch(books, record.payeeBank, transferMessage('credit', request)),
+      );
+      yield* reply([{ record, replayed: false }]);
+    }
+  },
+} satisfies Partial<Handlers>;

@@ -1,0 +1,24 @@
+import { read, send, transact } from '../../../shared/model/effects.ts';
+import { answerTo, enqueueReceipt } from '../../../shared/protocol/handlers/receive.ts';
+import type { Handlers } from '../../../shared/protocol/protocol.ts';
+import { applyMessage } from '../../../shared/protocol/rules/messages.ts';
+import { needsOfMessages } from '../../../shared/protocol/rules/needs.ts';
+
+/** Claims a message by advancing NQ, and applies it in the next transaction. */
+export default {
+  *receive(node, range) {
+    for (const queued of range.messages) {
+      const claimed = yield* transact('apply', {}, (books) => {
+        const isNext = queued.seq === books.nq(range.from) + 1;
+        if (isNext) books.advanceNq(range.from, queued);
+        return isNext;
+      });
+      if (!claimed) continue;
+      yield* transact('apply', needsOfMessages(node, [queued]), (books) => {
+        applyMessage(books, queued.message);
+        enqueueReceipt(books);
+      });
+    }
+    yield* send(answerTo(yield* read(), range));
+  },
+} satisfies Partial<Handlers>;
