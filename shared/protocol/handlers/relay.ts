@@ -46,7 +46,7 @@ export function* answered(node: Node, { from: peer, processed, resend }: Answer)
   const nq = processed.seq;
   if (sender.state === 'halted') return;
   if (sender.state === 'probing' || (resend && sender.resentFrom !== nq)) {
-    sender.resentFrom = resend ? nq : null;
+    sender.resentFrom = sender.sent > nq ? nq : null;
     sender.sent = nq;
     sender.inFlight = [];
   } else {
