@@ -54,6 +54,7 @@ export class Coverage implements Observer {
 
   constructor(world: World) {
     this.#world = world;
+    this.reached['second-worker'] = world.setup.secondWorkers?.length ?? 0;
   }
 
   moving(move: Move, packet?: Packet): void {

@@ -78,6 +78,7 @@ class Search {
   readonly #space: StateSpace;
   /** For each state, what it cost to get there. There are several when none is the cheapest in every respect. */
   readonly #costs = new Map<string, readonly Spent[]>();
+  readonly #endings = new Set<string>();
   readonly #failures = new Map<Property, Failure>();
   readonly #unbroken: Set<Property>;
   #stateLimit: number;
@@ -168,10 +169,17 @@ class Search {
     this.#costs.set(key, costs ? [...costs, spent] : [spent]);
     this.#layer.push({ state, spent, trail });
     if (costs) return;
-    if (this.#space.isQuiet(state)) this.#judge(trail);
+    if (this.#space.isQuiet(state) && this.#isNewEnding(state)) this.#judge(trail);
     const { size } = this.#costs;
     if (size % statesPerProgress === 0 && this.#options.onProgress?.(size, this.#faults) === false)
       this.#stateLimit = size;
+  }
+
+  /** Once everything is processed, only the databases and the callers matter, and many states share those. */
+  #isNewEnding(state: State): boolean {
+    if (!this.#space.isDrained(state)) return true;
+    const { size } = this.#endings;
+    return this.#endings.add(`${state.sites.map(({ storeId }) => storeId)} ${state.callers}`).size > size;
   }
 
   /** Follows the trail in a real world, lets that settle, and notes what it breaks. */

@@ -36,7 +36,7 @@ export type Consequence =
   | Answered
   | Threw
   | { readonly type: 'unanswered'; readonly request: RequestMove }
-  | { readonly type: 'sent'; readonly packet: Packet }
+  | { readonly type: 'sent'; readonly packet: Packet; readonly isCopy?: true }
   /** Its worker died with it in hand, so the broker will deliver it again. */
   | { readonly type: 'handed-back'; readonly packet: Packet };
 

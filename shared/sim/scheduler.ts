@@ -157,7 +157,7 @@ export class Scheduler implements Observer {
         return this.#add(happening.timer.afterMs, happening);
       case 'sent': {
         const { afterMs, fate } = this.weather.forecast(happening.packet);
-        return this.#add(afterMs, { type: fate, packet: happening.packet });
+        return this.#add(afterMs, { type: happening.isCopy ? 'deliver' : fate, packet: happening.packet });
       }
       case 'handed-back':
         return this.#add(redeliverAfterMs, { type: 'deliver', packet: happening.packet });

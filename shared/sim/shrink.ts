@@ -71,6 +71,14 @@ export function shrink(program: Program, failure: Failure, effort = defaultShrin
     before = best.script.moves.length;
     const { setup, moves } = best.script;
     if (setup.coldStart) attempt({ setup: { ...setup, coldStart: false }, moves });
+    for (const node of setup.secondWorkers ?? []) {
+      const secondWorkers = best.script.setup.secondWorkers?.filter((other) => other !== node);
+      // What the second worker did falls to the first.
+      const moves = best.script.moves.map((move) =>
+        'worker' in move && move.node === node ? { ...move, worker: 0 } : move,
+      );
+      attempt({ setup: { ...best.script.setup, secondWorkers }, moves });
+    }
     remove(({ type }) => type === 'request');
     remove(isFault);
     for (const node of setup.network.atms.map(({ id }) => id).concat(setup.network.banks)) {

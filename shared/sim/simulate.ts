@@ -1,4 +1,4 @@
-import type { NetworkDefinition } from '../model/network.ts';
+import { type NetworkDefinition, nodesOf } from '../model/network.ts';
 import type { Call } from './calls.ts';
 import { Coverage, type Reached } from './coverage.ts';
 import type { Program } from './program.ts';
@@ -44,7 +44,9 @@ export function simulate(program: Program, options: SimulationOptions): Simulati
   const { seed, network = simulatedNetwork, faults = faultKinds, transfers = defaultTransfers } = options;
   const random = new Random(seed);
   const calls = options.calls ?? randomCalls(random, network, transfers);
-  const world = startWorld(program, { network, coldStart: random.chance(0.2) && !options.calls });
+  const coldStart = random.chance(0.2) && !options.calls;
+  const secondWorkers = faults.includes('second-worker') && random.chance(0.25) ? nodesOf(network) : [];
+  const world = startWorld(program, { network, coldStart, secondWorkers });
   world.moves = options.keepMoves ? [] : null;
   const storm = new Storm(random, faults);
   const scheduler = new Scheduler(world, storm);

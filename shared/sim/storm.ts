@@ -75,6 +75,12 @@ export class Storm implements Weather {
     maybe(rates.partition, (node) => {
       if (scheduler.apply({ type: 'cut', node })) lasting(() => scheduler.apply({ type: 'heal', node }));
     });
+    // An ATM decides alone only after a silence longer than its time-out, which few partitions give it.
+    if (network.atms.length > 0 && random.chance(rates.partition / 4)) {
+      const { id: node, timeoutMs } = random.pick(network.atms);
+      scheduler.after(fromMs, () => scheduler.apply({ type: 'cut', node }));
+      scheduler.after(untilMs + timeoutMs + random.between(0, 1_000), () => scheduler.apply({ type: 'heal', node }));
+    }
     maybe(rates['second-worker'], (node) => {
       scheduler.apply({ type: 'start', node, worker: 1 });
       if (random.chance(0.7)) lasting(() => this.#raging && scheduler.apply({ type: 'crash', node, worker: 1 }));

@@ -17,13 +17,14 @@ export const simulatedNetwork: NetworkDefinition = {
 export const defaultTransfers = 200;
 
 const amounts: readonly Cents[] = [1n, 5_00n, 10_00n, 10_00n, 20_00n, 40_00n, 60_00n, 100_00n, 150_00n, 700_00n];
+const cashAmounts: readonly Cents[] = [10_00n, 20_00n, 60_00n, 100_00n, 150_00n, 200_00n];
 
 /** That many transfers, and among them withdrawals, openings, closings, repeats and misuses of a key. */
 export function randomCalls(random: Random, network: NetworkDefinition, transfers: number): Call[] {
   const accounts: AccountOpening[] = [...network.accounts];
   const calls: Call[] = [];
   // Each run has its own mix, since a bug may need many of one kind in a row.
-  const withdrawalShare = network.atms.length > 0 ? random.pick([0.1, 0.2, 0.2, 0.5]) : 0;
+  const withdrawalShare = network.atms.length > 0 ? random.pick([0.1, 0.1, 0.2, 0.4]) : 0;
   const closingShare = random.pick([0.5, 1, 2]) / Math.max(transfers, 3);
   const favourite = accounts.length > 0 ? random.pick(accounts) : undefined;
   const someone = (): AccountOpening => (favourite && random.chance(0.3) ? favourite : random.pick(accounts));
@@ -42,7 +43,10 @@ export function randomCalls(random: Random, network: NetworkDefinition, transfer
   while (accounts.length < 2) open();
   for (let number = 1, withdrawals = 0; number <= transfers; number++) {
     while (random.chance(withdrawalShare)) {
-      calls.push(withdrawal(random.pick(network.atms).id, `w${++withdrawals}`, someone().id, random.pick(amounts)));
+      const [atm, customer] = [random.pick(network.atms), someone()];
+      // A customer who comes back at once is what tries an offline limit.
+      do calls.push(withdrawal(atm.id, `w${++withdrawals}`, customer.id, random.pick(cashAmounts)));
+      while (random.chance(0.4));
     }
     if (random.chance(Math.min(0.03, 3 / transfers))) open();
     if (random.chance(closingShare)) calls.push(closing(random.pick(accounts).id));

@@ -93,7 +93,7 @@ export class World {
   #movePacket({ type, node, worker }: PacketMove, packet: Packet): boolean {
     const site = this.site(node);
     if (type === 'deliver' && !site.canReceive(worker)) return false;
-    if (type === 'duplicate') this.#happened({ type: 'sent', packet: { ...packet } });
+    if (type === 'duplicate') this.#happened({ type: 'sent', packet: { ...packet }, isCopy: true });
     else this.broker.remove(packet);
     if (type === 'deliver') site.receive(worker, packet);
     return true;

@@ -6,7 +6,7 @@ export interface Bounds {
   readonly misdeliveries: number;
   /** A read or a transaction fails, or commits without the worker learning so. */
   readonly databaseFaults: number;
-  /** A probe or a time-out fires although packets are still on their way. */
+  /** A probe or a time-out fires although packets are on their way, or ahead of a shorter timer. */
   readonly earlyTimers: number;
   /** A handler is suspended before an effect, while anything else happens, for any length of time. */
   readonly preemptions: number;

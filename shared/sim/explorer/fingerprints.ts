@@ -1,3 +1,5 @@
+import { limits } from '../../model/limits.ts';
+import { findAtm } from '../../model/network.ts';
 import type { Packet } from '../../model/packets.ts';
 import type { Task } from '../../model/tasks.ts';
 import type { MemoryStore } from '../memory-store.ts';
@@ -38,10 +40,12 @@ export class Fingerprints {
   }
 
   ofMemory({ memory }: Worker): number {
-    const { id: _id, network: _network, senders, ...added } = memory;
+    const { id, network, senders, ...added } = memory;
+    // Past this, more silence changes nothing. A worker whose answers all go to another would count for ever.
+    const longestSilenceMs = (findAtm(network, id)?.timeoutMs ?? 0) + limits.maxProbeAfterMs;
     let text = Object.keys(added).length > 0 ? toPlainJson(added) : '';
     for (const { state, sent, inFlight, resentFrom, silentMs } of senders.values()) {
-      text += `${state} ${sent} ${inFlight} ${resentFrom} ${silentMs};`;
+      text += `${state} ${sent} ${inFlight} ${resentFrom} ${Math.min(silentMs, longestSilenceMs)};`;
     }
     return this.ofText(text);
   }

@@ -44,7 +44,7 @@ export const presets = {
     network: network([account('A1', 'A', true), account('bob', 'C', false)]),
     calls: [transfer('t1', 'A1', 'bob', 10_00n), transfer('t2', 'A1', 'bob', 20_00n)],
     secondWorkers: ['A'],
-    bounds: { misdeliveries: 1, preemptions: 1 },
+    bounds: { misdeliveries: 1, preemptions: 1, faults: 1 },
   },
   holding: {
     about: 'two transfers by the holding route, with funds for one',

@@ -47,7 +47,8 @@ type Visit = (successor: Successor) => void;
 
 /**
  * What can follow a state. For free: a node works through what it has, oldest lane first; when none has
- * work, any channel delivers its oldest packet, or a caller calls. Every other order costs an allowance.
+ * work, any channel delivers its oldest packet, or a caller calls; when unfinished work can only wait,
+ * the shortest timers fire. Every other order costs an allowance.
  */
 export class StateSpace {
   readonly start: State;
@@ -81,6 +82,11 @@ export class StateSpace {
     return queued.length + strays.length + suspended.length === 0 && !callers.includes('F') && !this.#nextWork(state);
   }
 
+  isDrained(state: State): boolean {
+    this.#shown = state;
+    return this.#ledgers.areDrained();
+  }
+
   forEachFree(state: State, visit: Visit): void {
     const work = this.#nextWork(state);
     if (work) return visit(this.#feed(branch(state), 'move' in work ? work.move : work));
@@ -101,7 +107,13 @@ export class StateSpace {
       const lane = state.sites.flatMap(({ ready }) => ready).find((lane) => lane.key === key) as ReadyLane;
       visit(this.#feed({ ...branch(state), suspended: state.suspended.filter((other) => other !== key) }, lane.move));
     }
-    if (this.#awaitsTimer(state)) this.#fireTimers(state, Number.POSITIVE_INFINITY, visit);
+    // Work is unfinished and nothing is on its way, so time passes.
+    if (this.isQuiet(state) && !this.isDrained(state)) {
+      const waitsMs = state.sites.flatMap(({ workers }) =>
+        workers.flatMap(({ timers }) => timers.map(({ afterMs }) => afterMs)),
+      );
+      this.#fireTimers(state, Math.min(...waitsMs), visit);
+    }
   }
 
   forEachFault(state: State, allowance: Allowance, visit: Visit, faultsAt = this.#nodes): void {
@@ -121,8 +133,8 @@ export class StateSpace {
       }
     } else if (!work && allowance === 'misdeliveries') {
       misdeliver(state, visit);
-    } else if (!work && allowance === 'earlyTimers' && !this.#awaitsTimer(state)) {
-      this.#fireTimers(state, limits.idleProbeMs, visit);
+    } else if (!work && allowance === 'earlyTimers') {
+      this.#fireTimers(state, limits.idleProbeMs - 1, visit);
     }
   }
 
@@ -161,17 +173,11 @@ export class StateSpace {
     return undefined;
   }
 
-  /** Work is unfinished and nothing is on its way, so time passes. */
-  #awaitsTimer(state: State): boolean {
-    this.#shown = state;
-    return this.isQuiet(state) && !this.#ledgers.areDrained();
-  }
-
-  #fireTimers(state: State, belowMs: number, visit: Visit): void {
+  #fireTimers(state: State, upToMs: number, visit: Visit): void {
     for (const node of this.#nodes) {
       for (const { index: worker, timers } of this.#siteOf(state, node).workers) {
         for (const { key: chore, afterMs } of timers) {
-          if (afterMs < belowMs) visit(this.#feed(branch(state), { type: 'timer', node, worker, chore }));
+          if (afterMs <= upToMs) visit(this.#feed(branch(state), { type: 'timer', node, worker, chore }));
         }
       }
     }

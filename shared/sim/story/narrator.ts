@@ -53,13 +53,15 @@ export class Narrator implements Observer {
 
   moved(move: Move): void {
     if (this.#ended) return;
-    const own = this.#tellMove(move) ?? [];
-    // A lost commit is told after the commit itself. A repeat is not sent by anyone.
+    const own = [this.#tellMove(move) ?? []].flat();
+    // That a commit was not confirmed is told after the commit itself.
     const lines =
-      move.type === 'lose-commit' ? [this.#lines, own] : [own, move.type === 'duplicate' ? [] : this.#lines];
-    if (lines.flat().length > 0) {
+      move.type === 'lose-commit'
+        ? this.#lines.toSpliced(Number(this.#lines[0]?.kind === 'commit'), 0, ...own)
+        : [...own, ...this.#lines];
+    if (lines.length > 0) {
       const state = snapshot(this.#program, this.#world);
-      for (const line of lines.flat()) this.steps.push({ ...line, state });
+      for (const line of lines) this.steps.push({ ...line, state });
     }
     this.#ended = this.#violated || this.steps.length >= maxTraceSteps;
   }
@@ -125,7 +127,7 @@ export class Narrator implements Observer {
       }
       case 'sent': {
         const { from: node, to: peer } = happening.packet;
-        if (!carriesMessages(happening.packet)) return undefined;
+        if (happening.isCopy || !carriesMessages(happening.packet)) return undefined;
         const label = describePacket(network, happening.packet);
         return { kind: 'send', node, peer, label, text: `${this.#name(node)} hands ${label} to the broker.` };
       }

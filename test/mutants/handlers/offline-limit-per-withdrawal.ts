@@ -1,21 +1,28 @@
-import { read, transact } from '../../../shared/model/effects.ts';
-import { withdrawalReference } from '../../../shared/model/records.ts';
-import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { timeOutWithdrawal } from '../../../shared/protocol/rules/atm.ts';
-import { needsOfWithdrawals } from '../../../shared/protocol/rules/needs.ts';
+import type { Books } from '../../../shared/model/books.ts';
+import type { Effect, Handler } from '../../../shared/model/effects.ts';
+import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
 
 /** Compares each withdrawal with the offline limit, and not their total. */
 export default {
-  *timeOut(node, id) {
-    const key = { atm: node.id, id };
-    const seen = (yield* read({ withdrawals: [withdrawalReference(key)] })).findWithdrawal(key);
-    if (!seen) return;
-    yield* transact('time-out', needsOfWithdrawals(node, [seen]), (books) => {
-      const setAside = books.listing(seen.account).paidOffline;
-      books.saveListing({ ...books.listing(seen.account), paidOffline: 0n });
-      timeOutWithdrawal(books, books.findWithdrawal(key) ?? seen);
-      const listing = books.listing(seen.account);
-      books.saveListing({ ...listing, paidOffline: listing.paidOffline + setAside });
-    });
+  *withdraw(node, requests) {
+    for (const request of requests) yield* forgetful(productionHandlers.withdraw(node, [request]));
   },
+  timeOut: (node, id) => forgetful(productionHandlers.timeOut(node, id)),
 } satisfies Partial<Handlers>;
+
+function* forgetful(handler: Handler): Handler {
+  for (let next = handler.next(); !next.done; ) next = handler.next(yield withTotalHidden(next.value));
+}
+
+function withTotalHidden(effect: Effect): Effect {
+  if (effect.type !== 'transact') return effect;
+  const decide = (books: Books): unknown => {
+    const listing = books.findListing(effect.needs.listings?.[0] ?? '');
+    if (!listing) return effect.decide(books);
+    books.saveListing({ ...listing, paidOffline: 0n });
+    const result = effect.decide(books);
+    books.saveListing({ ...listing, paidOffline: listing.paidOffline + books.listing(listing.id).paidOffline });
+    return result;
+  };
+  return { ...effect, decide };
+}
