@@ -10,8 +10,11 @@ export const labLimits = {
   effectsPerHandler: 50,
   reportLength: 50_000,
   statesPerExploration: 20_000,
+  statesAfterFailure: 500,
+  /** In moves replayed, for each failure. */
+  shrinkEffort: 30_000,
   extraSeeds: 20,
   graderHeapMegabytes: 384,
   /** For work that no count sees, such as one huge operation on a string, done over and over. */
-  graderCpuMs: 8_000,
+  graderCpuMs: 9_000,
 } as const;

@@ -19,7 +19,7 @@ import { Scheduler } from './scheduler.ts';
 import { World } from './world.ts';
 
 /** After a first failure the search goes on for this long, since a more telling one is often near. */
-const encoreStates = 5_000;
+const defaultEncoreStates = 5_000;
 const statesPerProgress = 4_096;
 
 export interface ExplorationOptions {
@@ -31,6 +31,7 @@ export interface ExplorationOptions {
   /** The nodes that may crash, be preempted or meet a database fault. All, unless given. */
   readonly faultsAt?: readonly NodeId[] | undefined;
   readonly maxStates?: number | undefined;
+  readonly encoreStates?: number | undefined;
   /** The properties that count. All, unless given. */
   readonly properties?: readonly Property[] | undefined;
   /** Search on until every property has failed. */
@@ -199,7 +200,11 @@ class Search {
       this.#failures.set(violation.property, { violation, script });
       this.#unbroken.delete(violation.property);
     }
-    if (!this.#options.keepGoing) this.#stateLimit = Math.min(this.#stateLimit, this.#costs.size + encoreStates);
+    if (!this.#options.keepGoing)
+      this.#stateLimit = Math.min(
+        this.#stateLimit,
+        this.#costs.size + (this.#options.encoreStates ?? defaultEncoreStates),
+      );
   }
 
   #act(world: World, action: Action): void {

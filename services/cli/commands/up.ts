@@ -11,6 +11,12 @@ export function registerUp(program: Command): void {
     .option('--config <file>', 'a network file (default: the network that the data was made with)')
     .option('--demo', 'narrate one transfer, then keep a gentle stream going')
     .addOption(
+      new Option(
+        '--lab <dir>',
+        "run a lab's solution in the nodes, on throw-away data unless --data is given",
+      ).conflicts('postgres'),
+    )
+    .addOption(
       new Option('--servers', "start a private PostgreSQL and Redis from this machine's binaries").conflicts([
         'postgres',
         'redis',
@@ -26,5 +32,8 @@ export function registerUp(program: Command): void {
         .choices(['error', 'warn', 'info', 'debug'])
         .default('info'),
     )
-    .action(async (options: UpOptions) => (await import('../up/run-up.ts')).runUp(options));
+    .action(async (options: UpOptions, command: Command) => {
+      const { runUp } = await import('../up/run-up.ts');
+      await runUp({ ...options, dataGiven: command.getOptionValueSource('data') !== 'default' });
+    });
 }

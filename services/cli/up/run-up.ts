@@ -12,7 +12,9 @@ export interface UpOptions {
   readonly host: string;
   readonly token?: string;
   readonly data: string;
+  readonly dataGiven: boolean;
   readonly config?: string;
+  readonly lab?: string;
   readonly demo?: boolean;
   readonly servers?: boolean;
   readonly postgres?: string;
@@ -25,14 +27,19 @@ export async function runUp(options: UpOptions): Promise<void> {
   const { host, port, token, config } = options;
   const backend = chooseBackend(options);
   await checkListening(options);
-  const definition = config === undefined ? undefined : await readNetworkFile(config);
+  const lab =
+    options.lab === undefined
+      ? undefined
+      : await (await import('../../labs/live/prepare-lab.ts')).prepareLab(options.lab, printNote);
+  const definition = config === undefined ? lab?.definition : await readNetworkFile(config);
 
   // Ctrl-C before the network is ready simply ends this process. Its children see to themselves, as after a SIGKILL.
   if (process.stderr.isTTY) printNote('Starting...');
   const [network, { startConsole, runDemo }] = await Promise.all([
     launchNetwork({
       definition,
-      dataDirectory: options.data,
+      dataDirectory: lab && !options.dataGiven ? lab.dataDirectory : options.data,
+      handlersModule: lab?.handlersModule,
       backend,
       token,
       logLevel: options.logLevel,
@@ -49,6 +56,7 @@ export async function runUp(options: UpOptions): Promise<void> {
     await Promise.all([running.close(), network.close()]);
   });
   print(describeNetwork(network, backend, running.url, token !== undefined));
+  if (lab) printNote(lab.banner);
   if (options.demo) void runDemo(running, print);
   await stopped;
 }

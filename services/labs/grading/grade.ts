@@ -38,7 +38,8 @@ function resultsOf({ problem = '', tests }: Verdict, elapsedMs: number): Results
 
 function runGrader(submission: Submission): Promise<Verdict> {
   const grader = fork(compiledFile('grading/grader-main.js'), {
-    execArgv: [`--max-old-space-size=${labLimits.graderHeapMegabytes}`],
+    // Optimising the engine, or collecting garbage in parallel, costs more CPU time than it saves in so short a run.
+    execArgv: ['--liftoff-only', '--single-threaded-gc', `--max-old-space-size=${labLimits.graderHeapMegabytes}`],
     env: {},
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });

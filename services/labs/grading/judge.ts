@@ -9,6 +9,7 @@ import { replay } from '../../../shared/sim/replay.ts';
 import type { Trace } from '../../../shared/sim/trace.ts';
 import { adapters } from '../adapters/adapters.ts';
 import { Student } from '../adapters/student.ts';
+import { labLimits } from '../lab-limits.ts';
 import { gradingNetwork } from '../lab-network.ts';
 import { rubrics } from '../rubrics/rubrics.ts';
 import { BranchingRunner } from '../sandbox/branching-runner.ts';
@@ -46,7 +47,7 @@ export async function judge({ labId, source, seeds }: Submission): Promise<Verdi
     } else if (finding.type === 'complaint') {
       tests.push(testResult(criterion, false, finding.complaint));
     } else {
-      const trace = explain(program, finding.failure);
+      const trace = explain(program, finding.failure, labLimits.shrinkEffort);
       traces[index] = trace;
       const output = [traceText(trace), traceAscii(trace), ...loggedIn(trace, program, runner)].join('\n\n');
       tests.push(testResult(criterion, false, output));

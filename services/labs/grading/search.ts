@@ -46,11 +46,11 @@ export function search(
   for (const exploration of explorations) {
     const result = explore(program, {
       maxStates: labLimits.statesPerExploration,
+      encoreStates: labLimits.statesAfterFailure,
       ...exploration,
       network: narrowedTo(exploration.calls, network),
       properties,
     });
-    if (process.env.LABDEBUG) console.log('   ', criterion.name.slice(0, 30), result.states, result.complete); // DEBUG
     const finding = mostTelling(result.failures);
     if (finding) return finding;
     states += result.states;

@@ -1,4 +1,4 @@
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, unwatchFile, watchFile, writeFileSync } from 'node:fs';
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, watchFile, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -17,7 +17,6 @@ export interface PreparedLab {
   /** Empty, so that the damage from one run does not outlive the fix. */
   readonly dataDirectory: string;
   readonly banner: string;
-  dispose(): void;
 }
 
 /** Takes a copy of the student's file, so that a node that restarts in the middle of an edit still starts. */
@@ -44,16 +43,15 @@ export async function prepareLab(directory: string, print: (line: string) => voi
   watchFile(live.outputFile, { interval: 100, persistent: false }, () => {
     for (const line of readFileSync(output, 'utf8').split('\n')) if (line) print(line);
   });
+  process.once('exit', () => {
+    closeSync(output);
+    rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
+  });
 
   return {
     definition: labNetwork,
     handlersModule,
     dataDirectory: join(scratch, 'data'),
     banner: `Lab "${lab.title}": running ${solutionPath}. After an edit, stop this and start it again.`,
-    dispose() {
-      unwatchFile(live.outputFile);
-      closeSync(output);
-      rmSync(scratch, { recursive: true, force: true });
-    },
   };
 }

@@ -1,8 +1,9 @@
 import type { Cents } from '../../../shared/model/money.ts';
+import type { NodeId } from '../../../shared/model/network.ts';
 import { type Call, closing, transfer, withdrawal } from '../../../shared/sim/calls.ts';
 import type { Scheduler } from '../../../shared/sim/scheduler.ts';
 import { faultKinds } from '../../../shared/sim/storm.ts';
-import { type Criterion, callInTurn, oneByOne, type Story } from './criterion.ts';
+import { type Criterion, losePacketsTo, oneByOne, type Story } from './criterion.ts';
 
 const take = (id: string, amount: Cents, account = 'A1'): Call => withdrawal('ATM1', id, account, amount);
 
@@ -41,7 +42,8 @@ export const atm: Criterion[] = [
     ignores: notTheLimit,
     stories: [
       offline(take('w1', 150_00n)),
-      offline(take('w1', 100_00n)),
+      // The bank approves w1 late, so it is w2 that leaves a balance of exactly zero.
+      offline(take('w1', 10_00n), take('w2', 90_00n)),
       offline(take('w1', 60_00n), take('w2', 60_00n), take('w3', 60_00n)),
     ],
   },
@@ -69,12 +71,20 @@ export const atm: Criterion[] = [
       inTurn(offline(take('w1', 150_00n)), offline(take('w2', 150_00n))),
       inTurn(oneByOne(take('w1', 50_00n)), offline(take('w2', 250_00n)), offline(take('w3', 201_00n))),
       (scheduler) => {
-        // The bank confirms w1 only after w2 has been paid, and before it hears of w2.
-        scheduler.apply({ type: 'cut', node: 'A' });
-        for (const call of [take('w1', 80_00n), take('w2', 80_00n)]) scheduler.call(call);
-        scheduler.runFor(3_000);
-        scheduler.apply({ type: 'heal', node: 'A' });
-        callInTurn(scheduler, [take('w3', 10_00n)]);
+        // The ATM hears that w1 is posted only after it has paid w2, of which the bank knows nothing.
+        const steps: [Call, NodeId[]][] = [
+          [take('w1', 120_00n), ['ATM1']],
+          [take('w2', 80_00n), ['ATM1', 'A']],
+        ];
+        for (const [call, unreachable] of steps) {
+          scheduler.call(call);
+          losePacketsTo(scheduler, unreachable, 3_000);
+        }
+        losePacketsTo(scheduler, ['A'], 5_000);
+        for (const call of [take('w3', 130_00n), take('w4', 120_00n)]) {
+          scheduler.call(call);
+          losePacketsTo(scheduler, ['A'], 3_000);
+        }
       },
     ],
   },

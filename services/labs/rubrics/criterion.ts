@@ -1,8 +1,9 @@
 import type { Cents } from '../../../shared/model/money.ts';
+import type { NodeId } from '../../../shared/model/network.ts';
 import type { Call } from '../../../shared/sim/calls.ts';
 import type { ExplorationOptions } from '../../../shared/sim/explore.ts';
 import type { Property } from '../../../shared/sim/properties.ts';
-import type { Scheduler } from '../../../shared/sim/scheduler.ts';
+import { fairWeather, type Scheduler } from '../../../shared/sim/scheduler.ts';
 import type { FaultKind } from '../../../shared/sim/storm.ts';
 
 /** One chosen run. The simulator checks it like any other; it may also make a complaint of its own. */
@@ -34,4 +35,15 @@ export function callInTurn(scheduler: Scheduler, calls: readonly Call[]): void {
     scheduler.call(call);
     if (!scheduler.settle()) return;
   }
+}
+
+/** For a while every job for these nodes is lost. Unlike a cut that heals, nothing tells anybody when it ends. */
+export function losePacketsTo(scheduler: Scheduler, nodes: readonly NodeId[], durationMs: number): void {
+  const fair = fairWeather();
+  scheduler.weather = {
+    ...fair,
+    forecast: ({ to }) => ({ afterMs: 2, fate: nodes.includes(to) ? 'drop' : 'deliver' }),
+  };
+  scheduler.runFor(durationMs);
+  scheduler.weather = fair;
 }

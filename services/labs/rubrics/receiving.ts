@@ -1,6 +1,7 @@
+import type { NodeId } from '../../../shared/model/network.ts';
 import type { Bounds } from '../../../shared/sim/explorer/bounds.ts';
 import { fairWeather } from '../../../shared/sim/scheduler.ts';
-import type { Criterion } from './criterion.ts';
+import type { Criterion, Story } from './criterion.ts';
 import { debits, fewTransfers, five, oneCredit, oneDebit, ten, transfersSettle } from './transfers.ts';
 
 const ignores = ['conservation', 'status'] as const;
@@ -10,6 +11,20 @@ function atEitherBank(bounds: Partial<Bounds>): NonNullable<Criterion['explorati
     { calls: oneDebit, faultsAt: ['A'], bounds },
     { calls: oneCredit, faultsAt: ['B'], bounds },
   ];
+}
+
+/** The second worker follows the first so many effects behind. */
+function copyToBothWorkers(bank: NodeId, lagMs: number): Story {
+  return (scheduler) => {
+    scheduler.apply({ type: 'start', node: bank, worker: 1 });
+    scheduler.settle();
+    let jobs = 0;
+    scheduler.weather = {
+      ...fairWeather(),
+      forecast: ({ to }) => ({ afterMs: lagMs, fate: to === bank && ++jobs === 1 ? 'duplicate' : 'deliver' }),
+    };
+    scheduler.call(ten);
+  };
 }
 
 export const applyOnce: Criterion[] = [
@@ -76,26 +91,14 @@ export const ordering: Criterion[] = [
     name: 'Two workers can get the same message at once',
     points: 30,
     ignores,
-    stories: [
-      (scheduler) => {
-        // Each of the two workers gets a copy, and they take turns, effect by effect.
-        scheduler.apply({ type: 'start', node: 'A', worker: 1 });
-        scheduler.settle();
-        let jobsForA = 0;
-        scheduler.weather = {
-          ...fairWeather(),
-          forecast: ({ to }) => ({ afterMs: 2, fate: to === 'A' && ++jobsForA === 1 ? 'duplicate' : 'deliver' }),
-        };
-        scheduler.call(ten);
-      },
-    ],
+    stories: (['A', 'B'] as const).flatMap((bank) => [0, 1, 2, 3].map((lagMs) => copyToBothWorkers(bank, lagMs))),
     explorations: [
       {
         calls: oneDebit,
         secondWorkers: ['A'],
         faultsAt: ['A'],
         bounds: { misdeliveries: 1, preemptions: 1 },
-        maxStates: 10_000,
+        maxStates: 5_000,
       },
     ],
     storms: { calls: fewTransfers, faults: ['second-worker', 'pause', 'duplicate', 'crash'] },

@@ -1,6 +1,6 @@
 import { type Call, transfer } from '../../../shared/sim/calls.ts';
-import { fairWeather, type Scheduler } from '../../../shared/sim/scheduler.ts';
-import { type Criterion, callInTurn, type Story } from './criterion.ts';
+import type { Scheduler } from '../../../shared/sim/scheduler.ts';
+import { type Criterion, callInTurn, losePacketsTo, type Story } from './criterion.ts';
 import { fewTransfers, five, oneCredit, ten, transfersSettle } from './transfers.ts';
 
 function many(count: number): Call[] {
@@ -19,14 +19,6 @@ function meter({ world }: Scheduler): { handedOver: number } {
   return count;
 }
 
-/** Every job for B is lost, and nothing tells C when that ends. */
-function outage(scheduler: Scheduler, durationMs: number): void {
-  const fair = fairWeather();
-  scheduler.weather = { ...fair, forecast: ({ to }) => ({ afterMs: 2, fate: to === 'B' ? 'drop' : 'deliver' }) };
-  scheduler.runFor(durationMs);
-  scheduler.weather = fair;
-}
-
 const frugalWhenAllIsWell: Story = (scheduler, complain) => {
   const count = meter(scheduler);
   callInTurn(scheduler, many(30));
@@ -39,7 +31,7 @@ const frugalWhenAllIsWell: Story = (scheduler, complain) => {
 const frugalInAnOutage: Story = (scheduler, complain) => {
   const count = meter(scheduler);
   for (const call of many(200)) scheduler.call(call);
-  outage(scheduler, 60_000);
+  losePacketsTo(scheduler, ['B'], 60_000);
   if (count.handedOver <= 2_000) return;
   complain(
     `While B was silent for a minute, the relay handed over ${count.handedOver} messages, with 200 waiting. At most 2,000 are allowed.`,
@@ -74,11 +66,11 @@ export const relay: Criterion[] = [
       (scheduler) => {
         callInTurn(scheduler, many(25).slice(2));
         scheduler.call(ten);
-        outage(scheduler, 50);
+        losePacketsTo(scheduler, ['B'], 50);
         scheduler.kill('C', 0);
       },
     ],
-    explorations: [{ calls: oneCredit, bounds: { crashes: 1, misdeliveries: 1 } }],
+    explorations: [{ calls: oneCredit, faultsAt: ['C'], bounds: { crashes: 1, misdeliveries: 1 } }],
     storms: { calls: fewTransfers, faults: ['crash', 'drop'] },
   },
   {
@@ -88,7 +80,7 @@ export const relay: Criterion[] = [
       (scheduler) => {
         scheduler.call(ten);
         scheduler.call(five, 100);
-        outage(scheduler, 600_000);
+        losePacketsTo(scheduler, ['B'], 180_000);
       },
     ],
   },

@@ -1,3 +1,4 @@
+import type { NodeId } from '../../../shared/model/network.ts';
 import type { Node } from '../../../shared/model/node.ts';
 import { type Ask, encode, type Order, type Question } from './orders.ts';
 import type { Print, Runner, Turn } from './runner.ts';
@@ -31,11 +32,12 @@ export class BranchingRunner implements Runner {
   readonly #sandbox: Sandbox;
   readonly #leaves: Leaf[] = [];
   readonly #moduleStates = new Map<string, number>();
-  #sandboxAt: Leaf;
+  /** The sandbox keeps an instance of the module for each node, so that nodes can take turns cheaply. */
+  readonly #instanceAt = new Map<NodeId, Leaf>();
 
   constructor(sandbox: Sandbox) {
     this.#sandbox = sandbox;
-    this.#sandboxAt = this.#newLeaf(null, '', [], sandbox.boot());
+    this.#newLeaf(null, '', [], sandbox.boot());
   }
 
   /** A process's module variables are one number in its node's memory, which a crash loses. */
@@ -52,7 +54,9 @@ export class BranchingRunner implements Runner {
       branches = branch.branches;
       branch = branches.get(answer);
     }
+    if (!branch) this.#leadTo(node.id, previous, after === undefined);
     const leaf = branch ?? this.#grow(previous, text, answers, branches, ask);
+    if (!branch) this.#instanceAt.set(node.id, leaf);
     if (leaf.report.type !== 'error' && leaf.moduleState !== moduleState) {
       node.notes = { ...node.notes, moduleState: leaf.moduleState };
     }
@@ -62,7 +66,6 @@ export class BranchingRunner implements Runner {
 
   /** The books have given `answers` already, and must not be asked those questions twice. */
   #grow(previous: Leaf, order: string, answers: string[], end: Map<string, Branch>, ask: Ask): Leaf {
-    this.#leadTo(previous);
     let branches = end;
     let asked = 0;
     const report = this.#sandbox.run(order, (question) => {
@@ -75,20 +78,21 @@ export class BranchingRunner implements Runner {
       }
       return answers[asked++] as string;
     });
-    this.#sandboxAt = this.#newLeaf(previous, order, answers, report);
-    branches.set(answers.at(-1) ?? order, this.#sandboxAt);
-    return this.#sandboxAt;
+    const leaf = this.#newLeaf(previous, order, answers, report);
+    branches.set(answers.at(-1) ?? order, leaf);
+    return leaf;
   }
 
-  #leadTo(leaf: Leaf): void {
+  #leadTo(node: NodeId, leaf: Leaf, startsCall: boolean): void {
+    this.#sandbox.use(node);
+    const at = this.#instanceAt.get(node);
+    // Between calls, equal variables are as good as the same history. A fresh module is always really fresh.
+    if (startsCall && leaf.previous && at?.moduleState === leaf.id && at.report.type !== 'error') return;
     const path: Leaf[] = [];
     let step = leaf;
-    for (; step !== this.#sandboxAt && step.previous; step = step.previous) path.unshift(step);
-    if (step !== this.#sandboxAt) this.#sandbox.boot();
-    for (const { order, answers } of path) {
-      let asked = 0;
-      this.#sandbox.run(order, () => answers[asked++] ?? '{}');
-    }
+    for (; step !== at && step.previous; step = step.previous) path.push(step);
+    if (step !== at) this.#sandbox.reboot();
+    for (const { order, answers } of path.reverse()) this.#sandbox.repeat(order, answers);
   }
 
   #newLeaf(previous: Leaf | null, order: string, answers: string[], report: Turn['report']): Leaf {

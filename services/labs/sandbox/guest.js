@@ -12,10 +12,9 @@ globalThis.install = (ask) => {
 
   let program;
   let variableNames;
-  let exported;
-  let variables;
-  let handler;
-  let waiting;
+  /** Each is one run of the module: its `exported` names, its `variables`, and its suspended `handler`. */
+  const instances = new Map();
+  let current;
   let printed = [];
   /** Effects that were made and not yet yielded, each with an error that names its line. */
   const unyielded = new Map();
@@ -30,6 +29,19 @@ globalThis.install = (ask) => {
     if (value instanceof Map || value instanceof Set) return inner([...value]);
     const fields = Object.entries(value).map(([name, field]) => `${name}: ${inner(field)}`);
     return `{${fields.join(', ')}}`;
+  }
+
+  /** The same for equal values. The engine's own JSON is several times faster than `describe`, but refuses cycles. */
+  function fingerprint(values) {
+    try {
+      return JSON.stringify(values, (_, value) => {
+        if (typeof value === 'bigint') return `${value}n`;
+        if (typeof value === 'function') return { ...value };
+        return value instanceof Map || value instanceof Set ? [...value] : value;
+      });
+    } catch {
+      return describe(values);
+    }
   }
 
   function log(...values) {
@@ -80,12 +92,12 @@ globalThis.install = (ask) => {
   }
 
   function exportedFunction(name) {
-    if (typeof exported[name] !== 'function') throw new Error(`The file must export a function named ${name}`);
-    return exported[name];
+    if (typeof current.exported[name] !== 'function') throw new Error(`The file must export a function named ${name}`);
+    return current.exported[name];
   }
 
   function advance(value) {
-    const { done, value: effect } = handler.next(value);
+    const { done, value: effect } = current.handler.next(value);
     const known = unyielded.get(effect);
     unyielded.delete(effect);
     for (const forgotten of unyielded.values()) throw forgotten;
@@ -93,14 +105,14 @@ globalThis.install = (ask) => {
     if (done) throw known;
     if (!known)
       throw new Error("A handler can yield only the effects of 'queuebank/lab'. To call a helper, use yield*");
-    waiting = { decide: effect.args[0] };
+    current.waiting = { decide: effect.args[0] };
     return { type: 'effect', name: effect.name, args: effect.args, stack: known.stack };
   }
 
   const orders = {
     boot({ identifiers }) {
-      exported = {};
-      const evaluate = program(importModule, exported);
+      current.exported = {};
+      const evaluate = program(importModule, current.exported);
       // The module's variables are those of its words that name something in its outermost scope.
       variableNames ??= identifiers.filter((name) => {
         try {
@@ -110,33 +122,38 @@ globalThis.install = (ask) => {
           return false;
         }
       });
-      variables = evaluate(`() => [${variableNames}]`);
+      current.variables = evaluate(`() => [${variableNames}]`);
       return { type: 'done' };
     },
     start({ name, args }) {
-      handler = exportedFunction(name)(...args);
+      const handler = exportedFunction(name)(...args);
+      current.handler = handler;
       if (handler?.[Symbol.toStringTag] !== 'Generator') throw new Error(`${name} must be a function*, and not async`);
       return advance();
     },
     decide({ books }) {
+      const { waiting } = current;
       if (typeof waiting.decide !== 'function') throw new Error('transact and read take a function: (books) => { … }');
       waiting.result = withBooks(books, waiting.decide);
       return { type: 'done' };
     },
-    resume: ({ value }) => advance(waiting.result === undefined ? value : waiting.result),
+    resume: ({ value }) => advance(current.waiting.result === undefined ? value : current.waiting.result),
     rule: ({ name, args, books }) => ({
       type: 'done',
       value: withBooks(books, (opened) => exportedFunction(name)(opened, ...args)),
     }),
   };
 
-  function step(text) {
+  function step(instance, text, repeating) {
     const order = decode(text);
+    if (order.type === 'boot') instances.set(instance, {});
+    current = instances.get(instance);
     printed = [];
     if (order.type === 'boot' || order.type === 'start') unyielded.clear();
     try {
       const outcome = orders[order.type](order);
-      return encode({ ...outcome, printed, variables: describe(variables()) });
+      if (repeating) return '';
+      return encode({ ...outcome, printed, variables: fingerprint(current.variables()) });
     } catch (error) {
       const message = error instanceof Error ? error.message : `threw ${describe(error)}`;
       const [name, stack] = error instanceof Error ? [error.name, error.stack] : ['Error', ''];

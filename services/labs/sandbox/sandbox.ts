@@ -35,7 +35,9 @@ export class Sandbox {
   readonly #context: QuickJSContext;
   readonly #step: QuickJSHandle;
   readonly #bootOrder: string;
+  #instance: QuickJSHandle;
   #ask: Ask = noBooks;
+  #repeatedAnswer: (() => string) | undefined;
   #questions = 0;
   #ticks = 0;
   #ticksLeft: number;
@@ -59,6 +61,7 @@ export class Sandbox {
 
   private constructor(context: QuickJSContext, code: string, grading: boolean) {
     this.#context = context;
+    this.#instance = context.newString('');
     this.#ticksLeft = grading ? labLimits.ticksPerGrading : Number.POSITIVE_INFINITY;
     const identifiers = grading ? [...new Set(code.match(/[\p{L}_$][\p{L}\d_$]*/gu))] : [];
     this.#bootOrder = encode({ type: 'boot', identifiers });
@@ -77,6 +80,12 @@ export class Sandbox {
       throw new StudentError(`Syntax error: ${message}`, lineIn(String(stack)));
     }
     this.#step = context.callFunction(load, context.undefined, compiled.value).unwrap();
+  }
+
+  /** Sends later orders to another instance of the module, which must be booted first. */
+  use(instance: string): void {
+    this.#instance.dispose();
+    this.#instance = this.#context.newString(instance);
   }
 
   /** Runs the module afresh, as a restart does. Throws a `StudentError` if its top level fails. */
@@ -103,9 +112,31 @@ export class Sandbox {
     }
   }
 
+  /** Carries out an order again, with the answers that it had before. Nobody needs its report. */
+  repeat(order: string, answers: readonly string[]): void {
+    if (this.#ruin) return;
+    let asked = 0;
+    this.#repeatedAnswer = () => answers[asked++] ?? '{}';
+    this.#ticks = 0;
+    this.#call(order, this.#context.true).dispose();
+    this.#repeatedAnswer = undefined;
+  }
+
+  /** Runs the module afresh, as `boot` has done before. */
+  reboot(): void {
+    this.repeat(this.#bootOrder, []);
+  }
+
+  #call(order: string, repeating: QuickJSHandle): ReturnType<QuickJSContext['callFunction']> {
+    const context = this.#context;
+    return context
+      .newString(order)
+      .consume((text) => context.callFunction(this.#step, context.null, this.#instance, text, repeating));
+  }
+
   #exchange(order: string): Report {
     const context = this.#context;
-    const result = context.newString(order).consume((text) => context.callFunction(this.#step, context.null, text));
+    const result = this.#call(order, context.false);
     if (result.error) return result.error.consume((error) => this.#uncaught(error));
     const text = result.value.consume((value) => context.getString(value));
     if (text.length > labLimits.reportLength) return failure("The module's variables or a result are too large.", '');
@@ -120,6 +151,7 @@ export class Sandbox {
   }
 
   #answer(text: string): string {
+    if (this.#repeatedAnswer) return this.#repeatedAnswer();
     if (++this.#questions > labLimits.questionsPerOrder) {
       // Past this, even a loop that catches the mistake ends at the engine's next tick.
       this.#ticks = labLimits.ticksPerOrder;
