@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { rename, rm } from 'node:fs/promises';
 import { Engine } from './engine.ts';
 
@@ -5,7 +6,10 @@ import { Engine } from './engine.ts';
 
 const [directory = ''] = process.argv.slice(2);
 const unfinished = `${directory}.${process.pid}`;
-process.once('disconnect', () => process.exit(1));
+process.once('disconnect', () => {
+  rmSync(unfinished, { recursive: true, force: true });
+  process.exit(1);
+});
 
 const engine = await Engine.open(unfinished);
 // Two thirds of the files belong to templates that nothing here uses.

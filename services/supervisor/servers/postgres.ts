@@ -1,7 +1,7 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync } from 'node:fs';
-import { chown, mkdir, rename, rm } from 'node:fs/promises';
+import { lchown, mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -63,8 +63,7 @@ type Run = (program: string, makeArguments: (home: string) => string[]) => Child
 
 async function prepareToRun(binaries: string, directory: string): Promise<Run> {
   // PostgreSQL refuses to run as root.
-  const owner = process.getuid?.() === 0 ? unprivilegedUser() : undefined;
-  if (owner) for (const path of [directory, join(directory, 'password')]) await chown(path, owner.uid, owner.gid);
+  const owner = process.getuid?.() === 0 ? await findOwner(directory) : undefined;
   // That user may be barred from the folders above, such as /root. An open descriptor leads past them.
   const home = owner && process.platform === 'linux' ? '/proc/self/fd/3' : directory;
 
@@ -84,9 +83,16 @@ async function prepareToRun(binaries: string, directory: string): Promise<Run> {
   };
 }
 
-function unprivilegedUser(): { uid: number; gid: number } {
+/** What root has made or copied is handed to `nobody`. Another user's data stays that user's. */
+async function findOwner(directory: string): Promise<{ uid: number; gid: number }> {
+  const { uid, gid } = await stat(directory);
+  if (uid !== 0) return { uid, gid };
   const idOf = (flag: string): number => Number(execFileSync('id', [flag, 'nobody'], { encoding: 'utf8' }));
-  return { uid: idOf('-u'), gid: idOf('-g') };
+  const nobody = { uid: idOf('-u'), gid: idOf('-g') };
+  for (const path of [...(await readdir(directory, { recursive: true })), '.']) {
+    await lchown(join(directory, path), nobody.uid, nobody.gid);
+  }
+  return nobody;
 }
 
 /** Works under another name, so that an interrupted run is never taken for a cluster. */
