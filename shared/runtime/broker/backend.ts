@@ -85,7 +85,10 @@ function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendLis
     idleTimeoutMillis: 0,
     query_timeout: 30_000,
   });
-  connection.on('error', failed).on('connect', (client) => client.on('error', failed));
+  connection
+    .setMaxListeners(0)
+    .on('error', failed)
+    .on('connect', (client) => client.on('error', failed));
   connection.query('SELECT').then(connected, failed);
   return {
     inbox: (node) =>

@@ -4,6 +4,7 @@ import type { Logger } from '../logger.ts';
 import { decodePacket, encodePacket } from '../message-codec.ts';
 import type { BrokerSettings } from '../node-process.ts';
 import { type Backend, type Consumer, type Inbox, type InboxJob, openBackend } from './backend.ts';
+import { ProbeSpacing } from './probe-spacing.ts';
 
 /** Once a peer has ignored this many probes, more are sent only while its inbox is nearly empty. */
 const maxBlindProbes = 3;
@@ -25,6 +26,7 @@ export class Broker {
   readonly #backend: Backend;
   readonly #inboxes = new Map<NodeId, Inbox>();
   readonly #probesSinceHeard = new Map<NodeId, number>();
+  readonly #spacing = new ProbeSpacing();
   #consuming: Promise<Consumer | undefined> | undefined;
   #outageLogged = false;
   #closed = false;
@@ -41,7 +43,9 @@ export class Broker {
   async publish(packet: Packet): Promise<void> {
     try {
       if (await this.#wouldPileUp(packet)) return;
+      const startedAtMs = performance.now();
       await this.#inbox(packet.to).add(packet.type, encodePacket(packet));
+      this.#spacing.notePublish(performance.now() - startedAtMs);
       if (!this.up) void this.#connected();
     } catch (error) {
       this.#failed(error as Error);
@@ -96,9 +100,10 @@ export class Broker {
     await this.#options.deliver(decodePacket(data)).catch(() => {});
   }
 
-  /** The window bounds ranges. This bounds the probes to a node that stays dead. */
+  /** The window bounds ranges. This bounds the probes, through a slow broker or to a node that stays dead. */
   async #wouldPileUp(packet: Packet): Promise<boolean> {
     if (packet.type === 'answer' || packet.type === 'welcome' || carriesMessages(packet)) return false;
+    if (!this.#spacing.allows(packet.to, performance.now())) return true;
     const probes = (this.#probesSinceHeard.get(packet.to) ?? 0) + 1;
     this.#probesSinceHeard.set(packet.to, probes);
     return probes > maxBlindProbes && (await this.#inbox(packet.to).getWaitingCount()) >= maxWaitingJobs;

@@ -1,0 +1,28 @@
+import type { NodeId } from '../../model/network.ts';
+
+/** A probe and its answer cost the broker about this many times one publish. */
+const publishesPerProbe = 20;
+const longestGapMs = 10_000;
+
+/**
+ * A slow broker makes links look silent, and probing them all makes it slower still.
+ * So the gap between probes grows with the time that a publish takes. A quick broker sets no gap to speak of.
+ */
+export class ProbeSpacing {
+  readonly #probedAtMs = new Map<NodeId, number>();
+  #lastPublishMs = 0;
+  #gapMs = 0;
+
+  notePublish(tookMs: number): void {
+    // The quicker of two, because one slow publish may only mean that this process was frozen.
+    this.#gapMs = Math.min(publishesPerProbe * Math.min(tookMs, this.#lastPublishMs), longestGapMs);
+    this.#lastPublishMs = tookMs;
+  }
+
+  /** Whether a probe may go now. If so, it counts as sent. */
+  allows(peer: NodeId, nowMs: number): boolean {
+    if (nowMs - (this.#probedAtMs.get(peer) ?? -longestGapMs) < this.#gapMs) return false;
+    this.#probedAtMs.set(peer, nowMs);
+    return true;
+  }
+}
