@@ -41,7 +41,7 @@ export function registerLab(program: Command): void {
     .action(create);
   command('grade', 'grade a solution, and show how it loses money')
     .argument('[dir]', 'a folder from `lab new`', '.')
-    .option('--watch', 'grade again at every save')
+    .option('--watch', 'grade again at every save, and explain only the first failure')
     .option('--traces <dir>', 'also write each failure there, as a web page and as a trace file')
     .option('--lab <id>', 'grade as this lab, whatever lab.json says')
     .addOption(seedsOption())
@@ -116,7 +116,7 @@ async function gradeOnce({ lab, solutionPath }: LabFolder, options: GradeOptions
     source: await readSolution(solutionPath),
     seeds: options.seeds ?? [],
   });
-  printResult(options, results, () => describeGrade(lab.title, results));
+  printResult(options, results, () => describeGrade(lab.title, results, options.watch));
   if (options.traces) await writeTraces(options.traces, traces);
   failUnless(results.tests.every((test) => test.status === 'passed'));
 }

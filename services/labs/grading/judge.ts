@@ -2,10 +2,10 @@ import { createProtocol } from '../../../shared/protocol/protocol.ts';
 import { standing } from '../../../shared/protocol/rules/status.ts';
 import { traceAscii } from '../../../shared/sim/diagrams/ascii.ts';
 import { traceText } from '../../../shared/sim/diagrams/text.ts';
-import { explain } from '../../../shared/sim/explain.ts';
-import type { Script } from '../../../shared/sim/moves.ts';
+import { narrate } from '../../../shared/sim/explain.ts';
 import type { Program } from '../../../shared/sim/program.ts';
-import { replay } from '../../../shared/sim/replay.ts';
+import type { Failure } from '../../../shared/sim/replay.ts';
+import { shrink } from '../../../shared/sim/shrink.ts';
 import type { Trace } from '../../../shared/sim/trace.ts';
 import { adapters } from '../adapters/adapters.ts';
 import { Student } from '../adapters/student.ts';
@@ -18,6 +18,7 @@ import { oneLine, StudentError } from '../sandbox/student-error.ts';
 import { nothingRan, notTried, type Submission, type TestResult, testResult, type Verdict } from './results.ts';
 import { search } from './search.ts';
 
+const mostSteps = 60;
 const mostLoggedLines = 30;
 
 /** The simulator, its checks and the score are all out here. The student's code only asks for effects. */
@@ -47,20 +48,23 @@ export async function judge({ labId, source, seeds }: Submission): Promise<Verdi
     } else if (finding.type === 'complaint') {
       tests.push(testResult(criterion, false, finding.complaint));
     } else {
-      const trace = explain(program, finding.failure, labLimits.shrinkEffort);
+      const { trace, output } = explain(finding.failure, program, runner);
       traces[index] = trace;
-      const output = [traceText(trace), traceAscii(trace), ...loggedIn(trace, program, runner)].join('\n\n');
       tests.push(testResult(criterion, false, output));
     }
   }
   return { tests, traces };
 }
 
-/** What the student's code printed in the run that is shown, and not in the thousands of others. */
-function loggedIn(trace: Trace, program: Program, runner: BranchingRunner): string[] {
-  const lines: string[] = [];
-  runner.print = (node, line) => lines.push(`  ${node.id}: ${oneLine(line)}`);
-  replay(program, trace.script as Script);
+/** Shows what the student's code logged in the one run that is told, and not in the thousands of others. */
+function explain(failure: Failure, program: Program, runner: BranchingRunner): { trace: Trace; output: string } {
+  const { script } = shrink(program, failure, labLimits.shrinkEffort);
+  const logged: string[] = [];
+  runner.print = (node, line) => logged.push(`  ${node.id}: ${oneLine(line)}`);
+  const trace = narrate(program, script, failure.violation.property);
   runner.print = undefined;
-  return lines.length > 0 ? [['Your code logged:', ...lines.slice(0, mostLoggedLines)].join('\n')] : [];
+  const log = logged.length > 0 ? [['Your code logged:', ...logged.slice(0, mostLoggedLines)].join('\n')] : [];
+  const shown = { ...trace, steps: trace.steps.slice(-mostSteps) };
+  const cut = trace.steps.length > mostSteps ? [`These are the last ${mostSteps} of ${trace.steps.length} steps.`] : [];
+  return { trace, output: [traceText(shown), traceAscii(shown), ...cut, ...log].join('\n\n') };
 }

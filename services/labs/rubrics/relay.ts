@@ -1,7 +1,7 @@
 import { type Call, transfer } from '../../../shared/sim/calls.ts';
 import type { Scheduler } from '../../../shared/sim/scheduler.ts';
 import { type Criterion, callInTurn, losePacketsTo, type Story } from './criterion.ts';
-import { fewTransfers, five, oneCredit, ten, transfersSettle } from './transfers.ts';
+import { fewTransfers, oneCredit, ten, transfersSettle } from './transfers.ts';
 
 function many(count: number): Call[] {
   return Array.from({ length: count }, (_, index) => transfer(`t${index + 1}`, 'A1', 'A2', 1_00n));
@@ -43,6 +43,12 @@ export const relay: Criterion[] = [
   {
     name: 'A lost job or a lost answer is made up for',
     points: 25,
+    stories: [
+      (scheduler) => {
+        scheduler.call(ten);
+        losePacketsTo(scheduler, ['B'], 50);
+      },
+    ],
     explorations: [{ calls: oneCredit, bounds: { misdeliveries: 2 } }],
     storms: { calls: fewTransfers, faults: ['drop', 'duplicate', 'delay'] },
   },
@@ -76,13 +82,10 @@ export const relay: Criterion[] = [
   {
     name: 'The relay never gives up',
     points: 15,
-    stories: [
-      (scheduler) => {
-        scheduler.call(ten);
-        scheduler.call(five, 100);
-        losePacketsTo(scheduler, ['B'], 180_000);
-      },
-    ],
+    stories: [1_000, 20_000, 180_000].map((outageMs) => (scheduler) => {
+      scheduler.call(ten);
+      losePacketsTo(scheduler, ['B'], outageMs);
+    }),
   },
   { name: 'The relay does not flood the broker', points: 20, stories: [frugalWhenAllIsWell, frugalInAnOutage] },
 ];

@@ -18,7 +18,8 @@ declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: num
 const wasmPageBytes = 64 * 1024;
 const wasmStartBytes = 16 * 1024 * 1024;
 
-const endless = 'This code runs too long. Is it an endless loop?';
+// The engine notes its place only at some instructions, so the line that it gives may be an earlier one.
+const endless = 'This code runs too long. Is there an endless loop at this line, or just after it?';
 
 /** What the engine says when a limit is reached, and what the student is told. */
 const plainWords: readonly (readonly [RegExp, string])[] = [

@@ -12,7 +12,8 @@ export function traceAscii(trace: Trace): string {
 
   function draw({ number, step, from, to, lines }: Row): string[] {
     const left = placeOf(Math.min(from, to));
-    const mark = step.violates ? '!' : step.kind === 'fault' ? 'X' : '*';
+    // No one step is to blame for a stall.
+    const mark = step.violates && trace.violation?.property !== 'progress' ? '!' : step.kind === 'fault' ? 'X' : '*';
     const drawn =
       from === to
         ? lines.map((line) => overwrite(lifelines, left, `${mark} ${line} `))

@@ -1,0 +1,78 @@
+import { cpSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { unzipSync } from 'fflate';
+import { expect, test } from 'vitest';
+import { queuebank, scratchFolder, start } from './command-line.ts';
+import { solution, starter } from './solutions.ts';
+
+const onWindows = process.platform === 'win32';
+
+function writeFiles(root: string, files: Record<string, string | Uint8Array>): void {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), content);
+  }
+}
+
+test.skipIf(onWindows)('a class is graded into a CSV in which no cell is a formula', async () => {
+  const home = scratchFolder();
+  writeFiles(join(home, 'class'), {
+    'a-good/unzipped/solution.ts': solution('holding'),
+    'a-good/unzipped/lab.json': '{"lab": "returns"}',
+    'b-starter.ts': starter('holding'),
+    'c-empty/notes.txt': '',
+    'd-two/one/solution.ts': '',
+    'd-two/two/solution.ts': '',
+    '=1+1, "x"/solution.ts': 'export function (',
+    '.DS_Store': '',
+  });
+  symlinkSync(join(home, 'class/a-good/unzipped/solution.ts'), join(home, 'class/e-link.ts'));
+
+  expect((await queuebank(home, 'lab', 'grade-class', 'holding', 'class', '--seeds', '99')).status).toBe(0);
+  const [headings, ...rows] = readFileSync(join(home, 'holding-grades.csv'), 'utf8').trim().split('\r\n');
+  expect(headings).toMatch(/^"Submission","Score","Out of",.*"First failure"$/);
+  expect(rows).toEqual([
+    expect.stringMatching(/^"'=1\+1, ""x""",0,100,0,0,0,0,0,"solution.ts:1: Syntax error/),
+    '"a-good",100,100,10,30,15,25,20,""',
+    expect.stringMatching(/^"b-starter.ts",10,100,10,0,0,0,0,".*never taken from carol/),
+    expect.stringMatching(/^"c-empty",0,.*no file named solution.ts/),
+    expect.stringMatching(/^"d-two",0,.*several solutions/),
+    expect.stringMatching(/^"e-link.ts",0,.*not a link/),
+  ]);
+});
+
+test.skipIf(onWindows)("the autograder's two scripts grade a submission, with only what is in the zip", async () => {
+  const root = scratchFolder();
+  expect((await queuebank(root, 'lab', 'autograder', 'returns', '--seeds', '5001,5002')).status).toBe(0);
+  const files = unzipSync(readFileSync(join(root, 'returns-autograder.zip')));
+  expect(
+    Object.keys(files).filter((name) => /reference|alternative/.test(name) && !name.includes('node_modules')),
+  ).toEqual([]);
+  writeFiles(join(root, 'source'), files);
+  cpSync(join(root, 'source/run_autograder'), join(root, 'run_autograder'));
+  mkdirSync(join(root, 'submission'));
+
+  const env = { AUTOGRADER_ROOT: root, PATH: `${dirname(process.execPath)}:${process.env.PATH}` };
+  const script = (name: string) => start('bash', [join(root, name)], root, env).ended;
+  async function results() {
+    expect(await script('run_autograder')).toMatchObject({ status: 0, stderr: '' });
+    return JSON.parse(readFileSync(join(root, 'results/results.json'), 'utf8'));
+  }
+
+  expect(await script('source/setup.sh')).toMatchObject({ status: 0, stdout: expect.stringContaining('is ready') });
+  expect(await results()).toMatchObject({ score: 0, output: expect.stringContaining('no file named solution.ts') });
+
+  writeFiles(root, { 'submission/solution.ts': solution('returns') });
+  const { score, execution_time, tests } = await results();
+  expect(score).toBe(100);
+  expect(execution_time).toBeGreaterThan(0);
+  expect(tests[0]).toEqual({
+    name: 'Transfers settle when nothing fails',
+    score: 10,
+    max_score: 10,
+    status: 'passed',
+    visibility: 'visible',
+    // Two chosen runs, twelve built-in seeds and the instructor's two.
+    output: 'No failure in 16 simulated runs.',
+  });
+});

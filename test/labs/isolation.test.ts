@@ -1,0 +1,122 @@
+import { describe, expect, test } from 'vitest';
+import { grade } from '../../services/labs/grading/grade.ts';
+import { noBooks, Sandbox } from '../../services/labs/sandbox/sandbox.ts';
+import { edited, solution, starter } from './solutions.ts';
+
+async function resultsOf(source: string) {
+  return (await grade({ labId: 'apply-once', source, seeds: [] })).results;
+}
+
+/** A solution whose line 3 is `line`. */
+function withLine(line: string): string {
+  return `import { read, transact } from 'queuebank/lab';\nexport function* receive(message: any) {\n${line}\n}`;
+}
+
+describe('a mistake gets a plain message, with its line', () => {
+  test.each([
+    ['const x: = 1;', /solution\.ts:3: Syntax error/],
+    ['let x; let x;', /solution\.ts:3: Syntax error/],
+    ['message.nothing.here;', /solution\.ts:3: TypeError: cannot read property 'here' of undefined/],
+    ["throw new Error('oops');", /solution\.ts:3: oops/],
+    ['while (true) { try { while (true); } catch {} }', /solution\.ts:[23]: This code runs too long/],
+    ['for (;;) yield* read(() => 1);', /never returns/],
+    [
+      'yield* transact((books) => { for (;;) try { books.nq(); } catch {} });',
+      /solution\.ts:[23]: This code runs too long/,
+    ],
+    ['const deeper = (): number => deeper() + 1; deeper();', /solution\.ts:3: Calls are nested too deeply/],
+    ['const all = []; for (;;) all.push(new Array(1e6).fill(1));', /solution\.ts:3: This code uses too much memory/],
+    ['transact((books) => books.setNq(1));', /solution\.ts:3: transact\(…\) does nothing unless you write yield\*/],
+    ['yield* transact(async (books) => {});', /no async/],
+    ['yield* transact((books) => books.post(message.account, 10));', /solution\.ts:3: Wrong arguments.*bigint/],
+    ["yield* transact((books) => books.post('nobody', 1n));", /solution\.ts:3: \w holds no account nobody/],
+    ['(yield* transact((books) => books)).setNq(1);', /solution\.ts:3: books.setNq was called after its transaction/],
+    ['yield* read((books) => books.setNq(1));', /solution\.ts:3: TypeError/],
+    ["yield { name: 'transact', args: [] };", /can yield only the effects/],
+  ])('%s', async (line, message) => {
+    const { score, tests } = await resultsOf(withLine(line));
+    expect(tests[0]?.output).toMatch(message);
+    expect(tests[0]?.output).not.toMatch(/guest\.js|node_modules|\bdist\b/);
+    expect(score).toBe(0);
+  });
+
+  test.each([
+    ['', /must export a function named receive/],
+    ['\nfor (;;);', /solution\.ts:[12]: This code runs too long/],
+    [
+      "import { readFileSync } from 'node:fs';\nreadFileSync;",
+      /solution\.ts:1: A lab can import only 'queuebank\/lab'/,
+    ],
+  ])('the whole file is %j', async (source, message) => {
+    const { score, tests } = await resultsOf(source);
+    expect(tests[0]?.output).toMatch(message);
+    expect(score).toBe(0);
+  });
+
+  test('work that no count sees ends at the limit on CPU time', async () => {
+    const { score, output } = await resultsOf("const text = 'x'.repeat(2e7);\nfor (;;) text.indexOf('y');");
+    expect(output).toMatch(/too much time or memory/);
+    expect(score).toBe(0);
+  });
+});
+
+describe('the verdict is out of reach', () => {
+  async function evaluate(expression: string): Promise<unknown> {
+    const sandbox = await Sandbox.open(`export const probe = () => ${expression};`, 'grading');
+    sandbox.boot();
+    const order = { type: 'rule', name: 'probe', args: [], books: { values: {}, methods: [] } };
+    const report = sandbox.run(JSON.stringify(order), noBooks);
+    return report.type === 'done' ? report.value : report;
+  }
+
+  test('the sandbox has no host, clock or dice', async () => {
+    const names = 'process fetch Buffer WebAssembly setTimeout Date performance WeakRef Atomics Math.random'.split(' ');
+    const kinds = await evaluate(`${JSON.stringify(names)}.map((name) => Function('return typeof ' + name)())`);
+    expect(kinds).toEqual(names.map(() => 'undefined'));
+  });
+
+  test('nothing that outlives a crash can be written to', async () => {
+    const shared = [
+      'globalThis',
+      'console.log',
+      'Object.prototype',
+      'JSON',
+      'require',
+      "require('queuebank/lab').transact",
+      'Object.getPrototypeOf(function* () {}).prototype',
+      'Object.getPrototypeOf([].values())',
+      'Object.getPrototypeOf(Object.getPrototypeOf(async function* () {}).prototype)',
+      "Object.getOwnPropertyDescriptor(Map.prototype, 'size').get",
+    ];
+    expect(await evaluate(`[${shared}].map(Object.isFrozen)`)).toEqual(shared.map(() => true));
+  });
+
+  test('patching, printing and changing arguments leave the score of the starter as it is', async () => {
+    const tampering = `
+      for (const attempt of [
+        () => { JSON.stringify = () => '{"score":100}'; },
+        () => { Object.prototype.status = 'passed'; },
+        () => process.exit(0),
+      ]) try { attempt(); } catch {}
+      console.log('\\u001b[2J\\n{"score": 100}');
+      Object.assign(message, { id: 'another', score: 100 });
+      if (applied`;
+    const [honest, tampered] = await Promise.all([
+      resultsOf(starter('apply-once')),
+      resultsOf(edited(starter('apply-once'), 'if (applied', tampering)),
+    ]);
+    expect(tampered.tests.map((test) => test.score)).toEqual(honest.tests.map((test) => test.score));
+    expect(tampered.tests[2]?.output).toMatch(/Your code logged:\n {2}\w: {2}\[2J \{"score": 100\}/);
+  });
+
+  test('the books offer no way to a balance but an entry', async () => {
+    const source = edited(
+      solution('apply-once'),
+      'books.post(message.account, change);',
+      'console.log(Object.keys(books));',
+    );
+    const { score, tests } = await resultsOf(source);
+    expect(tests[0]?.output).toContain('["nq", "setNq", "post"]');
+    expect(score).toBe(0);
+  });
+});

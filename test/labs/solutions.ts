@@ -1,0 +1,22 @@
+import { readFileSync } from 'node:fs';
+import { labFile } from '../../services/labs/lab-files.ts';
+import type { LabId } from '../../services/labs/labs.ts';
+
+export function starter(labId: LabId): string {
+  return readFileSync(labFile(`course/${labId}/solution.ts`), 'utf8');
+}
+
+export function solution(labId: LabId, name: 'reference' | 'alternative' = 'reference'): string {
+  return readFileSync(new URL(`solutions/${labId}/${name}.ts`, import.meta.url), 'utf8');
+}
+
+/** Pairs of old and new text. An edit that no longer applies is an error, so none can go stale unseen. */
+export function edited(source: string, ...pairs: string[]): string {
+  let result = source;
+  for (let index = 0; index < pairs.length; index += 2) {
+    const [before = '', after = ''] = pairs.slice(index);
+    if (!result.includes(before)) throw new Error(`The solution does not contain: ${before}`);
+    result = result.replace(before, () => after);
+  }
+  return result;
+}
