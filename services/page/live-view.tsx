@@ -38,7 +38,7 @@ export function LiveView(): JSX.Element {
 
 function Stage({ picture, controls }: { readonly picture: Picture; readonly controls: Controls }): JSX.Element {
   return (
-    <section class="card stage" aria-labelledby="stage">
+    <section class={sampled.value ? 'card stage busy' : 'card stage'} aria-labelledby="stage">
       <h2 id="stage" class="unseen">
         The network
       </h2>

@@ -119,7 +119,8 @@ export class Broadcast {
       this.#totals = { balances, inMessages: unprocessed, opening: openingTotal, verdict, findings, unchecked };
     } catch (error) {
       if (!(error instanceof DatabaseUnreachable)) throw error;
-      if (!this.#totals) return;
+      // A failure stays on show until an audit has passed.
+      if (!this.#totals || this.#totals.verdict === 'fails') return;
       this.#totals = {
         ...this.#totals,
         verdict: 'unknown',

@@ -35,7 +35,9 @@ export function markHappenings(happenings: readonly Happening[], now: Picture, p
       marks.value = marks.value.filter((other) => other !== mark);
     }, lifetimeMs);
   }
-  marks.value = shown.filter(({ happening }) => happening.type !== 'sent' || !isProcessed(happening, now));
+  marks.value = shown.filter(
+    ({ happening }) => happening.type !== 'sent' || (now.brokerUp && !isProcessed(happening, now)),
+  );
 }
 
 function supersedes(later: Happening, earlier: Happening): boolean {

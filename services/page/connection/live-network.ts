@@ -1,5 +1,5 @@
 import { batch, computed, effect, signal } from '@preact/signals';
-import type { Controls, Measurement, Picture, Totals, Update } from '../../../shared/api/live.ts';
+import type { Controls, Measurement, Picture, PicturedNode, Totals, Update } from '../../../shared/api/live.ts';
 import { changesBetween, type Happening } from '../picture/happenings.ts';
 import { token } from './api.ts';
 import { recordHappenings } from './history.ts';
@@ -19,6 +19,12 @@ const hidden = signal(document.hidden);
 
 /** A tab that nobody sees costs the network nothing, unless it is what keeps a tour or a held network in place. */
 const wanted = computed(() => !hidden.value || (controls.value?.pace ?? 'normal') !== 'normal');
+
+/** Whether a request to this node stands a chance. */
+export function answers(isIt: (node: PicturedNode) => boolean): boolean {
+  const node = picture.value?.nodes.find(isIt);
+  return connection.value === 'live' && (!node || (node.state === 'running' && !node.unreadable));
+}
 
 export function connect(): void {
   document.addEventListener('visibilitychange', () => {
@@ -49,6 +55,8 @@ function receive(update: Update, happenings: readonly Happening[]): void {
   if (update.sampled !== undefined) sampled.value = update.sampled;
   if (update.measurement) measurements.value = [...measurements.value, update.measurement].slice(-chartedSeconds);
   if (!picture.value) return;
-  markHappenings(happenings, picture.value, controls.value?.pace ?? 'normal');
+  // Under load every figure changes all the time, and pointing at each would say nothing.
+  const telling = sampled.value ? happenings.filter(({ type }) => type !== 'applied' && type !== 'posted') : happenings;
+  markHappenings(telling, picture.value, controls.value?.pace ?? 'normal');
   recordHappenings(happenings, picture.value);
 }

@@ -4,6 +4,7 @@ import type { Picture } from '../../../shared/api/live.ts';
 import type { TransferView } from '../../../shared/api/transfers.ts';
 import { newKey } from '../../../shared/client/client.ts';
 import { client } from '../connection/api.ts';
+import { answers } from '../connection/live-network.ts';
 import { dollars } from '../format.ts';
 import { showTimeline } from '../inside/inside.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
@@ -35,6 +36,7 @@ export function TransferForm({ picture }: { readonly picture: Picture }): JSX.El
       for (followed = id; transfer.status === 'pending' && followed === id; ) {
         await new Promise((resolve) => setTimeout(resolve, askEveryMs));
         // While the clearing bank is down the transfer is still pending, as far as anyone knows.
+        if (!answers(({ role }) => role === 'clearing')) continue;
         transfer = await client()
           .getTransfer(id)
           .catch(() => first);

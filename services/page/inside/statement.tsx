@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
 import { client } from '../connection/api.ts';
+import { answers } from '../connection/live-network.ts';
 import { AccountField } from '../controls/fields.tsx';
 import { clockTime, dollars, signedDollars } from '../format.ts';
 import { Pager, useCursor } from './pager.tsx';
@@ -14,9 +15,12 @@ export function Statement({ picture }: { readonly picture: Picture }): JSX.Eleme
   const [chosen, choose] = useState<string>();
   const account = chosen || (picture.nodes.flatMap(({ accounts }) => accounts)[0]?.id ?? '');
   const [after, setAfter] = useCursor(account);
-  const { value, error } = usePolled(`${account} ${after}`, () =>
-    client().statement(account, { order: 'newest', limit: rowsPerPage, after }),
-  );
+  const { value, error } = usePolled(`${account} ${after}`, async () => {
+    if (!answers(({ accounts }) => accounts.some(({ id }) => id === account))) {
+      throw new Error(`The node that holds ${account} cannot answer now.`);
+    }
+    return client().statement(account, { order: 'newest', limit: rowsPerPage, after });
+  });
   return (
     <>
       <div class="picker">
