@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { grade } from '../../services/labs/grading/grade.ts';
 import { noBooks, Sandbox } from '../../services/labs/sandbox/sandbox.ts';
 import { edited, solution, starter } from './solutions.ts';
@@ -12,7 +12,9 @@ function withLine(line: string): string {
   return `import { read, transact } from 'queuebank/lab';\nexport function* receive(message: any) {\n${line}\n}`;
 }
 
-describe('a mistake gets a plain message, with its line', () => {
+vi.setConfig({ maxConcurrency: 2 });
+
+describe.concurrent('a mistake gets a plain message, with its line', () => {
   test.each([
     ['const x: = 1;', /solution\.ts:3: Syntax error/],
     ['let x; let x;', /solution\.ts:3: Syntax error/],
@@ -31,6 +33,7 @@ describe('a mistake gets a plain message, with its line', () => {
     ['yield* transact((books) => books.post(message.account, 10));', /solution\.ts:3: Wrong arguments.*bigint/],
     ["yield* transact((books) => books.post('nobody', 1n));", /solution\.ts:3: \w holds no account nobody/],
     ['(yield* transact((books) => books)).setNq(1);', /solution\.ts:3: books.setNq was called after its transaction/],
+    ['yield* transact((books) => books.setNq(2 ** 50));', /past the last message|no money ever moved/],
     ['yield* read((books) => books.setNq(1));', /solution\.ts:3: TypeError/],
     ["yield { name: 'transact', args: [] };", /can yield only the effects/],
   ])('%s', async (line, message) => {

@@ -305,6 +305,13 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
       "books.post(books.incomeAccount, books.penalty, 'penalty');",
       '',
     ),
+    eight.reference(
+      'fines an approved withdrawal',
+      [2],
+      /in penalties for w1, where 0.00 was due/,
+      'if (debited) return;',
+      'if (!debited)',
+    ),
     eight.reference('pays from any account', [3, 6], /carol has no overdraft/, 'closed || !overdraft', 'closed'),
     eight.reference('pays from a closed account', [3], /closed/, 'closed || !overdraft', '!overdraft'),
     eight.reference(

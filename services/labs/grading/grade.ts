@@ -1,9 +1,8 @@
 import { fork } from 'node:child_process';
-import { Refusal } from '../../../shared/model/refusal.ts';
 import { compiledFile } from '../lab-files.ts';
 import { labLimits } from '../lab-limits.ts';
 import type { LabId } from '../labs.ts';
-import { StudentError } from '../sandbox/student-error.ts';
+import { oneLine, StudentError } from '../sandbox/student-error.ts';
 import { nothingRan, type Results, type Submission, type Verdict } from './results.ts';
 
 export interface Grade {
@@ -21,13 +20,12 @@ export async function grade(submission: Submission): Promise<Grade> {
   return { results: resultsOf(verdict, performance.now() - startMs), traces: verdict.traces };
 }
 
-/** For a whole class, or Gradescope: a file that cannot be read scores nothing, and stops nobody else. */
+/** For a whole class, or Gradescope: a file that cannot be graded scores nothing, and stops nobody else. */
 export async function gradeFile(labId: LabId, seeds: readonly number[], read: () => Promise<string>): Promise<Results> {
   try {
     return (await grade({ labId, source: await read(), seeds })).results;
   } catch (error) {
-    if (error instanceof Refusal) return resultsOf(nothingRan(labId, error.message), 0);
-    throw error;
+    return resultsOf(nothingRan(labId, oneLine((error as Error).message)), 0);
   }
 }
 

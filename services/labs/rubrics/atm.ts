@@ -45,6 +45,14 @@ export const atm: Criterion[] = [
       // The bank approves w1 late, so it is w2 that leaves a balance of exactly zero.
       offline(take('w1', 10_00n), take('w2', 90_00n)),
       offline(take('w1', 60_00n), take('w2', 60_00n), take('w3', 60_00n)),
+      (scheduler) => {
+        // A transfer overdraws the account after the bank has approved w1, and before it hears that w1 was paid.
+        scheduler.call(take('w1', 20_00n));
+        scheduler.runUntil(() => scheduler.world.ledgers.of('A').withdrawals.size > 0);
+        scheduler.apply({ type: 'cut', node: 'ATM1' });
+        scheduler.call(transfer('t1', 'A1', 'A2', 150_00n));
+        scheduler.runFor(500);
+      },
     ],
   },
   {
