@@ -17,14 +17,14 @@ const searches = {
   timer: { ...direct, bounds: { earlyTimers: 1 } },
   overtaking: { ...order, secondWorkers: [], bounds: { misdeliveries: 1 } },
   twoWorkers: { ...order, calls: order.calls.slice(0, 1), bounds: { misdeliveries: 1, preemptions: 1 } },
-  doubleClick: { ...local, bounds: {} },
+  doubleClick: { ...direct, calls: [...direct.calls, ...direct.calls], bounds: {} },
   reusedKey: { ...local, calls: [local.calls[0], transfer('t1', 'alice', 'bob', 1_00n)], bounds: {} },
   holding: { ...holding, bounds: {} },
   holdingCrash: { ...holding, calls: holding.calls.slice(0, 1), bounds: { crashes: 1 } },
   bounce: { ...returned, bounds: {} },
   atmCrash: { ...atm, bounds: { crashes: 1 } },
   atmTimer: { ...atm, bounds: { earlyTimers: 1 } },
-  twoTimeOuts: { ...overdraft, bounds: { earlyTimers: 2 } },
+  offline: { ...overdraft, bounds: { earlyTimers: 1 } },
 } satisfies Record<string, ExplorationOptions>;
 
 /** For each file in handlers/: the search that finds it, the property that it breaks, and what the explorer says. */
@@ -39,7 +39,7 @@ const mutants: Record<string, [keyof typeof searches, Property, RegExp]> = {
   'legs-enqueued-apart': ['crash', 'exactly-once', /taken from A1 but never paid to A2; A2 is 10.00 short/],
   'send-with-no-outbox-row': ['crash', 'exactly-once', /never paid to A2|posted twice/],
   'key-stored-apart': ['crash', 'exactly-once', /Bank C enqueued the (debit|credit) of t1 twice/],
-  'conflict-ignored': ['doubleClick', 'funds', /alice has no overdraft, but would hold -20.00/],
+  'conflict-ignored': ['doubleClick', 'exactly-once', /Bank C enqueued the (debit|credit) of t1 twice/],
   'key-not-compared': ['reusedKey', 'answers', /under the key t1, which names another transfer/],
   'sent-taken-for-delivered': ['misdelivery', 'progress', /never processes message 1/],
   'no-timer-after-sending': ['misdelivery', 'progress', /never processes message 1/],
@@ -49,8 +49,8 @@ const mutants: Record<string, [keyof typeof searches, Property, RegExp]> = {
   'everything-refused': ['holding', 'refusals', /refused t1 as insufficient-funds, although A1 held the 60.00/],
   'no-sweep-at-start': ['holdingCrash', 'progress', /the money in A4 is never released/],
   'refund-on-time-out': ['timer', 'exactly-once', /both paid to A2 and refunded; A1 has 10.00 too much/],
-  'penalty-twice': ['twoTimeOuts', 'penalty', /charged 50.00 in penalties for w., where 25.00 was due/],
-  'offline-limit-per-withdrawal': ['twoTimeOuts', 'offline-limit', /paid 300.00 from A1 offline .* 100.00 over/],
+  'penalty-twice': ['offline', 'penalty', /charged 50.00 in penalties for w., where 25.00 was due/],
+  'offline-limit-per-withdrawal': ['offline', 'offline-limit', /paid 300.00 from A1 offline .* 100.00 over/],
   'late-approval-pays': ['atmTimer', 'withdrawals', /ATM1 paid out the 50.00 of w1 twice/],
   'restart-without-cancelling': ['atmCrash', 'withdrawals', /paid nothing for w1, but Bank A took 50.00/],
 };

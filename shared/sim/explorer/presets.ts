@@ -62,13 +62,13 @@ export const presets = {
     about: "the bank's approval races the ATM's time-out and a restart",
     network: network([account('A1', 'A', true)], 1),
     calls: [withdrawal('ATM1', 'w1', 'A1', 50_00n)],
-    bounds: { crashes: 1, earlyTimers: 1, preemptions: 1, faults: 2 },
+    bounds: { crashes: 1, earlyTimers: 1 },
   },
   overdraft: {
     about: 'two withdrawals that the balance does not cover race their time-outs, the offline limit and a penalty',
     network: network([account('A1', 'C', true)], 1),
     calls: [withdrawal('ATM1', 'w1', 'A1', 150_00n), withdrawal('ATM1', 'w2', 'A1', 150_00n)],
-    bounds: { crashes: 1, misdeliveries: 1, earlyTimers: 1, faults: 2 },
+    bounds: { ...anyFault, faults: 1 },
   },
 } as const satisfies Record<string, Preset>;
 
