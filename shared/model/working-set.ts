@@ -3,12 +3,24 @@ type Mutable<Row> = { -readonly [Field in keyof Row]: Row[Field] };
 /** The rows of one table that a transaction loaded, and which of them it has changed. */
 export class WorkingSet<Row> {
   readonly #noun: string;
-  readonly #current = new Map<string, Row>();
-  readonly #changed = new Map<string, Mutable<Row>>();
+  readonly #loaded: readonly Row[];
+  readonly #keyOf: (row: Row) => string;
+  // Most transactions leave most tables alone, so neither map is made before it is needed.
+  #byKey: Map<string, Row> | undefined;
+  #changed: Map<string, Mutable<Row>> | undefined;
 
   constructor(noun: string, loaded: readonly Row[], keyOf: (row: Row) => string) {
     this.#noun = noun;
-    for (const row of loaded) this.#current.set(keyOf(row), row);
+    this.#loaded = loaded;
+    this.#keyOf = keyOf;
+  }
+
+  get #current(): Map<string, Row> {
+    if (!this.#byKey) {
+      this.#byKey = new Map();
+      for (const row of this.#loaded) this.#byKey.set(this.#keyOf(row), row);
+    }
+    return this.#byKey;
   }
 
   find(key: string): Row | undefined {
@@ -23,12 +35,13 @@ export class WorkingSet<Row> {
 
   /** A copy that may be changed in place. The loaded row stays as it is: the store may share it. */
   edit(key: string): Mutable<Row> {
-    return this.#changed.get(key) ?? this.put(key, this.get(key));
+    return this.#changed?.get(key) ?? this.put(key, this.get(key));
   }
 
   put(key: string, row: Row): Mutable<Row> {
     const copy = { ...row };
     this.#current.set(key, copy);
+    this.#changed ??= new Map();
     this.#changed.set(key, copy);
     return copy;
   }
@@ -38,6 +51,6 @@ export class WorkingSet<Row> {
   }
 
   changed(): Row[] {
-    return [...this.#changed.values()];
+    return this.#changed ? [...this.#changed.values()] : [];
   }
 }

@@ -4,44 +4,57 @@ interface Appointment<Item> {
   readonly item: Item;
 }
 
-/** A virtual clock and what is due on it, as a binary heap. Ties go to whatever was added first. */
+const soonMs = 20;
+
+/** A virtual clock and what is due on it. Ties go to whatever was added first. */
 export class Agenda<Item> {
   nowMs = 0;
-  readonly #heap: Appointment<Item>[] = [];
+  // Nearly everything is due soon, and should not have to find its place among the many distant timers.
+  readonly #soon: Appointment<Item>[] = [];
+  readonly #later: Appointment<Item>[] = [];
   #added = 0;
 
   add(afterMs: number, item: Item): void {
-    const heap = this.#heap;
-    const added = { atMs: this.nowMs + afterMs, order: this.#added++, item };
-    let index = heap.length;
-    while (index > 0) {
-      const parent = heap[(index - 1) >> 1] as Appointment<Item>;
-      if (!isEarlier(added, parent)) break;
-      heap[index] = parent;
-      index = (index - 1) >> 1;
-    }
-    heap[index] = added;
+    push(afterMs <= soonMs ? this.#soon : this.#later, { atMs: this.nowMs + afterMs, order: this.#added++, item });
   }
 
   /** Moves the clock to the next item and takes it, unless that would pass `limitMs`. */
   next(limitMs: number): Item | undefined {
-    const heap = this.#heap;
-    const first = heap[0];
+    const soon = this.#soon[0];
+    const later = this.#later[0];
+    const first = soon && (!later || isEarlier(soon, later)) ? soon : later;
     if (!first || first.atMs > limitMs) return undefined;
-    const last = heap.pop() as Appointment<Item>;
-    let index = 0;
-    for (let child = 1; child < heap.length; child = 2 * index + 1) {
-      const left = heap[child] as Appointment<Item>;
-      const right = heap[child + 1];
-      const earlier = right && isEarlier(right, left) ? right : left;
-      if (!isEarlier(earlier, last)) break;
-      heap[index] = earlier;
-      index = earlier === left ? child : child + 1;
-    }
-    if (heap.length > 0) heap[index] = last;
+    removeFirst(first === soon ? this.#soon : this.#later);
     this.nowMs = first.atMs;
     return first.item;
   }
+}
+
+// Each list is a binary heap.
+
+function push<Item>(heap: Appointment<Item>[], added: Appointment<Item>): void {
+  let index = heap.length;
+  while (index > 0) {
+    const parent = heap[(index - 1) >> 1] as Appointment<Item>;
+    if (!isEarlier(added, parent)) break;
+    heap[index] = parent;
+    index = (index - 1) >> 1;
+  }
+  heap[index] = added;
+}
+
+function removeFirst<Item>(heap: Appointment<Item>[]): void {
+  const last = heap.pop() as Appointment<Item>;
+  let index = 0;
+  for (let child = 1; child < heap.length; child = 2 * index + 1) {
+    const left = heap[child] as Appointment<Item>;
+    const right = heap[child + 1];
+    const earlier = right && isEarlier(right, left) ? right : left;
+    if (!isEarlier(earlier, last)) break;
+    heap[index] = earlier;
+    index = earlier === left ? child : child + 1;
+  }
+  if (heap.length > 0) heap[index] = last;
 }
 
 function isEarlier(one: Appointment<unknown>, other: Appointment<unknown>): boolean {

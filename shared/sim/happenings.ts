@@ -43,7 +43,7 @@ export type Consequence =
 /** Everything that a worker reports. */
 export type Happening =
   | Consequence
-  | { readonly type: 'resuming' | 'ready'; readonly worker: Worker; readonly job: Job }
+  | { readonly type: 'ready'; readonly worker: Worker; readonly job: Job }
   | { readonly type: 'timer-set'; readonly worker: Worker; readonly timer: Timer };
 
 export type Listener = (happening: Happening) => void;

@@ -43,14 +43,12 @@ export class MemoryStore {
   readonly asking = new Set<string>();
   readonly entries: Entry[] = [];
   readonly outbox = new Map<NodeId, QueuedMessage[]>();
-  /** Every commit so far. Rows never change in place, so this is also a backup. */
-  readonly log: Changes[] = [];
-  readonly #genesis: Genesis;
+  /** Each link as a transaction that advanced its NQ left it. */
+  readonly advances: Link[] = [];
   readonly #entriesByReference = new Map<string, Entry[]>();
   readonly #outboxByReference = new Map<string, OutboxRow[]>();
 
   constructor(genesis: Genesis) {
-    this.#genesis = genesis;
     this.node = genesis.node;
     this.links = genesis.links;
     for (const account of genesis.accounts) this.accounts.set(account.id, account);
@@ -77,11 +75,11 @@ export class MemoryStore {
 
   commit(changes: Changes): void {
     this.#checkConstraints(changes);
-    this.log.push(changes);
     this.node = changes.node ?? this.node;
     if (changes.links.length > 0) {
       this.links = this.links.map((link) => changes.links.find(({ peer }) => peer === link.peer) ?? link);
     }
+    for (const link of changes.advanced) this.advances.push(link);
     for (const account of changes.accounts) this.accounts.set(account.id, account);
     for (const listing of changes.listings) this.listings.set(listing.id, listing);
     for (const transfer of changes.transfers) this.transfers.set(transfer.id, transfer);
@@ -106,10 +104,19 @@ export class MemoryStore {
     }
   }
 
-  /** The database as it was after that many commits. */
-  copy(commits = this.log.length): MemoryStore {
-    const copy = new MemoryStore(this.#genesis);
-    for (const changes of this.log.slice(0, commits)) copy.commit(changes);
+  /** A backup. Rows never change in place, so the two share them. */
+  copy(): MemoryStore {
+    const { node, links, accounts, listings } = this;
+    const copy = new MemoryStore({ node, links, accounts: [...accounts.values()], listings: [...listings.values()] });
+    for (const [id, transfer] of this.transfers) copy.transfers.set(id, transfer);
+    for (const [reference, withdrawal] of this.withdrawals) copy.withdrawals.set(reference, withdrawal);
+    for (const reference of this.asking) copy.asking.add(reference);
+    for (const entry of this.entries) copy.entries.push(entry);
+    for (const link of this.advances) copy.advances.push(link);
+    copyIndex(this.steps, copy.steps);
+    copyIndex(this.outbox, copy.outbox);
+    copyIndex(this.#entriesByReference, copy.#entriesByReference);
+    copyIndex(this.#outboxByReference, copy.#outboxByReference);
     return copy;
   }
 
@@ -180,6 +187,10 @@ function append<Row>(index: Map<string, Row[]>, key: string, row: Row): void {
   const rows = index.get(key);
   if (rows) rows.push(row);
   else index.set(key, [row]);
+}
+
+function copyIndex<Row>(from: ReadonlyMap<string, Row[]>, to: Map<string, Row[]>): void {
+  for (const [key, rows] of from) to.set(key, [...rows]);
 }
 
 function requireNew<Row>(rows: readonly Row[], nameOf: (row: Row) => string, isStored: (row: Row) => boolean): void {

@@ -5,7 +5,7 @@ import type { Commit, Listener } from './happenings.ts';
 import { MemoryStore } from './memory-store.ts';
 import type { LocalMove, Setup } from './moves.ts';
 import type { Program } from './program.ts';
-import { Worker } from './worker.ts';
+import { type Job, Worker } from './worker.ts';
 
 /** One node: its database, which survives a crash, and its workers, which do not. */
 export class Site {
@@ -17,6 +17,8 @@ export class Site {
   /** Cut off from the broker. */
   cut = false;
   report: Listener;
+  /** The explorer looks at what each handler is about to see. */
+  beforeResuming: ((worker: Worker, job: Job) => void) | null = null;
   /** The explorer sets this, since states that differ only in their tokens behave alike. */
   fixedToken: string | null = null;
   readonly #program: Program;

@@ -165,7 +165,7 @@ export class Worker {
 
   /** Timers die with the process, so nobody can tell a crash before `schedule` from one after it. It is no step. */
   #resume(job: Job, result: unknown): void {
-    this.site.report({ type: 'resuming', worker: this, job });
+    this.site.beforeResuming?.(this, job);
     try {
       job.handler ??= this.#protocol(this.memory, job.task);
       let next = job.handler.next(result);

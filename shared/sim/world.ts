@@ -107,7 +107,6 @@ export class World {
   }
 
   #happened(happening: Happening): void {
-    if (happening.type === 'resuming') return;
     if (happening.type === 'sent' || happening.type === 'handed-back') {
       this.broker.inbox(happening.packet.to).push(happening.packet);
     } else if (happening.type === 'answered') {

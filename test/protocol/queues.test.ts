@@ -10,9 +10,8 @@ describe('the receiver', () => {
   test('applies a message, advances NQ and enqueues its receipt in one transaction', () => {
     const net = rig();
     net.ask(pay('t1', 10_00n));
-    const commits = net.store('A').log.length;
     net.pass('A');
-    const [changes, ...more] = net.store('A').log.slice(commits);
+    const [changes, ...more] = net.commits('A');
     expect(changes).toMatchObject({ entries: [{ account: 'A1', balance: 90_00n }], advanced: [{ nq: 1 }] });
     expect([more, net.outbox('A', 'C')]).toEqual([[], ['1 receipt']]);
   });

@@ -3,6 +3,7 @@ import { formatCents } from '../../shared/model/money.ts';
 import type { NetworkDefinition } from '../../shared/model/network.ts';
 import type { Packet } from '../../shared/model/packets.ts';
 import { type Call, nodeCalled } from '../../shared/sim/calls.ts';
+import type { Commit } from '../../shared/sim/happenings.ts';
 import { type PacketKind, packetKind, type Setup } from '../../shared/sim/moves.ts';
 import { finish, startWorld } from '../../shared/sim/replay.ts';
 import { Scheduler } from '../../shared/sim/scheduler.ts';
@@ -12,6 +13,9 @@ import { simulatedNetwork } from '../../shared/sim/workload.ts';
 export function rig(setup: Partial<Setup> = {}, network: NetworkDefinition = simulatedNetwork) {
   const world = startWorld(programOf(), { network, ...setup });
   const store = (node: string) => world.site(node).store;
+
+  const commits: Commit[] = [];
+  world.observers.push({ happened: (happening) => happening.type === 'committed' && commits.push(happening) });
 
   /** Lets one node do all that it can without waiting. */
   function work(node: string): void {
@@ -49,6 +53,7 @@ export function rig(setup: Partial<Setup> = {}, network: NetworkDefinition = sim
   return {
     world,
     store,
+    commits: (at: string) => commits.filter(({ node }) => node === at).map(({ changes }) => changes),
     work,
     request,
     take,

@@ -7,9 +7,8 @@ const tenDollars = transfer('t1', 'A1', 'A2', 10_00n);
 test('one transaction records the transfer and enqueues both legs, and only then is the caller answered', () => {
   const net = rig();
   const caller = net.request(tenDollars);
-  const commits = net.store('C').log.length;
   net.world.apply({ type: 'step', node: 'C', worker: 0, lane: 'submit' });
-  expect(net.store('C').log.length).toBe(commits + 1);
+  expect(net.commits('C')).toHaveLength(1);
   expect([net.outbox('C', 'A'), net.outbox('C', 'B')]).toEqual([['1 debit'], ['1 credit']]);
   expect(net.outcome(caller)).toBeNull();
   net.work('C');
@@ -67,8 +66,8 @@ test('waiting requests share a transaction, see each other, and survive a refusa
   net.work('C');
   expect(
     net
-      .store('C')
-      .log.at(-1)
+      .commits('C')
+      .at(-1)
       ?.transfers.map(({ id }) => id),
   ).toEqual(['t2', 't3', 't4']);
   expect(group.map(net.outcome)).toMatchObject([

@@ -4,6 +4,7 @@ import { Books } from '../../shared/model/books.ts';
 import type { Message } from '../../shared/model/messages.ts';
 import { withdrawalReference } from '../../shared/model/records.ts';
 import type { Changes, Needs, Rows } from '../../shared/model/store.ts';
+import { replay } from '../../shared/sim/replay.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
 import { simulatedNetwork as network } from '../../shared/sim/workload.ts';
 
@@ -149,9 +150,13 @@ export function testStore(open: (node: string) => Store | Promise<Store>): void 
   });
 
   test.each(['C', 'A', 'ATM1'])('holds the rows of %s after the commits of a simulated run', async (node) => {
-    const simulated = simulate(programOf(), { seed: 3, transfers: 40 }).world.site(node).store;
+    const { script } = simulate(programOf(), { seed: 3, transfers: 40, keepMoves: true }).world;
+    const commits: Changes[] = [];
+    const simulated = replay(programOf(), script, ({ observers }) => {
+      observers.push({ happened: (it) => it.type === 'committed' && it.node === node && commits.push(it.changes) });
+    }).site(node).store;
     const store = await open(node);
-    for (const changes of simulated.log) await store.transact({}, () => changes);
+    for (const changes of commits) await store.transact({}, () => changes);
     for (const { peer } of simulated.links) {
       const needs = {
         accounts: [...simulated.accounts.keys()],

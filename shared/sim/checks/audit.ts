@@ -27,7 +27,7 @@ function sourceOf(store: MemoryStore): AuditSource {
         accountCount: accounts.length,
         balanceTotal: accounts.reduce((sum, { balance }) => sum + balance, 0n),
         openingTotal: [...store.listings.values()].reduce((sum, { opening }) => sum + opening, 0n),
-        details: { accounts, strayEntries: [], dispensed, advances: store.log.flatMap(({ advanced }) => advanced) },
+        details: { accounts, strayEntries: [], dispensed, advances: store.advances },
       };
     },
     entries: (after, through) => store.entries.slice(after, through),

@@ -99,18 +99,17 @@ export class SiteGraph {
     const consequences: Consequence[] = [];
     let { storeId } = from;
     site.report = (happening) => {
-      if (!('worker' in happening)) {
-        consequences.push(happening);
-        if (happening.type === 'committed') storeId = this.#storeId(site);
-      } else if (happening.type === 'resuming') {
-        // A handler's variables follow from its task and from the rows and memory that it met on the way.
-        const { job, worker } = happening;
-        const rows = job.effect && 'needs' in job.effect ? `${from.storeId}` : '';
-        seen.set(job, this.#fingerprints.ofText(`${seen.get(job)} ${rows} ${this.#fingerprints.ofMemory(worker)}`));
-      }
+      if (!('worker' in happening)) consequences.push(happening);
+      if (happening.type === 'committed') storeId = this.#storeId(site);
+    };
+    // A handler's variables follow from its task and from the rows and memory that it met on the way.
+    site.beforeResuming = (worker, job) => {
+      const rows = job.effect && 'needs' in job.effect ? `${from.storeId}` : '';
+      seen.set(job, this.#fingerprints.ofText(`${seen.get(job)} ${rows} ${this.#fingerprints.ofMemory(worker)}`));
     };
     feed(site, input);
     site.report = ignore;
+    site.beforeResuming = null;
     return { to: this.#intern(site, storeId, seen, { from, input }), input, consequences };
   }
 
