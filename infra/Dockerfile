@@ -7,7 +7,7 @@ COPY infra/scripts infra/scripts
 COPY shared shared
 COPY services services
 RUN npm run build
-RUN npm prune --omit=dev --omit=peer --ignore-scripts --no-audit --no-fund
+RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM node:24-alpine
 ENV NODE_ENV=production
