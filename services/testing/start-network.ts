@@ -15,6 +15,7 @@ import { removeDirectory, startServers, type TestServers, temporaryDirectory } f
 import { TestNetwork } from './test-network.ts';
 
 const defaultTimeoutMs = 30_000;
+const dropsAtOnce = 5;
 
 type Defer = (undo: () => unknown) => void;
 
@@ -102,11 +103,15 @@ async function chooseBackend(
 }
 
 async function dropDatabases({ postgres, databasePrefix }: ServerUrls, definition: NetworkDefinition): Promise<void> {
-  const server = new Database({ url: withDatabase(postgres, 'postgres'), embedded: false, queryTimeoutMs: 60_000 });
   const names = nodesOf(definition).map((node) => pg.escapeIdentifier(databaseName(node, databasePrefix)));
+  const url = withDatabase(postgres, 'postgres');
+  const server = new Database({ url, embedded: false, queryTimeoutMs: 60_000, maxConnections: dropsAtOnce });
   try {
     // Each drop waits for a checkpoint. Sent together, they share one.
-    await Promise.all(names.map((name) => server.query(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`)));
+    while (names.length > 0) {
+      const some = names.splice(0, dropsAtOnce);
+      await Promise.all(some.map((name) => server.query(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`)));
+    }
   } finally {
     await server.close();
   }
