@@ -27,6 +27,7 @@ export class Broker {
   readonly #inboxes = new Map<NodeId, Inbox>();
   readonly #probesSinceHeard = new Map<NodeId, number>();
   readonly #spacing = new ProbeSpacing();
+  readonly #publishing = new Set<() => void>();
   #consuming: Promise<Consumer | undefined> | undefined;
   #outageLogged = false;
   #closed = false;
@@ -40,7 +41,19 @@ export class Broker {
   }
 
   /** Never fails. A packet that cannot be sent is lost, like any other that the broker loses. */
-  async publish(packet: Packet): Promise<void> {
+  publish(packet: Packet): Promise<void> {
+    return new Promise((resolve) => {
+      const done = (): void => {
+        this.#publishing.delete(done);
+        resolve();
+      };
+      this.#publishing.add(done);
+      void this.#publish(packet).then(done);
+    });
+  }
+
+  async #publish(packet: Packet): Promise<void> {
+    if (this.#closed) return;
     try {
       if (await this.#wouldPileUp(packet)) return;
       const startedAtMs = performance.now();
@@ -56,6 +69,8 @@ export class Broker {
   close(): void {
     this.#closed = true;
     this.up = false;
+    // A closed pool never answers those who were waiting for a connection, and each would block its lane for ever.
+    for (const done of this.#publishing) done();
     const consumerClosed = this.#consuming?.then((consumer) => consumer?.close(true));
     void Promise.allSettled([consumerClosed, ...[...this.#inboxes.values()].map((inbox) => inbox.close())]).then(() =>
       this.#backend.close(),
