@@ -2,7 +2,7 @@ import type { NodeId } from '../../../shared/model/network.ts';
 import type { Bounds } from '../../../shared/sim/explorer/bounds.ts';
 import { fairWeather } from '../../../shared/sim/scheduler.ts';
 import type { Criterion, Story } from './criterion.ts';
-import { debits, fewTransfers, five, oneCredit, oneDebit, ten, transfersSettle } from './transfers.ts';
+import { debits, fewTransfers, five, loseFirstCredit, oneCredit, oneDebit, ten, transfersSettle } from './transfers.ts';
 
 const ignores = ['conservation', 'status'] as const;
 
@@ -70,10 +70,7 @@ export const ordering: Criterion[] = [
     ignores,
     stories: [
       (scheduler) => {
-        scheduler.apply({ type: 'cut', node: 'B' });
-        scheduler.call(ten);
-        scheduler.runFor(50);
-        scheduler.apply({ type: 'wipe-broker' });
+        loseFirstCredit(scheduler);
         scheduler.call(five);
         scheduler.runFor(50);
       },

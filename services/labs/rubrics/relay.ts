@@ -1,7 +1,7 @@
 import { type Call, transfer } from '../../../shared/sim/calls.ts';
 import type { Scheduler } from '../../../shared/sim/scheduler.ts';
 import { type Criterion, callInTurn, losePacketsTo, type Story } from './criterion.ts';
-import { fewTransfers, oneCredit, ten, transfersSettle } from './transfers.ts';
+import { fewTransfers, loseFirstCredit, oneCredit, ten, transfersSettle } from './transfers.ts';
 
 function many(count: number): Call[] {
   return Array.from({ length: count }, (_, index) => transfer(`t${index + 1}`, 'A1', 'A2', 1_00n));
@@ -55,14 +55,7 @@ export const relay: Criterion[] = [
   {
     name: 'The broker can be wiped',
     points: 15,
-    stories: [
-      (scheduler) => {
-        scheduler.apply({ type: 'cut', node: 'B' });
-        scheduler.call(ten);
-        scheduler.runFor(50);
-        scheduler.apply({ type: 'wipe-broker' });
-      },
-    ],
+    stories: [loseFirstCredit],
     storms: { calls: fewTransfers, faults: ['wipe-broker', 'partition'] },
   },
   {

@@ -1,5 +1,6 @@
 import type { Cents } from '../../../shared/model/money.ts';
 import { type Call, transfer } from '../../../shared/sim/calls.ts';
+import type { Scheduler } from '../../../shared/sim/scheduler.ts';
 import { type Criterion, oneByOne } from './criterion.ts';
 
 export const ten = transfer('t1', 'A1', 'A2', 10_00n);
@@ -19,6 +20,14 @@ export function fewTransfers(amount: () => Cents): Call[] {
     transfer('t3', 'A2', 'A1', amount()),
     transfer('t4', 'A1', 'A2', amount()),
   ];
+}
+
+/** The broker is wiped while the credit of a transfer waits there for B. */
+export function loseFirstCredit(scheduler: Scheduler): void {
+  scheduler.apply({ type: 'cut', node: 'B' });
+  scheduler.call(ten);
+  scheduler.runFor(50);
+  scheduler.apply({ type: 'wipe-broker' });
 }
 
 /** Every lab's first criterion must pass before any other counts. So doing nothing scores nothing. */
