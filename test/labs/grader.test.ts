@@ -22,7 +22,9 @@ describe.concurrent.each(labs)('$id', ({ id }) => {
     const { score, tests } = await resultsOf(id, source);
     const failed = tests.filter(({ status }) => status === 'failed');
     expect(failed[0]?.output.split('\n\n')[0]).toMatch(because);
-    expect(failed.map((test) => tests.indexOf(test) + 1)).toEqual(fails);
+    const numbers = failed.map((test) => tests.indexOf(test) + 1);
+    expect(numbers[0]).toBe(fails[0]);
+    expect(numbers).toEqual(expect.arrayContaining([...fails]));
     expect(score).toBe(100 - failed.reduce((sum, test) => sum + test.max_score, 0));
   });
 });

@@ -1,7 +1,7 @@
-import type { Cents } from '../../../shared/model/money.ts';
+import { type Cents, formatCents } from '../../../shared/model/money.ts';
 import { type Call, closing, transfer } from '../../../shared/sim/calls.ts';
 import { faultKinds } from '../../../shared/sim/storm.ts';
-import { type Criterion, oneByOne } from './criterion.ts';
+import { type Criterion, callInTurn, oneByOne, type Story } from './criterion.ts';
 import { fewTransfers, five, ten, transfersSettle } from './transfers.ts';
 
 const carolPays = (id: string, amount: Cents): Call => transfer(id, 'carol', 'dave', amount);
@@ -15,6 +15,13 @@ function heldTransfers(amount: () => Cents): Call[] {
     carolPays('t5', amount()),
   ];
 }
+
+const beyondTheBalance: Story = (scheduler, complain) => {
+  callInTurn(scheduler, [transfer('t1', 'A1', 'A2', 150_00n, 'holding')]);
+  const balance = scheduler.world.ledgers.of('A').accounts.get('A1')?.balance ?? 0n;
+  if (balance >= 0n) return;
+  complain(`A1 held 100.00 and paid 150.00 by the holding route, which left it at ${formatCents(balance)}.`);
+};
 
 const onlyTheOutcome = ['conservation', 'status', 'funds'] as const;
 
@@ -35,10 +42,10 @@ export const holding: Criterion[] = [
     stories: [oneByOne(carolPays('t1', 60_00n)), oneByOne(carolPays('t1', 50_01n), carolPays('t2', 10_00n))],
   },
   {
-    name: 'The last cent and an overdraft both count as funds',
+    name: 'The last cent counts as funds, and an overdraft does not',
     points: 15,
     ignores: onlyTheOutcome,
-    stories: [oneByOne(carolPays('t1', 50_00n)), oneByOne(transfer('t1', 'A1', 'A2', 150_00n, 'holding'))],
+    stories: [oneByOne(carolPays('t1', 50_00n)), beyondTheBalance],
   },
   {
     name: 'The payee is paid only with money that has been taken',

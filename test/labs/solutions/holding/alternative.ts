@@ -17,8 +17,8 @@ export const onRefused = step(-1n, 0n);
 export const onRelease = step(0n, -1n, 'credit', 'to');
 
 export const onDebit: Step = (books, payment) => {
-  const { balance, overdraft, closed } = books.account(payment.from);
-  if (closed || (balance - payment.amount < 0n && !overdraft)) {
+  const { balance, closed } = books.account(payment.from);
+  if (closed || balance - payment.amount < 0n) {
     return books.enqueue(books.clearing, { ...payment, kind: 'refused' });
   }
   books.enqueue(books.clearing, { ...payment, kind: 'confirmed' });

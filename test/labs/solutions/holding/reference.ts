@@ -7,7 +7,7 @@ export function onRequest(books: Books, payment: Payment): void {
 
 export function onDebit(books: Books, payment: Payment): void {
   const payer = books.account(payment.from);
-  const funded = payer.overdraft || payer.balance >= payment.amount;
+  const funded = payer.balance >= payment.amount;
   if (funded) books.post(payment.from, -payment.amount);
   books.enqueue(books.clearing, { kind: funded ? 'confirmed' : 'refused', ...payment });
 }
