@@ -99,6 +99,7 @@ export const atm: Criterion[] = [
   {
     name: 'Cash is debited once when an approval comes late, whatever fails',
     points: 20,
+    stories: [offline(take('w1', 60_00n), 'restart', take('w2', 70_00n))],
     explorations: [
       { calls: [take('w1', 60_00n)], faultsAt: ['ATM1'], bounds: { earlyTimers: 1, crashes: 1, faults: 1 } },
     ],
