@@ -67,10 +67,8 @@ function parseKinds(typed: string): FaultKind[] {
 }
 
 function chooseKinds({ faults, servers, kills }: ChaosOptions): FaultKind[] {
-  const obstacleTo = (kind: FaultKind): string | undefined => {
-    if (serverFaultKinds.includes(kind) && !servers) return `The fault ${kind} needs --servers.`;
-    return kind === 'pause' && process.platform === 'win32' ? 'Windows cannot pause a process.' : undefined;
-  };
+  const obstacleTo = (kind: FaultKind): string | undefined =>
+    serverFaultKinds.includes(kind) && !servers ? `The fault ${kind} needs --servers.` : undefined;
   const kinds = faults ?? faultKinds.filter((kind) => !obstacleTo(kind));
   const obstacle = kinds.map(obstacleTo).find(Boolean);
   if (obstacle) throw new Refusal(obstacle);
