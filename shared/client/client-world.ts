@@ -1,7 +1,8 @@
-import { type Cents, formatCents } from '../model/money.ts';
+import { formatCents } from '../model/money.ts';
 import type { World } from '../scenario/world.ts';
+import { centsOf } from './amounts.ts';
 import type { Client } from './client.ts';
-import { ApiError } from './errors.ts';
+import { blankIfUnknown } from './errors.ts';
 
 /** A scenario's world over the HTTP API. How long to wait for settlement is the caller's choice. */
 export function clientWorld(client: Client, settle: () => Promise<unknown>): World {
@@ -19,14 +20,4 @@ export function clientWorld(client: Client, settle: () => Promise<unknown>): Wor
     restarts: async (id) => (await client.state()).nodes.find((node) => node.id === id)?.restarts,
     audit: async () => (await client.audit()).violations.map(({ message }) => message),
   };
-}
-
-/** Reads an amount as the API gives it: signed, with two decimals. */
-export function centsOf(money: string): Cents {
-  return BigInt(money.replace('.', ''));
-}
-
-export function blankIfUnknown(error: unknown): undefined {
-  if (error instanceof ApiError && error.status === 404) return undefined;
-  throw error;
 }

@@ -27,3 +27,9 @@ export class ConnectionError extends Error {
     this.refused = cause?.code === 'ECONNREFUSED';
   }
 }
+
+/** For `catch`, where something that does not exist should leave a blank. */
+export function blankIfUnknown(error: unknown): undefined {
+  if (error instanceof ApiError && error.status === 404) return undefined;
+  throw error;
+}

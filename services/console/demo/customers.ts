@@ -1,3 +1,4 @@
+import { centsOf } from '../../../shared/client/amounts.ts';
 import type { Client } from '../../../shared/client/client.ts';
 import type { Cents } from '../../../shared/model/money.ts';
 import type { AccountId, NetworkDefinition, NodeId } from '../../../shared/model/network.ts';
@@ -15,10 +16,9 @@ export interface Customer {
 /** A few open accounts of each bank, in the order of the banks, as they stand now. */
 export async function findCustomers(client: Client, { banks }: NetworkDefinition): Promise<Customer[]> {
   const pages = await Promise.all(banks.map((bank) => client.accounts({ bank, limit: customersPerBank })));
-  const cents = (amount: string): Cents => BigInt(amount.replace('.', ''));
   return pages
     .flatMap((page) => page.accounts)
     .flatMap(({ id, bank, overdraft, closed, opening, balance }) =>
-      closed || balance === null ? [] : [{ id, bank, overdraft, opening: cents(opening), balance: cents(balance) }],
+      closed || balance === null ? [] : [{ id, bank, overdraft, opening: centsOf(opening), balance: centsOf(balance) }],
     );
 }

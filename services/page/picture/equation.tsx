@@ -1,7 +1,7 @@
 import { CircleCheck, CircleHelp, TriangleAlert } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Totals } from '../../../shared/api/live.ts';
-import { centsOf } from '../../../shared/client/client-world.ts';
+import { centsOf } from '../../../shared/client/amounts.ts';
 import { dollars, plural } from '../format.ts';
 
 const verdicts = {

@@ -1,5 +1,5 @@
 import type { NetworkHappening, Picture, PicturedMessage, PicturedQueue } from '../../../shared/api/live.ts';
-import { centsOf } from '../../../shared/client/client-world.ts';
+import { centsOf } from '../../../shared/client/amounts.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 
 export type Happening =

@@ -1,7 +1,7 @@
 import { Banknote, Bomb, DatabaseZap, Landmark, Pause, RotateCw, Scissors, Skull, WifiOff } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
 import type { PicturedAccount, PicturedNode } from '../../../shared/api/live.ts';
-import { centsOf } from '../../../shared/client/client-world.ts';
+import { centsOf } from '../../../shared/client/amounts.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import { dollars, nodeName, plural, signedDollars } from '../format.ts';
 import { type Mark, marksAt } from './marks.ts';

@@ -1,5 +1,6 @@
+import { centsOf } from '../../../../shared/client/amounts.ts';
 import type { Client } from '../../../../shared/client/client.ts';
-import { blankIfUnknown, centsOf } from '../../../../shared/client/client-world.ts';
+import { blankIfUnknown } from '../../../../shared/client/errors.ts';
 import { formatCents } from '../../../../shared/model/money.ts';
 import type { AccountId, AccountOpening } from '../../../../shared/model/network.ts';
 import type { Scenario, Step } from '../../../../shared/scenario/scenario.ts';
