@@ -1,5 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
+import { refuseMalformedToken } from '../../shared/api/token.ts';
 import { Client } from '../../shared/client/client.ts';
 import { ConnectionError } from '../../shared/client/errors.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
@@ -25,7 +26,7 @@ export function clientCommand(program: Command, name: string): Command {
 
 export function connect({ url: typed, token, retry }: ConnectOptions): Client {
   const url = consoleUrl(typed);
-  if (token && !/^[!-~]+$/.test(token)) throw new Refusal('A token is printable ASCII with no spaces.');
+  if (token) refuseMalformedToken(token);
   // Node would optimise fetch's WebAssembly parser before it exits, which costs more than the few requests do.
   setFlagsFromString('--liftoff-only');
   let warned = false;

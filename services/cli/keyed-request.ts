@@ -1,7 +1,7 @@
 import { Option } from 'commander';
+import { keyPattern, keyRule } from '../../shared/api/key-header.ts';
 import { newKey } from '../../shared/client/client.ts';
 import { ApiError, ConnectionError } from '../../shared/client/errors.ts';
-import { limits } from '../../shared/model/limits.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
 
 export function keyOption(): Option {
@@ -14,9 +14,7 @@ export async function withKey<Result>(
   send: (key: string) => Promise<Result>,
 ): Promise<Result> {
   const key = typed ?? newKey();
-  if (!/^[ -~]+$/.test(key) || key.length > limits.maxKeyLength) {
-    throw new Refusal(`A key is 1 to ${limits.maxKeyLength} printable ASCII characters.`);
-  }
+  if (!keyPattern.test(key)) throw new Refusal(`A key is ${keyRule}.`);
   try {
     return await send(key);
   } catch (error) {

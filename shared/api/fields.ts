@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { limits } from '../model/limits.ts';
 import { type Cents, formatCents, parseCents } from '../model/money.ts';
-import { fromKeyHeader } from './key-header.ts';
+import { fromKeyHeader, keyPattern, keyRule } from './key-header.ts';
 
 // The schemas in this folder are the one source of validation, of types and of the OpenAPI document.
 
@@ -35,10 +35,7 @@ export const openingBalance = amountBetween(0n, limits.maxOpeningCents).meta({ e
 /** An amount on its way out. */
 export const money = z.string().meta({ description: 'Two decimals', examples: ['90.00'] });
 
-export const key = text.regex(
-  new RegExp(`^[ -~]{1,${limits.maxKeyLength}}$`),
-  `must be 1 to ${limits.maxKeyLength} printable ASCII characters`,
-);
+export const key = text.regex(keyPattern, `must be ${keyRule}`);
 
 export const keyHeader = text.transform(fromKeyHeader).pipe(key);
 

@@ -1,3 +1,8 @@
+import { limits } from '../model/limits.ts';
+
+export const keyPattern = new RegExp(`^[ -~]{1,${limits.maxKeyLength}}$`);
+export const keyRule = `1 to ${limits.maxKeyLength} printable ASCII characters`;
+
 // The IETF draft writes an Idempotency-Key as a quoted string. Most clients send it bare.
 
 export function toKeyHeader(key: string): string {

@@ -1,3 +1,4 @@
+import { refuseMalformedToken } from '../api/token.ts';
 import { Refusal } from '../model/refusal.ts';
 import { isLoopback } from './guards.ts';
 
@@ -6,7 +7,7 @@ export function refuseOpenListening(host: string, token: string | undefined): vo
   if (token === undefined && !isLoopback(host)) {
     throw new Refusal(`Listening on ${host} would let other machines move money. Set a token, or use 127.0.0.1.`);
   }
-  if (token !== undefined && !/^[!-~]+$/.test(token)) throw new Refusal('A token is printable ASCII with no spaces.');
+  if (token !== undefined) refuseMalformedToken(token);
 }
 
 export function refuseToListen(error: NodeJS.ErrnoException, host: string, port: number): never {
