@@ -5,7 +5,7 @@ import { findAtm, type Network, type NodeId, nodesOf, queuesOf } from '../model/
 import { text } from './fields.ts';
 import { didYouMean, noSuch } from './suggest.ts';
 
-export const faultTypes = [...nodeFaultTypes, 'crash-at', ...misdeliveryTypes, 'wipe-broker'] as const;
+const faultTypes = [...nodeFaultTypes, 'crash-at', ...misdeliveryTypes, 'wipe-broker'] as const;
 
 function notOneOf(typed: unknown, known: readonly string[]): string {
   const suggestion = typeof typed === 'string' ? didYouMean(typed, known) : '';

@@ -5,7 +5,7 @@ import { transferView } from './transfers.ts';
 const queuePosition = z.object({ queue: z.string(), seq: z.number(), kind: z.string() });
 
 /** One local transaction. */
-export const timelineStep = z.object({
+const timelineStep = z.object({
   node: z.string(),
   at: z.string().meta({ description: "By the clock of that node's database" }),
   action: z.enum(['accepted', 'debited', 'credited', 'refused', 'confirmed', 'released', 'bounced', 'refunded']),

@@ -2,7 +2,7 @@ import { type Cents, formatCents } from '../model/money.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
 
 /** Causes come before their effects: a restored database breaks nearly every later check too. */
-export const violationKinds = [
+const violationKinds = [
   'diverged',
   'transfer',
   'withdrawal',

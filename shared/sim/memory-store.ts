@@ -168,7 +168,7 @@ export class MemoryStore {
 }
 
 /** The transfer or withdrawal that a message is about, as entries name it. */
-export function referenceOf(message: Message): string | null {
+function referenceOf(message: Message): string | null {
   if ('atm' in message) return withdrawalReference(message);
   return 'id' in message ? message.id : null;
 }

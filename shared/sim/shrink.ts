@@ -4,7 +4,7 @@ import type { Program } from './program.ts';
 import { type Failure, replay } from './replay.ts';
 
 /** In moves replayed. It is a count and not a time, so the result is the same on every machine. */
-export const defaultShrinkEffort = 600_000;
+const defaultShrinkEffort = 600_000;
 
 const startingMoves = 30;
 const maxCallsToExplore = 3;

@@ -14,7 +14,7 @@ export function printError(text: string): void {
   printNote(`error: ${text}`);
 }
 
-export function printJson(value: unknown): void {
+function printJson(value: unknown): void {
   print(JSON.stringify(value, null, 2).replace(/[^\n -~]+/g, terminalSafe));
 }
 

@@ -2,8 +2,6 @@ import type { Books } from '../../model/books.ts';
 import type { NodeId } from '../../model/network.ts';
 import type { Standing, Transfer } from '../../model/records.ts';
 
-export type { Standing };
-
 /** The answer to the request that made a transfer, and so to every repeat of it. */
 export function firstStanding({ refusal, route }: Transfer): Standing {
   if (refusal) return { status: 'refused', reason: refusal };

@@ -43,7 +43,7 @@ export function settleWithdrawal(books: Books, message: AtmMessage): void {
 }
 
 /** The cash cannot be called back, so the debit always posts. An overdraft is made up for by a penalty. */
-export function postOfflineWithdrawal(books: Books, cashing: Cashing): void {
+function postOfflineWithdrawal(books: Books, cashing: Cashing): void {
   const reference = withdrawalReference(cashing);
   const penalty = books.network.overdraftPenalty;
   books.post(cashing.account, -cashing.amount, 'withdrawal', reference);

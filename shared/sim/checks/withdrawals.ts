@@ -31,7 +31,7 @@ export function checkWithdrawals(ledgers: Ledgers, commit: Commit): void {
 }
 
 /** The entries of one kind on the customer's account. */
-export function chargesOf(ledgers: Ledgers, withdrawal: Withdrawal, kind: EntryKind): Entry[] {
+function chargesOf(ledgers: Ledgers, withdrawal: Withdrawal, kind: EntryKind): Entry[] {
   const entries = ledgers.of(withdrawal.bank).entriesAbout(withdrawalReference(withdrawal));
   return entries.filter((entry) => entry.kind === kind && entry.account === withdrawal.account);
 }

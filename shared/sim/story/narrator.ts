@@ -13,7 +13,7 @@ import { describeCall, describeOutcome, describePacket } from './wording.ts';
 type Line = Omit<TraceStep, 'state'>;
 
 /** Keeps the story of a run that never ends, or of a long one that passed, to a size that a page can show. */
-export const maxTraceSteps = 2_000;
+const maxTraceSteps = 2_000;
 
 /** Tells a run in numbered steps, up to the violation. Reads, probes and answers appear only if a fault hits them. */
 export class Narrator implements Observer {

@@ -22,7 +22,7 @@ export function describeOutcome(outcome: AnyOutcome): string {
   return `${record.id} ${record.closed ? 'closed' : 'opened'}${again}`;
 }
 
-export function describeMessage(message: Message): string {
+function describeMessage(message: Message): string {
   if (message.kind === 'receipt') return `receipt through ${message.through}`;
   if ('atm' in message) return `${message.kind} ${message.id}`;
   if ('account' in message) return `${message.kind} ${message.account}`;
