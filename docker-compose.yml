@@ -20,8 +20,7 @@ x-environment: &environment
   # Made up at the first start. Nodes and their keepers refuse every request without it.
   QUEUEBANK_TOKEN_FILE: secrets/token
 
-x-queuebank: &queuebank
-  # Every service builds the same layers, so the work is done once.
+x-queuebank: &queuebank # Every service builds the same layers, so the work is done once.
   build: { context: ., dockerfile: infra/Dockerfile }
   init: true
   restart: unless-stopped

@@ -55,6 +55,7 @@ export class RunningNode {
       publish: (packet) => this.#publish(packet),
       reach: (points) => faults.reach(points),
       hold: (chore) => faults.pacer.hold(chore),
+      waitingCallers: () => this.watchers.size,
       committed: (purpose, changes) => {
         events.committed(purpose, changes);
         if (purpose !== 'submit') this.watchers.wake();

@@ -26,6 +26,10 @@ export class Watchers {
     this.#read = read;
   }
 
+  get size(): number {
+    return this.#watchers.size;
+  }
+
   /** The books as they stand once `done` holds, or when the time is up. */
   until(needs: KeyedNeeds, done: (books: Books) => boolean, waitMs: number): Promise<Books> {
     return new Promise((resolve, reject) => {

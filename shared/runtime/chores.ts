@@ -3,10 +3,10 @@ import type { NodeId } from '../model/network.ts';
 import { carriesMessages, type Packet } from '../model/packets.ts';
 import { type Chore, choreKey } from '../model/tasks.ts';
 
-/** A range this long shows that the queue is busy. */
+// A range costs both ends a job and a commit however short it is. So a busy queue gathers before its next:
+// a millisecond for each message of its last range that no caller is waiting for.
 const busyRangeMessages = 8;
-/** A range costs both ends a job and a commit however short it is, so a busy queue gathers between them. */
-const gatherMs = 25;
+const maxGatherMs = 100;
 
 type Run = (chore: Chore, started: () => void) => Promise<void>;
 
@@ -15,11 +15,13 @@ export class Chores {
   readonly #run: Run;
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #waiting = new Set<string>();
-  readonly #gatherUntilMs = new Map<NodeId, number>();
+  readonly #waitingCallers: () => number;
+  readonly #lastRanges = new Map<NodeId, { atMs: number; messages: number }>();
   #stopped = false;
 
-  constructor(run: Run) {
+  constructor(run: Run, waitingCallers: () => number) {
     this.#run = run;
+    this.#waitingCallers = waitingCallers;
   }
 
   schedule(chore: Chore, afterMs: number): void {
@@ -27,8 +29,7 @@ export class Chores {
     const key = choreKey(chore);
     clearTimeout(this.#timers.get(key));
     this.#timers.delete(key);
-    const gatherUntilMs = chore.type === 'relay' ? (this.#gatherUntilMs.get(chore.peer) ?? 0) : 0;
-    const delayMs = Math.max(afterMs, gatherUntilMs - performance.now());
+    const delayMs = Math.max(afterMs, chore.type === 'relay' ? this.#gatherLeftMs(chore.peer) : 0);
     if (delayMs < 1) this.#start(chore, key);
     else
       this.#timers.set(
@@ -44,14 +45,18 @@ export class Chores {
 
   noteSent(packet: Packet): void {
     if (!carriesMessages(packet)) return;
-    const { length } = packet.messages;
-    const gather = length >= busyRangeMessages && length < limits.maxRangeMessages / 2;
-    this.#gatherUntilMs.set(packet.to, gather ? performance.now() + gatherMs : 0);
+    this.#lastRanges.set(packet.to, { atMs: performance.now(), messages: packet.messages.length });
   }
 
   stop(): void {
     this.#stopped = true;
     for (const timer of this.#timers.values()) clearTimeout(timer);
+  }
+
+  #gatherLeftMs(peer: NodeId): number {
+    const last = this.#lastRanges.get(peer);
+    if (!last || last.messages < busyRangeMessages || last.messages >= limits.maxRangeMessages / 2) return 0;
+    return last.atMs + Math.min(maxGatherMs, last.messages - this.#waitingCallers()) - performance.now();
   }
 
   #start(chore: Chore, key: string): void {

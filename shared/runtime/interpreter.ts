@@ -22,6 +22,8 @@ export interface Surroundings {
   /** Does not return if a crash is armed at one of these points. */
   reach(points: readonly CrashPoint[]): Promise<void> | undefined;
   committed(purpose: Purpose, changes: Changes): void;
+  /** How many callers are waiting for something to settle. */
+  waitingCallers(): number;
   /** In slow motion, resolves when the chore may start. */
   hold?(chore: Chore): Promise<void> | undefined;
 }
@@ -31,10 +33,13 @@ type Reply = (outcomes: readonly AnyOutcome[]) => void;
 /** Runs handlers for real: their effects go to PostgreSQL, to the broker and to timers. */
 export class Interpreter {
   readonly node: Node;
-  readonly chores = new Chores((chore, started) => {
-    const run = (): Promise<void> => this.#run(chore, undefined, started);
-    return this.#world.hold?.(chore)?.then(run) ?? run();
-  });
+  readonly chores = new Chores(
+    (chore, started) => {
+      const run = (): Promise<void> => this.#run(chore, undefined, started);
+      return this.#world.hold?.(chore)?.then(run) ?? run();
+    },
+    () => this.#world.waitingCallers(),
+  );
   readonly #protocol: Protocol;
   readonly #world: Surroundings;
   readonly #lanes = new Lanes();

@@ -119,6 +119,12 @@ export class Database {
   #queryOn(client: pg.PoolClient): Query {
     return async <Row>(sql: string | Statement, values: unknown[] = []) => {
       const config = typeof sql === 'string' ? { text: sql } : this.#embedded ? { text: sql.text } : sql;
+      // Statements sent in the same tick leave in one write, which wakes the server once.
+      const socket = client.connection.stream;
+      if (socket.writableCorked === 0) {
+        socket.cork();
+        process.nextTick(() => socket.uncork());
+      }
       const { rows } = await client.query({ ...config, values }).catch(rethrowOutage);
       return rows as Row[];
     };
