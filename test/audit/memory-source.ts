@@ -10,14 +10,13 @@ export function memorySource(sampled: MemoryStore, now = sampled): AuditSource {
     snapshot(withDetails): Snapshot {
       const accounts = [...sampled.accounts.values()];
       const dispensed = [...sampled.withdrawals.values()].filter(({ status }) => status === 'dispensed');
-      const advances = sampled.log.flatMap(({ advanced }) => advanced);
       return {
         ...sampled.node,
         links: sampled.links,
         accountCount: accounts.length,
         balanceTotal: sum(accounts.map(({ balance }) => balance)),
         openingTotal: sum([...sampled.listings.values()].map(({ opening }) => opening)),
-        details: withDetails ? { accounts, strayEntries: [], dispensed, advances } : undefined,
+        details: withDetails ? { accounts, strayEntries: [], dispensed, advances: sampled.advances } : undefined,
       };
     },
     entries: (after, through) => between(now.entries, after, through),
