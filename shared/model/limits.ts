@@ -1,4 +1,4 @@
-/** Every bound on input, memory and time that the protocol and its API promise. */
+/** The bounds on requests, groups and queues that the protocol and its API promise. */
 export const limits = {
   maxTransferCents: 100_000_000_000n,
   maxOpeningCents: 100_000_000_000_000n,

@@ -16,7 +16,7 @@ import { randomTransfers } from './rig/workload.ts';
 const { values: options } = parseArgs({
   options: {
     rounds: { type: 'string', default: '3' },
-    seconds: { type: 'string', default: '5' },
+    seconds: { type: 'string', default: '4' },
     chart: { type: 'string', default: 'docs/images/throughput.svg' },
   },
 });

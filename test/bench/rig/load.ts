@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Pool } from 'undici';
+import { Client } from 'undici';
 
 /** Runs `callers` closed loops. `send` resolves to how many transfers were accepted. */
 export async function drive({ callers, send, seconds = Infinity, transfers = Infinity }) {
@@ -31,12 +31,15 @@ export async function until(condition) {
 
 /** The same client for every system. It uses undici's lowest level, since it shares the cores with them. */
 export function httpSender(url, connections = 64) {
-  const pool = new Pool(url, { connections });
+  // undici's own pool searches all its connections for each request.
+  const clients = Array.from({ length: connections }, () => new Client(url));
+  const idle = [...clients];
   const post = (path, headers, body) =>
     new Promise((resolve, reject) => {
       const chunks = [];
       let status = 0;
-      pool.dispatch(
+      const client = idle.pop() ?? clients[0];
+      client.dispatch(
         { method: 'POST', path, headers: ['content-type', 'application/json', ...headers], body },
         {
           onRequestStart() {},
@@ -44,7 +47,10 @@ export function httpSender(url, connections = 64) {
             status = code;
           },
           onResponseData: (_controller, chunk) => chunks.push(chunk),
-          onResponseEnd: () => resolve({ status, body: Buffer.concat(chunks) }),
+          onResponseEnd() {
+            idle.push(client);
+            resolve({ status, body: Buffer.concat(chunks) });
+          },
           onResponseError: (_controller, error) => reject(error),
         },
       );
@@ -63,6 +69,6 @@ export function httpSender(url, connections = 64) {
       accepted(await post('/v1/transfers', ['idempotency-key', id], JSON.stringify({ from, to, amount, route })), 1),
     batch: (next, size) => prepareBatch(next, size)(),
     prepareBatch,
-    close: () => pool.close(),
+    close: () => Promise.all(clients.map((client) => client.close())),
   };
 }
