@@ -31,6 +31,8 @@ const batches = (next) => (system) => ({ callers: 8, send: () => system.http.bat
 await withServers(async (servers) => {
   const twoPhase = servers.defer(await startBaseline(servers, 'twophase'));
   const textbook = servers.defer(await startBaseline(servers, 'textbook'));
+  // Like the baselines, it lives through all rounds: V8 takes several seconds of requests to optimise a process.
+  const queuebank = servers.defer(await startQueuebank(servers));
   const inProcess = servers.defer(twoPhaseCommit(servers.postgresUrl));
   const callInProcess = async () => {
     const request = direct();
@@ -38,7 +40,8 @@ await withServers(async (servers) => {
     return 1;
   };
 
-  // `against` names the row that a ratio is taken to. A row with no `system` gets a new queuebank each round.
+  // `against` names the row that a ratio is taken to. A row with no `system` gets a new queuebank each round,
+  // since its audit would otherwise take longer every time.
   const rows = [
     { id: 'textbook', name: 'Textbook outbox, HTTP', system: textbook, load: singles(direct), against: '2pc-http' },
     { id: '2pc-http', name: 'Two-phase commit, HTTP', system: twoPhase, load: singles(direct) },
@@ -48,13 +51,13 @@ await withServers(async (servers) => {
       system: twoPhase,
       load: () => ({ callers: 64, send: callInProcess }),
     },
-    { id: 'single', name: 'queuebank, single requests', load: singles(direct), against: '2pc-http' },
-    { name: 'queuebank, single requests, holding route', load: singles(holding), against: 'single' },
-    { name: 'queuebank, single requests, one hot pair', load: singles(hot), against: 'single' },
+    { id: 'single', name: 'queuebank, single requests', system: queuebank, load: singles(direct), against: '2pc-http' },
+    { name: 'queuebank, single requests, holding route', system: queuebank, load: singles(holding), against: 'single' },
+    { name: 'queuebank, single requests, one hot pair', system: queuebank, load: singles(hot), against: 'single' },
     { id: 'batch', name: 'queuebank, batches of 2,000', load: batches(direct), against: '2pc' },
     { name: 'queuebank, batches, holding route', load: batches(holding), against: 'batch' },
     { name: 'queuebank, batches, one hot pair', load: batches(hot), against: 'batch' },
-  ].map((row) => ({ ...row, ours: !row.system, runs: [] }));
+  ].map((row) => ({ ...row, ours: row.name.startsWith('queuebank'), runs: [] }));
 
   for (let round = 1; round <= rounds; round++) {
     for (const row of rows) {
@@ -66,7 +69,7 @@ await withServers(async (servers) => {
         row.runs.push(await settledRate(system, { ...row.load(system), seconds }));
         await system.check();
       } finally {
-        if (row.ours) await system.close();
+        if (!row.system) await system.close();
       }
       console.error(`round ${round} of ${rounds}: ${row.name}: ${whole(row.runs.at(-1).perSecond)}`);
     }
@@ -90,8 +93,6 @@ await withServers(async (servers) => {
   );
   await writeFile(options.chart, barChart(rows));
 
-  const queuebank = servers.defer(await startQueuebank(servers));
-  await settledRate(queuebank, { callers: 2, send: () => queuebank.http.one(direct()), seconds });
   const idle = [textbook, queuebank].map((system) => ({ system, latenciesMs: [] }));
   for (let round = 1; round <= rounds; round++) {
     for (const { system, latenciesMs } of idle) latenciesMs.push(...(await idleLatenciesMs(system, 100)));
