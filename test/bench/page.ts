@@ -9,7 +9,7 @@ import { randomTransfers } from './rig/workload.ts';
 // What an open page costs at full load. The stream alone is a browser on another machine.
 
 const { values: options } = parseArgs({
-  options: { rounds: { type: 'string', default: '3' }, seconds: { type: 'string', default: '8' } },
+  options: { rounds: { type: 'string', default: '3' }, seconds: { type: 'string', default: '5' } },
 });
 const [rounds, seconds] = [Number(options.rounds), Number(options.seconds)];
 
@@ -43,17 +43,19 @@ await withServers(async (servers) => {
   const rows = [];
   for (const [loadName, load] of Object.entries(loads)) {
     const rates = new Map(Object.keys(watchers).map((name) => [name, []]));
+    // One warm network for all, since a new one speeds up by more than a page costs.
+    const system = await startQueuebank(servers);
+    await settledRate(system, { ...load(system.http), seconds: 8 });
     for (let round = 0; round < rounds; round += 1) {
-      // A new network each time, since a larger database is a slower one.
       for (const [name, watch] of Object.entries(watchers)) {
-        const system = await startQueuebank(servers);
         const stop = await watch(system.consoleUrl);
-        await settledRate(system, { ...load(system.http), seconds: 2 });
+        // The console goes on watching for three seconds after a page has closed.
+        await settledRate(system, { ...load(system.http), seconds: 3 });
         rates.get(name).push((await settledRate(system, { ...load(system.http), seconds })).perSecond);
         await stop();
-        await system.close();
       }
     }
+    await system.close();
     for (const [name, measured] of rates) {
       const cost = 1 - median(measured) / median(rates.get('No page'));
       rows.push([
