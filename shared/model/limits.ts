@@ -7,7 +7,7 @@ export const limits = {
   maxMemoLength: 500,
   maxBatchTransfers: 10_000,
   maxBatchBodyBytes: 16 * 1024 * 1024,
-  /** Of all the batches that the console holds at one time. The next one is turned away. */
+  /** Of all the batches that the console, or the clearing bank, holds at one time. The next one is turned away. */
   maxOpenBatchBytes: 128 * 1024 * 1024,
   /** Requests that the console has passed on to one node and that still wait for their answer. */
   maxForwardedRequests: 4_096,
