@@ -4,7 +4,10 @@ import { createLogger } from '../../shared/runtime/logger.ts';
 
 const add = vi.hoisted(() => vi.fn(() => new Promise(() => {})));
 vi.mock('../../shared/runtime/broker/backend.ts', () => ({
-  openBackend: () => ({ inbox: () => ({ add, close: async () => {} }), close: () => {} }),
+  openBackend: () => ({
+    inbox: () => ({ add, waitUntilReady: async () => {}, close: async () => {} }),
+    close: () => {},
+  }),
 }));
 
 test('a publish that the broker never answers ends when the node is cut off', { timeout: 10_000 }, async () => {

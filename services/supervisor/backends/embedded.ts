@@ -53,7 +53,7 @@ export async function openEmbedded(home: string, nodes: readonly NodeId[]): Prom
 }
 
 /** Once, here, so that no node has to when it starts or restarts. */
-async function migrateBroker(url: string): Promise<void> {
+export async function migrateBroker(url: string): Promise<void> {
   const { runMigrations } = await import('bullmq');
   const client = new pg.Client(url).on('error', () => {});
   await client.connect();

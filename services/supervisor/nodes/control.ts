@@ -17,8 +17,8 @@ export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper
   async function inject(fault: Fault): Promise<void> {
     if (fault.type === 'wipe-broker') {
       // BullMQ is slow to load, and a supervisor has little other use for it.
-      const { wipeBroker } = await import('../../../shared/runtime/broker/wipe.ts');
-      return wipeBroker(facts.broker, nodesOf(facts.definition));
+      const { dropJobs } = await import('../../../shared/runtime/broker/wipe.ts');
+      return dropJobs(facts.broker, nodesOf(facts.definition));
     }
     if ('node' in fault) return keeperOf(fault.node).inject(fault);
     // Jobs are misdelivered where they are published.

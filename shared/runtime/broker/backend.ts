@@ -7,7 +7,10 @@ import type { BrokerSettings } from '../node-process.ts';
 
 // Each node has one BullMQ queue, its inbox. This file is all that differs between Redis and PostgreSQL.
 
-export type Inbox = Pick<Queue<JobData>, 'add' | 'getActive' | 'getWaitingCount' | 'obliterate' | 'close'>;
+export type Inbox = Pick<
+  Queue<JobData>,
+  'add' | 'getActive' | 'getWaitingCount' | 'drain' | 'obliterate' | 'waitUntilReady' | 'close'
+>;
 export type Consumer = Pick<Worker, 'close'>;
 export type InboxJob = Pick<Job<JobData>, 'data'>;
 
@@ -22,28 +25,37 @@ export interface BackendListener {
   failed(error: Error): void;
 }
 
+const retryAfterMs = 100;
+
 // The protocol owns retries: a job gets one attempt, and nothing is kept.
+// BullMQ's log of events cannot be turned off. A Redis that has lost its data keeps the default 10,000.
 const queueOptions = {
   defaultJobOptions: { attempts: 1, removeOnComplete: true, removeOnFail: true },
   streams: { events: { maxLen: 100 } },
 };
 
 // Nothing waits for a dead worker's lock, so the check for stalled jobs only tidies up, and can be rare.
-const workerOptions = {
+// It fails such a job without running it, which removes it.
+export const workerOptions = {
   concurrency: 16,
   maxStalledCount: 0,
   lockDuration: 30_000,
   stalledInterval: 30_000,
-  runRetryDelay: 100,
+  runRetryDelay: retryAfterMs,
 };
 
 export function openBackend(settings: BrokerSettings, listener: BackendListener): Backend {
   return settings.url.startsWith('postgres') ? openPostgres(settings, listener) : openRedis(settings, listener);
 }
 
+/** Removes an active job, whoever holds its lock: that is what the token '0' means. It may have gone already. */
+export async function discard(job: Pick<Job, 'moveToCompleted'>): Promise<void> {
+  await job.moveToCompleted(undefined, '0', false).catch(ignore);
+}
+
 function openRedis({ url, namespace }: BrokerSettings, { connected, failed }: BackendListener): Backend {
   // Without a socket time-out, a worker stays stuck after a black-holed link heals. It must exceed `drainDelay`.
-  const reconnecting = { retryStrategy: () => 100, connectTimeout: 2_000, socketTimeout: 2_500 };
+  const reconnecting = { retryStrategy: () => retryAfterMs, connectTimeout: 2_000, socketTimeout: 2_500 };
   // A send fails at once while Redis is away, in place of piling up in memory.
   const producer = new Redis(url, {
     ...reconnecting,
@@ -51,7 +63,7 @@ function openRedis({ url, namespace }: BrokerSettings, { connected, failed }: Ba
     autoResendUnfulfilledCommands: false,
     maxRetriesPerRequest: 0,
   });
-  producer.setMaxListeners(0).on('ready', connected).on('error', failed);
+  producer.on('ready', connected).on('error', failed);
   producer.on('close', () => failed(new Error('The connection to Redis closed')));
   const connections = [producer];
   return {
@@ -67,7 +79,13 @@ function openRedis({ url, namespace }: BrokerSettings, { connected, failed }: Ba
       const connection = new Redis(url, { ...reconnecting, maxRetriesPerRequest: null }).on('error', ignore);
       connections.push(connection);
       const options = { ...workerOptions, connection, prefix: namespace, drainDelay: 1 };
-      return new Worker<JobData>(node, handle, options).on('error', ignore);
+      const worker = new Worker<JobData>(node, handle, options);
+      // A Redis that says no, being out of memory or read-only, would be asked again at once and without end.
+      return worker.on('error', async ({ name }) => {
+        if (name !== 'ReplyError' || worker.isPaused()) return;
+        await worker.pause(true);
+        setTimeout(() => worker.resume(), retryAfterMs);
+      });
     },
     close() {
       for (const connection of connections) connection.disconnect();
@@ -85,21 +103,51 @@ function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendLis
     idleTimeoutMillis: 0,
     query_timeout: 30_000,
   });
+  // Unlike ioredis, a pool does not look for its server by itself.
+  let nextTry: NodeJS.Timeout | undefined;
+  function reach(): void {
+    if (!connection.ending) connection.query('SELECT').then(connected, lost);
+  }
+  function lost(error: Error): void {
+    failed(error);
+    clearTimeout(nextTry);
+    nextTry = setTimeout(reach, retryAfterMs);
+  }
   connection
     .setMaxListeners(0)
-    .on('error', failed)
-    .on('connect', (client) => client.on('error', failed));
-  connection.query('SELECT').then(connected, failed);
+    .on('error', lost)
+    .on('connect', (client) => client.on('error', lost));
+  reach();
+  // NOTIFY wakes the worker, so it has no need to poll often.
+  const options = { ...workerOptions, connection, drainDelay: 10 };
   return {
     inbox: (node) =>
       new Queue(node, { ...queueOptions, connection }, createPostgresBackend).on('error', ignore) as Inbox,
     consume: (node, handle) =>
-      // NOTIFY wakes the worker, so it has no need to poll often.
-      new Worker(node, handle, { ...workerOptions, connection, drainDelay: 10 }, createPostgresBackend).on(
-        'error',
-        ignore,
-      ),
+      remakeUntilReady(() => new Worker(node, handle, options, createPostgresBackend).on('error', ignore)),
     close: () => void connection.end(),
+  };
+}
+
+/** On PostgreSQL, a worker whose first query fails repeats that failure for ever. */
+function remakeUntilReady(make: () => Pick<Worker, 'waitUntilReady' | 'close'>): Consumer {
+  let worker: Consumer;
+  let closed = false;
+  function start(): void {
+    if (closed) return;
+    const made = make();
+    worker = made;
+    made.waitUntilReady().catch(async () => {
+      await made.close(true);
+      setTimeout(start, retryAfterMs);
+    });
+  }
+  start();
+  return {
+    close(force) {
+      closed = true;
+      return worker.close(force);
+    },
   };
 }
 

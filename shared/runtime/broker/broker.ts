@@ -3,7 +3,7 @@ import { carriesMessages, type Packet } from '../../model/packets.ts';
 import type { Logger } from '../logger.ts';
 import { decodePacket, encodePacket } from '../message-codec.ts';
 import type { BrokerSettings } from '../node-process.ts';
-import { type Backend, type Consumer, type Inbox, type InboxJob, openBackend } from './backend.ts';
+import { type Backend, type Consumer, discard, type Inbox, type InboxJob, openBackend } from './backend.ts';
 import { ProbeSpacing } from './probe-spacing.ts';
 
 /** Once a peer has ignored this many probes, more are sent only while its inbox is nearly empty. */
@@ -28,7 +28,8 @@ export class Broker {
   readonly #probesSinceHeard = new Map<NodeId, number>();
   readonly #spacing = new ProbeSpacing();
   readonly #publishing = new Set<() => void>();
-  #consuming: Promise<Consumer | undefined> | undefined;
+  #consuming: Promise<void> | undefined;
+  #consumer: Consumer | undefined;
   #outageLogged = false;
   #closed = false;
 
@@ -67,11 +68,12 @@ export class Broker {
 
   /** Does not wait for the broker, which may be out of reach. */
   close(): void {
+    if (this.#closed) return;
     this.#closed = true;
     this.up = false;
     // A closed pool never answers those who were waiting for a connection, and each would block its lane for ever.
     for (const done of this.#publishing) done();
-    const consumerClosed = this.#consuming?.then((consumer) => consumer?.close(true));
+    const consumerClosed = this.#consumer?.close(true);
     void Promise.allSettled([consumerClosed, ...[...this.#inboxes.values()].map((inbox) => inbox.close())]).then(() =>
       this.#backend.close(),
     );
@@ -94,18 +96,18 @@ export class Broker {
     this.#options.log.warn({ cause: error.message }, 'waiting for the broker; messages stay in the outbox');
   }
 
-  async #consume(): Promise<Consumer | undefined> {
+  async #consume(): Promise<void> {
     const { self } = this.#options;
     try {
       // A killed worker leaves its job locked. Handling a job twice is harmless, so there is no need to wait.
-      for (const job of (await this.#inbox(self).getActive()).sort((a, b) => a.timestamp - b.timestamp)) {
+      for (const job of await this.#inbox(self).getActive()) {
         await this.#handle(job);
-        await job.moveToCompleted(undefined, '0', false).catch(() => {});
+        await discard(job);
       }
     } catch (error) {
       this.#options.log.debug({ err: error }, 'left-over jobs were not taken up; their senders will resend');
     }
-    return this.#closed ? undefined : this.#backend.consume(self, (job) => this.#handle(job));
+    if (!this.#closed) this.#consumer = this.#backend.consume(self, (job) => this.#handle(job));
   }
 
   async #handle({ data }: InboxJob): Promise<void> {
@@ -125,8 +127,12 @@ export class Broker {
   }
 
   #inbox(node: NodeId): Inbox {
-    const inbox = this.#inboxes.get(node) ?? this.#backend.inbox(node);
+    const known = this.#inboxes.get(node);
+    if (known) return known;
+    const inbox = this.#backend.inbox(node);
     this.#inboxes.set(node, inbox);
+    // A queue whose first query fails repeats that failure for ever.
+    inbox.waitUntilReady().catch(() => this.#inboxes.delete(node));
     return inbox;
   }
 }

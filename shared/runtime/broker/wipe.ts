@@ -1,15 +1,23 @@
 import type { NodeId } from '../../model/network.ts';
 import type { BrokerSettings } from '../node-process.ts';
 import { Unavailable } from '../unavailable.ts';
-import { type Backend, type Inbox, openBackend } from './backend.ts';
+import { type Backend, discard, type Inbox, openBackend } from './backend.ts';
 
 /** Erases the jobs of these nodes, active ones included, and nothing else on the broker. */
-export async function wipeBroker(settings: BrokerSettings, nodes: readonly NodeId[]): Promise<void> {
-  try {
-    await withInboxes(settings, nodes, (inbox) => inbox.obliterate({ force: true }));
-  } catch (error) {
-    throw new Unavailable(`The broker could not be wiped (${(error as Error).message}).`, { cause: error });
-  }
+export function dropJobs(settings: BrokerSettings, nodes: readonly NodeId[]): Promise<void> {
+  return withInboxes(settings, nodes, async (inbox) => {
+    await inbox.drain();
+    for (const job of await inbox.getActive()) await discard(job);
+  }).catch(notWiped);
+}
+
+/** Erases every trace of a network that has ended. Cut short, it leaves an inbox paused for good. */
+export function wipeBroker(settings: BrokerSettings, nodes: readonly NodeId[]): Promise<void> {
+  return withInboxes(settings, nodes, (inbox) => inbox.obliterate({ force: true })).catch(notWiped);
+}
+
+function notWiped(error: Error): never {
+  throw new Unavailable(`The broker could not be wiped (${error.message}).`, { cause: error });
 }
 
 /** Visits the inboxes of these nodes from outside, over a connection of its own. */
