@@ -17,6 +17,15 @@ vi.setConfig({ maxConcurrency: 2 });
 describe.concurrent('a mistake gets a plain message, with its line', () => {
   test.each([
     ['const x: = 1;', /solution\.ts:3: Syntax error/],
+    ['yield* transact((books) => {\n[1].map((n) => {\nif (n {}\n});\n});', /solution\.ts:5: Syntax error/],
+    ['yield* transact((books): void =>\nbooks.setNq(1 2));', /solution\.ts:4: Syntax error/],
+    ['yield* transact((books) => {\nyield* read(() => 1);\n});', /solution\.ts:4: Syntax error: yield\* works only/],
+    [
+      'yield* transact((books) => books.setNQ(1));',
+      /solution\.ts:3: There is no books\.setNQ here.* nq, setNq, post$/m,
+    ],
+    ['yield* transact((books) => books.nq()); message.nq();', /solution\.ts:3: TypeError: not a function/],
+    ['-1 * message.amount;', /solution\.ts:3: Amounts are bigints/],
     ['let x; let x;', /solution\.ts:3: Syntax error/],
     ['message.nothing.here;', /solution\.ts:3: TypeError: cannot read property 'here' of undefined/],
     ["throw new Error('oops');", /solution\.ts:3: oops/],
@@ -34,7 +43,7 @@ describe.concurrent('a mistake gets a plain message, with its line', () => {
     ["yield* transact((books) => books.post('nobody', 1n));", /solution\.ts:3: \w holds no account nobody/],
     ['(yield* transact((books) => books)).setNq(1);', /solution\.ts:3: books.setNq was called after its transaction/],
     ['yield* transact((books) => books.setNq(2 ** 50));', /past the last message|no money ever moved/],
-    ['yield* read((books) => books.setNq(1));', /solution\.ts:3: TypeError/],
+    ['yield* read((books) => books.setNq(1));', /solution\.ts:3: There is no books\.setNq here/],
     ["yield { name: 'transact', args: [] };", /can yield only the effects/],
   ])('%s', async (line, message) => {
     const { score, tests } = await resultsOf(withLine(line));
@@ -45,6 +54,10 @@ describe.concurrent('a mistake gets a plain message, with its line', () => {
 
   test.each([
     ['', /must export a function named receive/],
+    [
+      "import { transaction } from 'queuebank/lab';\nexport function* receive() { yield* transaction(() => {}); }",
+      /solution\.ts:2: 'queuebank\/lab' has no function named transaction/,
+    ],
     ['\nfor (;;);', /solution\.ts:[12]: This code runs too long/],
     [
       "import { readFileSync } from 'node:fs';\nreadFileSync;",
@@ -86,6 +99,7 @@ describe('the verdict is out of reach', () => {
       'JSON',
       'require',
       "require('queuebank/lab').transact",
+      "Object.getPrototypeOf(require('queuebank/lab'))",
       'Object.getPrototypeOf(function* () {}).prototype',
       'Object.getPrototypeOf([].values())',
       'Object.getPrototypeOf(Object.getPrototypeOf(async function* () {}).prototype)',

@@ -5,6 +5,8 @@
 globalThis.install = (ask) => {
   const maxTextLength = 20_000;
   const maxPrintedLines = 20;
+  // Taken now, since the globals that a lab does not need are deleted below.
+  const HiddenProxy = Proxy;
 
   const encode = (value) =>
     JSON.stringify(value, (_, field) => (typeof field === 'bigint' ? { $bigint: String(field) } : field));
@@ -18,6 +20,8 @@ globalThis.install = (ask) => {
   let printed = [];
   /** Effects that were made and not yet yielded, each with an error that names its line. */
   const unyielded = new Map();
+  /** What to say about the last name that this order looked for in vain. */
+  let missing;
 
   function describe(value, seen = []) {
     if (typeof value === 'string') return JSON.stringify(value);
@@ -50,6 +54,16 @@ globalThis.install = (ask) => {
     printed.push(parts.join(' ').slice(0, 300));
   }
 
+  /** The engine says only "not a function" of a misspelt name. This prototype notes which name it was. */
+  function notingMissing(complain) {
+    const get = (target, name) => {
+      // Every import looks for `__esModule`.
+      if (typeof name === 'string' && !(name in target) && name !== '__esModule') missing = complain(name);
+      return target[name];
+    };
+    return new HiddenProxy({}, { get });
+  }
+
   function effectNamed(name) {
     return (...args) => {
       const effect = {
@@ -66,6 +80,10 @@ globalThis.install = (ask) => {
 
   const effectNames = ['transact', 'read', 'reply', 'publish', 'readHead', 'send', 'probe', 'setTimer'];
   const library = Object.fromEntries(effectNames.map((name) => [name, effectNamed(name)]));
+  Object.setPrototypeOf(
+    library,
+    notingMissing((name) => `'queuebank/lab' has no function named ${name}`),
+  );
 
   function importModule(name) {
     if (name === 'queuebank/lab') return library;
@@ -83,11 +101,13 @@ globalThis.install = (ask) => {
         return value;
       };
     }
-    const result = work(Object.freeze(books));
+    const complain = (name) => `There is no books.${name} here. These books offer ${Object.keys(books).join(', ')}`;
+    const result = work(Object.freeze(Object.setPrototypeOf(books, notingMissing(complain))));
     open = false;
     if (result?.then || result?.next) {
       throw new Error('A function that is given the books must be a plain one: no async, and no function*');
     }
+    missing = undefined;
     return result;
   }
 
@@ -149,6 +169,7 @@ globalThis.install = (ask) => {
     if (order.type === 'boot') instances.set(instance, {});
     current = instances.get(instance);
     printed = [];
+    missing = undefined;
     if (order.type === 'boot' || order.type === 'start') unyielded.clear();
     try {
       const outcome = orders[order.type](order);
@@ -157,7 +178,9 @@ globalThis.install = (ask) => {
     } catch (error) {
       const message = error instanceof Error ? error.message : `threw ${describe(error)}`;
       const [name, stack] = error instanceof Error ? [error.name, error.stack] : ['Error', ''];
-      return encode({ type: 'error', name, message, stack, printed, variables: '' });
+      const misspelt = missing && /not a function|of undefined/.test(message);
+      const problem = misspelt ? { name: 'Error', message: missing } : { name, message };
+      return encode({ type: 'error', ...problem, stack, printed, variables: '' });
     }
   }
 

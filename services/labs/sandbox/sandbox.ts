@@ -9,6 +9,7 @@ import {
 import { labFile } from '../lab-files.ts';
 import { labLimits } from '../lab-limits.ts';
 import { type Ask, decode, encode, type Question, questionSchema, type Report, reportSchema } from './orders.ts';
+import { endless, inPlainWords } from './plain-words.ts';
 import { lineIn, StudentError, solutionFile } from './student-error.ts';
 import { transpile } from './transpile.ts';
 
@@ -17,16 +18,6 @@ declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: num
 
 const wasmPageBytes = 64 * 1024;
 const wasmStartBytes = 16 * 1024 * 1024;
-
-// The engine notes its place only at some instructions, so the line that it gives may be an earlier one.
-const endless = 'This code runs too long. Is there an endless loop at this line, or just after it?';
-
-/** What the engine says when a limit is reached, and what the student is told. */
-const plainWords: readonly (readonly [RegExp, string])[] = [
-  [/^interrupted$/, endless],
-  [/^(out of memory|threw null|string too long|invalid string length)/i, 'This code uses too much memory.'],
-  [/^(stack overflow|Maximum call stack)/, 'Calls are nested too deeply. Is it an endless recursion?'],
-];
 
 /**
  * The student's module, in a JavaScript engine of its own that is compiled to WebAssembly. That engine has
@@ -78,7 +69,7 @@ export class Sandbox {
     const compiled = context.evalCode(wrapped, solutionFile, { type: 'global', strict: true });
     if (compiled.error) {
       const { message, stack } = context.dump(compiled.error);
-      throw new StudentError(`Syntax error: ${message}`, lineIn(String(stack)));
+      throw new StudentError(`Syntax error: ${inPlainWords(message) ?? message}`, lineIn(String(stack)));
     }
     this.#step = context.callFunction(load, context.undefined, compiled.value).unwrap();
   }
@@ -104,8 +95,8 @@ export class Sandbox {
     try {
       const report = this.#exchange(order);
       if (report.type !== 'error') return report;
-      const plain = plainWords.find(([pattern]) => pattern.test(report.message))?.[1];
-      return plain ? failure(plain, report.stack) : report;
+      const plain = inPlainWords(report.message);
+      return plain ? { ...report, name: 'Error', message: plain } : report;
     } catch (error) {
       // The host's own stack ran out inside the engine, or what came back was no report.
       this.#ruin = failure(error instanceof RangeError ? 'Calls or data are nested too deeply.' : unreadable, '');
