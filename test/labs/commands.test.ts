@@ -35,6 +35,7 @@ test('a student makes a folder, sees the starter fail, and mends it under --watc
   expect(graded.stdout).toMatch(/applied message 1 twice; A1 is 10\.00 short/);
   expect(graded.stdout).toMatch(/Caller +Bank C +Broker +Bank A/);
   expect(graded.stdout).toContain('Apply once, with NQ: 30/100');
+  expect(graded.stdout).toMatch(/\nStart with check 3\. Bank A applied message 1 twice.*\n$/);
   expect(readdirSync(join(home, 'traces'))).toContain('check-3.html');
 
   const file = join(home, 'work/solution.ts');
@@ -44,6 +45,19 @@ test('a student makes a folder, sees the starter fail, and mends it under --watc
   // As an editor on Windows would save it.
   writeFileSync(file, `\ufeff${solution('apply-once').replaceAll('\n', '\r\n')}`);
   await expect.poll(() => output.stdout, { timeout: 90_000 }).toContain('100/100');
+});
+
+test('a run that fails two checks is told once', async () => {
+  const home = scratchFolder();
+  await queuebank(home, 'lab', 'new', 'returns', '.');
+  const { stdout } = await queuebank(home, 'lab', 'grade');
+  expect(stdout).toContain('closes too\n\nThe run shown for check 2 fails this one too.');
+});
+
+test('the command that lab new suggests quotes the folder for the shell', async () => {
+  const home = scratchFolder();
+  expect((await queuebank(home, 'lab', 'new', '3', 'my lab')).stdout).toContain('grade "my lab" --watch');
+  expect((await queuebank(home, 'lab', 'new', '3', '$10 lab')).stdout).toContain("grade '$10 lab' --watch");
 });
 
 test('wrong input gets one line and status 2, and overwrites nothing', async () => {
@@ -60,11 +74,13 @@ test('wrong input gets one line and status 2, and overwrites nothing', async () 
     [['lab', 'grade', 'work'], /no lab\.json/],
     [['lab', 'grade', 'huge', '--lab', '1'], /over 64 KiB/],
     [['lab', 'grade', 'work', '--seeds', '1,x'], /whole number/],
+    [['lab', 'grade-class', '1', '.', '--out', 'missing/grades.csv'], /its folder does not exist/],
   ] as const;
   for (const [args, message] of cases) {
-    const { status, stderr } = await queuebank(home, ...args);
-    expect({ status, lines: stderr.trim().split('\n') }).toEqual({
+    const { status, stdout, stderr } = await queuebank(home, ...args);
+    expect({ status, stdout, lines: stderr.trim().split('\n') }).toEqual({
       status: 2,
+      stdout: '',
       lines: [expect.stringMatching(message)],
     });
   }

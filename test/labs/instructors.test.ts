@@ -24,11 +24,20 @@ test.skipIf(onWindows)('a class is graded into a CSV in which no cell is a formu
     'd-two/one/solution.ts': '',
     'd-two/two/solution.ts': '',
     '=1+1, "x"/solution.ts': 'export function (',
+    'f-renamed/Solution (1).ts': solution('holding'),
+    'f-renamed/types/holding.d.ts': '',
+    'g-course/six/solution.ts': solution('holding'),
+    'g-course/six/lab.json': '{"lab": "holding"}',
+    'g-course/seven/solution.ts': solution('returns'),
+    'g-course/seven/lab.json': '{"lab": "returns"}',
     '.DS_Store': '',
   });
   symlinkSync(join(home, 'class/a-good/unzipped/solution.ts'), join(home, 'class/e-link.ts'));
 
-  expect((await queuebank(home, 'lab', 'grade-class', 'holding', 'class', '--seeds', '99')).status).toBe(0);
+  expect(await queuebank(home, 'lab', 'grade-class', 'holding', 'class', '--seeds', '99')).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/^c-empty +0 +The submission has no file/m),
+  });
   const [headings, ...rows] = readFileSync(join(home, 'holding-grades.csv'), 'utf8').trim().split('\r\n');
   expect(headings).toMatch(/^"Submission","Score","Out of",.*"First failure"$/);
   expect(rows).toEqual([
@@ -38,7 +47,12 @@ test.skipIf(onWindows)('a class is graded into a CSV in which no cell is a formu
     expect.stringMatching(/^"c-empty",0,.*no file named solution.ts/),
     expect.stringMatching(/^"d-two",0,.*several solutions/),
     expect.stringMatching(/^"e-link.ts",0,.*not a link/),
+    expect.stringMatching(/^"f-renamed",100,/),
+    expect.stringMatching(/^"g-course",100,/),
   ]);
+
+  const one = await queuebank(home, 'lab', 'grade', 'class/b-starter.ts', '--lab', 'holding');
+  expect(one).toMatchObject({ status: 1, stdout: expect.stringContaining('Holding accounts: 10/100') });
 });
 
 test.skipIf(onWindows)("the autograder's two scripts grade a submission, with only what is in the zip", async () => {

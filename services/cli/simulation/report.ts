@@ -7,6 +7,7 @@ import { traceSvg } from '../../../shared/sim/diagrams/svg.ts';
 import { traceText } from '../../../shared/sim/diagrams/text.ts';
 import type { Violation } from '../../../shared/sim/properties.ts';
 import type { Trace } from '../../../shared/sim/trace.ts';
+import { shellWord } from '../output/shell-word.ts';
 import { colour, terminalSafe } from '../output/text.ts';
 import type { TraceOptions } from './options.ts';
 
@@ -53,8 +54,4 @@ export function describeFiles({ replay, files }: TraceReport): string {
   return [`Replay:   ${replay}`, `Diagram:  ${files.html} (also .svg, and .mmd for Mermaid)`]
     .map(terminalSafe)
     .join('\n');
-}
-
-function shellWord(word: string): string {
-  return /^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

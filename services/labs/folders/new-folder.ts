@@ -1,9 +1,8 @@
 import { cp, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import { labFile } from '../lab-files.ts';
+import { labFile, markerFile, solutionFile } from '../lab-files.ts';
 import type { Lab } from '../labs.ts';
-import { markerFile } from './read-folder.ts';
 
 /** Needs nothing installed: the types are in the folder. */
 const editorSettings = {
@@ -16,7 +15,7 @@ const editorSettings = {
     strict: true,
     noEmit: true,
   },
-  include: ['solution.ts', 'types'],
+  include: [solutionFile, 'types'],
 };
 
 /** Makes a student's folder. It never writes into one that holds anything, which may be somebody's work. */

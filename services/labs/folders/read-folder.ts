@@ -1,39 +1,45 @@
-import { lstat, readFile, stat } from 'node:fs/promises';
-import { basename, dirname, join } from 'node:path';
+import { lstat, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { readText } from '../../../shared/input/read-text.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import { markerFile, solutionFile } from '../lab-files.ts';
 import { labLimits } from '../lab-limits.ts';
 import { findLab, type Lab } from '../labs.ts';
-import { solutionFile } from '../sandbox/student-error.ts';
-
-export const markerFile = 'lab.json';
 
 export interface LabFolder {
   readonly lab: Lab;
   readonly solutionPath: string;
 }
 
-/** `path` is a student's folder, or the solution in it. `labId` overrides what the folder says. */
+/** `path` is a student's folder, or a solution by any name. `labId` overrides what the folder says. */
 export async function openFolder(path: string, labId?: string): Promise<LabFolder> {
-  const directory = basename(path) === solutionFile ? dirname(path) : path;
-  if (!(await stat(directory).catch(() => undefined))?.isDirectory()) {
+  const isSolution = path.endsWith('.ts') && !(await isFolder(path));
+  const directory = isSolution ? dirname(path) : path;
+  if (!(await isFolder(directory))) {
     throw new Refusal(`There is no folder ${directory}. Make one with: queuebank lab new ID DIR`);
   }
-  return { lab: findLab(labId ?? (await markedLab(directory))), solutionPath: join(directory, solutionFile) };
+  const typedId = labId ?? (await markedLab(directory));
+  if (typedId === undefined) {
+    throw new Refusal(
+      `${directory} has no ${markerFile} that names its lab. Use a folder from "queuebank lab new", or grade with --lab ID.`,
+    );
+  }
+  return { lab: findLab(typedId), solutionPath: isSolution ? path : join(directory, solutionFile) };
 }
 
-async function markedLab(directory: string): Promise<string> {
-  const marker = await readFile(join(directory, markerFile), 'utf8')
-    .then((text) => JSON.parse(text.trim()))
+async function isFolder(path: string): Promise<boolean> {
+  return (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
+}
+
+export async function markedLab(directory: string): Promise<string | undefined> {
+  const marker = await readStudentFile(join(directory, markerFile))
+    .then(JSON.parse)
     .catch(() => undefined);
-  if (typeof marker?.lab === 'string') return marker.lab;
-  throw new Refusal(
-    `${directory} has no ${markerFile} that names its lab. Make a folder with: queuebank lab new ID DIR`,
-  );
+  return typeof marker?.lab === 'string' ? marker.lab : undefined;
 }
 
 /** Follows no link: a submission could otherwise point at somebody else's solution. */
-export async function readSolution(path: string): Promise<string> {
+export async function readStudentFile(path: string): Promise<string> {
   const status = await lstat(path).catch(() => undefined);
   if (!status) throw new Refusal(`There is no file ${path}.`);
   if (!status.isFile()) throw new Refusal(`${path} must be an ordinary file, not a link or a folder.`);

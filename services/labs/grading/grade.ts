@@ -1,9 +1,8 @@
 import { fork } from 'node:child_process';
 import { compiledFile } from '../lab-files.ts';
 import { labLimits } from '../lab-limits.ts';
-import type { LabId } from '../labs.ts';
-import { oneLine, StudentError } from '../sandbox/student-error.ts';
-import { nothingRan, type Results, type Submission, type Verdict } from './results.ts';
+import { StudentError } from '../sandbox/student-error.ts';
+import { nothingRan, type Results, resultsOf, type Submission, type Verdict } from './results.ts';
 
 export interface Grade {
   readonly results: Results;
@@ -18,20 +17,6 @@ export async function grade(submission: Submission): Promise<Grade> {
   const startMs = performance.now();
   const verdict = await runGrader(submission);
   return { results: resultsOf(verdict, performance.now() - startMs), traces: verdict.traces };
-}
-
-/** For a whole class, or Gradescope: a file that cannot be graded scores nothing, and stops nobody else. */
-export async function gradeFile(labId: LabId, seeds: readonly number[], read: () => Promise<string>): Promise<Results> {
-  try {
-    return (await grade({ labId, source: await read(), seeds })).results;
-  } catch (error) {
-    return resultsOf(nothingRan(labId, oneLine((error as Error).message)), 0);
-  }
-}
-
-function resultsOf({ problem = '', tests }: Verdict, elapsedMs: number): Results {
-  const score = tests.reduce((sum, test) => sum + test.score, 0);
-  return { score, execution_time: Math.round(elapsedMs) / 1000, output: problem, tests };
 }
 
 function runGrader(submission: Submission): Promise<Verdict> {

@@ -44,6 +44,16 @@ export function testResult(
   return { name, score: passed ? points : 0, max_score: points, status, output, visibility: 'visible' };
 }
 
+export function resultsOf({ problem = '', tests }: Verdict, elapsedMs: number): Results {
+  const score = tests.reduce((sum, test) => sum + test.score, 0);
+  return { score, execution_time: Math.round(elapsedMs) / 1000, output: problem, tests };
+}
+
+/** The sentence that heads the first failed check. Empty for full marks. */
+export function firstFailure({ tests }: Results): string {
+  return tests.find((test) => test.status === 'failed')?.output.split('\n')[0] ?? '';
+}
+
 export function fullMarks({ tests }: Results): number {
   return tests.reduce((sum, test) => sum + test.max_score, 0);
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { NetworkDefinition } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import { openFolder, readSolution } from '../folders/read-folder.ts';
+import { openFolder, readStudentFile } from '../folders/read-folder.ts';
 import { compiledFile } from '../lab-files.ts';
 import { labNetwork } from '../lab-network.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
@@ -22,7 +22,7 @@ export interface PreparedLab {
 /** Takes a copy of the student's file, so that a node that restarts in the middle of an edit still starts. */
 export async function prepareLab(directory: string, print: (line: string) => void): Promise<PreparedLab> {
   const { lab, solutionPath } = await openFolder(directory);
-  const source = await readSolution(solutionPath);
+  const source = await readStudentFile(solutionPath);
   try {
     (await Sandbox.open(source, 'live')).boot();
   } catch (error) {

@@ -6,11 +6,11 @@ import {
   type QuickJSHandle,
   type QuickJSSyncVariant,
 } from 'quickjs-emscripten-core';
-import { labFile } from '../lab-files.ts';
+import { labFile, solutionFile } from '../lab-files.ts';
 import { labLimits } from '../lab-limits.ts';
 import { type Ask, decode, encode, type Question, questionSchema, type Report, reportSchema } from './orders.ts';
 import { endless, inPlainWords } from './plain-words.ts';
-import { lineIn, StudentError, solutionFile } from './student-error.ts';
+import { lineIn, StudentError } from './student-error.ts';
 import { transpile } from './transpile.ts';
 
 // Node has it, but only the browser's types declare it.

@@ -1,0 +1,39 @@
+import { firstFailure, fullMarks, notTried, type Results } from '../../labs/grading/results.ts';
+import { colour, terminalSafe } from '../output/text.ts';
+
+/** The failures first, so that the scores are what stays on the screen. `brief` explains only one of them. */
+export function describeGrade(title: string, results: Results, brief = false): string {
+  if (results.output) return `${safeLines(results.output)}\n\n${describeScores(title, results)}`;
+  const failures = describeFailures(results).slice(0, brief ? 1 : undefined);
+  return [...failures, describeScores(title, results), ...whereToStart(results)].join('\n\n');
+}
+
+/** One mistake often fails several checks by the same run, which is told once. */
+function describeFailures({ tests }: Results): string[] {
+  return tests.flatMap(({ name, status, output }, index) => {
+    if (status === 'passed' || output === notTried) return [];
+    const first = tests.findIndex((test) => test.output === output);
+    const story = first < index ? `The run shown for check ${first + 1} fails this one too.` : safeLines(output);
+    return `${colour.red(colour.bold(`${index + 1}. ${name}`))}\n\n${story}`;
+  });
+}
+
+function describeScores(title: string, results: Results): string {
+  const lines = results.tests.map((test, index) => {
+    const mark = test.status === 'passed' ? colour.green('pass') : colour.red('FAIL');
+    return `  ${mark}  ${`${test.score}/${test.max_score}`.padStart(5)}  ${index + 1}. ${test.name}`;
+  });
+  const gated = results.tests.some((test) => test.output === notTried);
+  const gate = gated ? ['  The other checks count once the first one passes.'] : [];
+  return [colour.bold(`${title}: ${results.score}/${fullMarks(results)}`), ...lines, ...gate].join('\n');
+}
+
+/** By now the first failure has left the screen. */
+function whereToStart(results: Results): string[] {
+  const index = results.tests.findIndex((test) => test.status === 'failed');
+  return index < 0 ? [] : [`Start with check ${index + 1}. ${terminalSafe(firstFailure(results))}`];
+}
+
+function safeLines(text: string): string {
+  return text.split('\n').map(terminalSafe).join('\n');
+}
