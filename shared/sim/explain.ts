@@ -28,7 +28,8 @@ export function narrate(program: Program, script: Script, property?: Property): 
 
   const violation = (property && world.violations.get(property)) ?? failuresOf(world)[0]?.violation ?? null;
   if (violation && violation.property !== property) return narrate(program, script, violation.property);
-  const last = narrator.steps.at(-1);
+  const { steps } = narrator;
+  const last = steps.at(-1);
   return {
     format: traceFormat,
     violation,
@@ -37,7 +38,7 @@ export function narrate(program: Program, script: Script, property?: Property): 
       return { id, role: id === network.clearing ? 'clearing' : findAtm(network, id) ? 'atm' : 'bank' };
     }),
     start,
-    steps: violation && last ? narrator.steps.with(-1, { ...last, violates: true }) : narrator.steps,
+    steps: violation && last ? steps.with(-1, { ...last, violates: true }) : steps,
     script: JSON.parse(toPlainJson(script)),
   };
 }

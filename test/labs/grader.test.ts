@@ -36,6 +36,14 @@ test('grading twice gives the same scores and the same traces', async () => {
   expect(second.traces).toEqual(first.traces);
 });
 
+test('a story says why an ATM decides alone, and does not end in receipts', async () => {
+  const { traces } = await grade({ labId: 'atm', source: starter('atm'), seeds: [] });
+  const steps = traces[4]?.steps ?? [];
+  expect(steps[0]?.text).toBe('ATM1 has had no answer to its probes, and goes into partition mode.');
+  expect(steps[0]?.state.nodes).toContainEqual(expect.objectContaining({ id: 'ATM1', mode: 'partition' }));
+  expect(steps.at(-1)).toMatchObject({ violates: true, text: expect.stringMatching(/^ATM1 commits/) });
+});
+
 test('extra seeds are run beside the built-in ones', async () => {
   async function runsWith(seeds: number[]) {
     const { tests } = await resultsOf('outbox', solution('outbox'), seeds);

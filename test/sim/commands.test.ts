@@ -10,6 +10,7 @@ afterAll(() => rm(folder, { recursive: true }));
 
 await writeFile(join(folder, 'no-probes.mjs'), 'export default { *probe() {} };');
 await writeFile(join(folder, 'misspelt.mjs'), 'export default { *prob() {} };');
+await writeFile(join(folder, 'notes.txt'), '');
 await writeFile(join(folder, 'other.json'), '{ "format": "something else" }');
 
 function queuebank(line: string): Promise<{ status: unknown; stdout: string; stderr: string }> {
@@ -50,7 +51,10 @@ test('a failure leaves its diagrams and a command that repeats it, and passes on
   );
   const replayed = await queuebank(trace.replay.replace('queuebank ', ''));
   expect(replayed).toMatchObject({ status: 1, stdout: expect.stringContaining(trace.violation.message) });
-  expect((await queuebank(`sim --replay ${trace.files.json}`)).status).toBe(0);
+  expect(await queuebank(`sim --replay ${trace.files.json}`)).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("ran queuebank's own handlers"),
+  });
 });
 
 test.each([
@@ -58,6 +62,7 @@ test.each([
   ['sim --faults meteor', /--faults.*crash, failed-transaction/],
   ['sim --handlers missing.mjs', /missing.mjs: There is no such file/],
   ['sim --handlers misspelt.mjs', /prob is not a handler/],
+  ['sim --handlers notes.txt', /Give a JavaScript module/],
   ['sim --replay other.json', /other.json: This is not a trace/],
   ['explore nowhere', /nowhere.*direct, local/],
 ])('%s is refused in one line', async (line, cause) => {

@@ -29,6 +29,9 @@ export async function loadProgram(handlersFile: string | undefined): Promise<Sce
     return programOf(replacements);
   } catch (error) {
     const { code, message, url } = error as NodeJS.ErrnoException & { url?: string };
+    if (code === 'ERR_UNKNOWN_FILE_EXTENSION') {
+      throw new Refusal(`${handlersFile}: Give a JavaScript module. For TypeScript, start Node with --import tsx.`);
+    }
     const missing = code === 'ERR_MODULE_NOT_FOUND' && url === pathToFileURL(resolve(handlersFile)).href;
     throw new Refusal(`${handlersFile}: ${missing ? 'There is no such file.' : message}`);
   }

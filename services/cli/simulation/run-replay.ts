@@ -1,6 +1,6 @@
 import { narrate } from '../../../shared/sim/explain.ts';
 import { failUnless } from '../exit-status.ts';
-import { printResult } from '../output/print.ts';
+import { printNote, printResult } from '../output/print.ts';
 import type { TraceOptions } from './options.ts';
 import { loadProgram } from './program.ts';
 import { describeTrace, summarize } from './report.ts';
@@ -12,5 +12,8 @@ export async function runReplay(file: string, options: TraceOptions): Promise<vo
   const trace = narrate(await loadProgram(options.handlers), script, property);
   const ok = trace.violation === null;
   printResult(options, { ok, trace: summarize(trace) }, () => describeTrace(trace));
+  if (ok && property && !options.handlers) {
+    printNote(`The recorded run broke "${property}". This replay ran queuebank's own handlers, and none of yours.`);
+  }
   failUnless(ok);
 }

@@ -1,3 +1,4 @@
+import { isCutOff } from '../../../shared/protocol/handlers/withdraw.ts';
 import { createProtocol } from '../../../shared/protocol/protocol.ts';
 import { standing } from '../../../shared/protocol/rules/status.ts';
 import { traceAscii } from '../../../shared/sim/diagrams/ascii.ts';
@@ -31,7 +32,7 @@ export async function judge({ labId, source, seeds }: Submission): Promise<Verdi
     throw error;
   }
   const protocol = createProtocol(adapters[labId](new Student(runner)));
-  const program: Program = { boot: () => protocol, standing };
+  const program: Program = { boot: () => protocol, standing, isCutOff };
 
   const tests: TestResult[] = [];
   const traces: Record<number, Trace> = {};

@@ -1,4 +1,4 @@
-import type { NodeId } from '../../model/network.ts';
+import { findAtm, type NodeId } from '../../model/network.ts';
 import { carriesMessages, type Packet } from '../../model/packets.ts';
 import type { Happening } from '../happenings.ts';
 import type { Move } from '../moves.ts';
@@ -7,17 +7,24 @@ import type { Property, Violation } from '../properties.ts';
 import type { TraceStep } from '../trace.ts';
 import type { Observer, World } from '../world.ts';
 import { describeCommit } from './commits.ts';
-import { snapshot } from './snapshot.ts';
+import { knowsItIsCutOff, snapshot } from './snapshot.ts';
 import { describeCall, describeOutcome, describePacket } from './wording.ts';
 
-type Line = Omit<TraceStep, 'state'>;
+type Line = Omit<TraceStep, 'state'> & { readonly onlyReceipts?: boolean };
 
 /** Keeps the story of a run that never ends, or of a long one that passed, to a size that a page can show. */
 const maxTraceSteps = 2_000;
 
+/** These are about money, which no receipt moves. */
+const blindToReceipts: readonly (Property | undefined)[] = ['exactly-once', 'withdrawals', 'penalty'];
+
 /** Tells a run in numbered steps, up to the violation. Reads, probes and answers appear only if a fault hits them. */
 export class Narrator implements Observer {
-  readonly steps: TraceStep[] = [];
+  readonly #steps: TraceStep[] = [];
+  /** How many steps it takes to tell everything but the receipts at the end. */
+  #stepsOfSubstance = 0;
+  /** ATMs that have given up on their probes. */
+  readonly #cutOff = new Set<NodeId>();
   readonly #program: Program;
   readonly #world: World;
   readonly #property: Property | undefined;
@@ -33,6 +40,10 @@ export class Narrator implements Observer {
     this.#program = program;
     this.#world = world;
     this.#property = property;
+  }
+
+  get steps(): readonly TraceStep[] {
+    return blindToReceipts.includes(this.#property) ? this.#steps.slice(0, this.#stepsOfSubstance) : this.#steps;
   }
 
   moving(move: Move, packet?: Packet): void {
@@ -53,7 +64,7 @@ export class Narrator implements Observer {
 
   moved(move: Move): void {
     if (this.#ended) return;
-    const own = [this.#tellMove(move) ?? []].flat();
+    const own = [this.#tellMove(move) ?? [], this.#tellSilence(move) ?? []].flat();
     // That a commit was not confirmed is told after the commit itself.
     const lines =
       move.type === 'lose-commit'
@@ -61,9 +72,12 @@ export class Narrator implements Observer {
         : [...own, ...this.#lines];
     if (lines.length > 0) {
       const state = snapshot(this.#program, this.#world);
-      for (const line of lines) this.steps.push({ ...line, state });
+      for (const { onlyReceipts, ...line } of lines) {
+        this.#steps.push({ ...line, state });
+        if (!onlyReceipts) this.#stepsOfSubstance = this.#steps.length;
+      }
     }
-    this.#ended = this.#violated || this.steps.length >= maxTraceSteps;
+    this.#ended = this.#violated || this.#steps.length >= maxTraceSteps;
   }
 
   #name(node: NodeId): string {
@@ -86,7 +100,11 @@ export class Narrator implements Observer {
       }
       case 'deliver':
         if (!this.#packet || !carriesMessages(this.#packet)) return undefined;
-        return { ...line('deliver', `${packet}`, `${name} receives ${packet}.`), peer: move.from };
+        return {
+          ...line('deliver', `${packet}`, `${name} receives ${packet}.`),
+          peer: move.from,
+          onlyReceipts: isReceipts(this.#packet),
+        };
       case 'drop':
         return {
           ...line('fault', `loses ${packet}`, `The broker loses a job for ${name}: ${packet}.`),
@@ -117,19 +135,34 @@ export class Narrator implements Observer {
     }
   }
 
+  /** Probes are not told, so without this an ATM would decide alone for no reason that the story gives. */
+  #tellSilence(move: Move): Line | undefined {
+    if (!('worker' in move) || !findAtm(this.#world.network, move.node)) return undefined;
+    const { node } = move;
+    const wasCutOff = this.#cutOff.delete(node);
+    if (!knowsItIsCutOff(this.#program, this.#world.site(node))) return undefined;
+    this.#cutOff.add(node);
+    const text = `${node} has had no answer to its probes, and goes into partition mode.`;
+    return wasCutOff ? undefined : { kind: 'timer', node, label: 'partition mode', text };
+  }
+
   #tellHappening(happening: Happening): Line | undefined {
     const { network } = this.#world;
     switch (happening.type) {
       case 'committed': {
-        const { node } = happening;
+        const { node, task } = happening;
+        const onlyReceipts = task.type === 'packet' && isReceipts(task.packet);
         const label = describeCommit(network, happening).join('; ');
-        return label ? { kind: 'commit', node, label, text: `${this.#name(node)} commits: ${label}.` } : undefined;
+        return label
+          ? { kind: 'commit', node, label, text: `${this.#name(node)} commits: ${label}.`, onlyReceipts }
+          : undefined;
       }
       case 'sent': {
         const { from: node, to: peer } = happening.packet;
         if (happening.isCopy || !carriesMessages(happening.packet)) return undefined;
         const label = describePacket(network, happening.packet);
-        return { kind: 'send', node, peer, label, text: `${this.#name(node)} hands ${label} to the broker.` };
+        const text = `${this.#name(node)} hands ${label} to the broker.`;
+        return { kind: 'send', node, peer, label, text, onlyReceipts: isReceipts(happening.packet) };
       }
       case 'answered': {
         const { node } = happening.request;
@@ -146,4 +179,8 @@ export class Narrator implements Observer {
         return undefined;
     }
   }
+}
+
+function isReceipts(packet: Packet): boolean {
+  return carriesMessages(packet) && packet.messages.every(({ message }) => message.kind === 'receipt');
 }

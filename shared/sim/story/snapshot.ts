@@ -38,6 +38,10 @@ export function snapshot(program: Program, { network, sites, ledgers, broker }: 
   };
 }
 
-function isInPartitionMode(program: Program, { store, workers }: Site): boolean {
-  return store.node.silentBanks.length > 0 || workers.some((worker) => worker && program.isCutOff?.(worker.memory));
+function isInPartitionMode(program: Program, site: Site): boolean {
+  return site.store.node.silentBanks.length > 0 || knowsItIsCutOff(program, site);
+}
+
+export function knowsItIsCutOff(program: Program, { workers }: Site): boolean {
+  return workers.some((worker) => worker && program.isCutOff?.(worker.memory));
 }
