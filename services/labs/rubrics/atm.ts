@@ -3,7 +3,8 @@ import type { NodeId } from '../../../shared/model/network.ts';
 import { type Call, closing, transfer, withdrawal } from '../../../shared/sim/calls.ts';
 import type { Scheduler } from '../../../shared/sim/scheduler.ts';
 import { faultKinds } from '../../../shared/sim/storm.ts';
-import { type Criterion, losePacketsTo, oneByOne, type Story } from './criterion.ts';
+import type { Criterion } from './criterion.ts';
+import { losePacketsTo, oneByOne, type Story } from './stories.ts';
 
 const take = (id: string, amount: Cents, account = 'A1'): Call => withdrawal('ATM1', id, account, amount);
 

@@ -1,7 +1,8 @@
 import type { NodeId } from '../../../shared/model/network.ts';
 import type { Bounds } from '../../../shared/sim/explorer/bounds.ts';
 import { fairWeather } from '../../../shared/sim/scheduler.ts';
-import type { Criterion, Story } from './criterion.ts';
+import type { Criterion } from './criterion.ts';
+import type { Story } from './stories.ts';
 import { debits, fewTransfers, five, loseFirstCredit, oneCredit, oneDebit, ten, transfersSettle } from './transfers.ts';
 
 const ignores = ['conservation', 'status'] as const;

@@ -1,6 +1,7 @@
 import { type Call, transfer } from '../../../shared/sim/calls.ts';
 import type { Scheduler } from '../../../shared/sim/scheduler.ts';
-import { type Criterion, callInTurn, losePacketsTo, type Story } from './criterion.ts';
+import type { Criterion } from './criterion.ts';
+import { callInTurn, losePacketsTo, type Story } from './stories.ts';
 import { fewTransfers, loseFirstCredit, oneCredit, ten, transfersSettle } from './transfers.ts';
 
 function many(count: number): Call[] {

@@ -1,6 +1,7 @@
 import type { Cents } from '../../../shared/model/money.ts';
 import { type Call, transfer } from '../../../shared/sim/calls.ts';
-import { type Criterion, callInTurn, oneByOne } from './criterion.ts';
+import type { Criterion } from './criterion.ts';
+import { callInTurn, oneByOne } from './stories.ts';
 import { fewTransfers, five, ten, transfersSettle } from './transfers.ts';
 
 function withRepeats(amount: () => Cents): Call[] {

@@ -1,10 +1,12 @@
 import type { Cents } from '../../../shared/model/money.ts';
 import { type Call, transfer } from '../../../shared/sim/calls.ts';
 import type { Scheduler } from '../../../shared/sim/scheduler.ts';
-import { type Criterion, oneByOne } from './criterion.ts';
+import type { Criterion } from './criterion.ts';
+import { oneByOne } from './stories.ts';
 
 export const ten = transfer('t1', 'A1', 'A2', 10_00n);
 export const five = transfer('t2', 'A1', 'A2', 5_00n);
+export const carolPays = (id: string, amount: Cents): Call => transfer(id, 'carol', 'dave', amount);
 
 // With the other party at the clearing bank there is one queue, and far less to explore.
 export const debits = [transfer('t1', 'A1', 'bob', 10_00n), transfer('t2', 'A1', 'bob', 5_00n)];

@@ -1,10 +1,9 @@
 import { type Cents, formatCents } from '../../../shared/model/money.ts';
-import { type Call, closing, transfer } from '../../../shared/sim/calls.ts';
+import { type Call, transfer } from '../../../shared/sim/calls.ts';
 import { faultKinds } from '../../../shared/sim/storm.ts';
-import { type Criterion, callInTurn, oneByOne, type Story } from './criterion.ts';
-import { fewTransfers, five, ten, transfersSettle } from './transfers.ts';
-
-const carolPays = (id: string, amount: Cents): Call => transfer(id, 'carol', 'dave', amount);
+import type { Criterion } from './criterion.ts';
+import { callInTurn, oneByOne, type Story } from './stories.ts';
+import { carolPays } from './transfers.ts';
 
 function heldTransfers(amount: () => Cents): Call[] {
   return [
@@ -58,33 +57,5 @@ export const holding: Criterion[] = [
     points: 20,
     explorations: [{ calls: [carolPays('t1', 10_00n)], bounds: { crashes: 1 } }],
     storms: { calls: heldTransfers, faults: faultKinds },
-  },
-];
-
-export const returns: Criterion[] = [
-  transfersSettle,
-  {
-    name: 'A credit to a closed account goes back to the payer',
-    points: 35,
-    stories: [oneByOne(closing('A2'), ten), oneByOne(closing('A2'), transfer('t1', 'carol', 'A2', 7_50n), five)],
-  },
-  {
-    name: 'No money is lost when the payer closes too',
-    points: 30,
-    explorations: [{ calls: [closing('A2'), ten, closing('A1')], bounds: {} }],
-  },
-  {
-    name: 'The books balance after every commit, whatever fails',
-    points: 25,
-    storms: {
-      calls: (amount) => [
-        closing('A2'),
-        ...fewTransfers(amount),
-        carolPays('t5', amount()),
-        closing('dave'),
-        closing('A1'),
-      ],
-      faults: faultKinds,
-    },
   },
 ];
