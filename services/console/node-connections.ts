@@ -14,6 +14,8 @@ export interface NodeRequest {
   readonly headers?: OutgoingHttpHeaders;
   readonly body?: Buffer | undefined;
   readonly withinMs: number;
+  /** Long polls are counted apart, so that they cannot crowd out transfers. */
+  readonly longPoll?: boolean;
   /** The request is given up once this has closed. */
   readonly caller?: { readonly destroyed: boolean } | undefined;
 }
@@ -26,6 +28,7 @@ export interface NodeAnswer {
 
 interface OpenRequest {
   readonly node: NodeId;
+  readonly longPoll: boolean;
   readonly deadlineMs: number;
   readonly caller: NodeRequest['caller'];
   abandon(why: string): void;
@@ -54,7 +57,7 @@ export class NodeConnections {
     if (!trusted) await this.refresh();
     const process = this.#find(node);
     if (!process?.up) throw new Unavailable(`${node} is ${process?.state ?? 'unknown'}.`);
-    if (this.#isFull(node)) throw new Unavailable(`Too many requests are waiting for ${node}.`);
+    if (this.#isFull(node, outgoing)) throw new Unavailable(`Too many requests are waiting for ${node}.`);
     return this.#exchange(process, outgoing);
   }
 
@@ -79,9 +82,10 @@ export class NodeConnections {
     this.#agent.destroy();
   }
 
-  #isFull(node: NodeId): boolean {
+  #isFull(node: NodeId, { longPoll = false }: NodeRequest): boolean {
     const most = limits.maxForwardedRequests;
-    return this.#open.size >= most && [...this.#open].filter((open) => open.node === node).length >= most;
+    const alike = (open: OpenRequest): boolean => open.node === node && open.longPoll === longPoll;
+    return this.#open.size >= most && [...this.#open].filter(alike).length >= most;
   }
 
   #find(node: NodeId): NodeProcess | undefined {
@@ -89,7 +93,7 @@ export class NodeConnections {
   }
 
   #exchange({ id, url }: NodeProcess, outgoing: NodeRequest): Promise<NodeAnswer> {
-    const { method, path, headers, body, withinMs, caller } = outgoing;
+    const { method, path, headers, body, withinMs, caller, longPoll = false } = outgoing;
     return new Promise((resolve, reject) => {
       const options = { method, path, headers: { ...headers, ...this.#authorization }, agent: this.#agent };
       const lost = (): void => open.abandon('went down before it answered');
@@ -103,6 +107,7 @@ export class NodeConnections {
       });
       const open: OpenRequest = {
         node: id,
+        longPoll,
         deadlineMs: Date.now() + withinMs,
         caller,
         abandon: (why) => {

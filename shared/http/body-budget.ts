@@ -1,18 +1,50 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Unavailable } from '../runtime/unavailable.ts';
 
-/** Bounds the memory that many large bodies take together. The result is an `onRequest` hook. */
-export function bodyBudget(maxBytes: number): (request: FastifyRequest, reply: FastifyReply) => Promise<void> {
+/** A body this small costs less than its connection. */
+const negligibleBytes = 4_096;
+/** A caller that never reads its answer must not keep its share for ever. */
+const maxSilenceMs = 60_000;
+
+const shares = new WeakMap<FastifyRequest, (bytes: number) => void>();
+
+type Hook = (request: FastifyRequest, reply: FastifyReply, next: () => void) => void;
+
+/** Bounds the memory that many bodies take together. The result is an `onRequest` hook. */
+export function bodyBudget(maxBytes: number, subject = 'batches'): Hook {
   let reservedBytes = 0;
-  return async (request, reply) => {
-    const { bodyLimit } = request.routeOptions;
-    const bytes = Math.min(Number(request.headers['content-length'] ?? bodyLimit), bodyLimit);
-    if (reservedBytes + bytes > maxBytes) {
-      throw new Unavailable('Too many batches are under way. This one was not accepted: send it again.');
+  return (request, reply, next) => {
+    let ownBytes = 0;
+    function resize(bytes: number): void {
+      if (reservedBytes - ownBytes + bytes > maxBytes) {
+        throw new Unavailable(`Too many ${subject} are under way. This one was not accepted: send it again.`);
+      }
+      reservedBytes += bytes - ownBytes;
+      ownBytes = bytes;
     }
-    reservedBytes += bytes;
-    reply.raw.once('close', () => {
-      reservedBytes -= bytes;
-    });
+    function release(): void {
+      resize(0);
+      shares.delete(request);
+      request.socket.off('close', release);
+    }
+    resize(Math.min(declaredBytes(request), request.routeOptions.bodyLimit));
+    shares.set(request, resize);
+    // An answer that is queued behind another on its connection does not close with the connection.
+    request.socket.once('close', release);
+    reply.raw.once('close', release).setTimeout(maxSilenceMs);
+    next();
   };
+}
+
+/** Once a body has arrived, its real cost takes the place of the declared length. Throws if there is no room. */
+export function chargeForBody(request: FastifyRequest, bytes: number): void {
+  shares.get(request)?.(bytes);
+}
+
+export function hasSizeableBody(request: FastifyRequest): boolean {
+  return declaredBytes(request) > negligibleBytes;
+}
+
+function declaredBytes({ headers }: FastifyRequest): number {
+  return headers['transfer-encoding'] ? Number.POSITIVE_INFINITY : Number(headers['content-length'] ?? 0);
 }

@@ -1,15 +1,22 @@
+import type { FastifyRequest } from 'fastify';
 import { limits } from '../model/limits.ts';
+import { chargeForBody } from './body-budget.ts';
 import { ProblemError } from './problems.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const [quote, backslash, comma, openList, closeList, openObject, closeObject] = Buffer.from('"\\,[]{}');
 
-/** A transfer in a batch has at most six fields. */
+/** A transfer in a batch is an object of at most six fields. */
 const maxValues = 8 * limits.maxBatchTransfers;
+/** Where a batch has its transfers. */
+const itemDepth = 2;
 
-export function parseJsonBody(body: Buffer): unknown {
+export function parseJsonBody(request: FastifyRequest, body: Buffer): unknown {
   if (body.length === 0) return undefined;
-  refuseHugeStructure(body);
+  const { items, values } = measure(body);
+  // Ten thousand bad items fit in 20 kB, and cost as much memory as the largest batch.
+  const fullness = Math.min(1, Math.max(items / limits.maxBatchTransfers, values / maxValues));
+  chargeForBody(request, Math.max(body.length, Math.ceil(fullness * request.routeOptions.bodyLimit)));
   try {
     return JSON.parse(utf8.decode(body));
   } catch (error) {
@@ -18,8 +25,9 @@ export function parseJsonBody(body: Buffer): unknown {
 }
 
 /** A few megabytes of brackets would take JSON.parse hundreds, so they are counted first. */
-function refuseHugeStructure(body: Buffer): void {
+function measure(body: Buffer): { items: number; values: number } {
   let depth = 0;
+  let items = 0;
   let values = 0;
   for (let index = 0; index < body.length; index++) {
     const byte = body[index];
@@ -27,11 +35,16 @@ function refuseHugeStructure(body: Buffer): void {
       for (index++; index < body.length && body[index] !== quote; index++) if (body[index] === backslash) index++;
     } else if (byte === closeList || byte === closeObject) {
       depth--;
-    } else if ((byte === openList || byte === openObject) && ++depth > limits.maxBodyDepth) {
-      throw new ProblemError(400, 'too-deep', `The body is nested more than ${limits.maxBodyDepth} deep.`);
-    } else if (byte === comma && ++values > maxValues) {
-      const detail = `The body holds too many values. A batch takes at most ${limits.maxBatchTransfers} transfers.`;
-      throw new ProblemError(413, 'too-large', detail);
+    } else if (byte === comma || byte === openList || byte === openObject) {
+      if (byte !== comma && ++depth > limits.maxBodyDepth) {
+        throw new ProblemError(400, 'too-deep', `The body is nested more than ${limits.maxBodyDepth} deep.`);
+      }
+      if (depth === itemDepth) items++;
+      if (++values > maxValues) {
+        const detail = `The body holds too many values. A batch takes at most ${limits.maxBatchTransfers} transfers.`;
+        throw new ProblemError(413, 'too-large', detail);
+      }
     }
   }
+  return { items, values };
 }

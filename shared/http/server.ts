@@ -2,6 +2,7 @@ import Fastify, {
   type FastifyBaseLogger,
   type FastifyError,
   type FastifyInstance,
+  type FastifyRequest,
   type RawReplyDefaultExpression,
   type RawRequestDefaultExpression,
   type RawServerDefault,
@@ -13,10 +14,16 @@ import type { Problem } from '../api/problem.ts';
 import { limits } from '../model/limits.ts';
 import { Refusal } from '../model/refusal.ts';
 import { Unavailable } from '../runtime/unavailable.ts';
+import { bodyBudget, hasSizeableBody } from './body-budget.ts';
 import { guard, isLoopback } from './guards.ts';
 import { parseJsonBody } from './json-body.ts';
 import { refuseOpenListening } from './listening.ts';
 import { describeIssues, ProblemError, problemOf, sendProblem } from './problems.ts';
+import { refuseUnreadable } from './unreadable.ts';
+
+const defaultReceiveWithinMs = 30_000;
+/** Of all bodies but batches, which have a budget of their own. */
+export const maxOpenBodyBytes = 64 * 1024 * 1024;
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -39,32 +46,44 @@ export interface ServerOptions {
   readonly token?: string | undefined;
   /** Only a port published on a host's loopback leads in from outside, so requests for localhost need no token. */
   readonly publishedOnLoopback?: boolean | undefined;
+  /** For a request's headers and body to arrive. Its answer may take any time. */
+  readonly receiveWithinMs?: number;
   readonly log: Logger;
 }
 
 /** Fastify with what every server here shares: guards, limits, schemas and errors as problems. */
-export function createServer({ host, token, publishedOnLoopback, log }: ServerOptions): Server {
+export function createServer(options: ServerOptions): Server {
+  const { host, token, publishedOnLoopback, receiveWithinMs = defaultReceiveWithinMs, log } = options;
   refuseOpenListening(host, token);
   const server = Fastify({
     bodyLimit: limits.maxBodyBytes,
     // A key of 255 characters may be percent-encoded throughout.
     routerOptions: { maxParamLength: 4 * limits.maxKeyLength },
+    requestTimeout: receiveWithinMs,
+    // Node ignores a time-out for the request that is shorter than the one for its headers.
+    http: { headersTimeout: receiveWithinMs, connectionsCheckingInterval: Math.ceil(receiveWithinMs / 10) },
+    clientErrorHandler: ({ code }, socket) => refuseUnreadable(code, socket, receiveWithinMs),
     forceCloseConnections: true,
     return503OnClosing: false,
     frameworkErrors: (error, _request, reply) => sendProblem(reply, problemOf(400, 'bad-url', error.message)),
   });
 
+  const reserveBody = bodyBudget(maxOpenBodyBytes, 'large requests');
   server.addHook('onRequest', (request, reply, next) => {
     if (token !== undefined && request.routeOptions.config.tokenless) return next();
     const local = publishedOnLoopback && isLoopback(request.headers.host ?? '');
     const problem = guard(request.method, request.headers, local ? undefined : token);
     if (problem) sendProblem(reply, problem);
-    else next();
+    else if (hasSizeableBody(request) && request.routeOptions.bodyLimit === limits.maxBodyBytes) {
+      reserveBody(request, reply, next);
+    } else next();
   });
 
   server.removeAllContentTypeParsers();
-  server.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_request: unknown, body: Buffer) =>
-    parseJsonBody(body),
+  server.addContentTypeParser(
+    'application/json',
+    { parseAs: 'buffer' },
+    async (request: FastifyRequest, body: Buffer) => parseJsonBody(request, body),
   );
   server.setValidatorCompiler<z.ZodType>(({ schema, httpPart }) => (input) => {
     const { data, error } = schema.safeParse(input);
@@ -80,6 +99,8 @@ export function createServer({ host, token, publishedOnLoopback, log }: ServerOp
   server.setErrorHandler((error: FastifyError, request, reply) => {
     const problem = problemFrom(error, request.routeOptions.bodyLimit);
     if (problem.status === 500) log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
+    // Fastify would hang up, and a caller that is still sending would get a reset in place of the answer.
+    if (problem.status === 413) reply.removeHeader('connection');
     return sendProblem(reply, problem);
   });
   return server.withTypeProvider<ZodTypeProvider>();

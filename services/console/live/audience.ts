@@ -36,7 +36,9 @@ export class Audience {
       throw new Unavailable(`At most ${maxOpenStreams} pages can be open at once.`);
     }
     const stream = takeOver();
-    if (stream.destroyed) return;
+    // A stream that is queued behind another on its connection does not close with the connection.
+    const { socket } = stream.req;
+    if (socket.destroyed) return;
     stream.writeHead(200, {
       'content-type': 'application/x-ndjson',
       'cache-control': 'no-store',
@@ -44,7 +46,7 @@ export class Audience {
     });
     stream.write(`{${[...this.#told].map(([part, json]) => `"${part}":${json}`).join(',')}}\n`);
     this.#streams.add(stream);
-    stream.once('close', () => {
+    socket.once('close', () => {
       this.#streams.delete(stream);
       if (this.#streams.size === 0) this.#leaving = setTimeout(() => this.disperse(), emptyAfterMs).unref();
     });

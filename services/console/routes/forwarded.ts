@@ -3,7 +3,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { accountId } from '../../../shared/api/fields.ts';
 import { nodeRoutes } from '../../../shared/api/routes.ts';
 import { noSuch } from '../../../shared/api/suggest.ts';
-import { bodyBudget } from '../../../shared/http/body-budget.ts';
+import { bodyBudget, chargeForBody } from '../../../shared/http/body-budget.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { limits } from '../../../shared/model/limits.ts';
@@ -52,7 +52,8 @@ export function addForwardedRoutes(server: Server, { control, directory, nodes }
       path: request.url,
       headers: pick(request.headers, requestHeaders),
       body: request.body,
-      caller: reply.raw,
+      caller: request.socket,
+      longPoll: askedWaitMs > 0,
       withinMs: answerWithinMs + Math.max(askedWaitMs, longestAtmWaitMs),
     });
     reply.code(status).headers(pick(headers, answerHeaders));
@@ -61,7 +62,10 @@ export function addForwardedRoutes(server: Server, { control, directory, nodes }
 
   server.register(async (scope) => {
     scope.removeAllContentTypeParsers();
-    scope.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body));
+    scope.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, body: Buffer) => {
+      chargeForBody(request, body.length);
+      return body;
+    });
     for (const name of Object.keys(destinations) as (keyof typeof nodeRoutes)[]) {
       scope.route({
         method: nodeRoutes[name].method,
