@@ -1,4 +1,5 @@
 import { STATUS_CODES } from 'node:http';
+import { finished, PassThrough } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import type { z } from 'zod';
 import type { Problem } from '../api/problem.ts';
@@ -22,6 +23,15 @@ export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply
   if (problem.status === 503) reply.header('retry-after', '1');
   if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
   return reply.code(problem.status).type('application/problem+json').send(JSON.stringify(problem));
+}
+
+/** Answers at once, but hangs up only after the upload: a caller that is still sending would get a reset instead. */
+export function sendProblemMidUpload(reply: FastifyReply, problem: Problem): FastifyReply {
+  const json = Buffer.from(JSON.stringify(problem));
+  const answer = new PassThrough();
+  answer.write(json);
+  finished(reply.request.raw.resume(), () => answer.end());
+  return reply.code(problem.status).type('application/problem+json').header('content-length', json.length).send(answer);
 }
 
 const maxIssuesShown = 5;

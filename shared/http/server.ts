@@ -18,7 +18,7 @@ import { bodyBudget, hasSizeableBody } from './body-budget.ts';
 import { guard, isLoopback } from './guards.ts';
 import { parseJsonBody } from './json-body.ts';
 import { refuseOpenListening } from './listening.ts';
-import { describeIssues, ProblemError, problemOf, sendProblem } from './problems.ts';
+import { describeIssues, ProblemError, problemOf, sendProblem, sendProblemMidUpload } from './problems.ts';
 import { refuseUnreadable } from './unreadable.ts';
 
 const defaultReceiveWithinMs = 30_000;
@@ -99,9 +99,7 @@ export function createServer(options: ServerOptions): Server {
   server.setErrorHandler((error: FastifyError, request, reply) => {
     const problem = problemFrom(error, request.routeOptions.bodyLimit);
     if (problem.status === 500) log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
-    // Fastify would hang up, and a caller that is still sending would get a reset in place of the answer.
-    if (problem.status === 413) reply.removeHeader('connection');
-    return sendProblem(reply, problem);
+    return problem.status === 413 ? sendProblemMidUpload(reply, problem) : sendProblem(reply, problem);
   });
   return server.withTypeProvider<ZodTypeProvider>();
 }

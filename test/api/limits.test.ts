@@ -68,9 +68,15 @@ describe('with 256 MB of heap for each process', () => {
         expect((await send(limit)).status).toBe(202);
         const refusal = await send(limit + 1);
         expect(refusal.body).toMatchObject({ status: 413, detail: `The body is larger than ${limit} bytes.` });
-        // Hanging up on a caller that is still sending can cost it the answer.
-        expect(refusal.headers.connection).not.toBe('close');
       }
+    });
+
+    test('a caller that reads only after sending still learns that its body was too large', async () => {
+      const bytes = 2 * limits.maxBatchBodyBytes;
+      const head = `POST ${batchPath} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n`;
+      const socket = rawConnection(urls[door], `${head}Content-Length: ${bytes}\r\n\r\n${' '.repeat(bytes)}`);
+      await once(socket, 'drain');
+      expect(await text(socket)).toContain('too-large');
     });
 
     test('brackets count as values', async () => {
