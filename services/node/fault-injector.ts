@@ -35,9 +35,9 @@ export class FaultInjector {
     listener(this.#faults.cut);
   }
 
-  reach(points: readonly CrashPoint[]): Promise<never> | undefined {
+  crashAt(points: readonly CrashPoint[]): (() => Promise<never>) | undefined {
     const armed = points.find((point) => this.#faults.crashAt.includes(point));
-    return armed && this.#crash(armed);
+    return armed && (() => this.#crash(armed));
   }
 
   async publish(packet: Packet, publish: () => Promise<void>): Promise<void> {

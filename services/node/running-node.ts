@@ -53,7 +53,7 @@ export class RunningNode {
       store: new PostgresStore(this.database),
       log,
       publish: (packet) => this.#publish(packet),
-      reach: (points) => faults.reach(points),
+      crashAt: (points) => faults.crashAt(points),
       hold: (chore) => faults.pacer.hold(chore),
       waitingCallers: () => this.watchers.size,
       committed: (purpose, changes) => {

@@ -30,7 +30,7 @@ export interface OutboxSlice {
   readonly messages: readonly QueuedMessage[];
 }
 
-/** Outside a transaction, the links are never newer than the other rows. */
+/** All of one instant. */
 export interface Rows {
   readonly node: NodeRecord;
   readonly links: readonly Link[];

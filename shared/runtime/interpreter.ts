@@ -19,8 +19,8 @@ export interface Surroundings {
   readonly log: Logger;
   /** Never fails. */
   publish(packet: Packet): Promise<void>;
-  /** Does not return if a crash is armed at one of these points. */
-  reach(points: readonly CrashPoint[]): Promise<void> | undefined;
+  /** The crash that is armed at one of these points, if any. Calling it ends the process. */
+  crashAt(points: readonly CrashPoint[]): (() => Promise<never>) | undefined;
   committed(purpose: Purpose, changes: Changes): void;
   /** How many callers are waiting for something to settle. */
   waitingCallers(): number;
@@ -104,20 +104,20 @@ export class Interpreter {
         result = decide(books);
         return books.changes();
       },
-      (written) => this.#world.reach(commitPoints('before', purpose, written)),
+      (written) => this.#world.crashAt(commitPoints('before', purpose, written)),
     );
     this.#lastFailure = '';
     this.#world.committed(purpose, changes);
-    await this.#world.reach(commitPoints('after', purpose, changes));
+    await this.#world.crashAt(commitPoints('after', purpose, changes))?.();
     for (const chore of choresAfter(this.node.id, changes)) this.chores.schedule(chore, 0);
     return result;
   }
 
   async #send(packet: Packet): Promise<void> {
-    await this.#world.reach(publishPoints('before', packet));
+    await this.#world.crashAt(publishPoints('before', packet))?.();
     this.chores.noteSent(packet);
     await this.#world.publish(packet);
-    await this.#world.reach(publishPoints('after', packet));
+    await this.#world.crashAt(publishPoints('after', packet))?.();
   }
 
   /** The handler's last transaction may have committed, so the node picks up from its database. */

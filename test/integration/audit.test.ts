@@ -50,9 +50,10 @@ describe('damaged books', () => {
     await addToBalance(node, account, cents);
     await damage(
       node,
-      'entries',
-      `INSERT INTO entries (position, amount, account, kind, reference, balance)
-       SELECT entry_count, amount, account, kind, reference, accounts.balance FROM entries, node, accounts
+      'postings',
+      `INSERT INTO postings (first_position, last_position, account, lines)
+       SELECT entry_count, entry_count, account, concat_ws(' ', entry_count, kind, amount, accounts.balance, reference)
+       FROM entries, node, accounts
        WHERE reference = '${reference}' AND account = '${account}' AND accounts.id = account`,
     );
   }
@@ -89,10 +90,19 @@ describe('damaged books', () => {
   test('an entry copied beyond the count', async () => {
     await damage(
       'A',
-      'entries',
-      "INSERT INTO entries SELECT position + 1000, amount, at, account, kind, reference, balance FROM entries WHERE reference = 't1'",
+      'postings',
+      `INSERT INTO postings SELECT 1000, 1000, at, account, concat_ws(' ', 1000, kind, amount, balance, reference)
+       FROM entries WHERE reference = 't1'`,
     );
     await expectViolations({ kind: 'gap', transfer: 't1', amount: '10.00' });
+  });
+
+  test.each([
+    ['that cannot be read', "replace(lines, '-1000', 'ten')"],
+    ['with a line that its positions do not cover', "lines || chr(10) || '1000 debit -1 8299 hidden'"],
+  ])('a posting %s', async (_name, lines) => {
+    await damage('A', 'postings', `UPDATE postings SET lines = ${lines} WHERE lines LIKE '% t1'`);
+    await expectViolations({ kind: 'gap' }, { kind: 'transfer', transfer: 't1' });
   });
 
   test('both legs lost, with every total in order', async () => {
@@ -100,7 +110,7 @@ describe('damaged books', () => {
       ['A', 'A1', 10_00],
       ['B', 'A2', -10_00],
     ] as const) {
-      await damage(node, 'entries', "DELETE FROM entries WHERE reference = 't1'");
+      await damage(node, 'postings', "DELETE FROM postings WHERE lines LIKE '% t1'");
       await damage(node, 'node', 'UPDATE node SET entry_count = entry_count - 1');
       await addToBalance(node, account, cents);
     }

@@ -98,6 +98,29 @@ export function testStore(open: (node: string) => Store | Promise<Store>): void 
     expect((await read({ outbox: { peer: 'B', after: 0, limit: 9 } })).outbox?.messages).toEqual([]);
   });
 
+  test('gives a sender that keeps up each commit in turn, and the same again for a resend', async () => {
+    const { read, write } = await fresh();
+    const all = [{ seq: 0, token: '', message: credit('') }];
+    const expectSlice = async (after: number, limit: number) => {
+      const { outbox, links } = await read({ outbox: { peer: 'A', after, limit } });
+      const messages = all.slice(after + 1, after + 1 + limit);
+      expect(outbox).toEqual({ after: { seq: after, token: all[after]?.token }, messages });
+      expect(links.find(({ peer }) => peer === 'A')?.head).toBe(all.length - 1);
+      return after + messages.length;
+    };
+    let sent = await expectSlice(0, 3);
+    for (const [round, count] of [1, 2, 5, 1, 1, 4].entries()) {
+      const token = `round${round}`;
+      const enqueue = (books: Books) => {
+        const message = credit(`t${all.length}`);
+        all.push({ seq: books.enqueue('A', message), token, message });
+      };
+      await write({}, (books) => Array.from({ length: count }, () => enqueue(books)), token);
+      if (round !== 3) sent = await expectSlice(sent, 3);
+      if (round === 4) sent = await expectSlice(2, 100);
+    }
+  });
+
   test('finds the withdrawals that are still asking', async () => {
     const { read, write } = await fresh('ATM1');
     const asking = (id: string) =>

@@ -4,7 +4,8 @@ import type { NodeId } from '../../../shared/model/network.ts';
 import type { Entry, Route } from '../../../shared/model/records.ts';
 import { decodeMessages } from '../../../shared/runtime/message-codec.ts';
 import type { Database, Query } from '../../../shared/runtime/postgres/database.ts';
-import { entryColumns, readColumns, toEntries } from './columns.ts';
+import { select, selection } from '../../../shared/runtime/postgres/selection.ts';
+import { readEntries } from './entries.ts';
 import { readDetails, readTotals } from './snapshot.ts';
 
 /** Lends a node's database for one short read. */
@@ -18,8 +19,22 @@ const useBlockRanges = `
 // A block range index reads every range that nobody has summarised. Autovacuum is slow to, and PGlite never does.
 const summarise = `
   SELECT brin_summarize_new_values(oid) FROM pg_class
-  WHERE oid IN ('entries_by_position'::regclass, 'transfers_by_position'::regclass) AND pg_has_role(relowner, 'USAGE')`;
+  WHERE oid IN ('postings_by_position'::regclass, 'transfers_by_position'::regclass) AND pg_has_role(relowner, 'USAGE')`;
 const summariseEveryRows = 10_000;
+
+const acceptances = selection<Acceptance>(
+  ['position', 'id', 'payer', 'payee', 'amount', 'route', 'refusal'],
+  'transfers WHERE position > $1 AND position <= $2',
+  (cell) => ({
+    position: Number(cell(0)),
+    id: cell(1),
+    from: cell(2),
+    to: cell(3),
+    amount: BigInt(cell(4)),
+    route: cell(5) as Route,
+    refusal: (cell(6) || null) as RefusalReason | null,
+  }),
+);
 
 const outboxRows = `
   SELECT first_seq::float8 AS "firstSeq", token, messages FROM outbox
@@ -45,32 +60,18 @@ export class PostgresSource implements AuditSource {
     this.#rows = totals.entryCount + totals.transferCount;
     if (!withDetails) return totals;
     return this.#byPosition(async (query) => {
-      const [sameInstant, details] = await Promise.all([readTotals(query), readDetails(query)]);
-      return { ...sameInstant, details };
+      const sameInstant = await readTotals(query);
+      return { ...sameInstant, details: await readDetails(query, sameInstant.entryCount) };
     });
   }
 
   async entries(after: number, through: number): Promise<Entry[]> {
-    const rows = 'SELECT * FROM entries WHERE position > $1 AND position <= $2';
-    const table = await this.#byPosition((query) => readColumns(query, entryColumns, rows, [after, through]));
-    return toEntries(table).sort(byPosition);
+    return (await this.#byPosition((query) => readEntries(query, after, through))).sort(byPosition);
   }
 
   async transfers(after: number, through: number): Promise<Acceptance[]> {
-    const columns = ['position', 'id', 'payer', 'payee', 'amount', 'route', "coalesce(refusal, '')"];
-    const rows = 'SELECT * FROM transfers WHERE position > $1 AND position <= $2';
-    const table = await this.#byPosition((query) => readColumns(query, columns, rows, [after, through]));
-    return table
-      .map((cell) => ({
-        position: Number(cell(0)),
-        id: cell(1),
-        from: cell(2),
-        to: cell(3),
-        amount: BigInt(cell(4)),
-        route: cell(5) as Route,
-        refusal: (cell(6) || null) as RefusalReason | null,
-      }))
-      .sort(byPosition);
+    const rows = await this.#byPosition((query) => select(query, acceptances, [after, through]));
+    return rows.sort(byPosition);
   }
 
   async outbox(peer: NodeId, after: number, through: number): Promise<QueuedMessage[]> {

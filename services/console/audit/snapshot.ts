@@ -1,7 +1,9 @@
 import type { Details, Snapshot } from '../../../shared/audit/source.ts';
-import type { AtmMode, Link } from '../../../shared/model/records.ts';
+import type { Link } from '../../../shared/model/records.ts';
 import type { Query } from '../../../shared/runtime/postgres/database.ts';
-import { entryColumns, readColumns, toEntries } from './columns.ts';
+import { accountRows, withdrawalRows } from '../../../shared/runtime/postgres/row-readers.ts';
+import { select, selection } from '../../../shared/runtime/postgres/selection.ts';
+import { readStrayEntries } from './entries.ts';
 
 // One statement, so it is of one instant even outside a transaction.
 const totals = `
@@ -30,35 +32,21 @@ export async function readTotals(query: Query): Promise<Snapshot> {
   };
 }
 
-const strayEntries = `
-  SELECT * FROM entries WHERE position > (SELECT entry_count FROM node) OR position < 1 LIMIT 100`;
+const accounts = accountRows('true');
+const dispensed = withdrawalRows("status = 'dispensed'");
 
 /** Only an ATM has dispensed anything, and only then do its advances matter. */
-const advances = `
-  SELECT * FROM processed WHERE EXISTS (SELECT FROM withdrawals WHERE status = 'dispensed') ORDER BY nq`;
+const advances = selection(
+  ['nq', 'head'],
+  "processed WHERE EXISTS (SELECT FROM withdrawals WHERE status = 'dispensed')",
+  (cell) => ({ nq: Number(cell(0)), head: Number(cell(1)) }),
+);
 
-export async function readDetails(query: Query): Promise<Details> {
-  const [accounts, strays, dispensed, advanced] = await Promise.all([
-    readColumns(query, ['id', 'opening', 'round(balance)', 'overdraft', 'closed'], 'SELECT * FROM accounts'),
-    readColumns(query, entryColumns, strayEntries),
-    readColumns(query, ['id', 'account', 'amount', 'mode'], "SELECT * FROM withdrawals WHERE status = 'dispensed'"),
-    readColumns(query, ['nq', 'head'], advances),
-  ]);
+export async function readDetails(query: Query, entryCount: number): Promise<Details> {
   return {
-    accounts: accounts.map((cell) => ({
-      id: cell(0),
-      opening: BigInt(cell(1)),
-      balance: BigInt(cell(2)),
-      overdraft: cell(3) === 'true',
-      closed: cell(4) === 'true',
-    })),
-    strayEntries: toEntries(strays),
-    dispensed: dispensed.map((cell) => ({
-      id: cell(0),
-      account: cell(1),
-      amount: BigInt(cell(2)),
-      mode: cell(3) as AtmMode,
-    })),
-    advances: advanced.map((cell) => ({ nq: Number(cell(0)), head: Number(cell(1)) })),
+    accounts: await select(query, accounts),
+    strayEntries: await readStrayEntries(query, entryCount),
+    dispensed: await select(query, dispensed),
+    advances: (await select(query, advances)).sort((one, other) => one.nq - other.nq),
   };
 }

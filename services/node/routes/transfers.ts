@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import { nodeRoutes } from '../../../shared/api/routes.ts';
 import { type BatchView, batchItem, type TransferView, viewOfTransfer } from '../../../shared/api/transfers.ts';
 import { bodyBudget } from '../../../shared/http/body-budget.ts';
@@ -10,6 +11,8 @@ import type { Outcome } from '../../../shared/model/requests.ts';
 import { firstStanding, standing } from '../../../shared/protocol/rules/status.ts';
 import type { RunningNode } from '../running-node.ts';
 import { recorded, statusOf } from './rejections.ts';
+
+const compiledItem = z.compile(batchItem);
 
 type BatchResult = BatchView['results'][number];
 
@@ -32,7 +35,7 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
     // Under overload, reading a batch only to turn it away would take time from those that are accepted.
     onRequest: [async () => node.submit.checkRoom(), bodyBudget(limits.maxOpenBatchBytes)],
     async handler({ body }, reply) {
-      const parsed = body.transfers.map((item) => batchItem.safeParse(item));
+      const parsed = body.transfers.map((item) => compiledItem.safeParse(item));
       const outcomes = await node.submit.call(parsed.filter((item) => item.success).map((item) => item.data));
       let next = 0;
       const results = parsed.map(({ data, error }, index): BatchResult => {

@@ -22,6 +22,12 @@ export interface Statement {
 /** Statements sent without waiting for each other share one round trip, and run in order. */
 export type Query = <Row = Record<string, unknown>>(sql: string | Statement, values?: unknown[]) => Promise<Row[]>;
 
+/**
+ * `writeAndCommit` sends COMMIT behind its statement, which saves a round trip. That must be the transaction's
+ * only write: the driver leaves out a statement that it cannot serialise, and would go on to commit the others.
+ */
+type Work<Result> = (query: Query, writeAndCommit: Query) => Promise<Result>;
+
 const safeSettings = {
   synchronous_commit: 'on',
   // A frozen worker must not keep the node's lock from a second one.
@@ -69,7 +75,7 @@ export class Database {
   }
 
   /** If this throws `Unavailable`, the transaction may still have committed. */
-  transaction<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+  transaction<Result>(work: Work<Result>): Promise<Result> {
     return this.#within('BEGIN ISOLATION LEVEL READ COMMITTED', work);
   }
 
@@ -77,13 +83,15 @@ export class Database {
     return this.#pool.end();
   }
 
-  #within<Result>(begin: string, work: (query: Query) => Promise<Result>): Promise<Result> {
+  #within<Result>(begin: string, work: Work<Result>): Promise<Result> {
     return this.#borrow(async (client) => {
       const query = this.#queryOn(client);
-      const [, result] = await Promise.all([query(begin), work(query)]);
-      // Never pipelined: behind a statement that the driver failed to send, it would commit the rest.
-      const { command } = await client.query('COMMIT').catch(rethrowOutage);
-      if (command !== 'COMMIT') throw new Error('The transaction was rolled back');
+      let committing: Promise<pg.QueryResult> | undefined;
+      const commit = (): Promise<pg.QueryResult> => (committing ??= client.query('COMMIT').catch(rethrowOutage));
+      const writeAndCommit: Query = async <Row>(sql: string | Statement, values?: unknown[]) =>
+        (await Promise.all([query<Row>(sql, values), commit()]))[0];
+      const [, result] = await Promise.all([query(begin), work(query, writeAndCommit)]);
+      if ((await commit()).command !== 'COMMIT') throw new Error('The transaction was rolled back');
       return result;
     });
   }

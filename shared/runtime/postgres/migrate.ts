@@ -1,9 +1,10 @@
 import { Refusal } from '../../model/refusal.ts';
 import type { Query } from './database.ts';
 import { ledger } from './migrations/001-ledger.ts';
+import { postings } from './migrations/002-postings.ts';
 
 /** In order. A released migration is never edited: the next change is a new one. */
-const migrations = [ledger];
+const migrations = [ledger, postings];
 
 /** How many migrations the database has had. Refuses a format newer than this program. */
 export async function storedFormat(query: Query): Promise<number> {

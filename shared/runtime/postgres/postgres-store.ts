@@ -1,6 +1,7 @@
 import type { Changes, Needs, Rows } from '../../model/store.ts';
-import type { Database } from './database.ts';
+import type { Database, Statement } from './database.ts';
 import { load } from './load.ts';
+import { OutboxTails } from './outbox-tails.ts';
 import { save } from './save.ts';
 
 /**
@@ -15,30 +16,40 @@ export const storeSettings = {
   enable_mergejoin: 'off',
 };
 
+const lockNode: Statement = { name: 'lock-node', text: 'SELECT FROM node FOR UPDATE' };
+
+/** Given a transaction's changes, what to do between its writes and its commit, if anything. */
+export type Interruption = (changes: Changes) => (() => Promise<unknown>) | undefined;
+
 /** SQL only locks, loads and saves. Every decision is a rule in `shared/protocol`. */
 export class PostgresStore {
   readonly #database: Database;
+  readonly #tails = new OutboxTails();
 
   constructor(database: Database) {
     this.#database = database;
   }
 
-  read(needs: Needs): Promise<Rows> {
-    return this.#database.session((query) => load(query, needs, false));
+  async read(needs: Needs): Promise<Rows> {
+    const remembered = this.#tails.take(needs);
+    if (remembered) return remembered;
+    const rows = await this.#database.session((query) => load(query, needs));
+    this.#tails.noteRead(needs, rows);
+    return rows;
   }
 
   /** Locking the node's row before loading makes a second or woken-up worker harmless. */
-  transact(
-    needs: Needs,
-    decide: (rows: Rows) => Changes,
-    beforeCommit?: (changes: Changes) => unknown,
-  ): Promise<Changes> {
-    return this.#database.transaction(async (query) => {
-      const rows = await load(query, needs, true);
+  async transact(needs: Needs, decide: (rows: Rows) => Changes, interruption?: Interruption): Promise<Changes> {
+    const { rows, changes } = await this.#database.transaction(async (query, writeAndCommit) => {
+      // Two statements, because each sees only what was committed before it began.
+      const [, rows] = await Promise.all([query(lockNode), load(query, needs)]);
       const changes = decide(rows);
-      await save(query, changes, rows.accounts);
-      await beforeCommit?.(changes);
-      return changes;
+      const interrupt = interruption?.(changes);
+      await save(interrupt ? query : writeAndCommit, changes, rows.accounts);
+      await interrupt?.();
+      return { rows, changes };
     });
+    this.#tails.noteCommit(rows, changes);
+    return changes;
   }
 }

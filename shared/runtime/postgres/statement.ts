@@ -1,6 +1,7 @@
 import type { AccountId } from '../../model/network.ts';
 import type { Entry } from '../../model/records.ts';
 import type { Query } from './database.ts';
+import { type Posting, unpackEntries } from './postings.ts';
 
 export interface StatementPage {
   readonly order: 'oldest' | 'newest';
@@ -10,20 +11,30 @@ export interface StatementPage {
 
 export type DatedEntry = Omit<Entry, 'account'> & { readonly at: Date };
 
-const entries = 'SELECT position, at, kind, reference, amount, balance FROM entries WHERE account = $1';
-const pages = {
-  oldest: `${entries} AND position > coalesce($2::bigint, 0) ORDER BY position LIMIT $3`,
-  newest: `${entries} AND position < coalesce($2::bigint, 9223372036854775807) ORDER BY position DESC LIMIT $3`,
-};
+const postings = `
+  SELECT account, first_position::float8 AS "firstPosition", last_position::float8 AS "lastPosition", lines, at
+  FROM postings WHERE account = $1`;
+
+const oldestFirst = `${postings} AND last_position > $2 ORDER BY last_position LIMIT $3`;
+
+/** Starts from the posting that holds position $2, which may end beyond it. */
+const newestFirst = `${postings} AND first_position <= $2
+  AND last_position <= coalesce((SELECT min(last_position) FROM postings WHERE account = $1 AND last_position >= $2), $2)
+  ORDER BY last_position DESC LIMIT $3`;
 
 /** Pages by position, so a late page costs the same as the first. */
 export async function loadEntries(query: Query, account: AccountId, page: StatementPage): Promise<DatedEntry[]> {
-  type Row = Omit<DatedEntry, 'position' | 'amount' | 'balance'> & Record<'position' | 'amount' | 'balance', string>;
-  const rows = await query<Row>(pages[page.order], [account, page.after, page.limit]);
-  return rows.map((row) => ({
-    ...row,
-    position: Number(row.position),
-    amount: BigInt(row.amount),
-    balance: BigInt(row.balance),
-  }));
+  const oldest = page.order === 'oldest';
+  const bound = oldest ? (page.after ?? 0) : (page.after ?? Number.MAX_SAFE_INTEGER) - 1;
+  const entries: DatedEntry[] = [];
+  for (const posting of await query<Posting & { at: Date }>(oldest ? oldestFirst : newestFirst, [
+    account,
+    bound,
+    page.limit,
+  ])) {
+    if (entries.length >= page.limit) break;
+    const wanted = oldest ? unpackEntries(posting, bound) : unpackEntries(posting, 0, bound).reverse();
+    for (const { account: _account, ...entry } of wanted) entries.push({ ...entry, at: posting.at });
+  }
+  return entries.slice(0, page.limit);
 }

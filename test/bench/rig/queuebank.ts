@@ -27,6 +27,9 @@ export async function startQueuebank(
     http,
     consoleUrl: front.url,
     bankUrls: ['A', 'B'].map((bank) => control.databaseUrls.get(bank)),
+    legsSql: `
+      SELECT xmin AS writer, account, split_part(line, ' ', 5) AS reference
+      FROM postings, unnest(string_to_array(lines, chr(10))) AS line`,
     async settled(more = 0) {
       accepted += more;
       await until(async () => (await client.state()).idle);
