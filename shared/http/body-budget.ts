@@ -6,6 +6,8 @@ const negligibleBytes = 4_096;
 /** A caller that never reads its answer must not keep its share for ever. */
 const maxSilenceMs = 60_000;
 
+const recheckMs = 100;
+
 const shares = new WeakMap<FastifyRequest, (bytes: number) => void>();
 
 type Hook = (request: FastifyRequest, reply: FastifyReply, next: () => void) => void;
@@ -22,16 +24,22 @@ export function bodyBudget(maxBytes: number, subject = 'batches'): Hook {
       reservedBytes += bytes - ownBytes;
       ownBytes = bytes;
     }
-    function release(): void {
+    function release(deadlineMs: number): void {
+      // The handler of a caller that has hung up still holds the body, and no event tells of its end.
+      const handling = request.raw.complete && !reply.sent && performance.now() < deadlineMs;
+      if (handling) return void setTimeout(release, recheckMs, deadlineMs).unref();
       resize(0);
       shares.delete(request);
-      request.socket.off('close', release);
+    }
+    function closed(): void {
+      request.socket.off('close', closed);
+      release(performance.now() + maxSilenceMs);
     }
     resize(Math.min(declaredBytes(request), request.routeOptions.bodyLimit));
     shares.set(request, resize);
     // An answer that is queued behind another on its connection does not close with the connection.
-    request.socket.once('close', release);
-    reply.raw.once('close', release).setTimeout(maxSilenceMs);
+    request.socket.once('close', closed);
+    reply.raw.once('close', closed).setTimeout(maxSilenceMs);
     next();
   };
 }

@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import type { FastifyRequest } from 'fastify';
 import { limits } from '../model/limits.ts';
 import { chargeForBody } from './body-budget.ts';
@@ -16,7 +17,9 @@ export function parseJsonBody(request: FastifyRequest, body: Buffer): unknown {
   const { items, values } = measure(body);
   // Ten thousand bad items fit in 20 kB, and cost as much memory as the largest batch.
   const fullness = Math.min(1, Math.max(items / limits.maxBatchTransfers, values / maxValues));
-  chargeForBody(request, Math.max(body.length, Math.ceil(fullness * request.routeOptions.bodyLimit)));
+  // One wide character makes its whole string take two bytes for each.
+  const textBytes = isAscii(body) && !body.includes('\\u') ? body.length : 2 * body.length;
+  chargeForBody(request, Math.max(textBytes, Math.ceil(fullness * request.routeOptions.bodyLimit)));
   try {
     return JSON.parse(utf8.decode(body));
   } catch (error) {

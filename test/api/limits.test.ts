@@ -2,10 +2,11 @@ import { once } from 'node:events';
 import { type OutgoingHttpHeaders, request } from 'node:http';
 import { type AddressInfo, connect, type Socket } from 'node:net';
 import { json, text } from 'node:stream/consumers';
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { maxOpenStreams } from '../../services/console/live/audience.ts';
 import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
 import { Client } from '../../shared/client/client.ts';
+import { bodyBudget } from '../../shared/http/body-budget.ts';
 import { createServer, maxOpenBodyBytes } from '../../shared/http/server.ts';
 import { limits } from '../../shared/model/limits.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
@@ -168,4 +169,23 @@ describe('a request that cannot be read gets a problem, and loses its connection
     expect(headers).toMatch(new RegExp(`^HTTP/1.1 ${status} .*application/problem\\+json`, 's'));
     expect(JSON.parse(body)).toMatchObject({ status, code });
   });
+});
+
+test('wide text counts double, and counts until its handler ends even if the caller has hung up', async () => {
+  const server = createServer({ host: '127.0.0.1', log: createLogger('test', 'silent') });
+  onTestFinished(() => server.close());
+  const held: { finish(answer: object): void; closed: Promise<unknown> }[] = [];
+  server.post('/', { bodyLimit: 1_000, onRequest: bodyBudget(1_000) }, async ({ body }, reply) =>
+    `${body}`.startsWith('€') ? new Promise((finish) => held.push({ finish, closed: once(reply.raw, 'close') })) : {},
+  );
+  const url = await server.listen({ host: '127.0.0.1', port: 0 });
+  const status = async () => (await call(url, { body: 'x'.repeat(400) })).status;
+  const { sent } = upload(url, JSON.stringify('€'.padEnd(400)));
+  sent.end();
+  const [handler] = await vi.waitUntil(() => held.length > 0 && held, patiently);
+  sent.destroy();
+  await handler?.closed;
+  expect(await status()).toBe(503);
+  handler?.finish({});
+  await expect.poll(status, { timeout: 30_000 }).toBe(200);
 });
