@@ -1,12 +1,5 @@
 import type { PicturedNode } from '../../shared/api/live.ts';
-
-export function count(number: number): string {
-  return number.toLocaleString('en-US');
-}
-
-export function plural(number: number, noun: string): string {
-  return `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
-}
+import { formatCount } from '../../shared/client/figures.ts';
 
 /** `"-1234.50"` as `−$1,234.50`. It stays text throughout, so no balance is too large to be exact. */
 export function dollars(amount: string): string {
@@ -23,11 +16,7 @@ export function shortDollars(amount: string): string {
 }
 
 export function numbers({ first, last }: { readonly first: number; readonly last: number }): string {
-  return first === last ? `#${count(first)}` : `#${count(first)}–${count(last)}`;
-}
-
-export function duration(milliseconds: number): string {
-  return milliseconds < 1000 ? `${Math.round(milliseconds)} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
+  return first === last ? `#${formatCount(first)}` : `#${formatCount(first)}–${formatCount(last)}`;
 }
 
 export function clockTime(at: number | string): string {

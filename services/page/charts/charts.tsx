@@ -1,8 +1,9 @@
 import type { JSX } from 'preact';
 import type { Measurement } from '../../../shared/api/live.ts';
+import { formatCount, formatDuration } from '../../../shared/client/figures.ts';
 import { type Entry, faultHistory } from '../connection/history.ts';
 import { chartedSeconds, measurements } from '../connection/live-network.ts';
-import { clockTime, count, duration } from '../format.ts';
+import { clockTime } from '../format.ts';
 
 const spanMs = chartedSeconds * 1000;
 const maxNamedFaults = 4;
@@ -19,10 +20,10 @@ const charted: readonly Series[] = [
   {
     title: 'Transfers accepted',
     read: ({ transfersPerSecond }) => transfersPerSecond,
-    format: (value) => `${count(Math.round(value))}/s`,
+    format: (value) => `${formatCount(value)}/s`,
   },
-  { title: 'Messages waiting', read: ({ backlog }) => backlog, format: count },
-  { title: 'Time to settle, sampled', read: ({ settlementMs }) => settlementMs, format: duration, dots: true },
+  { title: 'Messages waiting', read: ({ backlog }) => backlog, format: formatCount },
+  { title: 'Time to settle, sampled', read: ({ settlementMs }) => settlementMs, format: formatDuration, dots: true },
 ];
 
 export function Charts(): JSX.Element {

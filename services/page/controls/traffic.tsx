@@ -2,7 +2,6 @@ import { Play, Square } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Controls } from '../../../shared/api/live.ts';
 import { tell } from '../connection/api.ts';
-import { count } from '../format.ts';
 import { attempt } from './complaint.tsx';
 
 const usualRates = [0.5, 1, 5, 20, 100, 1_000];
@@ -23,7 +22,7 @@ export function Traffic({
       >
         {rates.map((rate) => (
           <option key={rate} value={rate}>
-            {count(rate)}/s
+            {rate.toLocaleString('en-US')}/s
           </option>
         ))}
       </select>

@@ -2,8 +2,9 @@ import { Check, Hourglass } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { OutboxPage, Picture, PicturedQueue } from '../../../shared/api/live.ts';
+import { formatCount, plural } from '../../../shared/client/figures.ts';
 import { ask } from '../connection/api.ts';
-import { clockTime, count, plural } from '../format.ts';
+import { clockTime } from '../format.ts';
 import { Pager, useCursor } from './pager.tsx';
 import { Table } from './scrolling.tsx';
 import { usePolled } from './use-polled.ts';
@@ -35,7 +36,8 @@ function Outbox({ queue, children }: { queue: PicturedQueue; children: JSX.Eleme
       <div class="picker">
         {children}
         <p class="hint">
-          {from} has written {plural(head, 'message')}. {to}’s NQ is {count(nq)}, and it has skipped {count(skipped)}.
+          {from} has written {plural(head, 'message')}. {to}’s NQ is {formatCount(nq)}, and it has skipped{' '}
+          {formatCount(skipped)}.
         </p>
         <Pager cursor={through} older={oldest && oldest - 1} onChange={setThrough} />
       </div>
@@ -45,7 +47,7 @@ function Outbox({ queue, children }: { queue: PicturedQueue; children: JSX.Eleme
         <Table label={`Outbox of ${name}`} columns={['Number', 'Written', 'Message', 'Key', 'Standing']}>
           {value.messages.map(({ seq, at, text, key }) => (
             <tr key={seq}>
-              <td>#{count(seq)}</td>
+              <td>#{formatCount(seq)}</td>
               <td>{clockTime(at)}</td>
               <td>{text}</td>
               <td class="key">{key}</td>

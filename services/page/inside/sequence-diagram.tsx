@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { QueuePosition, TimelineView } from '../../../shared/api/timeline.ts';
-import { count, duration } from '../format.ts';
+import { formatCount, formatDuration } from '../../../shared/client/figures.ts';
 
 /** One lifeline for each bank, one box for each local transaction, and an arrow for the message that caused it. */
 export function SequenceDiagram({ timeline: { steps, waiting } }: { readonly timeline: TimelineView }): JSX.Element {
@@ -19,7 +19,7 @@ export function SequenceDiagram({ timeline: { steps, waiting } }: { readonly tim
     return (
       <p class={`arrow ${end < start ? 'leftward' : ''} ${pending ? 'pending' : ''}`} style={{ gridColumn }}>
         <span>
-          {message.queue} #{count(message.seq)} {message.kind}
+          {message.queue} #{formatCount(message.seq)} {message.kind}
           {pending && ', waiting'}
         </span>
       </p>
@@ -39,7 +39,7 @@ export function SequenceDiagram({ timeline: { steps, waiting } }: { readonly tim
         <li key={`${node} ${action}`}>
           {processed && arrow(processed, node, false)}
           <p class="commit" style={{ gridColumn: `${2 * nodes.indexOf(node) + 1} / span 2` }}>
-            {description} <small>+{duration(Math.max(0, Date.parse(at) - startMs))}</small>
+            {description} <small>+{formatDuration(Math.max(0, Date.parse(at) - startMs))}</small>
           </p>
         </li>
       ))}

@@ -2,7 +2,8 @@ import { CircleCheck, CircleHelp, TriangleAlert } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Totals } from '../../../shared/api/live.ts';
 import { centsOf } from '../../../shared/client/amounts.ts';
-import { dollars, plural } from '../format.ts';
+import { plural } from '../../../shared/client/figures.ts';
+import { dollars } from '../format.ts';
 
 const verdicts = {
   passes: { Icon: CircleCheck, words: 'Audit passes' },

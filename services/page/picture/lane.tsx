@@ -1,7 +1,8 @@
 import { OctagonX, Scissors, SkipForward } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
 import type { PicturedMessage, PicturedQueue } from '../../../shared/api/live.ts';
-import { count, numbers, shortDollars } from '../format.ts';
+import { formatCount } from '../../../shared/client/figures.ts';
+import { numbers, shortDollars } from '../format.ts';
 import { messageOf, misdeliveryWords } from './happenings.ts';
 import { joinRanges, type Mark, marksAt } from './marks.ts';
 
@@ -40,7 +41,7 @@ export function Lane({ queue, outward, cut, marks, children }: Props): JSX.Eleme
               {Math.round(rate * 100)}% {misdeliveryWords[type]}
             </span>
           ))}
-          {queue.skipped > 0 && <span class="skip-count">{count(queue.skipped)} skipped</span>}
+          {queue.skipped > 0 && <span class="skip-count">{formatCount(queue.skipped)} skipped</span>}
         </div>
         {at('delivered').map((mark) => (
           <Flight key={mark.id} mark={mark} queue={queue} />
@@ -60,12 +61,15 @@ export function Lane({ queue, outward, cut, marks, children }: Props): JSX.Eleme
           <Mishap key={mark.id} mark={mark} />
         ))}
       </div>
-      <div class="nq" title={`${queue.to} has processed ${count(queue.nq)} of ${count(queue.head)} messages`}>
+      <div
+        class="nq"
+        title={`${queue.to} has processed ${formatCount(queue.nq)} of ${formatCount(queue.head)} messages`}
+      >
         {at('applied').map(({ id }) => (
           <i key={id} class="glow" />
         ))}
         <span>
-          <small>NQ</small> <b>{count(queue.nq)}</b>
+          <small>NQ</small> <b>{formatCount(queue.nq)}</b>
         </span>
       </div>
     </div>
@@ -83,7 +87,7 @@ function Outbox({ queue }: { readonly queue: PicturedQueue }): JSX.Element {
       {backlog <= 0 && 'outbox'}
       {backlog > 0 && (
         <span class={`chip ${toneOf(first)}`} title={first?.text}>
-          <b>#{count(queue.nq + 1)}</b>
+          <b>#{formatCount(queue.nq + 1)}</b>
           {first && <Contents message={first} />}
         </span>
       )}
@@ -92,8 +96,8 @@ function Outbox({ queue }: { readonly queue: PicturedQueue }): JSX.Element {
           <b>#{message.seq}</b>
         </span>
       ))}
-      {backlog > 1 && <span class="more roomy">{more > 0 && `+${count(more)}`}</span>}
-      {backlog > 1 && <span class="more cramped">+{count(backlog - 1)}</span>}
+      {backlog > 1 && <span class="more roomy">{more > 0 && `+${formatCount(more)}`}</span>}
+      {backlog > 1 && <span class="more cramped">+{formatCount(backlog - 1)}</span>}
     </div>
   );
 }
@@ -115,7 +119,7 @@ function Mishap({ mark: { happening } }: { readonly mark: Mark }): JSX.Element |
     case 'skipped':
       return (
         <span class="mishap skipped">
-          <SkipForward /> Skipped<span class="contents">: NQ is already {count(happening.nq)}</span>
+          <SkipForward /> Skipped<span class="contents">: NQ is already {formatCount(happening.nq)}</span>
         </span>
       );
     case 'drop':

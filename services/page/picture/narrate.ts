@@ -1,6 +1,7 @@
 import type { Picture } from '../../../shared/api/live.ts';
+import { formatCount, plural } from '../../../shared/client/figures.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
-import { count, dollars, nodeName, numbers, plural, signedDollars } from '../format.ts';
+import { dollars, nodeName, numbers, signedDollars } from '../format.ts';
 import { type Happening, messageOf, misdeliveryWords, queueOf } from './happenings.ts';
 
 /** One sentence, or none for what the picture says well enough. */
@@ -16,9 +17,9 @@ export function narrate(happening: Happening, picture: Picture): string | undefi
     case 'enqueued':
       return `${name(queue?.from)} writes ${numbers(happening)} into its outbox for ${name(queue?.to)}${contents}.`;
     case 'applied':
-      return `${name(queue?.to)} applies ${numbers(happening)} of ${happening.queue} and sets NQ to ${count(happening.last)}.`;
+      return `${name(queue?.to)} applies ${numbers(happening)} of ${happening.queue} and sets NQ to ${formatCount(happening.last)}.`;
     case 'skipped':
-      return `${name(queue?.to)} skips ${plural(happening.messages, 'repeated message')} of ${happening.queue}: NQ is already ${count(happening.nq)}.`;
+      return `${name(queue?.to)} skips ${plural(happening.messages, 'repeated message')} of ${happening.queue}: NQ is already ${formatCount(happening.nq)}.`;
     case 'posted':
       return `${happening.account} ${signedDollars(happening.amount)}, which makes ${dollars(happening.balance)}.`;
     case 'drop':

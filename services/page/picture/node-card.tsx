@@ -2,8 +2,9 @@ import { Banknote, Bomb, DatabaseZap, Landmark, Pause, RotateCw, Scissors, Skull
 import type { ComponentChildren, JSX } from 'preact';
 import type { PicturedAccount, PicturedNode } from '../../../shared/api/live.ts';
 import { centsOf } from '../../../shared/client/amounts.ts';
+import { plural } from '../../../shared/client/figures.ts';
 import { formatCents } from '../../../shared/model/money.ts';
-import { dollars, nodeName, plural, signedDollars } from '../format.ts';
+import { dollars, nodeName, signedDollars } from '../format.ts';
 import { type Mark, marksAt } from './marks.ts';
 
 interface Props {

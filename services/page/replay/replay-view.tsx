@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight, X } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { count } from '../format.ts';
+import { formatCount } from '../../../shared/client/figures.ts';
 import { Equation } from '../picture/equation.tsx';
 import { Legend } from '../picture/legend.tsx';
 import { isCrowded, NetworkPicture } from '../picture/network-picture.tsx';
@@ -39,7 +39,7 @@ export function ReplayView({ replay: { fileName, trace } }: { readonly replay: R
             <div class="heading">
               <h2 id="stage">{fileName}</h2>
               <span>
-                Step {count(step)} of {count(last)}
+                Step {formatCount(step)} of {formatCount(last)}
               </span>
             </div>
             <p class="sentence">
