@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { chaosNetwork } from '../../services/testing/chaos/accounts.ts';
-import { faultKinds } from '../../services/testing/chaos/kinds.ts';
+import { blowKinds } from '../../services/testing/chaos/kinds.ts';
 import { faultSchedule } from '../../services/testing/chaos/schedule.ts';
 
 function rounds(seed: number) {
-  const schedule = faultSchedule(seed, chaosNetwork, faultKinds);
+  const schedule = faultSchedule(seed, chaosNetwork, blowKinds);
   return Array.from({ length: 24 }, () => schedule.next().value);
 }
 
@@ -15,5 +15,5 @@ test('a seed fixes the schedule of faults', () => {
 
 test.each([1, 2, 3])('the first 24 rounds of seed %i hold every kind of fault', (seed) => {
   const kinds = rounds(seed).flatMap(({ blows }) => blows.map(({ kind }) => kind));
-  expect(new Set(kinds)).toEqual(new Set(faultKinds));
+  expect(new Set(kinds)).toEqual(new Set(blowKinds));
 });

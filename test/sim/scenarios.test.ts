@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { programOf } from '../../services/cli/simulation/program.ts';
-import { readShippedScenario, shippedScenarioNames } from '../../services/testing/shipped-scenarios.ts';
+import { readShippedScenario, shippedScenarioNames } from '../../services/console/shipped-scenarios.ts';
 import { parseScenario } from '../../shared/input/scenario-file.ts';
 import { runScenario } from '../../shared/scenario/run-scenario.ts';
 import type { Scenario } from '../../shared/scenario/scenario.ts';

@@ -1,20 +1,19 @@
 import { type Command, Option } from 'commander';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import type { ScenarioObserver, ScenarioResult, StepResult } from '../../../shared/scenario/run-scenario.ts';
+import type { ScenarioObserver, ScenarioResult } from '../../../shared/scenario/run-scenario.ts';
 import type { Scenario } from '../../../shared/scenario/scenario.ts';
 import { failUnless } from '../exit-status.ts';
 import { handlersOption, type JsonOptions, jsonOption } from '../options.ts';
 import { print, printResult } from '../output/print.ts';
+import { describeResult, describeStep } from '../output/scenario-report.ts';
 import { table } from '../output/table.ts';
-import { colour, plural, terminalSafe } from '../output/text.ts';
+import { colour, terminalSafe } from '../output/text.ts';
 import { onThrowawayNetwork, serversOption, type ThrowawayOptions } from '../throwaway-network.ts';
 
 interface RunOptions extends JsonOptions, ThrowawayOptions {
   readonly sim?: boolean;
   readonly list?: boolean;
 }
-
-const indent = ' '.repeat(6);
 
 export function registerRun(program: Command): void {
   program
@@ -30,7 +29,7 @@ export function registerRun(program: Command): void {
       if (options.list) return listScenarios(options);
       if (!fileOrName)
         throw new Refusal('Name a scenario file or a shipped scenario. "queuebank run --list" shows those.');
-      const { findScenario } = await import('../../testing/shipped-scenarios.ts');
+      const { findScenario } = await import('../../testing/find-scenario.ts');
       const scenario = await findScenario(fileOrName);
       if (!options.json) print(colour.bold(terminalSafe(scenario.name)));
       const result = await play(
@@ -56,7 +55,7 @@ async function play(scenario: Scenario, options: RunOptions, observer: ScenarioO
 }
 
 async function listScenarios(options: JsonOptions): Promise<void> {
-  const { readShippedScenario, shippedScenarioNames } = await import('../../testing/shipped-scenarios.ts');
+  const { readShippedScenario, shippedScenarioNames } = await import('../../console/shipped-scenarios.ts');
   const names = await shippedScenarioNames();
   const list = await Promise.all(names.map(async (id) => ({ id, title: (await readShippedScenario(id)).name })));
   printResult(options, list, () =>
@@ -64,29 +63,5 @@ async function listScenarios(options: JsonOptions): Promise<void> {
       ['Scenario', 'Shows'],
       list.map(({ id, title }) => [id, title]),
     ),
-  );
-}
-
-function describeStep({ ok, line, action, answer, say, error, comparisons = [] }: StepResult): string {
-  const heading = terminalSafe(`${action}${answer ? `: ${answer}` : ''}${!ok && line ? ` (line ${line})` : ''}`);
-  const details = [
-    // The sentence tells what should have happened, so it would mislead under a failure.
-    ...(say && ok ? [colour.dim(terminalSafe(say))] : []),
-    ...comparisons.map(({ subject, wanted, found, ok: matches }) =>
-      matches
-        ? terminalSafe(`${subject}: ${found}`)
-        : colour.red(terminalSafe(`${subject}: wanted ${wanted}, found ${found}`)),
-    ),
-    ...(error ? [colour.red(terminalSafe(error))] : []),
-  ];
-  return [`${ok ? colour.green('ok  ') : colour.red('FAIL')}  ${heading}`, ...details].join(`\n${indent}`);
-}
-
-function describeResult({ ok, steps, violations }: ScenarioResult): string {
-  if (ok) return colour.green(`Passed ${plural(steps.length, 'step')} and the audit.`);
-  const failed = steps.filter((step) => !step.ok).length;
-  const audit = violations.length > 0 ? `found ${plural(violations.length, 'violation')}:` : 'is clean.';
-  return [colour.red(`Failed ${plural(failed, 'step')}. The audit ${audit}`), ...violations.map(terminalSafe)].join(
-    `\n${indent}`,
   );
 }

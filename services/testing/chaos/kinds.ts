@@ -1,5 +1,5 @@
-/** Each kind of fault, and its weight in the schedule. */
-export const faultWeights = {
+/** A blow is a fault of the API, or one that only the test kit can cause. Each kind has a weight in the schedule. */
+export const blowWeights = {
   kill: 6,
   'crash-at': 6,
   stop: 2,
@@ -14,12 +14,12 @@ export const faultWeights = {
   'crash-redis': 1,
 } as const;
 
-export type FaultKind = keyof typeof faultWeights;
+export type BlowKind = keyof typeof blowWeights;
 
-export const faultKinds = Object.keys(faultWeights) as FaultKind[];
+export const blowKinds = Object.keys(blowWeights) as BlowKind[];
 
 /** These need servers that belong to the network. */
-export const serverFaultKinds: readonly FaultKind[] = ['crash-postgres', 'crash-redis'];
+export const serverBlowKinds: readonly BlowKind[] = ['crash-postgres', 'crash-redis'];
 
 /** Each of these ends a node's process with SIGKILL. */
-export const killingFaultKinds: readonly FaultKind[] = ['kill', 'crash-at', 'stop'];
+export const killingBlowKinds: readonly BlowKind[] = ['kill', 'crash-at', 'stop'];

@@ -3,12 +3,12 @@ import type { NetworkOptions } from '../options.ts';
 import type { TestNetwork } from '../test-network.ts';
 import { chaosNetwork, customersWith } from './accounts.ts';
 import { ClientBooks } from './client-books.ts';
-import type { FaultKind } from './kinds.ts';
+import type { BlowKind } from './kinds.ts';
 import { Load } from './load.ts';
 import { type MemorySample, peaksByQuarter, sampleMemory } from './memory.ts';
 import { type ChaosProgress, type ChaosReport, spreadOf } from './report.ts';
+import { Saboteur } from './saboteur.ts';
 import { faultSchedule } from './schedule.ts';
-import { Storm } from './storm.ts';
 import { checkBooks, uncaughtErrors } from './verdict.ts';
 
 /** Nothing that works takes this long to recover, even on a loaded machine. */
@@ -16,7 +16,7 @@ const patienceMs = 120_000;
 const sampleMemoryEveryMs = 2_000;
 
 /** How to start the network that `runChaos` is given. */
-export function chaosNetworkOptions(kinds: readonly FaultKind[]): NetworkOptions {
+export function chaosNetworkOptions(kinds: readonly BlowKind[]): NetworkOptions {
   return { definition: chaosNetwork, proxies: kinds.includes('black-hole'), timeoutMs: patienceMs };
 }
 
@@ -26,7 +26,7 @@ export interface ChaosSettings {
   readonly goals: { readonly seconds: number; readonly transfers: number; readonly kills: number };
   /** Batched transfers a second. */
   readonly rate: number;
-  readonly kinds: readonly FaultKind[];
+  readonly kinds: readonly BlowKind[];
   onProgress?(progress: ChaosProgress): void;
 }
 
@@ -34,7 +34,7 @@ export interface ChaosSettings {
 export async function runChaos(network: TestNetwork, settings: ChaosSettings): Promise<ChaosReport> {
   const { seed, goals, rate, kinds } = settings;
   const books = new ClientBooks(chaosNetwork);
-  const storm = new Storm(network);
+  const saboteur = new Saboteur(network);
   const problems: string[] = [];
   const stop = new AbortController();
   const fail = (error: Error): void => {
@@ -54,7 +54,7 @@ export async function runChaos(network: TestNetwork, settings: ChaosSettings): P
       towards(transfers, goals.transfers),
       towards(kills, goals.kills),
     );
-    const now = { phase, elapsedMs, share, transfers, kills, faults: sum(Object.values(storm.faults)) };
+    const now = { phase, elapsedMs, share, transfers, kills, faults: sum(Object.values(saboteur.faults)) };
     settings.onProgress?.(now);
     return now;
   }
@@ -70,7 +70,7 @@ export async function runChaos(network: TestNetwork, settings: ChaosSettings): P
 
   const memory: MemorySample[] = [];
   for (const round of faultSchedule(seed, chaosNetwork, kinds)) {
-    await storm.play(round).catch(fail);
+    await saboteur.play(round).catch(fail);
     if (stop.signal.aborted) break;
     const { elapsedMs, share } = await progress('faults');
     if (elapsedMs >= memory.length * sampleMemoryEveryMs) memory.push(await sampleMemory(network));
@@ -89,7 +89,7 @@ export async function runChaos(network: TestNetwork, settings: ChaosSettings): P
 
   const { nodes, queues } = await network.state();
   const neverReached = sum(nodes.map(({ crashAt }) => crashAt.length));
-  if (storm.faults['crash-at']) storm.faults['crash-at'] -= neverReached;
+  if (saboteur.faults['crash-at']) saboteur.faults['crash-at'] -= neverReached;
   return {
     ok: problems.length === 0 && audit.ok,
     seed,
@@ -98,10 +98,12 @@ export async function runChaos(network: TestNetwork, settings: ChaosSettings): P
     transfers: books.transfers,
     withdrawals: books.withdrawals,
     retries,
-    faults: storm.faults,
+    faults: saboteur.faults,
     kills,
     skipped: sum(queues.map(({ skipped }) => skipped)),
-    recovery: Object.fromEntries([...storm.recoveriesMs].map(([kind, durationsMs]) => [kind, spreadOf(durationsMs)])),
+    recovery: Object.fromEntries(
+      [...saboteur.recoveriesMs].map(([kind, durationsMs]) => [kind, spreadOf(durationsMs)]),
+    ),
     peakMegabytesByQuarter: peaksByQuarter(memory),
     audit,
   };

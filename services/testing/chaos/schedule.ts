@@ -3,11 +3,11 @@ import type { CrashPoint } from '../../../shared/model/crash-points.ts';
 import { type Network, type NodeId, nodesOf, queuesOf } from '../../../shared/model/network.ts';
 import { Random } from '../../../shared/sim/random.ts';
 import type { Link } from '../link-proxies.ts';
-import { type FaultKind, faultWeights } from './kinds.ts';
+import { type BlowKind, blowWeights } from './kinds.ts';
 
 /** A fault and its targets. Each kind uses only some of them. */
 export interface Blow {
-  readonly kind: FaultKind;
+  readonly kind: BlowKind;
   readonly node: NodeId;
   readonly point: CrashPoint;
   readonly queue: string;
@@ -25,13 +25,13 @@ export interface Round {
 }
 
 /** Depends on the seed and the kinds alone. What the faults hit still depends on real time. */
-export function* faultSchedule(seed: number, network: Network, kinds: readonly FaultKind[]): Generator<Round, never> {
+export function* faultSchedule(seed: number, network: Network, kinds: readonly BlowKind[]): Generator<Round, never> {
   const random = new Random(seed);
-  const deck: FaultKind[] = [];
+  const deck: BlowKind[] = [];
   // Dealt and not rolled, so that a short run meets every kind.
-  const deal = (): FaultKind => {
-    if (deck.length === 0) deck.push(...kinds.flatMap((kind) => Array<FaultKind>(faultWeights[kind]).fill(kind)));
-    return deck.splice(random.between(0, deck.length - 1), 1)[0] as FaultKind;
+  const deal = (): BlowKind => {
+    if (deck.length === 0) deck.push(...kinds.flatMap((kind) => Array<BlowKind>(blowWeights[kind]).fill(kind)));
+    return deck.splice(random.between(0, deck.length - 1), 1)[0] as BlowKind;
   };
   const blow = (): Blow => {
     const node = random.pick([...nodesOf(network), network.clearing]);

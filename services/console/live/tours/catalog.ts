@@ -1,9 +1,5 @@
-import { join } from 'node:path';
 import type { TourListing } from '../../../../shared/api/live.ts';
-import { readScenarioFile } from '../../../../shared/input/scenario-file.ts';
 import { defaultNetwork, findAtm, type Network, queueName } from '../../../../shared/model/network.ts';
-import { packageRoot } from '../../../../shared/runtime/package-root.ts';
-import type { Scenario } from '../../../../shared/scenario/scenario.ts';
 
 /** Each is a shipped scenario, written for the default network. */
 const names = {
@@ -21,10 +17,6 @@ export const tourIds = Object.keys(names) as [TourId, ...TourId[]];
 
 export function listTour(id: TourId, network: Network): TourListing {
   return { id, name: names[id], obstacle: obstacleTo(id, network) };
-}
-
-export function readTour(id: TourId): Promise<Scenario> {
-  return readScenarioFile(join(packageRoot, 'scenarios', `${id}.yaml`));
 }
 
 /** A tour brings its own accounts, but its sentences name banks, queues and rules that must be as it expects. */

@@ -3,7 +3,8 @@ import type { Network } from '../../../../shared/model/network.ts';
 import { Refusal } from '../../../../shared/model/refusal.ts';
 import { Lanes } from '../../../../shared/runtime/lanes.ts';
 import type { Traffic } from '../../demo/traffic.ts';
-import { listTour, readTour, type TourId } from './catalog.ts';
+import { readShippedScenario } from '../../shipped-scenarios.ts';
+import { listTour, type TourId } from './catalog.ts';
 import { type Stage, Tour } from './tour.ts';
 
 /** Shows one tour at a time, and leaves the network whole and at full speed after it. */
@@ -29,7 +30,7 @@ export class Guide {
     return this.#turns.run('guide', async () => {
       const listing = listTour(id, this.#network);
       if (listing.obstacle) throw new Refusal(listing.obstacle);
-      const scenario = await readTour(id);
+      const scenario = await readShippedScenario(id);
       await this.#stop();
       this.#trafficRan ||= this.#traffic.running;
       this.#traffic.stop();

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TestNetwork } from '../test-network.ts';
-import type { FaultKind } from './kinds.ts';
+import type { BlowKind } from './kinds.ts';
 import type { Round } from './schedule.ts';
 import { type Cure, isArmed, strike } from './strike.ts';
 
 /** Plays rounds of faults on a network, and keeps count. */
-export class Storm {
-  readonly faults: Partial<Record<FaultKind, number>> = {};
+export class Saboteur {
+  readonly faults: Partial<Record<BlowKind, number>> = {};
   /** By kind for a fault that struck a recovered network alone, and else under `mixed`. */
-  readonly recoveriesMs = new Map<FaultKind | 'mixed', number[]>();
+  readonly recoveriesMs = new Map<BlowKind | 'mixed', number[]>();
   readonly #network: TestNetwork;
   #recovered = true;
 
