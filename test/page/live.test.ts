@@ -1,8 +1,9 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { maxOpenStreams } from '../../services/console/live/audience.ts';
 import { castAccounts } from '../../services/console/live/tours/cast.ts';
-import { listTour, readTour, tourIds } from '../../services/console/live/tours/catalog.ts';
+import { listTour, tourIds } from '../../services/console/live/tours/catalog.ts';
 import { restage } from '../../services/console/live/tours/restage.ts';
+import { readShippedScenario } from '../../services/console/shipped-scenarios.ts';
 import type { Update } from '../../shared/api/live.ts';
 import { clientWorld } from '../../shared/client/client-world.ts';
 import { linesOf } from '../../shared/client/lines.ts';
@@ -80,7 +81,7 @@ describe('held deliveries', () => {
 
 describe('tours', () => {
   test.each(tourIds)('%s holds on a network with a past', async (id) => {
-    const scenario = await readTour(id);
+    const scenario = await readShippedScenario(id);
     const cast = await castAccounts(scenario, network.client);
     await network.settled();
     const steps = await restage(scenario.steps, cast, id, clientWorld(network.client, network.settled));
