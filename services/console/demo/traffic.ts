@@ -4,7 +4,7 @@ import { type Client, newKey } from '../../../shared/client/client.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import type { NetworkDefinition } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import { type Customer, findCustomers } from './customers.ts';
+import { type Customer, findCustomers, regularsAmong } from './customers.ts';
 
 export const trafficRates = { least: 0.1, gentle: 0.5, most: 5_000 } as const;
 
@@ -69,7 +69,7 @@ export class Traffic {
       if (count === 0) continue;
       try {
         if (Date.now() - readAtMs > rereadAfterMs) {
-          customers = await findCustomers(client, this.#definition);
+          customers = regularsAmong(await findCustomers(client, this.#definition), this.#definition);
           readAtMs = Date.now();
         }
         const transfers = Array.from({ length: count }, () => nextTransfer(customers)).filter((item) => !!item);
