@@ -4,7 +4,7 @@ import { refuseMalformedToken } from '../../shared/api/token.ts';
 import { Client } from '../../shared/client/client.ts';
 import { ConnectionError } from '../../shared/client/errors.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
-import { type JsonOptions, jsonOption, seconds } from './options.ts';
+import { defaultUrl, type JsonOptions, jsonOption, seconds } from './options.ts';
 import { printNote } from './output/print.ts';
 
 export interface ConnectOptions extends JsonOptions {
@@ -15,7 +15,7 @@ export interface ConnectOptions extends JsonOptions {
 
 /** Adds a command that talks to a running network. */
 export function clientCommand(program: Command, name: string): Command {
-  const url = new Option('--url <url>', "the console's URL").env('QUEUEBANK_URL').default('http://127.0.0.1:8080');
+  const url = new Option('--url <url>', "the console's URL").env('QUEUEBANK_URL').default(defaultUrl);
   return program
     .command(name)
     .addOption(url)

@@ -1,7 +1,7 @@
 import { Option } from 'commander';
 import { keyPattern, keyRule } from '../../shared/api/key-header.ts';
 import { newKey } from '../../shared/client/client.ts';
-import { ApiError, ConnectionError } from '../../shared/client/errors.ts';
+import { leavesOutcomeUnknown } from '../../shared/client/errors.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
 
 export function keyOption(): Option {
@@ -18,7 +18,7 @@ export async function withKey<Result>(
   try {
     return await send(key);
   } catch (error) {
-    if (!(error instanceof ConnectionError || (error instanceof ApiError && error.status >= 500))) throw error;
+    if (!leavesOutcomeUnknown(error)) throw error;
     throw new Error(`${error.message} It may have gone through. To find out safely, repeat with --key ${key}`);
   }
 }

@@ -1,5 +1,8 @@
 import { InvalidArgumentError, Option } from 'commander';
 
+export const defaultPort = 8080;
+export const defaultUrl = `http://127.0.0.1:${defaultPort}`;
+
 export interface JsonOptions {
   readonly json?: boolean;
 }

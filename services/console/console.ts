@@ -17,7 +17,7 @@ import { addPageFiles } from './live/page-files.ts';
 import { addLiveRoutes } from './live/routes.ts';
 import { NodeConnections } from './node-connections.ts';
 import { addAuditRoutes } from './routes/audit.ts';
-import { addFaultRoute } from './routes/faults.ts';
+import { addFaultRoutes } from './routes/faults.ts';
 import { addForwardedRoutes } from './routes/forwarded.ts';
 import { addLedgerRoutes } from './routes/ledgers.ts';
 import { addOpenApiRoute } from './routes/openapi.ts';
@@ -79,7 +79,7 @@ export async function startConsole(options: ConsoleOptions): Promise<RunningCons
   addLedgerRoutes(server, context);
   addStateRoutes(server, context);
   addAuditRoutes(server, context);
-  addFaultRoute(server, context);
+  addFaultRoutes(server, context);
   addOpenApiRoute(server);
   addLiveRoutes(server, context, new Live(context, ownClient, logger));
   addPageFiles(server);

@@ -27,3 +27,8 @@ export function clockTime(at: number | string): string {
 export function nodeName({ id, role }: Pick<PicturedNode, 'id' | 'role'>): string {
   return role === 'atm' || id.length > 2 ? id : `Bank ${id}`;
 }
+
+/** `payee-closed` as ` (payee closed)`, to follow a status. */
+export function because(reason: string | undefined): string {
+  return reason ? ` (${reason.replaceAll('-', ' ')})` : '';
+}

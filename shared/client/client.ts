@@ -112,6 +112,11 @@ export class Client {
     return this.#json({ method: 'POST', path: '/v1/faults', body: fault, once: true });
   }
 
+  /** Ends every fault in force, and disarms every crash point. */
+  liftFaults(): Promise<{ ok: true }> {
+    return this.#json({ method: 'POST', path: '/v1/faults/lift' });
+  }
+
   #json<View>(request: Request): Promise<View> {
     return send(this.#options, request, (response) => response.json() as Promise<View>);
   }

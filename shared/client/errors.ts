@@ -33,3 +33,8 @@ export function blankIfUnknown(error: unknown): undefined {
   if (error instanceof ApiError && error.status === 404) return undefined;
   throw error;
 }
+
+/** After such an error, a write may or may not have taken effect. */
+export function leavesOutcomeUnknown(error: unknown): error is Error {
+  return error instanceof ConnectionError || (error instanceof ApiError && error.status >= 500);
+}

@@ -28,7 +28,8 @@ function describeStuck(queue: QueueState, { nodes, broker }: StateView): string 
   return `${position}: ${causes.join(', ') || 'both ends are up, so it is slow, a link is silent or a handler fails'}.`;
 }
 
-function troublesOf({ id, up, state, cut, database }: NodeState): string[] {
+/** What keeps a node from working, each as a clause. */
+export function troublesOf({ id, up, state, cut, database }: NodeState): string[] {
   return [
     ...(up ? [] : [`${id} is ${state}`]),
     ...(cut ? [`${id} is cut off from the broker`] : []),

@@ -4,6 +4,7 @@ import { accountId, key, memo, nodeId, text } from '../api/fields.ts';
 import { transferStatus } from '../api/transfers.ts';
 import { withdrawalView } from '../api/withdrawals.ts';
 import type { Action } from '../scenario/scenario.ts';
+import { readFaultWords, readRate } from './fault-words.ts';
 import { amount, count, durationMs, list, mapping, mistake, oneOf, signedAmount } from './file-fields.ts';
 import { fileLimits } from './file-limits.ts';
 import { accountSchema } from './network-file.ts';
@@ -13,11 +14,12 @@ export const prose = text
   .transform((typed) => typed.replace(/\s+/g, ' ').trim())
   .refine((typed) => !/\p{Cc}/u.test(typed), 'must not hold control characters');
 
-const fault = z.preprocess((typed) => {
-  if (typeof typed === 'string') return { type: typed };
-  const { rate } = (typed ?? {}) as { rate?: unknown };
-  const [, number, percent] = /^(\d*\.?\d{1,20}) ?(%?)$/.exec(typeof rate === 'string' ? rate.slice(0, 30) : '') ?? [];
-  return number === undefined ? typed : { ...(typed as object), rate: Number(number) / (percent ? 100 : 1) };
+/** A mapping, or the words that `queuebank fault` takes. */
+const fault = z.preprocess((typed, context) => {
+  const reading = typeof typed === 'string' ? readFaultWords(typed.trim().split(/\s+/, 4)) : { fields: typed };
+  if ('problem' in reading) return mistake(context, reading.problem);
+  const { rate } = (reading.fields ?? {}) as { rate?: unknown };
+  return typeof rate === 'string' ? { ...(reading.fields as object), rate: readRate(rate) ?? rate } : reading.fields;
 }, faultBody);
 
 const transfer = mapping({

@@ -103,7 +103,7 @@ test.each([
   ['transfer A1 A2', /missing required argument 'amount'/],
   ['withdraw atm1 A1 5', /Did you mean ATM1\?/],
   ['fault kil A', /Did you mean kill\?/],
-  ['fault crash-at A', /fault crash-at NODE POINT/],
+  ['fault crash-at A', /must have the form crash-at NODE POINT/],
   ['fault crash-at A apply:after-comit', /Did you mean apply:after-commit\?/],
   ['fault drop Q1 50', /percentage/],
   ['stauts', /Did you mean status\?/],
@@ -119,6 +119,18 @@ test('warns of a crash point that the node never reaches', async () => {
     status: 0,
     stderr: expect.stringMatching(/^warning: B never reaches/),
   });
+});
+
+test('repair ends every fault, and balance shows one account', async () => {
+  await network.client.fault({ type: 'crash-at', node: 'A', point: 'apply:after-commit' });
+  await network.client.fault({ type: 'drop', queue: 'Q1', rate: 1 });
+  await network.client.fault({ type: 'cut', node: 'B' });
+  await network.client.fault({ type: 'stop', node: 'B' });
+  expect(await cli('repair')).toEqual({ status: 0, stdout: 'No fault is in force.\n', stderr: '' });
+  const { nodes, queues } = await network.client.state();
+  expect(nodes).toMatchObject(nodes.map(() => ({ up: true, cut: false, crashAt: [] })));
+  expect(queues[0]?.misdeliveries.drop).toBe(0);
+  expect((await cli('balance bob')).stdout).toBe('bob at C: 500.00 (no overdraft, open)\n');
 });
 
 test('says how to start a network if none answers', async () => {

@@ -16,9 +16,19 @@ test('starting the CLI loads only light packages', async () => {
   expect([...packages].sort()).toEqual(['commander', 'fastest-levenshtein', 'picocolors']);
 });
 
-test.each(['transfer', 'withdraw', 'status', 'audit', 'fault', 'trace', 'statement', 'accounts', 'open', 'close'])(
-  '%s has help, --json and --url',
-  async (command) => {
-    expect((await node(main, command, '--help')).stdout).toMatch(/^Usage: queuebank .*--url.*--json/s);
-  },
-);
+test.each([
+  'transfer',
+  'withdraw',
+  'status',
+  'audit',
+  'fault',
+  'repair',
+  'balance',
+  'trace',
+  'statement',
+  'accounts',
+  'open',
+  'close',
+])('%s has help, --json and --url', async (command) => {
+  expect((await node(main, command, '--help')).stdout).toMatch(/^Usage: queuebank .*--url.*--json/s);
+});

@@ -165,6 +165,25 @@ describe('a scenario file', () => {
     ]);
   });
 
+  test.each([
+    ['kill A', { type: 'kill', node: 'A' }],
+    ['crash-at A apply:after-commit', { type: 'crash-at', node: 'A', point: 'apply:after-commit' }],
+    ['drop  A>C 25%', { type: 'drop', queue: 'A>C', rate: 0.25 }],
+    ['wipe-broker', { type: 'wipe-broker' }],
+  ])('takes the fault %s as words', (words, fault) => {
+    expect(parseScenario(`steps:\n  - fault: ${words}`).steps).toMatchObject([{ fault }]);
+  });
+
+  test.each([
+    ['kil A', /2: fault "kil A" is unknown. Did you mean kill\?$/],
+    ['kill', /2: fault "kill" must have the form kill NODE\.$/],
+    ['drop Q1 1 2', /must have the form drop QUEUE RATE/],
+    ['drop Q1 50', /2: rate must be a number from 0 to 1/],
+    ['kill a', /2: There is no node "a"/],
+  ])('refuses the fault %s', (words, message) => {
+    expect(() => parseScenario(`steps:\n  - fault: ${words}`)).toThrow(message);
+  });
+
   test('may bring its own network, whose mistakes have their lines too', () => {
     const own = (text: string) => `steps: [settle]\nnetwork:\n${text.replace(/^/gm, '  ')}`;
     expect(parseScenario(own(network.replace('25', '5'))).network.overdraftPenalty).toBe(5_00n);

@@ -42,6 +42,11 @@ describe('run', () => {
     expect(status).toBe(1);
   });
 
+  test('warns of a crash that cannot happen', async () => {
+    const { stderr } = await queuebank('run', await scenarioFile('fault: crash-at A submit:after-commit'), '--sim');
+    expect(stderr).toBe('warning: line 2: A never reaches submit:after-commit, so it will not crash there.\n');
+  });
+
   test('stops at a request that the network rejects', async () => {
     const file = await scenarioFile('transfer: { id: t1, from: alice, to: A2, amount: 1, route: direct }', 'settle');
     const { status, stdout } = await queuebank('run', file, '--json', ...lightest);

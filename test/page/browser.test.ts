@@ -66,7 +66,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
 
   test('steps through a kill after the commit, and shows the skip and the totals', async () => {
     await press('Faults of Bank A');
-    await see('.menu', 'apply:after-commit');
+    await see('.menu', /Faults of Bank A .* apply:after-commit applying a message/);
     expect(await accessibilityProblems(page)).toEqual([]);
     await press('apply:after-commit');
     await see('[data-node="A"]', 'Dies at apply:after-commit');

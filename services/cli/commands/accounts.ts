@@ -31,6 +31,13 @@ export function registerAccounts(program: Command): void {
       printResult(options, await connect(options).accounts({ bank, internal, limit, after }), describeAccounts);
     });
 
+  clientCommand(program, 'balance')
+    .description('show one account')
+    .argument('<account>')
+    .action(async (id: string, options: ConnectOptions) => {
+      printResult(options, await connect(options).account(id), describeAccount);
+    });
+
   clientCommand(program, 'open')
     .description('open an account')
     .argument('<account>', 'its id, which can never be used again')

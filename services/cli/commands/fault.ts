@@ -1,5 +1,7 @@
 import type { Command } from 'commander';
-import { noSuch, quote } from '../../../shared/api/suggest.ts';
+import { quote } from '../../../shared/api/suggest.ts';
+import { workAt } from '../../../shared/client/crash-point-words.ts';
+import { faultUsage, readFaultWords, readRate } from '../../../shared/input/fault-words.ts';
 import { crashPoints } from '../../../shared/model/crash-points.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
@@ -7,36 +9,32 @@ import { type ConnectOptions, clientCommand, connect } from '../connect.ts';
 import { printNote, printResult } from '../output/print.ts';
 import { terminalSafe } from '../output/text.ts';
 
-type Field = 'node' | 'point' | 'queue' | 'rate';
-
-const faults: Record<Fault['type'], { readonly fields: readonly Field[]; readonly effect: string }> = {
-  kill: { fields: ['node'], effect: 'SIGKILL; the supervisor restarts it' },
-  stop: { fields: ['node'], effect: 'SIGKILL, and it stays down' },
-  start: { fields: ['node'], effect: 'bring a stopped node back' },
-  pause: { fields: ['node'], effect: 'freeze it' },
-  resume: { fields: ['node'], effect: 'thaw it' },
-  'crash-at': { fields: ['node', 'point'], effect: 'SIGKILL the next time it reaches that point' },
-  cut: { fields: ['node'], effect: 'cut it off from the broker' },
-  heal: { fields: ['node'], effect: 'reconnect it' },
-  drop: { fields: ['queue', 'rate'], effect: 'lose that share of jobs' },
-  duplicate: { fields: ['queue', 'rate'], effect: 'deliver that share of jobs twice' },
-  delay: { fields: ['queue', 'rate'], effect: 'hold back that share of jobs' },
-  'wipe-broker': { fields: [], effect: "erase this network's jobs" },
+const effects: Record<Fault['type'], string> = {
+  kill: 'SIGKILL; the supervisor restarts it',
+  stop: 'SIGKILL, and it stays down',
+  start: 'bring a stopped node back',
+  pause: 'freeze it',
+  resume: 'thaw it',
+  'crash-at': 'SIGKILL the next time it reaches that point',
+  cut: 'cut it off from the broker',
+  heal: 'reconnect it',
+  drop: 'lose that share of jobs',
+  duplicate: 'deliver that share of jobs twice',
+  delay: 'hold back that share of jobs',
+  'wipe-broker': "erase this network's jobs",
 };
-
-const isFaultType = (typed: string): typed is Fault['type'] => Object.hasOwn(faults, typed);
-const usageOf = (type: string, fields: readonly Field[]): string => `${type} ${fields.join(' ').toUpperCase()}`.trim();
 
 const help = `
 Faults:
-${Object.entries(faults)
-  .map(([type, { fields, effect }]) => `  ${usageOf(type, fields).padEnd(22)}${effect}`)
+${Object.entries(effects)
+  .map(([type, effect]) => `  ${faultUsage(type as Fault['type']).padEnd(24)}${effect}`)
   .join('\n')}
 
 A rate is 0 to 1, or a percentage; 0 ends the fault. Quote a queue such as 'A>C'.
+"queuebank repair" ends them all.
 
-Points:
-${crashPoints.map((point) => `  ${point}`).join('\n')}`;
+Points, and what the node is doing there:
+${crashPoints.map((point) => `  ${point.padEnd(24)}${workAt(point)}`).join('\n')}`;
 
 export function registerFault(program: Command): void {
   clientCommand(program, 'fault')
@@ -45,24 +43,30 @@ export function registerFault(program: Command): void {
     .argument('[details...]', 'its node and point, or its queue and rate')
     .addHelpText('after', help)
     .action(async (type: string, details: string[], options: ConnectOptions) => {
-      const answer = await connect(options).fault(parseFault(type, details));
+      const answer = await connect(options).fault(parseFault([type, ...details]));
       if (answer.warning) printNote(`warning: ${answer.warning}`);
       printResult(options, answer, () => terminalSafe(`In force: ${[type, ...details].join(' ')}`));
     });
+
+  clientCommand(program, 'repair')
+    .description('end every fault, and disarm every crash point')
+    .action(async (options: ConnectOptions) => {
+      printResult(options, await connect(options).liftFaults(), () => 'No fault is in force.');
+    });
 }
 
-/** The network checks the names, since only it knows its nodes and queues. */
-function parseFault(type: string, details: readonly string[]): Fault {
-  if (!isFaultType(type)) throw new Refusal(noSuch('fault', type, Object.keys(faults)));
-  const { fields } = faults[type];
-  if (details.length !== fields.length) throw new Refusal(`Usage: queuebank fault ${usageOf(type, fields)}`);
-  const values = details.map((typed, index) => [fields[index], fields[index] === 'rate' ? parseRate(typed) : typed]);
-  return { type, ...Object.fromEntries(values) };
+function parseFault(words: readonly string[]): Fault {
+  const reading = readFaultWords(words);
+  if ('problem' in reading) {
+    const { problem } = reading;
+    throw new Refusal(`The fault ${quote(words.join(' '))} ${problem}${problem.endsWith('?') ? '' : '.'}`);
+  }
+  const { rate, ...fields } = reading.fields;
+  return (rate === undefined ? fields : { ...fields, rate: parseRate(rate) }) as Fault;
 }
 
 function parseRate(typed: string): number {
-  const [, digits, percent] = /^(\d+(?:\.\d*)?|\.\d+)(%?)$/.exec(typed) ?? [];
-  const rate = Number(digits) / (percent ? 100 : 1);
-  if (rate <= 1) return rate;
+  const rate = readRate(typed);
+  if (rate !== undefined) return rate;
   throw new Refusal(`The rate ${quote(typed)} must be from 0 to 1, or a percentage such as 50%.`);
 }

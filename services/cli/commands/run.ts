@@ -4,7 +4,7 @@ import type { ScenarioObserver, ScenarioResult } from '../../../shared/scenario/
 import type { Scenario } from '../../../shared/scenario/scenario.ts';
 import { failUnless } from '../exit-status.ts';
 import { handlersOption, type JsonOptions, jsonOption } from '../options.ts';
-import { print, printResult } from '../output/print.ts';
+import { print, printNote, printResult } from '../output/print.ts';
 import { describeResult, describeStep } from '../output/scenario-report.ts';
 import { table } from '../output/table.ts';
 import { colour, terminalSafe } from '../output/text.ts';
@@ -31,6 +31,7 @@ export function registerRun(program: Command): void {
         throw new Refusal('Name a scenario file or a shipped scenario. "queuebank run --list" shows those.');
       const { findScenario } = await import('../../testing/find-scenario.ts');
       const scenario = await findScenario(fileOrName);
+      await warnOfIdleFaults(scenario);
       if (!options.json) print(colour.bold(terminalSafe(scenario.name)));
       const result = await play(
         scenario,
@@ -40,6 +41,14 @@ export function registerRun(program: Command): void {
       printResult(options, result, describeResult);
       failUnless(result.ok);
     });
+}
+
+async function warnOfIdleFaults({ steps, network }: Scenario): Promise<void> {
+  const { whyIdle } = await import('../../../shared/scenario/idle-fault.ts');
+  for (const step of steps) {
+    const warning = step.type === 'fault' && whyIdle(step.fault, network);
+    if (warning) printNote(`warning: line ${step.line}: ${warning}`);
+  }
 }
 
 async function play(scenario: Scenario, options: RunOptions, observer: ScenarioObserver): Promise<ScenarioResult> {

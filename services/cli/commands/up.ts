@@ -1,12 +1,12 @@
 import { type Command, Option } from 'commander';
-import { dataOption, seconds, wholeNumber } from '../options.ts';
+import { dataOption, defaultPort, seconds, wholeNumber } from '../options.ts';
 import type { UpOptions } from '../up/run-up.ts';
 
 export function registerUp(program: Command): void {
   program
     .command('up')
     .description('run a network in the foreground, until Ctrl-C')
-    .option('--port <port>', "the console's port; 0 picks a free one", wholeNumber(0, 65_535), 8080)
+    .option('--port <port>', "the console's port; 0 picks a free one", wholeNumber(0, 65_535), defaultPort)
     .addOption(dataOption())
     .option('--config <file>', 'a network file (default: the network that the data was made with)')
     .option('--demo', 'narrate one transfer, then keep a gentle stream going')

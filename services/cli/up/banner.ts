@@ -1,5 +1,6 @@
 import type { BackendChoice } from '../../supervisor/backends/backend.ts';
 import type { RunningNetwork } from '../../supervisor/launch.ts';
+import { defaultUrl } from '../options.ts';
 import { colour, terminalSafe } from '../output/text.ts';
 
 const backendNames: Record<BackendChoice['kind'], string> = {
@@ -24,6 +25,7 @@ export function describeNetwork(
     `Logs: ${terminalSafe(logFile)}`,
     '',
     `${colour.green('Ready.')} The console is at ${colour.bold(url)}${hasToken ? ' and asks for the token' : ''}`,
+    ...(url === defaultUrl ? [] : ['Give other commands that address with --url, or in QUEUEBANK_URL.']),
     '',
   ].join('\n');
 }

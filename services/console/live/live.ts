@@ -6,16 +6,17 @@ import { nodesOf } from '../../../shared/model/network.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { ConsoleContext } from '../context.ts';
 import { trafficRates } from '../demo/traffic.ts';
+import { liftFaults } from '../lift-faults.ts';
 import { Audience } from './audience.ts';
 import { Broadcast } from './broadcast.ts';
-import { Steering } from './steering.ts';
+import { Pacer } from './pacer.ts';
 import { listTour, tourIds } from './tours/catalog.ts';
 import { Guide } from './tours/guide.ts';
 
 /** The page's side of the console. While no page is open, none of it does anything. */
 export class Live {
   readonly audience = new Audience((dispersed) => void this.#perform(dispersed));
-  readonly steering: Steering;
+  readonly pacer: Pacer;
   readonly guide: Guide;
   readonly #context: ConsoleContext;
   readonly #log: Logger;
@@ -25,11 +26,12 @@ export class Live {
   constructor(context: ConsoleContext, connect: (signal: AbortSignal) => Client, log: Logger) {
     this.#context = context;
     this.#log = log;
-    this.steering = new Steering(context);
+    this.pacer = new Pacer(context);
     this.guide = new Guide(context.control.definition, context.traffic, {
-      steering: this.steering,
+      pacer: this.pacer,
       connect,
       audit: async () => (await context.auditor.live()).violations.map(({ message }) => message),
+      liftFaults: () => liftFaults(context),
       changed: () => this.changed(),
     });
     context.closed.addEventListener('abort', () => this.audience.disperse());
@@ -45,7 +47,7 @@ export class Live {
     const { control, traffic } = this.#context;
     const network = control.definition;
     return {
-      pace: this.steering.pace,
+      pace: this.pacer.pace,
       traffic: { running: traffic.running, perSecond: traffic.rate, mostPerSecond: trafficRates.most },
       crashPoints: Object.fromEntries(nodesOf(network).map((node) => [node, reachablePoints(network, node)])),
       tours: tourIds.map((id) => listTour(id, network)),
@@ -66,6 +68,6 @@ export class Live {
   async #clearStage(): Promise<void> {
     await this.guide.close();
     if (this.#context.closed.aborted) this.#context.traffic.stop();
-    if (this.steering.pace !== 'normal') await this.steering.setPace('normal');
+    if (this.pacer.pace !== 'normal') await this.pacer.setPace('normal');
   }
 }

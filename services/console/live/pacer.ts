@@ -1,18 +1,15 @@
 import type { QueueState } from '../../../shared/api/state.ts';
-import type { Fault } from '../../../shared/model/faults.ts';
-import { misdeliveryTypes } from '../../../shared/model/faults.ts';
 import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
 import type { Pace } from '../../../shared/model/pace.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import type { Steering as Order } from '../../../shared/runtime/network-control.ts';
 import type { ConsoleContext } from '../context.ts';
 import { readLinks } from '../state/links.ts';
 
 /** Each queue's age is read at its own moment. A debit and its credit still go in the order of their queues. */
 const sameAgeWithinMs = 250;
 
-/** What the page does to the whole network: set its pace, let one range through, and end all faults. */
-export class Steering {
+/** Holds deliveries back for the page: sets the whole network's pace, and lets one range through at a time. */
+export class Pacer {
   pace: Pace = 'normal';
   readonly #context: ConsoleContext;
 
@@ -22,7 +19,8 @@ export class Steering {
 
   async setPace(pace: Pace): Promise<void> {
     this.pace = pace;
-    await this.#steerAll({ type: 'pace', pace });
+    const { control } = this.#context;
+    await Promise.all(nodesOf(control.definition).map((node) => control.steer(node, { type: 'pace', pace })));
   }
 
   /** Lets the named queue send what waits in its outbox, or else the one that has waited longest. */
@@ -55,32 +53,11 @@ export class Steering {
     );
   }
 
-  async repair(): Promise<void> {
-    const { control, state } = this.#context;
-    const { nodes, queues } = await state.read();
-    const repairs: Fault[] = [];
-    for (const { id: node, up, cut } of nodes) {
-      if (cut) repairs.push({ type: 'heal', node });
-      // This thaws a frozen node too.
-      if (!up) repairs.push({ type: 'start', node });
-    }
-    for (const { name: queue, misdeliveries } of queues) {
-      for (const type of misdeliveryTypes) if (misdeliveries[type] > 0) repairs.push({ type, queue, rate: 0 });
-    }
-    await this.#steerAll({ type: 'disarm' });
-    await Promise.all(repairs.map((fault) => control.inject(fault)));
-  }
-
   /** How far a sender has handed its queue to the broker. */
   async #sent(from: NodeId, to: NodeId): Promise<number> {
     const { control, nodes } = this.#context;
     const process = (await control.nodes()).find(({ id }) => id === from);
     const report = process && !process.faults.cut ? await nodes.report(process) : undefined;
     return report?.senders.find(({ peer }) => peer === to)?.sent ?? Number.POSITIVE_INFINITY;
-  }
-
-  async #steerAll(order: Order): Promise<void> {
-    const { control } = this.#context;
-    await Promise.all(nodesOf(control.definition).map((node) => control.steer(node, order)));
   }
 }

@@ -9,6 +9,7 @@ import { type Queue, queuesOf } from '../../../shared/model/network.ts';
 import { paces } from '../../../shared/model/pace.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import type { ConsoleContext } from '../context.ts';
+import { liftFaultsRoute } from '../routes/faults.ts';
 import { readLinks } from '../state/links.ts';
 import type { Live } from './live.ts';
 import { readMessages } from './messages.ts';
@@ -73,14 +74,10 @@ export function addLiveRoutes(server: Server, context: ConsoleContext, live: Liv
 
   command('pace', paceBody, ({ pace }) => {
     needAudience();
-    return live.steering.setPace(pace);
+    return live.pacer.setPace(pace);
   });
 
-  command('step', stepBody, ({ queue }) =>
-    live.steering.step(queue === undefined ? undefined : queueNamed(queue).name),
-  );
-
-  command('repair', z.strictObject({}), () => live.steering.repair());
+  command('step', stepBody, ({ queue }) => live.pacer.step(queue === undefined ? undefined : queueNamed(queue).name));
 
   command('traffic', trafficBody, async ({ running, perSecond }) => {
     if (perSecond !== undefined) traffic.setRate(perSecond);
@@ -97,8 +94,9 @@ export function addLiveRoutes(server: Server, context: ConsoleContext, live: Liv
   });
 
   server.addHook('onResponse', (request, reply, next) => {
-    if (request.routeOptions.url === consoleRoutes.injectFault.url && reply.statusCode === 200)
-      live.changed(request.body as Fault);
+    const route = reply.statusCode === 200 ? request.routeOptions.url : undefined;
+    if (route === consoleRoutes.injectFault.url) live.changed(request.body as Fault);
+    if (route === liftFaultsRoute.url) live.changed();
     next();
   });
 }

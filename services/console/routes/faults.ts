@@ -1,12 +1,24 @@
+import { z } from 'zod';
 import { consoleRoutes } from '../../../shared/api/console-routes.ts';
-import { faultProblem, reachablePoints } from '../../../shared/api/faults.ts';
+import { faultProblem } from '../../../shared/api/faults.ts';
+import { problems } from '../../../shared/api/problem.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
-import type { Fault } from '../../../shared/model/faults.ts';
-import type { Network } from '../../../shared/model/network.ts';
+import { whyIdle } from '../../../shared/scenario/idle-fault.ts';
 import type { ConsoleContext } from '../context.ts';
+import { liftFaults } from '../lift-faults.ts';
 
-export function addFaultRoute(server: Server, { control, nodes }: ConsoleContext): void {
+export const liftFaultsRoute = {
+  method: 'POST',
+  url: '/v1/faults/lift',
+  schema: {
+    summary: 'End every fault in force, and disarm every crash point',
+    response: { 200: z.object({ ok: z.literal(true) }), ...problems },
+  },
+} as const;
+
+export function addFaultRoutes(server: Server, context: ConsoleContext): void {
+  const { control, nodes } = context;
   server.route({
     ...consoleRoutes.injectFault,
     async handler({ body: fault }) {
@@ -17,10 +29,12 @@ export function addFaultRoute(server: Server, { control, nodes }: ConsoleContext
       return { ok: true as const, fault, warning: whyIdle(fault, control.definition) };
     },
   });
-}
 
-/** Without this, a test that arms the wrong node would pass with no crash in it. */
-function whyIdle(fault: Fault, network: Network): string | undefined {
-  if (fault.type !== 'crash-at' || reachablePoints(network, fault.node).includes(fault.point)) return undefined;
-  return `${fault.node} never reaches ${fault.point}, so it will not crash there.`;
+  server.route({
+    ...liftFaultsRoute,
+    async handler() {
+      await liftFaults(context);
+      return { ok: true as const };
+    },
+  });
 }

@@ -1,16 +1,12 @@
 import type { HealthView, StateView } from '../../../shared/api/state.ts';
+import { troublesOf } from '../../../shared/client/settlement.ts';
 
 /** Well above the time that recovery from any one fault takes. */
 const stalledAfterMs = 5_000;
 
 /** A long backlog is healthy while it moves. A short one that does not is not. */
 export function healthOf({ nodes, broker, queues }: StateView): HealthView {
-  const problems: string[] = [];
-  for (const { id, up, state, cut, database } of nodes) {
-    if (!up) problems.push(`${id} is ${state}.`);
-    if (cut) problems.push(`${id} is cut off from the broker.`);
-    if (!database.up) problems.push(`The database of ${id} is down.`);
-  }
+  const problems = nodes.flatMap(troublesOf).map((trouble) => `${trouble.replace(/^the /, 'The ')}.`);
   if (!broker.up) problems.push('The broker is down.');
   for (const { name, halted, stalledMs, nq, head } of queues) {
     if (halted) problems.push(`${name} is halted: ${halted}`);

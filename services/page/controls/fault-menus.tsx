@@ -1,6 +1,7 @@
 import { ChevronDown, Zap } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
+import { workAt } from '../../../shared/client/crash-point-words.ts';
 import { type Fault, misdeliveryTypes, type nodeFaultTypes } from '../../../shared/model/faults.ts';
 import { client, tell } from '../connection/api.ts';
 import { controls } from '../connection/live-network.ts';
@@ -45,6 +46,7 @@ export function NodeMenu({ node }: { readonly node: PicturedNode }): JSX.Element
         };
         return (
           <>
+            <p class="heading">Faults of {nodeName(node)}</p>
             {faultsFor(node).map((type) => (
               <button key={type} type="button" class="item" onClick={choose({ type, node: node.id })}>
                 <b>{nodeFaultWords[type][0]}</b> <small>{nodeFaultWords[type][1]}</small>
@@ -59,7 +61,7 @@ export function NodeMenu({ node }: { readonly node: PicturedNode }): JSX.Element
                 disabled={node.crashAt.includes(point)}
                 onClick={choose({ type: 'crash-at', node: node.id, point })}
               >
-                {point}
+                {point} <small>{workAt(point)}</small>
               </button>
             ))}
           </>

@@ -8,7 +8,7 @@ interface Props {
   readonly children: (close: () => void) => ComponentChildren;
 }
 
-const widthRem = 19;
+const widthRem = 21;
 const marginPx = 8;
 
 /** A button with a popover. The browser supplies Escape, light dismissal and the order of focus. */

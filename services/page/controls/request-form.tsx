@@ -1,6 +1,8 @@
 import { Repeat2, Send } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
+import { newKey } from '../../../shared/client/client.ts';
+import { leavesOutcomeUnknown } from '../../../shared/client/errors.ts';
 import { parseTypedAmount } from '../../../shared/input/typed-amount.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 
@@ -12,12 +14,18 @@ export interface Answer {
 /** Sends one request under one key, however often it is called, and says what it is answered as that changes. */
 export type KeyedRequest = (say: (answer: Answer) => void) => Promise<void>;
 
+const afterNoOutcome = 'Once it is back, “Same request again” is safe: one key moves money only once.';
+
 interface Props {
   readonly label: string;
   readonly verb: string;
   /** Makes a request with a new key from the fields as they stand. */
   readonly prepare: () => KeyedRequest;
   readonly children: ComponentChildren;
+}
+
+export function newPageKey(): string {
+  return `page-${newKey().slice(0, 10)}`;
 }
 
 /** Throws an error that says what is wrong with the amount. */
@@ -40,7 +48,8 @@ export function RequestForm({ label, verb, prepare, children }: Props): JSX.Elem
       say({ tone: 'plain', words: 'Waiting for the answer…' });
       await last.current?.(say);
     } catch (error) {
-      say({ tone: 'bad', words: (error as Error).message });
+      const advice = leavesOutcomeUnknown(error) ? ` ${afterNoOutcome}` : '';
+      say({ tone: 'bad', words: (error as Error).message + advice });
     }
   }
 

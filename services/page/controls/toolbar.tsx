@@ -36,7 +36,7 @@ export function Toolbar({ picture, controls, sampled }: Props): JSX.Element {
       {sampled && <p class="tag warn">Busy: moving messages are a sample</p>}
       <span class="spacer" />
       {broken && (
-        <button type="button" class="button" onClick={() => attempt(tell('repair', {}))}>
+        <button type="button" class="button" onClick={() => attempt(client().liftFaults())}>
           <Wrench /> Repair all
         </button>
       )}

@@ -60,7 +60,7 @@ export function TourCaption({
     <div class={`caption touring ${state}`}>
       <div aria-live="polite">
         <p class="heading">
-          <b>{name}</b> {step > 0 && <span>{standing}</span>} {freshAccounts && <span>· on newly opened accounts</span>}
+          <b>{name}</b> {step > 0 && <span>{standing}</span>} {freshAccounts && <span>(on newly opened accounts)</span>}
         </p>
         <p class="sentence">{sentence}</p>
         {result && <p class="hint">{result}</p>}

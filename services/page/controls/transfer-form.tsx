@@ -2,13 +2,12 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
 import type { TransferView } from '../../../shared/api/transfers.ts';
-import { newKey } from '../../../shared/client/client.ts';
 import { client } from '../connection/api.ts';
 import { answers } from '../connection/live-network.ts';
-import { dollars } from '../format.ts';
 import { showTimeline } from '../inside/inside.tsx';
+import { TransferSentence } from '../inside/transfer-sentence.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
-import { type Answer, amountFrom, type KeyedRequest, RequestForm } from './request-form.tsx';
+import { type Answer, amountFrom, type KeyedRequest, newPageKey, RequestForm } from './request-form.tsx';
 
 /** Short, because a browser has few connections to one host and a held transfer would keep one for long. */
 const askEveryMs = 400;
@@ -26,7 +25,7 @@ export function TransferForm({ picture }: { readonly picture: Picture }): JSX.El
   const [memo, setMemo] = useState('');
 
   function prepare(): KeyedRequest {
-    const id = `page-${newKey().slice(0, 10)}`;
+    const id = newPageKey();
     const asked = route === 'direct' || route === 'holding' ? route : undefined;
     const request = { id, from, to, amount: amountFrom(amount), route: asked, memo: memo || undefined } as const;
     return async (say) => {
@@ -65,16 +64,15 @@ export function TransferForm({ picture }: { readonly picture: Picture }): JSX.El
   );
 }
 
-function answerOf({ id, status, route, reason, from, to, amount }: TransferView, replayed: boolean): Answer {
+function answerOf(transfer: TransferView, replayed: boolean): Answer {
   const words = (
     <>
       {replayed && <b>Same key, so nothing moved again. </b>}
-      {dollars(amount)} from {from} to {to} by the {route} route is <b>{status}</b>
-      {reason && ` (${reason.replaceAll('-', ' ')})`}.{' '}
-      <button type="button" class="link" onClick={() => showTimeline(id)}>
+      <TransferSentence transfer={transfer} />{' '}
+      <button type="button" class="link" onClick={() => showTimeline(transfer.id)}>
         See its timeline
       </button>
     </>
   );
-  return { tone: tones[status], words };
+  return { tone: tones[transfer.status], words };
 }

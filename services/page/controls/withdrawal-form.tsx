@@ -1,11 +1,10 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
-import { newKey } from '../../../shared/client/client.ts';
 import { client } from '../connection/api.ts';
-import { dollars } from '../format.ts';
+import { because, dollars } from '../format.ts';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
-import { amountFrom, type KeyedRequest, RequestForm } from './request-form.tsx';
+import { amountFrom, type KeyedRequest, newPageKey, RequestForm } from './request-form.tsx';
 
 /** While deliveries are held, an ATM answers "not decided yet" for longer than one request lasts. */
 const keepAskingMs = 120_000;
@@ -18,7 +17,7 @@ export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.
   if (atms.length === 0) return <p class="hint">This network has no ATM.</p>;
 
   function prepare(): KeyedRequest {
-    const request = { id: `page-${newKey().slice(0, 10)}`, atm, account, amount: amountFrom(amount) };
+    const request = { id: newPageKey(), atm, account, amount: amountFrom(amount) };
     let answeredBefore = false;
     return async (say) => {
       const onRetry = ({ message }: Error): void => say({ tone: 'plain', words: `${message} Still asking…` });
@@ -27,7 +26,7 @@ export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.
         <>
           {answeredBefore && <b>Same key, so the same answer. </b>}
           {atm} <b>{status}</b> {dollars(request.amount)} from {account} in {mode} mode
-          {reason && ` (${reason.replaceAll('-', ' ')})`}.
+          {because(reason)}.
         </>
       );
       answeredBefore = true;

@@ -5,6 +5,7 @@ import { ask, client } from '../connection/api.ts';
 import { dollars } from '../format.ts';
 import { Scrolling } from './scrolling.tsx';
 import { SequenceDiagram } from './sequence-diagram.tsx';
+import { TransferSentence } from './transfer-sentence.tsx';
 import { usePolled } from './use-polled.ts';
 
 export const chosenTransfer = signal<string>();
@@ -54,15 +55,11 @@ function TransferStory({ id }: { readonly id: string }): JSX.Element | null {
   const { value, error } = usePolled(id, () => client().timeline(id));
   if (error) return <p class="notice bad">{error}</p>;
   if (!value) return null;
-  const { amount, from, to, route, status, reason, memo } = value.transfer;
+  const { memo } = value.transfer;
   return (
     <Scrolling label="Timeline of the transfer">
       <p class="story">
-        <b>
-          {dollars(amount)} from {from} to {to}
-        </b>{' '}
-        by the {route} route is <b>{status}</b>
-        {reason && ` (${reason.replaceAll('-', ' ')})`}. {memo && <q>{memo}</q>}
+        <TransferSentence transfer={value.transfer} /> {memo && <q>{memo}</q>}
       </p>
       {value.unreachable.length > 0 && <p class="notice warn">No answer from {value.unreachable.join(', ')}.</p>}
       <SequenceDiagram timeline={value} />

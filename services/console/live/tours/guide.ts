@@ -63,8 +63,8 @@ export class Guide {
   }
 
   async #tidyUp(): Promise<void> {
-    await this.#stage.steering.setPace('normal');
-    await this.#stage.steering.repair();
+    await this.#stage.pacer.setPace('normal');
+    await this.#stage.liftFaults();
     this.#stage.changed();
   }
 }
