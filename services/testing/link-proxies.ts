@@ -26,7 +26,15 @@ export class LinkProxies {
     return proxies[link].blackHole();
   }
 
+  heal(): void {
+    for (const proxy of this.#all()) proxy.heal();
+  }
+
   close(): void {
-    for (const proxy of [...this.#proxies.values()].flatMap(Object.values)) proxy.close();
+    for (const proxy of this.#all()) proxy.close();
+  }
+
+  #all(): LinkProxy[] {
+    return [...this.#proxies.values()].flatMap(Object.values);
   }
 }

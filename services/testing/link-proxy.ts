@@ -32,14 +32,14 @@ export class LinkProxy {
   blackHole(): BlackHole {
     this.#silent = true;
     for (const [socket, other] of this.#others) socket.unpipe(other).pause();
-    return {
-      heal: ({ loseConnections = false } = {}) => {
-        if (!this.#silent) return;
-        this.#silent = false;
-        if (loseConnections) this.#others.clear();
-        for (const socket of this.#others.keys()) this.#carry(socket);
-      },
-    };
+    return { heal: (options) => this.heal(options) };
+  }
+
+  heal({ loseConnections = false } = {}): void {
+    if (!this.#silent) return;
+    this.#silent = false;
+    if (loseConnections) this.#others.clear();
+    for (const socket of this.#others.keys()) this.#carry(socket);
   }
 
   close(): void {

@@ -1,4 +1,6 @@
+import { noSuch } from '../../shared/api/suggest.ts';
 import type { NetworkDefinition } from '../../shared/model/network.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
 import type { NodeSettings } from '../../shared/runtime/node-process.ts';
 
 export interface ServerUrls {
@@ -43,4 +45,21 @@ export interface NetworkOptions {
   readonly dataDirectory?: string | undefined;
   /** Changes what a node's process is told. */
   readonly adjustNode?: ((settings: NodeSettings) => NodeSettings) | undefined;
+}
+
+const optionNames = Object.keys({
+  backend: true,
+  network: true,
+  definition: true,
+  handlersModule: true,
+  proxies: true,
+  timeoutMs: true,
+  dataDirectory: true,
+  adjustNode: true,
+} satisfies Record<keyof NetworkOptions, true>);
+
+/** Test runners check no types, and a test with a mistyped option would pass on a network that it did not mean. */
+export function refuseUnknownOptions(options: NetworkOptions): void {
+  const unknown = Object.keys(options).find((name) => !optionNames.includes(name));
+  if (unknown !== undefined) throw new Refusal(noSuch('option', unknown, optionNames));
 }

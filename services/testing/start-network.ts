@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import pg from 'pg';
+import type { Client } from '../../shared/client/client.ts';
 import { parseNetwork, readNetworkFile } from '../../shared/input/network-file.ts';
 import { defaultNetwork, type NetworkDefinition, nodesOf } from '../../shared/model/network.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
@@ -10,17 +11,21 @@ import { type BackendChoice, databaseName, withDatabase } from '../supervisor/ba
 import { launchNetwork } from '../supervisor/launch.ts';
 import { loopback } from '../supervisor/processes/free-port.ts';
 import { LinkProxies } from './link-proxies.ts';
-import type { NetworkOptions, ServerUrls } from './options.ts';
+import { firstLoggedError } from './node-log.ts';
+import { type NetworkOptions, refuseUnknownOptions, type ServerUrls } from './options.ts';
 import { removeDirectory, startServers, type TestServers, temporaryDirectory } from './servers.ts';
 import { TestNetwork } from './test-network.ts';
+import { poll } from './waiting.ts';
 
 const defaultTimeoutMs = 30_000;
+const linkWithinMs = 5_000;
 const dropsAtOnce = 5;
 
 type Defer = (undo: () => unknown) => void;
 
 /** Starts a network that shares no port, database or job with any other. A failure leaves nothing behind. */
 export async function startNetwork(options: NetworkOptions = {}): Promise<TestNetwork> {
+  refuseUnknownOptions(options);
   const undoSteps: (() => unknown)[] = [];
   const defer: Defer = (undo) => undoSteps.push(undo);
   let disposed: Promise<void> | undefined;
@@ -46,12 +51,18 @@ export async function startNetwork(options: NetworkOptions = {}): Promise<TestNe
         const adjusted = options.adjustNode?.(settings) ?? settings;
         return options.proxies ? proxies.route(adjusted) : adjusted;
       },
+    }).catch(async (error: Error) => {
+      // A temporary log is erased before anyone can read it.
+      const logged = options.dataDirectory ? undefined : await firstLoggedError(dataDirectory);
+      if (logged) error.message += `: ${logged}`;
+      throw error;
     });
     if (typeof options.backend === 'object') defer(() => wipeBroker(control.broker, nodesOf(definition)));
     defer(() => control.close());
 
     const front = await startConsole({ control, host: loopback, port: 0 });
     defer(() => front.close());
+    if (definition.atms.length > 0) await linksMade(front.client);
     return new TestNetwork({
       control,
       url: front.url,
@@ -66,6 +77,14 @@ export async function startNetwork(options: NetworkOptions = {}): Promise<TestNe
     await dispose().catch(() => {});
     throw error;
   }
+}
+
+/**
+ * A first withdrawal that had to wait for its links could time out, and be decided in partition mode.
+ * Links that stay silent are no error: the test may be about just that.
+ */
+async function linksMade(client: Client): Promise<void> {
+  await poll(async () => (await client.state()).queues.every(({ sender }) => sender !== 'probing'), linkWithinMs);
 }
 
 /** Last in, first out. A step that fails does not keep the rest from running. */

@@ -1,14 +1,14 @@
-import { readFile } from 'node:fs/promises';
 import type { AuditView } from '../../shared/api/audit.ts';
 import type { NodeState, QueueState, StateView } from '../../shared/api/state.ts';
-import { noSuch } from '../../shared/api/suggest.ts';
+import { didYouMean, noSuch } from '../../shared/api/suggest.ts';
 import { Client } from '../../shared/client/client.ts';
 import { clientWorld } from '../../shared/client/client-world.ts';
 import { isSettled, whyUnsettled } from '../../shared/client/settlement.ts';
-import { type Fault, misdeliveryTypes } from '../../shared/model/faults.ts';
+import type { Fault } from '../../shared/model/faults.ts';
 import { type Cents, formatCents } from '../../shared/model/money.ts';
 import type { AccountId, NetworkDefinition, NodeId } from '../../shared/model/network.ts';
 import { Database } from '../../shared/runtime/postgres/database.ts';
+import { whyIdle } from '../../shared/scenario/idle-fault.ts';
 import { runScenario, type ScenarioObserver, type ScenarioResult } from '../../shared/scenario/run-scenario.ts';
 import type { Scenario } from '../../shared/scenario/scenario.ts';
 import type { RunningNetwork } from '../supervisor/launch.ts';
@@ -16,6 +16,7 @@ import { type Backup, copyTables, replaceTables } from './backup.ts';
 import { deliverRange } from './deliver.ts';
 import type { Link, LinkProxies } from './link-proxies.ts';
 import type { BlackHole } from './link-proxy.ts';
+import { readNodeLog } from './node-log.ts';
 import { type SecondWorker, secondWorkerOf } from './second-worker.ts';
 import type { TestServer, TestServers } from './servers.ts';
 import { poll, TimeoutError, type Truthy, type WaitOptions } from './waiting.ts';
@@ -73,21 +74,17 @@ export class TestNetwork {
   async inject(...faults: Fault[]): Promise<void> {
     for (const fault of faults) {
       if (fault.type === 'crash-at') this.#restartsWhenArmed.set(fault.node, (await this.node(fault.node)).restarts);
-      await this.client.fault(fault);
+      const { warning } = await this.client.fault(fault);
+      if (warning) process.emitWarning(warning);
     }
   }
 
-  /** Ends every fault that `inject` has left in force, so that the next test can use the same network. */
+  /** Ends every fault, black hole and crash of a server, so that the next test can use the same network. */
   async liftFaults(): Promise<void> {
-    const { nodes, queues } = await this.state();
-    for (const { name: queue, misdeliveries } of queues) {
-      for (const type of misdeliveryTypes) if (misdeliveries[type] > 0) await this.inject({ type, queue, rate: 0 });
-    }
-    for (const { id: node, up, cut, crashAt } of nodes) {
-      if (crashAt.length > 0) await this.control.steer(node, { type: 'disarm' });
-      if (cut) await this.inject({ type: 'heal', node });
-      if (!up) await this.inject({ type: 'start', node });
-    }
+    const { proxies, servers } = this.#parts;
+    proxies.heal();
+    await Promise.all([servers?.postgres.start(), servers?.redis.start()]);
+    await this.client.liftFaults();
     this.#restartsWhenArmed.clear();
   }
 
@@ -143,7 +140,10 @@ export class TestNetwork {
   async crashed(node: NodeId, options?: WaitOptions): Promise<void> {
     const restartsBefore = this.#restartsWhenArmed.get(node);
     if (restartsBefore === undefined) throw new Error(`No crash is armed on ${node}. Inject a crash-at fault first.`);
-    const points = (await this.node(node)).crashAt.join(' and ') || 'its crash point';
+    const { crashAt: armed } = await this.node(node);
+    const hopeless = armed.map((point) => whyIdle({ type: 'crash-at', node, point }, this.definition)).find(Boolean);
+    if (hopeless) throw new Error(hopeless);
+    const points = armed.join(' and ') || 'its crash point';
     const died = async (): Promise<boolean> => {
       const { crashAt, restarts } = await this.node(node);
       return crashAt.length === 0 && restarts > restartsBefore;
@@ -181,12 +181,14 @@ export class TestNetwork {
   /** Such as `"90.00"`. It comes from the database, so the account's node may be down. */
   async balance(account: AccountId): Promise<string> {
     const cents = await this.#cents(account);
-    if (cents === undefined) throw new Error(`There is no account ${account}.`);
-    return formatCents(cents);
+    if (cents !== undefined) return formatCents(cents);
+    throw new Error(`There is no account ${account}.${didYouMean(account, this.#definedAccounts())}`);
   }
 
+  /** With no ids, those of the network's file. */
   async balances(...accounts: AccountId[]): Promise<Record<AccountId, string>> {
-    return Object.fromEntries(await Promise.all(accounts.map(async (id) => [id, await this.balance(id)])));
+    const ids = accounts.length > 0 ? accounts : this.#definedAccounts();
+    return Object.fromEntries(await Promise.all(ids.map(async (id) => [id, await this.balance(id)])));
   }
 
   audit(): Promise<AuditView> {
@@ -199,10 +201,8 @@ export class TestNetwork {
   }
 
   /** What the nodes have logged so far. */
-  async logs(): Promise<Record<string, unknown>[]> {
-    const lines = (await readFile(this.control.logFile, 'utf8')).split('\n').slice(0, -1);
-    // A process that dies of an uncaught error prints it as plain text.
-    return lines.map((line) => (/^\{".*\}$/.test(line) ? JSON.parse(line) : { msg: line }));
+  logs(): Promise<Record<string, unknown>[]> {
+    return readNodeLog(this.control.logFile);
   }
 
   /** Plays a scenario on this network as it stands, and audits it. */
@@ -226,6 +226,10 @@ export class TestNetwork {
     const [listing] = await lookUp<{ bank: NodeId }>(this.definition.clearing, 'SELECT bank FROM directory');
     const [row] = listing ? await lookUp<{ balance: string }>(listing.bank, 'SELECT balance::text FROM accounts') : [];
     return row && BigInt(row.balance);
+  }
+
+  #definedAccounts(): AccountId[] {
+    return this.definition.accounts.map(({ id }) => id);
   }
 
   #database(node: NodeId): Database {

@@ -60,6 +60,11 @@ test("the test kit's example passes", async () => {
   expect(await runThere(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', file])).toMatch(/1 passed/);
 });
 
+test("the example for Node's own runner passes", async () => {
+  const file = saveThere('example.test.mjs', blocksOf('docs/fault-testing.md', 'js')[0]);
+  expect(await runThere(process.execPath, ['--test', '--test-reporter=tap', file])).toMatch(/# pass 1\n/);
+});
+
 test('the example scenario passes', async () => {
   const file = saveThere('mine.yaml', blocksOf('docs/scenarios.md', 'yaml')[0]);
   expect(JSON.parse(await runThere(process.execPath, [cli, 'run', file, '--sim', '--json'])).ok).toBe(true);
