@@ -22,7 +22,7 @@ export interface NodeParts {
   readonly events: EventReporter;
 }
 
-type Desk<Type extends CallType> = GroupCommit<Calls[Type]['request'], Outcome<Calls[Type]['record']>>;
+type GroupCommitOf<Type extends CallType> = GroupCommit<Calls[Type]['request'], Outcome<Calls[Type]['record']>>;
 
 /** Joins the protocol to this node's database and to the broker. */
 export class RunningNode {
@@ -30,9 +30,9 @@ export class RunningNode {
   readonly database: Database;
   readonly interpreter: Interpreter;
   readonly watchers = new Watchers((needs) => this.interpreter.read(needs));
-  readonly submit = this.#desk('submit');
-  readonly withdraw = this.#desk('withdraw');
-  readonly register = this.#desk('register');
+  readonly submit = this.#groupCommit('submit');
+  readonly withdraw = this.#groupCommit('withdraw');
+  readonly register = this.#groupCommit('register');
   /** For each peer, the highest number sent so far, and how many messages were sent again. */
   readonly sendCounts = new Map<NodeId, { highest: number; resent: number }>();
   readonly #parts: NodeParts;
@@ -107,7 +107,8 @@ export class RunningNode {
     this.sendCounts.set(packet.to, { highest: Math.max(highest, last), resent: resent + repeated });
   }
 
-  #desk<Type extends CallType>(type: Type): Desk<Type> {
+  /** Each group of requests becomes one run of the handler of that name. */
+  #groupCommit<Type extends CallType>(type: Type): GroupCommitOf<Type> {
     return new GroupCommit((requests, reply) => this.interpreter.run({ type, requests } as CallTask, reply as never));
   }
 }

@@ -5,11 +5,9 @@ import type { AtmMessage, BankAnswerMessage, Cashing } from '../../../shared/mod
 import { findAtm } from '../../../shared/model/network.ts';
 import type { Node } from '../../../shared/model/node.ts';
 import { type Listing, type Withdrawal, withdrawalReference } from '../../../shared/model/records.ts';
-import type { Outcome, WithdrawalRequest } from '../../../shared/model/requests.ts';
 import { isCutOff } from '../../../shared/protocol/handlers/withdraw.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
-import { acceptWithdrawal, decline, dispense } from '../../../shared/protocol/rules/atm.ts';
-import { findCustomer } from '../../../shared/protocol/rules/directory.ts';
+import { acceptWithdrawal, decline, dispense, timeOutWithdrawal } from '../../../shared/protocol/rules/atm.ts';
 import { dispatch } from '../../../shared/protocol/rules/messages.ts';
 import { cashingOf, settleWithdrawal } from '../../../shared/protocol/rules/withdrawals.ts';
 import { accountMethod, cents, post } from './ledger.ts';
@@ -68,24 +66,10 @@ export function atmAdapter(student: Student): Partial<Handlers> {
     );
   }
 
-  function accept(node: Node, books: Books, request: WithdrawalRequest, cutOff: boolean): Outcome<Withdrawal> {
-    const listing = findCustomer(books, request.account);
-    if ('rejected' in listing) return listing;
-    const cashing = cashingOf({ ...request, atm: node.id, bank: listing.bank });
-    const alone = cutOff || books.node.silentBanks.includes(listing.bank);
-    if (!alone || books.findWithdrawal(cashing)) return acceptWithdrawal(books, request, false);
-    return { record: decideAlone(node, books, cashing), replayed: false };
-  }
-
-  function timeOut(node: Node, books: Books, id: string): void {
-    const withdrawal = books.findWithdrawal({ atm: node.id, id });
-    if (withdrawal?.status !== 'asking') return;
-    const cashing = cashingOf(withdrawal);
-    books.updateNode({ silentBanks: [...new Set([...books.node.silentBanks, cashing.bank])] });
-    if (decideAlone(node, books, cashing).status === 'declined') {
-      dispatch(books, cashing.bank, { kind: 'cancelled', ...cashing });
-    }
-  }
+  const decideAt =
+    (node: Node) =>
+    (books: Books, cashing: Cashing): Withdrawal =>
+      decideAlone(node, books, cashing);
 
   function paid(node: Node, books: Books, message: AtmMessage): void {
     const cashing = cashingOf(message);
@@ -114,9 +98,13 @@ export function atmAdapter(student: Student): Partial<Handlers> {
     withdraw(node, requests) {
       const cutOff = isCutOff(node);
       return withDecision(productionHandlers.withdraw(node, requests), (books) =>
-        requests.map((request) => accept(node, books, request, cutOff)),
+        requests.map((request) => acceptWithdrawal(books, request, cutOff, decideAt(node))),
       );
     },
-    timeOut: (node, id) => withDecision(productionHandlers.timeOut(node, id), (books) => timeOut(node, books, id)),
+    timeOut: (node, id) =>
+      withDecision(productionHandlers.timeOut(node, id), (books) => {
+        const withdrawal = books.findWithdrawal({ atm: node.id, id });
+        if (withdrawal) timeOutWithdrawal(books, withdrawal, decideAt(node));
+      }),
   };
 }

@@ -8,11 +8,14 @@ import { continuesHistory, linkHeader } from '../rules/histories.ts';
 import { applyMessage } from '../rules/messages.ts';
 import { needsOfMessages } from '../rules/needs.ts';
 
+/** What a message does, and which rows that takes. The labs put a student's rules here. */
+export const messageRules = { apply: applyMessage, needs: needsOfMessages };
+
 /** The messages' effects, their replies and the new NQ commit together, or not at all. */
-export function* receive(node: Node, range: Range): Handler {
-  const answer = yield* transact('apply', needsOfMessages(node, range.messages), (books) => {
+export function* receive(node: Node, range: Range, { apply, needs } = messageRules): Handler {
+  const answer = yield* transact('apply', needs(node, range.messages), (books) => {
     const nqBefore = books.nq(range.from);
-    if (continuesHistory(books, range)) applyInOrder(books, range.from, range.messages);
+    if (continuesHistory(books, range)) applyInOrder(books, range.from, range.messages, apply);
     if (books.nq(range.from) > nqBefore) enqueueReceipt(books);
     return answerTo(books, range);
   });
@@ -20,13 +23,18 @@ export function* receive(node: Node, range: Range): Handler {
 }
 
 /** Skip what NQ covers, apply the next, advance NQ. Beyond a gap, do nothing: it will be sent again. */
-export function applyInOrder(books: Books, from: NodeId, messages: readonly QueuedMessage[]): void {
+export function applyInOrder(
+  books: Books,
+  from: NodeId,
+  messages: readonly QueuedMessage[],
+  apply = applyMessage,
+): void {
   for (const queued of messages) {
     const nq = books.nq(from);
     if (queued.seq <= nq) {
       books.countSkip(from);
     } else if (queued.seq === nq + 1) {
-      applyMessage(books, queued.message);
+      apply(books, queued.message);
       books.advanceNq(from, queued);
     }
   }

@@ -11,9 +11,14 @@ import { dispatch } from './messages.ts';
 import { cashingOf } from './withdrawals.ts';
 
 // The ATM's side of a withdrawal. The bank's answer, the time-out and a restart race to decide it:
-// each acts only if it finds the withdrawal still `asking`.
+// each acts only if it finds the withdrawal still `asking`. A lab puts a student's rule in place of `decideAlone`.
 
-export function acceptWithdrawal(books: Books, request: WithdrawalRequest, cutOff: boolean): Outcome<Withdrawal> {
+export function acceptWithdrawal(
+  books: Books,
+  request: WithdrawalRequest,
+  cutOff: boolean,
+  decide = decideAlone,
+): Outcome<Withdrawal> {
   const { id, account, amount } = request;
   const listing = findCustomer(books, account);
   if ('rejected' in listing) return listing;
@@ -23,7 +28,7 @@ export function acceptWithdrawal(books: Books, request: WithdrawalRequest, cutOf
   if (earlier) return replay(earlier, earlier.account === account && earlier.amount === amount);
 
   if (cutOff || books.node.silentBanks.includes(listing.bank)) {
-    return { record: decideAlone(books, cashing), replayed: false };
+    return { record: decide(books, cashing), replayed: false };
   }
   dispatch(books, listing.bank, { kind: 'authorize', ...cashing });
   const record = books.saveWithdrawal({ ...cashing, status: 'asking', mode: 'normal', reason: null });
@@ -45,11 +50,11 @@ export function hearFromBank(books: Books, message: BankAnswerMessage): void {
 }
 
 /** The bank has not answered in time. Later customers of that bank will not wait for it. */
-export function timeOutWithdrawal(books: Books, withdrawal: Withdrawal): void {
+export function timeOutWithdrawal(books: Books, withdrawal: Withdrawal, decide = decideAlone): void {
   if (withdrawal.status !== 'asking') return;
   const cashing = cashingOf(withdrawal);
   books.updateNode({ silentBanks: [...new Set([...books.node.silentBanks, cashing.bank])] });
-  if (decideAlone(books, cashing).status === 'declined') cancel(books, cashing);
+  if (decide(books, cashing).status === 'declined') cancel(books, cashing);
 }
 
 /** After a restart the customer may have gone, so a late approval must not pay out. */
