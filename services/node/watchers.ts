@@ -1,5 +1,7 @@
 import type { Books } from '../../shared/model/books.ts';
+import { limits } from '../../shared/model/limits.ts';
 import type { Needs } from '../../shared/model/store.ts';
+import { Unavailable } from '../../shared/runtime/unavailable.ts';
 
 /** A second worker's commits wake nobody here. */
 const recheckMs = 250;
@@ -18,6 +20,8 @@ interface Watcher {
 export class Watchers {
   readonly #read: (needs: Needs) => Promise<Books>;
   readonly #watchers = new Set<Watcher>();
+  /** Not checked yet. A newcomer is no reason to check the others again. */
+  #newcomers: Watcher[] = [];
   #timer: NodeJS.Timeout | undefined;
   #reading = false;
   #stale = false;
@@ -30,28 +34,40 @@ export class Watchers {
     return this.#watchers.size;
   }
 
+  checkRoom(): void {
+    if (this.#watchers.size >= limits.maxWaitingPolls)
+      throw new Unavailable('Too many callers are waiting. Ask again.');
+  }
+
   /** The books as they stand once `done` holds, or when the time is up. */
   until(needs: KeyedNeeds, done: (books: Books) => boolean, waitMs: number): Promise<Books> {
     return new Promise((resolve, reject) => {
-      this.#watchers.add({ needs, done, deadlineMs: performance.now() + waitMs, resolve, reject });
-      this.wake();
+      const watcher = { needs, done, deadlineMs: performance.now() + waitMs, resolve, reject };
+      this.#watchers.add(watcher);
+      this.#newcomers.push(watcher);
+      if (!this.#reading) void this.#checkWhileDue();
     });
   }
 
   wake(): void {
     this.#stale = true;
-    if (!this.#reading && this.#watchers.size > 0) void this.#checkWhileStale();
+    if (!this.#reading && this.#watchers.size > 0) void this.#checkWhileDue();
   }
 
-  async #checkWhileStale(): Promise<void> {
+  async #checkWhileDue(): Promise<void> {
     this.#reading = true;
-    clearTimeout(this.#timer);
-    while (this.#stale && this.#watchers.size > 0) {
+    while ((this.#stale || this.#newcomers.length > 0) && this.#watchers.size > 0) {
+      const due = this.#stale ? [...this.#watchers] : this.#newcomers;
       this.#stale = false;
-      await this.#check([...this.#watchers]);
+      this.#newcomers = [];
+      await this.#check(due);
     }
     this.#reading = false;
-    if (this.#watchers.size > 0) this.#timer = setTimeout(() => this.wake(), recheckMs);
+    if (this.#watchers.size === 0) return;
+    this.#timer ??= setTimeout(() => {
+      this.#timer = undefined;
+      this.wake();
+    }, recheckMs);
   }
 
   async #check(watchers: Watcher[]): Promise<void> {

@@ -21,10 +21,6 @@ import { refuseOpenListening } from './listening.ts';
 import { describeIssues, ProblemError, problemOf, sendProblem, sendProblemMidUpload } from './problems.ts';
 import { refuseUnreadable } from './unreadable.ts';
 
-const defaultReceiveWithinMs = 30_000;
-/** Of all bodies but batches, which have a budget of their own. */
-export const maxOpenBodyBytes = 64 * 1024 * 1024;
-
 declare module 'fastify' {
   interface FastifyContextConfig {
     /** The route holds nothing of the network, and a browser must be able to load it before it has the token. */
@@ -53,7 +49,7 @@ export interface ServerOptions {
 
 /** Fastify with what every server here shares: guards, limits, schemas and errors as problems. */
 export function createServer(options: ServerOptions): Server {
-  const { host, token, publishedOnLoopback, receiveWithinMs = defaultReceiveWithinMs, log } = options;
+  const { host, token, publishedOnLoopback, receiveWithinMs = limits.receiveWithinMs, log } = options;
   refuseOpenListening(host, token);
   const server = Fastify({
     bodyLimit: limits.maxBodyBytes,
@@ -68,7 +64,7 @@ export function createServer(options: ServerOptions): Server {
     frameworkErrors: (error, _request, reply) => sendProblem(reply, problemOf(400, 'bad-url', error.message)),
   });
 
-  const reserveBody = bodyBudget(maxOpenBodyBytes, 'large requests');
+  const reserveBody = bodyBudget(limits.maxOpenBodyBytes, 'large requests');
   server.addHook('onRequest', (request, reply, next) => {
     if (token !== undefined && request.routeOptions.config.tokenless) return next();
     const local = publishedOnLoopback && isLoopback(request.headers.host ?? '');

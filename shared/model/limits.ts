@@ -12,6 +12,10 @@ export const limits = {
   /** Requests that the console has passed on to one node and that still wait for their answer. */
   maxForwardedRequests: 4_096,
   maxBodyBytes: 64 * 1024,
+  /** Of all the bodies that a server holds, apart from batches and very small ones. */
+  maxOpenBodyBytes: 64 * 1024 * 1024,
+  /** For a request's headers and body to arrive. */
+  receiveWithinMs: 30_000,
   maxBodyDepth: 8,
   maxStatementPage: 1_000,
   maxWaitSeconds: 60,
@@ -22,6 +26,8 @@ export const limits = {
   maxWaitingRequests: 40_000,
   /** The same for HTTP calls, each of which also holds a connection. */
   maxWaitingCalls: 4_000,
+  /** Callers that wait at a node for a transfer to become final. */
+  maxWaitingPolls: 8_192,
 
   maxRangeMessages: 10_000,
   /** One range is being applied while the next waits in the broker. */

@@ -31,8 +31,13 @@ function decodeMessage(line: string): Message {
   return { kind: fields[1], id: fields[5], from: fields[2], to: fields[3], amount: BigInt(fields[4]) };
 }
 
+/** What a transaction has saved is usually sent next, as it is. */
+const encoded = new WeakMap<readonly QueuedMessage[], string>();
+
 export function encodeMessages(queued: readonly QueuedMessage[]): string {
-  return queued.map(({ message }) => encodeMessage(message)).join('\n');
+  const lines = encoded.get(queued) ?? queued.map(({ message }) => encodeMessage(message)).join('\n');
+  encoded.set(queued, lines);
+  return lines;
 }
 
 /** `start` and `end` pick lines, as in `slice`. */

@@ -7,7 +7,7 @@ import { maxOpenStreams } from '../../services/console/live/audience.ts';
 import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
 import { Client } from '../../shared/client/client.ts';
 import { bodyBudget } from '../../shared/http/body-budget.ts';
-import { createServer, maxOpenBodyBytes } from '../../shared/http/server.ts';
+import { createServer } from '../../shared/http/server.ts';
 import { limits } from '../../shared/model/limits.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
 import { cli, Program, patiently, temporaryFolder } from '../hosting/processes.ts';
@@ -80,13 +80,18 @@ describe('with 256 MB of heap for each process', () => {
       expect(await text(socket)).toContain('too-large');
     });
 
+    test('an id that is too long is not sent back', async () => {
+      const answer = await sendBatch(JSON.stringify({ transfers: [{ ...transfer, id: 'x'.repeat(1_000_000) }] }));
+      expect(answer.body.results).toMatchObject([{ id: null, error: { status: 400 } }]);
+    });
+
     test('brackets count as values', async () => {
       const nested = JSON.stringify({ transfers: [times(20_000, () => [[[[[]]]]])] });
       expect((await sendBatch(nested)).body).toMatchObject({ status: 413, code: 'too-large' });
     });
 
     test('bodies that never end fill their budget, and small requests still pass', async () => {
-      const uploads = times(maxOpenBodyBytes / limits.maxBodyBytes + 1, () =>
+      const uploads = times(limits.maxOpenBodyBytes / limits.maxBodyBytes + 1, () =>
         upload(`${urls[door]}/v1/transfers`, '{'),
       );
       expect(await Promise.race(uploads.map(({ answer }) => answer))).toMatchObject({ status: 503 });
@@ -133,6 +138,16 @@ describe('with 256 MB of heap for each process', () => {
     await client.fault({ type: 'heal', node: 'A' });
     const settled = (await Promise.all(polls)).filter(({ body }) => body.status === 'settled');
     expect(settled).toHaveLength(limits.maxForwardedRequests);
+  });
+
+  test('the clearing bank has a cap of its own on long polls, and those that hang up leave it', async () => {
+    const path = `/v1/transfers/${await pendingTransfer()}?wait=`;
+    const poll = `GET ${path}60 HTTP/1.1\r\nHost: localhost\r\n\r\n`;
+    const sockets = times(8, () => rawConnection(urls['clearing bank'], poll.repeat(limits.maxWaitingPolls / 8)));
+    const oneMore = async () => (await call(`${urls['clearing bank']}${path}0.001`)).status;
+    await expect.poll(oneMore, patiently).toBe(503);
+    for (const socket of sockets) socket.destroy();
+    await expect.poll(oneMore, { timeout: 30_000 }).toBe(200);
   });
 
   test('pages give their place back even if they shared a connection', async () => {

@@ -93,10 +93,22 @@ describe.skipIf(!findPostgres())('pg', () => {
     expect(await database.query('SELECT 1 AS n')).toEqual([{ n: 1 }]);
   });
 
-  test('settings reach the server', async () => {
-    const shown = await open({ settings: { enable_seqscan: 'off' } }).query(
-      `SELECT current_setting('enable_seqscan') AS own, current_setting('idle_in_transaction_session_timeout') AS safe`,
-    );
-    expect(shown).toEqual([{ own: 'off', safe: '5s' }]);
+  test('an outage ends the work on the other connections, without a time-out for each', async () => {
+    const database = open({ queryTimeoutMs: 600_000 });
+    const stuck = database.query('SELECT pg_sleep(600)').catch((error) => error);
+    await expect
+      .poll(() => database.query(`SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'`), patiently)
+      .toHaveLength(1);
+    await expect(database.query('SELECT pg_terminate_backend(pg_backend_pid())')).rejects.toThrow(Unavailable);
+    expect(await stuck).toBeInstanceOf(Unavailable);
+    expect(await database.query('SELECT 1 AS n')).toEqual([{ n: 1 }]);
+  });
+
+  test("settings reach the server, beside the URL's own", async () => {
+    const url = `${server.url}?options=-c%20work_mem%3D7MB`;
+    const shown = await open({ url, settings: { enable_seqscan: 'off' } }).query(`
+      SELECT current_setting('enable_seqscan') AS own, current_setting('work_mem') AS url,
+        current_setting('idle_in_transaction_session_timeout') AS safe`);
+    expect(shown).toEqual([{ own: 'off', url: '7MB', safe: '5s' }]);
   });
 });

@@ -42,7 +42,8 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
         if (data) return resultOf(data.id, outcomes[next++] as Outcome<Transfer>);
         const id = (body.transfers[index] as { id?: unknown } | null)?.id;
         const detail = describeIssues(error, batchItem, 'A transfer');
-        return { id: typeof id === 'string' ? id : null, error: problemOf(400, 'invalid-request', detail) };
+        const shownId = typeof id === 'string' && id.length <= limits.maxKeyLength ? id : null;
+        return { id: shownId, error: problemOf(400, 'invalid-request', detail) };
       });
       reply.code(202);
       return { results };
@@ -51,13 +52,14 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
 
   server.route({
     ...nodeRoutes.getTransfer,
-    async handler({ params: { id }, query }) {
+    async handler({ params: { id }, query, socket }) {
       const view = (books: Books): TransferView | undefined => {
         const transfer = books.findTransfer(id);
         return transfer && viewOfTransfer(transfer, standing(books, transfer));
       };
       const waitMs = Math.min(query.wait, limits.maxWaitSeconds) * 1000;
-      const final = (books: Books): boolean => view(books)?.status !== 'pending';
+      if (waitMs > 0) node.watchers.checkRoom();
+      const final = (books: Books): boolean => socket.destroyed || view(books)?.status !== 'pending';
       const found = view(await node.watchers.until({ transfers: [id], steps: [id] }, final, waitMs));
       if (!found) throw new ProblemError(404, 'unknown-transfer', `There is no transfer ${id}.`);
       return found;

@@ -41,25 +41,29 @@ export class Database {
   up = true;
   readonly #pool: pg.Pool;
   readonly #embedded: boolean;
-  /** The connections made since the last outage. */
-  #trusted = new WeakSet<pg.PoolClient>();
+  /** Lent or idle. */
+  readonly #connections = new Set<pg.PoolClient>();
 
   constructor({ url, embedded, log, maxConnections = 4, queryTimeoutMs = 15_000, settings }: DatabaseOptions) {
     this.#embedded = embedded;
+    // pg would let the URL's own `options` replace ours.
+    const address = new URL(url);
+    const flags = Object.entries({ ...safeSettings, ...settings }).map(([name, value]) => `-c ${name}=${value}`);
+    address.searchParams.set('options', [...address.searchParams.getAll('options'), ...flags].join(' '));
     this.#pool = new pg.Pool({
-      connectionString: url,
+      connectionString: address.href,
       max: maxConnections,
       pipeline: true,
       idleTimeoutMillis: 0,
       connectionTimeoutMillis: Math.min(queryTimeoutMs, 5_000),
       query_timeout: queryTimeoutMs,
-      options: Object.entries({ ...safeSettings, ...settings })
-        .map(([name, value]) => `-c ${name}=${value}`)
-        .join(' '),
     });
     // Without a listener on the pool and on each client, a lost connection would end the process.
     const lost = (error: Error): void => log?.debug({ err: error }, 'a database connection was lost');
-    this.#pool.on('error', lost).on('connect', (client) => this.#trusted.add(client.on('error', lost)));
+    this.#pool
+      .on('error', lost)
+      .on('connect', (client) => this.#connections.add(client.on('error', lost)))
+      .on('remove', (client) => this.#connections.delete(client));
   }
 
   readonly query: Query = (sql, values) => this.session((query) => query(sql, values));
@@ -109,9 +113,14 @@ export class Database {
       client?.release(true);
       this.up = !(error instanceof Unavailable);
       // Whatever silenced this connection may have silenced the rest, and each would cost a time-out to find out.
-      if (client && !this.up) this.#trusted = new WeakSet();
+      if (client && !this.up && this.#connections.has(client)) this.#dropConnections();
       throw error;
     }
+  }
+
+  #dropConnections(): void {
+    for (const { connection } of this.#connections) connection.stream.destroy();
+    this.#connections.clear();
   }
 
   async #connect(): Promise<pg.PoolClient> {
@@ -119,7 +128,7 @@ export class Database {
       const client = await this.#pool.connect().catch((error) => {
         throw sqlStateOf(error) === notAcceptingConnections ? outage(error) : rethrowOutage(error);
       });
-      if (this.#trusted.has(client)) return client;
+      if (this.#connections.has(client)) return client;
       client.release(true);
     }
   }

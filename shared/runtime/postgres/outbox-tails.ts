@@ -36,8 +36,8 @@ export class OutboxTails {
       // It does not follow if a second worker, or a commit with an unknown outcome, came in between.
       const follows = enqueued[0]?.seq === after.seq + messages.length + 1;
       const receiverKeepsUp = messages.length < limits.maxRangeMessages;
-      if (follows && receiverKeepsUp) this.#tails.set(peer, { after, messages: messages.concat(enqueued) });
-      else this.#tails.delete(peer);
+      if (!follows || !receiverKeepsUp) this.#tails.delete(peer);
+      else this.#tails.set(peer, { after, messages: messages.length > 0 ? messages.concat(enqueued) : enqueued });
     }
   }
 
@@ -46,7 +46,7 @@ export class OutboxTails {
     if (!asked || Object.keys(others).length > 0 || !this.#lastCommit) return undefined;
     const tail = this.#tails.get(asked.peer);
     if (tail?.after.seq !== asked.after) return undefined;
-    const messages = tail.messages.slice(0, asked.limit);
+    const messages = tail.messages.length > asked.limit ? tail.messages.slice(0, asked.limit) : tail.messages;
     const end = messages.at(-1);
     if (!end) return undefined;
     this.#tails.set(asked.peer, { after: positionOf(end), messages: tail.messages.slice(asked.limit) });
