@@ -1,5 +1,5 @@
 import type { Protocol } from '../../shared/model/effects.ts';
-import type { NodeId } from '../../shared/model/network.ts';
+import { findAtm, type NodeId } from '../../shared/model/network.ts';
 import type { Node } from '../../shared/model/node.ts';
 import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
 import type { Calls, CallType, Outcome } from '../../shared/model/requests.ts';
@@ -23,6 +23,14 @@ export interface NodeParts {
 }
 
 type GroupCommitOf<Type extends CallType> = GroupCommit<Calls[Type]['request'], Outcome<Calls[Type]['record']>>;
+
+/**
+ * With room for a second job, BullMQ looks for one before it starts the first. A bank has one sender and no use
+ * for that. The clearing bank has many, and an ATM must hear an answer even while it is busy with a range.
+ */
+function jobsAtOnce({ id, network }: Node): number {
+  return id === network.clearing || findAtm(network, id) ? 16 : 1;
+}
 
 /** Joins the protocol to this node's database and to the broker. */
 export class RunningNode {
@@ -77,6 +85,7 @@ export class RunningNode {
       this.#broker = new Broker({
         settings: settings.broker,
         self: settings.id,
+        concurrency: jobsAtOnce(this.memory),
         log,
         deliver: async (packet) => {
           await faults.pacer.travel(packet, () => events.range('received', packet));

@@ -56,6 +56,14 @@ export const consoleRoutes = {
       response: { 200: faultView, ...problems },
     },
   },
+  liftFaults: {
+    method: 'POST',
+    url: '/v1/faults/lift',
+    schema: {
+      summary: 'End every fault in force, and disarm every crash point',
+      response: { 200: z.object({ ok: z.literal(true) }), ...problems },
+    },
+  },
   getHealth: {
     method: 'GET',
     url: '/health',

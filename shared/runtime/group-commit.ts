@@ -44,11 +44,9 @@ export class GroupCommit<Request, Outcome> {
 
   async #runGroups(): Promise<void> {
     this.#running = true;
-    while (this.#waiting.length > 0) {
-      // Lets the requests that are already in the sockets join.
-      await nextTurn();
-      await this.#run(this.#takeGroup());
-    }
+    // Lets the requests that are already in the sockets join.
+    await nextTurn();
+    while (this.#waiting.length > 0) await this.#run(this.#takeGroup());
     this.#running = false;
   }
 
@@ -70,7 +68,8 @@ export class GroupCommit<Request, Outcome> {
       for (const outcome of outcomes) {
         const caller = group[answered];
         if (caller && caller.outcomes.push(outcome) === caller.requests.length) {
-          caller.resolve(caller.outcomes);
+          // The broker and the database get their next work first, and do it while the answers are written.
+          setImmediate(caller.resolve, caller.outcomes);
           answered += 1;
         }
       }

@@ -46,6 +46,7 @@ describe.for(['redis', 'embedded'])('on %s', (kind) => {
     const broker = new Broker({
       settings,
       self,
+      concurrency: 16,
       log: createLogger(self, 'silent'),
       deliver(delivered) {
         received.push((delivered as { nonce: string }).nonce);

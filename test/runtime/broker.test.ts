@@ -14,6 +14,7 @@ test('a publish that the broker never answers ends when the node is cut off', { 
   const broker = new Broker({
     settings: { url: 'postgres://unused', namespace: 'test' },
     self: 'C',
+    concurrency: 1,
     log: createLogger('C', 'silent'),
     deliver: async () => {},
     connected: () => {},

@@ -9,7 +9,6 @@ import { type Queue, queuesOf } from '../../../shared/model/network.ts';
 import { paces } from '../../../shared/model/pace.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import type { ConsoleContext } from '../context.ts';
-import { liftFaultsRoute } from '../routes/faults.ts';
 import { readLinks } from '../state/links.ts';
 import type { Live } from './live.ts';
 import { readMessages } from './messages.ts';
@@ -96,7 +95,7 @@ export function addLiveRoutes(server: Server, context: ConsoleContext, live: Liv
   server.addHook('onResponse', (request, reply, next) => {
     const route = reply.statusCode === 200 ? request.routeOptions.url : undefined;
     if (route === consoleRoutes.injectFault.url) live.changed(request.body as Fault);
-    if (route === liftFaultsRoute.url) live.changed();
+    if (route === consoleRoutes.liftFaults.url) live.changed();
     next();
   });
 }

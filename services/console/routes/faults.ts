@@ -1,21 +1,10 @@
-import { z } from 'zod';
 import { consoleRoutes } from '../../../shared/api/console-routes.ts';
 import { faultProblem } from '../../../shared/api/faults.ts';
-import { problems } from '../../../shared/api/problem.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { whyIdle } from '../../../shared/scenario/idle-fault.ts';
 import type { ConsoleContext } from '../context.ts';
 import { liftFaults } from '../lift-faults.ts';
-
-export const liftFaultsRoute = {
-  method: 'POST',
-  url: '/v1/faults/lift',
-  schema: {
-    summary: 'End every fault in force, and disarm every crash point',
-    response: { 200: z.object({ ok: z.literal(true) }), ...problems },
-  },
-} as const;
 
 export function addFaultRoutes(server: Server, context: ConsoleContext): void {
   const { control, nodes } = context;
@@ -31,7 +20,7 @@ export function addFaultRoutes(server: Server, context: ConsoleContext): void {
   });
 
   server.route({
-    ...liftFaultsRoute,
+    ...consoleRoutes.liftFaults,
     async handler() {
       await liftFaults(context);
       return { ok: true as const };

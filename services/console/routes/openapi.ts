@@ -5,7 +5,6 @@ import { nodeRoutes } from '../../../shared/api/routes.ts';
 import { batchItem } from '../../../shared/api/transfers.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { limits } from '../../../shared/model/limits.ts';
-import { liftFaultsRoute } from './faults.ts';
 
 export function addOpenApiRoute(server: Server): void {
   let document: Promise<object> | undefined;
@@ -34,7 +33,7 @@ async function describeRoutes(): Promise<object> {
   // The node checks a batch's items one by one, so its route's own schema leaves them open.
   const body = z.strictObject({ transfers: z.array(batchItem).max(limits.maxBatchTransfers) });
   const submitBatch = { ...nodeRoutes.submitBatch, schema: { ...nodeRoutes.submitBatch.schema, body } };
-  const routes = { ...nodeRoutes, submitBatch, ...consoleRoutes, liftFaults: liftFaultsRoute };
+  const routes = { ...nodeRoutes, submitBatch, ...consoleRoutes };
   for (const [operationId, { schema, ...route }] of Object.entries(routes)) {
     model.route({ ...route, schema: { ...schema, operationId }, handler: () => undefined });
   }

@@ -16,7 +16,7 @@ export type InboxJob = Pick<Job<JobData>, 'data'>;
 
 export interface Backend {
   inbox(node: NodeId): Inbox;
-  consume(node: NodeId, handle: (job: InboxJob) => Promise<void>): Consumer;
+  consume(node: NodeId, concurrency: number, handle: (job: InboxJob) => Promise<void>): Consumer;
   close(): void;
 }
 
@@ -37,7 +37,6 @@ const queueOptions = {
 // Nothing waits for a dead worker's lock, so the check for stalled jobs only tidies up, and can be rare.
 // It fails such a job without running it, which removes it.
 export const workerOptions = {
-  concurrency: 16,
   maxStalledCount: 0,
   lockDuration: 30_000,
   stalledInterval: 30_000,
@@ -75,10 +74,10 @@ function openRedis({ url, namespace }: BrokerSettings, { connected, failed }: Ba
         skipWaitingForReady: true,
         skipVersionCheck: true,
       }).on('error', ignore),
-    consume(node, handle) {
+    consume(node, concurrency, handle) {
       const connection = new Redis(url, { ...reconnecting, maxRetriesPerRequest: null }).on('error', ignore);
       connections.push(connection);
-      const options = { ...workerOptions, connection, prefix: namespace, drainDelay: 1 };
+      const options = { ...workerOptions, concurrency, connection, prefix: namespace, drainDelay: 1 };
       const worker = new Worker<JobData>(node, handle, options);
       // A Redis that says no, being out of memory or read-only, would be asked again at once and without end.
       return worker.on('error', async ({ name }) => {
@@ -123,8 +122,10 @@ function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendLis
   return {
     inbox: (node) =>
       new Queue(node, { ...queueOptions, connection }, createPostgresBackend).on('error', ignore) as Inbox,
-    consume: (node, handle) =>
-      remakeUntilReady(() => new Worker(node, handle, options, createPostgresBackend).on('error', ignore)),
+    consume: (node, concurrency, handle) =>
+      remakeUntilReady(() =>
+        new Worker(node, handle, { ...options, concurrency }, createPostgresBackend).on('error', ignore),
+      ),
     close: () => void connection.end(),
   };
 }

@@ -13,6 +13,8 @@ const maxWaitingJobs = 20;
 export interface BrokerOptions {
   readonly settings: BrokerSettings;
   readonly self: NodeId;
+  /** How many jobs may be handled at once. */
+  readonly concurrency: number;
   readonly log: Logger;
   deliver(packet: Packet): Promise<void>;
   /** Called at the first connection and after each outage. */
@@ -97,7 +99,7 @@ export class Broker {
   }
 
   async #consume(): Promise<void> {
-    const { self } = this.#options;
+    const { self, concurrency } = this.#options;
     try {
       // A killed worker leaves its job locked. Handling a job twice is harmless, so there is no need to wait.
       for (const job of await this.#inbox(self).getActive()) {
@@ -107,7 +109,7 @@ export class Broker {
     } catch (error) {
       this.#options.log.debug({ err: error }, 'left-over jobs were not taken up; their senders will resend');
     }
-    if (!this.#closed) this.#consumer = this.#backend.consume(self, (job) => this.#handle(job));
+    if (!this.#closed) this.#consumer = this.#backend.consume(self, concurrency, (job) => this.#handle(job));
   }
 
   async #handle({ data }: InboxJob): Promise<void> {

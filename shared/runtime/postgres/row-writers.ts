@@ -136,13 +136,15 @@ export const postings: Writer<Posting> = {
   ],
 };
 
+/** Keys are random, and their index takes them faster in order. */
 export const transfers: Writer<Transfer> = {
   text: `
     INSERT INTO transfers (position, id, payer, payee, amount, route, memo, payer_bank, payee_bank, refusal,
                            debit_seq, credit_seq)
-    SELECT unnest($1::bigint[]), unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::bigint[]),
-           unnest($6::text[]), unnest($7::text[])::json #>> '{}', unnest($8::text[]), unnest($9::text[]), unnest($10::text[]),
-           unnest($11::bigint[]), unnest($12::bigint[])`,
+    SELECT unnest($1::bigint[]), unnest($2::text[]) COLLATE "C" AS id, unnest($3::text[]), unnest($4::text[]),
+           unnest($5::bigint[]), unnest($6::text[]), unnest($7::text[])::json #>> '{}', unnest($8::text[]),
+           unnest($9::text[]), unnest($10::text[]), unnest($11::bigint[]), unnest($12::bigint[])
+    ORDER BY id`,
   values: arrays(
     (t) => t.position,
     (t) => t.id,
