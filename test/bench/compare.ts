@@ -5,7 +5,7 @@ import { startBaseline } from './baselines/start.ts';
 import { twoPhaseCommit } from './baselines/two-phase-commit.ts';
 import { barChart } from './rig/chart.ts';
 import { median, percentile, printTable, whole } from './rig/figures.ts';
-import { idleLatenciesMs } from './rig/idle-latency.ts';
+import { idleLatenciesMs, sendAlone } from './rig/idle-latency.ts';
 import { settledRate } from './rig/load.ts';
 import { startQueuebank } from './rig/queuebank.ts';
 import { queryOnce, withServers } from './rig/servers.ts';
@@ -39,6 +39,18 @@ await withServers(async (servers) => {
     await inProcess.transfer({ ...request, amount: parseCents(request.amount) });
     return 1;
   };
+
+  const outboxes = [textbook, queuebank];
+  const idleRows = [];
+  async function measureIdle(state) {
+    const timesMs = outboxes.map(() => []);
+    for (let round = 1; round <= rounds; round++) {
+      for (const [index, system] of outboxes.entries()) timesMs[index].push(...(await idleLatenciesMs(system, 100)));
+    }
+    const spreads = timesMs.map((times) => [0.5, 0.95].map((share) => percentile(times, share).toFixed(1)).join(' / '));
+    idleRows.push([state, ...spreads, (median(timesMs[1]) / median(timesMs[0])).toFixed(2)]);
+  }
+  await measureIdle('Just started');
 
   // `against` names the row that a ratio is taken to. A row with no `system` gets a new queuebank each round,
   // since its audit would otherwise take longer every time.
@@ -93,17 +105,10 @@ await withServers(async (servers) => {
   );
   await writeFile(options.chart, barChart(rows));
 
-  const idle = [textbook, queuebank].map((system) => ({ system, latenciesMs: [] }));
-  for (let round = 1; round <= rounds; round++) {
-    for (const { system, latenciesMs } of idle) latenciesMs.push(...(await idleLatenciesMs(system, 100)));
-  }
-  await queuebank.check();
-  printTable(
-    ['Idle system, request to both legs committed', 'p50 (ms)', 'p95 (ms)', 'Ratio'],
-    idle.map(({ system, latenciesMs }) => [
-      system === textbook ? 'Textbook outbox' : 'queuebank',
-      ...[0.5, 0.95].map((share) => percentile(latenciesMs, share).toFixed(2)),
-      (median(latenciesMs) / median(idle[0].latenciesMs)).toFixed(2),
-    ]),
-  );
+  await measureIdle('After the load above');
+  // Under load the textbook runs its code once for each message, and queuebank once for each range. This evens that out.
+  for (const system of outboxes) await sendAlone(system, 3_000);
+  await measureIdle('After 3,000 more transfers, sent one at a time');
+  for (const system of outboxes) await system.check();
+  printTable(['Idle, request to both legs committed', 'Textbook p50 / p95 (ms)', 'queuebank', 'Ratio'], idleRows);
 });

@@ -2,8 +2,12 @@ import type { ChildProcess } from 'node:child_process';
 import type { NodeMessage } from '../../../shared/runtime/node-process.ts';
 import { endChild, forkProgram, type Output } from '../processes/child.ts';
 
-/** A group's objects live until its commit. With room for them, the collector does not copy them meanwhile. */
-const nodeFlags = ['--max-semi-space-size=32'];
+const nodeFlags = [
+  // A group's objects live until its commit. With room for them, the collector does not copy them meanwhile.
+  '--max-semi-space-size=32',
+  // Left to itself, V8 lets garbage reach several times what is in use.
+  '--heap-growing-percent=150',
+];
 
 /** A process of the node program that has not been told yet which node it is. */
 export interface BlankProcess {

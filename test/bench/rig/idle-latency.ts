@@ -8,6 +8,13 @@ const commitTimes = (legs) => `
   SELECT reference, extract(epoch FROM pg_xact_commit_timestamp(writer))::float8 * 1000 AS ms
   FROM (${legs}) leg WHERE account = ANY ($1) AND reference = ANY ($2)`;
 
+/** Sends transfers far enough apart that each travels alone. */
+export async function sendAlone(system, count) {
+  const next = randomTransfers();
+  for (let sent = 0; sent < count; sent++) await sleep(4).then(() => system.http.one(next()));
+  await system.settled(count);
+}
+
 /** From each request to the later of its two legs' commits, by PostgreSQL's own commit times, so nothing polls. */
 export async function idleLatenciesMs(system, count) {
   const transfers = Array.from({ length: count }, randomTransfers());
