@@ -26,6 +26,8 @@ export interface ReadOptions {
 
 /** Small enough that no query holds up a node whose database has only one session. */
 const pageRows = 5_000;
+/** Entries are stored several to a row, and a row that straddles two pages is read for both. */
+export const pageEntries = 20_000;
 const readsAhead = 4;
 
 export function read<Result>(wanted: Read<Result>): Read {
@@ -33,10 +35,14 @@ export function read<Result>(wanted: Read<Result>): Read {
 }
 
 /** Cuts the numbers above `after`, up to `through`, into pages. */
-export function pages(after: number, through: number, readPage: (after: number, through: number) => Read): Read[] {
+export function pages(
+  after: number,
+  through: number,
+  readPage: (after: number, through: number) => Read,
+  size = pageRows,
+): Read[] {
   const reads: Read[] = [];
-  for (let start = after; start < through; start += pageRows)
-    reads.push(readPage(start, Math.min(start + pageRows, through)));
+  for (let start = after; start < through; start += size) reads.push(readPage(start, Math.min(start + size, through)));
   return reads;
 }
 

@@ -1,6 +1,6 @@
 import type { Entry } from '../../../shared/model/records.ts';
 import type { Query } from '../../../shared/runtime/postgres/database.ts';
-import { type Posting, unpackEntries } from '../../../shared/runtime/postgres/postings.ts';
+import { maxSpan, type Posting, unpackEntries } from '../../../shared/runtime/postgres/postings.ts';
 import { type Selection, select, selection } from '../../../shared/runtime/postgres/selection.ts';
 
 function postingRows(source: string): Selection<Posting> {
@@ -12,13 +12,19 @@ function postingRows(source: string): Selection<Posting> {
   }));
 }
 
-const overlapping = postingRows('postings WHERE last_position > $1 AND first_position <= $2');
-const strays = postingRows('(SELECT * FROM postings WHERE last_position > $1 OR first_position < 1 LIMIT 100) strays');
+const overlapping = postingRows(
+  `postings WHERE last_position > $1 AND last_position < $2::bigint + ${maxSpan} AND first_position <= $2`,
+);
+const strays = postingRows(
+  `(SELECT * FROM postings WHERE last_position > $1 OR (last_position < ${maxSpan} AND first_position < 1) LIMIT 100) strays`,
+);
 
 /** In no order. */
 export async function readEntries(query: Query, after: number, through: number): Promise<Entry[]> {
   const postings = await select(query, overlapping, [after, through]);
-  return postings.flatMap((posting) => legible(posting, after, through));
+  const entries: Entry[] = [];
+  for (const posting of postings) entries.push(...legible(posting, after, through));
+  return entries;
 }
 
 /** Some of the entries whose position is not between 1 and the node's count. */

@@ -19,7 +19,7 @@ const useBlockRanges = `
 // A block range index reads every range that nobody has summarised. Autovacuum is slow to, and PGlite never does.
 const summarise = `
   SELECT brin_summarize_new_values(oid) FROM pg_class
-  WHERE oid IN ('postings_by_position'::regclass, 'transfers_by_position'::regclass) AND pg_has_role(relowner, 'USAGE')`;
+  WHERE oid = 'transfers_by_position'::regclass AND pg_has_role(relowner, 'USAGE')`;
 const summariseEveryRows = 10_000;
 
 const acceptances = selection<Acceptance>(
@@ -57,7 +57,7 @@ export class PostgresSource implements AuditSource {
 
   async snapshot(withDetails: boolean): Promise<Snapshot> {
     const totals = await this.#lend((database) => readTotals(database.query));
-    this.#rows = totals.entryCount + totals.transferCount;
+    this.#rows = totals.transferCount;
     if (!withDetails) return totals;
     return this.#byPosition(async (query) => {
       const sameInstant = await readTotals(query);
@@ -66,12 +66,11 @@ export class PostgresSource implements AuditSource {
   }
 
   async entries(after: number, through: number): Promise<Entry[]> {
-    return (await this.#byPosition((query) => readEntries(query, after, through))).sort(byPosition);
+    return inOrder(await this.#byPosition((query) => readEntries(query, after, through)), after);
   }
 
   async transfers(after: number, through: number): Promise<Acceptance[]> {
-    const rows = await this.#byPosition((query) => select(query, acceptances, [after, through]));
-    return rows.sort(byPosition);
+    return inOrder(await this.#byPosition((query) => select(query, acceptances, [after, through])), after);
   }
 
   async outbox(peer: NodeId, after: number, through: number): Promise<QueuedMessage[]> {
@@ -102,8 +101,12 @@ export class PostgresSource implements AuditSource {
   }
 }
 
-function byPosition(one: { position: number }, other: { position: number }): number {
-  return one.position - other.position;
+/** In sound books each row has a place of its own, and only damaged ones need sorting. */
+function inOrder<Row extends { position: number }>(rows: Row[], after: number): Row[] {
+  const placed = new Array<Row | undefined>(rows.length);
+  for (const row of rows) placed[row.position - after - 1] = row;
+  if (placed.length === rows.length && !placed.includes(undefined)) return placed as Row[];
+  return rows.sort((one, other) => one.position - other.position);
 }
 
 /** A damaged row yields no messages, so the audit reports their numbers as missing and goes on. */

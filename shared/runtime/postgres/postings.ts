@@ -6,6 +6,8 @@ import type { Entry, EntryKind } from '../../model/records.ts';
 
 /** Few enough that a page of a statement reads little that it does not show. */
 const maxLines = 32;
+/** A posting's first and last positions are less than this apart, so an index of the last finds any entry. */
+export const maxSpan = 10_000;
 
 /** Consecutive entries of one account, from one transaction. */
 export interface Posting {
@@ -15,22 +17,25 @@ export interface Posting {
   readonly lines: string;
 }
 
-/** The postings of the accounts in `first` come first, and in that order. */
-export function packEntries(entries: readonly Entry[], first: readonly { id: AccountId }[] = []): Posting[] {
-  const byAccount = new Map<AccountId, Entry[] | undefined>();
-  for (const { id } of first) byAccount.set(id, undefined);
+/** Where it can, it keeps to the order of the accounts in `order`. */
+export function packEntries(entries: readonly Entry[], order: readonly { id: AccountId }[] = []): Posting[] {
+  const full: Entry[][] = [];
+  const open = new Map<AccountId, Entry[] | undefined>();
+  for (const { id } of order) open.set(id, undefined);
   for (const entry of entries) {
-    const earlier = byAccount.get(entry.account);
-    if (earlier) earlier.push(entry);
-    else byAccount.set(entry.account, [entry]);
-  }
-  const postings: Posting[] = [];
-  for (const all of byAccount.values()) {
-    for (let start = 0; all && start < all.length; start += maxLines) {
-      postings.push(postingOf(all.length > maxLines ? all.slice(start, start + maxLines) : all));
+    const earlier = open.get(entry.account);
+    if (earlier && hasRoom(earlier, entry)) {
+      earlier.push(entry);
+    } else {
+      if (earlier) full.push(earlier);
+      open.set(entry.account, [entry]);
     }
   }
-  return postings;
+  return [...full, ...open.values()].filter((together) => together !== undefined).map(postingOf);
+}
+
+function hasRoom(earlier: readonly Entry[], { position }: Entry): boolean {
+  return earlier.length < maxLines && position - (earlier[0] as Entry).position < maxSpan;
 }
 
 function postingOf(entries: readonly Entry[]): Posting {
@@ -48,6 +53,7 @@ const entryLine = /^(\d+) (\S+) (-?\d+) (-?\d+) (.*)$/;
 /** The entries whose positions are above `after`, up to `through`. Throws if the posting is damaged. */
 export function unpackEntries(posting: Posting, after = -Infinity, through = Infinity): Entry[] {
   const { account, firstPosition, lastPosition, lines } = posting;
+  if (lastPosition - firstPosition >= maxSpan) throw damaged(posting);
   const entries: Entry[] = [];
   for (const line of lines.split('\n')) {
     const position = Number.parseInt(line, 10);

@@ -17,8 +17,12 @@ FROM entries ORDER BY position;
 DROP TABLE entries;
 
 ALTER TABLE postings ADD PRIMARY KEY (account, last_position);
--- Transactions append in order of position, so a block range index finds their rows at almost no cost to writers.
-CREATE INDEX postings_by_position ON postings USING brin (first_position, last_position)
+-- Not a block range index: these rows differ in size, so new ones fill the gaps in old pages.
+CREATE INDEX postings_by_position ON postings (last_position);
+
+-- Memos leave such gaps too, but few. An index that keeps several intervals for each block range copes with that.
+DROP INDEX transfers_by_position;
+CREATE INDEX transfers_by_position ON transfers USING brin (position int8_minmax_multi_ops)
   WITH (pages_per_range = 32, autosummarize = on);
 
 CREATE VIEW entries AS
