@@ -12,15 +12,7 @@ import { readDetails, readTotals } from './snapshot.ts';
 export type Lend = <Result>(work: (database: Database) => Promise<Result>) => Promise<Result>;
 
 // The planner may have no statistics, since PGlite never analyses. It would then read a whole table for each page.
-const useBlockRanges = `
-  SELECT set_config('enable_seqscan', 'off', true), set_config('enable_indexscan', 'off', true),
-         set_config('enable_indexonlyscan', 'off', true), set_config('max_parallel_workers_per_gather', '0', true)`;
-
-// A block range index reads every range that nobody has summarised. Autovacuum is slow to, and PGlite never does.
-const summarise = `
-  SELECT brin_summarize_new_values(oid) FROM pg_class
-  WHERE oid = 'transfers_by_position'::regclass AND pg_has_role(relowner, 'USAGE')`;
-const summariseEveryRows = 10_000;
+const useIndexes = 'SET LOCAL enable_seqscan = off';
 
 const acceptances = selection<Acceptance>(
   ['position', 'id', 'payer', 'payee', 'amount', 'route', 'refusal'],
@@ -48,20 +40,16 @@ const tokenAt = `
 
 export class PostgresSource implements AuditSource {
   readonly #lend: Lend;
-  #rows = 0;
-  #summarisedRows = 0;
 
   constructor(lend: Lend) {
     this.#lend = lend;
   }
 
   async snapshot(withDetails: boolean): Promise<Snapshot> {
-    const totals = await this.#lend((database) => readTotals(database.query));
-    this.#rows = totals.transferCount;
-    if (!withDetails) return totals;
+    if (!withDetails) return this.#lend((database) => readTotals(database.query));
     return this.#byPosition(async (query) => {
-      const sameInstant = await readTotals(query);
-      return { ...sameInstant, details: await readDetails(query, sameInstant.entryCount) };
+      const totals = await readTotals(query);
+      return { ...totals, details: await readDetails(query, totals.entryCount) };
     });
   }
 
@@ -91,13 +79,9 @@ export class PostgresSource implements AuditSource {
   }
 
   #byPosition<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
-    return this.#lend(async (database) => {
-      if (Math.abs(this.#rows - this.#summarisedRows) >= summariseEveryRows) {
-        this.#summarisedRows = this.#rows;
-        await database.query(summarise);
-      }
-      return database.snapshot(async (query) => (await Promise.all([query(useBlockRanges), work(query)]))[1]);
-    });
+    return this.#lend((database) =>
+      database.snapshot(async (query) => (await Promise.all([query(useIndexes), work(query)]))[1]),
+    );
   }
 }
 

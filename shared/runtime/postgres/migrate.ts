@@ -6,8 +6,6 @@ import { postings } from './migrations/002-postings.ts';
 /** In order. A released migration is never edited: the next change is a new one. */
 const migrations = [ledger, postings];
 
-const oldestServer = 14;
-
 /** How many migrations the database has had. Refuses a format newer than this program. */
 export async function storedFormat(query: Query): Promise<number> {
   const [table] = await query<{ found: boolean }>("SELECT to_regclass('public.migrations') IS NOT NULL AS found");
@@ -22,10 +20,6 @@ export async function storedFormat(query: Query): Promise<number> {
 
 /** Runs inside a transaction, and keeps other processes out until that ends. */
 export async function migrate(query: Query): Promise<void> {
-  const [server] = await query<{ major: number }>("SELECT current_setting('server_version_num')::int / 10000 AS major");
-  if (server && server.major < oldestServer) {
-    throw new Refusal(`This is PostgreSQL ${server.major}, and queuebank needs ${oldestServer} or later.`);
-  }
   await query("SELECT pg_advisory_xact_lock(hashtext('queuebank migrations'))");
   const stored = await storedFormat(query);
   if (stored === 0) {

@@ -17,13 +17,10 @@ FROM entries ORDER BY position;
 DROP TABLE entries;
 
 ALTER TABLE postings ADD PRIMARY KEY (account, last_position);
--- Not a block range index: these rows differ in size, so new ones fill the gaps in old pages.
+-- B-trees, not block range indexes: rows of different sizes fill the gaps in old pages, which blunts those.
 CREATE INDEX postings_by_position ON postings (last_position);
-
--- Memos leave such gaps too, but few. An index that keeps several intervals for each block range copes with that.
 DROP INDEX transfers_by_position;
-CREATE INDEX transfers_by_position ON transfers USING brin (position int8_minmax_multi_ops)
-  WITH (pages_per_range = 32, autosummarize = on);
+CREATE INDEX transfers_by_position ON transfers (position);
 
 CREATE VIEW entries AS
 SELECT field[1]::bigint AS position, field[3]::bigint AS amount, at, account, field[2] AS kind,
