@@ -103,7 +103,9 @@ describe.for(['redis', 'embedded'])('on %s', (kind) => {
   test('a job that nobody takes over is removed by the check for stalled jobs, and not run again', async () => {
     const node = newId();
     const handle = vi.fn(never);
-    plainWorker(node, handle, { ...workerOptions, lockDuration: 50, stalledInterval: 50, skipLockRenewal: true });
+    // One slot plays the dead worker, and the other the living one that finds its job.
+    const stalling = { concurrency: 2, lockDuration: 50, stalledInterval: 50, skipLockRenewal: true };
+    plainWorker(node, handle, { ...workerOptions, ...stalling });
     await withInboxes(settings, [node], (inbox) => inbox.add('welcome', packet(node, 'a')));
     await expect.poll(() => jobsHeld(node), soon).toBe(0);
     expect(handle).toHaveBeenCalledOnce();
