@@ -19,10 +19,14 @@ export class ProblemError extends Error {
   }
 }
 
+function withHeadersOf({ status }: Problem, reply: FastifyReply): FastifyReply {
+  if (status === 503) reply.header('retry-after', '1');
+  if (status === 401) reply.header('www-authenticate', 'Bearer');
+  return reply.code(status).type('application/problem+json');
+}
+
 export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply {
-  if (problem.status === 503) reply.header('retry-after', '1');
-  if (problem.status === 401) reply.header('www-authenticate', 'Bearer');
-  return reply.code(problem.status).type('application/problem+json').send(JSON.stringify(problem));
+  return withHeadersOf(problem, reply).send(JSON.stringify(problem));
 }
 
 /** Answers at once, but hangs up only after the upload: a caller that is still sending would get a reset instead. */
@@ -31,7 +35,7 @@ export function sendProblemMidUpload(reply: FastifyReply, problem: Problem): Fas
   const answer = new PassThrough();
   answer.write(json);
   finished(reply.request.raw.resume(), () => answer.end());
-  return reply.code(problem.status).type('application/problem+json').header('content-length', json.length).send(answer);
+  return withHeadersOf(problem, reply).header('content-length', json.length).send(answer);
 }
 
 const maxIssuesShown = 5;

@@ -26,12 +26,9 @@ const newestFirst = `${postings} AND first_position <= $2
 export async function loadEntries(query: Query, account: AccountId, page: StatementPage): Promise<DatedEntry[]> {
   const oldest = page.order === 'oldest';
   const bound = oldest ? (page.after ?? 0) : (page.after ?? Number.MAX_SAFE_INTEGER) - 1;
+  const rows = await query<Posting & { at: Date }>(oldest ? oldestFirst : newestFirst, [account, bound, page.limit]);
   const entries: DatedEntry[] = [];
-  for (const posting of await query<Posting & { at: Date }>(oldest ? oldestFirst : newestFirst, [
-    account,
-    bound,
-    page.limit,
-  ])) {
+  for (const posting of rows) {
     if (entries.length >= page.limit) break;
     const wanted = oldest ? unpackEntries(posting, bound) : unpackEntries(posting, 0, bound).reverse();
     for (const { account: _account, ...entry } of wanted) entries.push({ ...entry, at: posting.at });
