@@ -44,8 +44,9 @@ await withServers(async (servers) => {
   const idleRows = [];
   async function measureIdle(state) {
     const timesMs = outboxes.map(() => []);
-    for (let round = 1; round <= rounds; round++) {
-      for (const [index, system] of outboxes.entries()) timesMs[index].push(...(await idleLatenciesMs(system, 100)));
+    // Short turns, so that a slow spell of the machine falls on both alike.
+    for (let turn = 0; turn < 5 * rounds; turn++) {
+      for (const [index, system] of outboxes.entries()) timesMs[index].push(...(await idleLatenciesMs(system, 20)));
     }
     const spreads = timesMs.map((times) => [0.5, 0.95].map((share) => percentile(times, share).toFixed(1)).join(' / '));
     idleRows.push([state, ...spreads, (median(timesMs[1]) / median(timesMs[0])).toFixed(2)]);

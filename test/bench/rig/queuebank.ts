@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { startConsole } from '../../../services/console/console.ts';
 import { launchNetwork } from '../../../services/supervisor/launch.ts';
 import { httpSender, until } from './load.ts';
+import { queryOnce } from './servers.ts';
 import { benchNetwork } from './workload.ts';
 
 let networks = 0;
@@ -45,6 +46,10 @@ export async function startQueuebank(
       await http.close();
       await front.close();
       await control.close();
+      // Autovacuum would otherwise work through these while something else is being timed.
+      for (const url of control.databaseUrls.values()) {
+        await queryOnce(postgresUrl, `DROP DATABASE ${new URL(url).pathname.slice(1)} WITH (FORCE)`);
+      }
     },
   };
 }
