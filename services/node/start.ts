@@ -11,6 +11,7 @@ import { sqlStateOf } from '../../shared/runtime/postgres/database.ts';
 import { prepareDatabase } from '../../shared/runtime/postgres/prepare.ts';
 import { inChunks, recordNetworkFile } from '../../shared/runtime/postgres/stored-network.ts';
 import { Unavailable } from '../../shared/runtime/unavailable.ts';
+import { admitWhileReceiving } from './admit-while-receiving.ts';
 import { addAccountRoutes } from './routes/accounts.ts';
 import { addRegisterRoutes } from './routes/register.ts';
 import { addReportRoute } from './routes/report.ts';
@@ -33,7 +34,8 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
   const { accounts: _accounts, ...network } = definition;
   const exported = settings.handlersModule && (await import(pathToFileURL(settings.handlersModule).href)).default;
   const replacements = typeof exported === 'function' ? exported() : exported;
-  const node = new RunningNode(newNode(network, settings.id), createProtocol(replacements), options);
+  const protocol = createProtocol(replacements || admitWhileReceiving);
+  const node = new RunningNode(newNode(network, settings.id), protocol, options);
 
   await onceDatabaseAnswers(options, async () => {
     const database = { url: settings.databaseUrl, embedded: settings.embedded };

@@ -10,8 +10,8 @@ import { Scheduler } from '../../shared/sim/scheduler.ts';
 import { simulatedNetwork } from '../../shared/sim/workload.ts';
 
 /** The real handlers in memory, moved by hand: no packet arrives and no timer fires unless the test says so. */
-export function rig(setup: Partial<Setup> = {}, network: NetworkDefinition = simulatedNetwork) {
-  const world = startWorld(programOf(), { network, ...setup });
+export function rig(setup: Partial<Setup> = {}, network: NetworkDefinition = simulatedNetwork, handlers = {}) {
+  const world = startWorld(programOf(handlers), { network, ...setup });
   const store = (node: string) => world.site(node).store;
 
   const commits: Commit[] = [];

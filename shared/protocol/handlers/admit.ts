@@ -1,12 +1,12 @@
 import { type Handler, read } from '../../model/effects.ts';
 import { type Node, senderTo } from '../../model/node.ts';
-import type { LinkHeader } from '../../model/packets.ts';
+import type { Answer, Range } from '../../model/packets.ts';
 import { contradiction } from '../rules/histories.ts';
 import { halt } from './halt.ts';
 import { sayHello } from './join.ts';
 
 /** Whether a range or an answer comes from this network, and from the same history as this database. */
-export function* admit(node: Node, packet: LinkHeader): Handler<boolean> {
+export function* admit(node: Node, packet: Range | Answer): Handler<boolean> {
   const { from, processed } = packet;
   // Asks the database and not the sender's memory, since a second worker may have written further.
   const books = yield* read({ outbox: { peer: from, after: processed.seq, limit: 0 } });
