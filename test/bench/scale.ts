@@ -32,9 +32,15 @@ async function bothRates(servers, system, next) {
   return { singles: await rateOf(servers, system, singles), batches: await rateOf(servers, system, batches) };
 }
 
-function printRates(name, rates, small) {
-  const row = (load) => [load, whole(rates[load]), whole(small[load]), percent(rates[load], small[load])];
-  printTable([name, 'Settled a second', 'On a small database', 'Share'], ['singles', 'batches'].map(row));
+/** A machine's speed drifts, so shares are of the mean of a small database's rates before and after. */
+function printRates(ratesByName, before, after) {
+  const loads = ['singles', 'batches'];
+  const cell = (rates, load) => `${whole(rates[load])} (${percent(rates[load], (before[load] + after[load]) / 2)})`;
+  const rows = Object.entries({ 'A small database, before': before, ...ratesByName, 'A small database, after': after });
+  printTable(
+    ['Settled a second', ...loads],
+    rows.map(([name, rates]) => [name, ...loads.map((load) => cell(rates, load))]),
+  );
 }
 
 /** The highest memory of any node, and of Redis, while `work` runs. */
@@ -57,22 +63,21 @@ async function peaksDuring({ redisUrl }, system, work) {
 }
 
 const parts = {
-  async history(servers, system, small) {
+  async history(servers, system) {
     const { accepted } = await settledRate(system, { ...loadsOf(system).batches, transfers: 5_000_000 });
     const size = 'SELECT pg_database_size(current_database())::float8 AS bytes';
     const sizes = await Promise.all([...system.control.databaseUrls.values()].map((url) => queryOnce(url, size)));
     console.log(
       `Stored per transfer, all banks: ${whole(sizes.reduce((sum, [{ bytes }]) => sum + bytes, 0) / accepted)} bytes`,
     );
-    printRates('After 5,000,000 transfers', await bothRates(servers, system), small);
+    return { 'After 5,000,000 transfers': await bothRates(servers, system) };
   },
 
-  async accounts(servers, system, small) {
-    printRates(
-      'With 1,000,000 accounts',
-      await bothRates(servers, system, randomTransfers({ accounts: 500_000 })),
-      small,
-    );
+  async accounts(servers, system) {
+    return {
+      '1,000,000 accounts, all in use': await bothRates(servers, system, randomTransfers({ accounts: 500_000 })),
+      '1,000,000 accounts, 2,000 in use': await bothRates(servers, system),
+    };
   },
 
   async backlog(servers, system) {
@@ -150,9 +155,14 @@ await withServers(async (servers) => {
       await system.close();
     }
   }
-  const small = await onNewNetwork({}, (system) => bothRates(servers, system));
+  const smallRates = () => onNewNetwork({}, (system) => bothRates(servers, system));
+  let small = await smallRates();
   for (const name of positionals.length > 0 ? positionals : Object.keys(parts)) {
     const options = { accounts: name === 'accounts' ? 500_000 : 1_000, connections: name === 'overload' ? 256 : 64 };
-    await onNewNetwork(options, (system) => parts[name](servers, system, small));
+    const ratesByName = await onNewNetwork(options, (system) => parts[name](servers, system, small));
+    if (!ratesByName) continue;
+    const before = small;
+    small = await smallRates();
+    printRates(ratesByName, before, small);
   }
 });

@@ -42,7 +42,7 @@ async function transfer(from: string, to: string, typedAmount: string, options: 
   });
   printResult(options, outcome, () => describeTransfer(outcome) + replayNote(outcome.replayed));
   if (wait && outcome.status === 'pending') {
-    printNote(`Still on its way after ${wait} s. It is safe, and "queuebank trace" shows where it waits.`);
+    printNote(`Still on its way after ${wait} s. It was accepted, and "queuebank trace" shows where it waits.`);
   }
   failUnless(outcome.status === 'settled' || (outcome.status === 'pending' && !wait));
 }

@@ -9,14 +9,14 @@ import { trafficRates } from '../demo/traffic.ts';
 import { liftFaults } from '../lift-faults.ts';
 import { Audience } from './audience.ts';
 import { Broadcast } from './broadcast.ts';
-import { Pacer } from './pacer.ts';
+import { PaceControl } from './pace-control.ts';
 import { listTour, tourIds } from './tours/catalog.ts';
 import { Guide } from './tours/guide.ts';
 
 /** The page's side of the console. While no page is open, none of it does anything. */
 export class Live {
   readonly audience = new Audience((dispersed) => void this.#perform(dispersed));
-  readonly pacer: Pacer;
+  readonly paceControl: PaceControl;
   readonly guide: Guide;
   readonly #context: ConsoleContext;
   readonly #log: Logger;
@@ -26,9 +26,9 @@ export class Live {
   constructor(context: ConsoleContext, connect: (signal: AbortSignal) => Client, log: Logger) {
     this.#context = context;
     this.#log = log;
-    this.pacer = new Pacer(context);
+    this.paceControl = new PaceControl(context);
     this.guide = new Guide(context.control.definition, context.traffic, {
-      pacer: this.pacer,
+      paceControl: this.paceControl,
       connect,
       audit: async () => (await context.auditor.live()).violations.map(({ message }) => message),
       liftFaults: () => liftFaults(context),
@@ -47,7 +47,7 @@ export class Live {
     const { control, traffic } = this.#context;
     const network = control.definition;
     return {
-      pace: this.pacer.pace,
+      pace: this.paceControl.pace,
       traffic: { running: traffic.running, perSecond: traffic.rate, mostPerSecond: trafficRates.most },
       crashPoints: Object.fromEntries(nodesOf(network).map((node) => [node, reachablePoints(network, node)])),
       tours: tourIds.map((id) => listTour(id, network)),
@@ -68,6 +68,6 @@ export class Live {
   async #clearStage(): Promise<void> {
     await this.guide.close();
     if (this.#context.closed.aborted) this.#context.traffic.stop();
-    if (this.pacer.pace !== 'normal') await this.pacer.setPace('normal');
+    if (this.paceControl.pace !== 'normal') await this.paceControl.setPace('normal');
   }
 }

@@ -73,10 +73,12 @@ export function addLiveRoutes(server: Server, context: ConsoleContext, live: Liv
 
   command('pace', paceBody, ({ pace }) => {
     needAudience();
-    return live.pacer.setPace(pace);
+    return live.paceControl.setPace(pace);
   });
 
-  command('step', stepBody, ({ queue }) => live.pacer.step(queue === undefined ? undefined : queueNamed(queue).name));
+  command('step', stepBody, ({ queue }) =>
+    live.paceControl.step(queue === undefined ? undefined : queueNamed(queue).name),
+  );
 
   command('traffic', trafficBody, async ({ running, perSecond }) => {
     if (perSecond !== undefined) traffic.setRate(perSecond);

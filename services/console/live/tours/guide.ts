@@ -63,7 +63,7 @@ export class Guide {
   }
 
   async #tidyUp(): Promise<void> {
-    await this.#stage.pacer.setPace('normal');
+    await this.#stage.paceControl.setPace('normal');
     await this.#stage.liftFaults();
     this.#stage.changed();
   }

@@ -6,7 +6,7 @@ import { isSettled, whyUnsettled } from '../../../../shared/client/settlement.ts
 import { runScenario, type StepResult } from '../../../../shared/scenario/run-scenario.ts';
 import type { Scenario, Step } from '../../../../shared/scenario/scenario.ts';
 import type { World } from '../../../../shared/scenario/world.ts';
-import type { Pacer } from '../pacer.ts';
+import type { PaceControl } from '../pace-control.ts';
 import { castAccounts } from './cast.ts';
 import { restage } from './restage.ts';
 
@@ -18,7 +18,7 @@ const lookEveryMs = 100;
 const settleWithinMs = 60_000;
 
 export interface Stage {
-  readonly pacer: Pacer;
+  readonly paceControl: PaceControl;
   connect(signal: AbortSignal): Client;
   /** One sentence for each violation. */
   audit(): Promise<readonly string[]>;
@@ -78,9 +78,9 @@ export class Tour {
   }
 
   async #play(scenario: Scenario): Promise<void> {
-    const { pacer, audit, liftFaults } = this.#stage;
+    const { paceControl, audit, liftFaults } = this.#stage;
     const world: World = { ...clientWorld(this.#client, () => this.#settle()), audit };
-    await pacer.setPace('normal');
+    await paceControl.setPace('normal');
     await liftFaults();
     await world.settle();
     const cast = await castAccounts(scenario, this.#client);
@@ -102,14 +102,14 @@ export class Tour {
     if (step.type === 'expect') return;
     this.#say(number, step.say);
     await this.#wait(leadMs, false);
-    await this.#stage.pacer.setPace(step.type === 'transfer' || step.type === 'fault' ? 'step' : 'slow');
+    await this.#stage.paceControl.setPace(step.type === 'transfer' || step.type === 'fault' ? 'step' : 'slow');
   }
 
   async #end({ number, say, ok, answer, comparisons = [], error }: StepResult, last: boolean): Promise<void> {
     this.#stop.signal.throwIfAborted();
     const wrong = comparisons.find((comparison) => !comparison.ok);
     if (!ok) throw new Error(error ?? `The ${wrong?.subject} is ${wrong?.found}, and should be ${wrong?.wanted}.`);
-    await this.#stage.pacer.setPace('step');
+    await this.#stage.paceControl.setPace('step');
     if (this.progress.step !== number) this.#say(number, say);
 
     const facts = comparisons

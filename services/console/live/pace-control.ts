@@ -9,7 +9,7 @@ import { readLinks } from '../state/links.ts';
 const sameAgeWithinMs = 250;
 
 /** Holds deliveries back for the page: sets the whole network's pace, and lets one range through at a time. */
-export class Pacer {
+export class PaceControl {
   pace: Pace = 'normal';
   readonly #context: ConsoleContext;
 
