@@ -145,7 +145,12 @@ describe('with 256 MB of heap for each process', () => {
     const poll = `GET ${path}60 HTTP/1.1\r\nHost: localhost\r\n\r\n`;
     const sockets = times(8, () => rawConnection(urls['clearing bank'], poll.repeat(limits.maxWaitingPolls / 8)));
     const oneMore = async () => (await call(`${urls['clearing bank']}${path}0.001`)).status;
-    await expect.poll(oneMore, patiently).toBe(503);
+    // `oneMore` holds a place for a moment. A poll that is turned away meanwhile would leave that place free for good.
+    const topUpAndAsk = () => {
+      sockets.push(rawConnection(urls['clearing bank'], poll));
+      return oneMore();
+    };
+    await expect.poll(topUpAndAsk, patiently).toBe(503);
     for (const socket of sockets) socket.destroy();
     await expect.poll(oneMore, { timeout: 30_000 }).toBe(200);
   });
