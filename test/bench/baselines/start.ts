@@ -29,6 +29,8 @@ export async function startBaseline({ postgresUrl, redisUrl }, system) {
       // Counting rows would cost the baseline time. `check` counts them once the clock has stopped.
       const begun = 'SELECT last_value AS value FROM entries_position_seq';
       await until(async () => (await atBoth(begun)).every((count) => count >= accepted));
+      // The last entries have their numbers, but may not have committed. This lock waits for them.
+      await Promise.all(banks.map((bank) => bank.query('DO $$ BEGIN LOCK entries IN SHARE MODE; END $$')));
     },
     async check() {
       const entries = await atBoth('SELECT count(*) AS value FROM entries');
