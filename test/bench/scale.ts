@@ -10,7 +10,7 @@ import { randomTransfers } from './rig/workload.ts';
 // queuebank against itself: with a long history, many accounts, a backlog, and too much load.
 
 const { positionals } = parseArgs({ allowPositionals: true });
-const seconds = 4;
+const [turns, seconds] = [5, 3];
 const megabytes = (bytes) => `${whole(bytes / 1e6)} MB`;
 const percent = (part, all) => `${whole((100 * part) / all)}%`;
 
@@ -19,28 +19,45 @@ const loadsOf = (system, next = randomTransfers()) => ({
   batches: { callers: 8, send: () => system.http.batch(next, 2_000) },
 });
 
-async function rateOf(servers, system, load) {
+/** Runs `work` on a new network, and audits that afterwards. */
+async function onNewNetwork(servers, options, work) {
+  const system = await startQueuebank(servers, options);
+  try {
+    const result = await work(system);
+    const startedMs = performance.now();
+    const { transfers } = await system.check();
+    console.log(
+      `Audit of ${whole(transfers)} transfers: clean, in ${((performance.now() - startedMs) / 1000).toFixed(1)} s`,
+    );
+    return result;
+  } finally {
+    await system.close();
+  }
+}
+
+/** For each system, its rate in every turn. They take turns so that a slow spell of the machine falls on all alike. */
+async function ratesInTurns(servers, kind, rows) {
+  const rateOf = async ({ system, next }) =>
+    (await settledRate(system, { ...loadsOf(system, next)[kind], seconds })).perSecond;
   await queryOnce(servers.postgresUrl, 'CHECKPOINT');
-  await settledRate(system, { ...load, seconds: seconds / 2 });
-  const rates = [];
-  for (let run = 0; run < 3; run++) rates.push((await settledRate(system, { ...load, seconds })).perSecond);
-  return median(rates);
+  for (const warmingUp of rows) await rateOf(warmingUp);
+  const rates = rows.map(() => []);
+  for (let turn = 0; turn < turns; turn++) {
+    for (const [index, row] of rows.entries()) rates[index].push(await rateOf(row));
+  }
+  return rates;
 }
 
-async function bothRates(servers, system, next) {
-  const { singles, batches } = loadsOf(system, next);
-  return { singles: await rateOf(servers, system, singles), batches: await rateOf(servers, system, batches) };
-}
-
-/** A machine's speed drifts, so shares are of the mean of a small database's rates before and after. */
-function printRates(ratesByName, before, after) {
-  const loads = ['singles', 'batches'];
-  const cell = (rates, load) => `${whole(rates[load])} (${percent(rates[load], (before[load] + after[load]) / 2)})`;
-  const rows = Object.entries({ 'A small database, before': before, ...ratesByName, 'A small database, after': after });
-  printTable(
-    ['Settled a second', ...loads],
-    rows.map(([name, rates]) => [name, ...loads.map((load) => cell(rates, load))]),
-  );
+function compareWithSmall(servers, ...large) {
+  return onNewNetwork(servers, {}, async (system) => {
+    const rows = [{ name: 'A small database', system }, ...large];
+    const columns = [await ratesInTurns(servers, 'singles', rows), await ratesInTurns(servers, 'batches', rows)];
+    const cell = (rates, small) => `${whole(median(rates))} (${percent(median(rates), median(small))})`;
+    printTable(
+      ['Settled a second', 'Single requests', 'Batches'],
+      rows.map(({ name }, index) => [name, ...columns.map((rates) => cell(rates[index], rates[0]))]),
+    );
+  });
 }
 
 /** The highest memory of any node, and of Redis, while `work` runs. */
@@ -70,14 +87,15 @@ const parts = {
     console.log(
       `Stored per transfer, all banks: ${whole(sizes.reduce((sum, [{ bytes }]) => sum + bytes, 0) / accepted)} bytes`,
     );
-    return { 'After 5,000,000 transfers': await bothRates(servers, system) };
+    await compareWithSmall(servers, { name: 'After 5,000,000 transfers', system });
   },
 
   async accounts(servers, system) {
-    return {
-      '1,000,000 accounts, all in use': await bothRates(servers, system, randomTransfers({ accounts: 500_000 })),
-      '1,000,000 accounts, 2,000 in use': await bothRates(servers, system),
-    };
+    await compareWithSmall(
+      servers,
+      { name: '1,000,000 accounts, all in use', system, next: randomTransfers({ accounts: 500_000 }) },
+      { name: '1,000,000 accounts, 2,000 in use', system },
+    );
   },
 
   async backlog(servers, system) {
@@ -103,9 +121,11 @@ const parts = {
     );
   },
 
-  async overload(servers, system, small) {
+  async overload(servers, system) {
+    const [rates] = await onNewNetwork(servers, {}, (other) => ratesInTurns(servers, 'batches', [{ system: other }]));
+    const usualRate = median(rates);
     // The bodies are made first, or making twice as many would itself take the cores from the banks.
-    const offered = Array.from({ length: Math.round((2 * small.batches * 10) / 2_000) }, () =>
+    const offered = Array.from({ length: Math.round((2 * usualRate * 10) / 2_000) }, () =>
       system.http.prepareBatch(randomTransfers(), 2_000),
     );
     await settledRate(system, { ...loadsOf(system).batches, seconds: 2 });
@@ -129,9 +149,9 @@ const parts = {
       ],
       [
         [
-          whole(2 * small.batches),
+          whole(2 * usualRate),
           whole(perSecond),
-          percent(perSecond, small.batches),
+          percent(perSecond, usualRate),
           percent(turnedAway, offered.length),
           ...memory,
         ],
@@ -141,28 +161,8 @@ const parts = {
 };
 
 await withServers(async (servers) => {
-  async function onNewNetwork(options, work) {
-    const system = await startQueuebank(servers, options);
-    try {
-      const result = await work(system);
-      const startedMs = performance.now();
-      const { transfers } = await system.check();
-      console.log(
-        `Audit of ${whole(transfers)} transfers: clean, in ${((performance.now() - startedMs) / 1000).toFixed(1)} s`,
-      );
-      return result;
-    } finally {
-      await system.close();
-    }
-  }
-  const smallRates = () => onNewNetwork({}, (system) => bothRates(servers, system));
-  let small = await smallRates();
   for (const name of positionals.length > 0 ? positionals : Object.keys(parts)) {
     const options = { accounts: name === 'accounts' ? 500_000 : 1_000, connections: name === 'overload' ? 256 : 64 };
-    const ratesByName = await onNewNetwork(options, (system) => parts[name](servers, system, small));
-    if (!ratesByName) continue;
-    const before = small;
-    small = await smallRates();
-    printRates(ratesByName, before, small);
+    await onNewNetwork(servers, options, (system) => parts[name](servers, system));
   }
 });
