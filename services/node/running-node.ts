@@ -36,6 +36,7 @@ function jobsAtOnce({ id, network }: Node): number {
 export class RunningNode {
   readonly memory: Node;
   readonly database: Database;
+  readonly store: PostgresStore;
   readonly interpreter: Interpreter;
   readonly watchers = new Watchers((needs) => this.interpreter.read(needs));
   readonly submit = this.#groupCommit('submit');
@@ -57,8 +58,9 @@ export class RunningNode {
       log,
       settings: storeSettings,
     });
+    this.store = new PostgresStore(this.database, memory.id);
     this.interpreter = new Interpreter(memory, protocol, {
-      store: new PostgresStore(this.database),
+      store: this.store,
       log,
       publish: (packet) => this.#publish(packet),
       crashAt: (points) => faults.crashAt(points),

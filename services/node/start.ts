@@ -44,6 +44,10 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
     if (added.length > 0) await openAddedAccounts(node, definition, added);
   });
   node.connect();
+  if (settings.id === network.clearing) {
+    // What this misses is remembered at its first use.
+    node.store.rememberDirectory().catch((error) => log.debug({ err: error }, 'the directory was not read ahead'));
+  }
 
   addReportRoute(server, node);
   addAccountRoutes(server, node);

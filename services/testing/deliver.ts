@@ -6,7 +6,7 @@ import { withInboxes } from '../../shared/runtime/broker/wipe.ts';
 import { encodePacket } from '../../shared/runtime/message-codec.ts';
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import type { Database } from '../../shared/runtime/postgres/database.ts';
-import { PostgresStore } from '../../shared/runtime/postgres/postgres-store.ts';
+import { load } from '../../shared/runtime/postgres/load.ts';
 
 /** Publishes messages `first` to `last` of a sender's outbox as one job, behind the sender's back. */
 export async function deliverRange(
@@ -17,7 +17,7 @@ export async function deliverRange(
 ): Promise<void> {
   const limit = last - first + 1;
   if (!Number.isInteger(limit) || first < 1 || limit < 1) throw new Error(`${first} to ${last} is no range.`);
-  const rows = await new PostgresStore(senderDatabase).read({ outbox: { peer: to, after: first - 1, limit } });
+  const { rows } = await load(senderDatabase.query, { outbox: { peer: to, after: first - 1, limit } });
   const range = rangeOf(new Books(newNode(definition, from), rows), to);
   if (range.messages.length < limit) throw new Error(`${name} holds no message ${last}.`);
   await withInboxes(broker, [to], (inbox) => inbox.add(range.type, encodePacket(range)));

@@ -26,7 +26,7 @@ export interface ReadOptions {
 
 /** Small enough that no query holds up a node whose database has only one session. */
 const pageRows = 5_000;
-/** Entries are stored several to a row, and a row that straddles two pages is read for both. */
+/** Entries are stored many to a row. */
 export const pageEntries = 20_000;
 const readsAhead = 4;
 

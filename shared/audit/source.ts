@@ -19,7 +19,8 @@ export interface Snapshot {
 
 /** The rows that do change, and so must be read at that same instant. */
 export interface Details {
-  readonly accounts: readonly Account[];
+  /** A source that chains its entries gives each account's newest. */
+  readonly accounts: readonly (Account & { readonly lastEntry?: number })[];
   /** Entries whose position is not between 1 and `entryCount`. There should be none. */
   readonly strayEntries: readonly Entry[];
   /** ATM only. */

@@ -69,6 +69,12 @@ export interface Entry {
   readonly balance: Cents;
 }
 
+/** An entry as PostgreSQL holds it. A statement follows these from the account's last entry back. */
+export interface ChainedEntry extends Entry {
+  /** The position of the account's entry before this one, or 0. */
+  readonly previous: number;
+}
+
 export type Route = 'local' | 'direct' | 'holding';
 export type TransferStatus = 'pending' | 'settled' | 'refused' | 'returned';
 

@@ -1,9 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { expect, inject, onTestFinished, test } from 'vitest';
+import { describe, expect, inject, onTestFinished, test } from 'vitest';
 import { Books } from '../../shared/model/books.ts';
 import { Database } from '../../shared/runtime/postgres/database.ts';
+import { load } from '../../shared/runtime/postgres/load.ts';
 import { PostgresStore, storeSettings } from '../../shared/runtime/postgres/postgres-store.ts';
 import { prepareDatabase } from '../../shared/runtime/postgres/prepare.ts';
+import { save } from '../../shared/runtime/postgres/save.ts';
 import { simulatedNetwork } from '../../shared/sim/workload.ts';
 import { testStore } from '../sim/store-conformance.ts';
 
@@ -17,11 +19,11 @@ async function openDatabase(node: string) {
   return database;
 }
 
-testStore(async (node) => new PostgresStore(await openDatabase(node)));
+testStore(async (node) => new PostgresStore(await openDatabase(node), node));
 
 test('a sender does not skip what a second worker enqueued between two of its own commits', async () => {
   const database = await openDatabase('C');
-  const [first, second] = [new PostgresStore(database), new PostgresStore(database)];
+  const [first, second] = [new PostgresStore(database, 'C'), new PostgresStore(database, 'C')];
   const enqueue = (store: PostgresStore, token: string) =>
     store.transact({}, (rows) => {
       const books = new Books({ network: simulatedNetwork, id: 'C' }, rows, token);
@@ -36,6 +38,85 @@ test('a sender does not skip what a second worker enqueued between two of its ow
   await enqueue(second, 'y');
   await enqueue(first, 'z');
   expect(await tokens()).toEqual(['x', 'y', 'z']);
+});
+
+/** Runs `decide` in a transaction of Bank C, and gives what it returned. */
+async function atC(store: PostgresStore, needs, decide) {
+  let result: unknown;
+  await store.transact(needs, (rows) => {
+    const books = new Books({ network: simulatedNetwork, id: 'C' }, rows);
+    result = decide(books);
+    return books.changes();
+  });
+  return result;
+}
+
+describe('the memory of the directory', () => {
+  const needs = { listings: ['A1', 'bob', 'new'], accounts: ['A1', 'bob', 'new'] };
+  const seen = (store: PostgresStore) =>
+    atC(store, needs, (books) => ({
+      closed: needs.listings.map((id) => books.findListing(id)?.closed),
+      bob: books.account('bob').balance,
+    }));
+  const close = (id: string) => (books) => books.saveListing({ ...books.listing('A1'), id, closed: true });
+
+  async function remembering() {
+    const database = await openDatabase('C');
+    const store = new PostgresStore(database, 'C');
+    await store.rememberDirectory();
+    return { database, store };
+  }
+
+  test("stands in for the database, through the store's own changes", async () => {
+    const { database, store } = await remembering();
+    await atC(store, needs, close('new'));
+    // With triggers off nothing tells the store, so what it sees next can only come from memory.
+    await database.query('BEGIN; SET LOCAL session_replication_role = replica; DELETE FROM directory; COMMIT');
+    expect(await seen(store)).toEqual({ closed: [false, false, true], bob: 500_00n });
+  });
+
+  test.each([
+    ['a second worker', [true, false, undefined], (db) => atC(new PostgresStore(db, 'C'), needs, close('A1'))],
+    ['an update', [true, true, undefined], (db) => db.query('UPDATE directory SET closed = true')],
+    ['a delete', [undefined, false, undefined], (db) => db.query("DELETE FROM directory WHERE id = 'A1'")],
+    ['a truncation', [undefined, undefined, undefined], (db) => db.query('TRUNCATE directory')],
+  ])('gives way to %s', async (_, closed, change) => {
+    const { database, store } = await remembering();
+    await change(database);
+    expect([await seen(store), await seen(store)]).toMatchObject([{ closed }, { closed }]);
+  });
+
+  test('gives way even if the store changes the directory before it next reads it', async () => {
+    const { database, store } = await remembering();
+    const listing = await atC(store, needs, (books) => books.listing('A1'));
+    await database.query("UPDATE directory SET closed = true WHERE id = 'A1'");
+    await atC(store, {}, (books) => books.saveListing({ ...listing, id: 'new' }));
+    expect(await seen(store)).toMatchObject({ closed: [true, false, false] });
+  });
+
+  test('keeps nothing of a transaction that failed', async () => {
+    const { store } = await remembering();
+    const overdraw = (books) => [close('A1')(books), books.post('bob', -500_01n, 'debit', 't1')];
+    await expect(atC(store, needs, overdraw)).rejects.toThrow('no_overdraft');
+    expect(await seen(store)).toEqual({ closed: [false, false, undefined], bob: 500_00n });
+  });
+});
+
+test('a change to an account by hand waits for a transaction that has loaded it, so neither is lost', async () => {
+  const database = await openDatabase('C');
+  const waiting = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+  let byHand: Promise<unknown> | undefined;
+  await database.transaction(async (query) => {
+    await query('SELECT FROM node FOR UPDATE');
+    const { rows, storedAccounts } = await load(query, { accounts: ['bob'] });
+    byHand = database.query("UPDATE accounts SET balance = balance + 20 WHERE id = 'bob'");
+    await expect.poll(() => database.query(waiting), { timeout: 4_000 }).toHaveLength(1);
+    const books = new Books({ network: simulatedNetwork, id: 'C' }, rows);
+    books.post('bob', 1n, 'credit', 't1');
+    await save(query, books.changes(), storedAccounts);
+  });
+  await byHand;
+  expect(await database.query("SELECT balance FROM accounts WHERE id = 'bob'")).toEqual([{ balance: '50021' }]);
 });
 
 test('a write that the driver cannot send fails its transaction, though COMMIT went out behind it', async () => {

@@ -179,7 +179,8 @@ export function testStore(open: (node: string) => Store | Promise<Store>): void 
       observers.push({ happened: (it) => it.type === 'committed' && it.node === node && commits.push(it.changes) });
     }).site(node).store;
     const store = await open(node);
-    for (const changes of commits) await store.transact({}, () => changes);
+    for (const changes of commits)
+      await store.transact({ accounts: changes.accounts.map(({ id }) => id) }, () => changes);
     for (const { peer } of simulated.links) {
       const needs = {
         accounts: [...simulated.accounts.keys()],

@@ -44,7 +44,7 @@ const advances = selection(
 
 export async function readDetails(query: Query, entryCount: number): Promise<Details> {
   return {
-    accounts: await select(query, accounts),
+    accounts: (await select(query, accounts)).map(({ account, lastEntry }) => ({ ...account, lastEntry })),
     strayEntries: await readStrayEntries(query, entryCount),
     dispensed: await select(query, dispensed),
     advances: (await select(query, advances)).sort((one, other) => one.nq - other.nq),

@@ -4,8 +4,13 @@ import type { Server } from '../../../shared/http/server.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import type { AccountId } from '../../../shared/model/network.ts';
 import type { Account } from '../../../shared/model/records.ts';
-import { loadEntries } from '../../../shared/runtime/postgres/statement.ts';
+import { BrokenChain, loadEntries } from '../../../shared/runtime/postgres/statement.ts';
 import type { RunningNode } from '../running-node.ts';
+
+function rethrowDamage(error: unknown): never {
+  if (!(error instanceof BrokenChain)) throw error;
+  throw new ProblemError(500, 'damaged-books', `${error.message} An audit says more.`);
+}
 
 export function addAccountRoutes(server: Server, node: RunningNode): void {
   async function readAccount(id: AccountId): Promise<Account> {
@@ -27,7 +32,9 @@ export function addAccountRoutes(server: Server, node: RunningNode): void {
     async handler({ params, query }) {
       const { id, opening } = await readAccount(params.id);
       // One more than the page shows whether another follows.
-      const loaded = await loadEntries(node.database.query, id, { ...query, limit: query.limit + 1 });
+      const loaded = await loadEntries(node.database.query, id, { ...query, limit: query.limit + 1 }).catch(
+        rethrowDamage,
+      );
       const entries = loaded.slice(0, query.limit).map((entry) => ({
         ...entry,
         at: entry.at.toISOString(),

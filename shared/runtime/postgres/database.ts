@@ -19,8 +19,16 @@ export interface Statement {
   readonly text: string;
 }
 
+/** A statement that may take longer than the others. */
+interface LongStatement {
+  readonly text: string;
+  readonly timeoutMs: number;
+}
+
+type Sql = string | Statement | LongStatement;
+
 /** Statements sent without waiting for each other share one round trip, and run in order. */
-export type Query = <Row = Record<string, unknown>>(sql: string | Statement, values?: unknown[]) => Promise<Row[]>;
+export type Query = <Row = Record<string, unknown>>(sql: Sql, values?: unknown[]) => Promise<Row[]>;
 
 /**
  * `writeAndCommit` sends COMMIT behind its statement, which saves a round trip. That must be the transaction's
@@ -92,7 +100,7 @@ export class Database {
       const query = this.#queryOn(client);
       let committing: Promise<pg.QueryResult> | undefined;
       const commit = (): Promise<pg.QueryResult> => (committing ??= client.query('COMMIT').catch(rethrowOutage));
-      const writeAndCommit: Query = async <Row>(sql: string | Statement, values?: unknown[]) =>
+      const writeAndCommit: Query = async <Row>(sql: Sql, values?: unknown[]) =>
         (await Promise.all([query<Row>(sql, values), commit()]))[0];
       const [, result] = await Promise.all([query(begin), work(query, writeAndCommit)]);
       if ((await commit()).command !== 'COMMIT') throw new Error('The transaction was rolled back');
@@ -134,17 +142,22 @@ export class Database {
   }
 
   #queryOn(client: pg.PoolClient): Query {
-    return async <Row>(sql: string | Statement, values: unknown[] = []) => {
-      const config = typeof sql === 'string' ? { text: sql } : this.#embedded ? { text: sql.text } : sql;
+    return async <Row>(sql: Sql, values: unknown[] = []) => {
       // Statements sent in the same tick leave in one write, which wakes the server once.
       const socket = client.connection.stream;
       if (socket.writableCorked === 0) {
         socket.cork();
         process.nextTick(() => socket.uncork());
       }
-      const { rows } = await client.query({ ...config, values }).catch(rethrowOutage);
+      const { rows } = await client.query({ ...this.#configOf(sql), values }).catch(rethrowOutage);
       return rows as Row[];
     };
+  }
+
+  #configOf(sql: Sql): pg.QueryConfig & { query_timeout?: number } {
+    if (typeof sql === 'string') return { text: sql };
+    if ('timeoutMs' in sql) return { text: sql.text, query_timeout: sql.timeoutMs };
+    return this.#embedded ? { text: sql.text } : sql;
   }
 }
 

@@ -4,7 +4,16 @@ import { decodeMessages } from '../message-codec.ts';
 import { arrayLiteral } from './array-literal.ts';
 import { combiner, type Part } from './combiner.ts';
 import type { Query } from './database.ts';
-import { accountRows, linkRows, listingRows, nodeRow, stepRows, transferRows, withdrawalRows } from './row-readers.ts';
+import {
+  accountRows,
+  linkRows,
+  listingRows,
+  nodeRow,
+  type StoredAccount,
+  stepRows,
+  transferRows,
+  withdrawalRows,
+} from './row-readers.ts';
 import { selection } from './selection.ts';
 
 interface OutboxRow {
@@ -39,24 +48,32 @@ const byKey = ['accounts', 'listings', 'transfers', 'steps', 'withdrawals'] as c
 
 const combine = combiner('load', (texts) => `SELECT ${texts.map((text, index) => `(${text}) AS "${index}"`).join()}`);
 
+export interface Loaded {
+  readonly rows: Rows;
+  /** The same accounts, with what it takes to save them. */
+  readonly storedAccounts: readonly StoredAccount[];
+}
+
 /** One statement, so all the rows are of one instant. */
-export async function load(query: Query, needs: Needs): Promise<Rows> {
+export async function load(query: Query, needs: Needs): Promise<Loaded> {
   const parts = partsFor(needs);
   const [values = {}] = await query<Record<number, string | null>>(...combine(parts));
   const found = (name: Name): string | null => values[parts.findIndex((part) => part.name === name)] ?? null;
 
   const [node] = selections.node.parse(found('node'));
   if (!node) throw new Error('The database has not been prepared');
-  return {
+  const storedAccounts = selections.accounts.parse(found('accounts'));
+  const rows = {
     node,
     links: selections.links.parse(found('links')),
-    accounts: selections.accounts.parse(found('accounts')),
+    accounts: storedAccounts.map(({ account }) => account),
     listings: selections.listings.parse(found('listings')),
     transfers: selections.transfers.parse(found('transfers')),
     steps: selections.steps.parse(found('steps')),
     withdrawals: [...selections.withdrawals.parse(found('withdrawals')), ...selections.asking.parse(found('asking'))],
     outbox: needs.outbox ? sliceOf(selections.outbox.parse(found('outbox')), needs.outbox) : null,
   };
+  return { rows, storedAccounts };
 }
 
 function partsFor(needs: Needs): Part[] {

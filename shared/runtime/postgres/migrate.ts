@@ -2,9 +2,13 @@ import { Refusal } from '../../model/refusal.ts';
 import type { Query } from './database.ts';
 import { ledger } from './migrations/001-ledger.ts';
 import { postings } from './migrations/002-postings.ts';
+import { chainedEntries } from './migrations/003-chains.ts';
 
 /** In order. A released migration is never edited: the next change is a new one. */
-const migrations = [ledger, postings];
+const migrations = [ledger, postings, chainedEntries];
+
+/** A migration may rewrite the whole history. */
+const migrateWithinMs = 24 * 3_600_000;
 
 /** How many migrations the database has had. Refuses a format newer than this program. */
 export async function storedFormat(query: Query): Promise<number> {
@@ -27,7 +31,7 @@ export async function migrate(query: Query): Promise<void> {
   }
   for (const [index, sql] of migrations.entries()) {
     if (index < stored) continue;
-    await query(sql);
+    await query({ text: sql, timeoutMs: migrateWithinMs });
     await query('INSERT INTO migrations (version) VALUES ($1)', [index + 1]);
   }
 }

@@ -65,7 +65,10 @@ export async function checkStoredNetwork(
 async function seed(query: Query, definition: NetworkDefinition, id: NodeId): Promise<[]> {
   const { node, links, accounts, listings } = genesis(definition, id, randomUUID());
   await save(query, { node, links });
+  // Pages that start half empty take many new balances between two sweeps: see migration 3.
+  await query('ALTER TABLE accounts SET (fillfactor = 50)');
   for (const chunk of inChunks(accounts)) await save(query, { accounts: chunk });
+  await query('ALTER TABLE accounts SET (fillfactor = 90)');
   for (const chunk of inChunks(listings)) await save(query, { listings: chunk });
   await recordNetworkFile(query, definition, id);
   return [];

@@ -32,13 +32,26 @@ export const linkRows: Selection<Link> = selection(
   }),
 );
 
-export function accountRows(where: string): Selection<Account> {
-  return selection(['id', 'opening', 'round(balance)', 'overdraft', 'closed'], `accounts WHERE ${where}`, (cell) => ({
-    id: cell(0),
-    opening: BigInt(cell(1)),
-    balance: BigInt(cell(2)),
-    overdraft: isTrue(cell(3)),
-    closed: isTrue(cell(4)),
+export interface StoredAccount {
+  account: Account;
+  /** Where the row is in its table, for as long as the node's lock is held. */
+  readonly address: string;
+  /** The position of its newest entry, or 0. */
+  lastEntry: number;
+}
+
+export function accountRows(where: string): Selection<StoredAccount> {
+  const columns = ['id', 'opening', 'round(balance)', 'overdraft', 'closed', 'ctid', 'last_entry'];
+  return selection(columns, `accounts WHERE ${where}`, (cell) => ({
+    account: {
+      id: cell(0),
+      opening: BigInt(cell(1)),
+      balance: BigInt(cell(2)),
+      overdraft: isTrue(cell(3)),
+      closed: isTrue(cell(4)),
+    },
+    address: cell(5),
+    lastEntry: Number(cell(6)),
   }));
 }
 

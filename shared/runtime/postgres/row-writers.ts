@@ -1,7 +1,7 @@
 import type { QueuedMessage } from '../../model/messages.ts';
 import type { NodeId } from '../../model/network.ts';
 import {
-  type Account,
+  type Entry,
   type Link,
   type Listing,
   type NodeRecord,
@@ -13,6 +13,7 @@ import {
 import { encodeMessages } from '../message-codec.ts';
 import { arrayLiteral, type Element } from './array-literal.ts';
 import type { Posting } from './postings.ts';
+import type { StoredAccount } from './row-readers.ts';
 
 // How records become each table's rows: any number in one statement, with a parameter for each column.
 // Lines hold no tab, so a column of them is joined by tabs, which needs no escaping.
@@ -60,30 +61,34 @@ export const processed: Writer<Link> = {
   ),
 };
 
-export const accounts: Writer<Account> = {
+export const accounts: Writer<StoredAccount> = {
   text: `
-    INSERT INTO accounts (id, opening, balance, overdraft, closed)
-    SELECT * FROM unnest($1::text[], $2::bigint[], $3::numeric[], $4::boolean[], $5::boolean[])
-    ON CONFLICT (id) DO UPDATE SET balance = excluded.balance, closed = excluded.closed`,
+    INSERT INTO accounts (id, opening, balance, overdraft, closed, last_entry)
+    SELECT * FROM unnest($1::text[], $2::bigint[], $3::numeric[], $4::boolean[], $5::boolean[], $6::bigint[])
+    ON CONFLICT (id) DO UPDATE SET balance = excluded.balance, closed = excluded.closed,
+                                   last_entry = greatest(accounts.last_entry, excluded.last_entry)`,
   values: arrays(
-    (a) => a.id,
-    (a) => a.opening,
-    (a) => a.balance,
-    (a) => a.overdraft,
-    (a) => a.closed,
+    (a) => a.account.id,
+    (a) => a.account.opening,
+    (a) => a.account.balance,
+    (a) => a.account.overdraft,
+    (a) => a.account.closed,
+    (a) => a.lastEntry,
   ),
 };
 
-/** Half the work of the statement above, for accounts that are known to exist. */
-export const balances: Writer<Account> = {
+/** For accounts that this transaction has loaded. Their addresses spare a second search of the index. */
+export const balances: Writer<StoredAccount> = {
   text: `
-    UPDATE accounts SET balance = changed.balance, closed = changed.closed
-    FROM unnest($1::text[], $2::numeric[], $3::boolean[]) AS changed (id, balance, closed)
-    WHERE accounts.id = changed.id`,
+    UPDATE accounts SET balance = changed.balance, closed = changed.closed, last_entry = changed.last_entry
+    FROM (SELECT unnest($1::tid[]), unnest($2::numeric[]), unnest($3::boolean[]), unnest($4::bigint[]))
+      AS changed (address, balance, closed, last_entry)
+    WHERE accounts.ctid = changed.address`,
   values: arrays(
-    (a) => a.id,
-    (a) => a.balance,
-    (a) => a.closed,
+    (a) => a.address,
+    (a) => a.account.balance,
+    (a) => a.account.closed,
+    (a) => a.lastEntry,
   ),
 };
 
@@ -124,16 +129,23 @@ export const withdrawals: Writer<Withdrawal> = {
 
 export const postings: Writer<Posting> = {
   text: `
-    INSERT INTO postings (account, first_position, last_position, lines)
-    SELECT unnest($1::text[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest(string_to_array($4, chr(9)))`,
+    INSERT INTO postings (first_position, last_position, lines)
+    SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest(string_to_array($3, chr(9)))`,
   values: (rows) => [
     ...arrays<Posting>(
-      (p) => p.account,
       (p) => p.firstPosition,
       (p) => p.lastPosition,
     )(rows),
     rows.map((p) => p.lines).join('\t'),
   ],
+};
+
+export const bookmarks: Writer<Entry> = {
+  text: 'INSERT INTO bookmarks (position, account) SELECT unnest($1::bigint[]), unnest($2::text[])',
+  values: arrays(
+    (e) => e.position,
+    (e) => e.account,
+  ),
 };
 
 /** Keys are random, and their index takes them faster in order. */

@@ -1,8 +1,10 @@
-import type { Account } from '../../model/records.ts';
+import type { AccountId } from '../../model/network.ts';
+import type { Account, Entry } from '../../model/records.ts';
 import type { Changes } from '../../model/store.ts';
 import { combiner, type Part } from './combiner.ts';
 import type { Query } from './database.ts';
-import { packEntries } from './postings.ts';
+import { chooseBookmarks, type Posting, packEntries } from './postings.ts';
+import type { StoredAccount } from './row-readers.ts';
 import * as writers from './row-writers.ts';
 
 const combine = combiner(
@@ -10,19 +12,25 @@ const combine = combiner(
   (texts) => `WITH ${texts.map((text, index) => `"${index}" AS (${text})`).join()} SELECT`,
 );
 
-/** One statement, with a part for each table that changed. `loaded` are accounts that are known to exist. */
-export async function save(query: Query, changes: Partial<Changes>, loaded: readonly Account[] = []): Promise<void> {
+/** One statement, with a part for each table that changed. `loaded` are this transaction's accounts, and are used up. */
+export async function save(
+  query: Query,
+  changes: Partial<Changes>,
+  loaded: readonly StoredAccount[] = [],
+): Promise<void> {
   const parts: Part[] = [];
   const write = <Row>(name: string, writer: writers.Writer<Row>, rows: readonly Row[] = []): void => {
     if (rows.length > 0) parts.push({ name, text: writer.text, values: writer.values(rows) });
   };
-  const { existing, opened } = sortAccounts(changes.accounts ?? [], loaded);
+  const { accounts = [], entries = [] } = changes;
+  const { existing, opened, postings } = chainEntries(entries, accounts, loaded);
   write('node', writers.node, changes.node ? [changes.node] : []);
   write('links', writers.links, changes.links);
   write('processed', writers.processed, changes.advanced);
   write('accounts', writers.accounts, opened);
   write('balances', writers.balances, existing);
-  write('postings', writers.postings, packEntries(changes.entries ?? [], existing));
+  write('postings', writers.postings, postings);
+  write('bookmarks', writers.bookmarks, chooseBookmarks(entries));
   write('listings', writers.listings, changes.listings);
   write('withdrawals', writers.withdrawals, changes.withdrawals);
   write('transfers', writers.transfers, changes.transfers);
@@ -31,19 +39,31 @@ export async function save(query: Query, changes: Partial<Changes>, loaded: read
   if (parts.length > 0) await query(...combine(parts));
 }
 
-/** Keeps the order of loading, which is that of the index. Writing in that order is a fifth quicker. */
-function sortAccounts(
+/** Adds each entry to its account's chain, and gives the rows of the accounts that changed. */
+function chainEntries(
+  entries: readonly Entry[],
   changed: readonly Account[],
-  loaded: readonly Account[],
-): { existing: Account[]; opened: Account[] } {
-  const unmatched = new Map<string, Account>();
-  for (const account of changed) unmatched.set(account.id, account);
-  const existing: Account[] = [];
-  for (const { id } of loaded) {
-    const account = unmatched.get(id);
-    if (account) existing.push(account);
+  loaded: readonly StoredAccount[],
+): { existing: StoredAccount[]; opened: StoredAccount[]; postings: Posting[] } {
+  const rows = new Map<AccountId, StoredAccount>();
+  for (const row of loaded) rows.set(row.account.id, row);
+  const [existing, opened]: [StoredAccount[], StoredAccount[]] = [[], []];
+  for (const account of changed) {
+    const row = rows.get(account.id);
+    if (row) {
+      row.account = account;
+      existing.push(row);
+    } else {
+      const newRow = { account, address: '', lastEntry: 0 };
+      rows.set(account.id, newRow);
+      opened.push(newRow);
+    }
   }
-  if (existing.length === changed.length) return { existing, opened: [] };
-  for (const { id } of existing) unmatched.delete(id);
-  return { existing, opened: [...unmatched.values()] };
+  const postings = packEntries(entries, ({ account, position }) => {
+    const row = rows.get(account) as StoredAccount;
+    const previous = row.lastEntry;
+    row.lastEntry = position;
+    return previous;
+  });
+  return { existing, opened, postings };
 }

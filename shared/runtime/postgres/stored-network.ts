@@ -84,7 +84,7 @@ async function compareAccounts(query: Query, accounts: readonly AccountOpening[]
 
   const added: AccountOpening[] = [];
   for (const chunk of inChunks(accounts)) {
-    const { listings } = await load(query, { listings: chunk.map((account) => account.id) });
+    const { listings } = (await load(query, { listings: chunk.map((account) => account.id) })).rows;
     const stored = new Map(listings.map((row) => [row.id, describeAccount({ ...row, balance: row.opening })]));
     for (const account of chunk) {
       const before = stored.get(account.id);

@@ -29,7 +29,7 @@ export async function startQueuebank(
     consoleUrl: front.url,
     bankUrls: ['A', 'B'].map((bank) => control.databaseUrls.get(bank)),
     legsSql: `
-      SELECT xmin AS writer, account, split_part(line, ' ', 5) AS reference
+      SELECT xmin AS writer, split_part(line, ' ', 1) AS account, split_part(line, ' ', 6) AS reference
       FROM postings, unnest(string_to_array(lines, chr(10))) AS line`,
     async settled(more = 0) {
       accepted += more;
