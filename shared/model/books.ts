@@ -118,7 +118,7 @@ export class Books {
     const account = this.#accounts.edit(id);
     account.balance += amount;
     const position = ++this.#node.entryCount;
-    this.#entries.push({ position, account: id, kind, reference, amount, balance: account.balance });
+    this.#entries.push({ position, account: account.id, kind, reference, amount, balance: account.balance });
   }
 
   listing(id: AccountId): Listing {

@@ -1,13 +1,19 @@
 type Mutable<Row> = { -readonly [Field in keyof Row]: Row[Field] };
 
+interface Slot<Row> {
+  row: Row;
+  /** Then `row` is this transaction's own copy. */
+  changed: boolean;
+}
+
 /** The rows of one table that a transaction loaded, and which of them it has changed. */
 export class WorkingSet<Row> {
   readonly #noun: string;
   readonly #loaded: readonly Row[];
   readonly #keyOf: (row: Row) => string;
-  // Most transactions leave most tables alone, so neither map is made before it is needed.
-  #byKey: Map<string, Row> | undefined;
-  #changed: Map<string, Mutable<Row>> | undefined;
+  readonly #changed: Slot<Row>[] = [];
+  // Most transactions leave most tables alone, so this is not made before it is needed.
+  #byKey: Map<string, Slot<Row>> | undefined;
 
   constructor(noun: string, loaded: readonly Row[], keyOf: (row: Row) => string) {
     this.#noun = noun;
@@ -15,42 +21,51 @@ export class WorkingSet<Row> {
     this.#keyOf = keyOf;
   }
 
-  get #current(): Map<string, Row> {
+  get #slots(): Map<string, Slot<Row>> {
     if (!this.#byKey) {
       this.#byKey = new Map();
-      for (const row of this.#loaded) this.#byKey.set(this.#keyOf(row), row);
+      for (const row of this.#loaded) this.#byKey.set(this.#keyOf(row), { row, changed: false });
     }
     return this.#byKey;
   }
 
   find(key: string): Row | undefined {
-    return this.#current.get(key);
+    return this.#slots.get(key)?.row;
   }
 
   get(key: string): Row {
-    const row = this.#current.get(key);
-    if (row === undefined) throw new Error(`${this.#noun} ${key} is not at this node, or was not loaded`);
-    return row;
+    return this.#slotOf(key).row;
   }
 
   /** A copy that may be changed in place. The loaded row stays as it is: the store may share it. */
   edit(key: string): Mutable<Row> {
-    return this.#changed?.get(key) ?? this.put(key, this.get(key));
+    const slot = this.#slotOf(key);
+    return slot.changed ? slot.row : this.#fill(slot, slot.row);
   }
 
   put(key: string, row: Row): Mutable<Row> {
-    const copy = { ...row };
-    this.#current.set(key, copy);
-    this.#changed ??= new Map();
-    this.#changed.set(key, copy);
-    return copy;
+    if (!this.#slots.has(key)) this.#slots.set(key, { row, changed: false });
+    return this.#fill(this.#slotOf(key), row);
   }
 
   all(): Row[] {
-    return [...this.#current.values()];
+    return [...this.#slots.values()].map(({ row }) => row);
   }
 
   changed(): Row[] {
-    return this.#changed ? [...this.#changed.values()] : [];
+    return this.#changed.map(({ row }) => row);
+  }
+
+  #slotOf(key: string): Slot<Row> {
+    const slot = this.#slots.get(key);
+    if (!slot) throw new Error(`${this.#noun} ${key} is not at this node, or was not loaded`);
+    return slot;
+  }
+
+  #fill(slot: Slot<Row>, row: Row): Mutable<Row> {
+    if (!slot.changed) this.#changed.push(slot);
+    slot.changed = true;
+    slot.row = { ...row };
+    return slot.row;
   }
 }

@@ -31,17 +31,16 @@ export class DirectoryMemory {
   recall(needs: Needs): Recalled {
     const [writer, table] = [this.#writer, this.#table];
     if (!table || !needs.listings?.length) return { writer, listings: [], rest: needs };
-    const listings: Listing[] = [];
-    const unknown: AccountId[] = [];
-    const elsewhere = new Set<AccountId>();
-    for (const id of needs.listings) {
-      const listing = table.find(id);
-      if (listing) listings.push(listing);
-      else unknown.push(id);
-      if (listing && listing.bank !== this.#self) elsewhere.add(id);
-    }
-    const accounts = needs.accounts?.filter((id) => !elsewhere.has(id)) ?? [];
-    return { writer, listings, rest: { ...needs, listings: unknown, accounts } };
+    const found = needs.listings.map((id) => table.find(id));
+    // Transfers name their parties as listings and as accounts, in one order. Most of those accounts are not here.
+    const elsewhere = (id: AccountId, index: number): boolean =>
+      found[index]?.id === id && found[index].bank !== this.#self;
+    const rest = {
+      ...needs,
+      listings: needs.listings.filter((_id, index) => !found[index]),
+      accounts: needs.accounts?.filter((id, index) => !elsewhere(id, index)) ?? [],
+    };
+    return { writer, listings: found.filter((listing) => listing !== undefined), rest };
   }
 
   /** For listings that were read with no lock, and so may be older than those here. */
