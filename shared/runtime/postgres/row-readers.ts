@@ -1,6 +1,6 @@
 import type { DeclineReason, RefusalReason } from '../../model/messages.ts';
 import type { Account, Link, Listing, NodeRecord, Step, Transfer, Withdrawal } from '../../model/records.ts';
-import { type Selection, selection } from './selection.ts';
+import { type Cell, type Selection, selection } from './selection.ts';
 
 // How each table's rows become records. `where` is SQL.
 
@@ -42,7 +42,7 @@ export interface StoredAccount {
 
 export function accountRows(where: string): Selection<StoredAccount> {
   const columns = ['id', 'opening', 'round(balance)', 'overdraft', 'closed', 'ctid', 'last_entry'];
-  return selection(columns, `accounts WHERE ${where}`, (cell) => ({
+  const toRow = (cell: Cell): StoredAccount => ({
     account: {
       id: cell(0),
       opening: BigInt(cell(1)),
@@ -52,7 +52,8 @@ export function accountRows(where: string): Selection<StoredAccount> {
     },
     address: cell(5),
     lastEntry: Number(cell(6)),
-  }));
+  });
+  return selection(columns, `accounts WHERE ${where}`, toRow, { hasNulls: false });
 }
 
 export function listingRows(where: string): Selection<Listing> {

@@ -12,9 +12,16 @@ export interface Selection<Row> {
 }
 
 /** `columns` and `source` are SQL. No column may hold a tab. */
-export function selection<Row>(columns: readonly string[], source: string, toRow: (cell: Cell) => Row): Selection<Row> {
+export function selection<Row>(
+  columns: readonly string[],
+  source: string,
+  toRow: (cell: Cell) => Row,
+  { hasNulls = true } = {},
+): Selection<Row> {
+  // `concat_ws` is quicker, but leaves nulls out.
+  const row = hasNulls ? `concat(${columns.join(", E'\\t', ")})` : `concat_ws(E'\\t', ${columns.join()})`;
   return {
-    text: `SELECT string_agg(concat(${columns.join(", E'\\t', ")}), E'\\t') AS cells FROM ${source}`,
+    text: `SELECT string_agg(${row}, E'\\t') AS cells FROM ${source}`,
     parse(value) {
       const cells = value?.split('\t') ?? [];
       const rows: Row[] = [];
