@@ -1,5 +1,6 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { nodeFlags } from '../../../services/supervisor/nodes/node-processes.ts';
 import { httpSender, until } from '../rig/load.ts';
 import { openingCents } from '../rig/workload.ts';
 import { createLedgers, ledgerUrl, openLedger } from './ledger.ts';
@@ -9,7 +10,9 @@ const roles = { twophase: ['twophase'], textbook: ['textbook', 'a', 'b'] };
 /** Starts a baseline, with the same few methods as `startQueuebank`. */
 export async function startBaseline({ postgresUrl, redisUrl }, system) {
   await createLedgers(postgresUrl, system);
-  const children = roles[system].map(() => fork(new URL('process.ts', import.meta.url)));
+  // What helps queuebank's nodes should help the others too.
+  const execArgv = [...process.execArgv, ...nodeFlags];
+  const children = roles[system].map(() => fork(new URL('process.ts', import.meta.url), { execArgv }));
   const [[{ url }]] = await Promise.all(
     children.map((child, index) => {
       child.send({ role: roles[system][index], postgresUrl, redisUrl });
