@@ -58,11 +58,13 @@ test.each([1, 2])('data of format %i opens whole, and goes on from where it was'
   expect(await network.balances('A1', 'A2', 'alice')).toEqual({ A1: '-62.50', A2: '112.50', alice: '930.00' });
 });
 
-test("an upgrade neither hides nor spreads a gap in the entries, and keeps a user's view of them", async () => {
+test("an upgrade keeps a gap in the entries, a clock that stepped back, and a user's view", async () => {
   const { network } = await stoppedNetworkOf(2);
   await network.sql(
     'C',
-    "DELETE FROM postings WHERE account = 'bob' AND first_position = 12; CREATE VIEW mine AS SELECT * FROM entries",
+    `DELETE FROM postings WHERE account = 'bob' AND first_position = 12;
+     UPDATE postings SET at = '2020-01-01' WHERE first_position IN (1, 3);
+     CREATE VIEW mine AS SELECT * FROM entries`,
   );
   const before = await network.sql('C', entriesSql);
   await onEveryNode(network, 'start');

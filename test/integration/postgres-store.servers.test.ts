@@ -94,6 +94,22 @@ describe('the memory of the directory', () => {
     expect(await seen(store)).toMatchObject({ closed: [true, false, false] });
   });
 
+  test('holds what the database does, whichever fields a handler changes', async () => {
+    const { store } = await remembering();
+    const changed = {
+      id: 'A1',
+      bank: 'B',
+      overdraft: false,
+      closed: true,
+      internal: true,
+      opening: 7n,
+      paidOffline: 0n,
+    };
+    await atC(store, needs, (books) => books.saveListing(changed));
+    expect(await atC(store, needs, (books) => books.listing('A1'))).toEqual(changed);
+    expect((await store.read({ listings: ['A1'] })).listings).toEqual([changed]);
+  });
+
   test('keeps nothing of a transaction that failed', async () => {
     const { store } = await remembering();
     const overdraw = (books) => [close('A1')(books), books.post('bob', -500_01n, 'debit', 't1')];
@@ -102,21 +118,33 @@ describe('the memory of the directory', () => {
   });
 });
 
-test('a change to an account by hand waits for a transaction that has loaded it, so neither is lost', async () => {
+test.each([
+  ['accounts', "UPDATE accounts SET balance = balance + 20 WHERE id = 'bob'", { balance: '50021', opening: '50000' }],
+  ['directory', "UPDATE directory SET opening = opening + 20 WHERE id = 'bob'", { balance: '50001', opening: '50020' }],
+])('a change to %s by hand waits for a transaction under way, so neither is lost', async (_, change, outcome) => {
   const database = await openDatabase('C');
   const waiting = "SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
   let byHand: Promise<unknown> | undefined;
   await database.transaction(async (query) => {
     await query('SELECT FROM node FOR UPDATE');
-    const { rows, storedAccounts } = await load(query, { accounts: ['bob'] });
-    byHand = database.query("UPDATE accounts SET balance = balance + 20 WHERE id = 'bob'");
+    const { rows, storedAccounts } = await load(query, { accounts: ['bob'], listings: ['bob'] });
+    byHand = database.query(change);
     await expect.poll(() => database.query(waiting), { timeout: 4_000 }).toHaveLength(1);
     const books = new Books({ network: simulatedNetwork, id: 'C' }, rows);
     books.post('bob', 1n, 'credit', 't1');
+    books.saveListing({ ...books.listing('bob'), closed: true });
     await save(query, books.changes(), storedAccounts);
   });
   await byHand;
-  expect(await database.query("SELECT balance FROM accounts WHERE id = 'bob'")).toEqual([{ balance: '50021' }]);
+  const bob = "SELECT balance, d.opening, d.closed FROM accounts JOIN directory d USING (id) WHERE id = 'bob'";
+  expect(await database.query(bob)).toEqual([{ ...outcome, closed: true }]);
+});
+
+test('posting to a stored account that was not loaded fails, in place of cutting its chain', async () => {
+  const store = new PostgresStore(await openDatabase('C'), 'C');
+  const post = (books) => books.post('bob', 1n, 'credit', 't1');
+  const bob = await atC(store, { accounts: ['bob'] }, (books) => [post(books), books.account('bob')][1]);
+  await expect(atC(store, {}, (books) => [books.saveAccount(bob), post(books)])).rejects.toThrow('last_entry');
 });
 
 test('a write that the driver cannot send fails its transaction, though COMMIT went out behind it', async () => {

@@ -25,10 +25,14 @@ test('postings give back every entry, with its position and the one before it', 
 
 const lines = (count: number) => new Array(count).fill('alice debit -5 0 0 a').join('\n');
 
+test('a line with a field missing takes no other entry with it', () => {
+  const posting = { firstPosition: 1, lastPosition: 3, lines: [lines(1), 'alice debit -5 0 a', lines(1)].join('\n') };
+  expect(unpackEntries(posting).map(({ position }) => position)).toEqual([1, 3]);
+});
+
 test.each([
   ['more lines than positions', { lastPosition: 1, lines: lines(2) }],
   ['fewer lines than positions', { lastPosition: 3, lines: lines(2) }],
-  ['a line with a field missing', { lastPosition: 1, lines: 'alice debit -5 0 a' }],
   ['more lines than readers look ahead', { lastPosition: maxLines + 1, lines: lines(maxLines + 1) }],
 ])('a posting with %s gives no entries', (_, damage) => {
   expect(unpackEntries({ firstPosition: 1, ...damage })).toEqual([]);

@@ -9,7 +9,7 @@ import type { RunningNode } from '../running-node.ts';
 
 function rethrowDamage(error: unknown): never {
   if (!(error instanceof BrokenChain)) throw error;
-  throw new ProblemError(500, 'damaged-books', `${error.message} An audit says more.`);
+  throw new ProblemError(500, 'damaged-books', `${error.message} Run an audit.`);
 }
 
 export function addAccountRoutes(server: Server, node: RunningNode): void {

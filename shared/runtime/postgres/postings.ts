@@ -38,11 +38,11 @@ export function chooseBookmarks(entries: readonly Entry[]): Entry[] {
   return entries.filter(() => Math.random() * entriesPerBookmark < 1);
 }
 
-/** A damaged posting gives none, so the audit reports their numbers as missing and goes on. */
+/** Leaves out what is damaged, so the audit reports those numbers as missing and goes on. */
 export function unpackEntries({ firstPosition, lastPosition, lines }: Posting): ChainedEntry[] {
   const entries = lines.split('\n').map((line, index) => entryOf(line, firstPosition + index));
-  const whole = entries.length <= maxLines && firstPosition + entries.length - 1 === lastPosition;
-  return whole && entries.every((entry) => entry !== undefined) ? entries : [];
+  const numbered = entries.length <= maxLines && firstPosition + entries.length - 1 === lastPosition;
+  return numbered ? entries.filter((entry) => entry !== undefined) : [];
 }
 
 const entryLine = /^(\S+) (\S+) (-?\d+) (-?\d+) (\d+) (.*)$/;

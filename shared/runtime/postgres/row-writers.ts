@@ -66,7 +66,9 @@ export const accounts: Writer<StoredAccount> = {
     INSERT INTO accounts (id, opening, balance, overdraft, closed, last_entry)
     SELECT * FROM unnest($1::text[], $2::bigint[], $3::numeric[], $4::boolean[], $5::boolean[], $6::bigint[])
     ON CONFLICT (id) DO UPDATE SET balance = excluded.balance, closed = excluded.closed,
-                                   last_entry = greatest(accounts.last_entry, excluded.last_entry)`,
+      -- Posting to a stored account without loading it would cut its chain, so the null fails that transaction.
+      last_entry = CASE WHEN 0 IN (accounts.last_entry, excluded.last_entry)
+                        THEN accounts.last_entry + excluded.last_entry END`,
   values: arrays(
     (a) => a.account.id,
     (a) => a.account.opening,
@@ -96,7 +98,8 @@ export const listings: Writer<Listing> = {
   text: `
     INSERT INTO directory (id, bank, overdraft, closed, internal, opening, paid_offline)
     SELECT * FROM unnest($1::text[], $2::text[], $3::boolean[], $4::boolean[], $5::boolean[], $6::bigint[], $7::bigint[])
-    ON CONFLICT (id) DO UPDATE SET closed = excluded.closed, paid_offline = excluded.paid_offline`,
+    ON CONFLICT (id) DO UPDATE SET bank = excluded.bank, overdraft = excluded.overdraft, closed = excluded.closed,
+      internal = excluded.internal, opening = excluded.opening, paid_offline = excluded.paid_offline`,
   values: arrays(
     (l) => l.id,
     (l) => l.bank,

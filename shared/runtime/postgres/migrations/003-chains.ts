@@ -14,9 +14,10 @@ CREATE TABLE postings (
 COMMENT ON TABLE postings IS
   'Consecutive entries of one transaction, a line each. The view "entries" has a row for each';
 
+-- A row takes at most 32 entries, of one time and with no gap between them.
 INSERT INTO postings
 SELECT min(position), max(position), at, string_agg(line, chr(10) ORDER BY position)
-FROM (SELECT position, at, position - row_number() OVER (ORDER BY position) AS run,
+FROM (SELECT position, at, position - row_number() OVER (PARTITION BY at ORDER BY position) AS run,
              concat_ws(' ', account, kind, amount, balance,
                        coalesce(lag(position) OVER (PARTITION BY account ORDER BY position), 0), reference) AS line
       FROM entries) linked
@@ -28,7 +29,7 @@ CREATE TABLE bookmarks (
   account  text COLLATE "C" NOT NULL
 );
 COMMENT ON TABLE bookmarks IS 'Some of the entries, from which a statement can start to follow a chain';
-INSERT INTO bookmarks SELECT position, account FROM entries WHERE random() * 32 < 1;
+INSERT INTO bookmarks SELECT position, account FROM entries WHERE random() * 32 < 1; -- One in 32, by lot.
 CREATE INDEX bookmarks_by_account ON bookmarks (account, position);
 
 ALTER TABLE accounts ADD last_entry bigint NOT NULL DEFAULT 0;
@@ -50,6 +51,7 @@ const otherWriters = `
 CREATE FUNCTION lock_node() RETURNS trigger LANGUAGE plpgsql AS
   'BEGIN PERFORM FROM public.node FOR UPDATE; RETURN NULL; END';
 CREATE TRIGGER lock_node BEFORE UPDATE OR DELETE ON accounts EXECUTE FUNCTION lock_node();
+CREATE TRIGGER lock_node BEFORE INSERT OR UPDATE OR DELETE ON directory EXECUTE FUNCTION lock_node();
 
 ALTER TABLE node ADD directory_writer text NOT NULL DEFAULT '';
 COMMENT ON COLUMN node.directory_writer IS 'The last transaction that wrote to the directory';
