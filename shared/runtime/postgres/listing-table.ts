@@ -1,11 +1,11 @@
 import type { AccountId } from '../../model/network.ts';
 import type { Listing } from '../../model/records.ts';
+import { hashText } from '../../model/text-hash.ts';
 
 const bucketCount = 2 ** 16;
 
 /**
- * Listings by id, as lines in a few long strings. A `Map` of a million takes ten times the memory,
- * and the garbage collector would spend more on it than the database does on looking them up.
+ * Listings by id, as lines in a few long strings. A million take 30 MB this way, and ten times that in a `Map`.
  */
 export class ListingTable {
   readonly #buckets = new Array<string>(bucketCount).fill('');
@@ -54,9 +54,7 @@ function lineOf({ id, bank, overdraft, closed, internal, opening }: Listing): st
   return `${keyOf(id)}${bank} ${Number(overdraft) + 2 * Number(closed) + 4 * Number(internal)} ${opening}\n`;
 }
 
-/** FNV-1a. */
 function bucketOf(id: AccountId): number {
-  let hash = 0x811c9dc5;
-  for (let index = 0; index < id.length; index++) hash = Math.imul(hash ^ id.charCodeAt(index), 0x01000193);
+  const hash = hashText(id);
   return (hash ^ (hash >>> 16)) & (bucketCount - 1);
 }

@@ -1,5 +1,6 @@
 import type { AccountId } from '../../model/network.ts';
 import type { ChainedEntry, Entry, EntryKind } from '../../model/records.ts';
+import { inChunks } from './in-chunks.ts';
 
 // An entry is one line of a posting, and reads `A1 debit -1000 9000 4 txn_001`: account, kind, cents, the balance
 // that it left, the position of the account's entry before it, and last the reference, which alone may hold spaces.
@@ -20,17 +21,10 @@ export interface Posting {
 export function packEntries(entries: readonly Entry[], previousOf: (entry: Entry) => number): Posting[] {
   const lineOf = (entry: Entry): string =>
     `${entry.account} ${entry.kind} ${entry.amount} ${entry.balance} ${previousOf(entry)} ${entry.reference}`;
-  const postings: Posting[] = [];
-  for (let start = 0; start < entries.length; start += maxLines) {
-    const together = entries.slice(start, start + maxLines);
+  return Array.from(inChunks(entries, maxLines), (together) => {
     const [first, last] = [together[0], together.at(-1)] as [Entry, Entry];
-    postings.push({
-      firstPosition: first.position,
-      lastPosition: last.position,
-      lines: together.map(lineOf).join('\n'),
-    });
-  }
-  return postings;
+    return { firstPosition: first.position, lastPosition: last.position, lines: together.map(lineOf).join('\n') };
+  });
 }
 
 /** By lot, since accounts can take turns in any rhythm. Bookmarks only shorten the way, so any choice is right. */

@@ -3,9 +3,10 @@ import pg from 'pg';
 import { genesis } from '../../model/genesis.ts';
 import type { AccountOpening, NetworkDefinition, NodeId } from '../../model/network.ts';
 import { Database, type DatabaseOptions, type Query, sqlStateOf } from './database.ts';
+import { inChunks } from './in-chunks.ts';
 import { migrate, storedFormat } from './migrate.ts';
 import { save } from './save.ts';
-import { compareNetworkFile, inChunks, recordNetworkFile } from './stored-network.ts';
+import { compareNetworkFile, recordNetworkFile } from './stored-network.ts';
 
 const noSuchDatabase = '3D000';
 /** The loser of a race to create a database gets either. */

@@ -3,17 +3,10 @@ import { formatCents } from '../../model/money.ts';
 import type { AccountOpening, Network, NetworkDefinition, NodeId } from '../../model/network.ts';
 import { Refusal } from '../../model/refusal.ts';
 import type { Query } from './database.ts';
+import { inChunks } from './in-chunks.ts';
 import { load } from './load.ts';
 
 // A network file may gain accounts between starts. Any other change contradicts the ledgers.
-
-const accountsPerStatement = 10_000;
-
-export function* inChunks<Row>(rows: readonly Row[]): Generator<Row[]> {
-  for (let start = 0; start < rows.length; start += accountsPerStatement) {
-    yield rows.slice(start, start + accountsPerStatement);
-  }
-}
 
 /** Worded for the message that names a difference. */
 function layoutOf({ banks, clearing, atms, holding, overdraftPenalty }: Network): Record<string, string> {
