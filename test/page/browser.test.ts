@@ -155,6 +155,39 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     await press('Stop');
   });
 
+  test('pays once for a double click or a held Enter, and again for a later press', async () => {
+    const paid = async () => 1000 - Number(await network.balance('alice'));
+    await network.settled();
+    const before = await paid();
+    await choose('Transfer');
+    await form().getByLabel('From').selectOption('alice');
+    await form().getByLabel('To', { exact: true }).selectOption('bob');
+    await form().getByLabel('Route').selectOption('Automatic');
+    await form().getByLabel('Amount').fill('1');
+    await page.getByRole('button', { name: 'Send' }).dblclick({ delay: 100 });
+    await see(form(), '$1.00 from alice to bob by the local route is settled');
+    await form().getByLabel('Amount').fill('20');
+    for (let repeats = 0; repeats < 6; repeats++) await page.keyboard.down('Enter');
+    await page.keyboard.up('Enter');
+    await see(form(), '$20.00 from alice to bob by the local route is settled');
+    expect((await paid()) - before).toBeCloseTo(21);
+    const pressAgain = () => press('Send').then(paid);
+    await expect
+      .poll(async () => (await pressAgain()) - before, { ...patience, interval: 1_200 })
+      .toBeGreaterThan(40.5);
+  });
+
+  test('keeps what is being typed while updates arrive', async () => {
+    for (let n = 10; n < 36; n++) await network.client.openAccount({ id: `z${n}`, bank: 'B', balance: 0 });
+    await see('[data-node="B"]', 'and more');
+    await form().getByLabel('To').fill('z35');
+    await network.client.openAccount({ id: 'dave', bank: 'C', balance: 3 });
+    await see(balance('dave'), '$3.00');
+    expect(await form().getByLabel('To').inputValue()).toBe('z35');
+    await press('Send');
+    await see(form(), '$20.00 from alice to z35 by the holding route is settled');
+  });
+
   test('says what is wrong when the audit fails', async () => {
     await network.sql('B', "UPDATE accounts SET balance = balance + 500 WHERE id = 'A2'");
     await see('.equation', /≠ .* Audit fails .*A2/);

@@ -1,6 +1,8 @@
-import type { JSX } from 'preact';
-import { useId } from 'preact/hooks';
+import type { JSX, RefObject } from 'preact';
+import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
+
+type Options = readonly (readonly [value: string, words: string])[];
 
 interface FieldProps {
   readonly label: string;
@@ -8,64 +10,87 @@ interface FieldProps {
   readonly onChange: (value: string) => void;
 }
 
-export function TextField({ label, value, onChange, amount }: FieldProps & { readonly amount?: true }): JSX.Element {
+/**
+ * The page is drawn again many times a second. A `value` attribute would be put back each time, over whatever
+ * the user is in the middle of typing or choosing. So a field is written to only when its value changes.
+ */
+function useValue<Field extends HTMLInputElement | HTMLSelectElement>(value: string): RefObject<Field | null> {
+  const field = useRef<Field>(null);
+  useLayoutEffect(() => {
+    if (field.current && field.current.value !== value) field.current.value = value;
+  }, [value]);
+  return field;
+}
+
+interface TextFieldProps extends FieldProps {
+  readonly amount?: true;
+  readonly suggestions?: Options;
+}
+
+export function TextField({ label, value, onChange, amount, suggestions }: TextFieldProps): JSX.Element {
+  const listId = useId();
   return (
     <label class="field">
       {label}
       <input
-        value={value}
+        ref={useValue<HTMLInputElement>(value)}
+        list={suggestions && listId}
         inputMode={amount ? 'decimal' : 'text'}
         autocomplete="off"
+        autocapitalize="off"
+        spellcheck={false}
         onInput={(event) => onChange(event.currentTarget.value)}
       />
+      {suggestions && <datalist id={listId}>{suggestions.map(option)}</datalist>}
     </label>
   );
 }
 
-export function SelectField(
-  props: FieldProps & { readonly options: readonly (readonly [string, string])[] },
-): JSX.Element {
+interface SelectFieldProps extends FieldProps {
+  readonly options: Options;
+  /** The label is for screen readers alone. */
+  readonly bare?: true;
+}
+
+export function SelectField({ label, value, onChange, options, bare }: SelectFieldProps): JSX.Element {
   const id = useId();
+  // What is sent is always what is shown, even if it has left the list.
+  const all: Options = options.some(([known]) => known === value) ? options : [...options, [value, value]];
   return (
-    <div class="field">
-      <label for={id}>{props.label}</label>
-      <select id={id} value={props.value} onChange={(event) => props.onChange(event.currentTarget.value)}>
-        {props.options.map(([value, words]) => (
-          <option key={value} value={value}>
-            {words}
-          </option>
-        ))}
+    <div class={bare ? 'bare-field' : 'field'}>
+      <label for={id} class={bare && 'unseen'}>
+        {label}
+      </label>
+      <select
+        id={id}
+        ref={useValue<HTMLSelectElement>(value)}
+        onChange={(event) => onChange(event.currentTarget.value)}
+      >
+        {all.map(option)}
       </select>
     </div>
   );
 }
 
+function option([value, words]: Options[number]): JSX.Element {
+  return (
+    <option key={value} value={value}>
+      {words}
+    </option>
+  );
+}
+
 /** A list to choose from, or a field to type in once there are more accounts than the picture holds. */
-export function AccountField(props: FieldProps & { readonly picture: Picture; readonly internal?: true }): JSX.Element {
-  const { label, value, onChange, picture, internal } = props;
-  const listId = useId();
-  const options = picture.nodes.flatMap((node) =>
+export function AccountField({
+  picture: { nodes },
+  internal,
+  ...field
+}: FieldProps & { readonly picture: Picture; readonly internal?: true }): JSX.Element {
+  const options = nodes.flatMap((node) =>
     node.accounts.filter(({ purpose }) => internal || !purpose).map(({ id }) => [id, `${id} at ${node.id}`] as const),
   );
-  const complete = !picture.nodes.some(({ moreAccounts }) => moreAccounts) && options.some(([id]) => id === value);
-  if (complete) return <SelectField label={label} value={value} options={options} onChange={onChange} />;
-  return (
-    <label class="field">
-      {label}
-      <input
-        list={listId}
-        value={value}
-        autocomplete="off"
-        spellcheck={false}
-        onChange={(event) => onChange(event.currentTarget.value.trim())}
-      />
-      <datalist id={listId}>
-        {options.map(([id]) => (
-          <option key={id} value={id} />
-        ))}
-      </datalist>
-    </label>
-  );
+  const listed = options.length > 0 && !nodes.some(({ moreAccounts }) => moreAccounts);
+  return listed ? <SelectField {...field} options={options} /> : <TextField {...field} suggestions={options} />;
 }
 
 /** Accounts to start a form with: each bank's first, and then the rest. */

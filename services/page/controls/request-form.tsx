@@ -11,21 +11,26 @@ export interface Answer {
   readonly words: ComponentChildren;
 }
 
-/** Sends one request under one key, however often it is called, and says what it is answered as that changes. */
-export type KeyedRequest = (say: (answer: Answer) => void) => Promise<void>;
+const afterNoOutcome = 'Once it is back, sending it again is safe: it keeps its key, and one key moves money once.';
 
-const afterNoOutcome = 'Once it is back, “Same request again” is safe: one key moves money only once.';
+/** Longer than the slowest double click. A local transfer is answered well within one. */
+const samePressWithinMs = 1_000;
 
-interface Props {
+interface Props<Fields> {
   readonly label: string;
   readonly verb: string;
-  /** Makes a request with a new key from the fields as they stand. */
-  readonly prepare: () => KeyedRequest;
+  /** What the fields ask for, as they stand. Throws an error that says what is wrong with them. */
+  readonly read: () => Fields;
+  /** Resolves with the first answer, and may `say` more afterwards, for as long as that returns true. */
+  readonly send: (request: Fields & { id: string }, say: (answer: Answer) => boolean) => Promise<void>;
   readonly children: ComponentChildren;
 }
 
-export function newPageKey(): string {
-  return `page-${newKey().slice(0, 10)}`;
+interface Sending<Fields> {
+  readonly fields: Fields;
+  readonly id: string;
+  state: 'waiting' | 'answered' | 'unknown';
+  pressedAtMs: number;
 }
 
 /** Throws an error that says what is wrong with the amount. */
@@ -33,23 +38,47 @@ export function amountFrom(typed: string): string {
   return formatCents(parseTypedAmount(typed));
 }
 
-export function RequestForm({ label, verb, prepare, children }: Props): JSX.Element {
-  const [answer, setAnswer] = useState<Answer>();
-  const last = useRef<KeyedRequest>(undefined);
-  const sendings = useRef(0);
+/** A key belongs to what the user means, not to a press: a double click, or a retry after an error, keeps it. */
+function isRepeatOf<Fields>(last: Sending<Fields>, fields: Fields): boolean {
+  const recent = last.state !== 'answered' || Date.now() - last.pressedAtMs < samePressWithinMs;
+  return recent && JSON.stringify(last.fields) === JSON.stringify(fields);
+}
 
-  async function send(again: boolean): Promise<void> {
-    const sending = ++sendings.current;
-    const say = (news: Answer): void => {
-      if (sending === sendings.current) setAnswer(news);
+export function RequestForm<Fields>({ label, verb, read, send, children }: Props<Fields>): JSX.Element {
+  const [answer, setAnswer] = useState<Answer>();
+  const last = useRef<Sending<Fields>>(undefined);
+
+  async function dispatch(fields: Fields, id: string): Promise<void> {
+    const sending: Sending<Fields> = { fields, id, state: 'waiting', pressedAtMs: Date.now() };
+    last.current = sending;
+    const say = (news: Answer): boolean => {
+      if (last.current === sending) setAnswer(news);
+      return last.current === sending;
     };
+    say({ tone: 'plain', words: 'Waiting for the answer…' });
     try {
-      if (!again) last.current = prepare();
-      say({ tone: 'plain', words: 'Waiting for the answer…' });
-      await last.current?.(say);
+      await send({ ...fields, id }, say);
+      sending.state = 'answered';
     } catch (error) {
-      const advice = leavesOutcomeUnknown(error) ? ` ${afterNoOutcome}` : '';
+      sending.state = leavesOutcomeUnknown(error) ? 'unknown' : 'answered';
+      const advice = sending.state === 'unknown' ? ` ${afterNoOutcome}` : '';
       say({ tone: 'bad', words: (error as Error).message + advice });
+    }
+  }
+
+  function repeat(): void {
+    const sending = last.current;
+    if (sending?.state === 'waiting') sending.pressedAtMs = Date.now();
+    else if (sending) void dispatch(sending.fields, sending.id);
+  }
+
+  function submit(): void {
+    try {
+      const fields = read();
+      if (last.current && isRepeatOf(last.current, fields)) repeat();
+      else void dispatch(fields, `page-${newKey().slice(0, 10)}`);
+    } catch (error) {
+      setAnswer({ tone: 'bad', words: (error as Error).message });
     }
   }
 
@@ -58,15 +87,21 @@ export function RequestForm({ label, verb, prepare, children }: Props): JSX.Elem
       aria-label={label}
       onSubmit={(event) => {
         event.preventDefault();
-        void send(false);
+        submit();
       }}
+      onFocusOut={({ currentTarget, relatedTarget }) => {
+        // Whoever has been at another control since is not in the middle of a double click.
+        const left = relatedTarget instanceof Node && !currentTarget.contains(relatedTarget);
+        if (left && last.current) last.current.pressedAtMs = 0;
+      }}
+      onKeyDown={(event) => event.key === 'Enter' && event.repeat && event.preventDefault()}
     >
       <div class="fields">{children}</div>
       <div class="buttons">
         <button type="submit" class="button primary">
           <Send /> {verb}
         </button>
-        <button type="button" class="button" disabled={!last.current} onClick={() => send(true)}>
+        <button type="button" class="button" disabled={!last.current} onClick={repeat}>
           <Repeat2 /> Same request again
         </button>
       </div>

@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import type { Controls } from '../../../shared/api/live.ts';
 import { tell } from '../connection/api.ts';
 import { attempt } from './complaint.tsx';
+import { SelectField } from './fields.tsx';
 
 const usualRates = [0.5, 1, 5, 20, 100, 1_000];
 
@@ -15,17 +16,13 @@ export function Traffic({
   return (
     <section class="card traffic" aria-labelledby="traffic">
       <h2 id="traffic">Demo traffic</h2>
-      <select
-        aria-label="Rate of demo traffic"
-        value={perSecond}
-        onChange={(event) => attempt(tell('traffic', { perSecond: Number(event.currentTarget.value) }))}
-      >
-        {rates.map((rate) => (
-          <option key={rate} value={rate}>
-            {rate.toLocaleString('en-US')}/s
-          </option>
-        ))}
-      </select>
+      <SelectField
+        bare
+        label="Rate of demo traffic"
+        value={String(perSecond)}
+        options={rates.map((rate) => [String(rate), `${rate.toLocaleString('en-US')}/s`])}
+        onChange={(rate) => attempt(tell('traffic', { perSecond: Number(rate) }))}
+      />
       <button type="button" class="button" onClick={() => attempt(tell('traffic', { running: !running }))}>
         {running ? <Square /> : <Play />} {running ? 'Stop' : 'Start'}
       </button>

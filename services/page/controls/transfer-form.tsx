@@ -1,20 +1,18 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
-import type { TransferView } from '../../../shared/api/transfers.ts';
+import type { TransferBody, TransferView } from '../../../shared/api/transfers.ts';
 import { client } from '../connection/api.ts';
 import { answers } from '../connection/live-network.ts';
 import { showTimeline } from '../inside/inside.tsx';
 import { TransferSentence } from '../inside/transfer-sentence.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
-import { type Answer, amountFrom, type KeyedRequest, newPageKey, RequestForm } from './request-form.tsx';
+import { type Answer, amountFrom, RequestForm } from './request-form.tsx';
 
 /** Short, because a browser has few connections to one host and a held transfer would keep one for long. */
 const askEveryMs = 400;
 
 const tones = { pending: 'plain', settled: 'good', refused: 'warn', returned: 'warn' } as const;
-
-let followed: string | undefined;
 
 export function TransferForm({ picture }: { readonly picture: Picture }): JSX.Element {
   const [payer = '', payee = ''] = firstCustomers(picture);
@@ -24,28 +22,16 @@ export function TransferForm({ picture }: { readonly picture: Picture }): JSX.El
   const [route, setRoute] = useState('');
   const [memo, setMemo] = useState('');
 
-  function prepare(): KeyedRequest {
-    const id = newPageKey();
-    const asked = route === 'direct' || route === 'holding' ? route : undefined;
-    const request = { id, from, to, amount: amountFrom(amount), route: asked, memo: memo || undefined } as const;
-    return async (say) => {
-      const { replayed, ...first } = await client().transfer(request);
-      let transfer: TransferView = first;
-      say(answerOf(transfer, replayed));
-      for (followed = id; transfer.status === 'pending' && followed === id; ) {
-        await new Promise((resolve) => setTimeout(resolve, askEveryMs));
-        // While the clearing bank is down the transfer is still pending, as far as anyone knows.
-        if (!answers(({ role }) => role === 'clearing')) continue;
-        transfer = await client()
-          .getTransfer(id)
-          .catch(() => first);
-        say(answerOf(transfer, replayed));
-      }
-    };
-  }
+  const read = (): TransferBody => ({
+    from: from.trim(),
+    to: to.trim(),
+    amount: amountFrom(amount),
+    route: route === 'direct' || route === 'holding' ? route : undefined,
+    memo: memo || undefined,
+  });
 
   return (
-    <RequestForm label="Transfer" verb="Send" prepare={prepare}>
+    <RequestForm label="Transfer" verb="Send" read={read} send={send}>
       <AccountField label="From" picture={picture} value={from} onChange={setFrom} />
       <AccountField label="To" picture={picture} value={to} onChange={setTo} />
       <TextField label="Amount" amount value={amount} onChange={setAmount} />
@@ -62,6 +48,22 @@ export function TransferForm({ picture }: { readonly picture: Picture }): JSX.El
       <TextField label="Memo" value={memo} onChange={setMemo} />
     </RequestForm>
   );
+}
+
+async function send(request: TransferBody & { id: string }, say: (answer: Answer) => boolean): Promise<void> {
+  const { replayed, ...transfer } = await client().transfer(request);
+  void follow(transfer, (news) => say(answerOf(news, replayed)));
+}
+
+async function follow(first: TransferView, show: (transfer: TransferView) => boolean): Promise<void> {
+  for (let transfer = first; show(transfer) && transfer.status === 'pending'; ) {
+    await new Promise((resolve) => setTimeout(resolve, askEveryMs));
+    // While the clearing bank is down the transfer is still pending, as far as anyone knows.
+    if (!answers(({ role }) => role === 'clearing')) continue;
+    transfer = await client()
+      .getTransfer(first.id)
+      .catch(() => first);
+  }
 }
 
 function answerOf(transfer: TransferView, replayed: boolean): Answer {

@@ -4,10 +4,15 @@ import type { Picture } from '../../../shared/api/live.ts';
 import { client } from '../connection/api.ts';
 import { because, dollars } from '../format.ts';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
-import { amountFrom, type KeyedRequest, newPageKey, RequestForm } from './request-form.tsx';
+import { type Answer, amountFrom, RequestForm } from './request-form.tsx';
 
 /** While deliveries are held, an ATM answers "not decided yet" for longer than one request lasts. */
 const keepAskingMs = 120_000;
+
+/** `replayed` will not do: a first answer that took several attempts has it too. */
+let answeredKey: string | undefined;
+
+type Fields = Record<'atm' | 'account' | 'amount', string>;
 
 export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.Element {
   const atms = picture.nodes.filter(({ role }) => role === 'atm').map(({ id }) => id);
@@ -16,29 +21,26 @@ export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.
   const [amount, setAmount] = useState('20');
   if (atms.length === 0) return <p class="hint">This network has no ATM.</p>;
 
-  function prepare(): KeyedRequest {
-    const request = { id: newPageKey(), atm, account, amount: amountFrom(amount) };
-    let answeredBefore = false;
-    return async (say) => {
-      const onRetry = ({ message }: Error): void => say({ tone: 'plain', words: `${message} Still asking…` });
-      const { status, mode, reason } = await client({ retryForMs: keepAskingMs, onRetry }).withdraw(request);
-      const words = (
-        <>
-          {answeredBefore && <b>Same key, so the same answer. </b>}
-          {atm} <b>{status}</b> {dollars(request.amount)} from {account} in {mode} mode
-          {because(reason)}.
-        </>
-      );
-      answeredBefore = true;
-      say({ tone: status === 'dispensed' ? 'good' : 'warn', words });
-    };
-  }
-
+  const read = (): Fields => ({ atm, account: account.trim(), amount: amountFrom(amount) });
   return (
-    <RequestForm label="Withdrawal" verb="Withdraw" prepare={prepare}>
+    <RequestForm label="Withdrawal" verb="Withdraw" read={read} send={send}>
       <SelectField label="ATM" value={atm} options={atms.map((id) => [id, id])} onChange={setAtm} />
       <AccountField label="Account" picture={picture} value={account} onChange={setAccount} />
       <TextField label="Amount" amount value={amount} onChange={setAmount} />
     </RequestForm>
   );
+}
+
+async function send(request: Fields & { id: string }, say: (answer: Answer) => void): Promise<void> {
+  const onRetry = ({ message }: Error): void => say({ tone: 'plain', words: `${message} Still asking…` });
+  const { status, mode, reason } = await client({ retryForMs: keepAskingMs, onRetry }).withdraw(request);
+  const words = (
+    <>
+      {answeredKey === request.id && <b>Same key, so the same answer. </b>}
+      {request.atm} <b>{status}</b> {dollars(request.amount)} from {request.account} in {mode} mode
+      {because(reason)}.
+    </>
+  );
+  answeredKey = request.id;
+  say({ tone: status === 'dispensed' ? 'good' : 'warn', words });
 }

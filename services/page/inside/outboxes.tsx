@@ -4,6 +4,7 @@ import { useState } from 'preact/hooks';
 import type { OutboxPage, Picture, PicturedQueue } from '../../../shared/api/live.ts';
 import { formatCount, plural } from '../../../shared/client/figures.ts';
 import { ask } from '../connection/api.ts';
+import { SelectField } from '../controls/fields.tsx';
 import { clockTime } from '../format.ts';
 import { Pager, useCursor } from './pager.tsx';
 import { Table } from './scrolling.tsx';
@@ -15,13 +16,13 @@ export function Outboxes({ picture }: { readonly picture: Picture }): JSX.Elemen
   if (!queue) return null;
   return (
     <Outbox queue={queue}>
-      <select aria-label="Queue" value={queue.name} onChange={(event) => choose(event.currentTarget.value)}>
-        {picture.queues.map(({ name, from, to }) => (
-          <option key={name} value={name}>
-            {name}: in {from}’s outbox, for {to}
-          </option>
-        ))}
-      </select>
+      <SelectField
+        bare
+        label="Queue"
+        value={queue.name}
+        options={picture.queues.map(({ name, from, to }) => [name, `${name}: in ${from}’s outbox, for ${to}`])}
+        onChange={choose}
+      />
     </Outbox>
   );
 }

@@ -13,9 +13,11 @@ const rowsPerPage = 25;
 
 export function Statement({ picture }: { readonly picture: Picture }): JSX.Element {
   const [chosen, choose] = useState<string>();
-  const account = chosen || (picture.nodes.flatMap(({ accounts }) => accounts)[0]?.id ?? '');
+  const typed = chosen ?? picture.nodes.flatMap(({ accounts }) => accounts)[0]?.id ?? '';
+  const account = typed.trim();
   const [after, setAfter] = useCursor(account);
   const { value, error } = usePolled(`${account} ${after}`, async () => {
+    if (!account) throw new Error('Type an account.');
     if (!answers(({ accounts }) => accounts.some(({ id }) => id === account))) {
       throw new Error(`The node that holds ${account} cannot answer now.`);
     }
@@ -24,7 +26,7 @@ export function Statement({ picture }: { readonly picture: Picture }): JSX.Eleme
   return (
     <>
       <div class="picker">
-        <AccountField label="Account" picture={picture} internal value={account} onChange={choose} />
+        <AccountField label="Account" picture={picture} internal value={typed} onChange={choose} />
         <p class="hint">{value && `It was opened with ${dollars(value.opening)}.`}</p>
         <Pager cursor={after} older={value?.next} onChange={setAfter} />
       </div>

@@ -2,6 +2,7 @@ import { signal } from '@preact/signals';
 import type { JSX } from 'preact';
 import type { RecentTransfer } from '../../../shared/api/live.ts';
 import { ask, client } from '../connection/api.ts';
+import { TextField } from '../controls/fields.tsx';
 import { dollars } from '../format.ts';
 import { Scrolling } from './scrolling.tsx';
 import { SequenceDiagram } from './sequence-diagram.tsx';
@@ -18,24 +19,17 @@ export function Timeline(): JSX.Element {
   return (
     <>
       <div class="picker">
-        <label class="field">
-          Key
-          <input
-            list="recent-transfers"
-            value={id ?? ''}
-            spellcheck={false}
-            onChange={(event) => {
-              chosenTransfer.value = event.currentTarget.value || undefined;
-            }}
-          />
-        </label>
-        <datalist id="recent-transfers">
-          {recent?.map((transfer) => (
-            <option key={transfer.id} value={transfer.id}>
-              {dollars(transfer.amount)} from {transfer.from} to {transfer.to}
-            </option>
-          ))}
-        </datalist>
+        <TextField
+          label="Key"
+          value={id ?? ''}
+          suggestions={(recent ?? []).map(({ id, amount, from, to }) => [
+            id,
+            `${dollars(amount)} from ${from} to ${to}`,
+          ])}
+          onChange={(typed) => {
+            chosenTransfer.value = typed;
+          }}
+        />
         <button
           type="button"
           class="button"
@@ -46,7 +40,8 @@ export function Timeline(): JSX.Element {
           Show the newest
         </button>
       </div>
-      {id === undefined ? <p class="nothing">No transfer has been sent yet.</p> : <TransferStory id={id} />}
+      {id?.trim() && <TransferStory id={id.trim()} />}
+      {id === undefined && recent && <p class="nothing">No transfer has been sent yet.</p>}
     </>
   );
 }
