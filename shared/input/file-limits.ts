@@ -1,4 +1,4 @@
-/** Bounds on network and scenario files, so that no file can exhaust memory or time. */
+/** Bounds on network, scenario and crash-test files, so that no file can exhaust memory or time. */
 export const fileLimits = {
   maxBytes: 16 * 1024 * 1024,
   /** Commas, colons and other marks that can start a value. An account takes five to nine. */
@@ -11,4 +11,7 @@ export const fileLimits = {
   maxSteps: 10_000,
   maxWaitSeconds: 3_600,
   maxAtmTimeoutSeconds: 30,
+  /** The jobs, the requests or the commands of a crash test. */
+  maxWorkItems: 1_000,
+  maxFaultDepth: 3,
 } as const;

@@ -46,6 +46,25 @@ export class SourceFile {
     this.refuse(issue.path, `${subject} ${issue.message}${issue.message.endsWith('?') ? '' : '.'}`);
   }
 
+  /** The value at a path, with numbers and flags as JSON has them: for data that is passed on, not read. */
+  jsonAt(path: Path): unknown {
+    const { value } = this.#follow(path);
+    if (Array.isArray(value)) return value.map((_, index) => this.jsonAt([...path, index]));
+    if (typeof value !== 'string') {
+      return value && Object.fromEntries(Object.keys(value).map((key) => [key, this.jsonAt([...path, key])]));
+    }
+    if (this.#tree.quoted.get(this.#follow(path.slice(0, -1)).value as object)?.has(String(path.at(-1)))) return value;
+    if (/^(true|false)$/i.test(value)) return value.toLowerCase() === 'true';
+    const isNumber = /^[-+]?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i.test(value);
+    if (/^-?\d{1,3}([,_]\d{3})+(\.\d+)?$/.test(value) || (isNumber && Math.abs(Number(value)) > 2 ** 53 - 1)) {
+      this.refuse(
+        path,
+        `JSON cannot hold ${quote(value)} as a number. Use at most 15 plain digits, or put it in quotes.`,
+      );
+    }
+    return isNumber ? Number(value) : value;
+  }
+
   refuse(path: Path, cause: string): never {
     throw new Refusal(`${this.name}:${this.lineOf(path)}: ${cause}`);
   }
@@ -75,7 +94,7 @@ export class SourceFile {
   }
 }
 
-function labelOf(path: Path): string {
+export function labelOf(path: Path): string {
   const key = path.findLast((part) => typeof part === 'string');
   if (key === undefined) return 'The file';
   const name = /^[\w:>.@-]{1,70}$/.test(key) ? key : quote(key);

@@ -23,6 +23,8 @@ export interface YamlTree {
   readonly root: YamlValue;
   /** For each list and mapping, where in the text each of its items or keys starts. */
   readonly offsets: ReadonlyMap<object, Readonly<Record<string | number, number>>>;
+  /** For each list and mapping, the items or keys whose text was quoted, and so is no number or flag. */
+  readonly quoted: ReadonlyMap<object, ReadonlySet<string>>;
 }
 
 /** Throws a `YAMLException` that knows its line. */
@@ -39,7 +41,9 @@ class TreeBuilder {
   readonly #text: string;
   readonly #events: Event[];
   readonly #offsets = new Map<object, Record<string | number, number>>();
-  readonly #anchors = new Map<string, { value: YamlValue; size: number }>();
+  readonly #quoted = new Map<object, Set<string>>();
+  readonly #anchors = new Map<string, { value: YamlValue; size: number; quoted: boolean }>();
+  #lastWasQuoted = false;
   #next = 0;
   #lastOffset = 0;
   #aliasedValues = 0;
@@ -59,7 +63,7 @@ class TreeBuilder {
       if (value !== null && root !== null) this.#fail(offset, 'A second document starts here. Keep one to a file');
       root ??= value;
     }
-    return { root, offsets: this.#offsets };
+    return { root, offsets: this.#offsets, quoted: this.#quoted };
   }
 
   #value(): YamlValue {
@@ -70,9 +74,14 @@ class TreeBuilder {
     let value: YamlValue;
     if (event.type === EVENT_ID.SCALAR) value = this.#scalar(event);
     else value = event.type === EVENT_ID.MAPPING ? this.#mapping(event) : this.#list();
+    this.#lastWasQuoted = event.type === EVENT_ID.SCALAR && event.style !== SCALAR_STYLE.PLAIN;
     if (event.anchorStart >= 0) {
       const size = this.#next + this.#aliasedValues - before;
-      this.#anchors.set(this.#text.slice(event.anchorStart, event.anchorEnd), { value, size });
+      this.#anchors.set(this.#text.slice(event.anchorStart, event.anchorEnd), {
+        value,
+        size,
+        quoted: this.#lastWasQuoted,
+      });
     }
     return value;
   }
@@ -90,7 +99,12 @@ class TreeBuilder {
     if (this.#aliasedValues > fileLimits.maxAliasedValues) {
       this.#fail(anchorStart, `Aliases stand for more than ${fileLimits.maxAliasedValues} values`);
     }
+    this.#lastWasQuoted = anchor.quoted;
     return anchor.value;
+  }
+
+  #markQuoted(parent: object, key: string): void {
+    this.#quoted.set(parent, (this.#quoted.get(parent) ?? new Set()).add(key));
   }
 
   #list(): YamlValue[] {
@@ -99,6 +113,7 @@ class TreeBuilder {
     while (!this.#atEnd()) {
       offsets[list.length] = this.#offset();
       list.push(this.#value());
+      if (this.#lastWasQuoted) this.#markQuoted(list, String(list.length - 1));
     }
     this.#offsets.set(list, offsets);
     return list;
@@ -117,6 +132,7 @@ class TreeBuilder {
       const value = style === COLLECTION_STYLE.FLOW ? this.#valueWithCommas() : this.#value();
       if (key === '<<') this.#merge(mapping, value, offset);
       else mapping[key] = value;
+      if (this.#lastWasQuoted) this.#markQuoted(mapping, key);
     }
     this.#offsets.set(mapping, offsets);
     return mapping;
@@ -145,7 +161,11 @@ class TreeBuilder {
     for (const source of Array.isArray(merged) ? merged : [merged]) {
       if (typeof source !== 'object' || source === null || Array.isArray(source))
         this.#fail(offset, '<< can merge only mappings');
-      for (const [key, value] of Object.entries(source)) if (!Object.hasOwn(mapping, key)) mapping[key] = value;
+      for (const [key, value] of Object.entries(source)) {
+        if (Object.hasOwn(mapping, key)) continue;
+        mapping[key] = value;
+        if (this.#quoted.get(source)?.has(key)) this.#markQuoted(mapping, key);
+      }
     }
   }
 

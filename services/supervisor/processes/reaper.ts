@@ -8,8 +8,8 @@ export interface ReaperMessage {
   readonly signal: NodeJS.Signals | null;
 }
 
-/** Has `signal` sent to the child if this process dies first, however it dies. */
-export type Reap = (child: ChildProcess, signal: NodeJS.Signals) => void;
+/** Has `signal` sent to the child, or to the group that it leads, if this process dies first, however it dies. */
+export type Reap = (child: ChildProcess, signal: NodeJS.Signals, whom?: 'child' | 'group') => void;
 
 let reaper: Promise<Reap> | undefined;
 
@@ -32,9 +32,9 @@ async function forkReaper(): Promise<Reap> {
   reaperProcess.channel?.unref();
 
   const tell = (message: ReaperMessage): boolean => reaperProcess.send(message, () => {});
-  return (child, signal) => {
-    const { pid } = child;
-    if (pid === undefined || hasEnded(child)) return;
+  return (child, signal, whom = 'child') => {
+    if (child.pid === undefined || hasEnded(child)) return;
+    const pid = whom === 'group' ? -child.pid : child.pid;
     tell({ pid, signal });
     // The system may give the number to a stranger afterwards.
     child.once('exit', () => tell({ pid, signal: null }));

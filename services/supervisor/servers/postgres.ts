@@ -39,7 +39,7 @@ export async function startPostgres(options: {
   await mkdir(directory, { recursive: true, mode: 0o700 });
   const password = await keepPassword(join(directory, 'password'));
   const run = await prepareToRun(binaries, directory);
-  if (!existsSync(join(directory, 'cluster'))) await createCluster(run, directory);
+  if (!existsSync(join(directory, 'cluster'))) await createCluster(run, directory, options.settings?.fsync !== 'off');
 
   const port = await freePort();
   const settings = Object.entries({ ...defaultSettings, ...options.settings, port });
@@ -96,7 +96,7 @@ async function findOwner(directory: string): Promise<{ uid: number; gid: number 
 }
 
 /** Works under another name, so that an interrupted run is never taken for a cluster. */
-async function createCluster(run: Run, directory: string): Promise<void> {
+async function createCluster(run: Run, directory: string, durable: boolean): Promise<void> {
   await rm(join(directory, 'unfinished'), { recursive: true, force: true });
   const initdb = run('initdb', (home) => [
     `--pgdata=${join(home, 'unfinished')}`,
@@ -105,6 +105,7 @@ async function createCluster(run: Run, directory: string): Promise<void> {
     '--auth=scram-sha-256',
     '--encoding=UTF8',
     '--locale=C',
+    ...(durable ? [] : ['--no-sync']),
   ]);
   initdb.stdout?.resume();
   const [errors, [status]] = await Promise.all([text(initdb.stderr as Readable), once(initdb, 'close')]);

@@ -1,11 +1,16 @@
 import type { Trace } from '../trace.ts';
-import { escapeMarkup, traceSvg } from './svg.ts';
-import { conclusion, headline } from './text.ts';
+import { type Sequence, sequenceOf } from './sequence.ts';
+import { escapeMarkup, sequenceSvg } from './svg.ts';
+import { conclusion } from './text.ts';
+
+export function traceHtml(trace: Trace, replayCommand?: string): string {
+  return sequenceHtml(sequenceOf(trace), conclusion(trace), replayCommand);
+}
 
 /** A page that needs no other file and runs no script. */
-export function traceHtml(trace: Trace, replayCommand?: string): string {
-  const title = escapeMarkup(headline(trace));
-  const steps = trace.steps.map(({ text, violates }) => {
+export function sequenceHtml(sequence: Sequence, sentences: readonly string[], replayCommand?: string): string {
+  const title = escapeMarkup(sequence.title);
+  const steps = sequence.rows.map(({ step: { text, violates } }) => {
     return `<li>${violates ? `<strong>${escapeMarkup(text)}</strong>` : escapeMarkup(text)}</li>`;
   });
   return `<!doctype html>
@@ -23,11 +28,9 @@ svg { max-width: 100%; min-width: 48rem }
 </style>
 <main>
 <h1>${title}</h1>
-${conclusion(trace)
-  .map((sentence) => `<p>${escapeMarkup(sentence)}</p>`)
-  .join('\n')}
+${sentences.map((sentence) => `<p>${escapeMarkup(sentence)}</p>`).join('\n')}
 ${replayCommand ? `<p>Replay it with <code>${escapeMarkup(replayCommand)}</code></p>` : ''}
-<figure>${traceSvg(trace)}</figure>
+<figure>${sequenceSvg(sequence)}</figure>
 <h2>Steps</h2>
 <ol>
 ${steps.join('\n')}

@@ -1,9 +1,11 @@
 import type { Trace } from '../trace.ts';
-import { sequenceOf } from './sequence.ts';
-import { headline } from './text.ts';
+import { type Sequence, sequenceOf } from './sequence.ts';
 
 export function traceMermaid(trace: Trace): string {
-  const { columns, rows } = sequenceOf(trace);
+  return sequenceMermaid(sequenceOf(trace));
+}
+
+export function sequenceMermaid({ title, columns, rows }: Sequence): string {
   const lines = [
     ...columns.map((name, column) => `participant p${column} as ${asText(name)}`),
     ...rows.map(({ number, step, from, to, lines }) => {
@@ -12,7 +14,7 @@ export function traceMermaid(trace: Trace): string {
         ? `Note over p${from}: ${text}`
         : `p${from}${step.kind === 'reply' ? '-->>' : '->>'}p${to}: ${text}`;
     }),
-    `Note over p0,p${columns.length - 1}: ${asText(headline(trace))}`,
+    `Note over p0,p${columns.length - 1}: ${asText(title)}`,
   ];
   return `sequenceDiagram\n${lines.map((line) => `  ${line}\n`).join('')}`;
 }

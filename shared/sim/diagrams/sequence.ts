@@ -1,8 +1,10 @@
 import type { NodeId } from '../../model/network.ts';
 import type { Trace, TraceStep } from '../trace.ts';
+import { headline } from './text.ts';
 
 /** A trace as a sequence diagram, before it is drawn. Columns are counted from 0. */
 export interface Sequence {
+  readonly title: string;
   readonly columns: readonly string[];
   readonly rows: readonly Row[];
 }
@@ -10,14 +12,15 @@ export interface Sequence {
 /** An arrow, or a note if it starts and ends in one column. */
 export interface Row {
   readonly number: number;
-  readonly step: TraceStep;
+  readonly step: Pick<TraceStep, 'kind' | 'text' | 'violates'>;
   readonly from: number;
   readonly to: number;
   readonly lines: readonly string[];
 }
 
 /** The caller, the clearing bank, the broker, and each other node that takes part. */
-export function sequenceOf({ nodes, steps }: Trace): Sequence {
+export function sequenceOf(trace: Trace): Sequence {
+  const { nodes, steps } = trace;
   const active = nodes.filter(({ id }) => steps.some(({ node, peer }) => node === id || peer === id));
   const clearing = active.filter(({ role }) => role === 'clearing');
   const others = active.filter(({ role }) => role !== 'clearing');
@@ -37,5 +40,5 @@ export function sequenceOf({ nodes, steps }: Trace): Sequence {
     if (typeof place === 'string') return place === 'caller' ? 'Caller' : 'Broker';
     return place.role === 'atm' ? place.id : `Bank ${place.id}`;
   });
-  return { columns, rows };
+  return { title: headline(trace), columns, rows };
 }

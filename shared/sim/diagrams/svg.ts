@@ -1,6 +1,5 @@
 import type { Trace } from '../trace.ts';
-import { type Row, sequenceOf } from './sequence.ts';
-import { headline } from './text.ts';
+import { type Row, type Sequence, sequenceOf } from './sequence.ts';
 
 const columnWidth = 250;
 const margin = 50;
@@ -30,9 +29,12 @@ export function escapeMarkup(text: string): string {
   return text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`).replace(/\p{Cc}/gu, ' ');
 }
 
-/** A picture that needs no other file. */
 export function traceSvg(trace: Trace): string {
-  const { columns, rows } = sequenceOf(trace);
+  return sequenceSvg(sequenceOf(trace));
+}
+
+/** A picture that needs no other file. */
+export function sequenceSvg({ title, columns, rows }: Sequence): string {
   const width = margin + columns.length * columnWidth;
   let top = 56;
   const drawn = rows.map((row) => {
@@ -47,7 +49,7 @@ export function traceSvg(trace: Trace): string {
   });
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${top + 10}" width="${width}" role="img">`,
-    `<title>${escapeMarkup(headline(trace))}</title><style>${style}</style>`,
+    `<title>${escapeMarkup(title)}</title><style>${style}</style>`,
     '<rect class="paper" width="100%" height="100%"/>',
     ...lifelines,
     ...drawn,
