@@ -7,7 +7,7 @@ import { createServer, type Server } from '../../shared/http/server.ts';
 import type { NetworkDefinition } from '../../shared/model/network.ts';
 import { createLogger, type Logger } from '../../shared/runtime/logger.ts';
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
-import { Auditor } from './audit/auditor.ts';
+import { Auditor } from './auditor.ts';
 import type { ConsoleContext } from './context.ts';
 import { NodeDatabases } from './databases.ts';
 import { Traffic } from './demo/traffic.ts';

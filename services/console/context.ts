@@ -1,5 +1,5 @@
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
-import type { Auditor } from './audit/auditor.ts';
+import type { Auditor } from './auditor.ts';
 import type { NodeDatabases } from './databases.ts';
 import type { Traffic } from './demo/traffic.ts';
 import type { Directory } from './directory.ts';

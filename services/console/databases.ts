@@ -1,6 +1,7 @@
 import type { NodeId } from '../../shared/model/network.ts';
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import { Database, sqlStateOf } from '../../shared/runtime/postgres/database.ts';
+import { byIndex } from '../../shared/runtime/postgres/postgres-store.ts';
 import { Unavailable } from '../../shared/runtime/unavailable.ts';
 
 /** The node has yet to create its database, or its tables. */
@@ -20,7 +21,8 @@ export class NodeDatabases {
   readonly #databases: ReadonlyMap<NodeId, Database>;
 
   constructor({ databaseUrls, embedded }: NetworkControl, queryTimeoutMs: number) {
-    const open = (url: string): Database => new Database({ url, embedded, queryTimeoutMs, maxConnections: 2 });
+    const open = (url: string): Database =>
+      new Database({ url, embedded, queryTimeoutMs, maxConnections: 2, settings: byIndex });
     this.#databases = new Map([...databaseUrls].map(([node, url]) => [node, open(url)]));
   }
 

@@ -58,7 +58,7 @@ export class RunningNode {
       log,
       settings: storeSettings,
     });
-    this.store = new PostgresStore(this.database, memory.id);
+    this.store = new PostgresStore(this.database);
     this.interpreter = new Interpreter(memory, protocol, {
       store: this.store,
       log,

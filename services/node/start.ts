@@ -8,11 +8,10 @@ import { Refusal } from '../../shared/model/refusal.ts';
 import { createProtocol } from '../../shared/protocol/protocol.ts';
 import { readDefinition } from '../../shared/runtime/definition-file.ts';
 import { sqlStateOf } from '../../shared/runtime/postgres/database.ts';
-import { inChunks } from '../../shared/runtime/postgres/in-chunks.ts';
 import { prepareDatabase } from '../../shared/runtime/postgres/prepare.ts';
+import { inChunks } from '../../shared/runtime/postgres/save.ts';
 import { recordNetworkFile } from '../../shared/runtime/postgres/stored-network.ts';
 import { Unavailable } from '../../shared/runtime/unavailable.ts';
-import { admitWhileReceiving } from './admit-while-receiving.ts';
 import { addAccountRoutes } from './routes/accounts.ts';
 import { addRegisterRoutes } from './routes/register.ts';
 import { addReportRoute } from './routes/report.ts';
@@ -35,7 +34,7 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
   const { accounts: _accounts, ...network } = definition;
   const exported = settings.handlersModule && (await import(pathToFileURL(settings.handlersModule).href)).default;
   const replacements = typeof exported === 'function' ? exported() : exported;
-  const protocol = createProtocol(replacements || admitWhileReceiving);
+  const protocol = createProtocol(replacements);
   const node = new RunningNode(newNode(network, settings.id), protocol, options);
 
   await onceDatabaseAnswers(options, async () => {
@@ -45,10 +44,6 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
     if (added.length > 0) await openAddedAccounts(node, definition, added);
   });
   node.connect();
-  if (settings.id === network.clearing) {
-    // What this misses is remembered at its first use.
-    node.store.rememberDirectory().catch((error) => log.debug({ err: error }, 'the directory was not read ahead'));
-  }
 
   addReportRoute(server, node);
   addAccountRoutes(server, node);

@@ -17,7 +17,7 @@ export async function deliverRange(
 ): Promise<void> {
   const limit = last - first + 1;
   if (!Number.isInteger(limit) || first < 1 || limit < 1) throw new Error(`${first} to ${last} is no range.`);
-  const { rows } = await load(senderDatabase.query, { outbox: { peer: to, after: first - 1, limit } });
+  const rows = await load(senderDatabase.query, { outbox: { peer: to, after: first - 1, limit } });
   const range = rangeOf(new Books(newNode(definition, from), rows), to);
   if (range.messages.length < limit) throw new Error(`${name} holds no message ${last}.`);
   await withInboxes(broker, [to], (inbox) => inbox.add(range.type, encodePacket(range)));

@@ -1,6 +1,14 @@
 import { z } from 'zod';
-import { limits } from '../model/limits.ts';
-import { accountId, money, newAccountId, nodeId, openingBalance } from './fields.ts';
+import {
+  accountId,
+  money,
+  newAccountId,
+  nextPosition,
+  nodeId,
+  openingBalance,
+  pageByPosition,
+  pageLimit,
+} from './fields.ts';
 
 export const accountParams = z.object({ id: accountId });
 
@@ -19,11 +27,29 @@ export const accountView = z.object({
   closed: z.boolean(),
 });
 
-export const statementQuery = z.object({
-  limit: z.coerce.number('must be a number').int().min(1).max(limits.maxStatementPage).default(100),
-  order: z.enum(['oldest', 'newest']).default('oldest').meta({ description: 'Which entries come first' }),
-  after: z.coerce.number('must be a number').int().min(0).optional().meta({ description: "The last page's `next`" }),
+export const accountListQuery = z.strictObject({
+  limit: pageLimit,
+  after: accountId.optional().meta({ description: "The last page's `next`" }),
+  bank: nodeId.optional(),
+  internal: z
+    .stringbool('must be true or false')
+    .default(false)
+    .meta({ description: 'Also list holding, income and cash accounts' }),
 });
+
+export const accountListView = z.object({
+  accounts: z.array(
+    z.object({
+      ...accountView.shape,
+      balance: money.nullable().meta({ description: "Null if its bank's database is down or has yet to open it" }),
+      opening: money,
+      internal: z.boolean(),
+    }),
+  ),
+  next: z.string().nullable().meta({ description: 'Pass as `after` for the next page. Null on the last' }),
+});
+
+export const statementQuery = z.strictObject(pageByPosition);
 
 export const statementView = z.object({
   account: z.string(),
@@ -36,12 +62,16 @@ export const statementView = z.object({
       reference: z.string().meta({ description: "A transfer's id, or a withdrawal's `ATM/key`" }),
       amount: money,
       balance: money,
+      counterparty: z.string().optional().meta({ description: "A transfer's other account, or a withdrawal's ATM" }),
+      memo: z.string().optional(),
     }),
   ),
-  next: z.number().nullable().meta({ description: 'Pass as `after` for the next page. Null on the last' }),
+  next: nextPosition,
 });
 
 export type AccountBody = z.input<typeof accountBody>;
 export type AccountView = z.infer<typeof accountView>;
 export type StatementQuery = Partial<z.output<typeof statementQuery>>;
 export type StatementView = z.infer<typeof statementView>;
+export type AccountListQuery = Partial<z.output<typeof accountListQuery>>;
+export type AccountListView = z.infer<typeof accountListView>;

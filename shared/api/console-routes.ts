@@ -1,16 +1,25 @@
 import { z } from 'zod';
-import { accountListQuery, accountListView } from './account-list.ts';
+import { accountListQuery, accountListView } from './accounts.ts';
 import { auditView } from './audit.ts';
 import { faultBody, faultView } from './faults.ts';
 import { problems } from './problem.ts';
 import { healthView, stateView } from './state.ts';
 import { timelineView } from './timeline.ts';
-import { transferParams } from './transfers.ts';
+import { transferListQuery, transferListView, transferParams } from './transfers.ts';
 
 const textOf = (type: string, description: string) => ({ description, content: { [type]: { schema: z.string() } } });
 
 /** The routes that the console answers itself. */
 export const consoleRoutes = {
+  listTransfers: {
+    method: 'GET',
+    url: '/v1/transfers',
+    schema: {
+      summary: 'Read a page of the transfers, in the order of their acceptance',
+      querystring: transferListQuery,
+      response: { 200: transferListView, ...problems },
+    },
+  },
   getTimeline: {
     method: 'GET',
     url: '/v1/transfers/:id/timeline',

@@ -61,3 +61,27 @@ export const memo = text
     (typed) => typed.length <= 2 * limits.maxMemoLength && [...typed].length <= limits.maxMemoLength,
     `must be at most ${limits.maxMemoLength} characters`,
   );
+
+function wholeNumber(least: number, most: number, rule = `from ${least} to ${most}`) {
+  const message = `must be a whole number ${rule}`;
+  return z.coerce.number(message).int({ error: message, abort: true }).min(least, message).max(most, message);
+}
+
+export const pageLimit = wholeNumber(1, limits.maxStatementPage).default(100);
+
+/** The query of a list whose items are numbered. */
+export const pageByPosition = {
+  limit: pageLimit,
+  order: z
+    .enum(['oldest', 'newest'], 'must be oldest or newest')
+    .default('oldest')
+    .meta({ description: 'Which come first' }),
+  after: wholeNumber(0, Number.MAX_SAFE_INTEGER, 'from 0 up')
+    .optional()
+    .meta({ description: "The last page's `next`" }),
+};
+
+export const nextPosition = z
+  .number()
+  .nullable()
+  .meta({ description: 'Pass as `after` for the next page. Null on the last' });

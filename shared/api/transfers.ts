@@ -2,11 +2,14 @@ import { z } from 'zod';
 import { limits } from '../model/limits.ts';
 import { formatCents } from '../model/money.ts';
 import type { Standing, Transfer } from '../model/records.ts';
-import { accountId, amount, key, keyHeader, memo, money } from './fields.ts';
+import { accountId, amount, key, keyHeader, memo, money, nextPosition, pageByPosition } from './fields.ts';
 import { problem } from './problem.ts';
 
 export const route = z.enum(['local', 'direct', 'holding'], 'must be direct or holding');
-export const transferStatus = z.enum(['pending', 'settled', 'refused', 'returned']);
+export const transferStatus = z.enum(
+  ['pending', 'settled', 'refused', 'returned'],
+  'must be pending, settled, refused or returned',
+);
 const reason = z.enum(['insufficient-funds', 'payer-closed', 'payee-closed']).optional();
 
 export const keyHeaders = z.object({ 'idempotency-key': keyHeader });
@@ -30,7 +33,7 @@ export const batchBody = z.strictObject({
 
 export const transferParams = z.object({ id: key });
 
-export const waitQuery = z.object({
+export const waitQuery = z.strictObject({
   wait: z.coerce
     .number('must be a number of seconds')
     .min(0, 'must not be negative')
@@ -49,6 +52,23 @@ export const transferView = z.object({
   memo: z.string().optional(),
 });
 
+export const transferListQuery = z.strictObject({
+  status: transferStatus.optional(),
+  account: accountId.optional().meta({ description: 'The payer or the payee' }),
+  ...pageByPosition,
+});
+
+export const transferListView = z.object({
+  transfers: z.array(
+    z.object({
+      ...transferView.shape,
+      position: z.number(),
+      at: z.string().meta({ description: 'When the clearing bank accepted it' }),
+    }),
+  ),
+  next: nextPosition,
+});
+
 export const batchView = z.object({
   results: z.array(
     z.union([
@@ -61,6 +81,8 @@ export const batchView = z.object({
 export type TransferBody = z.input<typeof transferBody>;
 export type BatchItem = z.input<typeof batchItem>;
 export type TransferView = z.infer<typeof transferView>;
+export type TransferListQuery = Partial<z.output<typeof transferListQuery>>;
+export type TransferListView = z.infer<typeof transferListView>;
 export type BatchView = z.infer<typeof batchView>;
 
 export function viewOfTransfer(

@@ -2,7 +2,7 @@ import type { Message } from '../model/messages.ts';
 import { type NodeId, nodesOf } from '../model/network.ts';
 import type { Entry } from '../model/records.ts';
 import type { Findings, Violation } from './findings.ts';
-import { pageEntries, pages, type Read, read } from './reading.ts';
+import { pages, type Read, read } from './reading.ts';
 import type { Sample, SampledQueue } from './sample.ts';
 import type { Acceptance } from './source.ts';
 
@@ -29,20 +29,16 @@ export function replay(start: Sample, end: Sample, witnesses: readonly Witness[]
     }),
   );
   const entries = nodesOf(end.network).flatMap((node) =>
-    pages(
-      start.of(node).entryCount,
-      end.of(node).entryCount,
-      (after, through) =>
-        read({
-          node,
-          rows: through - after,
-          fetch: (source) => source.entries(after, through),
-          take(page) {
-            checkGaps(page.map(positionOf), after, through, findings, { node }, 'entries');
-            for (const witness of witnesses) for (const entry of page) witness.posted?.(node, entry);
-          },
-        }),
-      pageEntries,
+    pages(start.of(node).entryCount, end.of(node).entryCount, (after, through) =>
+      read({
+        node,
+        rows: through - after,
+        fetch: (source) => source.entries(after, through),
+        take(page) {
+          checkGaps(page.map(positionOf), after, through, findings, { node }, 'entries');
+          for (const witness of witnesses) for (const entry of page) witness.posted?.(node, entry);
+        },
+      }),
     ),
   );
   const messages = end.queues.flatMap((queue) => replayQueue(start.queue(queue), queue, witnesses, findings));

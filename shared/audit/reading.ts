@@ -26,8 +26,6 @@ export interface ReadOptions {
 
 /** Small enough that no query holds up a node whose database has only one session. */
 const pageRows = 5_000;
-/** Entries are stored many to a row. */
-export const pageEntries = 20_000;
 const readsAhead = 4;
 
 export function read<Result>(wanted: Read<Result>): Read {
@@ -35,14 +33,10 @@ export function read<Result>(wanted: Read<Result>): Read {
 }
 
 /** Cuts the numbers above `after`, up to `through`, into pages. */
-export function pages(
-  after: number,
-  through: number,
-  readPage: (after: number, through: number) => Read,
-  size = pageRows,
-): Read[] {
+export function pages(after: number, through: number, readPage: (after: number, through: number) => Read): Read[] {
   const reads: Read[] = [];
-  for (let start = after; start < through; start += size) reads.push(readPage(start, Math.min(start + size, through)));
+  for (let start = after; start < through; start += pageRows)
+    reads.push(readPage(start, Math.min(start + pageRows, through)));
   return reads;
 }
 

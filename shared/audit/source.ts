@@ -19,8 +19,7 @@ export interface Snapshot {
 
 /** The rows that do change, and so must be read at that same instant. */
 export interface Details {
-  /** A source that chains its entries gives each account's newest. */
-  readonly accounts: readonly (Account & { readonly lastEntry?: number })[];
+  readonly accounts: readonly Account[];
   /** Entries whose position is not between 1 and `entryCount`. There should be none. */
   readonly strayEntries: readonly Entry[];
   /** ATM only. */

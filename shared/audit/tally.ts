@@ -1,6 +1,5 @@
 import { type Cents, formatCents } from '../model/money.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
-import { hashText } from '../model/text-hash.ts';
 import { type Findings, magnitude, maxViolationsOfAKind, type Violation } from './findings.ts';
 
 /** An entry that a node must post, a message that it must send, or an ATM's message that it must relay. */
@@ -79,9 +78,11 @@ function bucketOf(hash: number): number {
   return hash >>> (32 - bucketBits);
 }
 
-/** The scrambling keeps neighbouring fields apart. */
+/** FNV-1a. The scrambling keeps neighbouring fields apart. */
 function mix(seed: number, text: string): number {
-  return scramble(hashText(text, seed) + 1);
+  let hash = seed;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return scramble(hash + 1);
 }
 
 function scramble(value: number): number {

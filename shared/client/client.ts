@@ -1,10 +1,23 @@
-import type { AccountListQuery, AccountListView } from '../api/account-list.ts';
-import type { AccountBody, AccountView, StatementQuery, StatementView } from '../api/accounts.ts';
+import type {
+  AccountBody,
+  AccountListQuery,
+  AccountListView,
+  AccountView,
+  StatementQuery,
+  StatementView,
+} from '../api/accounts.ts';
 import type { AuditProgress, AuditStreamLine, AuditView } from '../api/audit.ts';
 import type { FaultView } from '../api/faults.ts';
 import type { HealthView, StateView } from '../api/state.ts';
 import type { TimelineView } from '../api/timeline.ts';
-import type { BatchItem, BatchView, TransferBody, TransferView } from '../api/transfers.ts';
+import type {
+  BatchItem,
+  BatchView,
+  TransferBody,
+  TransferListQuery,
+  TransferListView,
+  TransferView,
+} from '../api/transfers.ts';
 import type { WithdrawalBody, WithdrawalView } from '../api/withdrawals.ts';
 import type { Fault } from '../model/faults.ts';
 import { limits } from '../model/limits.ts';
@@ -49,6 +62,10 @@ export class Client {
       });
       if (view.status !== 'pending' || Date.now() >= deadline) return view;
     }
+  }
+
+  transfers(query: TransferListQuery = {}): Promise<TransferListView> {
+    return this.#json({ method: 'GET', path: '/v1/transfers', query });
   }
 
   timeline(id: string): Promise<TimelineView> {

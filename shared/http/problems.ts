@@ -49,7 +49,8 @@ export function describeIssues(error: z.ZodError, schema: z.ZodType, subject: st
       // A schema that knows its own fields better has written a whole sentence.
       if (/[.?]$/.test(issue.message)) return issue.message;
       const field = (issue.keys[0] ?? '').slice(0, maxFieldShownLength);
-      return `There is no field ${JSON.stringify(field)}.${didYouMean(field, fields)}`;
+      const noun = subject === 'The querystring' ? 'query parameter' : 'field';
+      return `There is no ${noun} ${JSON.stringify(field)}.${didYouMean(field, fields)}`;
     }
     const path = issue.path.join('.');
     if (path === '' && issue.code === 'invalid_type') return `${subject} must be a JSON object.`;

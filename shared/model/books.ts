@@ -32,6 +32,7 @@ export class Books {
   readonly #withdrawals: WorkingSet<Withdrawal>;
   readonly #transfersById = new Map<string, Transfer>();
   readonly #transfers: Transfer[] = [];
+  readonly #stepsByTransfer = new Map<string, readonly Step[]>();
   readonly #steps: Step[] = [];
   readonly #entries: Entry[] = [];
   readonly #enqueued = new Map<NodeId, QueuedMessage[]>();
@@ -49,6 +50,7 @@ export class Books {
     this.#listings = new WorkingSet('The listing of', rows.listings, (listing) => listing.id);
     this.#withdrawals = new WorkingSet('Withdrawal', rows.withdrawals, withdrawalReference);
     for (const transfer of rows.transfers) this.#transfersById.set(transfer.id, transfer);
+    for (const step of rows.steps) this.#addStep(step);
   }
 
   get node(): NodeRecord {
@@ -146,12 +148,17 @@ export class Books {
     return transfer;
   }
 
-  stepsOf(transfer: string): Step[] {
-    return [...this.#rows.steps, ...this.#steps].filter((step) => step.transfer === transfer);
+  stepsOf(transfer: string): readonly Step[] {
+    return this.#stepsByTransfer.get(transfer) ?? [];
   }
 
   recordStep(step: Step): void {
+    this.#addStep(step);
     this.#steps.push(step);
+  }
+
+  #addStep(step: Step): void {
+    this.#stepsByTransfer.set(step.transfer, [...this.stepsOf(step.transfer), step]);
   }
 
   // Withdrawals

@@ -25,8 +25,25 @@ export function genesis(definition: NetworkDefinition, id: NodeId, nonce: string
   const peers = clearing ? [...peersOf(definition, id), id] : peersOf(definition, id);
   const keepsDirectory = clearing || findAtm(definition, id) !== undefined;
   return {
-    node: { identity: clearing ? nonce : null, nonce, entryCount: 0, transferCount: 0, silentBanks: [] },
-    links: peers.map((peer) => ({ peer, head: 0, receipt: 0, nq: 0, token: '', skipped: 0 })),
+    node: {
+      identity: clearing ? nonce : null,
+      nonce,
+      life: '',
+      entryCount: 0,
+      transferCount: 0,
+      silentBanks: [],
+      haltedBanks: [],
+    },
+    links: peers.map((peer) => ({
+      peer,
+      head: 0,
+      receipt: 0,
+      nq: 0,
+      token: '',
+      skipped: 0,
+      haltReason: null,
+      haltToken: null,
+    })),
     accounts: [...definition.accounts, ...internal].filter((account) => account.bank === id).map(newAccount),
     listings: keepsDirectory
       ? [

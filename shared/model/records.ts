@@ -4,16 +4,20 @@ import type { AccountId, NodeId } from './network.ts';
 
 // The rows of a node's database.
 
-/** The one row that every write transaction locks first. */
+/** The one row of the table that every write transaction locks first. */
 export interface NodeRecord {
   /** Made at random with the clearing bank's database. Null at another node until it has joined. */
   readonly identity: string | null;
   /** Made at random with this node's database. */
   readonly nonce: string;
+  /** Not stored, so no backup holds it. It changes whenever the database is put back, copied or its server restarted. */
+  readonly life: string;
   readonly entryCount: number;
   readonly transferCount: number;
   /** ATM only: banks that let a withdrawal time out and have not been heard from since. */
   readonly silentBanks: readonly NodeId[];
+  /** ATM only: banks whose link the clearing bank has said is halted. */
+  readonly haltedBanks: readonly NodeId[];
 }
 
 /** This node's end of the two queues that it shares with a peer. */
@@ -29,6 +33,10 @@ export interface Link {
   readonly token: string;
   /** Redelivered messages that NQ already covered. */
   readonly skipped: number;
+  /** Why both queues are stopped, or null. */
+  readonly haltReason: string | null;
+  /** The token of the transaction that stopped them. */
+  readonly haltToken: string | null;
 }
 
 export interface Account {
@@ -67,12 +75,6 @@ export interface Entry {
   readonly amount: Cents;
   /** The account's balance after this entry. */
   readonly balance: Cents;
-}
-
-/** An entry as PostgreSQL holds it. A statement follows these from the account's last entry back. */
-export interface ChainedEntry extends Entry {
-  /** The position of the account's entry before this one, or 0. */
-  readonly previous: number;
 }
 
 export type Route = 'local' | 'direct' | 'holding';

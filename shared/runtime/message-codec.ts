@@ -1,47 +1,58 @@
-import type { Message, QueuedMessage, TransferMessage } from '../model/messages.ts';
+import type { Message, QueuedMessage } from '../model/messages.ts';
 import type { Packet, Range } from '../model/packets.ts';
 
-// In the outbox and in a job, a message is one line of text. Nearly all are about a transfer, and read
-// `debit A1 A2 1000 txn_001`: kind, payer, payee, cents, and last the id, which alone may hold spaces.
-// That is half the size of JSON and several times as fast. The other messages are JSON.
+// In the outbox and in a job, a message is one line: these fields, with tabs between them. A field that it lacks is
+// empty, or left off at the end. The view `messages` in schema.sql reads the same lines.
+
+const isTrue = (text: string): boolean => text === 'true';
+
+const fields: [name: string, read: (text: string) => unknown][] = [
+  ['kind', String],
+  ['id', String],
+  ['from', String],
+  ['to', String],
+  ['amount', BigInt],
+  ['reason', String],
+  ['account', String],
+  ['bank', String],
+  ['atm', String],
+  ['overdraft', isTrue],
+  ['closed', isTrue],
+  ['node', String],
+  ['through', Number],
+];
 
 function encodeMessage(message: Message): string {
-  if ('from' in message && message.kind !== 'refused') {
-    return `${message.kind} ${message.from} ${message.to} ${message.amount} ${message.id}`;
+  let [line, tabs] = ['', ''];
+  for (const [name] of fields) {
+    const value = message[name as keyof Message];
+    if (value !== undefined) [line, tabs] = [line + tabs + value, ''];
+    tabs += '\t';
   }
-  return JSON.stringify('amount' in message ? { ...message, amount: message.amount.toString() } : message);
+  return line;
 }
 
-const transferLine = /^(\S+) (\S+) (\S+) (\S+) (.*)$/;
-
-function decodeMessage(line: string): Message {
-  if (line.startsWith('{')) {
-    const message = JSON.parse(line);
-    if ('amount' in message) message.amount = BigInt(message.amount);
-    return message;
+/** Undefined if the line is damaged. */
+function decodeMessage(line: string): Message | undefined {
+  const texts = line.split('\t');
+  const message: Record<string, unknown> = {};
+  try {
+    texts.forEach((text, index) => {
+      const [name, read] = fields[index] as (typeof fields)[number];
+      if (text !== '') message[name] = read(text);
+    });
+  } catch {
+    return undefined;
   }
-  const fields = transferLine.exec(line) as unknown as [
-    string,
-    TransferMessage['kind'],
-    string,
-    string,
-    string,
-    string,
-  ];
-  return { kind: fields[1], id: fields[5], from: fields[2], to: fields[3], amount: BigInt(fields[4]) };
+  return texts.length > 1 ? (message as unknown as Message) : undefined;
 }
-
-/** What a transaction has saved is usually sent next, as it is. */
-const encoded = new WeakMap<readonly QueuedMessage[], string>();
 
 export function encodeMessages(queued: readonly QueuedMessage[]): string {
-  const lines = encoded.get(queued) ?? queued.map(({ message }) => encodeMessage(message)).join('\n');
-  encoded.set(queued, lines);
-  return lines;
+  return queued.map(({ message }) => encodeMessage(message)).join('\n');
 }
 
 /** `start` and `end` pick lines, as in `slice`. */
-export function decodeMessages(lines: string, start?: number, end?: number): Message[] {
+export function decodeMessages(lines: string, start?: number, end?: number): (Message | undefined)[] {
   return lines.split('\n').slice(start, end).map(decodeMessage);
 }
 
@@ -69,10 +80,9 @@ export function decodePacket(data: JobData): Packet {
   if (data.type !== 'range') return data;
   const { runs, lines, ...header } = data;
   const tokens = runs.flatMap(({ token, count }) => new Array<string>(count).fill(token));
-  const messages = decodeMessages(lines, 0, tokens.length).map((message, index) => ({
-    seq: header.after.seq + 1 + index,
-    token: tokens[index] as string,
-    message,
-  }));
+  const messages = decodeMessages(lines, 0, tokens.length).map((message, index) => {
+    if (!message) throw new Error(`A job from ${header.from} holds a line that is no message`);
+    return { seq: header.after.seq + 1 + index, token: tokens[index] as string, message };
+  });
   return { ...header, messages };
 }

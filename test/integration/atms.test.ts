@@ -60,10 +60,7 @@ test('it changes mode by itself, both ways, and once it knows it asks the bank n
   await cut();
   await inMode('partition');
   await offline(account, 10, 'unasked');
-  const sent = await network.sql(
-    'hasty',
-    `SELECT message::json->>'kind' AS kind FROM messages WHERE message LIKE '%unasked%'`,
-  );
+  const sent = await network.sql('hasty', "SELECT kind FROM messages WHERE id LIKE '%unasked%'");
   expect(sent).toEqual([{ kind: 'paid' }]);
   await heal();
   await inMode('normal');

@@ -1,5 +1,5 @@
 import { afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { Auditor } from '../../services/console/audit/auditor.ts';
+import { Auditor } from '../../services/console/auditor.ts';
 import { NodeDatabases } from '../../services/console/databases.ts';
 import { defaultNetwork, type Network } from '../../shared/model/network.ts';
 import { expectSettledAndClean, networkForSuite, openAccount } from './support/networks.ts';
@@ -50,21 +50,12 @@ describe('damaged books', () => {
     await addToBalance(node, account, cents);
     await damage(
       node,
-      'postings',
-      `INSERT INTO postings (first_position, last_position, lines)
-       SELECT entry_count, entry_count, concat_ws(' ', account, kind, amount, accounts.balance, last_entry, reference)
+      'entries',
+      `INSERT INTO entries SELECT entry_count, amount, at, account, kind, reference, accounts.balance
        FROM entries, node, accounts
        WHERE reference = '${reference}' AND account = '${account}' AND accounts.id = account`,
     );
-    await moveLastEntry(node, account);
   }
-
-  const moveLastEntry = (node: string, account: string) =>
-    damage(
-      node,
-      'accounts',
-      `UPDATE accounts SET last_entry = (SELECT max(position) FROM entries WHERE account = id) WHERE id = '${account}'`,
-    );
 
   beforeAll(async () => {
     await network.withdraw({ id: 'w1', atm: 'ATM1', account: 'alice', amount: 20 });
@@ -98,28 +89,15 @@ describe('damaged books', () => {
   test('an entry copied beyond the count', async () => {
     await damage(
       'A',
-      'postings',
-      `INSERT INTO postings SELECT 1000, 1000, at, concat_ws(' ', account, kind, amount, balance, 0, reference)
-       FROM entries WHERE reference = 't1'`,
+      'entries',
+      "INSERT INTO entries SELECT 1000, amount, at, account, kind, reference, balance FROM entries WHERE reference = 't1'",
     );
     await expectViolations({ kind: 'gap', transfer: 't1', amount: '10.00' });
   });
 
-  test.each([
-    ['that cannot be read', "replace(lines, '-1000', 'ten')"],
-    ['with a line that its positions do not cover', "lines || chr(10) || 'A1 debit -1 8299 2 hidden'"],
-  ])('a posting %s', async (_name, lines) => {
-    await damage('A', 'postings', `UPDATE postings SET lines = ${lines} WHERE lines LIKE '% t1'`);
-    await expectViolations({ kind: 'gap' }, { kind: 'transfer', transfer: 't1' });
-  });
-
-  test('a chain that leaves an entry off its statement', async () => {
-    await damage('A', 'postings', "UPDATE postings SET lines = replace(lines, ' 1 t1', ' 0 t1')");
-    await damage('B', 'accounts', "UPDATE accounts SET last_entry = 1 WHERE id = 'A2'");
-    expect((await network.audit()).violations.map(({ message }) => message)).toEqual([
-      'Entry 2 at A (debit of -10.00 on A1, for transfer t1) follows no entry on its statement, not entry 1.',
-      'A2 at B names entry 1 as its last, but entry 2 is.',
-    ]);
+  test('a missing entry', async () => {
+    await damage('A', 'entries', "DELETE FROM entries WHERE reference = 't1'");
+    await expectViolations({ kind: 'gap' }, { kind: 'transfer', transfer: 't1' }, { kind: 'balance', account: 'A1' });
   });
 
   test('both legs lost, with every total in order', async () => {
@@ -127,10 +105,9 @@ describe('damaged books', () => {
       ['A', 'A1', 10_00],
       ['B', 'A2', -10_00],
     ] as const) {
-      await damage(node, 'postings', "DELETE FROM postings WHERE lines LIKE '% t1'");
+      await damage(node, 'entries', "DELETE FROM entries WHERE reference = 't1'");
       await damage(node, 'node', 'UPDATE node SET entry_count = entry_count - 1');
       await addToBalance(node, account, cents);
-      await moveLastEntry(node, account);
     }
     expect((await network.audit()).violations.map(({ message }) => message)).toEqual([
       'Transfer t1: A lacks the debit entry of -10.00 on A1.',

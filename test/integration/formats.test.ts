@@ -1,31 +1,26 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { ledger } from '../../shared/runtime/postgres/migrations/001-ledger.ts';
-import { postings } from '../../shared/runtime/postgres/migrations/002-postings.ts';
+import { migrations } from '../../shared/runtime/postgres/migrate.ts';
 import { prepareDatabase } from '../../shared/runtime/postgres/prepare.ts';
-import {
-  banksOnly,
-  embedded,
-  expectSettledAndClean,
-  finalStatus,
-  networkForTest,
-  onEveryNode,
-} from './support/networks.ts';
+import { embedded, expectSettledAndClean, finalStatus, networkForSuite, onEveryNode } from './support/networks.ts';
 
-const entriesSql = "SELECT * FROM entries WHERE reference <> 'in-flight' ORDER BY position";
+const network = networkForSuite();
+const wipe = 'DROP SCHEMA public CASCADE; CREATE SCHEMA public';
+const entriesSql = "SELECT * FROM entries WHERE reference NOT LIKE '%in-flight%' ORDER BY position";
+const prepare = (node: string) =>
+  prepareDatabase({ url: network.control.databaseUrls.get(node) ?? '', embedded }, network.definition, node);
 
 /**
  * Each file in formats/ holds every row that a release stored of a short history on the default network, and what
- * it answered about that history. One transfer was accepted while both its banks were down.
+ * it answered about that history. Whatever has "in-flight" in its key was still on its way.
  */
-async function stoppedNetworkOf(format: number) {
+async function stopAndStore(format: number) {
   const stored = JSON.parse(await readFile(new URL(`formats/${format}.json`, import.meta.url), 'utf8'));
-  const network = await networkForTest();
   await onEveryNode(network, 'stop');
   for (const [node, tables] of Object.entries<object>(stored.databases)) {
     await network.sql(
       node,
-      `DROP SCHEMA public CASCADE; CREATE SCHEMA public; ${[ledger, postings].slice(0, format).join('')};
+      `${wipe}; ${migrations.slice(0, format).join('')};
        CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now())`,
     );
     for (const [table, rows] of Object.entries(tables)) {
@@ -33,33 +28,54 @@ async function stoppedNetworkOf(format: number) {
       await network.sql(node, insert, [JSON.stringify(rows)]);
     }
   }
-  return { network, stored };
+  return stored;
 }
 
-test.each([1, 2])('data of format %i opens whole, and goes on from where it was', async (format) => {
-  const { network, stored } = await stoppedNetworkOf(format);
-  const allEntries = () => Promise.all(Object.keys(stored.databases).map((node) => network.sql(node, entriesSql)));
+const idsOf = async (query) => (await network.client.transfers(query)).transfers.map(({ id }) => id);
+
+test.each([
+  [1, { A1: '-62.50', A2: '112.50', alice: '930.00' }],
+  [2, { A1: '-62.50', A2: '112.50', alice: '930.00' }],
+  [3, { A1: '-249.50', A2: '94.50', alice: '907.00', bob: '708.00' }],
+])('data of format %i opens whole, and goes on from where it was', async (format, balances) => {
+  const stored = await stopAndStore(format);
+  const nodes = Object.keys(stored.databases);
+  const allEntries = () => Promise.all(nodes.map((node) => network.sql(node, entriesSql)));
   const before = await allEntries();
   expect(before.flat()).not.toHaveLength(0);
+  const inFlight = stored.databases.C.transfers.map(({ id }) => id).filter((id) => id.startsWith('in-flight'));
+  await prepare('C');
+  expect(await idsOf({ status: 'pending' })).toEqual(inFlight);
+
   await onEveryNode(network, 'start');
-  expect(await finalStatus(network, 'in-flight')).toBe('settled');
+  for (const id of inFlight) expect(await finalStatus(network, id)).toBe('settled');
   await expectSettledAndClean(network);
 
   for (const [account, entries] of Object.entries(stored.statements)) {
     const statement = (await network.client.statement(account)).entries;
-    expect(statement.filter(({ reference }) => reference !== 'in-flight')).toEqual(entries);
+    expect(statement.filter(({ reference }) => !reference.includes('in-flight'))).toMatchObject(entries);
   }
   for (const transfer of stored.transfers) expect(await network.client.getTransfer(transfer.id)).toEqual(transfer);
+  for (const status of ['refused', 'returned']) {
+    expect(await idsOf({ status })).toEqual(stored.transfers.filter((it) => it.status === status).map(({ id }) => id));
+  }
+  for (const [id, steps] of Object.entries(stored.timelines ?? {})) {
+    const told = (all) => all.map(({ description, ...step }) => JSON.stringify(step)).sort();
+    expect(told((await network.client.timeline(id)).steps), id).toEqual(told(steps));
+  }
+  for (const { id, atm, account, amount, status } of stored.withdrawals ?? []) {
+    expect(await network.withdraw({ id, atm, account, amount })).toMatchObject({ status, replayed: true });
+  }
 
   expect(await allEntries()).toEqual(before);
   expect(await network.transfer({ id: 'local', from: 'alice', to: 'bob', amount: 200 })).toMatchObject({
     replayed: true,
   });
-  expect(await network.balances('A1', 'A2', 'alice')).toEqual({ A1: '-62.50', A2: '112.50', alice: '930.00' });
+  expect(await network.balances(...Object.keys(balances))).toEqual(balances);
 });
 
 test("an upgrade keeps a gap in the entries, a clock that stepped back, and a user's view", async () => {
-  const { network } = await stoppedNetworkOf(2);
+  await stopAndStore(2);
   await network.sql(
     'C',
     `DELETE FROM postings WHERE account = 'bob' AND first_position = 12;
@@ -74,12 +90,33 @@ test("an upgrade keeps a gap in the entries, a clock that stepped back, and a us
   expect(violations.map(({ message }) => message)).toContain('Among the entries at C, number 12 is missing.');
 });
 
+test('schema.sql shows exactly what the migrations make', async () => {
+  const catalogue = `
+    WITH own AS (SELECT * FROM pg_class WHERE relnamespace = 'public'::regnamespace)
+    SELECT concat_ws(' ', relname, relkind, reloptions, pg_get_indexdef(oid), pg_get_viewdef(oid)) AS line FROM own
+    UNION ALL
+    SELECT concat_ws(' ', relname, row_number() OVER (PARTITION BY relname ORDER BY attnum), attname, atttypid::regtype,
+                     attcollation, attnotnull, attstorage, pg_get_expr(adbin, adrelid))
+    FROM own JOIN pg_attribute ON attrelid = own.oid LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
+    WHERE attnum > 0 AND NOT attisdropped
+    UNION ALL SELECT pg_get_constraintdef(pg_constraint.oid) || ' ' || relname FROM pg_constraint JOIN own ON conrelid = own.oid
+    UNION ALL SELECT tgname FROM pg_trigger JOIN own ON tgrelid = own.oid
+    UNION ALL SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace
+    ORDER BY 1`;
+  await onEveryNode(network, 'stop');
+  await network.sql('A', wipe);
+  await prepare('A');
+  const migrated = await network.sql('A', catalogue);
+  expect(migrated.length).toBeGreaterThan(100);
+  const schema = await readFile(new URL('../../shared/runtime/postgres/schema.sql', import.meta.url), 'utf8');
+  await network.sql('A', `${wipe}; ${schema}`);
+  expect(await network.sql('A', catalogue)).toEqual(migrated);
+});
+
 test('data of a newer format is refused, and left as it is', async () => {
-  const network = await networkForTest(banksOnly);
-  await network.sql('A', 'INSERT INTO migrations (version) VALUES (99)');
-  const options = { url: network.control.databaseUrls.get('A') ?? '', embedded };
-  await expect(prepareDatabase(options, network.definition, 'A')).rejects.toThrow(/format 99.*Upgrade queuebank/);
-  expect(await network.sql('A', 'SELECT version FROM migrations ORDER BY 1')).toMatchObject(
-    [1, 2, 3, 99].map((version) => ({ version })),
+  await network.sql('B', 'INSERT INTO migrations (version) VALUES (99)');
+  await expect(prepare('B')).rejects.toThrow(/format 99.*Upgrade queuebank/);
+  expect(await network.sql('B', 'SELECT version FROM migrations ORDER BY 1')).toMatchObject(
+    [1, 2, 3, 4, 99].map((version) => ({ version })),
   );
 });

@@ -26,15 +26,7 @@ beforeAll(async () => {
   expect(expected).toMatchObject(keys.map((reference, index) => ({ reference, balance: `${501 + index}.00` })));
 });
 
-test.each([
-  ['no entry', 'false'],
-  ['every entry', 'true'],
-  ['a few entries', 'position % 46 = 0'],
-])('with a bookmark at %s, pages of any size, either way, give each entry once', async (_, chosen) => {
-  await network.sql(
-    'C',
-    `DELETE FROM bookmarks; INSERT INTO bookmarks SELECT position, account FROM entries WHERE ${chosen}`,
-  );
+test('pages of any size, either way, give each entry once', async () => {
   for (const order of ['oldest', 'newest'] as const) {
     for (const limit of [1, 7, 32, 1000]) {
       const entries: unknown[] = [];
@@ -54,34 +46,5 @@ test("a page may start after any position, another account's too", async () => {
     const [earlier, later] = [(at) => at.position < after, (at) => at.position > after];
     expect(await page('oldest'), `after ${after}`).toMatchObject(expected.filter(later).slice(0, 5));
     expect(await page('newest'), `before ${after}`).toMatchObject(expected.filter(earlier).reverse().slice(0, 5));
-  }
-});
-
-test('a busy account gets bookmarks, so that no page has far to walk', async () => {
-  const [from, to] = [await openAccount(network, 'C'), await openAccount(network, 'C')];
-  await network.client.batch(
-    Array.from({ length: 3_200 }, (_, index) => ({ id: `busy${index}`, from, to, amount: 1 })),
-  );
-  // 100 are expected. Chance gives fewer than 30, or more than 200, less than once in 10^15 runs.
-  const { length } = await network.sql('C', 'SELECT FROM bookmarks WHERE account = $1', [to]);
-  expect(length).toBeGreaterThan(29);
-  expect(length).toBeLessThan(201);
-});
-
-test.each([
-  ['is missing', 'DELETE FROM postings'],
-  ['names itself as the one before', "UPDATE postings SET lines = replace(lines, ' 0 ', ' ' || last_position || ' ')"],
-  ["is another account's", "UPDATE postings SET lines = replace(lines, 'A-', 'B-')"],
-  ['cannot be read', "UPDATE postings SET lines = replace(lines, '-100', 'one')"],
-  ['has no number for the one before', "UPDATE postings SET lines = replace(lines, ' 0 ', ' none ')"],
-])('a statement with an entry that %s says so', async (_, damage) => {
-  const from = await openAccount(network, 'A');
-  for (const id of [`first of ${from}`, `second of ${from}`]) {
-    await network.transfer({ id, from, to: 'A2', amount: 1 });
-    await network.settled();
-  }
-  await network.sql('A', `${damage} WHERE lines LIKE '% first of ${from}'`);
-  for (const order of ['oldest', 'newest'] as const) {
-    await expect(network.client.statement(from, { order })).rejects.toThrow(/Entry \d+ of A-\d+ is missing or damaged/);
   }
 });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { AccountListView } from '../../../shared/api/account-list.ts';
+import type { AccountListView } from '../../../shared/api/accounts.ts';
 import { quote } from '../../../shared/api/suggest.ts';
 import { readTypedAmount } from '../../../shared/input/typed-amount.ts';
 import { limits } from '../../../shared/model/limits.ts';

@@ -2,14 +2,8 @@ import type { OutboxPage, PicturedMessage } from '../../../shared/api/live.ts';
 import type { Message } from '../../../shared/model/messages.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import type { Queue } from '../../../shared/model/network.ts';
-import { decodeMessages } from '../../../shared/runtime/message-codec.ts';
+import { readOutbox } from '../../../shared/runtime/postgres/load.ts';
 import type { NodeDatabases } from '../databases.ts';
-
-interface OutboxRow {
-  readonly firstSeq: number;
-  readonly at: Date;
-  readonly messages: string;
-}
 
 /** Messages `first` to `last` of a queue, as far as they exist. */
 export async function readMessages(
@@ -18,22 +12,14 @@ export async function readMessages(
   first: number,
   last: number,
 ): Promise<OutboxPage['messages']> {
-  const rows = await databases.query<OutboxRow>(
-    from,
-    `SELECT first_seq::float8 AS "firstSeq", at, messages FROM outbox
-     WHERE peer = $1 AND last_seq >= $2
-       AND last_seq <= coalesce((SELECT min(last_seq) FROM outbox WHERE peer = $1 AND last_seq >= $3), $3)
-     ORDER BY last_seq`,
-    [to, first, last],
-  );
-  return rows.flatMap(({ firstSeq, at, messages }) => {
-    const start = Math.max(first, firstSeq);
-    return decodeMessages(messages, start - firstSeq, last + 1 - firstSeq).map((message, index) => ({
-      ...pictureMessage(start + index, message),
+  const rows = await databases.read(from, ({ query }) => readOutbox(query, to, first - 1, last));
+  return rows.flatMap(({ at, messages }) =>
+    messages.map(({ seq, message }) => ({
+      ...pictureMessage(seq, message),
       at: at.toISOString(),
       key: 'id' in message ? message.id : null,
-    }));
-  });
+    })),
+  );
 }
 
 function pictureMessage(seq: number, message: Message): PicturedMessage {

@@ -2,29 +2,13 @@ import type { PicturedAccount } from '../../../shared/api/live.ts';
 import { approvedAccount, cashAccount, incomeAccount } from '../../../shared/model/internal-accounts.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import type { AccountId, NetworkDefinition, NodeId } from '../../../shared/model/network.ts';
-import type { Link } from '../../../shared/model/records.ts';
+import { type NodeFigures, readFigures } from '../../../shared/runtime/postgres/overview.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import { LastKnown } from '../state/last-known.ts';
 
 const maxListedAccounts = 24;
 
-export interface Figures {
-  readonly transferCount: number;
-  readonly links: readonly Pick<Link, 'peer' | 'head' | 'nq' | 'skipped'>[];
-  readonly accounts: readonly PicturedAccount[];
-  readonly moreAccounts: boolean;
-}
-
-// One statement sees one instant, so a balance and the NQ that goes with it always change together on the page.
-const figures = `
-  SELECT transfer_count::float8 AS "transferCount",
-         (SELECT json_agg(link) FROM (SELECT peer, head, nq, skipped FROM links) link) AS links,
-         (SELECT json_agg(account ORDER BY id) FROM (
-            (SELECT id, balance::text, overdraft, closed FROM accounts WHERE id = ANY($1))
-            UNION (SELECT id, balance::text, overdraft, closed FROM accounts ORDER BY id LIMIT $2)
-          ) account) AS accounts,
-         EXISTS (SELECT FROM accounts OFFSET $2) AS "moreAccounts"
-  FROM node`;
+export type Figures = NodeFigures<PicturedAccount>;
 
 /** What the picture shows of one node's database. */
 export class NodeBooks {
@@ -58,13 +42,15 @@ export class NodeBooks {
 
   async #read(alsoAccounts: readonly AccountId[]): Promise<Figures | undefined> {
     const wanted = [...this.#firstInFile, ...alsoAccounts, ...this.#purposes.keys()];
-    const [row] = await this.#databases.query<Figures>(this.#id, figures, [wanted, maxListedAccounts]);
+    const row = await this.#databases.read(this.#id, ({ query }) => readFigures(query, wanted, maxListedAccounts));
     if (!row) return undefined;
     const rank = ({ id }: PicturedAccount): number => (wanted.includes(id) ? wanted.indexOf(id) : wanted.length);
-    const accounts = row.accounts.map((account) => ({
-      ...account,
-      balance: formatCents(BigInt(account.balance)),
-      purpose: this.#purposes.get(account.id) ?? null,
+    const accounts = row.accounts.map(({ id, balance, overdraft, closed }) => ({
+      id,
+      balance: formatCents(balance),
+      overdraft,
+      closed,
+      purpose: this.#purposes.get(id) ?? null,
     }));
     return { ...row, accounts: accounts.sort((one, other) => rank(one) - rank(other)) };
   }

@@ -2,8 +2,8 @@ import type { QueueState } from '../../../shared/api/state.ts';
 import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
 import type { Pace } from '../../../shared/model/pace.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import { readLinks } from '../../../shared/runtime/postgres/overview.ts';
 import type { ConsoleContext } from '../context.ts';
-import { readLinks } from '../state/links.ts';
 
 /** Each queue's age is read at its own moment. A debit and its credit still go in the order of their queues. */
 const sameAgeWithinMs = 250;
@@ -30,7 +30,9 @@ export class PaceControl {
     if (this.pace !== 'step') throw new Refusal('Single steps need the pace "step".');
     const { nodes, queues } = await state.read();
 
-    const toItself = (await readLinks(databases, clearing)).find(({ peer }) => peer === clearing);
+    const toItself = (await databases.read(clearing, ({ query }) => readLinks(query))).find(
+      ({ peer }) => peer === clearing,
+    );
     const running = (id: NodeId): boolean => nodes.some((node) => node.id === id && node.up);
     if (queueName === undefined && running(clearing) && toItself && toItself.head > toItself.nq) {
       return control.steer(clearing, { type: 'let-through', peer: clearing });

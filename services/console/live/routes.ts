@@ -8,8 +8,8 @@ import type { Fault } from '../../../shared/model/faults.ts';
 import { type Queue, queuesOf } from '../../../shared/model/network.ts';
 import { paces } from '../../../shared/model/pace.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import { readLinks } from '../../../shared/runtime/postgres/overview.ts';
 import type { ConsoleContext } from '../context.ts';
-import { readLinks } from '../state/links.ts';
 import type { Live } from './live.ts';
 import { readMessages } from './messages.ts';
 import { readRecentTransfers } from './recent-transfers.ts';
@@ -67,7 +67,10 @@ export function addLiveRoutes(server: Server, context: ConsoleContext, live: Liv
   server.get('/v1/live/outbox', { schema: { querystring: outboxQuery } }, async ({ query }): Promise<OutboxPage> => {
     const queue = queueNamed(query.queue);
     const last =
-      query.through ?? (await readLinks(databases, queue.from)).find(({ peer }) => peer === queue.to)?.head ?? 0;
+      query.through ??
+      (await databases.read(queue.from, (database) => readLinks(database.query))).find(({ peer }) => peer === queue.to)
+        ?.head ??
+      0;
     return { messages: (await readMessages(databases, queue, last - outboxPageMessages + 1, last)).toReversed() };
   });
 

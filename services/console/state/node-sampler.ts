@@ -1,9 +1,9 @@
 import type { NodeReport } from '../../../shared/api/node-report.ts';
 import type { NodeProcess } from '../../../shared/runtime/network-control.ts';
+import { type LinkRow, readLinks } from '../../../shared/runtime/postgres/overview.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import type { NodeConnections } from '../node-connections.ts';
 import { LastKnown } from './last-known.ts';
-import { type LinkRow, readLinks } from './links.ts';
 
 export interface NodeSample {
   readonly process: NodeProcess;
@@ -28,7 +28,9 @@ export class NodeSampler {
 
   async sample(process: NodeProcess): Promise<NodeSample> {
     const [databaseUp] = await Promise.all([
-      this.#links.refresh(() => readLinks(this.#databases, process.id).catch(blankIfUnreachable)),
+      this.#links.refresh(() =>
+        this.#databases.read(process.id, ({ query }) => readLinks(query)).catch(blankIfUnreachable),
+      ),
       process.up && this.#report.refresh(() => this.#nodes.report(process)),
     ]);
     const report = this.#report.value?.pid === process.pid ? this.#report.value : undefined;

@@ -1,10 +1,10 @@
 import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
 import { findAtm, type NodeId, nodesOf, type Queue, queuesOf } from '../../../shared/model/network.ts';
 import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
+import { type LinkRow, readAgeMs, readLinks } from '../../../shared/runtime/postgres/overview.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import type { NodeConnections } from '../node-connections.ts';
 import { acceptsConnections } from './broker-probe.ts';
-import { type LinkRow, readAgeMs, readLinks } from './links.ts';
 import { type NodeSample, NodeSampler } from './node-sampler.ts';
 
 /** Counts come from the databases, so they are right while nodes are down. */
@@ -77,7 +77,9 @@ export class StateReader {
     const backlog = Math.max(head - nq, 0);
     const ageMs =
       backlog > 0 && from.databaseUp
-        ? await readAgeMs(this.#databases, queue.from, queue.to, nq + 1).catch(blankIfUnreachable)
+        ? await this.#databases
+            .read(queue.from, ({ query }) => readAgeMs(query, queue.to, nq + 1))
+            .catch(blankIfUnreachable)
         : 0;
     const backlogAgeMs = Math.max(Math.round(ageMs ?? 0), 0);
 
@@ -108,7 +110,9 @@ export class StateReader {
     const link = linkTo(from, to) ?? { head: nq, receipt: 0 };
     if (link.head >= nq) return link;
     if (!from.databaseUp) return { ...link, head: nq };
-    const links = await readLinks(this.#databases, from.process.id).catch(blankIfUnreachable);
+    const links = await this.#databases
+      .read(from.process.id, ({ query }) => readLinks(query))
+      .catch(blankIfUnreachable);
     return links?.find(({ peer }) => peer === to.process.id) ?? link;
   }
 

@@ -60,7 +60,7 @@ export async function findReply(
     'SELECT first_seq::float8 AS "firstSeq", messages FROM outbox WHERE peer = $1 AND last_seq = $2',
     [clearing, head],
   );
-  const messages = row ? decodeMessages(row.messages) : [];
+  const messages = row ? (decodeMessages(row.messages) as Message[]) : [];
   const index = messages.findIndex((message) => 'id' in message && message.id === id && kinds.includes(message.kind));
   const message = messages[index];
   return row && message && { seq: row.firstSeq + index, message };

@@ -11,7 +11,7 @@ import { Tracer } from './tracer.ts';
 /** The status is read first, so a transfer that is final has all its steps. */
 export async function readTimeline(network: Network, databases: NodeDatabases, id: string): Promise<TimelineView> {
   const needs = { transfers: [id], steps: [id] };
-  const { rows } = await databases.read(network.clearing, (database) => load(database.query, needs));
+  const rows = await databases.read(network.clearing, (database) => load(database.query, needs));
   const books = new Books({ network, id: network.clearing }, rows);
   const transfer = books.findTransfer(id);
   if (!transfer) throw new ProblemError(404, 'unknown-transfer', `There is no transfer ${id}.`);

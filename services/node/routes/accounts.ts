@@ -4,13 +4,8 @@ import type { Server } from '../../../shared/http/server.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import type { AccountId } from '../../../shared/model/network.ts';
 import type { Account } from '../../../shared/model/records.ts';
-import { BrokenChain, loadEntries } from '../../../shared/runtime/postgres/statement.ts';
+import { readStatement } from '../../../shared/runtime/postgres/accounts.ts';
 import type { RunningNode } from '../running-node.ts';
-
-function rethrowDamage(error: unknown): never {
-  if (!(error instanceof BrokenChain)) throw error;
-  throw new ProblemError(500, 'damaged-books', `${error.message} Run an audit.`);
-}
 
 export function addAccountRoutes(server: Server, node: RunningNode): void {
   async function readAccount(id: AccountId): Promise<Account> {
@@ -32,14 +27,14 @@ export function addAccountRoutes(server: Server, node: RunningNode): void {
     async handler({ params, query }) {
       const { id, opening } = await readAccount(params.id);
       // One more than the page shows whether another follows.
-      const loaded = await loadEntries(node.database.query, id, { ...query, limit: query.limit + 1 }).catch(
-        rethrowDamage,
-      );
-      const entries = loaded.slice(0, query.limit).map((entry) => ({
-        ...entry,
-        at: entry.at.toISOString(),
-        amount: formatCents(entry.amount),
-        balance: formatCents(entry.balance),
+      const loaded = await readStatement(node.database.query, id, { ...query, limit: query.limit + 1 });
+      const entries = loaded.slice(0, query.limit).map(({ position, at, kind, reference, amount, balance }) => ({
+        position,
+        at: at.toISOString(),
+        kind,
+        reference,
+        amount: formatCents(amount),
+        balance: formatCents(balance),
       }));
       const next = loaded.length > query.limit ? (entries.at(-1)?.position ?? null) : null;
       return { account: id, opening: formatCents(opening), entries, next };

@@ -1,7 +1,7 @@
 import { didYouMean } from '../../../shared/api/suggest.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Outcome, Recorded, Rejection } from '../../../shared/model/requests.ts';
-import { similarAccounts } from '../../../shared/runtime/postgres/similar-accounts.ts';
+import { similarAccounts } from '../../../shared/runtime/postgres/accounts.ts';
 import type { RunningNode } from '../running-node.ts';
 
 export function statusOf({ rejected }: Rejection): number {

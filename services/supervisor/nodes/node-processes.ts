@@ -7,8 +7,6 @@ export const nodeFlags = [
   '--max-semi-space-size=32',
   // Left to itself, V8 lets garbage reach several times what is in use.
   '--heap-growing-percent=150',
-  // V8 gives memory back after 8 s of quiet, and the next transfers are slower for it. A pause is not the end of use.
-  '--gc-memory-reducer-start-delay-ms=600000',
 ];
 
 /** A process of the node program that has not been told yet which node it is. */

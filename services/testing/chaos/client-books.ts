@@ -1,4 +1,4 @@
-import type { AccountListView } from '../../../shared/api/account-list.ts';
+import type { AccountListView } from '../../../shared/api/accounts.ts';
 import { cashAccount, incomeAccount, internalAccounts } from '../../../shared/model/internal-accounts.ts';
 import type { Payment } from '../../../shared/model/messages.ts';
 import { type Cents, formatCents } from '../../../shared/model/money.ts';

@@ -1,4 +1,4 @@
-import type { AccountListView } from '../../../shared/api/account-list.ts';
+import type { AccountListView } from '../../../shared/api/accounts.ts';
 import type { AuditView } from '../../../shared/api/audit.ts';
 import type { Client } from '../../../shared/client/client.ts';
 import { limits } from '../../../shared/model/limits.ts';

@@ -13,28 +13,24 @@ export interface DatabaseOptions {
   readonly settings?: Readonly<Record<string, string>>;
 }
 
-/** A statement that is run often enough to be worth preparing. */
-export interface Statement {
+/** SQL that is run often enough to be worth preparing. */
+export interface NamedSql {
   readonly name: string;
   readonly text: string;
 }
 
-/** A statement that may take longer than the others. */
-interface LongStatement {
+/** SQL that may take longer than the rest. */
+interface SlowSql {
   readonly text: string;
   readonly timeoutMs: number;
 }
 
-type Sql = string | Statement | LongStatement;
+type Sql = string | NamedSql | SlowSql;
 
 /** Statements sent without waiting for each other share one round trip, and run in order. */
 export type Query = <Row = Record<string, unknown>>(sql: Sql, values?: unknown[]) => Promise<Row[]>;
 
-/**
- * `writeAndCommit` sends COMMIT behind its statement, which saves a round trip. That must be the transaction's
- * only write: the driver leaves out a statement that it cannot serialise, and would go on to commit the others.
- */
-type Work<Result> = (query: Query, writeAndCommit: Query) => Promise<Result>;
+type Work<Result> = (query: Query) => Promise<Result>;
 
 const safeSettings = {
   synchronous_commit: 'on',
@@ -76,13 +72,13 @@ export class Database {
 
   readonly query: Query = (sql, values) => this.session((query) => query(sql, values));
 
-  /** Lends one connection, outside any transaction. */
-  session<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+  /** Lends one connection. If `work` throws, any transaction that it began is rolled back. */
+  session<Result>(work: Work<Result>): Promise<Result> {
     return this.#borrow((client) => work(this.#queryOn(client)));
   }
 
   /** Everything that `work` reads is from one instant. */
-  snapshot<Result>(work: (query: Query) => Promise<Result>): Promise<Result> {
+  snapshot<Result>(work: Work<Result>): Promise<Result> {
     return this.#within('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', work);
   }
 
@@ -98,12 +94,9 @@ export class Database {
   #within<Result>(begin: string, work: Work<Result>): Promise<Result> {
     return this.#borrow(async (client) => {
       const query = this.#queryOn(client);
-      let committing: Promise<pg.QueryResult> | undefined;
-      const commit = (): Promise<pg.QueryResult> => (committing ??= client.query('COMMIT').catch(rethrowOutage));
-      const writeAndCommit: Query = async <Row>(sql: Sql, values?: unknown[]) =>
-        (await Promise.all([query<Row>(sql, values), commit()]))[0];
-      const [, result] = await Promise.all([query(begin), work(query, writeAndCommit)]);
-      if ((await commit()).command !== 'COMMIT') throw new Error('The transaction was rolled back');
+      const [, result] = await Promise.all([query(begin), work(query)]);
+      const { command } = await client.query('COMMIT').catch(rethrowOutage);
+      if (command !== 'COMMIT') throw new Error('The transaction was rolled back');
       return result;
     });
   }

@@ -1,103 +1,145 @@
-import { type QueuedMessage, queueStart } from '../../model/messages.ts';
+import { type Message, type QueuedMessage, queueStart } from '../../model/messages.ts';
+import type { Cents } from '../../model/money.ts';
+import type { NodeId } from '../../model/network.ts';
+import type { Account, Entry, Listing, Transfer, Withdrawal } from '../../model/records.ts';
 import type { Needs, OutboxQuery, OutboxSlice, Rows } from '../../model/store.ts';
 import { decodeMessages } from '../message-codec.ts';
-import { arrayLiteral } from './array-literal.ts';
-import { combiner, type Part } from './combiner.ts';
-import type { Query } from './database.ts';
-import {
-  accountRows,
-  linkRows,
-  listingRows,
-  nodeRow,
-  type StoredAccount,
-  stepRows,
-  transferRows,
-  withdrawalRows,
-} from './row-readers.ts';
-import { selection } from './selection.ts';
+import type { NamedSql, Query } from './database.ts';
+import { arrayLiteral } from './save.ts';
+
+// One statement, so all the rows are of one instant. Amounts travel as text, since a JSON number would round them.
+const loadRows: NamedSql = {
+  name: 'load',
+  text: `
+    SELECT
+      (SELECT to_json(found) FROM (
+        SELECT identity, nonce, entry_count AS "entryCount", transfer_count AS "transferCount",
+               silent_banks AS "silentBanks", halted_banks AS "haltedBanks",
+               concat_ws('-', extract(epoch FROM pg_postmaster_start_time()),
+                         (SELECT oid FROM pg_database WHERE datname = current_database()),
+                         (SELECT xmin FROM migrations WHERE version = 1)) AS life
+        FROM node) found) AS node,
+      (SELECT json_agg(found) FROM (
+        SELECT peer, head, receipt, nq, token, skipped, halt_reason AS "haltReason", halt_token AS "haltToken"
+        FROM links) found) AS links,
+      (SELECT json_agg(found) FROM (
+        SELECT id, opening::text, round(balance)::text AS balance, overdraft, closed
+        FROM accounts WHERE id = ANY ($1)) found) AS accounts,
+      (SELECT json_agg(found) FROM (
+        SELECT id, bank, overdraft, closed, internal, opening::text, paid_offline::text AS "paidOffline"
+        FROM directory WHERE id = ANY ($2)) found) AS listings,
+      (SELECT json_agg(found) FROM (
+        SELECT id, payer AS "from", payee AS "to", amount::text, memo, route, payer_bank AS "payerBank",
+               payee_bank AS "payeeBank", refusal, debit_seq AS "debitSeq", credit_seq AS "creditSeq", position
+        FROM transfers WHERE id = ANY ($3)) found) AS transfers,
+      (SELECT json_agg(found) FROM (
+        SELECT transfer, kind, seq, reason FROM steps WHERE transfer = ANY ($4)) found) AS steps,
+      (SELECT json_agg(found) FROM (
+        SELECT id, atm, bank, account, amount::text, status, mode, reason FROM withdrawals
+        WHERE reference = ANY ($5::text[] || ARRAY(SELECT reference FROM withdrawals WHERE $6 AND status = 'asking'))
+      ) found) AS withdrawals,
+      -- The rows that hold messages $8 to $9. Of message $8, only the token is wanted.
+      (SELECT json_agg(found) FROM (
+        SELECT first_seq AS "firstSeq", token, at, CASE WHEN least(last_seq, $9) > $8 THEN messages END AS messages
+        FROM outbox WHERE peer = $7 AND last_seq >= $8
+          AND last_seq <= coalesce((SELECT min(last_seq) FROM outbox WHERE peer = $7 AND last_seq >= $9), $9)
+        ORDER BY last_seq) found) AS outbox`,
+};
+
+/** A record as SQL gives it. */
+export type Stored<Row> = { [Field in keyof Row]: Row[Field] extends Cents ? string : Row[Field] };
 
 interface OutboxRow {
   readonly firstSeq: number;
   readonly token: string;
-  readonly lines: string;
+  readonly at: string;
+  readonly messages: string | null;
 }
 
-/** The rows that hold messages $2 to $3. The first is wanted only for its token if it ends at $2. */
-const outboxRows = selection<OutboxRow>(
-  ['first_seq', 'token', 'CASE WHEN last_seq > $2::bigint AND $3::bigint > $2 THEN messages END'],
-  `outbox WHERE peer = $1 AND last_seq >= $2
-     AND last_seq <= coalesce((SELECT min(last_seq) FROM outbox WHERE peer = $1 AND last_seq >= $3), $3)`,
-  (cell) => ({ firstSeq: Number(cell(0)), token: cell(1), lines: cell(2) }),
-);
-
-const selections = {
-  node: nodeRow,
-  links: linkRows,
-  accounts: accountRows('id = ANY ($1)'),
-  listings: listingRows('id = ANY ($1)'),
-  transfers: transferRows('id = ANY ($1)'),
-  steps: stepRows('transfer = ANY ($1)'),
-  withdrawals: withdrawalRows('reference = ANY ($1)'),
-  asking: withdrawalRows("status = 'asking'"),
-  outbox: outboxRows,
-};
-
-type Name = keyof typeof selections;
-
-const byKey = ['accounts', 'listings', 'transfers', 'steps', 'withdrawals'] as const;
-
-const combine = combiner('load', (texts) => `SELECT ${texts.map((text, index) => `(${text}) AS "${index}"`).join()}`);
-
-export interface Loaded {
-  readonly rows: Rows;
-  /** The same accounts, with what it takes to save them. */
-  readonly storedAccounts: readonly StoredAccount[];
+interface Found {
+  readonly node: Rows['node'] | null;
+  readonly links: Rows['links'] | null;
+  readonly accounts: Stored<Account>[] | null;
+  readonly listings: Stored<Listing>[] | null;
+  readonly transfers: Stored<Transfer>[] | null;
+  readonly steps: Rows['steps'] | null;
+  readonly withdrawals: Stored<Withdrawal>[] | null;
+  readonly outbox: OutboxRow[] | null;
 }
 
-/** One statement, so all the rows are of one instant. */
-export async function load(query: Query, needs: Needs): Promise<Loaded> {
-  const parts = partsFor(needs);
-  const [values = {}] = await query<Record<number, string | null>>(...combine(parts));
-  const found = (name: Name): string | null => values[parts.findIndex((part) => part.name === name)] ?? null;
+async function find(query: Query, needs: Needs): Promise<Found> {
+  const { accounts = [], listings = [], transfers = [], steps = [], withdrawals = [], asking = false, outbox } = needs;
+  const keys = [accounts, listings, transfers, steps, withdrawals].map(arrayLiteral);
+  const slice = outbox ? [outbox.peer, outbox.after, outbox.after + outbox.limit] : [null, null, null];
+  const [found] = await query<Found>(loadRows, [...keys, asking, ...slice]);
+  return found as Found;
+}
 
-  const [node] = selections.node.parse(found('node'));
+export async function load(query: Query, needs: Needs): Promise<Rows> {
+  const { node, links, accounts, listings, transfers, steps, withdrawals, outbox } = await find(query, needs);
   if (!node) throw new Error('The database has not been prepared');
-  const storedAccounts = selections.accounts.parse(found('accounts'));
-  const rows = {
+  return {
     node,
-    links: selections.links.parse(found('links')),
-    accounts: storedAccounts.map(({ account }) => account),
-    listings: selections.listings.parse(found('listings')),
-    transfers: selections.transfers.parse(found('transfers')),
-    steps: selections.steps.parse(found('steps')),
-    withdrawals: [...selections.withdrawals.parse(found('withdrawals')), ...selections.asking.parse(found('asking'))],
-    outbox: needs.outbox ? sliceOf(selections.outbox.parse(found('outbox')), needs.outbox) : null,
+    links: links ?? [],
+    accounts: (accounts ?? []).map(accountOf),
+    listings: (listings ?? []).map(listingOf),
+    transfers: (transfers ?? []).map(withAmount),
+    steps: steps ?? [],
+    withdrawals: (withdrawals ?? []).map(withAmount),
+    outbox: needs.outbox ? sliceOf(outbox ?? [], needs.outbox) : null,
   };
-  return { rows, storedAccounts };
 }
 
-function partsFor(needs: Needs): Part[] {
-  const part = (name: Name, ...values: unknown[]): Part => ({ name, text: selections[name].text, values });
-  const parts = [part('node'), part('links')];
-  for (const name of byKey) {
-    const keys = needs[name];
-    if (keys?.length) parts.push(part(name, arrayLiteral(keys)));
-  }
-  const { asking, outbox } = needs;
-  if (asking) parts.push(part('asking'));
-  if (outbox) parts.push(part('outbox', outbox.peer, outbox.after, outbox.after + outbox.limit));
-  return parts;
+export function accountOf(row: Stored<Account>): Account {
+  return { ...row, opening: BigInt(row.opening), balance: BigInt(row.balance) };
 }
 
-function sliceOf(rows: OutboxRow[], { after, limit }: OutboxQuery): OutboxSlice {
-  rows.sort((one, other) => one.firstSeq - other.firstSeq);
+export function entryOf(row: Stored<Entry>): Entry {
+  return { ...row, amount: BigInt(row.amount), balance: BigInt(row.balance) };
+}
+
+function listingOf(row: Stored<Listing>): Listing {
+  return { ...row, opening: BigInt(row.opening), paidOffline: BigInt(row.paidOffline) };
+}
+
+export function withAmount<Row extends { amount: string }>(row: Row): Omit<Row, 'amount'> & { amount: Cents } {
+  return { ...row, amount: BigInt(row.amount) };
+}
+
+function sliceOf(rows: readonly OutboxRow[], { after, limit }: OutboxQuery): OutboxSlice {
+  const [first] = rows;
+  const atAfter = first && first.firstSeq <= after ? { seq: after, token: first.token } : null;
   const messages: QueuedMessage[] = [];
-  for (const { firstSeq, token, lines } of rows) {
-    if (lines === '') continue;
-    for (const message of decodeMessages(lines, Math.max(0, after + 1 - firstSeq), after + limit + 1 - firstSeq)) {
-      messages.push({ seq: after + 1 + messages.length, token, message });
+  for (const row of rows) {
+    for (const queued of messagesIn(row, after, after + limit)) {
+      // A range numbers its messages by their order, so it must end at a gap.
+      if (queued.seq === after + messages.length + 1) messages.push(queued);
     }
   }
-  const atAfter = rows[0] && rows[0].firstSeq <= after ? { seq: after, token: rows[0].token } : null;
   return { after: after === 0 ? queueStart : atAfter, messages };
+}
+
+/** Leaves out a line that cannot be read, so a sender stops before it and the audit reports its number as missing. */
+export function messagesIn(
+  { firstSeq, token, messages }: Omit<OutboxRow, 'at'>,
+  after = 0,
+  through = Number.POSITIVE_INFINITY,
+): QueuedMessage[] {
+  const start = Math.max(firstSeq, after + 1);
+  const decoded =
+    messages && start <= through ? decodeMessages(messages, start - firstSeq, through + 1 - firstSeq) : [];
+  return decoded
+    .map((message, index) => ({ seq: start + index, token, message }))
+    .filter((queued): queued is typeof queued & { message: Message } => queued.message !== undefined);
+}
+
+/** For those who look on: the messages above `after` up to `through` that the outbox holds, and when each was written. */
+export async function readOutbox(
+  query: Query,
+  peer: NodeId,
+  after: number,
+  through: number,
+): Promise<{ at: Date; messages: QueuedMessage[] }[]> {
+  const { outbox } = await find(query, { outbox: { peer, after, limit: through - after } });
+  return (outbox ?? []).map((row) => ({ at: new Date(row.at), messages: messagesIn(row, after, through) }));
 }

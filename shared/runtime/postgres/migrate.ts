@@ -3,9 +3,10 @@ import type { Query } from './database.ts';
 import { ledger } from './migrations/001-ledger.ts';
 import { postings } from './migrations/002-postings.ts';
 import { chainedEntries } from './migrations/003-chains.ts';
+import { entryRows } from './migrations/004-rows.ts';
 
 /** In order. A released migration is never edited: the next change is a new one. */
-const migrations = [ledger, postings, chainedEntries];
+export const migrations = [ledger, postings, chainedEntries, entryRows];
 
 /** A migration may rewrite the whole history. */
 const migrateWithinMs = 24 * 3_600_000;

@@ -1,41 +1,12 @@
-import type { NodeId } from '../../model/network.ts';
 import type { Changes, Needs, Rows } from '../../model/store.ts';
 import { Unavailable } from '../unavailable.ts';
-import type { Database, Query, Statement } from './database.ts';
-import { DirectoryMemory } from './directory-memory.ts';
-import { type Loaded, load } from './load.ts';
-import { OutboxTails } from './outbox-tails.ts';
-import { listingRows } from './row-readers.ts';
-import { save } from './save.ts';
-import { select } from './selection.ts';
+import { type Database, sqlStateOf } from './database.ts';
+import { load } from './load.ts';
+import { writesOf } from './save.ts';
 
-/**
- * For a store's connections. Every statement goes by key, and a plan made while a table was still
- * small would go on scanning it as it grows.
- */
-export const storeSettings = {
-  plan_cache_mode: 'force_generic_plan',
-  enable_seqscan: 'off',
-  enable_bitmapscan: 'off',
-  enable_hashjoin: 'off',
-  enable_mergejoin: 'off',
-};
-
-interface Lock {
-  readonly transaction: string;
-  readonly directoryWriter: string;
-}
-
-const lockNode: Statement = {
-  name: 'lock-node',
-  text: 'SELECT pg_current_xact_id()::text AS transaction, directory_writer AS "directoryWriter" FROM node FOR UPDATE',
-};
-
-const endOfPage = `
-  SELECT directory_writer AS writer,
-         (SELECT max(id) FROM (SELECT id FROM directory WHERE id > $1 ORDER BY id LIMIT 5000) page) AS last
-  FROM node`;
-const pageOfListings = listingRows('id > $1 AND id <= $2');
+// The lock makes a second or woken-up worker wait its turn. The snapshot is taken after it, so if somebody changes a
+// row between our load and our save, with psql say, the save fails and neither change is lost.
+const beginAndLock = 'BEGIN ISOLATION LEVEL REPEATABLE READ; LOCK node IN EXCLUSIVE MODE';
 
 /** Given a transaction's changes, what to do between its writes and its commit, if anything. */
 export type Interruption = (changes: Changes) => (() => Promise<unknown>) | undefined;
@@ -43,57 +14,43 @@ export type Interruption = (changes: Changes) => (() => Promise<unknown>) | unde
 /** SQL only locks, loads and saves. Every decision is a rule in `shared/protocol`. */
 export class PostgresStore {
   readonly #database: Database;
-  readonly #tails = new OutboxTails();
-  readonly #directory: DirectoryMemory;
 
-  constructor(database: Database, self: NodeId) {
+  constructor(database: Database) {
     this.#database = database;
-    this.#directory = new DirectoryMemory(self);
   }
 
-  async read(needs: Needs): Promise<Rows> {
-    const remembered = this.#tails.take(needs);
-    if (remembered) return remembered;
-    const { rows } = await load(this.#database.query, needs);
-    this.#tails.noteRead(needs, rows);
-    return rows;
+  read(needs: Needs): Promise<Rows> {
+    return load(this.#database.query, needs);
   }
 
-  /** Locking the node's row before loading makes a second or woken-up worker harmless. */
-  async transact(needs: Needs, decide: (rows: Rows) => Changes, interruption?: Interruption): Promise<Changes> {
-    const { lock, rows, changes } = await this.#database.transaction(async (query, writeAndCommit) => {
-      const { lock, rows, storedAccounts } = await this.#lockAndLoad(query, needs);
+  /** Balances, entries, replies and NQ are all among the changes, so they commit together or not at all. */
+  transact(needs: Needs, decide: (rows: Rows) => Changes, interruption?: Interruption): Promise<Changes> {
+    const committed = this.#database.session(async (query) => {
+      const [, rows] = await Promise.all([query(beginAndLock), load(query, needs)]);
       const changes = decide(rows);
       const interrupt = interruption?.(changes);
-      await save(interrupt ? query : writeAndCommit, changes, storedAccounts);
-      await interrupt?.();
-      return { lock, rows, changes };
+      const saves = writesOf(changes, rows.accounts).map((write) => query(...write));
+      if (interrupt) await Promise.all(saves).then(interrupt);
+      // COMMIT need not wait for the saves' answers: after a failed one it rolls back.
+      await Promise.all([...saves, query('COMMIT')]);
+      return changes;
     });
-    this.#tails.noteCommit(rows, changes);
-    this.#directory.noteCommit(lock.directoryWriter, lock.transaction, changes.listings);
-    return changes;
-  }
-
-  /** Fills the memory of the directory ahead of need. Transactions may run meanwhile. */
-  async rememberDirectory(): Promise<void> {
-    for (let after: string | null = ''; after !== null && !this.#directory.full; ) {
-      after = await this.#database.snapshot(async (query): Promise<string | null> => {
-        const [page] = await query<{ writer: string; last: string | null }>(endOfPage, [after]);
-        if (page?.last) this.#directory.noteRead(page.writer, await select(query, pageOfListings, [after, page.last]));
-        return page?.last ?? null;
-      });
-    }
-  }
-
-  async #lockAndLoad(query: Query, needs: Needs): Promise<Loaded & { lock: Lock }> {
-    const recalled = this.#directory.recall(needs);
-    // Two statements, because each sees only what was committed before it began.
-    const [[lock], loaded] = await Promise.all([query<Lock>(lockNode), load(query, recalled.rest)]);
-    if (!lock) throw new Unavailable('The database was restored while a transaction waited for it.');
-    const outdated = recalled.listings.length > 0 && recalled.writer !== lock.directoryWriter;
-    const { rows, storedAccounts } = outdated ? await load(query, needs) : loaded;
-    this.#directory.noteLoad(lock.directoryWriter, rows.listings);
-    const listings = outdated ? rows.listings : recalled.listings.concat(rows.listings);
-    return { lock, rows: { ...rows, listings }, storedAccounts };
+    return committed.catch(rethrowConflict);
   }
 }
+
+function rethrowConflict(error: unknown): never {
+  if (sqlStateOf(error) !== '40001') throw error;
+  throw new Unavailable('Somebody else changed a row that the transaction had loaded, so it wrote nothing.');
+}
+
+/** All of our SQL goes by an index, and a plan made while a table was small would go on scanning it as it grows. */
+export const byIndex = {
+  enable_seqscan: 'off',
+  enable_bitmapscan: 'off',
+  enable_hashjoin: 'off',
+  enable_mergejoin: 'off',
+};
+
+/** For a store's connections. */
+export const storeSettings = { ...byIndex, plan_cache_mode: 'force_generic_plan' };

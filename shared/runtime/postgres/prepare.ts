@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import pg from 'pg';
 import { genesis } from '../../model/genesis.ts';
 import type { AccountOpening, NetworkDefinition, NodeId } from '../../model/network.ts';
+import type { Changes } from '../../model/store.ts';
 import { Database, type DatabaseOptions, type Query, sqlStateOf } from './database.ts';
-import { inChunks } from './in-chunks.ts';
 import { migrate, storedFormat } from './migrate.ts';
-import { save } from './save.ts';
+import { inChunks, writesOf } from './save.ts';
 import { compareNetworkFile, recordNetworkFile } from './stored-network.ts';
 
 const noSuchDatabase = '3D000';
@@ -65,12 +65,11 @@ export async function checkStoredNetwork(
 
 async function seed(query: Query, definition: NetworkDefinition, id: NodeId): Promise<[]> {
   const { node, links, accounts, listings } = genesis(definition, id, randomUUID());
-  await save(query, { node, links });
-  // Pages that start half empty take many new balances between two sweeps: see migration 3.
-  await query('ALTER TABLE accounts SET (fillfactor = 50)');
-  for (const chunk of inChunks(accounts)) await save(query, { accounts: chunk });
-  await query('ALTER TABLE accounts SET (fillfactor = 90)');
-  for (const chunk of inChunks(listings)) await save(query, { listings: chunk });
+  const save = (rows: Partial<Changes>): Promise<unknown> =>
+    Promise.all(writesOf(rows).map((write) => query(...write)));
+  await save({ node, links });
+  for (const chunk of inChunks(accounts)) await save({ accounts: chunk });
+  for (const chunk of inChunks(listings)) await save({ listings: chunk });
   await recordNetworkFile(query, definition, id);
   return [];
 }

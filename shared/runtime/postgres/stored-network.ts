@@ -3,8 +3,8 @@ import { formatCents } from '../../model/money.ts';
 import type { AccountOpening, Network, NetworkDefinition, NodeId } from '../../model/network.ts';
 import { Refusal } from '../../model/refusal.ts';
 import type { Query } from './database.ts';
-import { inChunks } from './in-chunks.ts';
 import { load } from './load.ts';
+import { inChunks } from './save.ts';
 
 // A network file may gain accounts between starts. Any other change contradicts the ledgers.
 
@@ -77,7 +77,7 @@ async function compareAccounts(query: Query, accounts: readonly AccountOpening[]
 
   const added: AccountOpening[] = [];
   for (const chunk of inChunks(accounts)) {
-    const { listings } = (await load(query, { listings: chunk.map((account) => account.id) })).rows;
+    const { listings } = await load(query, { listings: chunk.map((account) => account.id) });
     const stored = new Map(listings.map((row) => [row.id, describeAccount({ ...row, balance: row.opening })]));
     for (const account of chunk) {
       const before = stored.get(account.id);

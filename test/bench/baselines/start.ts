@@ -26,7 +26,6 @@ export async function startBaseline({ postgresUrl, redisUrl }, system) {
   return {
     http,
     bankUrls: ['a', 'b'].map((bank) => ledgerUrl(postgresUrl, system, bank)),
-    legsSql: 'SELECT xmin AS writer, account, reference FROM entries',
     async settled(more = 0) {
       accepted += BigInt(more);
       // Counting rows would cost the baseline time. `check` counts them once the clock has stopped.

@@ -4,9 +4,9 @@ import { randomTransfers } from './workload.ts';
 
 const gapMs = 40;
 
-const commitTimes = (legs) => `
-  SELECT reference, extract(epoch FROM pg_xact_commit_timestamp(writer))::float8 * 1000 AS ms
-  FROM (${legs}) leg WHERE account = ANY ($1) AND reference = ANY ($2)`;
+const commitTimes = `
+  SELECT reference, extract(epoch FROM pg_xact_commit_timestamp(xmin))::float8 * 1000 AS ms
+  FROM entries WHERE account = ANY ($1) AND reference = ANY ($2)`;
 
 /** Sends transfers far enough apart that each travels alone. */
 export async function sendAlone(system, count) {
@@ -26,9 +26,7 @@ export async function idleLatenciesMs(system, count) {
   }
   await system.settled(count);
   const keys = [transfers.flatMap(({ from, to }) => [from, to]), [...sentMs.keys()]];
-  const legs = (
-    await Promise.all(system.bankUrls.map((url) => queryOnce(url, commitTimes(system.legsSql), keys)))
-  ).flat();
+  const legs = (await Promise.all(system.bankUrls.map((url) => queryOnce(url, commitTimes, keys)))).flat();
   return [...sentMs].map(
     ([id, ms]) => Math.max(...legs.filter((leg) => leg.reference === id).map((leg) => leg.ms)) - ms,
   );

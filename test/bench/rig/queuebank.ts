@@ -28,9 +28,6 @@ export async function startQueuebank(
     http,
     consoleUrl: front.url,
     bankUrls: ['A', 'B'].map((bank) => control.databaseUrls.get(bank)),
-    legsSql: `
-      SELECT xmin AS writer, split_part(line, ' ', 1) AS account, split_part(line, ' ', 6) AS reference
-      FROM postings, unnest(string_to_array(lines, chr(10))) AS line`,
     async settled(more = 0) {
       accepted += more;
       await until(async () => (await client.state()).idle);

@@ -1,12 +1,12 @@
-import type { AuditView, VerdictView } from '../../../shared/api/audit.ts';
-import { fullAudit } from '../../../shared/audit/full-audit.ts';
-import { LiveAudit } from '../../../shared/audit/live-audit.ts';
-import { carryOut, type Progress } from '../../../shared/audit/reading.ts';
-import type { Sources } from '../../../shared/audit/source.ts';
-import type { Network, NodeId } from '../../../shared/model/network.ts';
-import type { Database } from '../../../shared/runtime/postgres/database.ts';
-import { PostgresSource } from './postgres-source.ts';
-import { toAuditView, toVerdictView } from './views.ts';
+import type { AuditView, VerdictView } from '../../shared/api/audit.ts';
+import { type AuditReport, fullAudit, type Verdict } from '../../shared/audit/full-audit.ts';
+import { LiveAudit } from '../../shared/audit/live-audit.ts';
+import { carryOut, type Progress } from '../../shared/audit/reading.ts';
+import type { Sources } from '../../shared/audit/source.ts';
+import { formatCents } from '../../shared/model/money.ts';
+import type { Network, NodeId } from '../../shared/model/network.ts';
+import { PostgresAuditSource } from '../../shared/runtime/postgres/audit-source.ts';
+import type { Database } from '../../shared/runtime/postgres/database.ts';
 
 export interface Databases {
   read<Result>(node: NodeId, work: (database: Database) => Promise<Result>): Promise<Result>;
@@ -45,13 +45,8 @@ export class Auditor {
   #liveRunning = false;
 
   constructor(network: Network, databases: Databases) {
-    const sources = new Map<NodeId, PostgresSource>();
     this.#network = network;
-    this.#sources = (node) => {
-      const source = sources.get(node) ?? new PostgresSource((work) => databases.read(node, work));
-      sources.set(node, source);
-      return source;
-    };
+    this.#sources = (node) => new PostgresAuditSource((work) => databases.read(node, work));
     this.#live = new LiveAudit(network);
   }
 
@@ -103,4 +98,22 @@ export class Auditor {
       this.#liveRunning = false;
     }
   }
+}
+
+function toVerdictView({ ok, violations, truncated, balances, unprocessed, openingTotal }: Verdict): VerdictView {
+  return {
+    ok,
+    violations: violations.map(({ amount, ...rest }) =>
+      amount === undefined ? rest : { ...rest, amount: formatCents(amount) },
+    ),
+    truncated,
+    balances: formatCents(balances),
+    unprocessed: formatCents(unprocessed),
+    openingTotal: formatCents(openingTotal),
+  };
+}
+
+function toAuditView(report: AuditReport): AuditView {
+  const { inFlight, unfinishedTransfers, checked } = report;
+  return { ...toVerdictView(report), inFlight: formatCents(inFlight), unfinishedTransfers, checked };
 }
