@@ -1,6 +1,7 @@
 import type { Cashing, Message, Position, QueuedMessage } from './messages.ts';
 import type { Cents } from './money.ts';
 import type { AccountId, Network, NodeId } from './network.ts';
+import type { Node } from './node.ts';
 import {
   type Account,
   type Entry,
@@ -24,6 +25,7 @@ export class Books {
   readonly network: Network;
   readonly self: NodeId;
   readonly #token: string;
+  readonly #senders: Node['senders'] | undefined;
   readonly #rows: Rows;
   readonly #node: { -readonly [Field in keyof NodeRecord]: NodeRecord[Field] };
   readonly #links: WorkingSet<Link>;
@@ -39,10 +41,11 @@ export class Books {
   #nodeChanged = false;
 
   /** `token` marks the messages that this transaction enqueues. */
-  constructor({ network, id }: { network: Network; id: NodeId }, rows: Rows, token = '') {
+  constructor({ network, id, senders }: Pick<Node, 'network' | 'id'> & Partial<Node>, rows: Rows, token = '') {
     this.network = network;
     this.self = id;
     this.#token = token;
+    this.#senders = senders;
     this.#rows = rows;
     this.#node = { ...rows.node };
     this.#links = new WorkingSet('The link to', rows.links, (link) => link.peer);
@@ -57,7 +60,7 @@ export class Books {
     return this.#node;
   }
 
-  updateNode(fields: Partial<Pick<NodeRecord, 'identity' | 'silentBanks'>>): void {
+  updateNode(fields: Partial<Pick<NodeRecord, 'identity' | 'silentBanks' | 'haltedBanks'>>): void {
     Object.assign(this.#node, fields);
     this.#nodeChanged = true;
   }
@@ -84,6 +87,19 @@ export class Books {
 
   recordReceipt(peer: NodeId, through: number): void {
     this.#links.edit(peer).receipt = through;
+  }
+
+  halt(peer: NodeId, reason: string): void {
+    Object.assign(this.#links.edit(peer), { haltReason: reason, haltToken: this.#token });
+  }
+
+  resume(peer: NodeId): void {
+    Object.assign(this.#links.edit(peer), { haltReason: null, haltToken: null });
+  }
+
+  /** From the node's memory: it is in no table. */
+  peerLife(peer: NodeId): string | null {
+    return this.#senders?.get(peer)?.peerLife ?? null;
   }
 
   /** Appends to the outbox and returns the message's number. */

@@ -2,9 +2,12 @@ import { type Network, type NodeId, peersOf } from './network.ts';
 
 /** What a sender remembers about one queue. A crash loses it, and nothing is worse for that. */
 export interface Sender {
-  /** `probing` until the receiver has said where it is. `halted` lasts until the node restarts. */
-  state: 'probing' | 'streaming' | 'halted';
-  haltReason: string | null;
+  /** `probing` until the receiver has said where it is. */
+  state: 'probing' | 'streaming';
+  /** The life of the peer's database, as its latest packet gave it. */
+  peerLife: string | null;
+  /** The life of this node's database, at the latest probe. */
+  ownLife: string | null;
   /** The last number handed to the broker. Sent is not delivered. */
   sent: number;
   /** The last number of each range that no answer covers yet, rising. */
@@ -27,7 +30,8 @@ export interface Node {
 export function newNode(network: Network, id: NodeId): Node {
   const newSender = (): Sender => ({
     state: 'probing',
-    haltReason: null,
+    peerLife: null,
+    ownLife: null,
     sent: 0,
     inFlight: [],
     resentFrom: null,

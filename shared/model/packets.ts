@@ -11,6 +11,12 @@ interface Addressed {
 export interface LinkHeader extends Addressed {
   /** The network's identity. */
   readonly identity: string;
+  /** The present life of the database of `from`. */
+  readonly life: string;
+  /** The life of the database of `to`, as `from` last heard it. Null if it has heard nothing since it started. */
+  readonly toLife: string | null;
+  /** Only from the clearing bank to an ATM. */
+  readonly haltedBanks?: readonly NodeId[] | undefined;
   /** The NQ that `from` keeps for the queue from `to`. */
   readonly processed: Position;
 }
@@ -30,6 +36,22 @@ export interface Answer extends LinkHeader {
   readonly resend: boolean;
 }
 
+/** From the halted end of a link: "Does your outbox hold what I have processed?" */
+export interface Check extends LinkHeader {
+  readonly type: 'check';
+  readonly haltToken: string;
+}
+
+export interface Verdict extends LinkHeader {
+  readonly type: 'verdict';
+  /** How `from` has lost commits, or null if it has not. */
+  readonly lost: string | null;
+  /** That of the check, if this answers one. */
+  readonly haltToken: string | null;
+}
+
+export type LinkPacket = Range | Answer | Check | Verdict;
+
 export interface Hello extends Addressed {
   readonly type: 'hello';
   readonly nonce: string;
@@ -41,7 +63,7 @@ export interface Welcome extends Addressed {
   readonly identity: string;
 }
 
-export type Packet = Range | Answer | Hello | Welcome;
+export type Packet = LinkPacket | Hello | Welcome;
 
 export function carriesMessages(packet: Packet): packet is Range {
   return packet.type === 'range' && packet.messages.length > 0;

@@ -24,9 +24,10 @@ export type RejectionCode =
   | 'same-account'
   | 'route-not-allowed'
   | 'key-reused'
-  | 'account-exists';
+  | 'account-exists'
+  | 'link-halted';
 
-/** A request that makes no sense. It writes nothing and does not use up its key. */
+/** A request that makes no sense, or needs a halted link. It writes nothing and does not use up its key. */
 export interface Rejection {
   readonly rejected: RejectionCode;
   readonly detail: string;

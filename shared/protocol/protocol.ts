@@ -2,6 +2,7 @@ import type { Handler, Protocol } from '../model/effects.ts';
 import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
 import { admit } from './handlers/admit.ts';
+import { answerCheck, hearVerdict } from './handlers/halt.ts';
 import { join, welcome } from './handlers/join.ts';
 import { receive } from './handlers/receive.ts';
 import { recover } from './handlers/recover.ts';
@@ -39,7 +40,9 @@ export function createProtocol(replacements: Partial<Handlers> = {}): Protocol {
     if (packet.type === 'hello') return yield* handlers.welcome(node, packet);
     if (packet.type === 'welcome') return yield* handlers.join(node, packet);
     if (!(yield* handlers.admit(node, packet))) return;
-    yield* packet.type === 'range' ? handlers.receive(node, packet) : handlers.answered(node, packet);
+    if (packet.type === 'range') return yield* handlers.receive(node, packet);
+    if (packet.type === 'answer') return yield* handlers.answered(node, packet);
+    yield* packet.type === 'check' ? answerCheck(packet) : hearVerdict(packet);
   }
 
   return (node, task) => {

@@ -1,7 +1,7 @@
 import { carriesMessages, type Packet } from '../model/packets.ts';
 import type { Commit, Happening } from './happenings.ts';
 import type { Move } from './moves.ts';
-import { type FaultKind, faultKinds } from './storm.ts';
+import { allFaultKinds, type FaultKind } from './storm.ts';
 import type { Observer, World } from './world.ts';
 
 /** Paths that only some runs take. A simulation that never reached one says nothing about it. */
@@ -29,13 +29,15 @@ export const rarePaths = [
   'declined-on-restart',
   'approval-reversed',
   'penalty-charged',
+  'link-halted',
+  'link-resumed',
 ] as const;
 
 export type Milestone = FaultKind | (typeof rarePaths)[number];
 export type Reached = Record<Milestone, number>;
 
 export function nothingReached(): Reached {
-  return Object.fromEntries([...faultKinds, ...rarePaths].map((name) => [name, 0])) as Reached;
+  return Object.fromEntries([...allFaultKinds, ...rarePaths].map((name) => [name, 0])) as Reached;
 }
 
 const faultOfMove: Partial<Record<Move['type'], FaultKind>> = {
@@ -45,6 +47,7 @@ const faultOfMove: Partial<Record<Move['type'], FaultKind>> = {
   drop: 'drop',
   duplicate: 'duplicate',
   cut: 'partition',
+  restore: 'restore',
 };
 
 /** Counts what really happened, as opposed to what was allowed to. */
@@ -85,6 +88,8 @@ export class Coverage implements Observer {
   #committed({ node, task, purpose, before, changes }: Commit): void {
     const { reached } = this;
     if (changes.transfers.length > 1) reached['group-commit']++;
+    if (purpose === 'halt')
+      for (const { haltReason } of changes.links) reached[haltReason ? 'link-halted' : 'link-resumed']++;
     if (purpose === 'join' && changes.node) reached['node-joined']++;
     for (const { route, refusal } of changes.transfers)
       reached[refusal ? 'refused-on-the-spot' : (`${route}-transfer` as const)]++;

@@ -56,7 +56,14 @@ export type LocalMove =
   | (WorkerAddress & { readonly type: 'crash' | 'start' })
   | { readonly type: 'cut' | 'heal'; readonly node: NodeId };
 
-export type Move = LocalMove | PacketMove | { readonly type: 'wipe-broker' };
+/** Puts the last backup back. The broker keeps its jobs. A worker that is idle may sleep through it. */
+export interface RestoreMove {
+  readonly type: 'restore';
+  readonly nodes: readonly NodeId[];
+}
+
+/** A backup is of every database at one instant. */
+export type Move = LocalMove | PacketMove | RestoreMove | { readonly type: 'wipe-broker' | 'backup' };
 
 export function packetKind(packet: Packet): PacketKind {
   return packet.type !== 'range' || carriesMessages(packet) ? packet.type : 'probe';

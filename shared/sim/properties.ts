@@ -1,5 +1,6 @@
 /** What the simulator and the explorer check. When a run breaks several, the earliest here tells the story best. */
 export const properties = {
+  restores: 'After a restore no undone message applies, and nothing new is promised over a link that has diverged',
   'exactly-once': 'Each transfer is debited and credited once, or refused or returned whole',
   withdrawals: 'An account is debited once if the ATM paid, and not at all if it did not',
   penalty: 'An offline withdrawal that overdraws an account costs one penalty, and nothing else does',

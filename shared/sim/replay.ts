@@ -1,4 +1,6 @@
+import { limits } from '../model/limits.ts';
 import { checkAtRest, reportStall } from './checks/at-rest.ts';
+import { checkTrial, trialsOf } from './checks/restores.ts';
 import type { Script, Setup } from './moves.ts';
 import type { Program } from './program.ts';
 import { allProperties, type Property, type Violation } from './properties.ts';
@@ -31,8 +33,20 @@ export function startWorld(program: Program, setup: Setup): World {
 /** Ends the faults. Everything must then settle with no new traffic, and the books must be right. */
 export function finish(scheduler: Scheduler): void {
   scheduler.repair();
-  if (scheduler.settle()) checkAtRest(scheduler.world);
-  else reportStall(scheduler.world);
+  const { world } = scheduler;
+  if (!scheduler.settle() || (world.ledgers.history === 'torn' && !tryEveryLink(scheduler))) reportStall(world);
+  else checkAtRest(world);
+}
+
+/** Gives the nodes time to compare histories, and then new work. False if that does not settle. */
+function tryEveryLink(scheduler: Scheduler): boolean {
+  const { ledgers, callers } = scheduler.world;
+  scheduler.runFor(limits.idleProbeMs + 2 * limits.atmIdleProbeMs);
+  const trials = trialsOf(ledgers, `trial${Math.max(...callers.keys(), 0)}`);
+  const triers = trials.map(({ call }) => scheduler.call(call));
+  if (!scheduler.settle()) return false;
+  for (const [at, trial] of trials.entries()) checkTrial(ledgers, trial, callers.get(triers[at] as number)?.outcome);
+  return true;
 }
 
 /** Makes the script's moves, passing over any that are impossible, and finishes the run in fair weather. */

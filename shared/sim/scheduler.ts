@@ -110,6 +110,16 @@ export class Scheduler implements Observer {
     this.after(this.restartAfterMs(), () => this.keptDown.has(node) || this.apply({ type: 'start', node, worker }));
   }
 
+  /** Restarts the nodes round a restore. `whileRunning` spares the workers that are idle. */
+  restore(nodes: readonly NodeId[], whileRunning: boolean): void {
+    for (const node of nodes) {
+      for (const worker of this.world.site(node).workers) {
+        if (worker && !(whileRunning && worker.isIdle)) this.kill(node, worker.index);
+      }
+    }
+    this.apply({ type: 'restore', nodes });
+  }
+
   pause(worker: Worker): void {
     this.#paused.add(worker);
   }

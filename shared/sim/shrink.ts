@@ -10,7 +10,7 @@ const startingMoves = 30;
 const maxCallsToExplore = 3;
 
 export function isFault({ type }: Move): boolean {
-  return ['crash', 'fail', 'lose-commit', 'drop', 'duplicate', 'cut', 'wipe-broker'].includes(type);
+  return ['crash', 'fail', 'lose-commit', 'drop', 'duplicate', 'cut', 'wipe-broker', 'restore'].includes(type);
 }
 
 /** A shorter run that breaks the same property. Whatever a script leaves undone, its replay does in fair weather. */

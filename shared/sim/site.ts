@@ -23,6 +23,7 @@ export class Site {
   fixedToken: string | null = null;
   readonly #program: Program;
   #transactions = 0;
+  #lives = 0;
 
   constructor(program: Program, { network, coldStart }: Setup, id: NodeId, report: Listener) {
     this.id = id;
@@ -72,6 +73,11 @@ export class Site {
     this.store.commit(commit.changes);
     this.report(commit);
     for (const worker of this.workers) worker?.answerDecided();
+  }
+
+  putBack(backup: MemoryStore): void {
+    this.store = backup.copy();
+    this.store.node = { ...backup.node, life: `life ${++this.#lives}` };
   }
 
   /** A worker that has not been told to recover yet. */

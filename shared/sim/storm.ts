@@ -3,6 +3,7 @@ import type { Random } from './random.ts';
 import type { Scheduler, StepOutcome, Weather } from './scheduler.ts';
 import { canMeet, type Job, type Worker } from './worker.ts';
 
+/** The faults that the protocol survives with nothing lost. */
 export const faultKinds = [
   'crash',
   'failed-transaction',
@@ -16,10 +17,13 @@ export const faultKinds = [
   'pause',
 ] as const;
 
-export type FaultKind = (typeof faultKinds)[number];
+/** A restore does lose commits. What counts then is that no money is made or lost in silence. */
+export const allFaultKinds = [...faultKinds, 'restore'] as const;
+
+export type FaultKind = (typeof allFaultKinds)[number];
 
 /** The chance of each fault in a storm of middling strength: per effect, per packet, or per gust. */
-const usualRates: Record<FaultKind, number> = {
+const usualRates = {
   crash: 0.004,
   'failed-transaction': 0.01,
   'unknown-commit': 0.02,
@@ -34,7 +38,10 @@ const usualRates: Record<FaultKind, number> = {
 
 const outageMs = [5, 50, 400, 4_000, 8_000];
 
-type Rates = Record<FaultKind, number>;
+type Rates = typeof usualRates;
+
+/** Most runs have none, since a restore of one node ends the checks of each instant. */
+const shareOfRunsWithRestores = 0.3;
 
 /** Random faults, in gusts. Each gust leaves some kinds out and has its own rates, since one fault can mask another. */
 export class Storm implements Weather {
@@ -43,6 +50,7 @@ export class Storm implements Weather {
   readonly #random: Random;
   readonly #kinds: readonly FaultKind[];
   readonly #slowestStepMs: number;
+  readonly #restores: boolean;
   #rates: Rates;
   #raging = true;
 
@@ -51,6 +59,7 @@ export class Storm implements Weather {
     this.#kinds = kinds;
     this.#slowestStepMs = random.pick([1, 3, 10]);
     this.#rates = this.#drawRates();
+    this.#restores = kinds.includes('restore') && (kinds.length === 1 || random.chance(shareOfRunsWithRestores));
   }
 
   /** Puts one gust on the agenda, with the faults that strike out of the blue while it lasts. */
@@ -93,6 +102,22 @@ export class Storm implements Weather {
       scheduler.pause(worker);
       lasting(() => scheduler.resume(worker));
     });
+    if (this.#restores) this.#addRestores(scheduler, fromMs, untilMs);
+  }
+
+  /** A backup, and later a restore of all nodes or of one. The operator may then go on to the rest, or to all. */
+  #addRestores(scheduler: Scheduler, fromMs: number, untilMs: number): void {
+    const random = this.#random;
+    const all = [...scheduler.world.sites.keys()];
+    const one = random.chance(0.25) ? scheduler.world.network.clearing : random.pick(all);
+    const rest = all.filter((node) => node !== one);
+    let atMs = random.between(fromMs, untilMs);
+    scheduler.after(atMs, () => scheduler.apply({ type: 'backup' }));
+    for (const nodes of random.pick([[all], [all], [all, all], [[one]], [[one]], [[one], rest], [[one], all]])) {
+      const whileRunning = random.chance(0.3);
+      atMs += random.between(0, random.pick([0, 20, 100, 400, 2_000]));
+      scheduler.after(atMs, () => scheduler.restore(nodes, whileRunning));
+    }
   }
 
   calm(): void {
@@ -131,7 +156,7 @@ export class Storm implements Weather {
     return rates;
   }
 
-  #strikes(kind: FaultKind): boolean {
+  #strikes(kind: keyof Rates): boolean {
     return this.#raging && this.#random.chance(this.#rates[kind]);
   }
 }

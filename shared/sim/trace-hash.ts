@@ -15,7 +15,7 @@ export class TraceHash implements Observer {
   moved(move: Move): void {
     this.#addNumber(this.#nowMs());
     this.addText(move.type);
-    if (move.type === 'wipe-broker') return;
+    if (!('node' in move)) return;
     this.addText(move.node);
     if ('lane' in move) this.addText(move.lane);
     else if ('kind' in move) this.addText(move.from);

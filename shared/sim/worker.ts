@@ -47,6 +47,10 @@ export class Worker {
     this.#protocol = protocol;
   }
 
+  get isIdle(): boolean {
+    return this.recovered && this.lanes.size === 0 && this.awaitingDecision.length === 0;
+  }
+
   enqueue(task: Task, callers: RequestMove[] = []): void {
     const job: Job = { lane: laneOf(task), task, callers, handler: null, effect: null };
     const jobs = this.lanes.get(job.lane);

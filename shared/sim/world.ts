@@ -5,7 +5,8 @@ import { Broker } from './broker.ts';
 import { checkConsequence } from './checks/check.ts';
 import { Ledgers } from './checks/ledgers.ts';
 import type { Happening } from './happenings.ts';
-import type { Move, PacketMove, RequestMove, Script, Setup } from './moves.ts';
+import type { MemoryStore } from './memory-store.ts';
+import type { Move, PacketMove, RequestMove, RestoreMove, Script, Setup } from './moves.ts';
 import type { Program } from './program.ts';
 import type { Property, Violation } from './properties.ts';
 import { Site } from './site.ts';
@@ -25,6 +26,12 @@ export interface Observer {
   moved?(move: Move): void;
 }
 
+interface Backup {
+  readonly stores: ReadonlyMap<NodeId, MemoryStore>;
+  /** The callers that had their answers by then. */
+  readonly answered: ReadonlySet<number>;
+}
+
 /** A whole network in memory, checked as it goes. It has no clock and no chance: whoever makes the moves has. */
 export class World {
   readonly setup: Setup;
@@ -38,6 +45,7 @@ export class World {
   readonly observers: Observer[] = [];
   /** The moves made since the setup, if they are being kept. */
   moves: Move[] | null = null;
+  #backup: Backup | undefined;
 
   /** No worker runs yet: see `startWorld`. */
   constructor(program: Program, setup: Setup) {
@@ -79,6 +87,10 @@ export class World {
       case 'wipe-broker':
         this.broker.wipe();
         return true;
+      case 'backup':
+        return this.#backUp();
+      case 'restore':
+        return this.#restore(move);
       case 'deliver':
       case 'drop':
       case 'duplicate':
@@ -88,6 +100,27 @@ export class World {
       default:
         return this.site(move.node).apply(move);
     }
+  }
+
+  #backUp(): true {
+    this.#backup = {
+      stores: new Map([...this.sites].map(([id, { store }]) => [id, store.copy()])),
+      answered: new Set([...this.callers.keys()].filter((caller) => this.callers.get(caller)?.state === 'answered')),
+    };
+    return true;
+  }
+
+  #restore({ nodes }: RestoreMove): boolean {
+    const backup = this.#backup;
+    if (!backup || nodes.some((node) => this.site(node).workers.some((worker) => worker && !worker.isIdle))) return false;
+    for (const [node, store] of backup.stores) if (nodes.includes(node)) this.site(node).putBack(store);
+    if (nodes.length < this.sites.size) this.ledgers.history = 'torn';
+    else if (this.ledgers.history === 'unbroken') this.ledgers.history = 'restored';
+    // What a node has told its callers since the backup is undone with the rest.
+    for (const [caller, { request, state }] of this.callers) {
+      if (state === 'answered' && nodes.includes(request.node) && !backup.answered.has(caller)) this.callers.delete(caller);
+    }
+    return true;
   }
 
   #movePacket({ type, node, worker }: PacketMove, packet: Packet): boolean {

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type FaultKind, faultKinds } from '../../../shared/sim/storm.ts';
+import { type FaultKind, allFaultKinds } from '../../../shared/sim/storm.ts';
 import { defaultTransfers } from '../../../shared/sim/workload.ts';
 import { wholeNumber } from '../options.ts';
 import { addTraceOptions } from '../simulation/options.ts';
@@ -18,7 +18,7 @@ export function registerSim(program: Command): void {
     .option('--seed <n>', 'decides the whole run; with --runs, the first of them', wholeNumber(0, maxSeed), 1)
     .option('--runs <n>', 'how many seeds to try', wholeNumber(1, maxRuns), 1)
     .option('--transfers <n>', 'transfers in each run', wholeNumber(0, maxTransfers), defaultTransfers)
-    .option('--faults <kinds>', `"none", or some of ${faultKinds.join(', ')} (default: all)`, parseFaults)
+    .addOption(new Option('--faults <kinds>', `"none", or some of ${allFaultKinds.join(', ')}`).argParser(parseFaults).default(allFaultKinds, 'all'))
     .option('--config <file>', 'a network file, in place of the built-in network')
     .option('--jobs <n>', 'cores to use', wholeNumber(1, 256), availableParallelism())
     .option('--trace', "write the first seed's trace and diagrams even if it passes")
@@ -41,8 +41,8 @@ export function registerSim(program: Command): void {
 function parseFaults(typed: string): FaultKind[] {
   if (typed === 'none') return [];
   return typed.split(',').map((word) => {
-    const kind = faultKinds.find((known) => known === word.trim());
+    const kind = allFaultKinds.find((known) => known === word.trim());
     if (kind) return kind;
-    throw new InvalidArgumentError(`It must be "none", or some of ${faultKinds.join(', ')}, with commas between.`);
+    throw new InvalidArgumentError(`It must be "none", or some of ${allFaultKinds.join(', ')}, with commas between.`);
   });
 }

@@ -1,7 +1,7 @@
 import { type Milestone, type Reached, rarePaths } from '../../../shared/sim/coverage.ts';
 import { explain, narrate } from '../../../shared/sim/explain.ts';
 import { simulate } from '../../../shared/sim/simulate.ts';
-import { faultKinds } from '../../../shared/sim/storm.ts';
+import { allFaultKinds } from '../../../shared/sim/storm.ts';
 import { failUnless } from '../exit-status.ts';
 import { printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';
@@ -96,7 +96,7 @@ function describeReached(reached: Reached): string {
       const [first, second] = [path, rarePaths[half + row]]
         .map(cells)
         .map(([name, times = '']) => [`  ${name}`, times]);
-      return [...cells(faultKinds[row]), ...(first ?? []), ...(second ?? [])];
+      return [...cells(allFaultKinds[row]), ...(first ?? []), ...(second ?? [])];
     }),
   );
 }

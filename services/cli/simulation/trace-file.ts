@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { readText } from '../../../shared/input/read-text.ts';
 import { nodesOf } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import type { Script } from '../../../shared/sim/moves.ts';
+import type { Move, Script } from '../../../shared/sim/moves.ts';
 import { allProperties, type Property } from '../../../shared/sim/properties.ts';
 import { traceFormat } from '../../../shared/sim/trace.ts';
 
@@ -47,7 +47,7 @@ const call = z.discriminatedUnion('type', [
 ]);
 
 const address = z.object({ node: id, worker: count.max(maxWorkers) });
-const kind = z.enum(['range', 'probe', 'answer', 'hello', 'welcome']);
+const kind = z.enum(['range', 'probe', 'answer', 'hello', 'welcome', 'check', 'verdict']);
 const move = z.discriminatedUnion('type', [
   address.extend({ type: z.literal('request'), caller: count.max(10_000_000), call }),
   address.extend({ type: z.literal(['step', 'fail', 'lose-commit']), lane: id }),
@@ -55,7 +55,8 @@ const move = z.discriminatedUnion('type', [
   address.extend({ type: z.literal('timer'), chore: id }),
   address.extend({ type: z.literal(['crash', 'start']) }),
   z.object({ type: z.literal(['cut', 'heal']), node: id }),
-  z.object({ type: z.literal('wipe-broker') }),
+  z.object({ type: z.literal('restore'), nodes: z.array(id) }),
+  z.object({ type: z.literal(['wipe-broker', 'backup']) }),
 ]);
 
 const traceFile = z.object({
@@ -82,7 +83,8 @@ export async function readTraceFile(path: string): Promise<{ script: Script; pro
 
   const { setup, moves } = data.script;
   const nodes = nodesOf(setup.network);
-  const named = [...(setup.secondWorkers ?? []), ...moves.flatMap((move) => ('node' in move ? [move.node] : []))];
+  const namedBy = (move: Move): readonly string[] => ('node' in move ? [move.node] : 'nodes' in move ? move.nodes : []);
+  const named = [...(setup.secondWorkers ?? []), ...moves.flatMap(namedBy)];
   const stranger = named.find((node) => !nodes.includes(node));
   if (stranger !== undefined) throw refuse(`Its network has no node ${stranger}`);
   return { script: data.script, property: data.violation?.property };

@@ -56,7 +56,6 @@ export function relayAdapter(student: Student): Partial<Handlers> {
       const { from: peer, processed } = answer;
       if (!isStudents(node, peer)) return yield* productionHandlers.answered(node, answer);
       const sender = senderTo(node, peer);
-      if (sender.state === 'halted') return;
       const starting = sender.state === 'probing';
       sender.state = 'streaming';
       sender.silentMs = 0;

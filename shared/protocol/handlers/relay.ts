@@ -17,7 +17,7 @@ export function* relay(node: Node, peer: NodeId): Handler {
   const books = yield* read({ outbox: { peer, after: sender.sent, limit: limits.maxRangeMessages } });
   const range = rangeOf(books, peer);
   const last = range.messages.at(-1)?.seq;
-  if (last === undefined) return;
+  if (last === undefined || books.link(peer).haltReason !== null) return;
 
   yield* send(range);
   sender.sent = last;
@@ -29,9 +29,16 @@ export function* relay(node: Node, peer: NodeId): Handler {
 /** After a silence, sends an empty range. A receiver that missed anything before it asks for a resend. */
 export function* probe(node: Node, peer: NodeId): Handler {
   const sender = senderTo(node, peer);
-  if (sender.state === 'halted') return;
   const books = yield* read({ outbox: { peer, after: sender.sent, limit: 0 } });
+  if (sender.ownLife !== null && sender.ownLife !== books.node.life) {
+    // The database may have been put back under this process, which must then pick up as after a start.
+    sender.state = 'probing';
+    yield* schedule({ type: 'recover' });
+  }
+  sender.ownLife = books.node.life;
+  const { haltToken } = books.link(peer);
   if (books.node.identity === null) yield* sayHello(books);
+  else if (haltToken !== null) yield* send({ type: 'check', ...linkHeader(books, peer), haltToken });
   else yield* send(rangeOf(books, peer));
 
   const waitMs = Math.min(limits.probeAfterMs + sender.silentMs, limits.maxProbeAfterMs);
@@ -44,7 +51,6 @@ export function* probe(node: Node, peer: NodeId): Handler {
 export function* answered(node: Node, { from: peer, processed, resend }: Answer): Handler {
   const sender = senderTo(node, peer);
   const nq = processed.seq;
-  if (sender.state === 'halted') return;
   if (sender.state === 'probing' || (resend && sender.resentFrom !== nq)) {
     sender.resentFrom = sender.sent > nq ? nq : null;
     sender.sent = nq;
@@ -73,6 +79,5 @@ export function* announce(node: Node): Handler {
 /** Wraps the loaded slice of the outbox. */
 export function rangeOf(books: Books, peer: NodeId): Range {
   const { after, messages } = books.outbox;
-  // An outbox that has shrunk under a running node has no such position. The answer will expose it.
   return { type: 'range', ...linkHeader(books, peer), after: after ?? queueStart, messages };
 }

@@ -5,6 +5,7 @@ import type { AccountId, AccountOpening } from '../../model/network.ts';
 import type { Listing } from '../../model/records.ts';
 import type { Outcome } from '../../model/requests.ts';
 import { findCustomer } from './directory.ts';
+import { haltOnTheWay } from './histories.ts';
 import { dispatch } from './messages.ts';
 
 /** At the clearing bank: reserve the id for ever, and order the bank to open the account. */
@@ -20,6 +21,8 @@ export function orderOpening(books: Books, opening: AccountOpening): Outcome<Lis
     const why = earlier.closed ? 'belongs to a closed account' : 'is taken by an account with other details';
     return { rejected: 'account-exists', detail: `The id ${id} ${why}.` };
   }
+  const halted = haltOnTheWay(books, bank);
+  if (halted) return halted;
   dispatch(books, bank, { kind: 'open', account: id, amount: balance, overdraft });
   return publish(books, newListing(opening));
 }
@@ -28,6 +31,8 @@ export function orderClosing(books: Books, id: AccountId): Outcome<Listing> {
   const listing = findCustomer(books, id);
   if ('rejected' in listing) return listing;
   if (listing.closed) return { record: listing, replayed: true };
+  const halted = haltOnTheWay(books, listing.bank);
+  if (halted) return halted;
   dispatch(books, listing.bank, { kind: 'close', account: id });
   return publish(books, { ...listing, closed: true });
 }

@@ -6,6 +6,7 @@ import { findAtm } from '../../model/network.ts';
 import { type AtmMode, type Withdrawal, withdrawalReference } from '../../model/records.ts';
 import type { Outcome, WithdrawalRequest } from '../../model/requests.ts';
 import { findCustomer } from './directory.ts';
+import { haltOnTheWay } from './histories.ts';
 import { replay } from './idempotency.ts';
 import { dispatch } from './messages.ts';
 import { cashingOf } from './withdrawals.ts';
@@ -26,6 +27,8 @@ export function acceptWithdrawal(
 
   const earlier = books.findWithdrawal(cashing);
   if (earlier) return replay(earlier, earlier.account === account && earlier.amount === amount);
+  const halted = haltOnTheWay(books, listing.bank);
+  if (halted) return halted;
 
   if (cutOff || books.node.silentBanks.includes(listing.bank)) {
     return { record: decide(books, cashing), replayed: false };
@@ -53,6 +56,10 @@ export function hearFromBank(books: Books, message: BankAnswerMessage): void {
 export function timeOutWithdrawal(books: Books, withdrawal: Withdrawal, decide = decideAlone): void {
   if (withdrawal.status !== 'asking') return;
   const cashing = cashingOf(withdrawal);
+  if (haltOnTheWay(books, cashing.bank)) {
+    decline(books, cashing, 'normal', 'link-halted');
+    return cancel(books, cashing);
+  }
   books.updateNode({ silentBanks: [...new Set([...books.node.silentBanks, cashing.bank])] });
   if (decide(books, cashing).status === 'declined') cancel(books, cashing);
 }

@@ -1,13 +1,23 @@
 import type { Books } from '../../model/books.ts';
-import type { NodeId } from '../../model/network.ts';
+import { findAtm, type NodeId, queueName } from '../../model/network.ts';
 import type { LinkHeader, Range } from '../../model/packets.ts';
+import type { Rejection } from '../../model/requests.ts';
 
 // A database restored from an old backup reuses queue numbers for other messages. Tokens show it.
 
-/** What every range and answer says about its sender. */
+/** What every packet of a link says about its sender. */
 export function linkHeader(books: Books, to: NodeId): LinkHeader {
   const { nq, token } = books.link(to);
-  return { from: books.self, to, identity: books.node.identity ?? '', processed: { seq: nq, token } };
+  const { self, network, node } = books;
+  return {
+    from: self,
+    to,
+    identity: node.identity ?? '',
+    life: node.life,
+    toLife: books.peerLife(to),
+    processed: { seq: nq, token },
+    haltedBanks: findAtm(network, to) && network.banks.filter((bank) => books.link(bank).haltReason !== null),
+  };
 }
 
 /** How what a peer has processed contradicts this node's outbox, or null. Needs the outbox at the peer's NQ. */
@@ -21,8 +31,25 @@ export function contradiction(books: Books, { from, processed }: LinkHeader): st
 }
 
 /** False if the range holds another message at NQ than the one that this node processed. */
-export function continuesHistory(books: Books, { from, after, messages }: Range): boolean {
-  const { nq, token } = books.link(from);
+export function continuesHistory(books: Books, { from, toLife, after, messages }: Range): boolean {
+  const { nq, token, haltReason } = books.link(from);
+  // `admit` took no lock, so the link may have halted since, or the database have been put back.
+  if (haltReason !== null || toLife !== books.node.life) return false;
   const atNq = nq === after.seq ? after : messages[nq - after.seq - 1];
   return atNq === undefined || atNq.token === token;
+}
+
+/** Nothing new is promised over a halted link. Returns the rejection, if work for this bank would need one. */
+export function haltOnTheWay(books: Books, bank: NodeId): Rejection | undefined {
+  const { self, network, node } = books;
+  if (bank === self) return undefined;
+  const { clearing } = network;
+  const halted = (end: NodeId, why: string): Rejection => ({
+    rejected: 'link-halted',
+    detail: `This needs ${queueName(network, clearing, end)}, which is halted. ${why}`,
+  });
+  const { haltReason } = books.link(self === clearing ? bank : clearing);
+  if (haltReason !== null) return halted(self === clearing ? bank : self, haltReason);
+  if (node.haltedBanks.includes(bank)) return halted(bank, `The databases of ${clearing} and ${bank} disagree.`);
+  return undefined;
 }

@@ -3,6 +3,7 @@ import type { RefusalReason } from '../../model/messages.ts';
 import type { Listing, Route, Transfer } from '../../model/records.ts';
 import type { Outcome, Rejection, TransferRequest } from '../../model/requests.ts';
 import { findCustomer } from './directory.ts';
+import { haltOnTheWay } from './histories.ts';
 import * as holding from './holding.ts';
 import { replay } from './idempotency.ts';
 import { transferMessage, whyCannotPay } from './legs.ts';
@@ -22,6 +23,8 @@ export function acceptTransfer(books: Books, request: TransferRequest): Outcome<
 
   const earlier = books.findTransfer(request.id);
   if (earlier) return replay(earlier, sameMeaning(earlier, request, plan.route));
+  const halted = haltOnTheWay(books, plan.payer.bank) ?? haltOnTheWay(books, plan.payee.bank);
+  if (halted) return halted;
 
   const refusal = refusalOnTheSpot(books, request, plan);
   let debitSeq: number | null = null;

@@ -7,6 +7,7 @@ import type { Ledgers } from './ledgers.ts';
 
 /** An answer is compared with the stored row. Rows keep their meaning, so a repeat gets the same answer. */
 export function checkAnswer(ledgers: Ledgers, { request: { call, node }, outcome }: Answered): void {
+  if (ledgers.history === 'torn' && 'rejected' in outcome && outcome.rejected === 'link-halted') return;
   if (call.type === 'submit') {
     checkTransferAnswer(ledgers, call.request, outcome as Outcome<Transfer>);
   } else if (call.type === 'withdraw') {

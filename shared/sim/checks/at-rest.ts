@@ -13,6 +13,8 @@ import { checkSettled } from './withdrawals.ts';
 /** The guarantees that hold once nothing is in flight. This reads everything, once a run. */
 export function checkAtRest(world: World): void {
   const { ledgers } = world;
+  // Books that contradict each other cannot add up. That they take on no new work has been checked.
+  if (ledgers.nodes.some((node) => node !== ledgers.network.clearing && ledgers.haveDiverged(ledgers.network.clearing, node))) return;
   for (const transfer of ledgers.clearing.transfers.values()) {
     checkCompleted(ledgers, transfer);
     if (checkStatus(ledgers, transfer) === 'pending') {
@@ -49,7 +51,7 @@ export function describeStall(ledgers: Ledgers): string {
     const store = ledgers.of(node);
     for (const { peer, head } of store.links) {
       const { nq } = ledgers.of(peer).link(node);
-      if (nq >= head) continue;
+      if (nq >= head || ledgers.haveDiverged(node, peer)) continue;
       if (peer === node) return `the money in ${ledgers.network.holding.confirmed} is never released`;
       return `${ledgers.name(peer)} never processes message ${nq + 1} of ${queueName(ledgers.network, node, peer)}`;
     }
@@ -100,11 +102,12 @@ function checkCallers({ callers, ledgers }: World): void {
   }
 }
 
-/** No database is ever restored in a simulation, so a halted link is a false alarm. */
-function checkLinks({ sites, ledgers }: World): void {
-  for (const { id, workers } of sites.values()) {
-    for (const [peer, { haltReason }] of workers.flatMap((worker) => [...(worker?.memory.senders ?? [])])) {
-      if (haltReason) ledgers.violate('progress', `${ledgers.name(id)} halted its link to ${peer}: ${haltReason}`);
+/** A halt of a link whose two ends agree is a false alarm. */
+function checkLinks({ ledgers }: World): void {
+  for (const node of ledgers.nodes) {
+    for (const { peer, haltReason } of ledgers.of(node).links) {
+      if (!haltReason || ledgers.haveDiverged(node, peer)) continue;
+      ledgers.violate('progress', `${ledgers.name(node)} halted its link to ${peer}: ${haltReason}`);
     }
   }
 }

@@ -15,6 +15,8 @@ export class Ledgers {
   readonly of: (node: NodeId) => MemoryStore;
   readonly report: (violation: Violation) => void;
   readonly program: Program;
+  /** `torn` once some have been restored and others not. The guarantees of each instant do not hold after that. */
+  history: 'unbroken' | 'restored' | 'torn' = 'unbroken';
 
   constructor(network: NetworkDefinition, program: Program, of: Ledgers['of'], report: Ledgers['report']) {
     this.network = network;
@@ -50,11 +52,21 @@ export class Ledgers {
     return this.program.standing(new Books({ network: this.network, id: this.network.clearing }, rows), transfer);
   }
 
-  /** Every queue is processed to its head, and no withdrawal waits for its bank. */
+  /** Whether `peer` has processed a message that the outbox of `node` does not hold. */
+  hasLostCommits(node: NodeId, peer: NodeId): boolean {
+    const { nq, token } = this.of(peer).link(node);
+    return nq > 0 && this.of(node).outbox.get(peer)?.[nq - 1]?.token !== token;
+  }
+
+  haveDiverged(node: NodeId, peer: NodeId): boolean {
+    return this.history === 'torn' && (this.hasLostCommits(node, peer) || this.hasLostCommits(peer, node));
+  }
+
+  /** Every queue that can be is processed to its head, and no withdrawal waits for its bank. */
   areDrained(): boolean {
     return this.nodes.every((node) => {
       const { links, asking } = this.of(node);
-      return asking.size === 0 && links.every(({ peer, head }) => this.of(peer).link(node).nq >= head);
+      return asking.size === 0 && links.every(({ peer, head }) => this.of(peer).link(node).nq >= head || this.haveDiverged(node, peer));
     });
   }
 }

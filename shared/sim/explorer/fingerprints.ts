@@ -44,8 +44,8 @@ export class Fingerprints {
     // Past this, more silence changes nothing. A worker whose answers all go to another would count for ever.
     const longestSilenceMs = (findAtm(network, id)?.timeoutMs ?? 0) + limits.maxProbeAfterMs;
     let text = Object.keys(added).length > 0 ? toPlainJson(added) : '';
-    for (const { state, sent, inFlight, resentFrom, silentMs } of senders.values()) {
-      text += `${state} ${sent} ${inFlight} ${resentFrom} ${Math.min(silentMs, longestSilenceMs)};`;
+    for (const { state, peerLife, sent, inFlight, resentFrom, silentMs } of senders.values()) {
+      text += `${state} ${peerLife} ${sent} ${inFlight} ${resentFrom} ${Math.min(silentMs, longestSilenceMs)};`;
     }
     return this.ofText(text);
   }
@@ -61,9 +61,9 @@ export class Fingerprints {
     );
     const parts = [
       this.ofRow(store.node),
-      store.links.map(({ peer, receipt, nq, token }) => {
+      store.links.map(({ peer, receipt, nq, token, haltReason }) => {
         const messages = store.outbox.get(peer)?.map(({ message }) => this.ofRow(message));
-        return `${receipt} ${nq} ${token} ${messages ?? ''};`;
+        return `${receipt} ${nq} ${token} ${haltReason} ${messages ?? ''};`;
       }),
       isClearing ? entries.sort() : entries,
       ...[store.accounts, store.listings, store.transfers, store.withdrawals].map((table) => set(table.values())),

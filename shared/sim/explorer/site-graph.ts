@@ -126,8 +126,6 @@ export class SiteGraph {
 
     const store = this.#stores.get(storeId) ?? site.store.copy();
     this.#stores.set(storeId, store);
-    const isIdle = (worker: Worker): boolean =>
-      worker.recovered && worker.lanes.size === 0 && worker.awaitingDecision.length === 0;
     const state: SiteState = {
       id: this.#states.size,
       store,
@@ -135,7 +133,7 @@ export class SiteGraph {
       workers: running.map((worker, at) => workerState(worker, seen, handled[at] ?? [])),
       ready: running.flatMap(readyLanes),
       origin,
-      isPlain: running.every((worker) => !this.#moduleState && isIdle(worker)),
+      isPlain: running.every((worker) => !this.#moduleState && worker.isIdle),
       transitions: new Map(),
       spare: site,
     };

@@ -86,8 +86,14 @@ export class Narrator implements Observer {
   }
 
   #tellMove(move: Move): Line | undefined {
-    if (move.type === 'wipe-broker') {
-      return { kind: 'fault', node: null, label: 'broker wiped', text: 'The broker loses every job that it holds.' };
+    if (move.type === 'restore') {
+      const whose = move.nodes.length === this.#world.sites.size ? 'every node' : move.nodes.join(', ');
+      return { kind: 'fault', node: null, label: `restore of ${whose}`, text: `The backup is put back at ${whose}.` };
+    }
+    if (!('node' in move)) {
+      return move.type === 'backup'
+        ? { kind: 'repair', node: null, label: 'backup', text: 'Every database is backed up.' }
+        : { kind: 'fault', node: null, label: 'broker wiped', text: 'The broker loses every job that it holds.' };
     }
     const { node } = move;
     const name = this.#name(node);

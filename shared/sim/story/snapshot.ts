@@ -24,7 +24,7 @@ export function snapshot(program: Program, { network, sites, ledgers, broker }: 
     ),
     queues: queuesOf(network).map(({ name, from, to }) => {
       const { nq, skipped } = ledgers.of(to).link(from);
-      const halted = sites.get(from)?.workers[0]?.memory.senders.get(to)?.haltReason ?? false;
+      const halted = ledgers.of(from).link(to).haltReason ?? false;
       return { name, from, to, head: ledgers.of(from).link(to).head, nq, skipped, halted };
     }),
     packets: broker

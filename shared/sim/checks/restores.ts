@@ -1,0 +1,52 @@
+import { findAtm, type NodeId, peersOf, queueName } from '../../model/network.ts';
+import { carriesMessages } from '../../model/packets.ts';
+import type { AnyOutcome } from '../../model/requests.ts';
+import { type Call, transfer, withdrawal } from '../calls.ts';
+import type { Commit } from '../happenings.ts';
+import type { Ledgers } from './ledgers.ts';
+
+/** While the databases are all of one moment, whatever a node applies must be in its sender's outbox. */
+export function checkOrigin(ledgers: Ledgers, { node, task, changes }: Commit): void {
+  if (task.type !== 'packet' || !carriesMessages(task.packet)) return;
+  for (const { peer, nq } of changes.advanced) {
+    if (!ledgers.hasLostCommits(peer, node)) continue;
+    const message = `message ${nq} of ${queueName(ledgers.network, peer, node)}`;
+    ledgers.violate('restores', `${ledgers.name(node)} applied ${message}, which a restore had undone.`);
+  }
+}
+
+/** A request, and the nodes whose links it needs. */
+export interface Trial {
+  readonly call: Call;
+  readonly needs: readonly NodeId[];
+}
+
+/** New work for every link: each account pays the next, and draws cash at each ATM. */
+export function trialsOf({ network }: Ledgers, key: string): Trial[] {
+  return network.accounts.flatMap(({ id, bank }, index) => {
+    const payee = network.accounts[index + 1];
+    const trials = network.atms.map((atm) => ({
+      call: withdrawal(atm.id, `${key}-${id}`, id, 1n),
+      needs: [atm.id, bank],
+    }));
+    return payee ? [{ call: transfer(`${key}-${id}`, id, payee.id, 1n), needs: [bank, payee.bank] }, ...trials] : trials;
+  });
+}
+
+/** Once the nodes have had time to compare histories, a request is turned away just if it needs a link that differs. */
+export function checkTrial(ledgers: Ledgers, { call, needs }: Trial, outcome: AnyOutcome | null | undefined): void {
+  const { network } = ledgers;
+  const broken = peersOf(network, network.clearing).find(
+    (peer) => needs.includes(peer) && ledgers.haveDiverged(network.clearing, peer),
+  );
+  const turnedAway = !!outcome && 'rejected' in outcome && outcome.rejected === 'link-halted';
+  if (turnedAway === (broken !== undefined)) return;
+  const asked = ledgers.name(call.type === 'withdraw' ? call.atm : network.clearing);
+  const work = findAtm(network, needs[0] as NodeId) ? 'a withdrawal' : 'a transfer';
+  ledgers.violate(
+    'restores',
+    broken
+      ? `${asked} took on ${work} that needs the link to ${ledgers.name(broken)}, whose two ends contradict each other.`
+      : `${asked} turned ${work} away, although the links that it needs are sound.`,
+  );
+}
