@@ -104,8 +104,7 @@ export class TestNetwork {
 
   /** Puts messages `first` to `last` of a queue into the broker as one job, whether or not they are due. */
   async deliver(queue: string, first: number, last = first): Promise<void> {
-    const found = await this.queue(queue);
-    await deliverRange(this.control, this.#database(found.from), found, { first, last });
+    await deliverRange(this.control, (node) => this.#database(node), await this.queue(queue), { first, last });
   }
 
   async secondWorker(node: NodeId): Promise<SecondWorker> {

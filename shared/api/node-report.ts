@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { atmMode } from './withdrawals.ts';
 
-/** What only a node's process knows, at its `GET /v1/node`. Heads and NQs are in its database. */
+/** What only a node's process knows, at its `GET /v1/node`. Heads, NQs and halts are in its database. */
 export const nodeReport = z.object({
   id: z.string(),
   pid: z.number(),
@@ -12,8 +12,7 @@ export const nodeReport = z.object({
   senders: z.array(
     z.object({
       peer: z.string(),
-      state: z.enum(['probing', 'streaming', 'halted']),
-      haltReason: z.string().nullable(),
+      state: z.enum(['probing', 'streaming']),
       sent: z.number(),
       silentMs: z.number(),
       resent: z.number().meta({ description: 'Messages sent more than once since this process started' }),

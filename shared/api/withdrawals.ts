@@ -11,7 +11,9 @@ export const withdrawalView = z.object({
   id: z.string(),
   status: z.enum(['dispensed', 'declined']),
   mode: atmMode,
-  reason: z.enum(['insufficient-funds', 'account-closed', 'no-overdraft', 'offline-limit', 'restarted']).optional(),
+  reason: z
+    .enum(['insufficient-funds', 'account-closed', 'no-overdraft', 'offline-limit', 'restarted', 'link-halted'])
+    .optional(),
   account: z.string(),
   amount: money,
 });

@@ -36,5 +36,6 @@ export function blankIfUnknown(error: unknown): undefined {
 
 /** After such an error, a write may or may not have taken effect. */
 export function leavesOutcomeUnknown(error: unknown): error is Error {
-  return error instanceof ConnectionError || (error instanceof ApiError && error.status >= 500);
+  if (error instanceof ApiError) return error.status >= 500 && error.code !== 'link-halted';
+  return error instanceof ConnectionError;
 }

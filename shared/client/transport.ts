@@ -1,6 +1,6 @@
 import { toKeyHeader } from '../api/key-header.ts';
 import type { Problem } from '../api/problem.ts';
-import { ApiError, ConnectionError } from './errors.ts';
+import { ApiError, ConnectionError, leavesOutcomeUnknown } from './errors.ts';
 
 export interface ClientOptions {
   /** The console's URL. */
@@ -53,7 +53,8 @@ export async function send<Result>(
 }
 
 function isPassing(error: unknown): error is ApiError | ConnectionError {
-  return error instanceof ConnectionError || (error instanceof ApiError && error.status === 503);
+  // A halt is a 503 too, but waits for an operator.
+  return leavesOutcomeUnknown(error) && (!(error instanceof ApiError) || error.status === 503);
 }
 
 async function attempt<Result>(

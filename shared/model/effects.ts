@@ -6,7 +6,8 @@ import type { Needs } from './store.ts';
 import type { Chore, Task } from './tasks.ts';
 
 /** Names a transaction in traces and crash points. */
-export type Purpose = 'submit' | 'apply' | 'release' | 'withdraw' | 'time-out' | 'register' | 'recover' | 'join' | 'halt';
+export type Purpose =
+  'submit' | 'apply' | 'release' | 'withdraw' | 'time-out' | 'register' | 'recover' | 'join' | 'halt';
 
 export type Effect =
   | {

@@ -3,7 +3,8 @@ import type { AccountId, NodeId } from './network.ts';
 
 export type RefusalReason = 'insufficient-funds' | 'payer-closed' | 'payee-closed';
 
-export type DeclineReason = 'insufficient-funds' | 'account-closed' | 'no-overdraft' | 'offline-limit' | 'restarted' | 'link-halted';
+export type DeclineReason =
+  'insufficient-funds' | 'account-closed' | 'no-overdraft' | 'offline-limit' | 'restarted' | 'link-halted';
 
 /** What each message about a transfer carries, so that acting on it needs no look-up. */
 export interface Payment {

@@ -112,13 +112,15 @@ export class World {
 
   #restore({ nodes }: RestoreMove): boolean {
     const backup = this.#backup;
-    if (!backup || nodes.some((node) => this.site(node).workers.some((worker) => worker && !worker.isIdle))) return false;
+    if (!backup || nodes.some((node) => this.site(node).workers.some((worker) => worker && !worker.isIdle)))
+      return false;
     for (const [node, store] of backup.stores) if (nodes.includes(node)) this.site(node).putBack(store);
     if (nodes.length < this.sites.size) this.ledgers.history = 'torn';
     else if (this.ledgers.history === 'unbroken') this.ledgers.history = 'restored';
     // What a node has told its callers since the backup is undone with the rest.
     for (const [caller, { request, state }] of this.callers) {
-      if (state === 'answered' && nodes.includes(request.node) && !backup.answered.has(caller)) this.callers.delete(caller);
+      if (state === 'answered' && nodes.includes(request.node) && !backup.answered.has(caller))
+        this.callers.delete(caller);
     }
     return true;
   }

@@ -116,11 +116,11 @@ describe('histories', () => {
     const backup = net.store('C').copy();
     net.ask(pay('t1', 10_00n));
     net.settle();
-    net.world.site('C').store = backup;
+    net.world.site('C').putBack(backup);
     net.restart('C');
     if (newTransfers > 0) net.ask(pay('t2', 20_00n));
-    net.pass('A', 'C', 'A');
-    expect(net.sender('C', 'A')).toMatchObject({ state: 'halted', haltReason: expect.stringMatching(reason) });
+    net.pass('A', 'C', 'A', 'C', 'A');
+    for (const link of [net.store('C').link('A'), net.store('A').link('C')]) expect(link.haltReason).toMatch(reason);
     expect(net.balances('A1')).toEqual(['90.00']);
   });
 });

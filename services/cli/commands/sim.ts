@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type FaultKind, allFaultKinds } from '../../../shared/sim/storm.ts';
+import { allFaultKinds, type FaultKind } from '../../../shared/sim/storm.ts';
 import { defaultTransfers } from '../../../shared/sim/workload.ts';
 import { wholeNumber } from '../options.ts';
 import { addTraceOptions } from '../simulation/options.ts';
@@ -18,7 +18,11 @@ export function registerSim(program: Command): void {
     .option('--seed <n>', 'decides the whole run; with --runs, the first of them', wholeNumber(0, maxSeed), 1)
     .option('--runs <n>', 'how many seeds to try', wholeNumber(1, maxRuns), 1)
     .option('--transfers <n>', 'transfers in each run', wholeNumber(0, maxTransfers), defaultTransfers)
-    .addOption(new Option('--faults <kinds>', `"none", or some of ${allFaultKinds.join(', ')}`).argParser(parseFaults).default(allFaultKinds, 'all'))
+    .addOption(
+      new Option('--faults <kinds>', `"none", or some of ${allFaultKinds.join(', ')}`)
+        .argParser(parseFaults)
+        .default(allFaultKinds, 'all'),
+    )
     .option('--config <file>', 'a network file, in place of the built-in network')
     .option('--jobs <n>', 'cores to use', wholeNumber(1, 256), availableParallelism())
     .option('--trace', "write the first seed's trace and diagrams even if it passes")

@@ -7,7 +7,7 @@ import { LastKnown } from './last-known.ts';
 
 export interface NodeSample {
   readonly process: NodeProcess;
-  /** The last that this very process gave, so a halt stays in view while its node is paused. */
+  /** The last that this very process gave. */
   readonly report: NodeReport | undefined;
   /** The last known, if the database is down. */
   readonly links: readonly LinkRow[];

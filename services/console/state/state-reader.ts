@@ -84,7 +84,7 @@ export class StateReader {
     const backlogAgeMs = Math.max(Math.round(ageMs ?? 0), 0);
 
     const sender = from.report?.senders.find(({ peer }) => peer === queue.to);
-    const otherEnd = to.report?.senders.find(({ peer }) => peer === queue.from);
+    const halted = linkTo(from, to)?.haltReason ?? linkTo(to, from)?.haltReason ?? false;
     const misdeliveries = { drop: 0, duplicate: 0, delay: 0 };
     for (const { peer, type, rate } of from.process.faults.misdeliveries) {
       if (peer === queue.to) misdeliveries[type] = rate;
@@ -94,12 +94,12 @@ export class StateReader {
       head,
       nq,
       skipped,
-      halted: sender?.haltReason ?? otherEnd?.haltReason ?? false,
+      halted,
       backlog,
       backlogAgeMs,
       stalledMs: Math.min(backlogAgeMs, Math.max(Math.round(restedMs ?? backlogAgeMs), 0)),
       receipt: queue.from === this.#control.definition.clearing ? receipt : null,
-      sender: (from.process.up && sender?.state) || null,
+      sender: (from.process.up && (halted ? 'halted' : sender?.state)) || null,
       resent: sender?.resent ?? 0,
       misdeliveries,
     };

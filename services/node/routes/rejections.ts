@@ -5,6 +5,7 @@ import { similarAccounts } from '../../../shared/runtime/postgres/accounts.ts';
 import type { RunningNode } from '../running-node.ts';
 
 export function statusOf({ rejected }: Rejection): number {
+  if (rejected === 'link-halted') return 503;
   return rejected === 'account-exists' ? 409 : 422;
 }
 

@@ -4,9 +4,8 @@ import type { CloseMessage, ListMessage, OpenMessage } from '../../model/message
 import type { AccountId, AccountOpening } from '../../model/network.ts';
 import type { Listing } from '../../model/records.ts';
 import type { Outcome } from '../../model/requests.ts';
-import { findCustomer } from './directory.ts';
-import { haltOnTheWay } from './histories.ts';
-import { dispatch } from './messages.ts';
+import { findCustomer, haltOnTheWay } from './requests.ts';
+import { enqueueFor, enqueueOrApply } from './routing.ts';
 
 /** At the clearing bank: reserve the id for ever, and order the bank to open the account. */
 export function orderOpening(books: Books, opening: AccountOpening): Outcome<Listing> {
@@ -23,7 +22,7 @@ export function orderOpening(books: Books, opening: AccountOpening): Outcome<Lis
   }
   const halted = haltOnTheWay(books, bank);
   if (halted) return halted;
-  dispatch(books, bank, { kind: 'open', account: id, amount: balance, overdraft });
+  enqueueOrApply(books, bank, { kind: 'open', account: id, amount: balance, overdraft }, openAccount);
   return publish(books, newListing(opening));
 }
 
@@ -33,14 +32,14 @@ export function orderClosing(books: Books, id: AccountId): Outcome<Listing> {
   if (listing.closed) return { record: listing, replayed: true };
   const halted = haltOnTheWay(books, listing.bank);
   if (halted) return halted;
-  dispatch(books, listing.bank, { kind: 'close', account: id });
+  enqueueOrApply(books, listing.bank, { kind: 'close', account: id }, closeAccount);
   return publish(books, { ...listing, closed: true });
 }
 
 function publish(books: Books, listing: Listing): Outcome<Listing> {
   const { id: account, bank, overdraft, closed } = listing;
   books.saveListing(listing);
-  for (const atm of books.network.atms) dispatch(books, atm.id, { kind: 'list', account, bank, overdraft, closed });
+  for (const atm of books.network.atms) enqueueFor(books, atm.id, { kind: 'list', account, bank, overdraft, closed });
   return { record: listing, replayed: false };
 }
 

@@ -5,10 +5,8 @@ import type { Cents } from '../../model/money.ts';
 import { findAtm } from '../../model/network.ts';
 import { type AtmMode, type Withdrawal, withdrawalReference } from '../../model/records.ts';
 import type { Outcome, WithdrawalRequest } from '../../model/requests.ts';
-import { findCustomer } from './directory.ts';
-import { haltOnTheWay } from './histories.ts';
-import { replay } from './idempotency.ts';
-import { dispatch } from './messages.ts';
+import { findCustomer, haltOnTheWay, replay } from './requests.ts';
+import { enqueueFor } from './routing.ts';
 import { cashingOf } from './withdrawals.ts';
 
 // The ATM's side of a withdrawal. The bank's answer, the time-out and a restart race to decide it:
@@ -33,7 +31,7 @@ export function acceptWithdrawal(
   if (cutOff || books.node.silentBanks.includes(listing.bank)) {
     return { record: decide(books, cashing), replayed: false };
   }
-  dispatch(books, listing.bank, { kind: 'authorize', ...cashing });
+  enqueueFor(books, listing.bank, { kind: 'authorize', ...cashing });
   const record = books.saveWithdrawal({ ...cashing, status: 'asking', mode: 'normal', reason: null });
   return { record, replayed: false };
 }
@@ -85,7 +83,7 @@ export function decideAlone(books: Books, cashing: Cashing): Withdrawal {
 /** The cash is paid at the moment that this commits. */
 export function dispense(books: Books, cashing: Cashing, mode: AtmMode): Withdrawal {
   books.post(cashAccount(books.self), cashing.amount, 'cash', withdrawalReference(cashing));
-  dispatch(books, cashing.bank, { kind: 'paid', ...cashing });
+  enqueueFor(books, cashing.bank, { kind: 'paid', ...cashing });
   return books.saveWithdrawal({ ...cashing, status: 'dispensed', mode, reason: null });
 }
 
@@ -95,7 +93,7 @@ export function decline(books: Books, cashing: Cashing, mode: AtmMode, reason: D
 
 /** The bank may have approved already, and must then give the money back. */
 function cancel(books: Books, cashing: Cashing): void {
-  dispatch(books, cashing.bank, { kind: 'cancelled', ...cashing });
+  enqueueFor(books, cashing.bank, { kind: 'cancelled', ...cashing });
 }
 
 function addPaidOffline(books: Books, { account }: Cashing, amount: Cents): void {

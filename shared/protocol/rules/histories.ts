@@ -1,7 +1,6 @@
 import type { Books } from '../../model/books.ts';
-import { findAtm, type NodeId, queueName } from '../../model/network.ts';
+import { findAtm, type NodeId } from '../../model/network.ts';
 import type { LinkHeader, Range } from '../../model/packets.ts';
-import type { Rejection } from '../../model/requests.ts';
 
 // A database restored from an old backup reuses queue numbers for other messages. Tokens show it.
 
@@ -37,19 +36,4 @@ export function continuesHistory(books: Books, { from, toLife, after, messages }
   if (haltReason !== null || toLife !== books.node.life) return false;
   const atNq = nq === after.seq ? after : messages[nq - after.seq - 1];
   return atNq === undefined || atNq.token === token;
-}
-
-/** Nothing new is promised over a halted link. Returns the rejection, if work for this bank would need one. */
-export function haltOnTheWay(books: Books, bank: NodeId): Rejection | undefined {
-  const { self, network, node } = books;
-  if (bank === self) return undefined;
-  const { clearing } = network;
-  const halted = (end: NodeId, why: string): Rejection => ({
-    rejected: 'link-halted',
-    detail: `This needs ${queueName(network, clearing, end)}, which is halted. ${why}`,
-  });
-  const { haltReason } = books.link(self === clearing ? bank : clearing);
-  if (haltReason !== null) return halted(self === clearing ? bank : self, haltReason);
-  if (node.haltedBanks.includes(bank)) return halted(bank, `The databases of ${clearing} and ${bank} disagree.`);
-  return undefined;
 }

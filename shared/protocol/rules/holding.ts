@@ -1,14 +1,19 @@
 import type { Books } from '../../model/books.ts';
 import type { Payment, RefusedMessage } from '../../model/messages.ts';
-import { debit, transferMessage, whyCannotPay } from './legs.ts';
-import { dispatch } from './messages.ts';
+import { credit, debit, transferMessage, whyCannotPay } from './legs.ts';
+import { enqueueOrApply } from './routing.ts';
 
 // The holding route, step by step. The payee gets nothing until the payer's bank has the money.
 
 /** 1. At the clearing bank: note the amount in A3 and ask the payer's bank. Returns the debit's number. */
 export function request(books: Books, payment: Payment): number | null {
   books.post(books.network.holding.requested, payment.amount, 'requested', payment.id);
-  return dispatch(books, books.listing(payment.from).bank, transferMessage('debit-if-funded', payment));
+  return enqueueOrApply(
+    books,
+    books.listing(payment.from).bank,
+    transferMessage('debit-if-funded', payment),
+    debitIfFunded,
+  );
 }
 
 /** 2. At the payer's bank: take the money if it is there, and say whether it was. */
@@ -17,10 +22,10 @@ export function debitIfFunded(books: Books, payment: Payment): void {
   const { id, from, to, amount } = payment;
   const reason = whyCannotPay(books.account(from), amount);
   if (reason) {
-    dispatch(books, clearing, { kind: 'refused', id, from, to, amount, reason });
+    enqueueOrApply(books, clearing, { kind: 'refused', id, from, to, amount, reason }, refuse);
   } else {
     debit(books, payment);
-    dispatch(books, clearing, transferMessage('confirmed', payment));
+    enqueueOrApply(books, clearing, transferMessage('confirmed', payment), confirm);
   }
 }
 
@@ -41,6 +46,6 @@ export function refuse(books: Books, { id, amount, reason }: RefusedMessage): vo
 /** 4. At the clearing bank: take the amount out of A4 and send the credit. */
 export function release(books: Books, payment: Payment): void {
   books.post(books.network.holding.confirmed, -payment.amount, 'released', payment.id);
-  const seq = dispatch(books, books.listing(payment.to).bank, transferMessage('credit', payment));
+  const seq = enqueueOrApply(books, books.listing(payment.to).bank, transferMessage('credit', payment), credit);
   books.recordStep({ transfer: payment.id, kind: 'released', seq, reason: null });
 }

@@ -2,7 +2,7 @@ import type { Books } from '../../model/books.ts';
 import type { Payment, RefusalReason, TransferMessage } from '../../model/messages.ts';
 import type { Cents } from '../../model/money.ts';
 import type { Account, Route } from '../../model/records.ts';
-import { dispatch } from './messages.ts';
+import { enqueueOrApply } from './routing.ts';
 
 export function transferMessage(kind: TransferMessage['kind'], { id, from, to, amount }: Payment): TransferMessage {
   return { kind, id, from, to, amount };
@@ -22,13 +22,14 @@ export function debit(books: Books, { id, from, amount }: Payment): void {
 
 export function credit(books: Books, payment: Payment): void {
   const { id, to, amount } = payment;
-  if (books.account(to).closed) dispatch(books, books.network.clearing, transferMessage('bounced', payment));
+  if (books.account(to).closed)
+    enqueueOrApply(books, books.network.clearing, transferMessage('bounced', payment), bounce);
   else books.post(to, amount, 'credit', id);
 }
 
 /** At the clearing bank: a credit has come back, so the money goes home. */
 export function bounce(books: Books, payment: Payment): void {
-  const seq = dispatch(books, books.listing(payment.from).bank, transferMessage('refund', payment));
+  const seq = enqueueOrApply(books, books.listing(payment.from).bank, transferMessage('refund', payment), refund);
   books.recordStep({ transfer: payment.id, kind: 'bounced', seq, reason: 'payee-closed' });
 }
 

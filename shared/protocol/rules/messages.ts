@@ -5,13 +5,14 @@ import { closeAccount, listAccount, openAccount } from './accounts.ts';
 import { hearFromBank } from './atm.ts';
 import { confirm, debitIfFunded, refuse, release } from './holding.ts';
 import { bounce, credit, debit, refund } from './legs.ts';
+import { enqueueFor, enqueueOrApply } from './routing.ts';
 import { authorize, settleWithdrawal } from './withdrawals.ts';
 
 /** What each message does. None can fail: one that cannot be carried out sends a reply instead. */
 export function applyMessage(books: Books, message: Message): void {
   const destination = destinationOf(books, message);
   if (destination !== books.self) {
-    dispatch(books, destination, message);
+    enqueueFor(books, destination, message);
     return;
   }
   switch (message.kind) {
@@ -51,15 +52,9 @@ export function applyMessage(books: Books, message: Message): void {
   }
 }
 
-/**
- * Enqueues a message on its way to a node, and returns its number. A message for this very node needs
- * no queue: it takes effect in this transaction, and has no number.
- */
+/** For handlers that leave it to this file which rule a message has. */
 export function dispatch(books: Books, to: NodeId, message: Message): number | null {
-  const { self, network } = books;
-  if (to !== self) return books.enqueue(self === network.clearing ? to : network.clearing, message);
-  applyMessage(books, message);
-  return null;
+  return enqueueOrApply(books, to, message, applyMessage);
 }
 
 /** An ATM and a bank share no queue, so the clearing bank passes their messages on. */

@@ -2,12 +2,10 @@ import type { Books } from '../../model/books.ts';
 import type { RefusalReason } from '../../model/messages.ts';
 import type { Listing, Route, Transfer } from '../../model/records.ts';
 import type { Outcome, Rejection, TransferRequest } from '../../model/requests.ts';
-import { findCustomer } from './directory.ts';
-import { haltOnTheWay } from './histories.ts';
 import * as holding from './holding.ts';
-import { replay } from './idempotency.ts';
-import { transferMessage, whyCannotPay } from './legs.ts';
-import { dispatch } from './messages.ts';
+import { credit, debit, transferMessage, whyCannotPay } from './legs.ts';
+import { findCustomer, haltOnTheWay, replay } from './requests.ts';
+import { enqueueOrApply } from './routing.ts';
 
 /** A request that makes sense, with its parties looked up and its route chosen. */
 export interface Plan {
@@ -32,8 +30,8 @@ export function acceptTransfer(books: Books, request: TransferRequest): Outcome<
   if (!refusal && plan.route === 'holding') {
     debitSeq = holding.request(books, request);
   } else if (!refusal) {
-    debitSeq = dispatch(books, plan.payer.bank, transferMessage('debit', request));
-    creditSeq = dispatch(books, plan.payee.bank, transferMessage('credit', request));
+    debitSeq = enqueueOrApply(books, plan.payer.bank, transferMessage('debit', request), debit);
+    creditSeq = enqueueOrApply(books, plan.payee.bank, transferMessage('credit', request), credit);
   }
 
   const { id, from, to, amount, memo = null } = request;

@@ -2,7 +2,7 @@ import type { Books } from '../../model/books.ts';
 import { approvedAccount, incomeAccount } from '../../model/internal-accounts.ts';
 import type { AtmMessage, Cashing } from '../../model/messages.ts';
 import { withdrawalReference } from '../../model/records.ts';
-import { dispatch } from './messages.ts';
+import { enqueueFor } from './routing.ts';
 
 // The bank's side of a withdrawal. The queues keep order, so `authorize` comes before `paid` or `cancelled`.
 
@@ -16,14 +16,14 @@ export function authorize(books: Books, message: AtmMessage): void {
   const { closed, balance } = books.account(cashing.account);
   if (closed || balance < cashing.amount) {
     const reason = closed ? 'account-closed' : 'insufficient-funds';
-    dispatch(books, cashing.atm, { kind: 'declined', ...cashing, reason });
+    enqueueFor(books, cashing.atm, { kind: 'declined', ...cashing, reason });
     return;
   }
   const reference = withdrawalReference(cashing);
   books.post(cashing.account, -cashing.amount, 'withdrawal', reference);
   books.post(approvedAccount(books.self), cashing.amount, 'withdrawal', reference);
   books.saveWithdrawal({ ...cashing, status: 'approved', mode: 'normal', reason: null });
-  dispatch(books, cashing.atm, { kind: 'approved', ...cashing });
+  enqueueFor(books, cashing.atm, { kind: 'approved', ...cashing });
 }
 
 /** Leaves exactly one debit if cash was paid and none if it was not, whichever way the bank had answered. */
@@ -39,7 +39,7 @@ export function settleWithdrawal(books: Books, message: AtmMessage): void {
   } else if (paid) {
     postOfflineWithdrawal(books, cashing);
   }
-  dispatch(books, cashing.atm, { kind: 'posted', ...cashing });
+  enqueueFor(books, cashing.atm, { kind: 'posted', ...cashing });
 }
 
 /** The cash cannot be called back, so the debit always posts. An overdraft is made up for by a penalty. */

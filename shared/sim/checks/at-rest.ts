@@ -14,7 +14,12 @@ import { checkSettled } from './withdrawals.ts';
 export function checkAtRest(world: World): void {
   const { ledgers } = world;
   // Books that contradict each other cannot add up. That they take on no new work has been checked.
-  if (ledgers.nodes.some((node) => node !== ledgers.network.clearing && ledgers.haveDiverged(ledgers.network.clearing, node))) return;
+  if (
+    ledgers.nodes.some(
+      (node) => node !== ledgers.network.clearing && ledgers.haveDiverged(ledgers.network.clearing, node),
+    )
+  )
+    return;
   for (const transfer of ledgers.clearing.transfers.values()) {
     checkCompleted(ledgers, transfer);
     if (checkStatus(ledgers, transfer) === 'pending') {

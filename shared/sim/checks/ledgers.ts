@@ -66,7 +66,10 @@ export class Ledgers {
   areDrained(): boolean {
     return this.nodes.every((node) => {
       const { links, asking } = this.of(node);
-      return asking.size === 0 && links.every(({ peer, head }) => this.of(peer).link(node).nq >= head || this.haveDiverged(node, peer));
+      return (
+        asking.size === 0 &&
+        links.every(({ peer, head }) => this.of(peer).link(node).nq >= head || this.haveDiverged(node, peer))
+      );
     });
   }
 }

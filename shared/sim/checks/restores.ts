@@ -29,7 +29,9 @@ export function trialsOf({ network }: Ledgers, key: string): Trial[] {
       call: withdrawal(atm.id, `${key}-${id}`, id, 1n),
       needs: [atm.id, bank],
     }));
-    return payee ? [{ call: transfer(`${key}-${id}`, id, payee.id, 1n), needs: [bank, payee.bank] }, ...trials] : trials;
+    return payee
+      ? [{ call: transfer(`${key}-${id}`, id, payee.id, 1n), needs: [bank, payee.bank] }, ...trials]
+      : trials;
   });
 }
 
