@@ -93,7 +93,10 @@ export class RunningNode {
           await faults.pacer.travel(packet, () => events.range('received', packet));
           return this.interpreter.run({ type: 'packet', packet });
         },
-        connected: () => this.interpreter.chores.schedule({ type: 'announce' }, 0),
+        connected: () => {
+          this.interpreter.chores.schedule({ type: 'announce' }, 0);
+          this.#withdrawUndoneJobs().catch((error) => log.debug({ err: error }, 'old jobs were not looked through'));
+        },
       });
     });
   }
@@ -101,6 +104,11 @@ export class RunningNode {
   async stop(): Promise<void> {
     this.#broker?.close();
     await this.interpreter.stop();
+  }
+
+  async #withdrawUndoneJobs(): Promise<void> {
+    const { life } = (await this.interpreter.read({})).node;
+    await this.#broker?.withdraw(this.memory.senders.keys(), life);
   }
 
   async #publish(packet: Packet): Promise<void> {

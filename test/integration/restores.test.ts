@@ -1,5 +1,6 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import type { Backup } from '../../services/testing/index.ts';
+import { waitingRanges } from './support/jobs.ts';
 import { banksOnly, expectSettledAndClean, finalStatus, networkForSuite } from './support/networks.ts';
 
 const network = networkForSuite(banksOnly);
@@ -17,16 +18,16 @@ beforeEach(async () => {
   latest = await backUpAll();
 });
 
-// What an operator does next: stop everything, go back to one consistent state, clear the broker, start.
+// What an operator does next: stop everything, go back to one consistent state, start.
 afterEach(async () => {
   for (const node of nodes) await network.inject({ type: 'stop', node });
   for (const backup of latest) await backup.restore();
-  await network.inject({ type: 'wipe-broker' });
   await Promise.all(nodes.map((node) => network.inject({ type: 'start', node })));
   await network.transfer({ from: 'A1', to: 'A2', amount: 1 });
   await expectSettledAndClean(network);
 });
 
+const resumed = () => network.until('the halt to end', async () => !(await network.queue('Q1')).halted);
 const haltOf = (queue: string) => network.until(`${queue} to halt`, async () => (await network.queue(queue)).halted);
 
 test('a restored receiver halts its link with no new traffic, fails the audit, and holds up no other bank', async () => {
@@ -39,6 +40,49 @@ test('a restored receiver halts its link with no new traffic, fails the audit, a
   const { id } = await network.transfer({ from: 'A2', to: 'bob', amount: 1 });
   expect(await finalStatus(network, id)).toBe('settled');
   expect(await network.queue('Q1')).toMatchObject({ backlog: 1 });
+});
+
+test('a halted link takes on no debts, and a repeat is still answered', async () => {
+  const earlier = { id: 'earlier', from: 'A1', to: 'A2', amount: 1 };
+  await network.transfer(earlier);
+  await network.settled();
+  const before = await network.balance('A2');
+  await old[0].restore();
+  await network.until(
+    'C to know',
+    async () => (await network.sql('C', 'SELECT FROM links WHERE halt_reason > $1', [''])).length,
+  );
+  await network.inject({ type: 'stop', node: 'A' }, { type: 'kill', node: 'C' });
+
+  const problem = { status: 503, code: 'link-halted', detail: expect.stringMatching(/Q1.*A has lost commits/) };
+  await expect(network.transfer({ from: 'A1', to: 'A2', amount: 5 })).rejects.toMatchObject({ problem });
+  await expect(network.client.closeAccount('A1')).rejects.toMatchObject({ problem });
+  const { results } = await network.batch([earlier, { id: 'new', from: 'bob', to: 'A1', amount: 5 }]);
+  expect(results).toMatchObject([{ replayed: true }, { error: problem }]);
+  expect(await network.balance('A2')).toBe(before);
+});
+
+test.each([
+  ['every database', nodes, 'stop'],
+  ['every database, under running nodes', nodes, 'cut'],
+  ['only the sender, which alone had changed', ['C'], 'stop'],
+])('a job left by the undone future moves no money after a restore of %s', async (_name, restored, fault) => {
+  const before = await network.balances('alice', 'A2');
+  await network.inject({ type: fault, node: 'B' });
+  await network.transfer({ from: 'alice', to: 'A2', amount: 10 });
+  await network.until('the job to wait', async () => (await waitingRanges(network, 'B')) > 0);
+
+  if (fault === 'stop') for (const node of restored) await network.inject({ type: 'stop', node });
+  for (const node of restored) await latest[nodes.indexOf(node)].restore({ running: true });
+  if (restored.length === 1) {
+    await network.inject({ type: 'start', node: 'C' });
+    await network.until('the job to go', async () => (await waitingRanges(network, 'B')) === 0);
+  }
+  await network.inject({ type: fault === 'stop' ? 'start' : 'heal', node: 'B' });
+  await network.until('B to read its inbox', async () => (await waitingRanges(network, 'B')) === 0);
+  await network.liftFaults();
+  await expectSettledAndClean(network);
+  expect(await network.balances('alice', 'A2')).toEqual(before);
 });
 
 test('a restored sender halts its links and fails the audit', async () => {
@@ -72,6 +116,7 @@ test('a halt outlives a restart, and ends when the newer data is put back', asyn
   await network.inject({ type: 'stop', node: 'A' }, { type: 'start', node: 'A' });
   await haltOf('Q1');
   await latest[0].restore();
+  await resumed();
   await network.transfer({ from: 'A1', to: 'A2', amount: 5 });
   await expectSettledAndClean(network);
 });

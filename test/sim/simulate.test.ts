@@ -5,13 +5,17 @@ import { createProtocol } from '../../shared/protocol/protocol.ts';
 import { transfer } from '../../shared/sim/calls.ts';
 import { replay } from '../../shared/sim/replay.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
-import { faultKinds } from '../../shared/sim/storm.ts';
+import { allFaultKinds, faultKinds } from '../../shared/sim/storm.ts';
 import { simulatedNetwork } from '../../shared/sim/workload.ts';
 
 const program = programOf();
 
 test('a fixed set of seeds keeps every guarantee, and reaches every fault and rare path', () => {
-  const { failedSeeds, reached } = runBatch(program, { settings: { transfers: 25 }, firstSeed: 1, runs: 300 });
+  const { failedSeeds, reached } = runBatch(program, {
+    settings: { transfers: 25, faults: allFaultKinds },
+    firstSeed: 1,
+    runs: 300,
+  });
   expect(failedSeeds).toEqual([]);
   expect(Object.entries(reached).filter(([, times]) => times === 0)).toEqual([]);
 });

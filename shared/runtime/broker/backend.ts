@@ -9,7 +9,7 @@ import type { BrokerSettings } from '../node-process.ts';
 
 export type Inbox = Pick<
   Queue<JobData>,
-  'add' | 'getActive' | 'getWaitingCount' | 'drain' | 'obliterate' | 'waitUntilReady' | 'close'
+  'add' | 'getActive' | 'getWaiting' | 'getWaitingCount' | 'drain' | 'obliterate' | 'waitUntilReady' | 'close'
 >;
 export type Consumer = Pick<Worker, 'close'>;
 export type InboxJob = Pick<Job<JobData>, 'data'>;

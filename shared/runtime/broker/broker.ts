@@ -68,6 +68,20 @@ export class Broker {
     }
   }
 
+  /**
+   * Takes back the jobs that this node sent in an earlier life of its database. If that alone was restored, their
+   * receivers could not tell that they have been undone.
+   */
+  async withdraw(peers: Iterable<NodeId>, life: string): Promise<void> {
+    const isUndone = ({ data }: InboxJob): boolean =>
+      data.type === 'range' && data.from === this.#options.self && data.life !== life;
+    for (const peer of peers) {
+      const inbox = this.#inbox(peer);
+      for (const job of await inbox.getWaiting()) if (isUndone(job)) await job.remove();
+      for (const job of await inbox.getActive()) if (isUndone(job)) await discard(job);
+    }
+  }
+
   /** Does not wait for the broker, which may be out of reach. */
   close(): void {
     if (this.#closed) return;

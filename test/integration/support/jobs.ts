@@ -9,3 +9,12 @@ export async function waitingJobs(network: TestNetwork, node: string): Promise<n
   });
   return count;
 }
+
+/** How many of a node's jobs, waiting or in hand, carry messages. */
+export async function waitingRanges(network: TestNetwork, node: string): Promise<number> {
+  let count = 0;
+  await withInboxes(network.control.broker, [node], async (inbox) => {
+    count = [...(await inbox.getWaiting()), ...(await inbox.getActive())].filter((job) => job?.data.lines).length;
+  });
+  return count;
+}

@@ -1,0 +1,112 @@
+import { describe, expect, test } from 'vitest';
+import { closing, opening, transfer, withdrawal } from '../../shared/sim/calls.ts';
+import { Scheduler } from '../../shared/sim/scheduler.ts';
+import { rig } from './rig.ts';
+
+const everyNode = ['A', 'B', 'C', 'ATM1', 'ATM2'];
+
+function restore(net, ...nodes: string[]) {
+  for (const node of nodes) net.world.apply({ type: 'crash', node, worker: 0 });
+  net.world.apply({ type: 'restore', nodes });
+  for (const node of nodes) net.restart(node);
+}
+
+function wait(net, durationMs = 5_000) {
+  const scheduler = new Scheduler(net.world);
+  scheduler.runFor(durationMs);
+  scheduler.detach();
+}
+
+/** A network in which `node` has lost the commits that `call` led to. */
+function afterLosing(node: string, call) {
+  const net = rig();
+  net.world.apply({ type: 'backup' });
+  net.ask(call);
+  wait(net);
+  const newer = net.store(node).copy();
+  restore(net, node);
+  wait(net);
+  return { net, newer };
+}
+
+const halted = (queue: string) => ({
+  rejected: 'link-halted',
+  detail: expect.stringContaining(`${queue}, which is halted`),
+});
+
+test('a job from a future that a restore has undone moves nothing and halts nothing', () => {
+  const net = rig();
+  net.world.apply({ type: 'backup' });
+  net.ask(transfer('t1', 'A1', 'A2', 10_00n));
+  net.pass('A');
+  restore(net, ...everyNode);
+  expect(net.settle()).toEqual([]);
+  expect(net.balances('A1', 'A2')).toEqual(['100.00', '100.00']);
+});
+
+test('a job that outlives only its worker still applies, with its sender down', () => {
+  const net = rig();
+  net.ask(transfer('t1', 'A1', 'A2', 10_00n));
+  net.world.apply({ type: 'crash', node: 'C', worker: 0 });
+  net.restart('B');
+  net.pass('B');
+  expect(net.balances('A2')).toEqual(['110.00']);
+});
+
+describe("with a bank's link halted", () => {
+  const first = transfer('t1', 'A1', 'A2', 10_00n);
+
+  test.each([
+    ['a transfer from it', transfer('t2', 'A1', 'A2', 1n)],
+    ['a transfer to it', transfer('t2', 'alice', 'A1', 1n)],
+    ['a transfer by the holding route', transfer('t2', 'dave', 'carol', 1n)],
+    ['an opening', opening({ id: 'new', bank: 'A', balance: 1n, overdraft: false })],
+    ['a closing', closing('A1')],
+    ['a withdrawal', withdrawal('ATM1', 'w1', 'A1', 1n)],
+  ])('%s is turned away, even after restarts with the bank down', (_name, call) => {
+    const { net } = afterLosing('A', first);
+    net.world.apply({ type: 'crash', node: 'A', worker: 0 });
+    for (const node of ['C', 'ATM1']) net.restart(node);
+    expect(net.ask(call)).toMatchObject(halted('Q1'));
+  });
+
+  test('a repeat is still answered, and the other links go on', () => {
+    const { net } = afterLosing('A', first);
+    expect(net.ask(first)).toMatchObject({ replayed: true });
+    net.ask(transfer('t2', 'A2', 'bob', 1n));
+    const caller = net.request(withdrawal('ATM1', 'w1', 'A2', 1n));
+    wait(net);
+    expect([net.status('t2'), net.outcome(caller).record.status]).toEqual(['settled', 'dispensed']);
+  });
+
+  test('a withdrawal that was already waiting is declined, not paid offline', () => {
+    const net = rig();
+    net.world.apply({ type: 'backup' });
+    net.ask(first);
+    wait(net);
+    restore(net, 'A');
+    const caller = net.request(withdrawal('ATM1', 'w1', 'A1', 1n));
+    wait(net);
+    expect(net.outcome(caller).record).toMatchObject({ status: 'declined', reason: 'link-halted' });
+  });
+
+  test('the newer data ends the halt, and the key that was turned away is still free', () => {
+    const { net, newer } = afterLosing('A', first);
+    const later = transfer('t2', 'A1', 'A2', 1_00n);
+    expect(net.ask(later)).toMatchObject(halted('Q1'));
+    net.world.site('A').putBack(newer);
+    net.restart('A');
+    wait(net);
+    expect(net.ask(later)).toMatchObject({ replayed: false });
+    wait(net);
+    expect(net.balances('A1', 'A2')).toEqual(['89.00', '111.00']);
+  });
+});
+
+test('a restored ATM that knows it is halted pays nothing, even cut off and restarted', () => {
+  const { net } = afterLosing('ATM1', withdrawal('ATM1', 'w1', 'A1', 10_00n));
+  net.world.apply({ type: 'cut', node: 'ATM1' });
+  net.restart('ATM1');
+  wait(net);
+  expect(net.ask(withdrawal('ATM1', 'w2', 'A1', 200_00n))).toMatchObject(halted('C>ATM1'));
+});

@@ -1,0 +1,53 @@
+import { expect, test } from 'vitest';
+import { programOf } from '../../services/cli/simulation/program.ts';
+import { reply, transact } from '../../shared/model/effects.ts';
+import { productionHandlers } from '../../shared/protocol/protocol.ts';
+import { needsOfTransfers } from '../../shared/protocol/rules/needs.ts';
+import { acceptTransfer } from '../../shared/protocol/rules/transfers.ts';
+import { explain } from '../../shared/sim/explain.ts';
+import { simulate } from '../../shared/sim/simulate.ts';
+
+const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
+const run = (program, seed: number) => simulate(program, { seed, transfers: 5, faults: ['restore', 'delay'] });
+
+const mistakes = {
+  'a job is believed whichever life it was made for': [
+    {
+      *admit(node, packet) {
+        const { life } = (yield { type: 'read', needs: {} }).node;
+        return yield* productionHandlers.admit(node, { ...packet, toLife: life });
+      },
+      *receive(node, range) {
+        const { life } = (yield { type: 'read', needs: {} }).node;
+        yield* productionHandlers.receive(node, { ...range, toLife: life });
+      },
+    },
+    /applied message \d+ of \S+, which a restore had undone/,
+  ],
+  'a transfer is accepted over a halted link': [
+    {
+      *submit(node, requests) {
+        const outcomes = yield* transact('submit', needsOfTransfers(node, requests), (books) => {
+          const link = books.link.bind(books);
+          books.link = (peer) => ({ ...link(peer), haltReason: null });
+          return requests.map((request) => acceptTransfer(books, request));
+        });
+        yield* reply(outcomes);
+      },
+    },
+    /Bank C took on a transfer that needs the link to Bank \w, whose two ends contradict each other/,
+  ],
+};
+
+test.each(Object.entries(mistakes))('the simulator catches it if %s', (_name, [handlers, message]) => {
+  const program = programOf(handlers);
+  const failureOf = (seed: number) =>
+    run(program, seed).failures.find(({ violation }) => violation.property === 'restores');
+  const trace = explain(program, failureOf(seeds.find(failureOf) ?? expect.fail('No seed fails')));
+  expect(trace.violation.message).toMatch(message);
+  expect(trace.steps.map(({ text }) => text).join(' ')).toMatch(/backed up.*put back/);
+});
+
+test('the real handlers pass the same seeds', () => {
+  expect(seeds.filter((seed) => !run(programOf(), seed).ok)).toEqual([]);
+});
