@@ -4,16 +4,17 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '../../shared/client/client.ts';
 import { refuseToListen } from '../../shared/http/listening.ts';
 import { createServer, type Server } from '../../shared/http/server.ts';
+import { Live } from '../../shared/live/live.ts';
+import type { Traffic } from '../../shared/live/traffic.ts';
 import type { NetworkDefinition } from '../../shared/model/network.ts';
 import { createLogger, type Logger } from '../../shared/runtime/logger.ts';
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import { Auditor } from './auditor.ts';
 import type { ConsoleContext } from './context.ts';
 import { NodeDatabases } from './databases.ts';
-import { Traffic } from './demo/traffic.ts';
 import { Directory } from './directory.ts';
-import { Live } from './live/live.ts';
 import { addPageFiles } from './live/page-files.ts';
+import { realNetwork } from './live/real-network.ts';
 import { addLiveRoutes } from './live/routes.ts';
 import { NodeConnections } from './node-connections.ts';
 import { addAuditRoutes } from './routes/audit.ts';
@@ -70,32 +71,32 @@ export async function startConsole(options: ConsoleOptions): Promise<RunningCons
   const auditedDatabases = new NodeDatabases(control, auditReadWithinMs);
   const auditor = new Auditor(definition, auditedDatabases);
   const nodes = new NodeConnections(control, token);
-  const traffic = new Traffic(ownClient, definition);
   const directory = new Directory(definition, databases);
   const state = new StateReader(control, databases, nodes);
-  const context: ConsoleContext = { control, databases, nodes, directory, state, auditor, traffic, closed };
+  const context: ConsoleContext = { control, databases, nodes, directory, state, auditor, closed };
+  const live = new Live(realNetwork(context, ownClient, logger));
 
   addForwardedRoutes(server, context);
   addLedgerRoutes(server, context);
   addStateRoutes(server, context);
   addAuditRoutes(server, context);
-  addFaultRoutes(server, context);
+  addFaultRoutes(server, context, live);
   addOpenApiRoute(server);
-  addLiveRoutes(server, context, new Live(context, ownClient, logger));
+  addLiveRoutes(server, context, live);
   addPageFiles(server);
 
   await server.listen({ host, port, backlog: 4096 }).catch((error) => refuseToListen(error, host, port));
 
   async function close(): Promise<void> {
     if (closed.aborted) return;
-    traffic.stop();
+    live.close();
     closing.abort(new Error('The console has closed.'));
     await server.close();
     nodes.close();
     const ended = Promise.all([databases.close(), auditedDatabases.close()]);
     await Promise.race([ended, sleep(closeWithinMs, undefined, { ref: false })]);
   }
-  return { url: urlOf(server), definition, client: ownClient(), traffic, closed, close };
+  return { url: urlOf(server), definition, client: ownClient(), traffic: live.traffic, closed, close };
 }
 
 function urlOf(server: Server): string {

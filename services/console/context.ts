@@ -1,7 +1,6 @@
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import type { Auditor } from './auditor.ts';
 import type { NodeDatabases } from './databases.ts';
-import type { Traffic } from './demo/traffic.ts';
 import type { Directory } from './directory.ts';
 import type { NodeConnections } from './node-connections.ts';
 import type { StateReader } from './state/state-reader.ts';
@@ -14,7 +13,6 @@ export interface ConsoleContext {
   readonly directory: Directory;
   readonly state: StateReader;
   readonly auditor: Auditor;
-  readonly traffic: Traffic;
   /** Aborted when the console closes. */
   readonly closed: AbortSignal;
 }

@@ -1,74 +1,50 @@
-import type { Purpose } from '../../shared/model/effects.ts';
+import type { NodeEvent } from '../../shared/events/events.ts';
+import { spanOf, viewOfCommit } from '../../shared/events/views.ts';
 import type { MisdeliveryType } from '../../shared/model/faults.ts';
-import type { QueuedMessage } from '../../shared/model/messages.ts';
-import { formatCents } from '../../shared/model/money.ts';
-import type { NodeId } from '../../shared/model/network.ts';
+import type { Node } from '../../shared/model/node.ts';
 import { carriesMessages, type Packet, type Range } from '../../shared/model/packets.ts';
-import { type Changes, didWork } from '../../shared/model/store.ts';
-import type { NodeEvent, Span } from '../../shared/runtime/node-events.ts';
+import type { Changes, Rows } from '../../shared/model/store.ts';
 import type { NodeMessage } from '../../shared/runtime/node-process.ts';
 
-const flushAfterMs = 50;
-const maxEventsPerFlush = 40;
-const maxEntriesPerEvent = 6;
+const windowMs = 250;
+const maxEventsPerWindow = 60;
 
-function spanOf(peer: NodeId, messages: readonly QueuedMessage[]): Span {
-  return { peer, first: messages[0]?.seq ?? 0, last: messages.at(-1)?.seq ?? 0 };
-}
-
-/** Tells the supervisor what this node does, while somebody watches. Under load it sends a sample. */
+/** Tells the supervisor what this node does, while somebody watches: at once, so that a kill loses none of it. */
 export class EventReporter {
-  node: NodeId = '';
+  node: Node | undefined;
   watching = false;
   readonly #tell: (message: NodeMessage) => unknown;
-  #events: NodeEvent[] = [];
-  #dropped = 0;
+  #inWindow = 0;
 
   constructor(tell: (message: NodeMessage) => unknown) {
     this.#tell = tell;
   }
 
-  committed(purpose: Purpose, changes: Changes): void {
-    if (!this.watching || !(didWork(changes) || changes.links.length > 0)) return;
-    this.#add({
-      ...this.#stamp(),
-      type: 'committed',
-      purpose,
-      enqueued: [...changes.enqueued].map(([peer, messages]) => spanOf(peer, messages)),
-      links: changes.links.map(({ peer, nq, skipped }) => ({ peer, nq, skipped })),
-      entries: changes.entries.slice(-maxEntriesPerEvent).map(({ account, kind, reference, amount, balance }) => ({
-        account,
-        kind,
-        reference,
-        amount: formatCents(amount),
-        balance: formatCents(balance),
-      })),
-    });
+  committed(before: Rows, changes: Changes): void {
+    this.#report(({ network, id }) => viewOfCommit(network, id, before, changes));
   }
 
   range(type: 'sent' | 'received', packet: Packet): void {
-    if (!this.watching || !carriesMessages(packet)) return;
-    this.#add({ ...this.#stamp(), type, range: spanOf(type === 'sent' ? packet.to : packet.from, packet.messages) });
+    if (carriesMessages(packet))
+      this.#report(({ network, id }) => ({ type, node: id, range: spanOf(network, packet) }));
   }
 
-  misdelivered(how: MisdeliveryType, { to, messages }: Range): void {
-    if (this.watching) this.#add({ ...this.#stamp(), type: 'misdelivered', how, range: spanOf(to, messages) });
+  misdelivered(how: MisdeliveryType, range: Range): void {
+    this.#report(({ network, id }) => ({ type: 'misdelivered', node: id, how, range: spanOf(network, range) }));
   }
 
-  flush(): void {
-    if (this.#events.length === 0) return;
-    this.#tell({ type: 'events', events: this.#events, dropped: this.#dropped });
-    this.#events = [];
-    this.#dropped = 0;
+  /** Under load only the first few events of each window are made at all. The rest are counted. */
+  #report(make: (node: Node) => NodeEvent | undefined): void {
+    const { node } = this;
+    if (!this.watching || !node) return;
+    if (this.#inWindow === 0) setTimeout(() => this.#endWindow(node), windowMs);
+    const event = ++this.#inWindow <= maxEventsPerWindow && make(node);
+    if (event) this.#tell({ type: 'event', event });
   }
 
-  #stamp(): { node: NodeId; atMs: number } {
-    return { node: this.node, atMs: Date.now() };
-  }
-
-  #add(event: NodeEvent): void {
-    if (this.#events.length === 0) setTimeout(() => this.flush(), flushAfterMs);
-    if (this.#events.length < maxEventsPerFlush) this.#events.push(event);
-    else this.#dropped += 1;
+  #endWindow({ id: node }: Node): void {
+    const dropped = this.#inWindow - maxEventsPerWindow;
+    this.#inWindow = 0;
+    if (dropped > 0) this.#tell({ type: 'event', event: { type: 'sampled', node, dropped } });
   }
 }

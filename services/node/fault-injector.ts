@@ -56,7 +56,6 @@ export class FaultInjector {
   }
 
   async #crash(point: CrashPoint): Promise<never> {
-    this.#events.flush();
     await this.#tell({ type: 'crashing', point });
     process.kill(process.pid, 'SIGKILL');
     return new Promise(() => {});

@@ -18,11 +18,12 @@ function tell(message: NodeMessage): Promise<void> {
 
 const events = new EventReporter(tell);
 const faults = new FaultInjector(noFaults, events, tell);
+let nodeId = '';
 let stop = async (): Promise<void> => {};
 
 async function run(settings: NodeSettings): Promise<void> {
   const log = createLogger(settings.id, settings.logLevel);
-  events.node = settings.id;
+  nodeId = settings.id;
   try {
     const node = await startNode({
       settings,
@@ -52,7 +53,7 @@ process.on('message', (message: SupervisorMessage) => {
     return;
   }
   if (message.type === 'freeze') return void readSync(0, Buffer.alloc(1));
-  if (message.type === 'let-through') return faults.pacer.letThrough(events.node, message.peer);
+  if (message.type === 'let-through') return faults.pacer.letThrough(nodeId, message.peer);
   faults.set(message.faults);
   void (message.type === 'run' ? run(message.settings) : tell({ type: 'faults-set' }));
 });

@@ -1,21 +1,9 @@
 import type { NodeFaults } from '../../shared/model/faults.ts';
-import { defaultAtmTimeoutMs, type NodeId } from '../../shared/model/network.ts';
-import { lingerMs, type Pace, travelMs } from '../../shared/model/pace.ts';
+import type { NodeId } from '../../shared/model/network.ts';
+import { choreHoldMs, type Pace, travelMs } from '../../shared/model/pace.ts';
 import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
 import { type Chore, choreKey } from '../../shared/model/tasks.ts';
 import { Lanes } from '../../shared/runtime/lanes.ts';
-
-/** An ATM's question and its answer each go by way of the clearing bank. */
-const atmHops = 4;
-
-const relayHoldMs: Record<Pace, number> = { normal: 0, slow: lingerMs, step: Number.POSITIVE_INFINITY };
-
-/** A held answer is not a missing one. Back at full speed, the answer gets its usual time once more. */
-const timeOutHoldMs: Record<Pace, number> = {
-  normal: defaultAtmTimeoutMs,
-  slow: (atmHops + 1) * (lingerMs + travelMs),
-  step: 60_000,
-};
 
 type Release = 'let through' | 'look again';
 
@@ -60,7 +48,8 @@ export class Pacer {
 
   async #hold(chore: Chore): Promise<void> {
     const key = choreKey(chore);
-    for (let holdMs = this.#holdMs(chore); holdMs > 0; holdMs = this.#holdMs(chore)) {
+    const heldForMs = (): number => choreHoldMs(chore.type, this.#pace, this.#cut);
+    for (let holdMs = heldForMs(); holdMs > 0; holdMs = heldForMs()) {
       let timer: NodeJS.Timeout | undefined;
       const release = await new Promise<Release>((resolve) => {
         this.#held.set(key, resolve);
@@ -70,10 +59,5 @@ export class Pacer {
       this.#held.delete(key);
       if (release === 'let through') return;
     }
-  }
-
-  #holdMs({ type }: Chore): number {
-    if (type === 'time-out') return this.#cut ? 0 : timeOutHoldMs[this.#pace];
-    return type === 'relay' || type === 'release' ? relayHoldMs[this.#pace] : 0;
   }
 }

@@ -51,6 +51,7 @@ export class RunningNode {
     const { settings, log, faults, events } = parts;
     this.memory = memory;
     this.#parts = parts;
+    events.node = memory;
     this.database = new Database({
       url: settings.databaseUrl,
       embedded: settings.embedded,
@@ -66,8 +67,8 @@ export class RunningNode {
       crashAt: (points) => faults.crashAt(points),
       hold: (chore) => faults.pacer.hold(chore),
       waitingCallers: () => this.watchers.size,
-      committed: (purpose, changes) => {
-        events.committed(purpose, changes);
+      committed: (purpose, changes, before) => {
+        events.committed(before, changes);
         if (purpose !== 'submit') this.watchers.wake();
       },
     });

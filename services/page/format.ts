@@ -23,6 +23,11 @@ export function clockTime(at: number | string): string {
   return new Date(at).toLocaleTimeString('en-GB');
 }
 
+/** `2 Jan 2027, 13:05:46`, in the reader's time zone. */
+export function dateAndTime(at: string): string {
+  return new Date(at).toLocaleString('en-GB', { dateStyle: 'medium', timeStyle: 'medium' });
+}
+
 /** A letter or two needs the word in front. A longer id is a name already. */
 export function nodeName({ id, role }: Pick<PicturedNode, 'id' | 'role'>): string {
   return role === 'atm' || id.length > 2 ? id : `Bank ${id}`;

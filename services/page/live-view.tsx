@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Controls, Picture } from '../../shared/api/live.ts';
 import { Charts } from './charts/charts.tsx';
 import { marks } from './connection/live-marks.ts';
-import { connection, controls, picture, sampled, totals } from './connection/live-network.ts';
+import { connection, controls, picture, sampled, totals, totalsBehindSeconds } from './connection/live-state.ts';
 import { Choice } from './controls/choice.tsx';
 import { NodeMenu, QueueMenu } from './controls/fault-menus.tsx';
 import { TokenForm } from './controls/token-form.tsx';
@@ -23,7 +23,7 @@ export function LiveView(): JSX.Element {
   const stale = connection.value !== 'live';
   return (
     <div class={`layout ${isCrowded(picture.value) ? 'wide' : ''} ${stale ? 'stale' : ''}`}>
-      <Equation totals={totals.value} />
+      <Equation totals={totals.value} behindSeconds={totalsBehindSeconds.value} />
       <Stage picture={picture.value} controls={controls.value} />
       <div class="desk">
         <TourList controls={controls.value} />
@@ -45,7 +45,7 @@ function Stage({ picture, controls }: { readonly picture: Picture; readonly cont
       {controls.tour ? (
         <TourCaption tour={controls.tour} tours={controls.tours} />
       ) : (
-        <Toolbar picture={picture} controls={controls} sampled={sampled.value} />
+        <Toolbar picture={picture} controls={controls} />
       )}
       <NetworkPicture
         picture={picture}
@@ -54,6 +54,7 @@ function Stage({ picture, controls }: { readonly picture: Picture; readonly cont
         nodeControls={(node) => <NodeMenu node={node} />}
         queueControls={(queue) => <QueueMenu queue={queue} />}
       />
+      {sampled.value && <p class="notice warn">Busy: moving messages are a sample.</p>}
       <Legend />
     </section>
   );

@@ -5,8 +5,9 @@ import './styles/picture.css';
 import './styles/lane.css';
 import './styles/inside.css';
 import { render } from 'preact';
-import { connect } from './connection/live-network.ts';
+import { consoleSource } from './connection/console-source.ts';
+import { connect } from './connection/live-state.ts';
 import { Page } from './page.tsx';
 
-connect();
+connect(consoleSource);
 render(<Page />, document.getElementById('page') as HTMLElement);

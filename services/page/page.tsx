@@ -1,17 +1,18 @@
 import { FolderOpen } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { connection } from './connection/live-network.ts';
+import { connection } from './connection/live-state.ts';
+import { opensCaption } from './controls/caption.tsx';
 import { attempt, Complaint } from './controls/complaint.tsx';
 import icon from './icon.svg';
 import { LiveView } from './live-view.tsx';
-import { openTrace, replay } from './replay/open-trace.ts';
+import { replay } from './replay/replay.ts';
 import { ReplayView } from './replay/replay-view.tsx';
 
 const connectionTags = {
   connecting: ['quiet', 'Connecting'],
   live: ['good', 'Live'],
-  lost: ['bad solid', 'Connection lost. Trying again…'],
-  full: ['warn solid', 'Too many pages are open. Waiting for a place…'],
+  lost: ['bad solid urgent', 'Connection lost. Trying again…'],
+  full: ['warn solid urgent', 'Too many pages are open. Waiting for a place…'],
   locked: ['quiet', 'Locked'],
 } as const;
 
@@ -34,7 +35,8 @@ export function Page(): JSX.Element {
             accept=".json,application/json"
             onChange={({ currentTarget: input }) => {
               const [file] = input.files ?? [];
-              if (file) attempt(openTrace(file));
+              opensCaption('input[type="file"]');
+              if (file) attempt(import('./replay/open-trace.ts').then(({ openTrace }) => openTrace(file)));
               // So that choosing the same file again is a change too.
               input.value = '';
             }}
@@ -43,7 +45,7 @@ export function Page(): JSX.Element {
       </header>
       <main>
         <Complaint />
-        {replay.value ? <ReplayView key={replay.value} replay={replay.value} /> : <LiveView />}
+        {replay.value ? <ReplayView replay={replay.value} /> : <LiveView />}
       </main>
     </>
   );

@@ -1,11 +1,11 @@
+import type { FilledSpan, MessageView, NetworkEvent, Span, Timed } from '../events/events.ts';
 import type { CrashPoint } from '../model/crash-points.ts';
-import type { Fault, MisdeliveryType } from '../model/faults.ts';
-import type { Message } from '../model/messages.ts';
+import type { MisdeliveryType } from '../model/faults.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
 import type { Pace } from '../model/pace.ts';
 import type { AtmMode } from '../model/records.ts';
 
-// What the console tells its page. Amounts are strings with two decimals, as everywhere in the API.
+// What a network, real or simulated, tells its page. Amounts are strings with two decimals, as everywhere in the API.
 
 export interface PicturedAccount {
   readonly id: AccountId;
@@ -31,13 +31,6 @@ export interface PicturedNode {
   readonly moreAccounts: boolean;
 }
 
-export interface PicturedMessage {
-  readonly seq: number;
-  readonly kind: Message['kind'];
-  readonly amount: string | null;
-  readonly text: string;
-}
-
 export interface PicturedQueue {
   readonly name: string;
   readonly from: NodeId;
@@ -48,7 +41,9 @@ export interface PicturedQueue {
   readonly halted: string | null;
   readonly misdeliveries: readonly { readonly type: MisdeliveryType; readonly rate: number }[];
   /** The first few messages after NQ, or the last message if none waits. None under load. */
-  readonly messages: readonly PicturedMessage[];
+  readonly messages: readonly MessageView[];
+  /** The ranges that wait in the broker, from the lowest number to the highest. */
+  readonly inBroker: FilledSpan | null;
 }
 
 /** A network at one moment. The live stream and a replayed trace both come down to this. */
@@ -71,18 +66,7 @@ export interface Totals {
   readonly unchecked: number;
 }
 
-/** What two pictures in a row cannot tell. */
-export type NetworkHappening =
-  | {
-      /** A range is `sent` to the broker, and is `delivered` when its receiver takes it from there. */
-      readonly type: 'sent' | 'delivered' | MisdeliveryType;
-      readonly queue: string;
-      readonly first: number;
-      readonly last: number;
-    }
-  | { readonly type: 'crashed'; readonly node: NodeId; readonly point: CrashPoint }
-  | { readonly type: 'died' | 'ready'; readonly node: NodeId }
-  | { readonly type: 'fault'; readonly fault: Fault };
+export type JournalEntry = Timed<NetworkEvent> & { readonly id: number };
 
 /** One point of each chart. */
 export interface Measurement {
@@ -91,6 +75,8 @@ export interface Measurement {
   readonly backlog: number;
   /** The slowest of the sampled transfers that finished since the last measurement. */
   readonly settlementMs: number | null;
+  /** Those since the last measurement, in a few words each. */
+  readonly faults: readonly string[];
 }
 
 export interface TourListing {
@@ -118,6 +104,8 @@ export interface TourProgress {
 /** What any page can change, and every page shows. */
 export interface Controls {
   readonly pace: Pace;
+  /** Step by step: what could be delivered now, in the order in which "Deliver next" will take it. */
+  readonly held: readonly Span[];
   readonly traffic: { readonly running: boolean; readonly perSecond: number; readonly mostPerSecond: number };
   /** The points that each node's work can reach. */
   readonly crashPoints: Readonly<Record<NodeId, readonly CrashPoint[]>>;
@@ -129,15 +117,34 @@ export interface Controls {
 export interface Update {
   readonly picture?: Picture;
   readonly totals?: Totals;
+  /** How far the totals trail the picture, if it is long enough to notice. Otherwise 0. */
+  readonly totalsBehindSeconds?: number;
   readonly controls?: Controls;
-  readonly measurement?: Measurement;
-  readonly happenings?: readonly NetworkHappening[];
-  /** Happenings were left out, because there were too many. */
+  /** Events were left out, because there were too many. */
   readonly sampled?: boolean;
+  readonly measurement?: Measurement;
+  /** Causes come before their effects. */
+  readonly events?: readonly JournalEntry[];
+  /** Only in the first line, in place of whatever the page remembers. Oldest first. */
+  readonly history?: History;
+}
+
+export interface History {
+  readonly journal: readonly JournalEntry[];
+  readonly measurements: readonly Measurement[];
+}
+
+/** What a page can tell its network: the bodies of `POST /v1/live/NAME`. */
+export interface Commands {
+  pace: { readonly pace: Pace };
+  step: { readonly queue?: string | undefined };
+  traffic: { readonly running?: boolean | undefined; readonly perSecond?: number | undefined };
+  tour: { readonly action: 'start'; readonly id: string } | { readonly action: 'pause' | 'resume' | 'next' | 'close' };
+  disarm: { readonly node: NodeId; readonly point: CrashPoint };
 }
 
 export interface OutboxPage {
-  readonly messages: readonly (PicturedMessage & { readonly at: string; readonly key: string | null })[];
+  readonly messages: readonly (MessageView & { readonly at: string; readonly key: string | null })[];
 }
 
 export interface RecentTransfer {

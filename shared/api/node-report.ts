@@ -14,6 +14,7 @@ export const nodeReport = z.object({
       peer: z.string(),
       state: z.enum(['probing', 'streaming']),
       sent: z.number(),
+      rangesInFlight: z.number().meta({ description: 'Sent, and covered by no answer yet' }),
       silentMs: z.number(),
       resent: z.number().meta({ description: 'Messages sent more than once since this process started' }),
     }),

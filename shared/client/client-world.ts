@@ -4,8 +4,14 @@ import { centsOf } from './amounts.ts';
 import type { Client } from './client.ts';
 import { blankIfUnknown } from './errors.ts';
 
-/** A scenario's world over the HTTP API. How long to wait for settlement is the caller's choice. */
-export function clientWorld(client: Client, settle: () => Promise<unknown>): World {
+/** As much of the API as a scenario needs. */
+export type ScenarioClient = Pick<
+  Client,
+  'transfer' | 'withdraw' | 'openAccount' | 'closeAccount' | 'fault' | 'account' | 'state' | 'getTransfer' | 'audit'
+>;
+
+/** A scenario's world over the API. How long to wait for settlement is the caller's choice. */
+export function clientWorld(client: ScenarioClient, settle: () => Promise<unknown>): World {
   return {
     transfer: (request) => client.transfer({ ...request, amount: formatCents(request.amount) }),
     withdraw: (atm, request) => client.withdraw({ ...request, atm, amount: formatCents(request.amount) }),

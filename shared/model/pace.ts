@@ -1,3 +1,6 @@
+import { defaultAtmTimeoutMs } from './network.ts';
+import type { Task } from './tasks.ts';
+
 /** In `slow` motion messages linger in their outbox and on their way. In `step` each waits to be let through. */
 export const paces = ['normal', 'slow', 'step'] as const;
 
@@ -7,7 +10,25 @@ export type Pace = (typeof paces)[number];
  * In slow motion, how long messages wait in an outbox, and money in A4. It is longer than `travelMs`,
  * so a range on its way has been answered before its sender could send it again.
  */
-export const lingerMs = 1_100;
+const lingerMs = 1_100;
 
 /** In slow motion and single steps, how long a range takes to arrive. */
 export const travelMs = 900;
+
+/** An ATM's question and its answer each go by way of the clearing bank. */
+const atmHops = 4;
+
+const relayHoldMs: Record<Pace, number> = { normal: 0, slow: lingerMs, step: Number.POSITIVE_INFINITY };
+
+/** A held answer is not a missing one. Back at full speed, the answer gets its usual time once more. */
+const timeOutHoldMs: Record<Pace, number> = {
+  normal: defaultAtmTimeoutMs,
+  slow: (atmHops + 1) * (lingerMs + travelMs),
+  step: 60_000,
+};
+
+/** How long a chore that has been held back waits before it starts. */
+export function choreHoldMs(type: Task['type'], pace: Pace, cut: boolean): number {
+  if (type === 'time-out') return cut ? 0 : timeOutHoldMs[pace];
+  return type === 'relay' || type === 'release' ? relayHoldMs[pace] : 0;
+}

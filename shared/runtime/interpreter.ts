@@ -5,7 +5,7 @@ import type { Effect, Protocol, Purpose } from '../model/effects.ts';
 import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
 import type { AnyOutcome } from '../model/requests.ts';
-import type { Changes, Needs } from '../model/store.ts';
+import type { Changes, Needs, Rows } from '../model/store.ts';
 import { type Chore, choresAfter, laneOf, type Task } from '../model/tasks.ts';
 import { Chores } from './chores.ts';
 import { Lanes } from './lanes.ts';
@@ -21,7 +21,8 @@ export interface Surroundings {
   publish(packet: Packet): Promise<void>;
   /** The crash that is armed at one of these points, if any. Calling it ends the process. */
   crashAt(points: readonly CrashPoint[]): (() => Promise<never>) | undefined;
-  committed(purpose: Purpose, changes: Changes): void;
+  /** `before` is what the transaction loaded. */
+  committed(purpose: Purpose, changes: Changes, before: Rows): void;
   /** How many callers are waiting for something to settle. */
   waitingCallers(): number;
   /** In slow motion, resolves when the chore may start. */
@@ -97,9 +98,11 @@ export class Interpreter {
 
   async #transact({ purpose, needs, decide }: Extract<Effect, { type: 'transact' }>): Promise<unknown> {
     let result: unknown;
+    let before!: Rows;
     const changes = await this.#world.store.transact(
       needs,
       (rows) => {
+        before = rows;
         const books = new Books(this.node, rows, randomUUID().slice(-12));
         result = decide(books);
         return books.changes();
@@ -107,7 +110,7 @@ export class Interpreter {
       (written) => this.#world.crashAt(commitPoints('before', purpose, written)),
     );
     this.#lastFailure = '';
-    this.#world.committed(purpose, changes);
+    this.#world.committed(purpose, changes, before);
     await this.#world.crashAt(commitPoints('after', purpose, changes))?.();
     for (const chore of choresAfter(this.node.id, changes)) this.chores.schedule(chore, 0);
     return result;

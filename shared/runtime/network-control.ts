@@ -1,8 +1,8 @@
+import type { NodeEvent, Timed } from '../events/events.ts';
 import type { CrashPoint } from '../model/crash-points.ts';
 import type { Fault, NodeFaults } from '../model/faults.ts';
 import type { NetworkDefinition, NodeId } from '../model/network.ts';
 import type { Pace } from '../model/pace.ts';
-import type { NodeEvent } from './node-events.ts';
 import type { BrokerSettings } from './node-process.ts';
 
 export interface NodeProcess {
@@ -17,21 +17,13 @@ export interface NodeProcess {
   readonly faults: NodeFaults;
 }
 
-export type NetworkEvent =
-  | NodeEvent
-  | ({ readonly node: NodeId; readonly atMs: number } & (
-      | { readonly type: 'crashed'; readonly point: CrashPoint }
-      | { readonly type: 'died' | 'ready' }
-      | { readonly type: 'sampled'; readonly dropped: number }
-    ));
-
 /** What the page may do to a node, beyond the faults of the API. */
 export type Steering =
   /** Lasts only while somebody watches, so no message stays held for ever. */
   | { readonly type: 'pace'; readonly pace: Pace }
   | { readonly type: 'let-through'; readonly peer: NodeId }
-  /** Takes back every armed crash point. */
-  | { readonly type: 'disarm' };
+  /** Takes back an armed crash point, or all of them. */
+  | { readonly type: 'disarm'; readonly point?: CrashPoint | undefined };
 
 /** What the console needs from whoever runs the nodes: one supervisor, or one in each container. */
 export interface NetworkControl {
@@ -44,5 +36,5 @@ export interface NetworkControl {
   inject(fault: Fault): Promise<void>;
   steer(node: NodeId, steering: Steering): Promise<void>;
   /** Returns a function that stops watching. Nodes report events only while somebody watches. */
-  watch(listener: (event: NetworkEvent) => void): () => void;
+  watch(listener: (event: Timed<NodeEvent>) => void): () => void;
 }

@@ -1,7 +1,7 @@
+import type { NodeEvent } from '../events/events.ts';
 import type { CrashPoint } from '../model/crash-points.ts';
 import type { NodeFaults } from '../model/faults.ts';
 import type { NodeId } from '../model/network.ts';
-import type { NodeEvent } from './node-events.ts';
 
 // What a supervisor and a node's process say to each other over Node's IPC channel.
 
@@ -42,7 +42,7 @@ export type SupervisorMessage =
   | { readonly type: 'freeze' }
   /** At the pace `step`, sends what waits for that peer. */
   | { readonly type: 'let-through'; readonly peer: NodeId }
-  /** Turns `events` on or off. They start off. */
+  /** Turns events on or off. They start off. */
   | { readonly type: 'watch'; readonly watching: boolean };
 
 export type NodeMessage =
@@ -56,5 +56,4 @@ export type NodeMessage =
   | { readonly type: 'faults-set' }
   /** The process sends itself SIGKILL next. */
   | { readonly type: 'crashing'; readonly point: CrashPoint }
-  /** `dropped` counts the events left out since the last batch, under load. */
-  | { readonly type: 'events'; readonly events: readonly NodeEvent[]; readonly dropped: number };
+  | { readonly type: 'event'; readonly event: NodeEvent };

@@ -1,3 +1,4 @@
+import { percent } from '../events/wording.ts';
 import type { Fault } from '../model/faults.ts';
 import { formatCents } from '../model/money.ts';
 import type { Action } from './scenario.ts';
@@ -6,7 +7,7 @@ export function describeFault(fault: Fault): string {
   if (fault.type === 'wipe-broker') return 'wipe the broker';
   if (fault.type === 'crash-at') return `crash ${fault.node} at ${fault.point}`;
   if ('node' in fault) return `${fault.type} ${fault.node}`;
-  return `${fault.type} ${Number((fault.rate * 100).toPrecision(6))}% of the jobs on ${fault.queue}`;
+  return `${fault.type} ${percent(fault.rate)} of the jobs on ${fault.queue}`;
 }
 
 export function describeAction(action: Action): string {

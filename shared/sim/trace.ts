@@ -1,3 +1,4 @@
+import type { NodeEvent } from '../events/events.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
 import type { AtmMode } from '../model/records.ts';
 import type { Violation } from './properties.ts';
@@ -30,7 +31,9 @@ export interface TraceStep {
   /** One sentence. */
   readonly text: string;
   /** True on the step at which the violation showed. */
-  readonly violates?: true;
+  readonly violates?: true | undefined;
+  /** What the page points out at this step. */
+  readonly events?: readonly NodeEvent[] | undefined;
   /** The whole network after this step. */
   readonly state: Snapshot;
 }
@@ -40,7 +43,7 @@ export interface Snapshot {
     readonly id: NodeId;
     readonly up: boolean;
     readonly cut: boolean;
-    readonly mode?: AtmMode;
+    readonly mode?: AtmMode | undefined;
   }[];
   readonly accounts: readonly {
     readonly id: AccountId;

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { runDemo } from '../../services/console/console.ts';
-import { nextTransfer } from '../../services/console/demo/traffic.ts';
+import { nextTransfer } from '../../shared/live/traffic.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
 import { patiently, type Served, serve } from './served.ts';
 

@@ -4,7 +4,6 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { launchNetwork, type RunningNetwork } from '../../services/supervisor/launch.ts';
 import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
-import type { NetworkEvent } from '../../shared/runtime/network-control.ts';
 import { patiently, temporaryFolder } from './processes.ts';
 
 const folder = temporaryFolder();
@@ -57,7 +56,7 @@ test('a node killed from outside comes back on its port, with its faults', async
 });
 
 test('a crash point armed on a stopped node fires once it runs, and only once', async () => {
-  const events: NetworkEvent['type'][] = [];
+  const events: string[] = [];
   onTestFinished(network.watch(({ node, type }) => node === 'A' && events.push(type)));
   await network.inject({ type: 'stop', node: 'A' });
   expect(await described('A')).toMatchObject({ state: 'stopped', pid: null });

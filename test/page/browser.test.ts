@@ -76,9 +76,12 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     await see('[data-queue="Q1"] .outbox', '#2 debit $10');
     await see('[data-queue="Q2"] .outbox', '#2 credit $10');
 
-    await press('Deliver next');
+    await press('Deliver next: Q1 #2');
     await see('[data-queue="Q1"]', /\d skipped/);
-    await see('.journal', /Bank A skips 1 repeated message of Q1: NQ is already 2\..*Bank A dies/);
+    await see(
+      '.journal',
+      /Bank A commits: skips a message that NQ covers\..*Bank A dies.*Bank A commits: A1 - 10.00 = 80.00/,
+    );
     await see(balance('A1'), '$80.00');
     await see('.equation', /\$1,690\.00 \+ .* \$10\.00 = Opening total \$1,700\.00 Audit passes/);
 
@@ -106,10 +109,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
 
   test('looks into an outbox and a statement', async () => {
     await choose('Outboxes');
-    await see(
-      '.inside tbody',
-      /^#3 .* debit A1 \$1000\.00 if it has the funds .* #1 .* debit A1 \$10\.00 .* processed$/,
-    );
+    await see('.inside tbody', /^#3 .* debit-if-funded A1 1000\.00 .* #1 .* debit A1 10\.00 .* processed$/);
     await choose('Statements');
     await see('.inside tbody', /−\$10\.00 \$80\.00 .* −\$10\.00 \$90\.00$/);
   });
@@ -146,12 +146,15 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     await see('.caption', /Step 1 of 3 .* A click sends \$200 from alice\.2 to bob\.2\./);
     await see(balance('alice.2'), '$800.00');
     await see('.traffic', 'Start');
+    await see(form('Withdrawal'), 'The form waits until the tour ends');
     await press('Next');
     await see('.caption', 'Answer: settled, local route, replayed.');
     await press('Next');
     await see('.caption', /The end .* After two requests, alice\.2 has paid \$200/);
-    await press('Close the tour');
+    await see(form('Withdrawal'), /^(?!.*The form waits)/);
+    await page.keyboard.press('Escape');
     await see('.traffic', 'Stop');
+    await see(':focus', 'The double click');
     await press('Stop');
   });
 
@@ -200,11 +203,18 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
       page.getByLabel('Open a trace').setInputFiles({
         name: 'run.json',
         mimeType: 'application/json',
-        buffer: Buffer.from(JSON.stringify(content)),
+        buffer: Buffer.from(typeof content === 'string' ? content : JSON.stringify(content)),
       });
     const trace = traceOfForgetfulReceiver();
     await open({ ...trace, start: null });
     await see('.complaint', 'run.json is not a trace: its start is missing or wrong.');
+
+    await open('');
+    await see('.complaint', 'it is empty');
+    await open(JSON.stringify(trace).slice(0, 99));
+    await see('.complaint', 'cut short');
+    await open('<!doctype html>');
+    await see('.complaint', 'Open the .json file');
 
     await open(trace);
     await see(balance('A1'), '$100.00');
@@ -218,15 +228,16 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
   });
 
   test('asks for the token, takes it from a link, and reconnects by itself', async () => {
-    const options = { control: network.control, host: '127.0.0.1', token: 'open-sesame' };
+    const options = { control: network.control, host: '127.0.0.1', token: 'k3J+9xQ/7bZ=' };
     let guarded = await startConsole({ ...options, port: 0 });
     onTestFinished(() => guarded.close());
     await page.close();
     page = await newPage();
-    await page.goto(guarded.url);
+    await page.goto(`${guarded.url}/#token=${options.token}”`);
+    await see('main', 'That is not the token');
     for (const [typed, outcome] of [
       ['wrong', 'That is not the token'],
-      ['open-sesame', 'Audit passes'],
+      [options.token, 'Audit passes'],
     ] as const) {
       await page.getByLabel('Token', { exact: true }).fill(typed);
       await page.keyboard.press('Enter');
@@ -235,15 +246,18 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
 
     await page.evaluate('sessionStorage.clear()');
     await page.goto('about:blank');
-    await page.goto(`${guarded.url}/#token=open-sesame`);
+    await page.goto(`${guarded.url}/#token=${options.token}`);
     await press('Send');
     await see(form(), 'is settled');
     expect(page.url()).toBe(`${guarded.url}/`);
 
     await guarded.close();
     await see('.masthead', 'Connection lost');
+    await press('Wipe the broker');
+    await see('.complaint', 'No answer');
     await network.client.openAccount({ id: 'carol', bank: 'C', balance: 7 });
     guarded = await startConsole({ ...options, port: Number(new URL(guarded.url).port) });
     await see(balance('carol'), '$7.00');
+    await see('.complaint', /^$/);
   });
 });

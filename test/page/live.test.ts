@@ -1,12 +1,14 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { maxOpenStreams } from '../../services/console/live/audience.ts';
-import { castAccounts } from '../../services/console/live/tours/cast.ts';
-import { listTour, tourIds } from '../../services/console/live/tours/catalog.ts';
-import { restage } from '../../services/console/live/tours/restage.ts';
 import { readShippedScenario } from '../../services/console/shipped-scenarios.ts';
 import type { Update } from '../../shared/api/live.ts';
 import { clientWorld } from '../../shared/client/client-world.ts';
 import { linesOf } from '../../shared/client/lines.ts';
+import { describeEvent } from '../../shared/events/wording.ts';
+import { historyAfter, noHistory } from '../../shared/live/history.ts';
+import { castAccounts } from '../../shared/live/tours/cast.ts';
+import { listTour, tourIds } from '../../shared/live/tours/catalog.ts';
+import { restage } from '../../shared/live/tours/restage.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
 import { expectSettledAndClean, networkForSuite } from '../integration/support/networks.ts';
 
@@ -35,7 +37,10 @@ async function openStream() {
       () => updates.slice(from).filter((update) => update.measurement).length > count,
     );
   };
-  return { status: response.status, updates, seconds, close };
+  const latest = <Part extends keyof Update>(part: Part) => updates.findLast((update) => part in update)?.[part];
+  const journal = () => updates.reduce(historyAfter, noHistory).journal;
+  const inBroker = (name: string) => latest('picture')?.queues.find((queue) => queue.name === name)?.inBroker;
+  return { status: response.status, updates, seconds, close, latest, journal, inBroker };
 }
 
 const repeats = async () => (await network.state()).queues.map(({ skipped, resent }) => skipped + resent);
@@ -79,6 +84,78 @@ describe('held deliveries', () => {
   });
 });
 
+describe('the stream of events', () => {
+  const patiently = { timeout: 60_000 };
+
+  test('has every message written before it is applied', async () => {
+    const stream = await openStream();
+    await stream.seconds(1);
+    const known = stream.journal().length;
+    for (let sent = 0; sent < 10; sent++) {
+      await network.transfer({ from: 'A1', to: 'A2', amount: 1, route: sent % 2 ? 'holding' : 'direct' });
+      await network.settled();
+    }
+    await stream.seconds(1);
+    const commits = stream
+      .journal()
+      .slice(known)
+      .filter((event) => event.type === 'committed');
+    const written = new Map<string, number>();
+    for (const { applied, enqueued } of commits) {
+      for (const { queue, last } of applied) expect(written.get(queue)).toBeGreaterThanOrEqual(last);
+      for (const { queue, last } of enqueued) written.set(queue, last);
+    }
+    expect(commits.flatMap(({ applied }) => applied).length).toBeGreaterThanOrEqual(20);
+  });
+
+  test('gives a later page the same journal and the same broker, and has a line for each outcome', async () => {
+    const first = await openStream();
+    await network.inject({ type: 'stop', node: 'B' }, { type: 'cut', node: 'ATM1' });
+    await network.transfer({ from: 'A1', to: 'A2', amount: 1 });
+    await network.transfer({ from: 'A1', to: 'bob', amount: 9_999, route: 'holding' });
+    await network.withdraw({ atm: 'ATM1', account: 'alice', amount: 5 });
+    await expect.poll(() => first.inBroker('Q2'), patiently).toBeTruthy();
+    const second = await openStream();
+    await expect.poll(() => second.inBroker('Q2'), patiently).toEqual(first.inBroker('Q2'));
+    await network.inject({ type: 'wipe-broker' });
+    await expect.poll(() => second.inBroker('Q2'), patiently).toBeNull();
+    await network.liftFaults();
+    await network.settled();
+    await second.seconds(1);
+    expect(second.journal()).toEqual(first.journal());
+    expect(
+      second
+        .journal()
+        .map((event) => describeEvent(event, String))
+        .join('\n'),
+    ).toMatch(
+      /B is stopped.*B dies.*as refused \(insufficient-funds\).*declined offline.*Repair all.*B is running again.*B commits/s,
+    );
+  });
+
+  test('names what will be delivered next, oldest first, and delivers just that', async () => {
+    const stream = await openStream();
+    const held = () => stream.latest('controls')?.held.map(({ queue }) => queue);
+    await post('pace', { pace: 'step' });
+    await network.transfer({ from: 'A1', to: 'A2', amount: 1 });
+    await network.transfer({ from: 'alice', to: 'A2', amount: 1 });
+    await expect.poll(held, patiently).toEqual(['Q1', 'Q2', 'the list for A4']);
+    await Promise.all([post('step', {}), post('step', {})]);
+    await expect.poll(held, patiently).toEqual(['the list for A4', 'A>C', 'B>C']);
+    await post('pace', { pace: 'normal' });
+    await expectSettledAndClean(network);
+  });
+
+  test('takes back one crash point and leaves the other', async () => {
+    for (const point of ['apply:before-commit', 'apply:after-commit'] as const) {
+      await network.inject({ type: 'crash-at', node: 'A', point });
+    }
+    await post('disarm', { node: 'A', point: 'apply:before-commit' });
+    expect((await network.state()).nodes[0]?.crashAt).toEqual(['apply:after-commit']);
+    await network.liftFaults();
+  });
+});
+
 describe('tours', () => {
   test.each(tourIds)('%s holds on a network with a past', async (id) => {
     const scenario = await readShippedScenario(id);
@@ -93,6 +170,12 @@ describe('tours', () => {
       // An account that has moved on, or a count from a fresh network, would contradict the picture.
       expect(say).not.toMatch(/\b(A1|A2|alice|bob)\b(?!\.\d)|(message|NQ (is|to)) \d/i);
     }
+  });
+
+  test("leave alone an account of a user's that has a stand-in's name", async () => {
+    const scenario = await readShippedScenario('duplicate-request');
+    await network.client.openAccount({ id: 'alice.3', bank: 'C', balance: 1000 });
+    expect((await castAccounts(scenario, network.client)).get('alice')).toBe('alice.4');
   });
 
   test('are not offered on a network that would make their sentences untrue', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { regularsAmong } from '../../services/console/demo/customers.ts';
+import { regularsAmong } from '../../shared/live/customers.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
 
 function regulars(...ids: string[]) {

@@ -1,9 +1,9 @@
 import type { TimelineStep } from '../../../shared/api/timeline.ts';
 import { type Client, newKey } from '../../../shared/client/client.ts';
+import { type Customer, findCustomers } from '../../../shared/live/customers.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
 import type { RunningConsole } from '../console.ts';
-import { type Customer, findCustomers } from './customers.ts';
 
 const amountCents = 10_00n;
 const settleWithinSeconds = 30;

@@ -1,32 +1,35 @@
-import type { Picture, PicturedMessage, PicturedQueue } from '../../../shared/api/live.ts';
+import type { PicturedQueue } from '../../../shared/api/live.ts';
 import type { QueueState, StateView } from '../../../shared/api/state.ts';
+import type { MessageView } from '../../../shared/events/events.ts';
+import type { Reading } from '../../../shared/live/live-network.ts';
 import { misdeliveryTypes } from '../../../shared/model/faults.ts';
 import { type AccountId, type NetworkDefinition, type NodeId, nodesOf } from '../../../shared/model/network.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
+import type { BrokerContents } from './broker-contents.ts';
 import { readMessages } from './messages.ts';
 import { type Figures, NodeBooks } from './node-books.ts';
 
 const maxMessagesShown = 3;
 
+type Counts = Omit<PicturedQueue, 'messages' | 'inBroker'>;
+
 /** Joins the processes' state, which changes seldom, with fresh figures from the databases. */
 export class PictureReader {
   readonly #clearing: NodeId;
   readonly #databases: NodeDatabases;
+  readonly #broker: BrokerContents;
   readonly #books: readonly (readonly [NodeId, NodeBooks])[];
-  readonly #messages = new Map<string, readonly PicturedMessage[]>();
+  readonly #messages = new Map<string, readonly MessageView[]>();
 
-  constructor(definition: NetworkDefinition, databases: NodeDatabases) {
+  constructor(definition: NetworkDefinition, databases: NodeDatabases, broker: BrokerContents) {
+    this.#broker = broker;
     this.#clearing = definition.clearing;
     this.#databases = databases;
     this.#books = nodesOf(definition).map((id) => [id, new NodeBooks(id, definition, databases)]);
   }
 
   /** While `busy`, messages move too fast to be read and their outbox rows are large, so they are left out. */
-  async read(
-    state: StateView,
-    alsoAccounts: readonly AccountId[],
-    busy: boolean,
-  ): Promise<{ picture: Picture; transferCount: number }> {
+  async read(state: StateView, alsoAccounts: readonly AccountId[], busy: boolean): Promise<Omit<Reading, 'senders'>> {
     const figures = new Map(
       await Promise.all(this.#books.map(async ([id, books]) => [id, await books.read(alsoAccounts)] as const)),
     );
@@ -45,14 +48,20 @@ export class PictureReader {
     const queues = await Promise.all(
       state.queues.map(async (queue) => {
         const pictured = pictureQueue(queue, figures.get(queue.from), figures.get(queue.to));
-        return { ...pictured, messages: !busy && readable(queue.from) ? await this.#readMessages(pictured) : [] };
+        const messages = !busy && readable(queue.from) ? await this.#readMessages(pictured) : [];
+        return {
+          ...pictured,
+          messages,
+          inBroker: state.broker.up ? this.#broker.waiting(queue.name, pictured.nq) : null,
+        };
       }),
     );
-    const transferCount = figures.get(this.#clearing)?.transferCount ?? 0;
-    return { picture: { nodes, queues, brokerUp: state.broker.up }, transferCount };
+    const { transferCount = 0, links = [] } = figures.get(this.#clearing) ?? {};
+    const { head = 0, nq = 0 } = links.find(({ peer }) => peer === this.#clearing) ?? {};
+    return { picture: { nodes, queues, brokerUp: state.broker.up }, transferCount, ownList: { head, nq } };
   }
 
-  async #readMessages(queue: Omit<PicturedQueue, 'messages'>): Promise<readonly PicturedMessage[]> {
+  async #readMessages(queue: Counts): Promise<readonly MessageView[]> {
     const { name, nq, head } = queue;
     if (head === 0) return [];
     const [first, last] = [Math.min(nq + 1, head), Math.min(nq + maxMessagesShown, head)];
@@ -65,7 +74,7 @@ export class PictureReader {
   }
 }
 
-function pictureQueue(queue: QueueState, sender?: Figures, receiver?: Figures): Omit<PicturedQueue, 'messages'> {
+function pictureQueue(queue: QueueState, sender?: Figures, receiver?: Figures): Counts {
   const { name, from, to, halted } = queue;
   const { head } = sender?.links.find(({ peer }) => peer === to) ?? queue;
   const { nq, skipped } = receiver?.links.find(({ peer }) => peer === from) ?? queue;

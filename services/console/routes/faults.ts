@@ -2,18 +2,19 @@ import { consoleRoutes } from '../../../shared/api/console-routes.ts';
 import { faultProblem } from '../../../shared/api/faults.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
+import type { Live } from '../../../shared/live/live.ts';
 import { whyIdle } from '../../../shared/scenario/idle-fault.ts';
 import type { ConsoleContext } from '../context.ts';
 import { liftFaults } from '../lift-faults.ts';
 
-export function addFaultRoutes(server: Server, context: ConsoleContext): void {
+export function addFaultRoutes(server: Server, context: ConsoleContext, live: Live): void {
   const { control, nodes } = context;
   server.route({
     ...consoleRoutes.injectFault,
     async handler({ body: fault }) {
       const problem = faultProblem(fault, control.definition);
       if (problem) throw new ProblemError(422, 'invalid-fault', problem);
-      await control.inject(fault);
+      await live.intervene({ type: 'fault', fault }, () => control.inject(fault));
       await nodes.refresh();
       return { ok: true as const, fault, warning: whyIdle(fault, control.definition) };
     },
@@ -22,7 +23,7 @@ export function addFaultRoutes(server: Server, context: ConsoleContext): void {
   server.route({
     ...consoleRoutes.liftFaults,
     async handler() {
-      await liftFaults(context);
+      await live.intervene({ type: 'repair' }, () => liftFaults(context));
       return { ok: true as const };
     },
   });

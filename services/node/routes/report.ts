@@ -14,9 +14,9 @@ export function addReportRoute(server: Server, node: RunningNode): void {
     database: { up: node.database.up },
     broker: { up: node.brokerUp },
     rssBytes: process.memoryUsage.rss(),
-    senders: [...senders].map(([peer, { state, sent, silentMs }]) => {
+    senders: [...senders].map(([peer, { state, sent, inFlight, silentMs }]) => {
       const resent = node.sendCounts.get(peer)?.resent ?? 0;
-      return { peer, state, sent, silentMs, resent };
+      return { peer, state, sent, rangesInFlight: inFlight.length, silentMs, resent };
     }),
   }));
 }

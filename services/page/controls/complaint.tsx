@@ -1,29 +1,37 @@
 import { signal } from '@preact/signals';
 import { X } from 'lucide-preact';
 import type { JSX } from 'preact';
+import { leavesOutcomeUnknown } from '../../../shared/client/errors.ts';
+import { recoveries } from '../connection/live-state.ts';
+import { Button } from './button.tsx';
 
-const complaint = signal<string>();
+const complaint = signal<{ readonly words: string; readonly untilRecovery: number | undefined }>();
 
 /** For a control whose success shows in the picture: only its failure needs words. */
 export function attempt(action: Promise<unknown>): void {
+  const recoveriesBefore = recoveries.peek();
   complaint.value = undefined;
   action.catch((error: Error) => {
-    complaint.value = error.message;
+    complaint.value = {
+      words: error.message,
+      untilRecovery: leavesOutcomeUnknown(error) ? recoveriesBefore : undefined,
+    };
   });
 }
 
 export function Complaint(): JSX.Element {
+  const { words, untilRecovery = recoveries.value } = complaint.value ?? {};
   const dismiss = (): void => {
     complaint.value = undefined;
   };
   return (
     <div role="alert">
-      {complaint.value && (
+      {words && untilRecovery === recoveries.value && (
         <p class="notice bad complaint">
-          {complaint.value}
-          <button type="button" class="button bare" aria-label="Dismiss" onClick={dismiss}>
+          {words}
+          <Button class="bare" label="Dismiss" onPress={dismiss}>
             <X />
-          </button>
+          </Button>
         </p>
       )}
     </div>

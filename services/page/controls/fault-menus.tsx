@@ -3,8 +3,8 @@ import type { JSX } from 'preact';
 import type { PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
 import { workAt } from '../../../shared/client/crash-point-words.ts';
 import { type Fault, misdeliveryTypes, type nodeFaultTypes } from '../../../shared/model/faults.ts';
-import { client, tell } from '../connection/api.ts';
-import { controls } from '../connection/live-network.ts';
+import { controls } from '../connection/live-state.ts';
+import { source } from '../connection/source.ts';
 import { nodeName } from '../format.ts';
 import { Choice } from './choice.tsx';
 import { attempt } from './complaint.tsx';
@@ -23,7 +23,7 @@ const nodeFaultWords: Record<(typeof nodeFaultTypes)[number], readonly [string, 
 const misdeliveryTitles = { drop: 'Drop', duplicate: 'Duplicate', delay: 'Delay' } as const;
 
 function inject(fault: Fault): void {
-  attempt(client().fault(fault));
+  attempt(source.client().fault(fault));
 }
 
 function faultsFor({ state, cut }: PicturedNode): (keyof typeof nodeFaultWords)[] {
@@ -53,17 +53,24 @@ export function NodeMenu({ node }: { readonly node: PicturedNode }): JSX.Element
               </button>
             ))}
             <p class="heading">Crash once, when it next reaches</p>
-            {controls.value?.crashPoints[node.id]?.map((point) => (
-              <button
-                key={point}
-                type="button"
-                class="item point"
-                disabled={node.crashAt.includes(point)}
-                onClick={choose({ type: 'crash-at', node: node.id, point })}
-              >
-                {point} <small>{workAt(point)}</small>
-              </button>
-            ))}
+            {controls.value?.crashPoints[node.id]?.map((point) => {
+              const armed = node.crashAt.includes(point);
+              const disarm = (): void => {
+                close();
+                attempt(source.tell('disarm', { node: node.id, point }));
+              };
+              return (
+                <button
+                  key={point}
+                  type="button"
+                  class="item point"
+                  aria-current={armed}
+                  onClick={armed ? disarm : choose({ type: 'crash-at', node: node.id, point })}
+                >
+                  {point} <small>{armed ? 'armed: press to disarm' : workAt(point)}</small>
+                </button>
+              );
+            })}
           </>
         );
       }}
@@ -100,13 +107,13 @@ export function QueueMenu({ queue }: { readonly queue: PicturedQueue }): JSX.Ele
               />
             </div>
           ))}
-          {controls.value?.pace === 'step' && queue.head > queue.nq && (
+          {controls.value?.held.some((held) => held.queue === name) && (
             <button
               type="button"
               class="item"
               onClick={() => {
                 close();
-                attempt(tell('step', { queue: name }));
+                attempt(source.tell('step', { queue: name }));
               }}
             >
               <b>Deliver</b> <small>Let this queue go first</small>

@@ -5,13 +5,22 @@ import { newKey } from '../../../shared/client/client.ts';
 import { leavesOutcomeUnknown } from '../../../shared/client/errors.ts';
 import { parseTypedAmount } from '../../../shared/input/typed-amount.ts';
 import { formatCents } from '../../../shared/model/money.ts';
+import { controls, recoveries } from '../connection/live-state.ts';
+import { Button } from './button.tsx';
 
 export interface Answer {
   readonly tone: 'good' | 'plain' | 'warn' | 'bad';
   readonly words: ComponentChildren;
+  /** It is true only until the network is back. */
+  readonly outage?: boolean;
 }
 
-const afterNoOutcome = 'Once it is back, sending it again is safe: it keeps its key, and one key moves money once.';
+const safeToRepeat = 'Sending it again is safe: it keeps its key, and one key moves money once.';
+const afterOutage: Answer = { tone: 'warn', words: `No answer came during the outage. ${safeToRepeat}` };
+const duringTour: Answer = {
+  tone: 'plain',
+  words: 'The form waits until the tour ends, since the tour checks every figure.',
+};
 
 /** Longer than the slowest double click. A local transfer is answered well within one. */
 const samePressWithinMs = 1_000;
@@ -31,6 +40,7 @@ interface Sending<Fields> {
   readonly id: string;
   state: 'waiting' | 'answered' | 'unknown';
   pressedAtMs: number;
+  readonly recoveries: number;
 }
 
 /** Throws an error that says what is wrong with the amount. */
@@ -47,9 +57,18 @@ function isRepeatOf<Fields>(last: Sending<Fields>, fields: Fields): boolean {
 export function RequestForm<Fields>({ label, verb, read, send, children }: Props<Fields>): JSX.Element {
   const [answer, setAnswer] = useState<Answer>();
   const last = useRef<Sending<Fields>>(undefined);
+  const touring = controls.value?.tour?.state === 'playing' || controls.value?.tour?.state === 'paused';
+  const outageIsOver = recoveries.value !== last.current?.recoveries && last.current?.state === 'unknown';
+  const shown = touring ? duringTour : outageIsOver && answer?.outage ? afterOutage : answer;
 
   async function dispatch(fields: Fields, id: string): Promise<void> {
-    const sending: Sending<Fields> = { fields, id, state: 'waiting', pressedAtMs: Date.now() };
+    const sending: Sending<Fields> = {
+      fields,
+      id,
+      state: 'waiting',
+      pressedAtMs: Date.now(),
+      recoveries: recoveries.value,
+    };
     last.current = sending;
     const say = (news: Answer): boolean => {
       if (last.current === sending) setAnswer(news);
@@ -61,8 +80,8 @@ export function RequestForm<Fields>({ label, verb, read, send, children }: Props
       sending.state = 'answered';
     } catch (error) {
       sending.state = leavesOutcomeUnknown(error) ? 'unknown' : 'answered';
-      const advice = sending.state === 'unknown' ? ` ${afterNoOutcome}` : '';
-      say({ tone: 'bad', words: (error as Error).message + advice });
+      const advice = sending.state === 'unknown' ? ` ${safeToRepeat}` : '';
+      say({ tone: 'bad', words: (error as Error).message + advice, outage: sending.state === 'unknown' });
     }
   }
 
@@ -87,7 +106,7 @@ export function RequestForm<Fields>({ label, verb, read, send, children }: Props
       aria-label={label}
       onSubmit={(event) => {
         event.preventDefault();
-        submit();
+        if (!touring) submit();
       }}
       onFocusOut={({ currentTarget, relatedTarget }) => {
         // Whoever has been at another control since is not in the middle of a double click.
@@ -98,14 +117,14 @@ export function RequestForm<Fields>({ label, verb, read, send, children }: Props
     >
       <div class="fields">{children}</div>
       <div class="buttons">
-        <button type="submit" class="button primary">
+        <button type="submit" class="button primary" aria-disabled={touring}>
           <Send /> {verb}
         </button>
-        <button type="button" class="button" disabled={!last.current} onClick={repeat}>
+        <Button idle={touring || !last.current} onPress={repeat}>
           <Repeat2 /> Same request again
-        </button>
+        </Button>
       </div>
-      <div role="status">{answer && <p class={`notice ${answer.tone}`}>{answer.words}</p>}</div>
+      <div role="status">{shown && <p class={`notice ${shown.tone}`}>{shown.words}</p>}</div>
     </form>
   );
 }

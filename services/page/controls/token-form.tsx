@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { setToken, token } from '../connection/api.ts';
+import { setToken, token } from '../connection/token.ts';
 
 export function TokenForm(): JSX.Element {
   return (
@@ -15,7 +15,7 @@ export function TokenForm(): JSX.Element {
       <p class="hint">Whoever started the network has it. It is kept until you close this tab.</p>
       <label class="field">
         Token
-        <input name="token" type="password" autocomplete="off" pattern="[ -~]+" required />
+        <input name="token" type="password" autocomplete="off" required />
       </label>
       <button type="submit" class="button primary">
         Open

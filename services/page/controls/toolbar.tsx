@@ -1,21 +1,26 @@
 import { Eraser, StepForward, Wrench } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Controls, Picture } from '../../../shared/api/live.ts';
-import { client, tell } from '../connection/api.ts';
+import type { Span } from '../../../shared/events/events.ts';
+import { isOwnList } from '../../../shared/events/views.ts';
+import { source } from '../connection/source.ts';
+import { numbers } from '../format.ts';
+import { Button } from './button.tsx';
 import { Choice } from './choice.tsx';
 import { attempt } from './complaint.tsx';
 
-interface Props {
+export function Toolbar({
+  picture,
+  controls,
+}: {
   readonly picture: Picture;
   readonly controls: Controls;
-  readonly sampled: boolean;
-}
-
-export function Toolbar({ picture, controls, sampled }: Props): JSX.Element {
+}): JSX.Element {
   const broken =
     picture.nodes.some(
       ({ state, cut, crashAt }) => state === 'stopped' || state === 'paused' || cut || crashAt.length > 0,
     ) || picture.queues.some(({ misdeliveries }) => misdeliveries.length > 0);
+  const [next] = controls.held;
   return (
     <div class="toolbar">
       <Choice
@@ -26,23 +31,25 @@ export function Toolbar({ picture, controls, sampled }: Props): JSX.Element {
           ['step', 'Step by step'],
         ]}
         value={controls.pace}
-        onChange={(pace) => attempt(tell('pace', { pace }))}
+        onChange={(pace) => attempt(source.tell('pace', { pace }))}
       />
       {controls.pace === 'step' && (
-        <button type="button" class="button primary" onClick={() => attempt(tell('step', {}))}>
-          <StepForward /> Deliver next
-        </button>
+        <Button class="primary deliver" idle={!next} onPress={() => attempt(source.tell('step', {}))}>
+          <StepForward /> Deliver next: {next ? nameOf(next, picture) : 'nothing can go'}
+        </Button>
       )}
-      {sampled && <p class="tag warn">Busy: moving messages are a sample</p>}
       <span class="spacer" />
-      {broken && (
-        <button type="button" class="button" onClick={() => attempt(client().liftFaults())}>
-          <Wrench /> Repair all
-        </button>
-      )}
-      <button type="button" class="button" onClick={() => attempt(client().fault({ type: 'wipe-broker' }))}>
+      <Button idle={!broken} onPress={() => attempt(source.client().liftFaults())}>
+        <Wrench /> Repair all
+      </Button>
+      <Button onPress={() => attempt(source.client().fault({ type: 'wipe-broker' }))}>
         <Eraser /> Wipe the broker
-      </button>
+      </Button>
     </div>
   );
+}
+
+function nameOf(held: Span, { nodes }: Picture): string {
+  if (!isOwnList(held.queue)) return `${held.queue} ${numbers(held)}`;
+  return `release from ${nodes.flatMap(({ accounts }) => accounts).find(({ purpose }) => purpose === 'confirmed')?.id}`;
 }

@@ -1,14 +1,14 @@
-import { Pause, Play, SkipForward, X } from 'lucide-preact';
+import { Pause, Play, SkipForward } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Controls, TourProgress } from '../../../shared/api/live.ts';
-import { tell } from '../connection/api.ts';
+import { source } from '../connection/source.ts';
+import { Button } from './button.tsx';
+import { Caption, opensCaption } from './caption.tsx';
 import { attempt } from './complaint.tsx';
 
 function start(id: string): void {
-  attempt(tell('tour', { action: 'start', id }));
-  // On a small screen the list of tours is far below the picture.
-  const stage = document.querySelector('.stage');
-  if (stage && stage.getBoundingClientRect().top < 0) stage.scrollIntoView();
+  opensCaption(`[data-tour="${id}"]`);
+  attempt(source.tell('tour', { action: 'start', id }));
 }
 
 export function TourList({ controls: { tours, tour } }: { readonly controls: Controls }): JSX.Element {
@@ -23,6 +23,7 @@ export function TourList({ controls: { tours, tour } }: { readonly controls: Con
               type="button"
               class="item"
               disabled={obstacle !== null}
+              data-tour={id}
               aria-current={tour?.id === id}
               onClick={() => start(id)}
             >
@@ -52,39 +53,41 @@ export function TourCaption({
   readonly tours: Controls['tours'];
 }): JSX.Element {
   const { name, state, step, steps, sentence, result, freshAccounts } = tour;
-  const order = (action: string) => (): void => attempt(tell('tour', { action }));
+  const order = (action: 'pause' | 'resume' | 'next' | 'close') => (): void => attempt(source.tell('tour', { action }));
   const following = tours.slice(tours.findIndex(({ id }) => id === tour.id) + 1).find(({ obstacle }) => !obstacle);
   const underWay = state === 'playing' || state === 'paused';
   const standing = { finished: 'The end', failed: 'Broken off' }[state as string] ?? `Step ${step} of ${steps}`;
+  const heading = (
+    <>
+      <b>{name}</b> {step > 0 && <span>{standing}</span>} {freshAccounts && <span>(on newly opened accounts)</span>}
+    </>
+  );
+  const buttons = underWay ? (
+    <>
+      <Button onPress={order(state === 'paused' ? 'resume' : 'pause')}>
+        {state === 'paused' ? <Play /> : <Pause />} {state === 'paused' ? 'Play' : 'Pause'}
+      </Button>
+      <Button onPress={order('next')}>
+        <SkipForward /> Next
+      </Button>
+    </>
+  ) : (
+    state === 'finished' &&
+    following && (
+      <Button class="primary" onPress={() => start(following.id)}>
+        <Play /> Next tour
+      </Button>
+    )
+  );
   return (
-    <div class={`caption touring ${state}`}>
-      <div aria-live="polite">
-        <p class="heading">
-          <b>{name}</b> {step > 0 && <span>{standing}</span>} {freshAccounts && <span>(on newly opened accounts)</span>}
-        </p>
-        <p class="sentence">{sentence}</p>
-        {result && <p class="hint">{result}</p>}
-      </div>
-      <div class="buttons">
-        {underWay && (
-          <>
-            <button type="button" class="button" onClick={order(state === 'paused' ? 'resume' : 'pause')}>
-              {state === 'paused' ? <Play /> : <Pause />} {state === 'paused' ? 'Play' : 'Pause'}
-            </button>
-            <button type="button" class="button" onClick={order('next')}>
-              <SkipForward /> Next
-            </button>
-          </>
-        )}
-        {state === 'finished' && following && (
-          <button type="button" class="button primary" onClick={() => start(following.id)}>
-            <Play /> Next tour
-          </button>
-        )}
-        <button type="button" class="button" aria-label="Close the tour" onClick={order('close')}>
-          <X />
-        </button>
-      </div>
-    </div>
+    <Caption
+      failed={state === 'failed'}
+      heading={heading}
+      sentence={sentence}
+      remark={result}
+      buttons={buttons}
+      closeLabel="Close the tour"
+      onClose={order('close')}
+    />
   );
 }

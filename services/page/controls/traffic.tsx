@@ -1,7 +1,7 @@
 import { Play, Square } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Controls } from '../../../shared/api/live.ts';
-import { tell } from '../connection/api.ts';
+import { source } from '../connection/source.ts';
 import { attempt } from './complaint.tsx';
 import { SelectField } from './fields.tsx';
 
@@ -21,9 +21,9 @@ export function Traffic({
         label="Rate of demo traffic"
         value={String(perSecond)}
         options={rates.map((rate) => [String(rate), `${rate.toLocaleString('en-US')}/s`])}
-        onChange={(rate) => attempt(tell('traffic', { perSecond: Number(rate) }))}
+        onChange={(rate) => attempt(source.tell('traffic', { perSecond: Number(rate) }))}
       />
-      <button type="button" class="button" onClick={() => attempt(tell('traffic', { running: !running }))}>
+      <button type="button" class="button" onClick={() => attempt(source.tell('traffic', { running: !running }))}>
         {running ? <Square /> : <Play />} {running ? 'Stop' : 'Start'}
       </button>
     </section>

@@ -2,9 +2,9 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
 import type { TransferBody, TransferView } from '../../../shared/api/transfers.ts';
-import { client } from '../connection/api.ts';
-import { answers } from '../connection/live-network.ts';
-import { showTimeline } from '../inside/inside.tsx';
+import { answers } from '../connection/live-state.ts';
+import { source } from '../connection/source.ts';
+import { TimelineLink } from '../inside/tabs.tsx';
 import { TransferSentence } from '../inside/transfer-sentence.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
 import { type Answer, amountFrom, RequestForm } from './request-form.tsx';
@@ -51,7 +51,9 @@ export function TransferForm({ picture }: { readonly picture: Picture }): JSX.El
 }
 
 async function send(request: TransferBody & { id: string }, say: (answer: Answer) => boolean): Promise<void> {
-  const { replayed, ...transfer } = await client().transfer(request);
+  const { replayed, ...first } = await source.client().transfer(request);
+  // A repeat gets the first answer again, which may have been overtaken long ago.
+  const transfer = replayed ? await lookUp(first) : first;
   void follow(transfer, (news) => say(answerOf(news, replayed)));
 }
 
@@ -59,21 +61,22 @@ async function follow(first: TransferView, show: (transfer: TransferView) => boo
   for (let transfer = first; show(transfer) && transfer.status === 'pending'; ) {
     await new Promise((resolve) => setTimeout(resolve, askEveryMs));
     // While the clearing bank is down the transfer is still pending, as far as anyone knows.
-    if (!answers(({ role }) => role === 'clearing')) continue;
-    transfer = await client()
-      .getTransfer(first.id)
-      .catch(() => first);
+    if (answers(({ role }) => role === 'clearing')) transfer = await lookUp(transfer);
   }
+}
+
+function lookUp(known: TransferView): Promise<TransferView> {
+  return source
+    .client()
+    .getTransfer(known.id)
+    .catch(() => known);
 }
 
 function answerOf(transfer: TransferView, replayed: boolean): Answer {
   const words = (
     <>
       {replayed && <b>Same key, so nothing moved again. </b>}
-      <TransferSentence transfer={transfer} />{' '}
-      <button type="button" class="link" onClick={() => showTimeline(transfer.id)}>
-        See its timeline
-      </button>
+      <TransferSentence transfer={transfer} /> <TimelineLink to={transfer.id}>See its timeline</TimelineLink>
     </>
   );
   return { tone: tones[transfer.status], words };

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
-import { client } from '../connection/api.ts';
+import { source } from '../connection/source.ts';
 import { because, dollars } from '../format.ts';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
 import { type Answer, amountFrom, RequestForm } from './request-form.tsx';
@@ -33,7 +33,7 @@ export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.
 
 async function send(request: Fields & { id: string }, say: (answer: Answer) => void): Promise<void> {
   const onRetry = ({ message }: Error): void => say({ tone: 'plain', words: `${message} Still asking…` });
-  const { status, mode, reason } = await client({ retryForMs: keepAskingMs, onRetry }).withdraw(request);
+  const { status, mode, reason } = await source.client({ retryForMs: keepAskingMs, onRetry }).withdraw(request);
   const words = (
     <>
       {answeredKey === request.id && <b>Same key, so the same answer. </b>}

@@ -1,13 +1,14 @@
 import { Check, Hourglass } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { OutboxPage, Picture, PicturedQueue } from '../../../shared/api/live.ts';
+import type { Picture, PicturedQueue } from '../../../shared/api/live.ts';
 import { formatCount, plural } from '../../../shared/client/figures.ts';
-import { ask } from '../connection/api.ts';
+import { source } from '../connection/source.ts';
 import { SelectField } from '../controls/fields.tsx';
 import { clockTime } from '../format.ts';
-import { Pager, useCursor } from './pager.tsx';
+import { Pager, usePaging } from './pager.tsx';
 import { Table } from './scrolling.tsx';
+import { TimelineLink } from './tabs.tsx';
 import { usePolled } from './use-polled.ts';
 
 export function Outboxes({ picture }: { readonly picture: Picture }): JSX.Element | null {
@@ -29,8 +30,8 @@ export function Outboxes({ picture }: { readonly picture: Picture }): JSX.Elemen
 
 function Outbox({ queue, children }: { queue: PicturedQueue; children: JSX.Element }): JSX.Element {
   const { name, from, to, head, nq, skipped } = queue;
-  const [through, setThrough] = useCursor(name);
-  const { value, error } = usePolled(`${name} ${through}`, () => ask<OutboxPage>('outbox', { queue: name, through }));
+  const paging = usePaging(name);
+  const { value, error } = usePolled(`${name} ${paging.cursor}`, () => source.outbox(name, paging.cursor));
   const oldest = value?.messages.at(-1)?.seq;
   return (
     <>
@@ -40,7 +41,7 @@ function Outbox({ queue, children }: { queue: PicturedQueue; children: JSX.Eleme
           {from} has written {plural(head, 'message')}. {to}’s NQ is {formatCount(nq)}, and it has skipped{' '}
           {formatCount(skipped)}.
         </p>
-        <Pager cursor={through} older={oldest && oldest - 1} onChange={setThrough} />
+        <Pager paging={paging} older={oldest && oldest - 1} />
       </div>
       {error && <p class="notice bad">{error}</p>}
       {value?.messages.length === 0 && <p class="nothing">This outbox has no rows yet.</p>}
@@ -51,7 +52,7 @@ function Outbox({ queue, children }: { queue: PicturedQueue; children: JSX.Eleme
               <td>#{formatCount(seq)}</td>
               <td>{clockTime(at)}</td>
               <td>{text}</td>
-              <td class="key">{key}</td>
+              <td class="key">{key && <TimelineLink to={key} />}</td>
               <td>
                 <span class={seq <= nq ? 'tag good' : 'tag warn'}>
                   {seq <= nq ? <Check /> : <Hourglass />} {seq <= nq ? 'processed' : 'waiting'}

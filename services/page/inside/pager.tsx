@@ -1,28 +1,43 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { Button } from '../controls/button.tsx';
 
-/** A place in a list, which goes back to the newest rows when another list is chosen. */
-export function useCursor(list: string): [number | undefined, (cursor: number | undefined) => void] {
-  const [place, setPlace] = useState<{ list: string; cursor: number | undefined }>();
-  return [place?.list === list ? place.cursor : undefined, (cursor) => setPlace({ list, cursor })];
-}
+/** Where each page that led here starts, after the newest. */
+type Trail = readonly number[];
 
-interface Props {
+export interface Paging {
   /** Where the page on show starts. Undefined for the newest. */
   readonly cursor: number | undefined;
-  readonly older: number | null | undefined;
-  readonly onChange: (cursor: number | undefined) => void;
+  readonly trail: Trail;
+  readonly go: (trail: Trail) => void;
 }
 
-export function Pager({ cursor, older, onChange }: Props): JSX.Element {
+/** A place in a list, which goes back to the newest rows when another list is chosen. */
+export function usePaging(list: string): Paging {
+  const [place, setPlace] = useState<{ list: string; trail: Trail }>();
+  const trail = place?.list === list ? place.trail : [];
+  return { cursor: trail.at(-1), trail, go: (next) => setPlace({ list, trail: next }) };
+}
+
+export function Pager({
+  paging,
+  older,
+}: {
+  readonly paging: Paging;
+  readonly older: number | null | undefined;
+}): JSX.Element {
+  const { trail, go } = paging;
   return (
     <span class="pager">
-      <button type="button" class="button small" disabled={cursor === undefined} onClick={() => onChange(undefined)}>
+      <Button class="small" idle={trail.length === 0} onPress={() => go([])}>
         Newest
-      </button>
-      <button type="button" class="button small" disabled={!older} onClick={() => onChange(older ?? undefined)}>
+      </Button>
+      <Button class="small" idle={trail.length === 0} onPress={() => go(trail.slice(0, -1))}>
+        Newer
+      </Button>
+      <Button class="small" idle={!older} onPress={() => older && go([...trail, older])}>
         Older
-      </button>
+      </Button>
     </span>
   );
 }

@@ -1,21 +1,18 @@
-import { signal } from '@preact/signals';
 import type { JSX } from 'preact';
-import type { RecentTransfer } from '../../../shared/api/live.ts';
-import { ask, client } from '../connection/api.ts';
+import { source } from '../connection/source.ts';
 import { TextField } from '../controls/fields.tsx';
 import { dollars } from '../format.ts';
 import { Scrolling } from './scrolling.tsx';
 import { SequenceDiagram } from './sequence-diagram.tsx';
+import { chosenKey } from './tabs.tsx';
 import { TransferSentence } from './transfer-sentence.tsx';
 import { usePolled } from './use-polled.ts';
 
-export const chosenTransfer = signal<string>();
-
 export function Timeline(): JSX.Element {
-  const recent = usePolled('recent', () => ask<RecentTransfer[]>('transfers')).value;
+  const recent = usePolled('recent', () => source.recentTransfers()).value;
   // Once shown, a transfer stays: under traffic the newest one would change before it could be read.
-  chosenTransfer.value ??= recent?.[0]?.id;
-  const id = chosenTransfer.value;
+  chosenKey.value ??= recent?.[0]?.id;
+  const id = chosenKey.value;
   return (
     <>
       <div class="picker">
@@ -27,14 +24,14 @@ export function Timeline(): JSX.Element {
             `${dollars(amount)} from ${from} to ${to}`,
           ])}
           onChange={(typed) => {
-            chosenTransfer.value = typed;
+            chosenKey.value = typed;
           }}
         />
         <button
           type="button"
           class="button"
           onClick={() => {
-            chosenTransfer.value = recent?.[0]?.id;
+            chosenKey.value = recent?.[0]?.id;
           }}
         >
           Show the newest
@@ -47,7 +44,7 @@ export function Timeline(): JSX.Element {
 }
 
 function TransferStory({ id }: { readonly id: string }): JSX.Element | null {
-  const { value, error } = usePolled(id, () => client().timeline(id));
+  const { value, error } = usePolled(id, () => source.client().timeline(id));
   if (error) return <p class="notice bad">{error}</p>;
   if (!value) return null;
   const { memo } = value.transfer;

@@ -11,11 +11,16 @@ const verdicts = {
   unknown: { Icon: CircleHelp, words: 'No verdict yet' },
 } as const;
 
+interface Props {
+  readonly totals: Totals | undefined;
+  readonly behindSeconds?: number;
+}
+
 /** Balances + in flight = opening total. The sign in the middle is worked out here, from the figures shown. */
-export function Equation({ totals }: { readonly totals: Totals | undefined }): JSX.Element {
-  const verdict = totals?.verdict ?? 'unknown';
-  const { Icon, words } = verdicts[verdict];
+export function Equation({ totals, behindSeconds = 0 }: Props): JSX.Element {
   const balanced = !totals || centsOf(totals.balances) + centsOf(totals.inMessages) === centsOf(totals.opening);
+  const verdict = balanced ? (totals?.verdict ?? 'unknown') : 'fails';
+  const { Icon, words } = verdicts[verdict];
   const term = (name: string, label: string, amount: string | undefined): JSX.Element => (
     <p class="term" data-term={name}>
       <span>{label}</span> <b>{amount ? dollars(amount) : '…'}</b>
@@ -36,7 +41,8 @@ export function Equation({ totals }: { readonly totals: Totals | undefined }): J
         <Icon />
         <p>
           <b role="status">{words}</b>
-          <span>{remark(totals)}</span>
+          <span>{verdict === 'fails' ? 'The books are wrong' : remark(totals)}</span>
+          {behindSeconds > 0 && <span>Figures of {behindSeconds} s ago: the audit is catching up</span>}
         </p>
       </div>
       {totals && totals.findings.length > 0 && (
@@ -52,7 +58,6 @@ export function Equation({ totals }: { readonly totals: Totals | undefined }): J
 
 function remark(totals: Totals | undefined): string {
   if (!totals || totals.verdict === 'unknown') return 'Nothing has been found wrong so far';
-  if (totals.verdict === 'fails') return 'The books are wrong';
   return totals.unchecked > 0
     ? `Sampled: ${plural(totals.unchecked, 'transfer')} checked in sum only`
     : 'No money lost, made or moved twice';

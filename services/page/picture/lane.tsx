@@ -1,10 +1,11 @@
 import { OctagonX, Scissors, SkipForward } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
-import type { PicturedMessage, PicturedQueue } from '../../../shared/api/live.ts';
+import type { PicturedQueue } from '../../../shared/api/live.ts';
 import { formatCount } from '../../../shared/client/figures.ts';
+import type { FilledSpan, MessageView } from '../../../shared/events/events.ts';
+import { misdeliveryWords, percent } from '../../../shared/events/wording.ts';
 import { numbers, shortDollars } from '../format.ts';
-import { messageOf, misdeliveryWords } from './happenings.ts';
-import { joinRanges, type Mark, marksAt } from './marks.ts';
+import { type Mark, marksOn } from './marks.ts';
 
 interface Props {
   readonly queue: PicturedQueue;
@@ -17,61 +18,67 @@ interface Props {
 
 /** One queue: the sender's outbox, the way through the broker, and the receiver's NQ. */
 export function Lane({ queue, outward, cut, marks, children }: Props): JSX.Element {
-  const at = (place: string): Mark[] => marksAt(marks, `${place} ${queue.name}`);
-  const inBroker = joinRanges(at('sent'));
+  const { name, from, to, head, nq, skipped, inBroker, misdeliveries } = queue;
   const state = queue.halted ? 'halted' : cut ? 'cut' : 'open';
+  const next = queue.messages.find(({ seq }) => seq === nq + 1);
   return (
     // biome-ignore lint/a11y/useSemanticElements: a fieldset is for form controls
     <div
-      class={`lane ${outward ? 'outward' : 'inward'} ${state}`}
+      class={`queue ${outward ? 'outward' : 'inward'}`}
       role="group"
-      aria-label={`Queue ${queue.name}, from ${queue.from} to ${queue.to}`}
-      data-queue={queue.name}
+      aria-label={`Queue ${name}, from ${from} to ${to}`}
+      data-queue={name}
     >
-      <Outbox queue={queue} />
-      <div class="wire">
-        <div class="lane-label">
-          {children ?? (
-            <span class="lane-name">
-              <span>{queue.name}</span>
-            </span>
-          )}
-          {queue.misdeliveries.map(({ type, rate }) => (
-            <span key={type} class="tag warn">
-              {Math.round(rate * 100)}% {misdeliveryWords[type]}
+      <div class={`lane ${state}`}>
+        <Outbox queue={queue} />
+        <div class="wire">
+          <div class="lane-label">
+            {children ?? (
+              <span class="lane-name">
+                <span>{name}</span>
+              </span>
+            )}
+          </div>
+          {marksOn(marks, 'crossing', name).map(({ id, range, travelMs }) => (
+            <Flight key={id} range={range} queue={queue} travelMs={travelMs} />
+          ))}
+          {marksOn(marks, 'skipped', name).map((mark) => (
+            <span key={mark.id} class="mishap skipped">
+              <SkipForward /> Skipped<span class="contents">: NQ is already {formatCount(mark.nq)}</span>
             </span>
           ))}
-          {queue.skipped > 0 && <span class="skip-count">{formatCount(queue.skipped)} skipped</span>}
         </div>
-        {at('delivered').map((mark) => (
-          <Flight key={mark.id} mark={mark} queue={queue} />
-        ))}
-        {at('skipped').map((mark) => (
-          <Mishap key={mark.id} mark={mark} />
-        ))}
-      </div>
-      <div class="in-broker">
-        {state !== 'open' && (
-          <span class="blockage">
-            {state === 'cut' ? <Scissors /> : <OctagonX />} {state}
+        <div class="in-broker">
+          {state !== 'open' && (
+            <span class="blockage">
+              {state === 'cut' ? <Scissors /> : <OctagonX />} {state}
+            </span>
+          )}
+          {inBroker && <Flight key={inBroker.first} range={inBroker} queue={queue} />}
+          {marksOn(marks, 'misdelivered', name).map(({ id, range, how }) => (
+            <span key={id} class="mishap">
+              {numbers(range)} {misdeliveryWords[how]}
+            </span>
+          ))}
+        </div>
+        {next && <span class={`lane-words tag ${toneOf(next)}`}>{wordsOf(next)}</span>}
+        <div class="nq" title={`${to} has processed ${formatCount(nq)} of ${formatCount(head)} messages`}>
+          {marksOn(marks, 'applied', name).map(({ id }) => (
+            <i key={id} class="glow" />
+          ))}
+          <span>
+            <small>NQ</small> <b>{formatCount(nq)}</b>
           </span>
-        )}
-        {inBroker && <Flight key={inBroker.id} mark={inBroker} queue={queue} />}
-        {at('misdelivered').map((mark) => (
-          <Mishap key={mark.id} mark={mark} />
-        ))}
+        </div>
       </div>
-      <div
-        class="nq"
-        title={`${queue.to} has processed ${formatCount(queue.nq)} of ${formatCount(queue.head)} messages`}
-      >
-        {at('applied').map(({ id }) => (
-          <i key={id} class="glow" />
+      <ul class="queue-faults">
+        {misdeliveries.map(({ type, rate }) => (
+          <li key={type} class="tag warn">
+            {percent(rate)} {misdeliveryWords[type]}
+          </li>
         ))}
-        <span>
-          <small>NQ</small> <b>{formatCount(queue.nq)}</b>
-        </span>
-      </div>
+        {skipped > 0 && <li class="tag quiet">{formatCount(skipped)} skipped</li>}
+      </ul>
     </div>
   );
 }
@@ -88,7 +95,7 @@ function Outbox({ queue }: { readonly queue: PicturedQueue }): JSX.Element {
       {backlog > 0 && (
         <span class={`chip ${toneOf(first)}`} title={first?.text}>
           <b>#{formatCount(queue.nq + 1)}</b>
-          {first && <Contents message={first} />}
+          {first && <span class="contents">{wordsOf(first)}</span>}
         </span>
       )}
       {shown.map((message) => (
@@ -102,49 +109,34 @@ function Outbox({ queue }: { readonly queue: PicturedQueue }): JSX.Element {
   );
 }
 
-function Flight({ mark, queue }: { readonly mark: Mark; readonly queue: PicturedQueue }): JSX.Element | null {
-  const { happening, travelMs } = mark;
-  if (happening.type !== 'sent' && happening.type !== 'delivered') return null;
-  const message = messageOf(happening, queue) ?? mark.message;
+/** A range that crosses in `travelMs`, or else waits in the broker. */
+function Flight({
+  range,
+  queue,
+  travelMs,
+}: {
+  range: FilledSpan;
+  queue: PicturedQueue;
+  travelMs?: number;
+}): JSX.Element {
+  const message = [...range.messages, ...queue.messages].find(({ seq }) => seq === range.first && seq === range.last);
   return (
-    <span class={`chip flight ${happening.type} ${toneOf(message)}`} style={{ '--travel': `${travelMs ?? 0}ms` }}>
-      <b>{numbers(happening)}</b>
-      {message && <Contents message={message} />}
+    <span
+      class={`chip flight ${travelMs ? 'delivered' : 'sent'} ${toneOf(message)}`}
+      style={{ '--travel': `${travelMs ?? 0}ms` }}
+    >
+      <b>{numbers(range)}</b>
+      {message && <span class="contents">{wordsOf(message)}</span>}
     </span>
   );
 }
 
-function Mishap({ mark: { happening } }: { readonly mark: Mark }): JSX.Element | null {
-  switch (happening.type) {
-    case 'skipped':
-      return (
-        <span class="mishap skipped">
-          <SkipForward /> Skipped<span class="contents">: NQ is already {formatCount(happening.nq)}</span>
-        </span>
-      );
-    case 'drop':
-    case 'duplicate':
-    case 'delay':
-      return (
-        <span class="mishap">
-          {numbers(happening)} {misdeliveryWords[happening.type]}
-        </span>
-      );
-    default:
-      return null;
-  }
+/** As much of a message as fits on a chip. */
+function wordsOf({ kind, amount }: MessageView): string {
+  return `${kind === 'debit-if-funded' ? 'debit?' : kind}${amount ? ` ${shortDollars(amount)}` : ''}`;
 }
 
-function Contents({ message: { kind, amount } }: { readonly message: PicturedMessage }): JSX.Element {
-  return (
-    <span class="contents">
-      {kind === 'debit-if-funded' ? 'debit?' : kind}
-      {amount && ` ${shortDollars(amount)}`}
-    </span>
-  );
-}
-
-function toneOf(message: PicturedMessage | undefined): string {
+function toneOf(message: MessageView | undefined): string {
   if (message?.kind === 'debit' || message?.kind === 'debit-if-funded') return 'debit';
   return message?.kind === 'credit' || message?.kind === 'refund' ? 'credit' : 'plain';
 }

@@ -1,47 +1,54 @@
-import type { PicturedMessage } from '../../../shared/api/live.ts';
-import type { Happening } from './happenings.ts';
+import { centsOf } from '../../../shared/client/amounts.ts';
+import type { Committed, FilledSpan, NetworkEvent, Span } from '../../../shared/events/events.ts';
+import type { MisdeliveryType } from '../../../shared/model/faults.ts';
+import { formatCents } from '../../../shared/model/money.ts';
 
-/** A happening, for as long as the picture shows it. */
-export interface Mark {
-  readonly id: number | string;
-  readonly happening: Happening;
-  /** How long a delivered range takes to cross. */
-  readonly travelMs?: number;
-  /** What a range of one message holds, if known. */
-  readonly message?: PicturedMessage | undefined;
-}
+type Sign =
+  | { readonly kind: 'crossing'; readonly range: FilledSpan; readonly travelMs: number }
+  | { readonly kind: 'misdelivered'; readonly range: Span; readonly how: MisdeliveryType }
+  | { readonly kind: 'skipped'; readonly nq: number }
+  | { readonly kind: 'posted'; readonly amount: string }
+  | { readonly kind: 'crashed'; readonly point: string }
+  | { readonly kind: 'applied' }
+  | { readonly kind: 'died' };
 
-/** Where a happening is drawn. */
-export function placeOf(happening: Happening): string | undefined {
-  switch (happening.type) {
-    case 'sent':
-    case 'delivered':
-    case 'applied':
-    case 'skipped':
-      return `${happening.type} ${happening.queue}`;
-    case 'drop':
-    case 'duplicate':
-    case 'delay':
-      return `misdelivered ${happening.queue}`;
-    case 'posted':
-      return `posted ${happening.account}`;
+/** What the picture shows of an event for a while, on a queue, an account or a node. */
+export type Mark = Sign & { readonly id: number | string; readonly on: string };
+
+export function marksOf(event: NetworkEvent, id: Mark['id'], travelMs: number): Mark[] {
+  switch (event.type) {
+    case 'received':
+      return [{ id, kind: 'crossing', on: event.range.queue, range: event.range, travelMs }];
+    case 'misdelivered':
+      return [{ id, kind: 'misdelivered', on: event.range.queue, range: event.range, how: event.how }];
     case 'crashed':
+      return [{ id, kind: 'crashed', on: event.node, point: event.point }];
     case 'died':
-      return `${happening.type} ${happening.node}`;
+      return [{ id, kind: 'died', on: event.node }];
+    case 'committed':
+      return [
+        ...event.applied.map(({ queue }): Mark => ({ id, kind: 'applied', on: queue })),
+        ...event.skipped.map(({ queue, nq }): Mark => ({ id, kind: 'skipped', on: queue, nq })),
+        ...changesOf(event).map(([on, amount]): Mark => ({ id, kind: 'posted', on, amount })),
+      ];
     default:
-      return undefined;
+      return [];
   }
 }
 
-export function marksAt(marks: readonly Mark[], place: string): Mark[] {
-  return marks.filter(({ happening }) => placeOf(happening) === place);
+/** A commit whose entries are not all listed gives no sum that could be trusted. */
+function changesOf({ entries, unlisted }: Committed): [account: string, amount: string][] {
+  const sums = new Map<string, bigint>();
+  for (const { account, amount } of unlisted > 0 ? [] : entries) {
+    sums.set(account, (sums.get(account) ?? 0n) + centsOf(amount));
+  }
+  return [...sums].flatMap(([account, cents]) => (cents === 0n ? [] : [[account, formatCents(cents)]]));
 }
 
-/** The ranges that wait in the broker are drawn as one, from the lowest number to the highest. */
-export function joinRanges(marks: readonly Mark[]): Mark | undefined {
-  const ranges = marks.flatMap(({ happening }) => (happening.type === 'sent' ? [happening] : []));
-  if (!marks[0] || !ranges[0] || ranges.length === 1) return marks[0];
-  const first = Math.min(...ranges.map((range) => range.first));
-  const last = Math.max(...ranges.map((range) => range.last));
-  return { id: marks[0].id, happening: { ...ranges[0], first, last } };
+export function marksOn<Kind extends Mark['kind']>(
+  marks: readonly Mark[],
+  kind: Kind,
+  on: string,
+): (Mark & { kind: Kind })[] {
+  return marks.filter((mark): mark is Mark & { kind: Kind } => mark.kind === kind && mark.on === on);
 }

@@ -5,7 +5,7 @@ import { centsOf } from '../../../shared/client/amounts.ts';
 import { plural } from '../../../shared/client/figures.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import { dollars, nodeName, signedDollars } from '../format.ts';
-import { type Mark, marksAt } from './marks.ts';
+import { type Mark, marksOn } from './marks.ts';
 
 interface Props {
   readonly node: PicturedNode;
@@ -13,6 +13,9 @@ interface Props {
   readonly spotlight: readonly string[] | undefined;
   readonly children: ComponentChildren;
 }
+
+/** How many tags fit on a card's edge. The rest take room inside it. */
+const edgeRoom = 2;
 
 const purposeWords = {
   requested: 'requested',
@@ -33,13 +36,13 @@ export function NodeCard({ node, marks, spotlight, children }: Props): JSX.Eleme
     (account) => account.purpose === 'cash' || (account.purpose && !isHolding(account) && account.balance !== '0.00'),
   );
   const row = (account: PicturedAccount): JSX.Element => (
-    <AccountRow key={account.id} account={account} change={marksAt(marks, `posted ${account.id}`).at(-1)} />
+    <AccountRow key={account.id} account={account} change={marksOn(marks, 'posted', account.id).at(-1)} />
   );
   return (
     <section class={`node ${node.role} ${node.state}`} aria-label={nodeName(node)} data-node={node.id}>
       <header>
         {node.role === 'atm' ? <Banknote /> : <Landmark />}
-        <h3 title={node.id}>{nodeName(node)}</h3>
+        <h3>{nodeName(node)}</h3>
         {children}
       </header>
       {node.role === 'clearing' && <p class="role">The clearing bank takes every transfer and queues its messages.</p>}
@@ -87,28 +90,39 @@ function Conditions({ node, marks }: Pick<Props, 'node' | 'marks'>): JSX.Element
     </li>
   );
   const running = node.state === 'running';
-  const crash = marksAt(marks, `crashed ${node.id}`).at(-1)?.happening;
   // A restart can be over before anyone has seen it.
-  const justDied = marksAt(marks, `died ${node.id}`).length > 0;
+  const justDied = marksOn(marks, 'died', node.id).length > 0;
+  const states = [
+    node.state === 'stopped' && tag('bad solid', <Skull />, 'Dead'),
+    node.state === 'starting' && tag('bad solid', <Skull />, 'Dead, restarting'),
+    node.state === 'paused' && tag('warn solid', <Pause />, 'Frozen'),
+    running && justDied && tag('bad', <RotateCw />, 'Restarted'),
+    node.cut && tag('bad', <Scissors />, 'Cut off'),
+    running && node.mode === 'partition' && tag('warn solid', <WifiOff />, 'Partition mode'),
+    running && node.mode === 'normal' && tag('quiet', null, 'Normal mode'),
+    node.unreadable && tag('bad', <DatabaseZap />, 'Database silent'),
+  ].filter(Boolean);
   return (
-    <ul class="conditions">
-      {node.state === 'stopped' && tag('bad solid', <Skull />, 'Dead')}
-      {node.state === 'starting' && tag('bad solid', <Skull />, 'Dead, restarting')}
-      {node.state === 'paused' && tag('warn solid', <Pause />, 'Frozen')}
-      {running && justDied && tag('bad', <RotateCw />, 'Restarted')}
-      {crash?.type === 'crashed' && tag('bad', null, `Died at ${crash.point}`)}
-      {node.cut && tag('bad', <Scissors />, 'Cut off')}
-      {running && node.mode === 'partition' && tag('warn solid', <WifiOff />, 'Partition mode')}
-      {running && node.mode === 'normal' && tag('quiet', null, 'Normal mode')}
-      {node.unreadable && tag('bad', <DatabaseZap />, 'Database silent')}
-      {node.crashAt.map((point) => tag('warn', <Bomb />, `Dies at ${point}`))}
-    </ul>
+    <>
+      <ul class="conditions on-edge">{states.slice(0, edgeRoom)}</ul>
+      <ul class="conditions">
+        {states.slice(edgeRoom)}
+        {marksOn(marks, 'crashed', node.id).map(({ point }) => tag('bad', null, `Died at ${point}`))}
+        {node.crashAt.map((point) => tag('warn', <Bomb />, `Dies at ${point}`))}
+      </ul>
+    </>
   );
 }
 
-function AccountRow({ account, change }: { account: PicturedAccount; change: Mark | undefined }): JSX.Element {
+function AccountRow({
+  account,
+  change,
+}: {
+  account: PicturedAccount;
+  change: (Mark & { kind: 'posted' }) | undefined;
+}): JSX.Element {
   const { id, purpose, closed, balance } = account;
-  const posted = change?.happening.type === 'posted' ? change.happening.amount : undefined;
+  const posted = change?.amount;
   return (
     <div class="account" data-account={id}>
       <dt title={account.overdraft ? `${id} may be overdrawn` : id}>

@@ -1,24 +1,54 @@
-import { ChevronLeft, ChevronRight, X } from 'lucide-preact';
-import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { ChevronLeft, ChevronRight, Pause, Play } from 'lucide-preact';
+import type { ComponentChildren, JSX } from 'preact';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { formatCount } from '../../../shared/client/figures.ts';
+import { Button } from '../controls/button.tsx';
+import { Caption } from '../controls/caption.tsx';
 import { Equation } from '../picture/equation.tsx';
 import { Legend } from '../picture/legend.tsx';
 import { isCrowded, NetworkPicture } from '../picture/network-picture.tsx';
-import { frameAt } from './frames.ts';
-import { replay as openReplay, type Replay } from './open-trace.ts';
+import { frameAt, protagonistsOf } from './frames.ts';
+import { replay as openReplay, type Replay } from './replay.ts';
 
 /** A long trace is listed a stretch at a time. */
 const listedAround = 100;
+const readingMs = { least: 1_200, perCharacter: 20 };
+const beforeFirstStep = 'The network before the first step. The arrow keys move through the run.';
 
-export function ReplayView({ replay: { fileName, trace } }: { readonly replay: Replay }): JSX.Element {
-  const [step, setStep] = useState(0);
+interface Props {
+  readonly replay: Replay;
+  /** Stands above the list of steps. */
+  readonly children?: ComponentChildren;
+}
+
+export function ReplayView({ replay, children }: Props): JSX.Element {
+  const { title, trace, onStep, onClose } = replay;
   const last = trace.steps.length;
-  const move = (by: number): void => setStep((current) => Math.min(Math.max(current + by, 0), last));
+  const within = (step: number): number => Math.min(Math.max(step, 0), last);
+  // Another run starts afresh, in the same view, so that a control which chose it keeps the focus.
+  const [place, setPlace] = useState<{ replay?: Replay; step: number; playing: boolean }>({ step: 0, playing: false });
+  const start = { replay, step: within(replay.step ?? 0), playing: replay.playing ?? false };
+  const { step, playing: wantsToPlay } = place.replay === replay ? place : start;
+  const playing = wantsToPlay && step < last;
+  const go = (to: number, play = false): void => setPlace({ replay, step: within(to), playing: play });
+  const move = (by: number): void =>
+    setPlace((now) => ({ replay, step: within((now.replay === replay ? now : start).step + by), playing: false }));
+  const sentence = trace.steps[step - 1]?.text ?? beforeFirstStep;
   const { picture, marks, totals } = frameAt(trace, step);
+  const protagonists = useMemo(() => protagonistsOf(trace), [trace]);
   const close = (): void => {
     openReplay.value = undefined;
+    onClose?.();
   };
+
+  useEffect(() => {
+    if (!playing) return void onStep?.(step);
+    const timer = setTimeout(
+      () => go(step + 1, true),
+      readingMs.least + (step && readingMs.perCharacter * sentence.length),
+    );
+    return () => clearTimeout(timer);
+  }, [replay, step, playing]);
 
   useEffect(() => {
     const onKey = ({ key, target }: KeyboardEvent): void => {
@@ -28,47 +58,59 @@ export function ReplayView({ replay: { fileName, trace } }: { readonly replay: R
     };
     addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);
-  }, []);
+  }, [replay]);
 
+  const heading = (
+    <>
+      <b>{title}</b>
+      <span>
+        Step {formatCount(step)} of {formatCount(last)}
+      </span>
+    </>
+  );
+  const buttons = (
+    <>
+      <Button onPress={() => go(step === last ? 0 : step, !playing)}>
+        {playing ? <Pause /> : <Play />} {playing ? 'Pause' : 'Play'}
+      </Button>
+      <Button idle={step === 0} onPress={() => move(-1)}>
+        <ChevronLeft /> Back
+      </Button>
+      <Button class="primary" idle={step === last} onPress={() => move(1)}>
+        Forward <ChevronRight />
+      </Button>
+    </>
+  );
   return (
     <div class={`layout replaying ${isCrowded(picture) ? 'wide' : ''}`}>
       <Equation totals={totals} />
       <section class="card stage" aria-labelledby="stage">
-        <div class={`caption ${trace.steps[step - 1]?.violates ? 'failed' : ''}`}>
-          <div aria-live="polite">
-            <div class="heading">
-              <h2 id="stage">{fileName}</h2>
-              <span>
-                Step {formatCount(step)} of {formatCount(last)}
-              </span>
-            </div>
-            <p class="sentence">
-              {trace.steps[step - 1]?.text ?? 'The network before the first step. The arrow keys move through the run.'}
-            </p>
-          </div>
-          <div class="buttons">
-            <button type="button" class="button" aria-disabled={step === 0} onClick={() => move(-1)}>
-              <ChevronLeft /> Back
-            </button>
-            <button type="button" class="button primary" aria-disabled={step === last} onClick={() => move(1)}>
-              Forward <ChevronRight />
-            </button>
-            <button type="button" class="button" aria-label="Close the trace" onClick={close}>
-              <X />
-            </button>
-          </div>
+        <h2 id="stage" class="unseen">
+          The run
+        </h2>
+        <Caption
+          failed={trace.steps[step - 1]?.violates ?? false}
+          heading={heading}
+          sentence={sentence}
+          buttons={buttons}
+          closeLabel="Close the trace"
+          onClose={close}
+        >
           <input
             type="range"
             aria-label="Step"
             max={last}
             value={step}
-            onInput={(event) => setStep(event.currentTarget.valueAsNumber)}
+            onInput={(event) => go(event.currentTarget.valueAsNumber)}
           />
-        </div>
-        <NetworkPicture picture={picture} marks={marks} />
+        </Caption>
+        <NetworkPicture picture={picture} marks={marks} spotlight={protagonists} />
         <Legend />
       </section>
-      <StepList steps={trace.steps} step={step} onChoose={setStep} />
+      <div class="desk">
+        {children}
+        <StepList steps={trace.steps} step={step} onChoose={go} />
+      </div>
     </div>
   );
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { traceFormat } from '../../../shared/sim/trace.ts';
+import { misdeliveryTypes } from '../../../shared/model/faults.ts';
+import { type Trace, type TraceStep, traceFormat } from '../../../shared/sim/trace.ts';
 
 // The part of a trace that a replay draws. A file comes from anywhere, so none of it is taken on trust.
 
@@ -20,8 +21,37 @@ const snapshot = z.object({
       halted: z.union([text, z.literal(false)]),
     }),
   ),
-  packets: z.array(z.object({ queue: text, first: number, last: number })),
+  packets: z.array(z.object({ queue: text, ...ends, first: number, last: number })),
   totals: z.object({ balances: money, unprocessed: money, opening: money }),
+});
+
+const span = { queue: text, first: number, last: number };
+const filledSpan = z.object({
+  ...span,
+  messages: z.array(z.object({ seq: number, kind: text, amount: z.nullable(money), text })),
+});
+
+const markedEvent = z.union([
+  z.object({
+    type: z.literal('committed'),
+    skipped: z.array(z.object({ queue: text, nq: number })),
+    entries: z.array(z.object({ account: text, amount: money })),
+    applied: z.array(z.object(span)),
+    enqueued: z.array(filledSpan),
+    unlisted: number,
+  }),
+  z.object({ type: z.enum(['sent', 'received']), range: filledSpan }),
+  z.object({ type: z.literal('misdelivered'), how: z.enum(misdeliveryTypes), range: z.object(span) }),
+  z.object({ type: z.enum(['died', 'ready']), node: text }),
+]);
+
+const step = z.object({
+  kind: text,
+  text,
+  violates: z.optional(z.literal(true)),
+  state: snapshot,
+  // The traces of 0.3.0 have none. They play with nothing pointed out.
+  events: z.optional(z.array(markedEvent)) as z.ZodMiniType<TraceStep['events']>,
 });
 
 export const traceSchema = z.object({
@@ -30,7 +60,12 @@ export const traceSchema = z.object({
   damage: z.array(text),
   nodes: z.array(z.object({ id: text, role: z.enum(['clearing', 'bank', 'atm']) })),
   start: snapshot,
-  steps: z.array(z.object({ kind: text, text, violates: z.optional(z.literal(true)), state: snapshot })),
+  steps: z.array(step),
 });
 
-export type ReplayedTrace = z.infer<typeof traceSchema>;
+export type ReplayedStep = Pick<TraceStep, 'text' | 'violates' | 'state' | 'events'> & { readonly kind: string };
+
+export type ReplayedTrace = Pick<Trace, 'damage' | 'nodes' | 'start'> & {
+  readonly violation: { readonly message: string } | null;
+  readonly steps: readonly ReplayedStep[];
+};

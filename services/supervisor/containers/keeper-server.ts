@@ -10,7 +10,8 @@ import type { Keeper, KeeperFault } from '../nodes/keeper.ts';
 const maxUnsentBytes = 1024 * 1024;
 
 const keeperFault: z.ZodType<KeeperFault> = z.union([
-  z.object({ type: z.enum([...nodeFaultTypes, 'disarm']) }),
+  z.object({ type: z.enum(nodeFaultTypes) }),
+  z.object({ type: z.literal('disarm'), point: z.enum(crashPoints).optional() }),
   z.object({ type: z.literal('crash-at'), point: z.enum(crashPoints) }),
   z.object({ type: z.enum(misdeliveryTypes), peer: z.string(), rate: z.number().min(0).max(1) }),
   z.object({ type: z.literal('pace'), pace: z.enum(paces) }),

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Problem } from '../../../shared/api/problem.ts';
 import { linesOf } from '../../../shared/client/lines.ts';
+import type { NodeEvent, Timed } from '../../../shared/events/events.ts';
 import { noFaults } from '../../../shared/model/faults.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
-import type { NetworkEvent, NodeProcess } from '../../../shared/runtime/network-control.ts';
+import type { NodeProcess } from '../../../shared/runtime/network-control.ts';
 import { Unavailable } from '../../../shared/runtime/unavailable.ts';
 import type { Keeper, KeeperFault } from '../nodes/keeper.ts';
 
@@ -41,13 +42,13 @@ export class RemoteKeeper implements Keeper {
     await (await this.#fetch('/faults', AbortSignal.timeout(injectWithinMs), fault)).text();
   }
 
-  watch(listener: (event: NetworkEvent) => void): () => void {
+  watch(listener: (event: Timed<NodeEvent>) => void): () => void {
     const stopped = new AbortController();
     void this.#follow(listener, stopped.signal);
     return () => stopped.abort();
   }
 
-  async #follow(listener: (event: NetworkEvent) => void, stopped: AbortSignal): Promise<void> {
+  async #follow(listener: (event: Timed<NodeEvent>) => void, stopped: AbortSignal): Promise<void> {
     while (!stopped.aborted) {
       try {
         for await (const line of linesOf(await this.#fetch('/events', stopped))) listener(JSON.parse(line));

@@ -1,7 +1,8 @@
+import type { NodeEvent, Timed } from '../../../shared/events/events.ts';
 import type { CrashPoint } from '../../../shared/model/crash-points.ts';
 import type { MisdeliveryType, NodeFaults, nodeFaultTypes } from '../../../shared/model/faults.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
-import type { NetworkEvent, NodeProcess, Steering } from '../../../shared/runtime/network-control.ts';
+import type { NodeProcess, Steering } from '../../../shared/runtime/network-control.ts';
 
 /** A fault that the node carries out on itself, as opposed to a signal sent to its process. */
 export type InnerFault =
@@ -20,12 +21,14 @@ export interface Keeper {
   /** Resolves once the fault is in force. */
   inject(fault: KeeperFault): Promise<void>;
   /** Returns a function that stops watching. */
-  watch(listener: (event: NetworkEvent) => void): () => void;
+  watch(listener: (event: Timed<NodeEvent>) => void): () => void;
 }
 
 export function withFault(faults: NodeFaults, fault: InnerFault): NodeFaults {
   if (fault.type === 'pace') return { ...faults, pace: fault.pace };
-  if (fault.type === 'disarm') return { ...faults, crashAt: [] };
+  if (fault.type === 'disarm') {
+    return { ...faults, crashAt: faults.crashAt.filter((point) => point !== (fault.point ?? point)) };
+  }
   if ('point' in fault) return { ...faults, crashAt: [...new Set([...faults.crashAt, fault.point])] };
   if ('peer' in fault) {
     const others = faults.misdeliveries.filter(({ peer, type }) => peer !== fault.peer || type !== fault.type);

@@ -1,6 +1,7 @@
+import type { NodeEvent, Timed } from '../../../shared/events/events.ts';
 import { type NodeFaults, noFaults } from '../../../shared/model/faults.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import type { NetworkEvent, NodeProcess } from '../../../shared/runtime/network-control.ts';
+import type { NodeProcess } from '../../../shared/runtime/network-control.ts';
 import type { NodeMessage, NodeSettings } from '../../../shared/runtime/node-process.ts';
 import { type Keeper, type KeeperFault, withFault } from './keeper.ts';
 import type { NodeProcesses } from './node-processes.ts';
@@ -17,7 +18,7 @@ type Obstacle = { readonly reason: string; readonly lasting: boolean } | undefin
 /** Keeps one node running: restarts it on the same port, with the same faults, whenever it dies. */
 export class NodeKeeper implements Keeper {
   readonly #processes: NodeProcesses;
-  readonly #listeners = new Set<(event: NetworkEvent) => void>();
+  readonly #listeners = new Set<(event: Timed<NodeEvent>) => void>();
   readonly #awaitingStart: ((obstacle: Obstacle) => void)[] = [];
   #settings: NodeSettings;
   #faults: NodeFaults = noFaults;
@@ -79,7 +80,7 @@ export class NodeKeeper implements Keeper {
     }
   }
 
-  watch(listener: (event: NetworkEvent) => void): () => void {
+  watch(listener: (event: Timed<NodeEvent>) => void): () => void {
     this.#listeners.add(listener);
     this.#tellIfWatched();
     return () => {
@@ -129,7 +130,7 @@ export class NodeKeeper implements Keeper {
       const delayMs = Math.min(firstBackoffMs * 2 ** (this.#failuresInARow - 2), longestBackoffMs);
       this.#backoff = setTimeout(() => this.#beginRun(), delayMs);
     }
-    this.#emit({ ...this.#stamp(), type: 'died' });
+    this.#emit({ node: this.#settings.id, type: 'died' });
   }
 
   #hear(message: NodeMessage): void {
@@ -137,7 +138,7 @@ export class NodeKeeper implements Keeper {
       case 'ready':
         this.#settings = { ...this.#settings, port: message.port };
         this.#finishStart(undefined);
-        this.#emit({ ...this.#stamp(), type: 'ready' });
+        this.#emit({ node: this.#settings.id, type: 'ready' });
         // Only now, so that loading the next spare does not slow this start down.
         return this.#processes.prepare(1);
       case 'waiting':
@@ -147,10 +148,9 @@ export class NodeKeeper implements Keeper {
         return this.#finishStart({ reason: message.reason, lasting: true });
       case 'crashing':
         this.#faults = { ...this.#faults, crashAt: this.#faults.crashAt.filter((point) => point !== message.point) };
-        return this.#emit({ ...this.#stamp(), type: 'crashed', point: message.point });
-      case 'events':
-        for (const event of message.events) this.#emit(event);
-        if (message.dropped > 0) this.#emit({ ...this.#stamp(), type: 'sampled', dropped: message.dropped });
+        return this.#emit({ node: this.#settings.id, type: 'crashed', point: message.point });
+      case 'event':
+        return this.#emit(message.event);
     }
   }
 
@@ -162,12 +162,8 @@ export class NodeKeeper implements Keeper {
     this.#run?.send({ type: 'watch', watching: this.#listeners.size > 0 });
   }
 
-  #stamp(): { node: string; atMs: number } {
-    return { node: this.#settings.id, atMs: Date.now() };
-  }
-
-  #emit(event: NetworkEvent): void {
-    for (const listener of this.#listeners) listener(event);
+  #emit(event: NodeEvent): void {
+    for (const listener of this.#listeners) listener({ ...event, atMs: Date.now() });
   }
 
   #refusal(reason: string): Refusal {

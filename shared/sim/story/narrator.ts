@@ -1,5 +1,7 @@
+import type { NodeEvent } from '../../events/events.ts';
 import { findAtm, type NodeId } from '../../model/network.ts';
 import { carriesMessages, type Packet } from '../../model/packets.ts';
+import { EventObserver } from '../event-observer.ts';
 import type { Happening } from '../happenings.ts';
 import type { Move } from '../moves.ts';
 import type { Program } from '../program.ts';
@@ -30,6 +32,7 @@ export class Narrator implements Observer {
   readonly #property: Property | undefined;
   /** What the move in progress has done. */
   #lines: Line[] = [];
+  readonly #events: NodeEvent[] = [];
   #packet: Packet | undefined;
   #isRetry = false;
   #worker = 0;
@@ -40,6 +43,7 @@ export class Narrator implements Observer {
     this.#program = program;
     this.#world = world;
     this.#property = property;
+    world.observers.push(new EventObserver(world.network, (event) => this.#events.push(event)));
   }
 
   get steps(): readonly TraceStep[] {
@@ -48,6 +52,7 @@ export class Narrator implements Observer {
 
   moving(move: Move, packet?: Packet): void {
     this.#lines = [];
+    this.#events.length = 0;
     this.#packet = packet;
     this.#isRetry = move.type === 'request' && this.#world.callers.has(move.caller);
     this.#worker = 'worker' in move ? move.worker : 0;
@@ -73,7 +78,7 @@ export class Narrator implements Observer {
     if (lines.length > 0) {
       const state = snapshot(this.#program, this.#world);
       for (const { onlyReceipts, ...line } of lines) {
-        this.#steps.push({ ...line, state });
+        this.#steps.push({ ...line, events: this.#events.splice(0), state });
         if (!onlyReceipts) this.#stepsOfSubstance = this.#steps.length;
       }
     }

@@ -1,4 +1,5 @@
-import type { Message, QueuedMessage } from '../../model/messages.ts';
+import { spanOf } from '../../events/views.ts';
+import { describeSpan } from '../../events/wording.ts';
 import { formatCents } from '../../model/money.ts';
 import { type Network, queueName } from '../../model/network.ts';
 import type { Packet } from '../../model/packets.ts';
@@ -22,27 +23,11 @@ export function describeOutcome(outcome: AnyOutcome): string {
   return `${record.id} ${record.closed ? 'closed' : 'opened'}${again}`;
 }
 
-function describeMessage(message: Message): string {
-  if (message.kind === 'receipt') return `receipt through ${message.through}`;
-  if ('atm' in message) return `${message.kind} ${message.id}`;
-  if ('account' in message) return `${message.kind} ${message.account}`;
-  const account = { debit: message.from, 'debit-if-funded': message.from, refund: message.from, credit: message.to };
-  if (!(message.kind in account)) return `${message.kind} ${message.id}`;
-  return `${message.kind} ${account[message.kind as keyof typeof account]} ${formatCents(message.amount)}`;
-}
-
-/** "Q1 #1-2 (debit A1 10.00, credit A1 5.00)" */
-export function describeMessages(queue: string, messages: readonly QueuedMessage[]): string {
-  const numbers = messages.length > 1 ? `${messages[0]?.seq}-${messages.at(-1)?.seq}` : messages[0]?.seq;
-  const shown = messages.slice(0, 3).map(({ message }) => describeMessage(message));
-  return `${queue} #${numbers} (${[...shown, ...(messages.length > shown.length ? ['...'] : [])].join(', ')})`;
-}
-
 export function describePacket(network: Network, packet: Packet): string {
   if (packet.type === 'answer') {
     return `NQ of ${queueName(network, packet.to, packet.from)} is ${packet.processed.seq}${packet.resend ? ', resend' : ''}`;
   }
   if (packet.type !== 'range') return packet.type;
-  const queue = queueName(network, packet.from, packet.to);
-  return packet.messages.length > 0 ? describeMessages(queue, packet.messages) : `probe of ${queue}`;
+  if (packet.messages.length > 0) return describeSpan(spanOf(network, packet));
+  return `probe of ${queueName(network, packet.from, packet.to)}`;
 }

@@ -1,12 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { TourListing, TourProgress } from '../../../../shared/api/live.ts';
-import { type Client, newKey } from '../../../../shared/client/client.ts';
-import { clientWorld } from '../../../../shared/client/client-world.ts';
-import { isSettled, whyUnsettled } from '../../../../shared/client/settlement.ts';
-import { runScenario, type StepResult } from '../../../../shared/scenario/run-scenario.ts';
-import type { Scenario, Step } from '../../../../shared/scenario/scenario.ts';
-import type { World } from '../../../../shared/scenario/world.ts';
+import type { TourListing, TourProgress } from '../../api/live.ts';
+import { newKey } from '../../client/client.ts';
+import { clientWorld } from '../../client/client-world.ts';
+import { isSettled, whyUnsettled } from '../../client/settlement.ts';
+import { runScenario, type StepResult } from '../../scenario/run-scenario.ts';
+import type { Scenario, Step } from '../../scenario/scenario.ts';
+import type { LiveClient, LiveNetwork } from '../live-network.ts';
 import type { PaceControl } from '../pace-control.ts';
+import { sleep } from '../sleep.ts';
 import { castAccounts } from './cast.ts';
 import { restage } from './restage.ts';
 
@@ -18,11 +18,8 @@ const lookEveryMs = 100;
 const settleWithinMs = 60_000;
 
 export interface Stage {
+  readonly network: LiveNetwork;
   readonly paceControl: PaceControl;
-  connect(signal: AbortSignal): Client;
-  /** One sentence for each violation. */
-  audit(): Promise<readonly string[]>;
-  liftFaults(): Promise<void>;
   changed(): void;
 }
 
@@ -31,13 +28,13 @@ export class Tour {
   progress: TourProgress;
   readonly #stage: Stage;
   readonly #stop = new AbortController();
-  readonly #client: Client;
+  readonly #client: LiveClient;
   #saidAtMs = 0;
   #hurried = false;
 
   constructor({ id, name }: TourListing, stage: Stage) {
     this.#stage = stage;
-    this.#client = stage.connect(this.#stop.signal);
+    this.#client = stage.network.client(this.#stop.signal);
     const sentence = 'Getting ready: traffic stops, faults end and the queues drain.';
     this.progress = {
       id,
@@ -78,10 +75,11 @@ export class Tour {
   }
 
   async #play(scenario: Scenario): Promise<void> {
-    const { paceControl, audit, liftFaults } = this.#stage;
-    const world: World = { ...clientWorld(this.#client, () => this.#settle()), audit };
+    const { paceControl, network } = this.#stage;
+    const audit = async (): Promise<readonly string[]> => (await network.totals())?.findings ?? [];
+    const world = { ...clientWorld(this.#client, () => this.#settle()), audit };
     await paceControl.setPace('normal');
-    await liftFaults();
+    await network.liftFaults();
     await world.settle();
     const cast = await castAccounts(scenario, this.#client);
     await world.settle();
@@ -131,7 +129,7 @@ export class Tour {
   async #wait(forMs: number, pausable: boolean): Promise<void> {
     const untilMs = Date.now() + forMs;
     while (!this.#hurried && (Date.now() < untilMs || (pausable && this.progress.state === 'paused'))) {
-      await sleep(lookEveryMs, undefined, { signal: this.#stop.signal });
+      await sleep(lookEveryMs, this.#stop.signal);
     }
   }
 
@@ -140,7 +138,7 @@ export class Tour {
     for (let state = await this.#client.state(); !isSettled(state); state = await this.#client.state()) {
       const hopeless = Date.now() > deadlineMs || state.queues.some(({ halted }) => halted);
       if (hopeless) throw new Error(whyUnsettled(state).join(' '));
-      await sleep(lookEveryMs, undefined, { signal: this.#stop.signal });
+      await sleep(lookEveryMs, this.#stop.signal);
     }
   }
 

@@ -1,7 +1,7 @@
-import { centsOf } from '../../../shared/client/amounts.ts';
-import type { Client } from '../../../shared/client/client.ts';
-import type { Cents } from '../../../shared/model/money.ts';
-import type { AccountId, NetworkDefinition, NodeId } from '../../../shared/model/network.ts';
+import { centsOf } from '../client/amounts.ts';
+import type { Cents } from '../model/money.ts';
+import type { AccountId, NetworkDefinition, NodeId } from '../model/network.ts';
+import type { LiveClient } from './live-network.ts';
 
 const customersPerBank = 12;
 /** Accounts that were opened later may come first in the list. */
@@ -16,7 +16,7 @@ export interface Customer {
 }
 
 /** The first open accounts of each bank, in the order of the banks, as they stand now. */
-export async function findCustomers(client: Client, { banks }: NetworkDefinition): Promise<Customer[]> {
+export async function findCustomers(client: LiveClient, { banks }: NetworkDefinition): Promise<Customer[]> {
   const pages = await Promise.all(banks.map((bank) => client.accounts({ bank, limit: listedPerBank })));
   return pages
     .flatMap((page) => page.accounts)

@@ -1,12 +1,13 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import type { BatchItem } from '../../../shared/api/transfers.ts';
-import { type Client, newKey } from '../../../shared/client/client.ts';
-import { formatCents } from '../../../shared/model/money.ts';
-import type { NetworkDefinition } from '../../../shared/model/network.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import type { BatchItem } from '../api/transfers.ts';
+import { newKey } from '../client/client.ts';
+import { formatCents } from '../model/money.ts';
+import type { NetworkDefinition } from '../model/network.ts';
+import { Refusal } from '../model/refusal.ts';
 import { type Customer, findCustomers, regularsAmong } from './customers.ts';
+import type { LiveClient } from './live-network.ts';
+import { sleep } from './sleep.ts';
 
-export const trafficRates = { least: 0.1, gentle: 0.5, most: 5_000 } as const;
+const trafficRates = { least: 0.1, gentle: 0.5 } as const;
 
 const tickMs = 100;
 const rereadAfterMs = 5_000;
@@ -15,13 +16,15 @@ const holdingShare = 0.25;
 
 /** A stream of small transfers. Whoever is further above their opening balance pays, so no account drains. */
 export class Traffic {
-  readonly #connect: () => Client;
+  readonly mostPerSecond: number;
+  readonly #connect: () => LiveClient;
   readonly #definition: NetworkDefinition;
   #rate: number = trafficRates.gentle;
   #stream: AbortController | undefined;
 
   /** `connect` is called only once traffic starts, by when the console has its address. */
-  constructor(connect: () => Client, definition: NetworkDefinition) {
+  constructor(connect: () => LiveClient, definition: NetworkDefinition, mostPerSecond: number) {
+    this.mostPerSecond = mostPerSecond;
     this.#connect = connect;
     this.#definition = definition;
   }
@@ -36,7 +39,7 @@ export class Traffic {
   }
 
   setRate(perSecond: number): void {
-    const { least, most } = trafficRates;
+    const [least, most] = [trafficRates.least, this.mostPerSecond];
     if (!(perSecond >= least && perSecond <= most)) {
       throw new Refusal(`The rate must be from ${least} to ${most} transfers a second.`);
     }
@@ -54,13 +57,13 @@ export class Traffic {
     this.#stream = undefined;
   }
 
-  async #run(client: Client, stopped: AbortSignal): Promise<void> {
+  async #run(client: LiveClient, stopped: AbortSignal): Promise<void> {
     let customers: Customer[] = [];
     let readAtMs = 0;
     let tickedAtMs = Date.now();
     let due = 0;
     while (!stopped.aborted) {
-      await sleep(tickMs, undefined, { ref: false });
+      await sleep(tickMs);
       // What fell due during an outage is not made up for.
       due += (this.#rate * Math.min(Date.now() - tickedAtMs, 1_000)) / 1_000;
       tickedAtMs = Date.now();

@@ -1,20 +1,34 @@
-import type { Update } from '../../../shared/api/live.ts';
+import { Client } from '../../../shared/client/client.ts';
 import { linesOf } from '../../../shared/client/lines.ts';
-import { consoleUrl } from './api.ts';
+import { type ClientOptions, type Request, send } from '../../../shared/client/transport.ts';
+import type { Connection, Listener, Source } from './source.ts';
+import { sendableToken } from './token.ts';
 
-export type Connection = 'connecting' | 'live' | 'lost' | 'full' | 'locked';
-
+const consoleUrl = new URL('.', location.href).href;
 const retryAfterMs = 1_000;
 /** The console sends something every second, so a longer silence is a link that died without saying so. */
 const silenceLimitMs = 15_000;
 
-interface Listener {
-  update(update: Update): void;
-  connection(connection: Connection): void;
+/** The real network behind the console that served this page. */
+export const consoleSource: Source = {
+  follow: (listener) => followStream(sendableToken(), listener),
+  client: (patience) => new Client({ ...options(), ...patience }),
+  tell: (name, body) => request({ method: 'POST', path: name, body }),
+  outbox: (queue, through) => request({ method: 'GET', path: 'outbox', query: { queue, through } }),
+  recentTransfers: () => request({ method: 'GET', path: 'transfers' }),
+};
+
+function options(): ClientOptions {
+  return { url: consoleUrl, token: sendableToken(), retryForMs: 0, timeoutMs: 90_000 };
+}
+
+/** To one of the routes that only the page uses. */
+function request<Answer>({ path, ...rest }: Request): Promise<Answer> {
+  return send(options(), { ...rest, path: `/v1/live/${path}` }, (response) => response.json());
 }
 
 /** Follows the console's stream until told to stop, and reconnects by itself. `EventSource` cannot send a token. */
-export function followStream(token: string, listener: Listener): () => void {
+function followStream(token: string, listener: Listener): () => void {
   const stop = new AbortController();
   void (async (): Promise<void> => {
     while (!stop.signal.aborted) {

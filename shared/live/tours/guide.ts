@@ -1,23 +1,20 @@
-import type { TourProgress } from '../../../../shared/api/live.ts';
-import type { Network } from '../../../../shared/model/network.ts';
-import { Refusal } from '../../../../shared/model/refusal.ts';
-import { Lanes } from '../../../../shared/runtime/lanes.ts';
-import type { Traffic } from '../../demo/traffic.ts';
-import { readShippedScenario } from '../../shipped-scenarios.ts';
+import type { TourProgress } from '../../api/live.ts';
+import type { Pace } from '../../model/pace.ts';
+import { Refusal } from '../../model/refusal.ts';
+import { Lanes } from '../../runtime/lanes.ts';
+import type { Traffic } from '../traffic.ts';
 import { listTour, type TourId } from './catalog.ts';
 import { type Stage, Tour } from './tour.ts';
 
-/** Shows one tour at a time, and leaves the network whole and at full speed after it. */
+/** Shows one tour at a time, and leaves the network whole after it, at the pace and with the traffic that it had. */
 export class Guide {
-  readonly #network: Network;
   readonly #traffic: Traffic;
   readonly #stage: Stage;
   readonly #turns = new Lanes();
   #showing: { readonly tour: Tour; readonly over: Promise<unknown> } | undefined;
-  #trafficRan = false;
+  #before: { readonly pace: Pace; readonly trafficRan: boolean } | undefined;
 
-  constructor(network: Network, traffic: Traffic, stage: Stage) {
-    this.#network = network;
+  constructor(traffic: Traffic, stage: Stage) {
     this.#traffic = traffic;
     this.#stage = stage;
   }
@@ -28,11 +25,11 @@ export class Guide {
 
   start(id: TourId): Promise<void> {
     return this.#turns.run('guide', async () => {
-      const listing = listTour(id, this.#network);
+      const listing = listTour(id, this.#stage.network.definition);
       if (listing.obstacle) throw new Refusal(listing.obstacle);
-      const scenario = await readShippedScenario(id);
+      const scenario = await this.#stage.network.scenario(id);
       await this.#stop();
-      this.#trafficRan ||= this.#traffic.running;
+      this.#before ??= { pace: this.#stage.paceControl.pace, trafficRan: this.#traffic.running };
       this.#traffic.stop();
       const tour = new Tour(listing, this.#stage);
       // A supervisor that is out of reach cannot be tidied up after. It ends its slow motion by itself.
@@ -49,8 +46,10 @@ export class Guide {
   close(): Promise<void> {
     return this.#turns.run('guide', async () => {
       await this.#stop();
-      if (this.#trafficRan) this.#traffic.start();
-      this.#trafficRan = false;
+      const before = this.#before;
+      this.#before = undefined;
+      if (before?.trafficRan) this.#traffic.start();
+      if (before) await this.#stage.paceControl.setPace(before.pace);
       this.#stage.changed();
     });
   }
@@ -64,7 +63,7 @@ export class Guide {
 
   async #tidyUp(): Promise<void> {
     await this.#stage.paceControl.setPace('normal');
-    await this.#stage.liftFaults();
+    await this.#stage.network.liftFaults();
     this.#stage.changed();
   }
 }

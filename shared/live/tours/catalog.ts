@@ -1,5 +1,5 @@
-import type { TourListing } from '../../../../shared/api/live.ts';
-import { defaultNetwork, findAtm, type Network, queueName } from '../../../../shared/model/network.ts';
+import type { TourListing } from '../../api/live.ts';
+import { defaultNetwork, findAtm, type Network, queueName } from '../../model/network.ts';
 
 /** Each is a shipped scenario, written for the default network. */
 const names = {
@@ -14,6 +14,10 @@ const names = {
 export type TourId = keyof typeof names;
 
 export const tourIds = Object.keys(names) as [TourId, ...TourId[]];
+
+export function isTourId(id: string): id is TourId {
+  return Object.hasOwn(names, id);
+}
 
 export function listTour(id: TourId, network: Network): TourListing {
   return { id, name: names[id], obstacle: obstacleTo(id, network) };

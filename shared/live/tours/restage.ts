@@ -1,5 +1,5 @@
-import type { Expectation, Step } from '../../../../shared/scenario/scenario.ts';
-import type { World } from '../../../../shared/scenario/world.ts';
+import type { Expectation, Step } from '../../scenario/scenario.ts';
+import type { World } from '../../scenario/world.ts';
 import type { Cast } from './cast.ts';
 
 /**

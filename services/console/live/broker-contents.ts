@@ -1,0 +1,34 @@
+import type { FilledSpan, NetworkEvent } from '../../../shared/events/events.ts';
+import { joinSpans } from '../../../shared/events/views.ts';
+
+/** The ranges that wait in the broker: each that was sent, until it is received, lost or wiped. */
+export class BrokerContents {
+  #ranges: FilledSpan[] = [];
+  /** For each queue, the last number whose sending is accounted for. */
+  readonly #sentThrough = new Map<string, number>();
+
+  hear(event: NetworkEvent): void {
+    if (event.type === 'fault' && event.fault.type === 'wipe-broker') this.#ranges = [];
+    if (!('range' in event) || (event.type === 'misdelivered' && event.how !== 'drop')) return;
+    const { queue, first, last } = event.range;
+    this.#ranges = this.#ranges.filter((range) => range.queue !== queue || range.first < first || range.last > last);
+    if (event.type !== 'sent') return;
+    this.#ranges.push(event.range);
+    this.catchUp(queue, last, false);
+  }
+
+  /** Takes a sender's word for what it sent while nobody watched. */
+  catchUp(queue: string, sent: number, stillThere: boolean): void {
+    const first = (this.#sentThrough.get(queue) ?? 0) + 1;
+    if (sent < first) return;
+    this.#sentThrough.set(queue, sent);
+    if (stillThere) this.#ranges.push({ queue, first, last: sent, messages: [] });
+  }
+
+  /** What NQ covers is gone, even if its arrival was left out of a sample. */
+  waiting(queue: string, nq: number): FilledSpan | null {
+    this.#ranges = this.#ranges.filter((range) => range.queue !== queue || range.last > nq);
+    const joined = joinSpans(this.#ranges.filter((range) => range.queue === queue));
+    return joined && { ...joined, first: Math.max(joined.first, nq + 1) };
+  }
+}

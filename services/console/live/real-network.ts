@@ -1,0 +1,109 @@
+import type { Totals } from '../../../shared/api/live.ts';
+import type { StateView } from '../../../shared/api/state.ts';
+import type { Client } from '../../../shared/client/client.ts';
+import type { LiveNetwork, SenderReading } from '../../../shared/live/live-network.ts';
+import { queueName } from '../../../shared/model/network.ts';
+import type { Logger } from '../../../shared/runtime/logger.ts';
+import type { ConsoleContext } from '../context.ts';
+import { DatabaseUnreachable } from '../databases.ts';
+import { liftFaults } from '../lift-faults.ts';
+import { readShippedScenario } from '../shipped-scenarios.ts';
+import { BrokerContents } from './broker-contents.ts';
+import { PictureReader } from './picture-reader.ts';
+
+const mostTransfersPerSecond = 5_000;
+const maxFindings = 5;
+/** The processes' state costs more to read than the figures, and changes seldom. */
+const stateFreshForMs = 900;
+
+/** The page's view of real processes. `connect` gives a client of this console, which tours use as anyone would. */
+export function realNetwork(
+  context: ConsoleContext,
+  connect: (signal?: AbortSignal) => Client,
+  log: Logger,
+): LiveNetwork {
+  const { control, auditor } = context;
+  const { definition } = control;
+  const broker = new BrokerContents();
+  const pictures = new PictureReader(definition, context.databases, broker);
+  let state: { readonly view: StateView; readonly atMs: number } | undefined;
+  let stirredAtMs = 0;
+  let caughtUp = false;
+  let totals: Totals | undefined;
+
+  const warn = (error: unknown): void => {
+    if (!context.closed.aborted) log.warn({ err: error }, 'the page could not be updated');
+  };
+
+  async function readState(): Promise<StateView> {
+    const atMs = Date.now();
+    // A fault is told before it is in force, so the state is not kept until that has had its time.
+    const fresh = state && atMs - state.atMs < stateFreshForMs && state.atMs - stirredAtMs > stateFreshForMs;
+    if (!state || !fresh) state = { view: await context.state.read(), atMs };
+    return state.view;
+  }
+
+  async function readSenders(): Promise<(SenderReading & { readonly dropping: boolean })[]> {
+    const able = (await control.nodes()).filter(({ up, faults }) => up && !faults.cut);
+    const reports = await Promise.all(able.map((process) => context.nodes.report(process)));
+    return able.flatMap(({ id: from, faults }, index) =>
+      (reports[index]?.senders ?? []).map((sender) => {
+        const dropping = faults.misdeliveries.some(({ peer, type }) => peer === sender.peer && type === 'drop');
+        return { ...sender, from, to: sender.peer, dropping };
+      }),
+    );
+  }
+
+  async function catchUp(wiped: boolean): Promise<void> {
+    for (const { from, to, sent, dropping } of await readSenders()) {
+      broker.catchUp(queueName(definition, from, to), sent, !wiped && !dropping);
+    }
+  }
+
+  return {
+    definition,
+    mostTransfersPerSecond,
+    client: connect,
+    scenario: readShippedScenario,
+    warn,
+    async steer(node, steering) {
+      await control.steer(node, steering);
+      if (steering.type === 'disarm') stirredAtMs = Date.now();
+    },
+    async liftFaults() {
+      await liftFaults(context);
+      stirredAtMs = Date.now();
+    },
+    watch(listener) {
+      caughtUp = false;
+      return control.watch(listener);
+    },
+    hear(event) {
+      broker.hear(event);
+      if (['fault', 'repair', 'crashed', 'died', 'ready'].includes(event.type)) stirredAtMs = Date.now();
+      if (event.type === 'fault' && event.fault.type === 'wipe-broker') catchUp(true).catch(warn);
+    },
+    async read({ accounts, busy, stepping }) {
+      if (!caughtUp) await catchUp(false);
+      caughtUp = true;
+      const reading = await pictures.read(await readState(), accounts, busy);
+      return { ...reading, senders: stepping ? await readSenders() : [] };
+    },
+    async totals() {
+      try {
+        const { ok, violations, balances, unprocessed, openingTotal, unchecked } = await auditor.live();
+        const findings = violations.slice(0, maxFindings).map(({ message }) => message);
+        if (violations.length > maxFindings) findings.push('There is more. "queuebank audit" lists it.');
+        const verdict = ok ? 'passes' : 'fails';
+        totals = { balances, inMessages: unprocessed, opening: openingTotal, verdict, findings, unchecked };
+      } catch (error) {
+        if (!(error instanceof DatabaseUnreachable)) throw error;
+        // A failure stays on show until an audit has passed.
+        if (totals && totals.verdict !== 'fails') {
+          totals = { ...totals, verdict: 'unknown', findings: [`${error.message} These are the last figures.`] };
+        }
+      }
+      return totals;
+    },
+  };
+}

@@ -1,0 +1,69 @@
+import { batch, computed, effect, signal, untracked } from '@preact/signals';
+import type { Controls, Picture, PicturedNode, Totals, Update } from '../../../shared/api/live.ts';
+import { historyAfter, noHistory } from '../../../shared/live/history.ts';
+import { markEvents, marks } from './live-marks.ts';
+import { type Connection, type Source, setSource } from './source.ts';
+
+// What the network last said. The page works nothing out for itself, so every tab shows the same.
+
+export const connection = signal<Connection>('connecting');
+export const picture = signal<Picture>();
+export const totals = signal<Totals>();
+export const totalsBehindSeconds = signal(0);
+export const controls = signal<Controls>();
+export const sampled = signal(false);
+const history = signal(noHistory);
+export const journal = computed(() => history.value.journal);
+export const measurements = computed(() => history.value.measurements);
+
+/** Counts each time that the connection or a node has come back. An error from before then may no longer be true. */
+export const recoveries = signal(0);
+
+const hidden = signal(document.hidden);
+document.addEventListener('visibilitychange', () => {
+  hidden.value = document.hidden;
+});
+
+/** A tab that nobody sees costs the network nothing, unless it is what keeps a tour or a held network in place. */
+const wanted = computed(() => !hidden.value || (controls.value?.pace ?? 'normal') !== 'normal');
+
+function isAnswering({ state, unreadable }: PicturedNode): boolean {
+  return state === 'running' && !unreadable;
+}
+
+/** Whether a request to this node stands a chance. */
+export function answers(isIt: (node: PicturedNode) => boolean): boolean {
+  const node = picture.value?.nodes.find(isIt);
+  return connection.value === 'live' && (!node || isAnswering(node));
+}
+
+let disconnect: (() => void) | undefined;
+
+/** Shows this source's network, in place of any other. */
+export function connect(source: Source): void {
+  disconnect?.();
+  setSource(source);
+  marks.value = [];
+  disconnect = effect(() => {
+    if (!wanted.value) return undefined;
+    return source.follow({
+      connection(state: Connection): void {
+        if (state === 'live' && connection.peek() !== 'live') recoveries.value = recoveries.peek() + 1;
+        connection.value = state;
+      },
+      update: (update) => untracked(() => batch(() => receive(update))),
+    });
+  });
+}
+
+function receive(update: Update): void {
+  const silent = picture.value?.nodes.filter((node) => !isAnswering(node)).map(({ id }) => id) ?? [];
+  if (update.picture?.nodes.some((node) => silent.includes(node.id) && isAnswering(node))) recoveries.value += 1;
+  picture.value = update.picture ?? picture.value;
+  totals.value = update.totals ?? totals.value;
+  totalsBehindSeconds.value = update.totalsBehindSeconds ?? totalsBehindSeconds.value;
+  controls.value = update.controls ?? controls.value;
+  sampled.value = update.sampled ?? sampled.value;
+  history.value = historyAfter(history.value, update);
+  markEvents(update.events ?? [], controls.value?.pace ?? 'normal', sampled.value);
+}

@@ -1,0 +1,31 @@
+import type { Commands, OutboxPage, RecentTransfer, Update } from '../../../shared/api/live.ts';
+import type { ClientOptions } from '../../../shared/client/transport.ts';
+import type { LiveClient } from '../../../shared/live/live-network.ts';
+
+export type Connection = 'connecting' | 'live' | 'lost' | 'full' | 'locked';
+
+export interface Listener {
+  update(update: Update): void;
+  connection(connection: Connection): void;
+}
+
+export type Patience = Pick<ClientOptions, 'retryForMs' | 'onRetry'>;
+
+/** Where the page's network is: behind a console, or in the simulator in this tab. */
+export interface Source {
+  /** Returns a function that stops following. */
+  follow(listener: Listener): () => void;
+  /** It never retries unless asked to: sending a request again is something that the user does, and watches. */
+  client(patience?: Patience): LiveClient;
+  tell<Name extends keyof Commands>(name: Name, body: Commands[Name]): Promise<void>;
+  /** The newest rows, or those up to a number. */
+  outbox(queue: string, through: number | undefined): Promise<OutboxPage>;
+  recentTransfers(): Promise<readonly RecentTransfer[]>;
+}
+
+/** Set before anything that uses it is drawn. */
+export let source: Source;
+
+export function setSource(chosen: Source): void {
+  source = chosen;
+}

@@ -1,0 +1,27 @@
+import { signal } from '@preact/signals';
+import type { ComponentChildren, JSX } from 'preact';
+
+export const tab = signal<'journal' | 'outboxes' | 'statement' | 'timeline'>('journal');
+
+/** The key whose timeline is on show, as typed. */
+export const chosenKey = signal<string>();
+
+export function TimelineLink({
+  to,
+  children,
+}: {
+  readonly to: string;
+  readonly children?: ComponentChildren;
+}): JSX.Element {
+  const show = (): void => {
+    chosenKey.value = to;
+    tab.value = 'timeline';
+    // The link itself may go with its tab.
+    document.querySelector<HTMLElement>('.inside')?.focus();
+  };
+  return (
+    <button type="button" class="link" onClick={show}>
+      {children ?? to}
+    </button>
+  );
+}

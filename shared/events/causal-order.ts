@@ -1,0 +1,64 @@
+import type { NodeId } from '../model/network.ts';
+import type { NodeEvent, Span, Timed } from './events.ts';
+import { isOwnList } from './views.ts';
+
+/** A cause may never be reported: it came before anyone watched, or was left out of a sample. */
+export const causeAwaitedMs = 500;
+
+/**
+ * Merges the nodes' events so that none comes before its cause. Each node reports its own in order, but over
+ * its own pipe or connection. No clocks are compared: an event about a message waits until that message is sent.
+ */
+export class CausalOrder {
+  readonly #tell: (event: NodeEvent) => void;
+  readonly #waiting = new Map<NodeId, Timed<{ readonly event: NodeEvent }>[]>();
+  readonly #sentThrough = new Map<string, number>();
+  readonly #dead = new Set<NodeId>();
+
+  constructor(tell: (event: NodeEvent) => void) {
+    this.#tell = tell;
+  }
+
+  add(event: NodeEvent, nowMs: number): void {
+    const waiting = this.#waiting.get(event.node) ?? [];
+    this.#waiting.set(event.node, waiting);
+    // A node gets to work a moment before it says that it is ready.
+    if (event.type === 'ready' && this.#dead.has(event.node)) waiting.unshift({ event, atMs: nowMs });
+    else waiting.push({ event, atMs: nowMs });
+    this.release(nowMs);
+  }
+
+  /** Tells every event whose cause has been told, or has been awaited for long enough. */
+  release(nowMs: number): void {
+    for (let progress = true; progress; ) {
+      progress = false;
+      for (const waiting of this.#waiting.values()) {
+        const [first] = waiting;
+        if (!first || (this.#lacksCause(first.event) && nowMs - first.atMs < causeAwaitedMs)) continue;
+        waiting.shift();
+        this.#note(first.event);
+        this.#tell(first.event);
+        progress = true;
+      }
+    }
+  }
+
+  #lacksCause(event: NodeEvent): boolean {
+    if (this.#dead.has(event.node)) return event.type !== 'ready' && event.type !== 'died';
+    return spansTaken(event).some(({ queue, last }) => last > (this.#sentThrough.get(queue) ?? 0));
+  }
+
+  #note(event: NodeEvent): void {
+    if (event.type === 'died') this.#dead.add(event.node);
+    else this.#dead.delete(event.node);
+    for (const { queue, last } of event.type === 'sent' ? [event.range] : spansTaken(event)) {
+      this.#sentThrough.set(queue, Math.max(last, this.#sentThrough.get(queue) ?? 0));
+    }
+  }
+}
+
+/** The messages that an event takes out of the broker. The clearing bank's own queue does not cross it. */
+function spansTaken(event: NodeEvent): readonly Span[] {
+  if (event.type === 'received') return [event.range];
+  return event.type === 'committed' ? event.applied.filter(({ queue }) => !isOwnList(queue)) : [];
+}

@@ -1,0 +1,140 @@
+import type { Controls, JournalEntry, Update } from '../api/live.ts';
+import { CausalOrder } from '../events/causal-order.ts';
+import type { NetworkEvent } from '../events/events.ts';
+import type { LiveNetwork } from './live-network.ts';
+import { Meter } from './meter.ts';
+import type { PaceControl } from './pace-control.ts';
+import { sleep } from './sleep.ts';
+
+/** The least time between two pictures. */
+const restMs = { calm: 60, busy: 1_000 };
+const beatMs = 1_000;
+/** A round of the audit may have begun just before a change, and a sender hears its answer just after one. */
+const aftermathMs = 150;
+const noticedLagMs = 1_500;
+
+/** More commits and ranges than an eye can follow. */
+const busyEventsPerSecond = 200;
+const busyTransfersPerSecond = 50;
+
+interface Station {
+  controls(): Controls;
+  /** Gives an event its place in the one stream. It comes back through `add`. */
+  record(event: NetworkEvent): void;
+  tell(update: Update): void;
+}
+
+/** Reads the network and tells the open pages, from when the first opens until the last has gone. */
+export class Broadcast {
+  readonly #network: LiveNetwork;
+  readonly #paceControl: PaceControl;
+  readonly #station: Station;
+  readonly #meter: Meter;
+  readonly #order: CausalOrder;
+  readonly #stopWatching: () => void;
+  #events: JournalEntry[] = [];
+  #eventsSinceBeat = 0;
+  #beatAtMs = 0;
+  #changedAtMs = 0;
+  /** When the audit that gave the totals on show was asked for. */
+  #totalsAsOfMs = Date.now();
+  #busy = false;
+  #changed = false;
+  #stopped = false;
+
+  constructor(network: LiveNetwork, paceControl: PaceControl, station: Station) {
+    this.#network = network;
+    this.#paceControl = paceControl;
+    this.#station = station;
+    this.#meter = new Meter(network.client());
+    this.#order = new CausalOrder(station.record);
+    this.#stopWatching = network.watch((event) => this.#order.add(event, Date.now()));
+    void this.#run();
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#stopWatching();
+  }
+
+  stir(): void {
+    this.#changed = true;
+    this.#changedAtMs = Date.now();
+  }
+
+  add(event: JournalEntry): void {
+    this.stir();
+    this.#meter.hear(event);
+    this.#eventsSinceBeat += event.type === 'sampled' ? event.dropped : 1;
+    if (this.#eventsSinceBeat > busyEventsPerSecond) this.#busy = true;
+    // A range is drawn as it leaves, unless it would overtake its cause. All else goes with the picture that shows it.
+    if (event.type === 'received' && !this.#busy && this.#events.length === 0) this.#tell({ events: [event] });
+    else this.#events.push(event);
+  }
+
+  async #run(): Promise<void> {
+    const report = (error: unknown): void => void (this.#stopped || this.#network.warn(error));
+    while (!this.#stopped) {
+      this.#order.release(Date.now());
+      const beat = Date.now() - this.#beatAtMs >= beatMs;
+      const due = beat || this.#changed || Date.now() - this.#changedAtMs < aftermathMs;
+      if (due) await this.#tellPicture(beat).catch(report);
+      // Neither may hold up the next picture: each can wait long on a database that is down.
+      if (due) this.#tellTotals().catch(report);
+      if (beat) this.#meter.sampleSettlement().catch(report);
+      await sleep(this.#busy ? restMs.busy : restMs.calm);
+    }
+  }
+
+  async #tellPicture(beat: boolean): Promise<void> {
+    this.#changed = false;
+    // They stay in the list while the picture is read, so that no later event overtakes them.
+    const pictured = this.#events.length;
+    const eventsSinceBeat = this.#eventsSinceBeat;
+    if (beat) [this.#beatAtMs, this.#eventsSinceBeat] = [Date.now(), 0];
+
+    const { tour, pace } = this.#station.controls();
+    const accounts = tour?.accounts ?? [];
+    const reading = await this.#network.read({ accounts, busy: this.#busy, stepping: pace === 'step' });
+    this.#paceControl.see(reading);
+    const events = this.#events.splice(0, pictured);
+    const measurement = beat ? this.#meter.measure(reading) : undefined;
+    if (measurement)
+      this.#busy = eventsSinceBeat > busyEventsPerSecond || this.#meter.lastSecond > busyTransfersPerSecond;
+    this.#tell({
+      picture: reading.picture,
+      controls: this.#station.controls(),
+      sampled: this.#busy,
+      totalsBehindSeconds: this.#totalsBehindSeconds(),
+      ...(events.length > 0 && { events: this.#busy ? sampleOf(events) : events }),
+      ...(measurement && { measurement }),
+    });
+  }
+
+  async #tellTotals(): Promise<void> {
+    const askedAtMs = Date.now();
+    const totals = await this.#network.totals();
+    if (!totals || askedAtMs < this.#totalsAsOfMs) return;
+    this.#totalsAsOfMs = askedAtMs;
+    this.#tell({ totals, totalsBehindSeconds: this.#totalsBehindSeconds() });
+  }
+
+  #totalsBehindSeconds(): number {
+    const lagMs = this.#changedAtMs - this.#totalsAsOfMs;
+    return lagMs < noticedLagMs ? 0 : Math.round(lagMs / 1_000);
+  }
+
+  #tell(update: Update): void {
+    if (!this.#stopped) this.#station.tell(update);
+  }
+}
+
+/** Keeps all that befell a node, and of the rest the latest of each kind at each place, in their order. */
+function sampleOf(events: readonly JournalEntry[]): JournalEntry[] {
+  const placeOf = (event: JournalEntry): string | number => {
+    if ('range' in event) return `${event.type} ${event.range.queue}`;
+    return event.type === 'committed' ? `${event.node} ${event.applied[0]?.queue} ${event.skipped.length}` : event.id;
+  };
+  const latest = new Set(new Map(events.map((event) => [placeOf(event), event])).values());
+  return events.filter((event) => latest.has(event));
+}

@@ -1,0 +1,53 @@
+import type { Picture, Totals } from '../api/live.ts';
+import type { Client } from '../client/client.ts';
+import type { ScenarioClient } from '../client/client-world.ts';
+import type { NetworkEvent, NodeEvent } from '../events/events.ts';
+import type { AccountId, NetworkDefinition, NodeId } from '../model/network.ts';
+import type { Sender } from '../model/node.ts';
+import type { Steering } from '../runtime/network-control.ts';
+import type { Scenario } from '../scenario/scenario.ts';
+
+/** As much of the API as the page, its traffic and its tours use. */
+export type LiveClient = ScenarioClient & Pick<Client, 'batch' | 'accounts' | 'statement' | 'timeline' | 'liftFaults'>;
+
+export interface SenderReading extends Pick<Sender, 'state' | 'sent'> {
+  readonly from: NodeId;
+  readonly to: NodeId;
+  readonly rangesInFlight: number;
+}
+
+export interface Reading {
+  readonly picture: Picture;
+  readonly transferCount: number;
+  /** The clearing bank's queue to itself, of money that waits to be released. */
+  readonly ownList: { readonly head: number; readonly nq: number };
+  /** Those of the nodes that run and reach the broker. May be empty unless `stepping` was asked for. */
+  readonly senders: readonly SenderReading[];
+}
+
+export interface ReadingOptions {
+  /** To be pictured, beside each node's first few. */
+  readonly accounts: readonly AccountId[];
+  /** Messages move too fast to be read. */
+  readonly busy: boolean;
+  readonly stepping: boolean;
+}
+
+/** What stands behind a page: real processes, or the simulator. Everything else in this folder serves both. */
+export interface LiveNetwork {
+  readonly definition: NetworkDefinition;
+  readonly mostTransfersPerSecond: number;
+  client(signal?: AbortSignal): LiveClient;
+  /** Each node's events come in order. Returns a function that stops watching. */
+  watch(listener: (event: NodeEvent) => void): () => void;
+  /** Gets every event back in causal order, and every intervention whether or not anybody watches. */
+  hear?(event: NetworkEvent): void;
+  read(options: ReadingOptions): Promise<Reading>;
+  /** Undefined if there are no figures yet. */
+  totals(): Promise<Totals | undefined>;
+  steer(node: NodeId, steering: Steering): Promise<void>;
+  liftFaults(): Promise<void>;
+  scenario(name: string): Promise<Scenario>;
+  /** For errors that have no caller to go to. */
+  warn(error: unknown): void;
+}

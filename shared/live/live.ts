@@ -1,0 +1,173 @@
+import { reachablePoints } from '../api/faults.ts';
+import type { Commands, Controls, JournalEntry, Update } from '../api/live.ts';
+import type { Intervention, NetworkEvent } from '../events/events.ts';
+import { nodesOf } from '../model/network.ts';
+import { Refusal } from '../model/refusal.ts';
+import { Broadcast } from './broadcast.ts';
+import { historyAfter, noHistory } from './history.ts';
+import type { LiveNetwork } from './live-network.ts';
+import { PaceControl } from './pace-control.ts';
+import { isTourId, listTour, tourIds } from './tours/catalog.ts';
+import { Guide } from './tours/guide.ts';
+import { Traffic } from './traffic.ts';
+
+/** Long enough for a page to reload without losing its slow motion or its tour. */
+const emptyAfterMs = 3_000;
+
+/** The parts of an update that a page needs only when they differ from the last, and a new page needs at once. */
+const lasting = ['picture', 'totals', 'totalsBehindSeconds', 'controls', 'sampled'] as const;
+
+type Mutable<Value> = { -readonly [Part in keyof Value]: Value[Part] };
+
+/** All that the pages of one network show and share. While none is open, it only keeps the traffic going. */
+export class Live {
+  readonly traffic: Traffic;
+  readonly #network: LiveNetwork;
+  readonly #paceControl: PaceControl;
+  readonly #guide: Guide;
+  readonly #pages = new Set<(update: Update) => void>();
+  #told: Update = {};
+  #history = noHistory;
+  #lastEventId = 0;
+  #broadcast: Broadcast | undefined;
+  #leaving: ReturnType<typeof setTimeout> | undefined;
+  #watchedBefore = false;
+  #closed = false;
+
+  constructor(network: LiveNetwork) {
+    this.#network = network;
+    this.traffic = new Traffic(() => network.client(), network.definition, network.mostTransfersPerSecond);
+    this.#paceControl = new PaceControl(network);
+    this.#guide = new Guide(this.traffic, { network, paceControl: this.#paceControl, changed: () => this.#changed() });
+  }
+
+  /** A page opens. It is told all that is known at once, and then each change. Returns the function for leaving. */
+  join(page: (update: Update) => void): () => void {
+    clearTimeout(this.#leaving);
+    if (!this.#broadcast && !this.#closed) this.#begin();
+    page({ ...this.#told, history: this.#history });
+    this.#pages.add(page);
+    return () => {
+      if (this.#pages.delete(page) && this.#pages.size === 0 && !this.#closed) {
+        this.#leaving = setTimeout(() => this.#end(), emptyAfterMs);
+      }
+    };
+  }
+
+  async command<Name extends keyof Commands>(name: Name, body: Commands[Name]): Promise<void> {
+    await this.#commands[name](body);
+    this.#changed();
+  }
+
+  /** Carries out a fault or a cure. It is told first, since what it causes may be reported before it returns. */
+  async intervene(intervention: Intervention, carryOut: () => Promise<void>): Promise<void> {
+    this.#record(intervention);
+    try {
+      await carryOut();
+    } catch (error) {
+      this.#record({ type: 'intervention-failed', reason: (error as Error).message });
+      throw error;
+    } finally {
+      this.#changed();
+    }
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#leaving);
+    this.traffic.stop();
+    this.#end();
+  }
+
+  readonly #commands: { readonly [Name in keyof Commands]: (body: Commands[Name]) => unknown } = {
+    pace: ({ pace }) => {
+      this.#needPage();
+      return this.#paceControl.setPace(pace);
+    },
+    step: ({ queue }) => this.#paceControl.step(queue),
+    traffic: async ({ running, perSecond }) => {
+      if (perSecond !== undefined) this.traffic.setRate(perSecond);
+      // Traffic would make a tour's sentences untrue.
+      if (running !== undefined) await this.#guide.close();
+      if (running === true) this.traffic.start();
+      if (running === false) this.traffic.stop();
+    },
+    tour: (order) => {
+      this.#needPage();
+      if (order.action === 'close') return this.#guide.close();
+      if (order.action !== 'start') return this.#guide.order(order.action);
+      if (!isTourId(order.id)) throw new Refusal(`There is no tour ${order.id}.`);
+      return this.#guide.start(order.id);
+    },
+    disarm: ({ node, point }) =>
+      this.intervene({ type: 'disarm', node, point }, () => this.#network.steer(node, { type: 'disarm', point })),
+  };
+
+  #needPage(): void {
+    if (!this.#broadcast) throw new Refusal('Deliveries are held back only while a page is open.');
+  }
+
+  #begin(): void {
+    if (this.#watchedBefore) this.#record({ type: 'unwatched' });
+    this.#watchedBefore = true;
+    this.#broadcast = new Broadcast(this.#network, this.#paceControl, {
+      controls: () => this.#controls(),
+      record: (event) => this.#record(event),
+      tell: (update) => this.#tell(update),
+    });
+  }
+
+  /** With nobody left to press "next", nothing may stay held. */
+  #end(): void {
+    if (!this.#broadcast) return;
+    this.#broadcast.stop();
+    this.#broadcast = undefined;
+    this.#told = {};
+    const clearStage = async (): Promise<void> => {
+      await this.#guide.close();
+      if (this.#closed) this.traffic.stop();
+      if (this.#paceControl.pace !== 'normal') await this.#paceControl.setPace('normal');
+    };
+    clearStage().catch((error) => this.#network.warn(error));
+  }
+
+  #record(event: NetworkEvent): void {
+    const entry: JournalEntry = { ...event, id: ++this.#lastEventId, atMs: Date.now() };
+    this.#network.hear?.(event);
+    this.#paceControl.hear(event);
+    if (this.#broadcast) this.#broadcast.add(entry);
+    else if (event.type === 'unwatched') this.#tell({ events: [entry] });
+  }
+
+  /** Tells the pages at once that a control has changed. */
+  #changed(): void {
+    if (!this.#broadcast) return;
+    this.#broadcast.stir();
+    this.#tell({ controls: this.#controls() });
+  }
+
+  #controls(): Controls {
+    const { definition } = this.#network;
+    const { running, rate, mostPerSecond } = this.traffic;
+    return {
+      pace: this.#paceControl.pace,
+      held: this.#paceControl.held,
+      traffic: { running, perSecond: rate, mostPerSecond },
+      crashPoints: Object.fromEntries(nodesOf(definition).map((node) => [node, reachablePoints(definition, node)])),
+      tours: tourIds.map((id) => listTour(id, definition)),
+      tour: this.#guide.progress,
+    };
+  }
+
+  #tell(update: Update): void {
+    const news: Mutable<Update> = { ...update };
+    for (const part of lasting) {
+      const known = news[part] === undefined || JSON.stringify(news[part]) === JSON.stringify(this.#told[part]);
+      if (known) delete news[part];
+      else this.#told = { ...this.#told, [part]: news[part] };
+    }
+    if (Object.keys(news).length === 0) return;
+    this.#history = historyAfter(this.#history, news);
+    for (const page of this.#pages) page(news);
+  }
+}
