@@ -17,6 +17,7 @@ import { registerStatement } from './commands/statement.ts';
 import { registerStatus } from './commands/status.ts';
 import { registerTrace } from './commands/trace.ts';
 import { registerTransfer } from './commands/transfer.ts';
+import { registerTransfers } from './commands/transfers.ts';
 import { registerUp } from './commands/up.ts';
 import { registerWithdraw } from './commands/withdraw.ts';
 import { exitStatus, reportFailure } from './exit-status.ts';
@@ -31,6 +32,7 @@ const commands: ((program: Command) => void)[] = [
   registerStatus,
   registerAudit,
   registerFault,
+  registerTransfers,
   registerTrace,
   registerStatement,
   registerAccounts,

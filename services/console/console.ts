@@ -5,13 +5,12 @@ import { Client } from '../../shared/client/client.ts';
 import { refuseToListen } from '../../shared/http/listening.ts';
 import { createServer, type Server } from '../../shared/http/server.ts';
 import { Live } from '../../shared/live/live.ts';
-import type { Traffic } from '../../shared/live/traffic.ts';
-import type { NetworkDefinition } from '../../shared/model/network.ts';
 import { createLogger, type Logger } from '../../shared/runtime/logger.ts';
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import { Auditor } from './auditor.ts';
 import type { ConsoleContext } from './context.ts';
 import { NodeDatabases } from './databases.ts';
+import type { DemoHost } from './demo/run-demo.ts';
 import { Directory } from './directory.ts';
 import { addPageFiles } from './live/page-files.ts';
 import { realNetwork } from './live/real-network.ts';
@@ -45,13 +44,7 @@ export interface ConsoleOptions {
   readonly log?: Logger | undefined;
 }
 
-export interface RunningConsole {
-  readonly url: string;
-  readonly definition: NetworkDefinition;
-  /** Talks to this console. */
-  readonly client: Client;
-  readonly traffic: Traffic;
-  readonly closed: AbortSignal;
+export interface RunningConsole extends DemoHost {
   close(): Promise<void>;
 }
 

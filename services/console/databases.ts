@@ -1,6 +1,8 @@
+import type { Histories } from '../../shared/history/history.ts';
 import type { NodeId } from '../../shared/model/network.ts';
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import { Database, sqlStateOf } from '../../shared/runtime/postgres/database.ts';
+import { PostgresHistory } from '../../shared/runtime/postgres/history.ts';
 import { byIndex } from '../../shared/runtime/postgres/postgres-store.ts';
 import { Unavailable } from '../../shared/runtime/unavailable.ts';
 
@@ -38,9 +40,8 @@ export class NodeDatabases {
     }
   }
 
-  query<Row>(node: NodeId, sql: string, values: unknown[] = []): Promise<Row[]> {
-    return this.read(node, (database) => database.query<Row>(sql, values));
-  }
+  readonly histories: Histories = (node, work) =>
+    this.read(node, (database) => database.snapshot((query) => work(new PostgresHistory(query))));
 
   async close(): Promise<void> {
     await Promise.all([...this.#databases.values()].map((database) => database.close()));

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isForWithdrawal, type Transfer } from '../model/records.ts';
 import {
   accountId,
   money,
@@ -75,3 +76,16 @@ export type StatementQuery = Partial<z.output<typeof statementQuery>>;
 export type StatementView = z.infer<typeof statementView>;
 export type AccountListQuery = Partial<z.output<typeof accountListQuery>>;
 export type AccountListView = z.infer<typeof accountListView>;
+
+/** An entry holds only its reference. The rest is in the clearing bank's record of each transfer. */
+export function withCounterparties(statement: StatementView, transfers: readonly Transfer[]): StatementView {
+  const byId = new Map(transfers.map((transfer) => [transfer.id, transfer]));
+  const entries = statement.entries.map((entry) => {
+    if (isForWithdrawal(entry)) return { ...entry, counterparty: entry.reference.split('/')[0] };
+    const transfer = byId.get(entry.reference);
+    if (!transfer) return entry;
+    const { from, to, memo } = transfer;
+    return { ...entry, counterparty: statement.account === to ? from : to, memo: memo ?? undefined };
+  });
+  return { ...statement, entries };
+}

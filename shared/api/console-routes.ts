@@ -4,8 +4,9 @@ import { auditView } from './audit.ts';
 import { faultBody, faultView } from './faults.ts';
 import { problems } from './problem.ts';
 import { healthView, stateView } from './state.ts';
-import { timelineView } from './timeline.ts';
+import { timelineView, withdrawalTimelineView } from './timeline.ts';
 import { transferListQuery, transferListView, transferParams } from './transfers.ts';
+import { withdrawalParams } from './withdrawals.ts';
 
 const textOf = (type: string, description: string) => ({ description, content: { [type]: { schema: z.string() } } });
 
@@ -27,6 +28,15 @@ export const consoleRoutes = {
       summary: 'List each local transaction that a transfer went through',
       params: transferParams,
       response: { 200: timelineView, ...problems },
+    },
+  },
+  getWithdrawalTimeline: {
+    method: 'GET',
+    url: '/v1/withdrawals/:id/timeline',
+    schema: {
+      summary: 'List each local transaction that a withdrawal went through',
+      params: withdrawalParams,
+      response: { 200: withdrawalTimelineView, ...problems },
     },
   },
   listAccounts: {

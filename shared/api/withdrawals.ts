@@ -1,9 +1,13 @@
 import { z } from 'zod';
-import { accountId, amount, money, nodeId } from './fields.ts';
+import { accountId, amount, money, nodeId, text } from './fields.ts';
 
 export const atmMode = z.enum(['normal', 'partition']);
 
 export const atmParams = z.object({ id: nodeId });
+
+export const withdrawalParams = z.object({
+  id: text.regex(/^[ -~]{1,280}$/, 'must be a key, or ATM/key').meta({ description: 'Its key, or `ATM/key`' }),
+});
 
 export const withdrawalBody = z.strictObject({ account: accountId, amount });
 

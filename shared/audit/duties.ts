@@ -1,9 +1,8 @@
 import type { Cashing, Message, Payment } from '../model/messages.ts';
 import type { Cents } from '../model/money.ts';
 import type { AccountId, Network, NodeId } from '../model/network.ts';
-import { type Entry, type EntryKind, withdrawalReference } from '../model/records.ts';
+import { type Entry, type EntryKind, isForWithdrawal, withdrawalReference } from '../model/records.ts';
 import type { Witness } from './history.ts';
-import { isForWithdrawal } from './ledgers.ts';
 import type { Acceptance } from './source.ts';
 import type { Tally } from './tally.ts';
 

@@ -1,6 +1,6 @@
 import { type Cents, formatCents } from '../model/money.ts';
 import { type AccountId, type NodeId, nodesOf } from '../model/network.ts';
-import type { Account, Entry } from '../model/records.ts';
+import { type Account, type Entry, isForWithdrawal } from '../model/records.ts';
 import { type Findings, magnitude, moreOrLess, type Violation } from './findings.ts';
 import type { Witness } from './history.ts';
 import type { Sample } from './sample.ts';
@@ -12,10 +12,6 @@ interface Sums {
   total: Cents;
   /** The running balance that the last entry gave. */
   running: Cents;
-}
-
-export function isForWithdrawal({ kind }: Entry): boolean {
-  return kind === 'withdrawal' || kind === 'reversal' || kind === 'penalty' || kind === 'cash';
 }
 
 /** Each entry follows from the one before, and each balance from its entries. */

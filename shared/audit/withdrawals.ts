@@ -2,10 +2,9 @@ import { approvedAccount, cashAccount, incomeAccount } from '../model/internal-a
 import type { Cashing, Message } from '../model/messages.ts';
 import { type Cents, formatCents } from '../model/money.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
-import { type Entry, withdrawalReference } from '../model/records.ts';
+import { type Entry, isForWithdrawal, withdrawalReference } from '../model/records.ts';
 import { type Findings, magnitude, type Violation } from './findings.ts';
 import type { Witness } from './history.ts';
-import { isForWithdrawal } from './ledgers.ts';
 import type { Sample } from './sample.ts';
 
 /** All that was seen of one withdrawal. */

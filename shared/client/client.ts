@@ -9,7 +9,7 @@ import type {
 import type { AuditProgress, AuditStreamLine, AuditView } from '../api/audit.ts';
 import type { FaultView } from '../api/faults.ts';
 import type { HealthView, StateView } from '../api/state.ts';
-import type { TimelineView } from '../api/timeline.ts';
+import type { TimelineView, WithdrawalTimelineView } from '../api/timeline.ts';
 import type {
   BatchItem,
   BatchView,
@@ -70,6 +70,11 @@ export class Client {
 
   timeline(id: string): Promise<TimelineView> {
     return this.#json({ method: 'GET', path: `/v1/transfers/${segment(id)}/timeline` });
+  }
+
+  /** `name` is its key, or `ATM/key` if several ATMs have used that key. */
+  withdrawalTimeline(name: string): Promise<WithdrawalTimelineView> {
+    return this.#json({ method: 'GET', path: `/v1/withdrawals/${segment(name)}/timeline` });
   }
 
   account(id: string): Promise<AccountView> {

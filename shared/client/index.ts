@@ -10,7 +10,7 @@ export type { AuditProgress, AuditView } from '../api/audit.ts';
 export type { FaultView } from '../api/faults.ts';
 export type { Problem } from '../api/problem.ts';
 export type { HealthView, NodeState, QueueState, StateView } from '../api/state.ts';
-export type { TimelineStep, TimelineView } from '../api/timeline.ts';
+export type { TimelineStep, TimelineView, WithdrawalTimelineView } from '../api/timeline.ts';
 export type {
   BatchItem,
   BatchView,

@@ -77,6 +77,10 @@ export interface Entry {
   readonly balance: Cents;
 }
 
+export function isForWithdrawal({ kind }: { readonly kind: string }): boolean {
+  return kind === 'withdrawal' || kind === 'reversal' || kind === 'penalty' || kind === 'cash';
+}
+
 export type Route = 'local' | 'direct' | 'holding';
 export type TransferStatus = 'pending' | 'settled' | 'refused' | 'returned';
 

@@ -60,7 +60,8 @@ test.each([
     expect(await idsOf({ status })).toEqual(stored.transfers.filter((it) => it.status === status).map(({ id }) => id));
   }
   for (const [id, steps] of Object.entries(stored.timelines ?? {})) {
-    const told = (all) => all.map(({ description, ...step }) => JSON.stringify(step)).sort();
+    const told = (all) =>
+      all.map(({ node, at, action, postings }) => JSON.stringify([node, at, action, postings])).sort();
     expect(told((await network.client.timeline(id)).steps), id).toEqual(told(steps));
   }
   for (const { id, atm, account, amount, status } of stored.withdrawals ?? []) {

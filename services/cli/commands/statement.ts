@@ -30,9 +30,14 @@ export function registerStatement(program: Command): void {
 function describeStatement({ account, opening, entries, next }: StatementView): string {
   const heading = `${terminalSafe(account)}, opened with ${opening}`;
   if (entries.length === 0) return `${heading}. No entries.`;
-  const rows = entries.map(({ at, kind, reference, amount, balance }) =>
-    [at, kind, reference, amount, balance].map(terminalSafe),
+  const rows = entries.map(({ at, kind, reference, counterparty = '', amount, balance, memo = '' }) =>
+    [at, kind, reference, counterparty, amount, balance, memo].map(terminalSafe),
   );
   const more = next === null ? [] : [`For the next page, add --after ${next}`];
-  return [heading, '', table(['Time', 'Kind', 'Reference', 'Amount', 'Balance'], rows), ...more].join('\n');
+  return [
+    heading,
+    '',
+    table(['Time', 'Kind', 'Reference', 'Counterparty', 'Amount', 'Balance', 'Memo'], rows),
+    ...more,
+  ].join('\n');
 }

@@ -2,16 +2,26 @@ import type { TimelineStep } from '../../../shared/api/timeline.ts';
 import { type Client, newKey } from '../../../shared/client/client.ts';
 import { type Customer, findCustomers } from '../../../shared/live/customers.ts';
 import { formatCents } from '../../../shared/model/money.ts';
-import type { NodeId } from '../../../shared/model/network.ts';
-import type { RunningConsole } from '../console.ts';
+import type { Traffic } from '../../../shared/live/traffic.ts';
+import type { NetworkDefinition, NodeId } from '../../../shared/model/network.ts';
 
 const amountCents = 10_00n;
 const settleWithinSeconds = 30;
 
+/** What the demo needs of a running console. */
+export interface DemoHost {
+  readonly url: string;
+  readonly definition: NetworkDefinition;
+  /** Talks to this console. */
+  readonly client: Client;
+  readonly traffic: Traffic;
+  readonly closed: AbortSignal;
+}
+
 type Print = (line: string) => void;
 
 /** Narrates one transfer of $10, then starts a gentle stream. Closing the console ends both. */
-export async function runDemo(running: RunningConsole, print: Print): Promise<void> {
+export async function runDemo(running: DemoHost, print: Print): Promise<void> {
   try {
     await narrateTransfer(running, print);
   } catch (error) {
@@ -24,7 +34,7 @@ export async function runDemo(running: RunningConsole, print: Print): Promise<vo
 }
 
 /** Every figure is read back from the databases, so the story is true whatever came before. */
-async function narrateTransfer({ client, definition }: RunningConsole, print: Print): Promise<void> {
+async function narrateTransfer({ client, definition }: DemoHost, print: Print): Promise<void> {
   const [payer, payee] = chooseParties(await findCustomers(client, definition), definition.clearing);
   if (!payer || !payee) return print('The demo needs two open accounts. Add them with "queuebank open".');
 

@@ -15,7 +15,7 @@ export async function readMessages(
   return rows.flatMap(({ at, messages }) =>
     messages.map(({ seq, message }) => ({
       ...viewOfMessage(seq, message),
-      at: at.toISOString(),
+      at: new Date(at / 1000).toISOString(),
       key: 'id' in message ? message.id : null,
     })),
   );

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { type StatementView, withCounterparties } from '../../../shared/api/accounts.ts';
 import { accountId } from '../../../shared/api/fields.ts';
 import { nodeRoutes } from '../../../shared/api/routes.ts';
 import { noSuch } from '../../../shared/api/suggest.ts';
@@ -8,7 +9,9 @@ import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { limits } from '../../../shared/model/limits.ts';
 import { findAtm, type NodeId } from '../../../shared/model/network.ts';
+import { load } from '../../../shared/runtime/postgres/load.ts';
 import type { ConsoleContext } from '../context.ts';
+import { blankIfUnreachable } from '../databases.ts';
 
 /** For a node that is frozen without its supervisor knowing. Any other answers well before. */
 const answerWithinMs = 20_000;
@@ -17,8 +20,8 @@ const answerHeaders = ['content-type', 'idempotent-replayed', 'retry-after'];
 
 type Request = FastifyRequest<{ Params: { id: string }; Querystring: { wait?: string }; Body: Buffer | undefined }>;
 
-/** Passes the nodes' routes on, byte for byte. The node checks the request, so its answer is the same by either door. */
-export function addForwardedRoutes(server: Server, { control, directory, nodes }: ConsoleContext): void {
+/** Passes requests on to the nodes, byte for byte. The node checks each, so it is judged the same by either door. */
+export function addForwardedRoutes(server: Server, { control, databases, directory, nodes }: ConsoleContext): void {
   const { definition } = control;
   const longestAtmWaitMs = Math.max(0, ...definition.atms.map((atm) => atm.timeoutMs));
   const clearing = (): NodeId => definition.clearing;
@@ -60,6 +63,14 @@ export function addForwardedRoutes(server: Server, { control, directory, nodes }
     return body;
   }
 
+  /** Only the clearing bank knows a transfer's memo. While its database is down, the statement goes without. */
+  async function completeStatement(answer: Buffer): Promise<string> {
+    const statement: StatementView = JSON.parse(answer.toString());
+    const transfers = statement.entries.map(({ reference }) => reference);
+    const rows = await databases.read(clearing(), ({ query }) => load(query, { transfers })).catch(blankIfUnreachable);
+    return JSON.stringify(withCounterparties(statement, rows?.transfers ?? []));
+  }
+
   server.register(async (scope) => {
     scope.removeAllContentTypeParsers();
     scope.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, body: Buffer) => {
@@ -74,8 +85,10 @@ export function addForwardedRoutes(server: Server, { control, directory, nodes }
           bodyLimit: limits.maxBatchBodyBytes,
           onRequest: bodyBudget(limits.maxOpenBatchBytes),
         }),
-        handler: async (request: Request, reply) =>
-          forward(await destinations[name](request.params.id), request, reply),
+        async handler(request: Request, reply) {
+          const answer = await forward(await destinations[name](request.params.id), request, reply);
+          return name === 'getStatement' && reply.statusCode === 200 ? completeStatement(answer) : answer;
+        },
       });
     }
   });

@@ -1,10 +1,12 @@
 import { consoleRoutes } from '../../../shared/api/console-routes.ts';
 import { noSuch } from '../../../shared/api/suggest.ts';
+import { transferTimeline, withdrawalTimelines } from '../../../shared/history/timeline.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { nodesOf } from '../../../shared/model/network.ts';
+import { withdrawalReference } from '../../../shared/model/records.ts';
 import type { ConsoleContext } from '../context.ts';
-import { readTimeline } from '../timeline/timeline.ts';
+import { blankIfUnreachable } from '../databases.ts';
 import { listTransfers } from '../transfer-list.ts';
 
 /** Questions that span several databases, so no one node could answer them. */
@@ -20,7 +22,22 @@ export function addLedgerRoutes(server: Server, { control, databases, directory 
 
   server.route({
     ...consoleRoutes.getTimeline,
-    handler: ({ params }) => readTimeline(control.definition, databases, params.id),
+    async handler({ params: { id } }) {
+      const timeline = await transferTimeline(control.definition, databases.histories, id, blankIfUnreachable);
+      if (!timeline) throw new ProblemError(404, 'unknown-transfer', `There is no transfer ${id}.`);
+      return timeline;
+    },
+  });
+
+  server.route({
+    ...consoleRoutes.getWithdrawalTimeline,
+    async handler({ params: { id } }) {
+      const found = await withdrawalTimelines(control.definition, databases.histories, id, blankIfUnreachable);
+      if (!found[0]) throw new ProblemError(404, 'unknown-withdrawal', `There is no withdrawal ${id}.`);
+      if (found.length === 1) return found[0];
+      const names = found.map(({ withdrawal }) => withdrawalReference(withdrawal)).join(' or ');
+      throw new ProblemError(409, 'ambiguous-key', `Several ATMs have used the key ${id}. Ask for ${names}.`);
+    },
   });
 
   server.route({

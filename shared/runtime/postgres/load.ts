@@ -40,7 +40,8 @@ const loadRows: NamedSql = {
       ) found) AS withdrawals,
       -- The rows that hold messages $8 to $9. Of message $8, only the token is wanted.
       (SELECT json_agg(found) FROM (
-        SELECT first_seq AS "firstSeq", token, at, CASE WHEN least(last_seq, $9) > $8 THEN messages END AS messages
+        SELECT first_seq AS "firstSeq", token, (extract(epoch FROM at) * 1e6)::bigint AS at,
+               CASE WHEN least(last_seq, $9) > $8 THEN messages END AS messages
         FROM outbox WHERE peer = $7 AND last_seq >= $8
           AND last_seq <= coalesce((SELECT min(last_seq) FROM outbox WHERE peer = $7 AND last_seq >= $9), $9)
         ORDER BY last_seq) found) AS outbox`,
@@ -49,10 +50,10 @@ const loadRows: NamedSql = {
 /** A record as SQL gives it. */
 export type Stored<Row> = { [Field in keyof Row]: Row[Field] extends Cents ? string : Row[Field] };
 
-interface OutboxRow {
+export interface OutboxRow {
   readonly firstSeq: number;
   readonly token: string;
-  readonly at: string;
+  readonly at: number;
   readonly messages: string | null;
 }
 
@@ -121,7 +122,7 @@ function sliceOf(rows: readonly OutboxRow[], { after, limit }: OutboxQuery): Out
 
 /** Leaves out a line that cannot be read, so a sender stops before it and the audit reports its number as missing. */
 export function messagesIn(
-  { firstSeq, token, messages }: Omit<OutboxRow, 'at'>,
+  { firstSeq, token, messages }: OutboxRow,
   after = 0,
   through = Number.POSITIVE_INFINITY,
 ): QueuedMessage[] {
@@ -133,13 +134,14 @@ export function messagesIn(
     .filter((queued): queued is typeof queued & { message: Message } => queued.message !== undefined);
 }
 
-/** For those who look on: the messages above `after` up to `through` that the outbox holds, and when each was written. */
-export async function readOutbox(
-  query: Query,
-  peer: NodeId,
-  after: number,
-  through: number,
-): Promise<{ at: Date; messages: QueuedMessage[] }[]> {
+/** Messages that one transaction enqueued, and when, in microseconds. */
+export interface Written {
+  readonly at: number;
+  readonly messages: readonly QueuedMessage[];
+}
+
+/** For those who look on: the messages above `after` up to `through`, as far as the outbox holds them. */
+export async function readOutbox(query: Query, peer: NodeId, after: number, through: number): Promise<Written[]> {
   const { outbox } = await find(query, { outbox: { peer, after, limit: through - after } });
-  return (outbox ?? []).map((row) => ({ at: new Date(row.at), messages: messagesIn(row, after, through) }));
+  return (outbox ?? []).map((row) => ({ at: row.at, messages: messagesIn(row, after, through) }));
 }

@@ -1,0 +1,116 @@
+import type { TimelineStep } from '../api/timeline.ts';
+import { internalAccounts } from '../model/internal-accounts.ts';
+import type { Message } from '../model/messages.ts';
+import { formatCents } from '../model/money.ts';
+import type { Network } from '../model/network.ts';
+import type { Entry, Transfer, Withdrawal } from '../model/records.ts';
+import type { Fact } from './history.ts';
+import type { Transaction } from './trail.ts';
+
+// Puts a transaction's rows into words. Every phrase stands for a row that it wrote, with that row's own figures.
+
+export type Deeds = Pick<TimelineStep, 'action' | 'description'>;
+type Action = Deeds['action'];
+type Deed = readonly [Action, phrase: string];
+
+export function deedsForTransfer(network: Network, transfer: Transfer, transaction: Transaction): Deeds {
+  const { refusal, route } = transfer;
+  const acceptance: Deed = refusal
+    ? ['refused', `refused (${refusal})`]
+    : ['accepted', `accepted by the ${route} route`];
+  const accepted = transaction.facts.some(({ type }) => type === 'accepted');
+  return deedsOf(network, transaction, accepted ? [acceptance] : []);
+}
+
+export function deedsForWithdrawal(
+  network: Network,
+  { atm, bank, status, mode, reason }: Withdrawal,
+  transaction: Transaction,
+  all: readonly Transaction[],
+): Deeds {
+  const asks = ({ enqueued }: Transaction): boolean => enqueued.some(({ message }) => message.kind === 'authorize');
+  const atAtm = all.filter(({ node }) => node === atm);
+  // Data from before format 4 does not say when a withdrawal changed.
+  const decisive =
+    atAtm.findLast(({ facts }) => facts.some(({ type }) => type === 'changed')) ?? atAtm.find((it) => !asks(it));
+  const deeds: Deed[] = [];
+  if (transaction.node === atm && asks(transaction)) deeds.push(['asked', `asked Bank ${bank} for approval`]);
+  if (transaction.node === atm && transaction.at === decisive?.at) {
+    const how = mode === 'partition' ? ' in partition mode' : '';
+    if (status === 'declined') deeds.push(['declined', `declined${how} (${reason})`]);
+    if (status === 'dispensed') deeds.push(['dispensed', `dispensed${how}`]);
+  }
+  return deedsOf(network, transaction, deeds);
+}
+
+/** The first deed names the step. */
+function deedsOf(network: Network, { facts, processed, enqueued }: Transaction, first: readonly Deed[]): Deeds {
+  const cameIn = (message: Message): boolean => processed.some((it) => it.message.kind === message.kind);
+  const sent = enqueued.map(({ message }) => message);
+  const deeds = [
+    ...first,
+    ...sent.flatMap((message) => (cameIn(message) ? [] : replyDeeds(message))),
+    ...facts.flatMap((fact) => factDeeds(network, fact)),
+    ...sent.filter(cameIn).map(({ kind }): Deed => ['forwarded', `passed on "${kind}"`]),
+  ];
+  const kinds = (messages: readonly Message[]): string => messages.map(({ kind }) => `"${kind}"`).join(' and ');
+  if (deeds.length === 0 && processed.length > 0) {
+    deeds.push(['processed', `processed ${kinds(processed.map(({ message }) => message))} and posted nothing`]);
+  }
+  if (deeds.length === 0) {
+    deeds.push(
+      sent.length > 0 ? ['enqueued', `enqueued ${kinds(sent)}`] : ['recorded', 'wrote its record and posted nothing'],
+    );
+  }
+  const unprompted = first.length === 0 && processed.length === 0 && facts.some(({ type }) => type === 'entry');
+  const description = deeds.map(([, phrase]) => phrase).join('; ');
+  return {
+    action: (deeds[0] as Deed)[0],
+    description: unprompted ? `${description}, with no new message about it` : description,
+  };
+}
+
+function replyDeeds(message: Message): Deed[] {
+  switch (message.kind) {
+    case 'refused':
+    case 'declined':
+      return [[message.kind, `${message.kind} (${message.reason})`]];
+    case 'bounced':
+      return [['bounced', `bounced the credit to ${message.to}`]];
+    case 'approved':
+      return [['approved', 'approved']];
+    default:
+      return [];
+  }
+}
+
+function factDeeds(network: Network, fact: Fact): Deed[] {
+  if (fact.type === 'entry') return [entryDeed(network, fact.entry)];
+  if (fact.type !== 'step') return [];
+  const { kind, reason } = fact.step;
+  return [[kind, `recorded it as ${kind}${reason ? ` (${reason})` : ''}`]];
+}
+
+const actionOfEntry: Partial<Record<Entry['kind'], Action>> = {
+  refund: 'refunded',
+  confirmed: 'confirmed',
+  refused: 'refused',
+  released: 'released',
+  reversal: 'reversed',
+  cash: 'posted',
+};
+
+function entryDeed(network: Network, { account, kind, amount }: Pick<Entry, 'account' | 'kind' | 'amount'>): Deed {
+  const out = amount < 0n;
+  const sum = formatCents(out ? -amount : amount);
+  const action = actionOfEntry[kind] ?? (out ? 'debited' : 'credited');
+  if (internalAccounts(network).some(({ id }) => id === account)) {
+    return [action, out ? `took ${sum} out of ${account}` : `put ${sum} in ${account}`];
+  }
+  if (out)
+    return [action, kind === 'penalty' ? `charged ${account} a penalty of ${sum}` : `debited ${account} by ${sum}`];
+  return [
+    action,
+    kind === 'refund' || kind === 'reversal' ? `refunded ${sum} to ${account}` : `credited ${account} with ${sum}`,
+  ];
+}

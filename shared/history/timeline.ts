@@ -1,0 +1,129 @@
+import type { QueuePosition, TimelineStep, TimelineView, WithdrawalTimelineView } from '../api/timeline.ts';
+import { viewOfTransfer } from '../api/transfers.ts';
+import { Books } from '../model/books.ts';
+import { formatCents } from '../model/money.ts';
+import { findAtm, type Network, type NodeId, queueName } from '../model/network.ts';
+import { isForWithdrawal, type Withdrawal, withdrawalReference } from '../model/records.ts';
+import { standing } from '../protocol/rules/status.ts';
+import { type Deeds, deedsForTransfer, deedsForWithdrawal } from './deeds.ts';
+import type { Fact, Histories } from './history.ts';
+import { type BlankIfDown, type Sent, type Subject, Trail, type Transaction } from './trail.ts';
+
+const rethrow: BlankIfDown = (error) => {
+  throw error;
+};
+
+/** Undefined if there is no such transfer. Its status is read first, so one that is final has all its steps. */
+export async function transferTimeline(
+  network: Network,
+  histories: Histories,
+  id: string,
+  blankIfDown = rethrow,
+): Promise<TimelineView | undefined> {
+  const { clearing } = network;
+  const rows = await histories(clearing, (history) => history.read({ transfers: [id], steps: [id] }));
+  const books = new Books({ network, id: clearing }, rows);
+  const transfer = books.findTransfer(id);
+  if (!transfer) return undefined;
+  // A transfer's id may read like a withdrawal's reference. Only then must kinds tell their entries apart.
+  const shared = namedAtm(network, id) !== undefined;
+  const trail = new Trail({
+    reference: id,
+    id,
+    nodes: [clearing, transfer.payerBank, transfer.payeeBank],
+    owns: (row) => (row.type === 'message' ? !('atm' in row.message) : !shared || !ofWithdrawal(row)),
+  });
+  await trail.follow(histories, blankIfDown);
+  const steps = viewOfTrail(network, trail, (transaction) => deedsForTransfer(network, transfer, transaction));
+  return { transfer: viewOfTransfer(transfer, standing(books, transfer)), ...steps };
+}
+
+/** `name` is `ATM/key`, or a key alone. Keys are unique only at one ATM, so a key may name several withdrawals. */
+export async function withdrawalTimelines(
+  network: Network,
+  histories: Histories,
+  name: string,
+  blankIfDown = rethrow,
+): Promise<WithdrawalTimelineView[]> {
+  const find = async (atm: NodeId, reference: string): Promise<readonly Withdrawal[]> =>
+    (await histories(atm, (history) => history.read({ withdrawals: [reference] }))).withdrawals;
+  const named = namedAtm(network, name);
+  let found = named === undefined ? [] : await find(named, name);
+  if (found.length === 0) {
+    const searches = network.atms.map(({ id: atm }) => find(atm, withdrawalReference({ atm, id: name })));
+    found = (await Promise.all(searches.map((search) => search.catch(blankIfDown)))).flatMap((rows) => rows ?? []);
+    // An ATM whose database is down may have it, so "none" would be a guess.
+    if (found.length === 0) await Promise.all(searches);
+  }
+  return Promise.all(found.map((withdrawal) => withdrawalTimeline(network, histories, withdrawal, blankIfDown)));
+}
+
+async function withdrawalTimeline(
+  network: Network,
+  histories: Histories,
+  withdrawal: Withdrawal,
+  blankIfDown: BlankIfDown,
+): Promise<WithdrawalTimelineView> {
+  const { id, atm, bank, account, amount, status, mode, reason } = withdrawal;
+  const reference = withdrawalReference(withdrawal);
+  const twin = await histories(network.clearing, (history) => history.read({ transfers: [reference] })).catch(
+    blankIfDown,
+  );
+  const shared = twin?.transfers.length !== 0;
+  const owns: Subject['owns'] = (row) =>
+    row.type === 'message' ? 'atm' in row.message && row.message.atm === atm : !shared || ofWithdrawal(row);
+  const trail = new Trail({ reference, id, nodes: [atm, network.clearing, bank], owns });
+  await trail.follow(histories, blankIfDown);
+  const all = trail.transactions();
+  return {
+    withdrawal: {
+      id,
+      atm,
+      status: status === 'dispensed' || status === 'declined' ? status : 'asking',
+      mode,
+      reason: reason ?? undefined,
+      account,
+      amount: formatCents(amount),
+    },
+    ...viewOfTrail(network, trail, (transaction) => deedsForWithdrawal(network, withdrawal, transaction, all)),
+  };
+}
+
+function namedAtm(network: Network, reference: string): NodeId | undefined {
+  return findAtm(network, /^([^/]+)\/./.exec(reference)?.[1] ?? '')?.id;
+}
+
+function ofWithdrawal(fact: Fact): boolean {
+  return fact.type === 'entry' ? isForWithdrawal(fact.entry) : fact.type !== 'step' && fact.of === 'withdrawal';
+}
+
+function viewOfTrail(
+  network: Network,
+  trail: Trail,
+  deedsOf: (transaction: Transaction) => Deeds,
+): Omit<TimelineView, 'transfer'> {
+  const place = ({ from, peer, seq, message }: Sent): QueuePosition => ({
+    queue: queueName(network, from, peer),
+    seq,
+    kind: message.kind,
+  });
+  const stepOf = (transaction: Transaction): TimelineStep => {
+    const [processed = null, ...alsoProcessed] = transaction.processed.map(place);
+    return {
+      node: transaction.node,
+      at: new Date(transaction.at / 1000).toISOString(),
+      ...deedsOf(transaction),
+      postings: transaction.facts.flatMap((fact) =>
+        fact.type === 'entry' ? { account: fact.entry.account, amount: formatCents(fact.entry.amount) } : [],
+      ),
+      processed,
+      ...(alsoProcessed.length > 0 && { alsoProcessed }),
+      enqueued: transaction.enqueued.map(place),
+    };
+  };
+  return {
+    steps: trail.transactions().map(stepOf),
+    waiting: trail.waiting.map((sent) => ({ ...place(sent), node: sent.peer })),
+    unreachable: [...trail.unreachable],
+  };
+}

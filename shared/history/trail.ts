@@ -1,0 +1,132 @@
+import type { Message } from '../model/messages.ts';
+import type { NodeId } from '../model/network.ts';
+import type { Advance, Enqueued, Fact, Histories, History } from './history.ts';
+
+/** A transfer or a withdrawal, and how to know its rows. */
+export interface Subject {
+  /** As its entries name it. */
+  readonly reference: string;
+  /** As its messages name it. */
+  readonly id: string;
+  /** The first is where it was asked for. */
+  readonly nodes: readonly NodeId[];
+  owns(row: Fact | { readonly type: 'message'; readonly message: Message }): boolean;
+}
+
+export interface Sent extends Enqueued {
+  readonly from: NodeId;
+  processedAt?: number | undefined;
+}
+
+/** All that one local transaction did about the subject. */
+export interface Transaction {
+  readonly node: NodeId;
+  readonly at: number;
+  readonly facts: readonly Fact[];
+  readonly processed: readonly Sent[];
+  readonly enqueued: readonly Sent[];
+}
+
+/** Gives undefined for a failure that means "this database is down", and throws any other. */
+export type BlankIfDown = (error: unknown) => undefined;
+
+/**
+ * Gathers a subject's rows from the nodes, and assumes nothing about what the handlers should have done. Entries are
+ * found by their reference, wherever and whenever they were posted. Messages are followed from one node to the next.
+ */
+export class Trail {
+  readonly unreachable = new Set<NodeId>();
+  readonly #subject: Subject;
+  readonly #facts = new Map<NodeId, Fact[]>();
+  readonly #messages: Sent[] = [];
+  readonly #toVisit: Set<NodeId>;
+  /** For each sender, numbers among which may be the cause of a transaction that has none yet. */
+  readonly #suspects: (Advance & { readonly sender: NodeId })[] = [];
+  readonly #explained = new Set<string>();
+
+  constructor(subject: Subject) {
+    this.#subject = subject;
+    this.#toVisit = new Set(subject.nodes);
+  }
+
+  async follow(histories: Histories, blankIfDown: BlankIfDown): Promise<void> {
+    // A node that is added again, because there is news for it, comes up again in this loop.
+    for (const node of this.#toVisit) {
+      this.#toVisit.delete(node);
+      if (this.unreachable.has(node)) continue;
+      const visited = await histories(node, (history) => this.#visit(node, history)).catch(blankIfDown);
+      if (!visited) this.unreachable.add(node);
+    }
+  }
+
+  get waiting(): Sent[] {
+    return this.#messages.filter(({ processedAt }) => processedAt === undefined);
+  }
+
+  /** By time, but never before a cause, even if the databases' clocks disagree. */
+  transactions(): Transaction[] {
+    const left = [...this.#facts.keys()]
+      .flatMap((node) => this.#transactionsAt(node))
+      .sort((one, other) => one.at - other.at);
+    const precedes = (one: Transaction, other: Transaction): boolean =>
+      one.node === other.node ? one.at < other.at : one.enqueued.some((sent) => other.processed.includes(sent));
+    const ordered: Transaction[] = [];
+    while (left.length > 0) {
+      const next = left.findIndex((candidate) => !left.some((other) => precedes(other, candidate)));
+      ordered.push(...left.splice(Math.max(next, 0), 1));
+    }
+    return ordered;
+  }
+
+  async #visit(node: NodeId, history: History): Promise<true> {
+    const { reference, id, owns } = this.#subject;
+    this.#facts.set(node, (await history.factsAbout(reference)).filter(owns));
+    for (const sent of this.waiting) {
+      if (sent.peer === node) sent.processedAt = await history.processedAt(sent.from, sent.seq);
+    }
+    for (const suspect of this.#suspects) {
+      if (suspect.sender === node) this.#add(node, await history.enqueuedAmong(id, suspect));
+    }
+    const times = this.#transactionsAt(node).map(({ at }) => at);
+    if (times.length > 0) this.#add(node, await history.enqueuedAround(id, times));
+
+    for (const { at, processed, facts } of this.#transactionsAt(node)) {
+      const key = `${node} ${at}`;
+      if (processed.length > 0 || this.#explained.has(key)) continue;
+      this.#explained.add(key);
+      if (facts.some(({ type }) => type === 'accepted') && node === this.#subject.nodes[0]) continue;
+      for (const { peer: sender, after, through } of await history.advancesAt(at)) {
+        this.#suspects.push({ sender, peer: node, after, through });
+        this.#toVisit.add(sender);
+      }
+    }
+    return true;
+  }
+
+  #add(from: NodeId, found: readonly Enqueued[]): void {
+    for (const enqueued of found) {
+      const { peer, seq, message } = enqueued;
+      const known = this.#messages.some((sent) => sent.from === from && sent.peer === peer && sent.seq === seq);
+      if (known || !this.#subject.owns({ type: 'message', message })) continue;
+      this.#messages.push({ ...enqueued, from });
+      this.#toVisit.add(peer);
+    }
+  }
+
+  #transactionsAt(node: NodeId): Transaction[] {
+    const facts = this.#facts.get(node) ?? [];
+    const enqueued = this.#messages.filter(({ from }) => from === node);
+    const processed = this.#messages.filter(({ peer }) => peer === node).sort((one, other) => one.seq - other.seq);
+    const times = new Set([
+      ...[...facts, ...enqueued].map(({ at }) => at),
+      ...processed.flatMap(({ processedAt }) => processedAt ?? []),
+    ]);
+    return Array.from(times, (at) => ({
+      node,
+      at,
+      facts: facts.filter((fact) => fact.at === at),
+      processed: processed.filter(({ processedAt }) => processedAt === at),
+      enqueued: enqueued.filter((sent) => sent.at === at),
+    }));
+  }
+}
