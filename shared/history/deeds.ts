@@ -51,6 +51,7 @@ function deedsOf(network: Network, { facts, processed, enqueued }: Transaction, 
     ...first,
     ...sent.flatMap((message) => (cameIn(message) ? [] : replyDeeds(message))),
     ...facts.flatMap((fact) => factDeeds(network, fact)),
+    ...sent.filter(({ kind }) => kind === 'confirmed').map((): Deed => ['confirmed', 'confirmed the funds']),
     ...sent.filter(cameIn).map(({ kind }): Deed => ['forwarded', `passed on "${kind}"`]),
   ];
   const kinds = (messages: readonly Message[]): string => messages.map(({ kind }) => `"${kind}"`).join(' and ');

@@ -122,8 +122,20 @@ function viewOfTrail(
     };
   };
   return {
-    steps: trail.transactions().map(stepOf),
+    steps: trail.transactions().flatMap(byLeg).map(stepOf),
     waiting: trail.waiting.map((sent) => ({ ...place(sent), node: sent.peer })),
     unreachable: [...trail.unreachable],
   };
+}
+
+/** A bank that holds both accounts may take both legs in one transaction. Each still gets a step. */
+function byLeg(transaction: Transaction): Transaction[] {
+  const part = (ofCredit: boolean): Transaction => ({
+    ...transaction,
+    processed: transaction.processed.filter(({ message }) => (message.kind === 'credit') === ofCredit),
+    facts: transaction.facts.filter((fact) => (fact.type === 'entry' && fact.entry.kind === 'credit') === ofCredit),
+    enqueued: transaction.enqueued.filter(({ message }) => (message.kind === 'bounced') === ofCredit),
+  });
+  const parts = [part(false), part(true)];
+  return parts.every(({ processed }) => processed.length > 0) ? parts : [transaction];
 }

@@ -15,14 +15,14 @@ export type Chore =
   | { readonly type: 'relay'; readonly peer: NodeId }
   | { readonly type: 'probe'; readonly peer: NodeId }
   | { readonly type: 'release' }
-  | { readonly type: 'time-out'; readonly id: string };
+  | { readonly type: 'time-out'; readonly ids: readonly string[] };
 
 /** One run of a handler. */
 export type Task = CallTask | Chore | { readonly type: 'packet'; readonly packet: Packet };
 
 export function choreKey(chore: Chore): string {
   if ('peer' in chore) return `${chore.type} ${chore.peer}`;
-  return 'id' in chore ? `${chore.type} ${chore.id}` : chore.type;
+  return 'ids' in chore ? `${chore.type} ${chore.ids.join()}` : chore.type;
 }
 
 /** Tasks of one lane run one at a time, in order. Lanes interleave at every effect. */

@@ -54,7 +54,7 @@ export function createProtocol(replacements: Partial<Handlers> = {}): Protocol {
       case 'withdraw':
         return handlers.withdraw(node, task.requests);
       case 'time-out':
-        return handlers.timeOut(node, task.id);
+        return handlers.timeOut(node, ...task.ids);
       case 'relay':
         return handlers.relay(node, task.peer);
       case 'probe':

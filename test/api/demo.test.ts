@@ -48,9 +48,9 @@ test('tells the story that other accounts allow', async () => {
   await network.client.closeAccount('A2');
   expect(await story()).toEqual([
     expect.stringMatching(/^1. Bank C accepted by the holding route.*A3=10.00$/),
-    expect.stringMatching(/^2. Bank A found the funds.*NQ1=\d+, carol=40.00$/),
-    expect.stringMatching(/^3. Bank C moved 10.00 from A3 to A4: NQ\(A>C\)=\d+, A3=0.00, A4=10.00$/),
-    expect.stringMatching(/^4. Bank C released 10.00 from A4; credited alice/),
+    expect.stringMatching(/^2. Bank A debited carol by 10.00; confirmed the funds.*NQ1=\d+, carol=40.00$/),
+    expect.stringMatching(/^3. Bank C took 10.00 out of A3; put 10.00 in A4.*: NQ\(A>C\)=\d+, A3=0.00, A4=10.00$/),
+    expect.stringMatching(/^4. Bank C took 10.00 out of A4; credited alice/),
   ]);
 });
 

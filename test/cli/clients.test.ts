@@ -57,7 +57,7 @@ test('trace, statement, accounts and status show the same story', async () => {
   );
   expect(trace?.stdout).toMatch(/ C +Q1 #1 debit, Q2 #1 credit +accepted by the direct route\n/);
   expect(trace?.stdout).toMatch(/ A +Q1 #1 +debited A1 by 10.00\n/);
-  expect(statement?.stdout).toMatch(/debit +t1 +-10.00 +90.00\n$/);
+  expect(statement?.stdout).toMatch(/debit +t1 +A2 +-10.00 +90.00\n$/);
   expect(accounts?.stdout).toMatch(/\nA2 +B +110.00 +overdraft\n$/);
   expect(status?.stdout).toMatch(/\nC +clearing bank +up .*\nBroker: up\n.*\nQ2 +C +B +1 +1 +0 /s);
 });
@@ -85,6 +85,7 @@ test('a transfer that cannot finish says so, and how to go on', async () => {
     status: 1,
     stderr: expect.stringContaining('trace'),
   });
+  expect((await cli('transfers --status pending')).stdout).toMatch(/^Accepted.*\n\S+ +slow .* pending\n$/);
   expect((await cli('trace slow')).stdout).toMatch(/Waiting for B to process Q2 #\d+ \(credit\)/);
   await network.client.fault({ type: 'drop', queue: 'Q2', rate: 0 });
 
@@ -156,4 +157,10 @@ test('audit passes, and fails once a balance is tampered with', async () => {
   ]);
   await network.sql('A', "UPDATE accounts SET balance = balance + 123 WHERE id = 'A1'");
   expect(await cli('audit')).toMatchObject({ status: 1, stdout: expect.stringMatching(/Audit failed.*1\.23/s) });
+});
+
+test("trace finds a withdrawal by its key, and says when nothing has that key", async () => {
+  await cli('withdraw ATM1 bob 9000 --key greedy');
+  expect((await cli('trace greedy')).stdout).toMatch(/^greedy declined \(insufficient-funds\): 9000.00 from bob at ATM1/);
+  expect(await cli('trace nothing')).toMatchObject({ stderr: expect.stringContaining('no transfer nothing, and no withdrawal') });
 });

@@ -75,3 +75,16 @@ test('a repeated request shares the one decision', () => {
   expect([net.outcome(0), net.outcome(1)]).toMatchObject([{ replayed: false }, { replayed: true }]);
   expect(net.balances('A1', 'ATM1:cash')).toEqual(['60.00', '40.00']);
 });
+
+test('withdrawals that were accepted together time out in one transaction, and share the offline limit', () => {
+  const net = rig();
+  const callers = ['w1', 'w2', 'w3'].map((id) => net.request(cash(id, 'A1', 80_00n)));
+  net.work('ATM1');
+  const groups = net.commits('ATM1').filter(({ withdrawals }) => withdrawals.length > 0);
+  const keys = groups.map(({ withdrawals }) => withdrawals.map(({ id }) => id));
+  expect(keys.length).toBeLessThan(3);
+  for (const group of keys) net.fire('ATM1', `time-out ${group}`);
+  expect(net.commits('ATM1').filter(({ withdrawals }) => withdrawals.length > 0)).toHaveLength(2 * keys.length);
+  expect(callers.map((caller) => net.outcome(caller).record.status)).toEqual(['dispensed', 'dispensed', 'declined']);
+  expect(net.settle()).toEqual([]);
+});

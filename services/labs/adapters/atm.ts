@@ -101,10 +101,12 @@ export function atmAdapter(student: Student): Partial<Handlers> {
         requests.map((request) => acceptWithdrawal(books, request, cutOff, decideAt(node))),
       );
     },
-    timeOut: (node, id) =>
-      withDecision(productionHandlers.timeOut(node, id), (books) => {
-        const withdrawal = books.findWithdrawal({ atm: node.id, id });
-        if (withdrawal) timeOutWithdrawal(books, withdrawal, decideAt(node));
+    timeOut: (node, ...ids) =>
+      withDecision(productionHandlers.timeOut(node, ...ids), (books) => {
+        for (const id of ids) {
+          const withdrawal = books.findWithdrawal({ atm: node.id, id });
+          if (withdrawal) timeOutWithdrawal(books, withdrawal, decideAt(node));
+        }
       }),
   };
 }

@@ -13,22 +13,23 @@ export function* withdraw(node: Node, requests: readonly WithdrawalRequest[]): H
   const outcomes = yield* transact('withdraw', needsOfWithdrawals(node, requests), (books) =>
     requests.map((request) => acceptWithdrawal(books, request, cutOff)),
   );
-  for (const outcome of outcomes) {
-    if ('record' in outcome && !outcome.replayed && outcome.record.status === 'asking') {
-      yield* schedule({ type: 'time-out', id: outcome.record.id }, patienceMs(node));
-    }
-  }
+  const ids = outcomes.flatMap((outcome) =>
+    'record' in outcome && !outcome.replayed && outcome.record.status === 'asking' ? [outcome.record.id] : [],
+  );
+  if (ids.length > 0) yield* schedule({ type: 'time-out', ids }, patienceMs(node));
   yield* reply(outcomes);
 }
 
-export function* timeOut(node: Node, id: string): Handler {
-  const key = { atm: node.id, id };
-  const seen = (yield* read({ withdrawals: [withdrawalReference(key)] })).findWithdrawal(key);
-  if (seen?.status !== 'asking') return;
-  // The answer may commit between that read and this lock, so the rule looks again.
-  yield* transact('time-out', needsOfWithdrawals(node, [seen]), (books) => {
-    const withdrawal = books.findWithdrawal(key);
-    if (withdrawal) timeOutWithdrawal(books, withdrawal);
+/** Withdrawals that were accepted together time out together, in one transaction. */
+export function* timeOut(node: Node, ...ids: string[]): Handler {
+  const seen = (yield* read({ withdrawals: ids.map((id) => withdrawalReference({ atm: node.id, id })) })).asking();
+  if (seen.length === 0) return;
+  // An answer may commit between that read and this lock, so the rule looks again.
+  yield* transact('time-out', needsOfWithdrawals(node, seen), (books) => {
+    for (const id of ids) {
+      const withdrawal = books.findWithdrawal({ atm: node.id, id });
+      if (withdrawal) timeOutWithdrawal(books, withdrawal);
+    }
   });
 }
 

@@ -7,7 +7,7 @@ export default {
   *withdraw(node, requests) {
     for (const request of requests) yield* forgetful(productionHandlers.withdraw(node, [request]));
   },
-  timeOut: (node, id) => forgetful(productionHandlers.timeOut(node, id)),
+  timeOut: (node, ...ids) => forgetful(productionHandlers.timeOut(node, ...ids)),
 } satisfies Partial<Handlers>;
 
 function* forgetful(handler: Handler): Handler {
