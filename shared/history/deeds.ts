@@ -3,8 +3,7 @@ import { internalAccounts } from '../model/internal-accounts.ts';
 import type { Message } from '../model/messages.ts';
 import { formatCents } from '../model/money.ts';
 import type { Network } from '../model/network.ts';
-import type { Entry, Transfer, Withdrawal } from '../model/records.ts';
-import type { Fact } from './history.ts';
+import type { Entry, Step, Transfer, Withdrawal } from '../model/records.ts';
 import type { Transaction } from './trail.ts';
 
 // Puts a transaction's rows into words. Every phrase stands for a row that it wrote, with that row's own figures.
@@ -45,12 +44,15 @@ export function deedsForWithdrawal(
 
 /** The first deed names the step. */
 function deedsOf(network: Network, { facts, processed, enqueued }: Transaction, first: readonly Deed[]): Deeds {
-  const cameIn = (message: Message): boolean => processed.some((it) => it.message.kind === message.kind);
+  const cameIn = ({ kind }: { kind: string }): boolean => processed.some(({ message }) => message.kind === kind);
+  const steps = facts.flatMap((fact) => (fact.type === 'step' ? [fact.step] : []));
   const sent = enqueued.map(({ message }) => message);
   const deeds = [
     ...first,
     ...sent.flatMap((message) => (cameIn(message) ? [] : replyDeeds(message))),
-    ...facts.flatMap((fact) => factDeeds(network, fact)),
+    ...steps.filter(cameIn).map(stepDeed),
+    ...facts.flatMap((fact) => (fact.type === 'entry' ? [entryDeed(network, fact.entry)] : [])),
+    ...steps.filter((step) => !cameIn(step)).map(stepDeed),
     ...sent.filter(({ kind }) => kind === 'confirmed').map((): Deed => ['confirmed', 'confirmed the funds']),
     ...sent.filter(cameIn).map(({ kind }): Deed => ['forwarded', `passed on "${kind}"`]),
   ];
@@ -67,7 +69,7 @@ function deedsOf(network: Network, { facts, processed, enqueued }: Transaction, 
   const description = deeds.map(([, phrase]) => phrase).join('; ');
   return {
     action: (deeds[0] as Deed)[0],
-    description: unprompted ? `${description}, with no new message about it` : description,
+    description: unprompted ? `${description}, with no NQ moving for it` : description,
   };
 }
 
@@ -85,11 +87,8 @@ function replyDeeds(message: Message): Deed[] {
   }
 }
 
-function factDeeds(network: Network, fact: Fact): Deed[] {
-  if (fact.type === 'entry') return [entryDeed(network, fact.entry)];
-  if (fact.type !== 'step') return [];
-  const { kind, reason } = fact.step;
-  return [[kind, `recorded it as ${kind}${reason ? ` (${reason})` : ''}`]];
+function stepDeed({ kind, reason }: Pick<Step, 'kind' | 'reason'>): Deed {
+  return [kind, `recorded it as ${kind}${reason ? ` (${reason})` : ''}`];
 }
 
 const actionOfEntry: Partial<Record<Entry['kind'], Action>> = {

@@ -6,8 +6,7 @@ import type { Needs, Rows } from '../model/store.ts';
 // What a timeline reads of one node. Times are in microseconds, and the rows of one transaction share theirs.
 
 /** A row that names a transfer or a withdrawal. */
-export type Fact = { readonly at: number } & // Its own row was written, or last changed.
-(
+export type Fact = { readonly at: number } & ( // Its own row was written, or last changed.
   | { readonly type: 'accepted' | 'changed'; readonly of: 'transfer' | 'withdrawal' }
   | { readonly type: 'entry'; readonly entry: Pick<Entry, 'account' | 'kind' | 'amount'> }
   | { readonly type: 'step'; readonly step: Pick<Step, 'kind' | 'reason'> }

@@ -128,14 +128,17 @@ function viewOfTrail(
   };
 }
 
-/** A bank that holds both accounts may take both legs in one transaction. Each still gets a step. */
+/** A bank may take a transfer's debit and its credit or refund in one transaction. Each still gets a step. */
 function byLeg(transaction: Transaction): Transaction[] {
-  const part = (ofCredit: boolean): Transaction => ({
+  const { processed, facts, enqueued } = transaction;
+  const legOf = (kind: string): string => (kind === 'refund' || kind === 'credit' ? kind : 'debit');
+  const legs = [...new Set(processed.map(({ message }) => legOf(message.kind)))];
+  if (legs.length < 2) return [transaction];
+  const stepOf = (kind = ''): number => Math.max(0, legs.indexOf(legOf(kind === 'bounced' ? 'credit' : kind)));
+  return legs.map((leg, index) => ({
     ...transaction,
-    processed: transaction.processed.filter(({ message }) => (message.kind === 'credit') === ofCredit),
-    facts: transaction.facts.filter((fact) => (fact.type === 'entry' && fact.entry.kind === 'credit') === ofCredit),
-    enqueued: transaction.enqueued.filter(({ message }) => (message.kind === 'bounced') === ofCredit),
-  });
-  const parts = [part(false), part(true)];
-  return parts.every(({ processed }) => processed.length > 0) ? parts : [transaction];
+    processed: processed.filter(({ message }) => legOf(message.kind) === leg),
+    facts: facts.filter((fact) => stepOf(fact.type === 'entry' ? fact.entry.kind : '') === index),
+    enqueued: enqueued.filter(({ message }) => stepOf(message.kind) === index),
+  }));
 }

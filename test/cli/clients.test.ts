@@ -159,8 +159,12 @@ test('audit passes, and fails once a balance is tampered with', async () => {
   expect(await cli('audit')).toMatchObject({ status: 1, stdout: expect.stringMatching(/Audit failed.*1\.23/s) });
 });
 
-test("trace finds a withdrawal by its key, and says when nothing has that key", async () => {
+test('trace finds a withdrawal by its key, and says when nothing has that key', async () => {
   await cli('withdraw ATM1 bob 9000 --key greedy');
-  expect((await cli('trace greedy')).stdout).toMatch(/^greedy declined \(insufficient-funds\): 9000.00 from bob at ATM1/);
-  expect(await cli('trace nothing')).toMatchObject({ stderr: expect.stringContaining('no transfer nothing, and no withdrawal') });
+  expect((await cli('trace greedy')).stdout).toMatch(
+    /^greedy declined \(insufficient-funds\): 9000.00 from bob at ATM1/,
+  );
+  expect(await cli('trace nothing')).toMatchObject({
+    stderr: expect.stringContaining('no transfer nothing, and no withdrawal'),
+  });
 });

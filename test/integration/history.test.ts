@@ -41,11 +41,15 @@ describe('the list of transfers', () => {
     await network.settled();
     await network.inject({ type: 'stop', node: 'B' });
     await network.batch(requests('late'));
-    await network.until('all that needs no B', async () =>
-      (await network.sql('C', "SELECT FROM steps WHERE transfer LIKE 'late%'")).length === 4 &&
-      (await network.client.getTransfer('late to C')).status === 'settled',
+    await network.until(
+      'all that needs no B',
+      async () =>
+        (await network.sql('C', "SELECT FROM steps WHERE transfer LIKE 'late%'")).length === 4 &&
+        (await network.client.getTransfer('late to C')).status === 'settled',
     );
-    const all = await Promise.all([...requests('early'), ...requests('late')].map(({ id }) => network.client.getTransfer(id)));
+    const all = await Promise.all(
+      [...requests('early'), ...requests('late')].map(({ id }) => network.client.getTransfer(id)),
+    );
     expect(all.filter(({ status }) => status === 'pending')).toHaveLength(5);
 
     for (const status of [undefined, 'pending', 'settled', 'refused', 'returned']) {
@@ -86,7 +90,13 @@ test('a statement names the other party, and gives the memo', async () => {
   await network.withdraw({ atm: 'ATM1', account: from, amount: 5 });
   await network.settled();
   const lines = async (id) => (await network.client.statement(id)).entries.map((it) => [it.counterparty, it.memo]);
-  expect([await lines(from), await lines(to)]).toEqual([[[to, 'rent\té'], ['ATM1', undefined]], [[from, 'rent\té']]]);
+  expect([await lines(from), await lines(to)]).toEqual([
+    [
+      [to, 'rent\té'],
+      ['ATM1', undefined],
+    ],
+    [[from, 'rent\té']],
+  ]);
 });
 
 describe("a withdrawal's timeline", () => {
@@ -130,7 +140,9 @@ describe('under broken handlers, a timeline shows', () => {
   async function told(id: string) {
     await network.transfer({ id, from: 'A1', to: 'A2', amount: 10 });
     await network.settled();
-    return story(await network.client.timeline(id)).slice(1).sort();
+    return story(await network.client.timeline(id))
+      .slice(1)
+      .sort();
   }
 
   test('a debit that was dropped and a credit that was doubled', async () => {
@@ -142,10 +154,13 @@ describe('under broken handlers, a timeline shows', () => {
 
   test('an entry and a message that came in transactions of their own', async () => {
     await told('afterthought');
-    await network.until('the refund', async () => (await network.client.getTransfer('afterthought')).status === 'returned');
+    await network.until(
+      'the refund',
+      async () => (await network.client.getTransfer('afterthought')).status === 'returned',
+    );
     expect(story(await network.client.timeline('afterthought')).filter((line) => line.startsWith('B'))).toEqual([
       'B: credited A2 with 10.00',
-      'B: credited A2 with 0.01, with no new message about it',
+      'B: credited A2 with 0.01, with no NQ moving for it',
       'B: bounced the credit to A2',
     ]);
   });

@@ -3,7 +3,15 @@ import type { WithdrawalTimelineView } from '../../../shared/api/timeline.ts';
 import type { TransferView } from '../../../shared/api/transfers.ts';
 import { colour, terminalSafe } from './text.ts';
 
-const colours = { pending: colour.yellow, settled: colour.green, refused: colour.red, returned: colour.red, asking: colour.yellow, dispensed: colour.green, declined: colour.red };
+const colours = {
+  pending: colour.yellow,
+  settled: colour.green,
+  refused: colour.red,
+  returned: colour.red,
+  asking: colour.yellow,
+  dispensed: colour.green,
+  declined: colour.red,
+};
 
 export function describeTransfer({ id, status, reason, route, from, to, amount, memo }: TransferView): string {
   const details = `${amount} from ${from} to ${to}, ${route} route${memo ? `, memo "${memo}"` : ''}`;
