@@ -10,7 +10,7 @@ import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import { Auditor } from './auditor.ts';
 import type { ConsoleContext } from './context.ts';
 import { NodeDatabases } from './databases.ts';
-import type { DemoHost } from './demo/run-demo.ts';
+import type { DemoHost } from './demo.ts';
 import { Directory } from './directory.ts';
 import { addPageFiles } from './live/page-files.ts';
 import { realNetwork } from './live/real-network.ts';
@@ -24,7 +24,7 @@ import { addOpenApiRoute } from './routes/openapi.ts';
 import { addStateRoutes } from './routes/state.ts';
 import { StateReader } from './state/state-reader.ts';
 
-export { runDemo } from './demo/run-demo.ts';
+export { runDemo } from './demo.ts';
 
 const lookUpWithinMs = 4_000;
 const auditReadWithinMs = 30_000;

@@ -1,9 +1,9 @@
-import type { TimelineStep } from '../../../shared/api/timeline.ts';
-import { type Client, newKey } from '../../../shared/client/client.ts';
-import { type Customer, findCustomers } from '../../../shared/live/customers.ts';
-import { formatCents } from '../../../shared/model/money.ts';
-import type { Traffic } from '../../../shared/live/traffic.ts';
-import type { NetworkDefinition, NodeId } from '../../../shared/model/network.ts';
+import type { TimelineStep } from '../../shared/api/timeline.ts';
+import { type Client, newKey } from '../../shared/client/client.ts';
+import { type Customer, findCustomers } from '../../shared/live/customers.ts';
+import type { Traffic } from '../../shared/live/traffic.ts';
+import { formatCents } from '../../shared/model/money.ts';
+import type { NetworkDefinition, NodeId } from '../../shared/model/network.ts';
 
 const amountCents = 10_00n;
 const settleWithinSeconds = 30;
