@@ -7,6 +7,7 @@ import { registerAccounts } from './commands/accounts.ts';
 import { registerAudit } from './commands/audit.ts';
 import { registerChaos } from './commands/chaos.ts';
 import { registerContainer } from './commands/container.ts';
+import { registerCrashTest } from './commands/crash-test.ts';
 import { registerExplore } from './commands/explore.ts';
 import { registerFault } from './commands/fault.ts';
 import { registerLab } from './commands/lab.ts';
@@ -38,6 +39,7 @@ const commands: ((program: Command) => void)[] = [
   registerAccounts,
   registerRun,
   registerChaos,
+  registerCrashTest,
   registerSim,
   registerExplore,
   registerReset,

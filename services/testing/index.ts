@@ -1,6 +1,10 @@
 export * from '../../shared/client/index.ts';
+export type { CrashFault, CrashTest, RunEnd, TestDatabase } from '../../shared/input/crash-test.ts';
 export { type CrashPoint, crashPoints } from '../../shared/model/crash-points.ts';
 export type { ScenarioResult } from '../../shared/scenario/run-scenario.ts';
+export { type CrashTestOptions, type CrashTestResult, crashTest } from '../crash-test/crash-test.ts';
+export type { CrashFailure } from '../crash-test/failure.ts';
+export { CleanRunFailure } from '../crash-test/search/baseline.ts';
 export type { Backup } from './backup.ts';
 export { findScenario } from './find-scenario.ts';
 export type { BlackHole } from './link-proxy.ts';

@@ -2,10 +2,10 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { createServer, type Server, type Socket } from 'node:net';
 import { Connection } from './connection.ts';
 import type { Session } from './session.ts';
-import { encode, fatalError, headerBytes, MessageReader, stringsIn } from './wire.ts';
+import { encode, encryptionRequests, fatalError, headerBytes, MessageReader, stringsIn } from './wire.ts';
 
 const protocolThree = 0x3_0000;
-const encryptionRequests = [80_877_103, 80_877_104];
+
 const maxLoginBytes = 10_000;
 const maxMessageBytes = 256 * 1024 * 1024;
 

@@ -3,6 +3,9 @@
 
 export const headerBytes = 5;
 
+/** The codes with which a client asks for TLS or GSSAPI before it greets. */
+export const encryptionRequests = [80_877_103, 80_877_104];
+
 export function typeOf(message: Buffer): string {
   return String.fromCharCode(message[0] ?? 0);
 }

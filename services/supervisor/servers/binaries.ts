@@ -29,10 +29,13 @@ export function hasServerBinaries(): boolean {
   return findPostgres() !== undefined && findRedis() !== undefined;
 }
 
-export function notInstalled(server: 'PostgreSQL' | 'Redis'): Refusal {
+export function notInstalled(
+  server: 'PostgreSQL' | 'Redis',
+  otherWay = 'leave out --servers to run embedded',
+): Refusal {
   return new Refusal(
     `${server} is not installed. Run "apt install postgresql redis-server", "brew install postgresql@17 redis" or ` +
-      '"conda install -c conda-forge postgresql redis-server", or leave out --servers to run embedded.',
+      `"conda install -c conda-forge postgresql redis-server", or ${otherWay}.`,
   );
 }
 

@@ -1,0 +1,1 @@
+INSERT INTO accounts VALUES ('A1', 10000);

@@ -1,0 +1,58 @@
+import type { CrashTestResult } from '../../crash-test/crash-test.ts';
+import type { CrashFailure } from '../../crash-test/failure.ts';
+import { colour, formatDuration, plural, terminalSafe } from '../output/text.ts';
+
+export interface ReportedFailure extends Omit<CrashFailure, 'diagram'> {
+  readonly replay: string;
+  /** The path of a page. */
+  readonly diagram: string | null;
+}
+
+type Report = Omit<CrashTestResult, 'failures'> & { readonly failures: readonly ReportedFailure[] };
+
+export function describeCrashTest(report: Report): string {
+  const { ok, failures, tried, compared, leftOut, notes, skipped } = report;
+  const facts = [
+    ...labelled(
+      'Tried',
+      Object.entries(tried).map(([fault, count]) => `${fault} ${count}`),
+    ),
+    ...labelled('Compared', compared),
+    ...labelled('Left out', leftOut),
+    ...notes.flatMap((note) => labelled('Note', [note])),
+    // After a failure, it is no news that the search stopped.
+    ...(ok ? skipped : []).flatMap(({ fault, reason }) => labelled('Not tried', [`${fault}: ${reason}`])),
+  ];
+  return [...failures.map(describeFailure), [...facts, lastLine(report)].join('\n')].join('\n\n');
+}
+
+function lastLine({ ok, complete, runs, steps, skipped, durationMs }: Report): string {
+  const effort = `${plural(runs, 'run')} of ${plural(steps, 'step')}, in ${formatDuration(durationMs)}`;
+  const untried = [...new Set(skipped.map(({ fault }) => fault))].join(', ');
+  if (!ok) return `Failed: ${effort}.${complete ? '' : ` Incomplete: not all of ${untried} was tried.`}`;
+  if (!complete)
+    return colour.yellow(`Nothing failed in ${effort}, but the test is incomplete: not all of ${untried} was tried.`);
+  return colour.bold(colour.green(`Passed: no work was lost or done twice. ${effort}.`));
+}
+
+function describeFailure({ message, steps, rows, cure, output, replay, diagram }: ReportedFailure): string {
+  const width = String(steps.length).length;
+  const numbered = steps.map((text, index) => {
+    const line = terminalSafe(`  ${String(index + 1).padStart(width)}. ${text}`);
+    return text.startsWith('** ') ? colour.yellow(line) : line;
+  });
+  return [
+    [colour.bold(colour.red(terminalSafe(message)))],
+    numbered,
+    rows.map((row) => terminalSafe(`  ${row}`)),
+    output.map((words) => terminalSafe(`  | ${words}`)),
+    [...labelled('Cure', [cure]), ...labelled('Replay', [replay]), ...labelled('Diagram', diagram ? [diagram] : [])],
+  ]
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
+}
+
+function labelled(label: string, items: readonly string[]): string[] {
+  return items.length > 0 ? [terminalSafe(`${`${label}:`.padEnd(11)}${items.join(', ')}`)] : [];
+}

@@ -1,0 +1,163 @@
+import { availableParallelism } from 'node:os';
+import type { CheckedCrashTest, CrashFault, CrashTest } from '../../shared/input/crash-test.ts';
+import { checkCrashTest, readCrashTestFile } from '../../shared/input/crash-test-file.ts';
+import { startReaper } from '../supervisor/processes/reaper.ts';
+import type { CrashFailure } from './failure.ts';
+import { type Point, readPoints } from './run/point.ts';
+import { defaultTimeoutMs, type Recording, run } from './run/run.ts';
+import { Baseline, type Play } from './search/baseline.ts';
+import { Search, type Skipped } from './search/search.ts';
+import { Commands, type Wrap } from './stage/commands.ts';
+import { type CrashTestBackend, startServersFor } from './stage/servers.ts';
+import { Stage } from './stage/stage.ts';
+
+export interface CrashTestOptions {
+  /** Default: the machine's own servers, else containers, else the embedded database. */
+  readonly backend?: CrashTestBackend | undefined;
+  /** After a failure, goes on to find one of each kind of fault. */
+  readonly all?: boolean | undefined;
+  /** The `run` of a failure. Only that run is made. */
+  readonly replay?: string | undefined;
+  /** How many runs go on at once. Default: two for each core, and at most eight. */
+  readonly parallel?: number | undefined;
+  /** No run with a fault starts once there have been this many runs. */
+  readonly maxRuns?: number | undefined;
+  /** Also kills between a queue's taking a message and its noting that it has. */
+  readonly insideQueue?: boolean | undefined;
+  /** Changes how each command is started, for instance to put it in a sandbox. It must still reach 127.0.0.1. */
+  readonly wrap?: Wrap | undefined;
+  /** The workers' database role owns its databases, and has no other rights. The embedded database has no roles. */
+  readonly unprivileged?: boolean | undefined;
+  readonly signal?: AbortSignal | undefined;
+  readonly onProgress?: ((done: number, total: number) => void) | undefined;
+}
+
+export interface CrashTestResult {
+  /** No run failed. */
+  readonly ok: boolean;
+  /** Every kind of fault that the test asks for was tried at every step. */
+  readonly complete: boolean;
+  /** With faults or without. */
+  readonly runs: number;
+  readonly failures: readonly CrashFailure[];
+  readonly skipped: readonly Skipped[];
+  /** How many steps a clean run takes. */
+  readonly steps: number;
+  /** How many moments were tried, by fault. */
+  readonly tried: Partial<Record<CrashFault, number>>;
+  /** For the default verdict: where the work shows, and what is not compared. */
+  readonly compared: readonly string[];
+  readonly leftOut: readonly string[];
+  readonly notes: readonly string[];
+  readonly backend: CrashTestBackend;
+  readonly durationMs: number;
+}
+
+/** How long a clean run is watched, at the least, for effects that come late. */
+const watchMs = 3_000;
+
+/**
+ * Runs somebody's worker again and again, with one fault at each of its steps, and says whether work was lost or done
+ * twice. Takes a test, or the path of its file. Throws a `Refusal` if the test cannot be run at all.
+ */
+export async function crashTest(input: CrashTest | string, options: CrashTestOptions = {}): Promise<CrashTestResult> {
+  const startMs = performance.now();
+  const test = typeof input === 'string' ? await readCrashTestFile(input) : checkCrashTest(input);
+  const replay = options.replay === undefined ? undefined : readPoints(options.replay, test.work.length);
+  const { parallel = Math.min(8, 2 * availableParallelism()), unprivileged = false } = options;
+  const over = new AbortController();
+  const signal = AbortSignal.any([over.signal, ...(options.signal ? [options.signal] : [])]);
+  const commands = new Commands(test.folder, await startReaper(), options.wrap);
+  // One lane more, for the clean run that is watched meanwhile.
+  const servers = await startServersFor(test, parallel === 1 ? 1 : parallel + 1, options.backend);
+  const stage = new Stage({ test, servers, commands, unprivileged, signal });
+  const runs: Promise<Recording>[] = [];
+  const play: Play = (plan) => {
+    const recording = run(stage, plan);
+    runs.push(recording);
+    return recording;
+  };
+  try {
+    await stage.prepare();
+    const found = await searchWhileWatching(stage, play, { ...options, parallel, replay, runs: () => runs.length });
+    return {
+      ...found,
+      runs: runs.length,
+      backend: servers.backend,
+      durationMs: Math.round(performance.now() - startMs),
+    };
+  } finally {
+    over.abort();
+    await Promise.allSettled(runs);
+    commands.endStrays();
+    await Promise.all([stage.close(), servers.close()]);
+  }
+}
+
+type Found = Omit<CrashTestResult, 'runs' | 'backend' | 'durationMs'>;
+
+interface Settings extends Omit<CrashTestOptions, 'replay'> {
+  readonly parallel: number;
+  readonly replay: Point[] | undefined;
+  runs(): number;
+}
+
+/**
+ * Nothing says when a clean run is over: a relay may poll only every few seconds. So the search starts from runs that
+ * were watched briefly, while one more is watched for long. If that one does more, the search starts again from it.
+ */
+async function searchWhileWatching(stage: Stage, play: Play, settings: Settings): Promise<Found> {
+  const {
+    all = false,
+    insideQueue = false,
+    maxRuns = Number.POSITIVE_INFINITY,
+    replay,
+    onProgress = () => {},
+  } = settings;
+  const { test } = stage;
+  let searching = stage.lanes > 1;
+  let outdated = false;
+  const mustStop = (): string | undefined =>
+    outdated || settings.runs() >= maxRuns ? `at most ${maxRuns} runs were allowed` : undefined;
+  const searchFrom = async (baseline: Baseline): Promise<Found> => {
+    const lanes = Math.min(settings.parallel, stage.lanes);
+    const search = new Search({ stage, baseline, play, lanes, all, insideQueue, replay, mustStop, onProgress });
+    await search.run();
+    return summarize(search, baseline, test);
+  };
+
+  const scout = await Baseline.scout(stage, play);
+  const leastMs = test.timeoutMs ? Math.max(test.timeoutMs / 2, Math.min(test.timeoutMs, watchMs)) : watchMs;
+  const mostMs = test.timeoutMs ?? defaultTimeoutMs;
+  const watching = Baseline.scout(stage, play, (stillMs) => stillMs < (searching ? mostMs : leastMs));
+  const brief = Baseline.after(scout, stage, play);
+  const [found, watched] = await Promise.all([
+    brief.then(searchFrom).finally(() => {
+      searching = false;
+    }),
+    watching.then(async (recording) => {
+      outdated = (await brief).isCutShortBeside(recording);
+      return recording;
+    }),
+  ]);
+  if (!outdated) return found;
+  outdated = false;
+  return searchFrom(await Baseline.after(watched, stage, play));
+}
+
+function summarize({ failures, skipped, tried, notes }: Search, baseline: Baseline, test: CheckedCrashTest): Found {
+  const { comparison, steps, dependsOnOrder } = baseline;
+  const orderNote =
+    'The end depends on the order of the work, and any order is accepted. If only one is right, say so with expect.';
+  return {
+    ok: failures.length === 0,
+    complete: skipped.length === 0,
+    failures,
+    skipped,
+    steps: steps.length,
+    tried,
+    compared: test.expect ? [] : comparison.changed,
+    leftOut: test.expect ? [] : [...comparison.leftOut, ...test.ignore],
+    notes: [...notes, ...(dependsOnOrder ? [orderNote] : [])],
+  };
+}

@@ -1,0 +1,230 @@
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { connect, createServer, type Server, type Socket } from 'node:net';
+import { listenOnFreePort, loopback } from '../../supervisor/processes/free-port.ts';
+import type { ProcessGroup } from '../stage/commands.ts';
+import { missing } from '../stage/servers.ts';
+import type { Stage, World } from '../stage/stage.ts';
+import { environmentFor } from '../stage/variables.ts';
+import { callWorker, httpProxy, OutsideService } from '../wires/http.ts';
+import { postgresProxy } from '../wires/postgres.ts';
+import { redisProxy } from '../wires/redis.ts';
+import { type Outcome, proxyServer, type Said, type Tap } from '../wires/tap.ts';
+import type { Journal } from './journal.ts';
+
+export const producerName = 'send';
+
+/** One process of a worker. It has proxies of its own, so each step is known to be its. */
+export interface Member {
+  readonly worker: string;
+  readonly label: string;
+  readonly port: number;
+  readonly group: ProcessGroup;
+  /** Whom it has connected to. */
+  readonly peers: Set<string>;
+  /** The part before the colon of each token with which it locks BullMQ jobs. */
+  readonly lockOwners: Set<string>;
+  listening: boolean;
+  ready: boolean;
+  killed: boolean;
+}
+
+export type Carry = (member: Member, said: Said, deliver: () => Promise<Outcome | undefined>) => Promise<boolean>;
+
+export interface CrewOptions {
+  readonly stage: Stage;
+  readonly world: World;
+  readonly journal: Journal;
+  readonly carry: Carry;
+  readonly signal: AbortSignal;
+  fail(error: unknown): void;
+}
+
+/** A worker that has connected, and then been this calm, is taken to wait for work. */
+const readyAfterMs = 150;
+const restartAfterMs = 100;
+
+/** The processes of one run. A worker that ends is started again, as a supervisor would. */
+export class Crew {
+  readonly members: Member[] = [];
+  readonly outside: Readonly<Record<string, OutsideService>>;
+  /** The BullMQ queues from which somebody takes jobs, as their keys up to the last colon. */
+  readonly consumedQueues = new Set<string>();
+  /** How often a worker has ended by itself. */
+  exits = 0;
+  readonly #options: CrewOptions;
+  readonly #current = new Map<string, Member>();
+  readonly #proxies: Server[] = [];
+  readonly #sockets = new Set<Socket>();
+  readonly #starting = new Set<Promise<unknown>>();
+
+  constructor(options: CrewOptions) {
+    this.#options = options;
+    this.outside = Object.fromEntries(options.stage.test.outside.map((name) => [name, new OutsideService()]));
+  }
+
+  get ready(): boolean {
+    return [...this.#current.values()].every(({ ready, group }) => ready && group.running);
+  }
+
+  get busy(): boolean {
+    return this.#starting.size > 0 || this.members.some(({ group }) => group.busy);
+  }
+
+  current(worker: string): Member | undefined {
+    return this.#current.get(worker);
+  }
+
+  async start(): Promise<void> {
+    await Promise.all(Object.keys(this.#options.stage.test.workers).map((worker) => this.#supervise(worker)));
+  }
+
+  /** Starts a process that nobody starts again. */
+  launch(worker: string, label: string, command = this.#options.stage.test.workers[worker] ?? ''): Promise<Member> {
+    return this.#track(this.#launch(worker, label, command));
+  }
+
+  async kill(member: Member): Promise<void> {
+    member.killed = true;
+    await member.group.kill();
+  }
+
+  /** Finds out who has become ready. */
+  async check(): Promise<void> {
+    const { stage, journal } = this.#options;
+    for (const member of this.members.filter(({ worker, group }) => group.running && worker !== producerName)) {
+      const isCalled = stage.test.work.some((work) => work.kind === 'request' && work.worker === member.worker);
+      if (member.ready) continue;
+      member.listening ||= await isListening(member.port);
+      const waits = member.lockOwners.size > 0 || (member.peers.size > 0 && journal.calmMs >= readyAfterMs);
+      member.ready = member.listening || (waits && !isCalled);
+      // In a crash loop, coming up again is no progress.
+      if (member.ready && this.exits < 3) journal.progress();
+    }
+  }
+
+  /** What the workers last printed. */
+  lastWords(members = this.members): string[] {
+    const spoken = members.filter(({ group }) => group.lastWords().length > 0);
+    // A process that ended by itself has most to tell.
+    const teller =
+      spoken.findLast(({ group, killed }) => !group.running && !group.succeeded && !killed) ?? spoken.at(-1);
+    return teller?.group.lastWords() ?? [];
+  }
+
+  /** Call this after the run's signal has been aborted. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.#starting);
+    await Promise.all(this.members.map((member) => this.kill(member)));
+    for (const proxy of this.#proxies) proxy.close();
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #track<Value>(starting: Promise<Value>): Promise<Value> {
+    this.#starting.add(starting);
+    return starting.finally(() => this.#starting.delete(starting));
+  }
+
+  async #supervise(worker: string): Promise<void> {
+    const { stage, world, journal, signal, fail } = this.#options;
+    const member = await this.launch(worker, worker);
+    this.#current.set(worker, member);
+    const restart = async (): Promise<void> => {
+      if (signal.aborted) return;
+      if (!member.killed) {
+        journal.note('repair', worker, `${worker} ${member.group.fate}`);
+        await new Promise((resolve) => setTimeout(resolve, this.exits++ * restartAfterMs).unref());
+      }
+      const { afterKill } = stage.test;
+      if (afterKill && journal.item >= 0) {
+        const inTime = AbortSignal.any([signal, AbortSignal.timeout(60_000)]);
+        await this.#track(stage.commands.run('afterKill', afterKill, stage.directVariables(world), inTime));
+        journal.note('repair', worker, 'afterKill has run');
+      }
+      await this.#supervise(worker);
+      journal.note('repair', worker, `${worker} is started again`);
+    };
+    member.group.ended.then(restart).catch(fail);
+  }
+
+  async #launch(worker: string, label: string, command: string): Promise<Member> {
+    const { stage, world, journal, carry, signal, fail } = this.#options;
+    const { test, builtInWords } = stage;
+    signal.throwIfAborted();
+    const tap: Tap = {
+      carry: (said, deliver) => carry(member, said, deliver),
+      connected: (peer) => member.peers.add(peer),
+      awaits: (answer) => journal.awaits(answer),
+    };
+
+    const databases: Record<string, string> = {};
+    const onUncommitted = (connection: object, has: boolean): void =>
+      void journal.uncommitted[has ? 'add' : 'delete'](connection);
+    for (const [peer, { url }] of Object.entries(world.databases)) {
+      const host = await this.#listen(postgresProxy({ url, peer, builtInWords, onUncommitted }, tap));
+      databases[peer] = Object.assign(new URL(url), { host }).href;
+    }
+    const onTake = (queue: string, token = ''): void => {
+      this.consumedQueues.add(queue);
+      member.lockOwners.add(ownerOf(token));
+    };
+    const redis = world.redis
+      ? redisProxy({ url: world.redis.url, onTake }, tap)
+      : proxyServer(() => fail(missing('Redis')));
+    const port = await portToGive();
+    const others: Record<string, string> = { PORT: String(port) };
+    for (const [name, service] of Object.entries(this.outside)) {
+      others[name] = `http://${await this.#listen(httpProxy(name, tap, async (call) => service.answer(call)))}`;
+    }
+    for (const name of Object.keys(test.workers)) {
+      const proxy = httpProxy(name, tap, async (call) => {
+        const callee = this.current(name);
+        return callee?.group.running ? callWorker(callee.port, call, signal) : undefined;
+      });
+      others[`WORKER_${name.toUpperCase().replaceAll('-', '_')}_URL`] = `http://${await this.#listen(proxy)}`;
+    }
+
+    const variables = environmentFor(test, { databases, redis: `redis://${await this.#listen(redis)}`, others });
+    const group = stage.commands.start(worker, command, variables);
+    const member: Member = {
+      worker,
+      label,
+      port,
+      group,
+      peers: new Set(),
+      lockOwners: new Set(),
+      listening: false,
+      ready: false,
+      killed: false,
+    };
+    this.members.push(member);
+    return member;
+  }
+
+  async #listen(proxy: Server): Promise<string> {
+    this.#proxies.push(proxy);
+    proxy.on('connection', (socket) => this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket))));
+    return `${loopback}:${await listenOnFreePort(proxy)}`;
+  }
+}
+
+export const ownerOf = (token: string): string => token.replace(/:[^:]*$/, '');
+
+// Below the ports that the system hands out, one of which anybody could be given before the worker has started.
+const ports = { first: 12_000, count: 20_000 };
+let nextPort = randomInt(ports.count);
+
+async function portToGive(): Promise<number> {
+  for (;;) {
+    const port = ports.first + (nextPort++ % ports.count);
+    const server = createServer().listen(port);
+    if (await once(server, 'listening').catch(() => false)) return once(server.close(), 'close').then(() => port);
+  }
+}
+
+async function isListening(port: number): Promise<boolean> {
+  const socket = connect(port, loopback);
+  const connected = await once(socket, 'connect').catch(() => false);
+  socket.destroy();
+  return connected !== false;
+}

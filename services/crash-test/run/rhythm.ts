@@ -1,0 +1,80 @@
+import type { Saying, Step } from './journal.ts';
+
+/** What a clean run teaches about a worker: which of its words are steps, and how long it pauses between them. */
+export class Rhythm {
+  /** Asked with no work to do, and found nothing. Each is a step only when it finds something. */
+  readonly polls = new Set<string>();
+  /** The polls by which work was found. */
+  readonly pollsForWork = new Set<string>();
+  /** Said over and over with no work to do: heartbeats and pings. */
+  readonly background = new Set<string>();
+  /** Said only while starting. */
+  readonly greetings = new Set<string>();
+  /** How often each step was said. */
+  readonly counts = new Map<string, number>();
+  /** How often each step had a lasting effect. */
+  readonly effects = new Map<string, number>();
+  /** The longest that a process paused in the middle of its work. */
+  readonly pauseMs: number = 0;
+  /** The longest between any two steps, which includes waiting for a poll. */
+  readonly gapMs: number = 0;
+
+  /** `restAtMs` is when the work was done. What an `earlier` run showed to be no step stays none. */
+  constructor(steps: readonly Step[] = [], restAtMs = 0, earlier?: Rhythm) {
+    for (const name of earlier?.polls ?? []) this.polls.add(name);
+    for (const name of earlier?.background ?? []) this.background.add(name);
+    this.gapMs = earlier?.gapMs ?? 0;
+    const atRest = new Set<string>();
+    for (const { name, found, item, atMs } of steps) {
+      const resting = atMs > restAtMs;
+      if (!found && (resting || item < 0)) this.polls.add(name);
+      if (found && resting) (atRest.has(name) ? this.background : atRest).add(name);
+      if (item < 0) this.greetings.add(name);
+    }
+    for (const { name, item } of steps) if (item >= 0) this.greetings.delete(name);
+
+    const lastOf = new Map<string, Step>();
+    let last: Step | undefined;
+    for (const step of steps.filter((one) => one.item >= 0 && this.isStep(one))) {
+      const { name, speaker, item, atMs } = step;
+      this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
+      if (step.durable) this.effects.set(name, (this.effects.get(name) ?? 0) + 1);
+      if (this.polls.has(name) && !step.blocks && !step.takesFrom) this.pollsForWork.add(name);
+      const before = lastOf.get(speaker);
+      if (before?.item === item && !this.takesWork(step)) this.pauseMs = Math.max(this.pauseMs, atMs - before.atMs);
+      if (last) this.gapMs = Math.max(this.gapMs, atMs - last.atMs);
+      lastOf.set(speaker, step);
+      last = step;
+    }
+  }
+
+  /** Until it is answered, nobody knows whether such a step is more than a poll. */
+  takesWork({ name, role }: Saying): boolean {
+    return role === 'take' || this.polls.has(name);
+  }
+
+  isStep(step: Step): boolean {
+    if (step.role === 'framing' || this.background.has(step.name)) return false;
+    // Of what is said while starting, only work on the setup's rows counts.
+    if (step.item < 0)
+      return step.durable && step.role === 'own' && step.wire !== 'redis' && !/^(create|alter|do)\b/.test(step.gist);
+    return step.found || !this.takesWork(step);
+  }
+}
+
+/** A step is named by what it says and its count, so that other connections cannot shift it. */
+export class StepCounter {
+  readonly #counts = new Map<string, number>();
+
+  /** The count that this would have if it turned out to be a step. Those before the first work count down from -1. */
+  next({ name, item }: Saying): number {
+    const sign = item < 0 ? -1 : 1;
+    return (this.#counts.get(`${name} ${sign}`) ?? 0) + sign;
+  }
+
+  count(step: Saying): number {
+    const count = this.next(step);
+    this.#counts.set(`${step.name} ${Math.sign(count)}`, count);
+    return count;
+  }
+}

@@ -1,0 +1,299 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunEnd, TestDatabase } from '../../../shared/input/crash-test.ts';
+import { CommandRefusal } from '../stage/commands.ts';
+import type { Stage, World } from '../stage/stage.ts';
+import { fingerprintOf, type Snapshot, shiftSequences, takeSnapshot } from '../verdict/snapshot.ts';
+import { type Carry, Crew, producerName } from './crew.ts';
+import { Feed } from './feed.ts';
+import { Jobs, queueKeyOf } from './jobs.ts';
+import { type Entry, isStep, Journal, type Step } from './journal.ts';
+import type { Point } from './point.ts';
+import type { Rhythm } from './rhythm.ts';
+import { type Blow, Saboteur } from './saboteur.ts';
+
+/** How a run's end differs from what it should be. */
+export interface Mismatch {
+  readonly summary: string;
+  readonly rows: readonly string[];
+  /** Something was done twice, which no waiting will mend. */
+  readonly twice: boolean;
+}
+
+export type Judge = (state: Snapshot, initial: Snapshot, end: RunEnd) => Promise<Mismatch | undefined>;
+
+export interface RunPlan {
+  /** None for a clean run. */
+  readonly points: readonly Point[];
+  readonly batches: readonly (readonly number[])[];
+  readonly rhythm: Rhythm;
+  readonly judge: Judge;
+  /** Gives up on a wrong end soon. Only a patient run can be reported. */
+  readonly hasty?: boolean;
+  /** Keeps a run that has ended well going, given how long it has been still and whether the rhythm has more effects. */
+  readonly lingers?: (stillMs: number, owesEffects: boolean) => boolean;
+  /** Makes every sequence count from elsewhere, to show which values come from one. */
+  readonly shiftsSequences?: boolean;
+}
+
+export interface Recording {
+  readonly points: readonly Point[];
+  readonly entries: readonly Entry[];
+  readonly steps: readonly Step[];
+  readonly blows: readonly Blow[];
+  /** Every fault of the plan landed. */
+  readonly reached: boolean;
+  /** Before any worker started. */
+  readonly initial: Snapshot;
+  readonly ending: Snapshot;
+  readonly restAtMs: number;
+  readonly longestStillMs: number;
+  readonly mismatch: Mismatch | undefined;
+  /** Work that did not get done, though the data may be right. */
+  readonly unfinished: string | undefined;
+  /** A job that ended in failure. That is an end, and only the data says whether it is a wrong one. */
+  readonly failedJob: string | undefined;
+  /** That job was given up on with attempts to spare, or was allowed only one. */
+  readonly failedOnPurpose: boolean;
+  readonly peers: ReadonlySet<string>;
+  readonly lastWords: readonly string[];
+  /** What a rival printed, if it ended before it was ready. */
+  readonly stillborn: readonly string[] | undefined;
+  readonly notes: readonly string[];
+}
+
+export const defaultTimeoutMs = 10_000;
+/** Work that is seen to be unfinished may be waiting for a lease, and those are often of 30 s. */
+const unfinishedTimeoutMs = 35_000;
+export const hastyTimeoutMs = 600;
+const settleMs = 40;
+const tickMs = { active: 4, idle: 20 };
+const maxExitsAtStart = 2;
+
+export function run(stage: Stage, plan: RunPlan): Promise<Recording> {
+  return stage.withWorld((world) => new Run(stage, world, plan).play());
+}
+
+/** Starts the workers, hands out the work, and watches until all has come to rest. */
+class Run {
+  readonly #stage: Stage;
+  readonly #world: World;
+  readonly #plan: RunPlan;
+  readonly #timeoutMs: number;
+  readonly #over = new AbortController();
+  readonly #journal: Journal;
+  readonly #crew: Crew;
+  readonly #jobs: Jobs | undefined;
+  readonly #feed: Feed;
+  readonly #saboteur: Saboteur;
+  readonly #waiters = new Map<() => boolean, () => void>();
+  #initial: Snapshot = new Map();
+  #look:
+    | { state: Snapshot; fingerprint: string; mismatch?: Mismatch | undefined; effects: number; atMs: number }
+    | undefined;
+  #busy = { is: true, atMs: 0 };
+
+  constructor(stage: Stage, world: World, plan: RunPlan) {
+    const { rhythm, points, batches } = plan;
+    const { signal } = this.#over;
+    const fail = (error: unknown): void => this.#over.abort(error);
+    const carry: Carry = (member, said, deliver) =>
+      this.#saboteur.carry(member, said, deliver).catch((error) => {
+        fail(error);
+        return false;
+      });
+    const until = (condition: () => boolean): Promise<void> =>
+      new Promise((resolve) => this.#waiters.set(condition, resolve));
+    const journal = new Journal((step) =>
+      rhythm.isStep(step) || step.item < 0 ? 2 + (rhythm.counts.get(step.name) ?? 0) : 0,
+    );
+    const crew = new Crew({ stage, world, journal, carry, signal, fail });
+    const redis = world.redis?.client;
+    const jobs = redis && new Jobs(redis, crew, journal);
+    const giveUpAfterMs = points.length > 0 ? 2_000 + 2 * rhythm.gapMs : Number.POSITIVE_INFINITY;
+    const feed = new Feed({ work: stage.test.work, batches, crew, jobs, journal, carry, giveUpAfterMs, signal, fail });
+    this.#stage = stage;
+    this.#world = world;
+    this.#plan = plan;
+    this.#timeoutMs = stage.test.timeoutMs ?? defaultTimeoutMs;
+    this.#journal = journal;
+    this.#crew = crew;
+    this.#jobs = jobs;
+    this.#feed = feed;
+    this.#saboteur = new Saboteur(points, { crew, feed, journal, rhythm, world, until });
+  }
+
+  async play(): Promise<Recording> {
+    try {
+      if (this.#plan.points.length === 0) this.#initial = await this.#snapshot();
+      await this.#crew.start();
+      await this.#untilReady();
+      if (this.#plan.shiftsSequences) await shiftSequences(this.#world);
+      return this.#recording(await this.#untilOver());
+    } finally {
+      this.#over.abort();
+      await Promise.all([this.#crew.close(), this.#jobs?.close()]);
+    }
+  }
+
+  async #tick(): Promise<void> {
+    const journal = this.#journal;
+    await sleep(journal.item >= 0 && journal.calmMs < 2 * settleMs ? tickMs.active : tickMs.idle);
+    this.#stage.signal.throwIfAborted();
+    this.#over.signal.throwIfAborted();
+    if (performance.now() - this.#busy.atMs >= tickMs.idle)
+      this.#busy = { is: this.#crew.busy, atMs: performance.now() };
+    journal.tick(this.#busy.is);
+    await this.#crew.check();
+    for (const [condition, resolve] of this.#waiters) if (condition() && this.#waiters.delete(condition)) resolve();
+  }
+
+  async #untilReady(): Promise<void> {
+    const crew = this.#crew;
+    const { work } = this.#stage.test;
+    const untaken = (): string | undefined => {
+      const job = work.find((one) => one.kind === 'job' && !crew.consumedQueues.has(queueKeyOf(one)));
+      return job?.kind === 'job' ? queueKeyOf(job) : undefined;
+    };
+    while (!crew.ready || untaken() || this.#saboteur.holding) {
+      await this.#tick();
+      const keepsEnding = crew.exits > maxExitsAtStart + this.#plan.points.length;
+      if (!keepsEnding && this.#journal.stillMs < this.#timeoutMs) continue;
+      const late =
+        crew.members.findLast(({ group, killed }) => keepsEnding && !group.running && !killed) ??
+        crew.members.findLast(({ ready }) => !ready);
+      const others = crew.consumedQueues.size > 0 ? ` Jobs are taken from ${[...crew.consumedQueues].join(', ')}.` : '';
+      const isCalled = work.some((one) => one.kind === 'request' && one.worker === late?.worker);
+      let reason = `Nobody takes jobs from ${untaken()} at REDIS_URL.${others}`;
+      if (late && keepsEnding)
+        reason = `The command of ${late.worker} ${late.group.fate} before it had any work. It must keep running.`;
+      else if (late && isCalled) reason = `${late.worker} never listened on PORT, at 127.0.0.1.`;
+      else if (late?.peers.size === 0)
+        reason = `${late.worker} never connected to DATABASE_URL or REDIS_URL. It must use those, and no server of its own.`;
+      throw new CommandRefusal(reason, crew.lastWords(late ? [late] : undefined));
+    }
+  }
+
+  /** Resolves to why the work is unfinished, if it is. */
+  async #untilOver(): Promise<string | undefined> {
+    const [journal, feed] = [this.#journal, this.#feed];
+    let changes = { sinceMs: 0, entries: 0 };
+    await feed.next();
+    for (;;) {
+      await this.#tick();
+      await feed.tend();
+      const settled = feed.state !== 'busy' && !this.#saboteur.holding && this.#pollsFoundNothing();
+      if (feed.hasMore && settled) {
+        await feed.next();
+        continue;
+      }
+      const atRest =
+        settled &&
+        this.#crew.ready &&
+        journal.uncommitted.size === 0 &&
+        journal.calmMs >= settleMs + this.#plan.rhythm.pauseMs;
+      const sinceLookMs = performance.now() - (this.#look?.atMs ?? 0);
+      const mayHaveChanged = this.#look?.effects !== journal.effects;
+      if (!(atRest || journal.stillMs > 300) || sinceLookMs < (mayHaveChanged ? settleMs : 250)) {
+        if (mayHaveChanged || !this.#look) continue;
+      } else if (await this.#lookAtData()) {
+        const entries = journal.entries.filter((entry) => !isStep(entry) && entry.kind !== 'repair').length;
+        if (entries !== changes.entries) changes = { sinceMs: performance.now(), entries };
+        if (performance.now() - changes.sinceMs > 3 * this.#timeoutMs + 5_000) return 'the data never stops changing';
+      }
+      // The look took time, in which the workers may have stirred.
+      const isRight = !this.#look?.mismatch && !feed.unanswered;
+      if (atRest && isRight && journal.calmMs > 0 && !this.#lingers()) return undefined;
+      if (journal.stillMs >= this.#patienceMs(isRight && settled)) {
+        if (!this.#crew.ready) return feed.unfinished ?? 'the worker does not come up again';
+        return isRight && settled ? undefined : feed.unfinished;
+      }
+    }
+  }
+
+  /** Work that is found by polling may lie in wait until each such poll has come back empty. */
+  #pollsFoundNothing(): boolean {
+    const { rhythm } = this.#plan;
+    const awaited = new Set(rhythm.pollsForWork);
+    const { entries, stillMs } = this.#journal;
+    for (let index = entries.length - 1; index >= 0 && awaited.size > 0; index--) {
+      const entry = entries[index] as Entry;
+      if (!isStep(entry) || (entry.durable && rhythm.isStep(entry))) break;
+      if (!entry.found) awaited.delete(entry.name);
+    }
+    return awaited.size === 0 || stillMs >= Math.min(this.#timeoutMs, 500 + 2 * rhythm.gapMs);
+  }
+
+  /** Right data may be only a stage on the way, if a queue has yet to deliver something again. */
+  #lingers(): boolean {
+    const { rhythm, lingers } = this.#plan;
+    const { stillMs, steps } = this.#journal;
+    const owed = new Map(rhythm.effects);
+    for (const { name, durable } of steps) if (durable) owed.set(name, (owed.get(name) ?? 0) - 1);
+    const owesEffects = [...owed.values()].some((count) => count > 0);
+    if (lingers) return lingers(stillMs, owesEffects);
+    if (this.#feed.state === 'stuck') return stillMs < 2_500;
+    if (this.#saboteur.done && !owesEffects) return false;
+    const recoversAlone = this.#stage.test.work.some(({ kind }) => kind === 'send') && this.#saboteur.blows.length > 0;
+    return stillMs < (recoversAlone ? this.#timeoutMs : hastyTimeoutMs + 2 * rhythm.gapMs);
+  }
+
+  #patienceMs(isRight: boolean): number {
+    const { hasty, points, rhythm } = this.#plan;
+    const briefMs = Math.min(this.#timeoutMs, hastyTimeoutMs + 2 * rhythm.gapMs);
+    const { state } = this.#feed;
+    if (this.#saboteur.holding) return unfinishedTimeoutMs + this.#timeoutMs;
+    if (isRight) return this.#timeoutMs + rhythm.pauseMs;
+    if (hasty || (state === 'done' && this.#look?.mismatch?.twice)) return briefMs;
+    if (state === 'stuck' && points.length === 0) return Math.min(this.#timeoutMs, 3_000);
+    return state === 'done' ? this.#timeoutMs : (this.#stage.test.timeoutMs ?? unfinishedTimeoutMs);
+  }
+
+  #snapshot(): Promise<Snapshot> {
+    return takeSnapshot(this.#world, this.#stage.test, this.#end(), this.#crew.consumedQueues);
+  }
+
+  #end(): RunEnd {
+    const { databases } = this.#world;
+    const { url, sql } = Object.values(databases)[0] as TestDatabase;
+    const outside = Object.fromEntries(Object.entries(this.#crew.outside).map(([name, { calls }]) => [name, calls]));
+    return { url, sql, databases, outside, answers: this.#feed.answers };
+  }
+
+  /** Resolves to whether the data has changed since the last look. */
+  async #lookAtData(): Promise<boolean> {
+    const { effects } = this.#journal;
+    const state = await this.#snapshot();
+    const fingerprint = fingerprintOf(state);
+    const changed = fingerprint !== this.#look?.fingerprint;
+    const mismatch = await this.#plan.judge(state, this.#initial, this.#end());
+    this.#look = { state, fingerprint, mismatch, effects, atMs: performance.now() };
+    if (changed) this.#journal.progress();
+    return changed;
+  }
+
+  #recording(unfinished: string | undefined): Recording {
+    const { entries, steps, progressAtMs, longestStillMs } = this.#journal;
+    const { members } = this.#crew;
+    const stillborn = members.find(({ label, worker, ready, group }) => label !== worker && !ready && !group.running);
+    const producers = members.filter(({ worker }) => worker === producerName);
+    return {
+      points: this.#plan.points,
+      entries: [...entries],
+      steps,
+      blows: this.#saboteur.blows,
+      reached: this.#saboteur.done,
+      initial: this.#initial,
+      ending: this.#look?.state ?? new Map(),
+      restAtMs: progressAtMs,
+      longestStillMs,
+      mismatch: this.#look?.mismatch,
+      unfinished,
+      failedJob: this.#jobs?.describe({ finalToo: true }),
+      failedOnPurpose: this.#jobs?.state === 'done',
+      peers: new Set(members.flatMap(({ peers }) => [...peers])),
+      lastWords: this.#crew.lastWords(unfinished?.startsWith(producerName) ? producers : undefined),
+      stillborn: stillborn?.group.lastWords(),
+      notes: [...(this.#jobs?.notes ?? [])],
+    };
+  }
+}

@@ -1,0 +1,143 @@
+import type { World } from '../stage/stage.ts';
+import { redisPeer } from '../wires/redis.ts';
+import { type Outcome, type Said, shorten } from '../wires/tap.ts';
+import type { Crew, Member } from './crew.ts';
+import type { Feed } from './feed.ts';
+import { type Journal, nameOf, type Saying, type Step } from './journal.ts';
+import type { Point } from './point.ts';
+import { type Rhythm, StepCounter } from './rhythm.ts';
+
+/** A fault that has landed. */
+export interface Blow {
+  readonly point: Point;
+  readonly at: Saying;
+  /** Its place in the journal. */
+  readonly entry: number;
+}
+
+export interface Scene {
+  readonly crew: Crew;
+  readonly feed: Feed;
+  readonly journal: Journal;
+  readonly rhythm: Rhythm;
+  readonly world: World;
+  /** Resolves at the first tick of the run at which the condition holds. */
+  until(condition: () => boolean): Promise<void>;
+}
+
+const calmMs = 40;
+/** A rival that spins on a lock is never calm. */
+const longestHoldMs = 1_500;
+
+/** Sees every step of a run, and lands its faults, one after another. */
+export class Saboteur {
+  readonly blows: Blow[] = [];
+  /** A worker is being held at a step. */
+  holding = false;
+  readonly #points: readonly Point[];
+  readonly #scene: Scene;
+  #counter = new StepCounter();
+  /** While this is set, nobody's step goes on. */
+  #gate: Promise<void> | undefined;
+
+  constructor(points: readonly Point[], scene: Scene) {
+    this.#points = points.filter(({ step }) => step);
+    this.#scene = scene;
+  }
+
+  get done(): boolean {
+    return this.blows.length === this.#points.length;
+  }
+
+  async carry(member: Member, said: Said, deliver: () => Promise<Outcome | undefined>): Promise<boolean> {
+    const { journal, rhythm } = this.#scene;
+    const { worker, label: speaker } = member;
+    await this.#gate;
+    if (member.killed) return false;
+    const saying: Saying = { ...said, name: nameOf(worker, said), worker, speaker, item: journal.item };
+    const early = this.#due(saying, this.#counter.next(saying));
+    if (early && early.way !== 'after' && !(await this.#strike(early, member, saying))) return false;
+
+    const outcome = await (said.blocks ? deliver() : journal.awaits(deliver()));
+    if (!outcome) return false;
+    // A blocked request may be answered many items later.
+    const step: Step = {
+      ...saying,
+      ...outcome,
+      item: said.blocks ? journal.item : saying.item,
+      atMs: performance.now(),
+    };
+    journal.record(step);
+    const late = rhythm.isStep(step) ? this.#due(step, this.#counter.count(step)) : undefined;
+    return late?.way === 'after' ? this.#strike(late, member, step) : !member.killed;
+  }
+
+  #due({ name }: Saying, count: number): Point | undefined {
+    const point = this.#points[this.blows.length];
+    return !this.holding && point?.step?.name === name && point.step.count === count ? point : undefined;
+  }
+
+  /** Resolves to whether the connection goes on. */
+  async #strike(point: Point, member: Member, at: Saying): Promise<boolean> {
+    const { journal } = this.#scene;
+    const landed = (where: string, text: string): void => {
+      this.blows.push({ point, at, entry: journal.entries.length });
+      this.#counter = new StepCounter();
+      journal.note('fault', where, text);
+      journal.progress();
+    };
+    const what = at.wire === 'caller' ? `its answer, ${at.text}` : shorten(at.text, 200);
+    this.holding = true;
+    try {
+      if (point.fault === 'kill') {
+        // Whatever the worker does not wait for, such as its acknowledgement, gets ahead of the step.
+        await this.#untilCalm(calmMs);
+        landed(
+          member.label,
+          `SIGKILL, before ${point.way === 'after' ? 'it hears the answer' : `this arrives: ${what}`}`,
+        );
+        await this.#scene.crew.kill(member);
+      } else if (point.fault === 'cut') {
+        landed(member.label, `the connection ends before this arrives: ${what}`);
+      } else if (point.fault === 'lost-answer') {
+        landed(member.label, 'the connection ends, and the answer is lost');
+      } else if (point.fault === 'wipe-broker') {
+        landed(redisPeer, 'Redis loses all that it holds');
+        this.#gate = this.#scene.world.redis?.client.flushall().then(() => {});
+        await this.#gate;
+      } else {
+        landed(member.label, `${member.label} stalls before this: ${what}`);
+        await this.#letRivalRun(point, member);
+        journal.note('repair', member.label, `${member.label} goes on`);
+      }
+    } finally {
+      this.holding = false;
+    }
+    return point.fault === 'rival' || point.fault === 'wipe-broker';
+  }
+
+  async #letRivalRun({ way }: Point, holder: Member): Promise<void> {
+    const { crew, feed, journal, rhythm, until } = this.#scene;
+    const rival = await crew.launch(holder.worker, `second ${holder.worker}`);
+    await until(() => rival.ready || !rival.group.running);
+    journal.note('repair', rival.label, `a second ${holder.worker} ${rival.ready ? 'has started' : rival.group.fate}`);
+    await (way === 'same' ? feed.share(holder, rival) : feed.next(rival));
+    await this.#untilCalm(calmMs + (rhythm.pollsForWork.size > 0 ? rhythm.gapMs * 2 : rhythm.pauseMs));
+    journal.progress();
+  }
+
+  /** Until everybody has fallen silent, or waits for a lock. */
+  async #untilCalm(forMs: number): Promise<void> {
+    const { journal, world, until } = this.#scene;
+    const isOverdue = (): boolean => journal.stillMs >= forMs + longestHoldMs;
+    journal.calmMs = 0;
+    journal.progress();
+    do await until(() => isOverdue() || journal.calmMs >= (journal.inFlight > 0 ? forMs / 4 : forMs));
+    while (!isOverdue() && (journal.inFlight > 0 ? !(await waitsForLock(world)) : journal.calmMs < forMs));
+  }
+}
+
+async function waitsForLock({ databases }: World): Promise<boolean> {
+  const waiting = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`;
+  return (await Promise.all(Object.values(databases).map(({ sql }) => sql(waiting)))).flat().length > 0;
+}

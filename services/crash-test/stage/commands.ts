@@ -1,0 +1,184 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { readdirSync, readFileSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import { apartFromTerminal, hasEnded } from '../../supervisor/processes/child.ts';
+import type { Reap } from '../../supervisor/processes/reaper.ts';
+
+/** How one of the test's commands is started. */
+export interface Launch {
+  /** A worker's name, or `send`, `setup` or `afterKill`. */
+  readonly name: string;
+  readonly file: string;
+  readonly args: readonly string[];
+  readonly cwd: string;
+  readonly env: Readonly<Record<string, string>>;
+}
+
+export type Wrap = (launch: Launch) => Launch;
+
+/** A refusal that quotes a command. */
+export class CommandRefusal extends Refusal {
+  /** The last lines that it printed. */
+  readonly output: readonly string[];
+  readonly reason: string;
+
+  constructor(reason: string, output: readonly string[]) {
+    super([reason, ...output.map((line) => `  | ${line}`)].join('\n'));
+    this.reason = reason;
+    this.output = output;
+  }
+}
+
+const keptCharacters = 6_000;
+const keptLines = 25;
+const markVariable = 'QUEUEBANK_CRASH_TEST';
+
+/** Starts the commands of one test, and sees to it that none of their processes outlives it. */
+export class Commands {
+  readonly #folder: string;
+  readonly #reap: Reap;
+  readonly #wrap: Wrap;
+  readonly #mark = randomUUID();
+
+  constructor(folder: string, reap: Reap, wrap: Wrap = (launch) => launch) {
+    this.#folder = folder;
+    this.#reap = reap;
+    this.#wrap = wrap;
+  }
+
+  start(name: string, command: string, variables: Record<string, string>): ProcessGroup {
+    const { file, args, cwd, env } = this.#wrap({
+      name,
+      file: '/bin/sh',
+      args: ['-c', command],
+      cwd: this.#folder,
+      env: variables,
+    });
+    // Input stays open, because some programs take its end as the sign to stop.
+    const child = spawn(file, args, { ...apartFromTerminal, cwd, env: { ...env, [markVariable]: this.#mark } });
+    this.#reap(child, 'SIGKILL', 'group');
+    return new ProcessGroup(child);
+  }
+
+  /** Runs a command that must succeed. */
+  async run(name: string, command: string, variables: Record<string, string>, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    const group = this.start(name, command, variables);
+    const stop = (): void => void group.kill();
+    signal.addEventListener('abort', stop);
+    await group.ended;
+    signal.removeEventListener('abort', stop);
+    if (group.succeeded) return;
+    throw new CommandRefusal(
+      `The ${name} command ${signal.aborted ? 'did not end in time' : group.fate}.`,
+      group.lastWords(),
+    );
+  }
+
+  /** A daemon leaves both its group and its parent, but keeps the variables that it was given. */
+  endStrays(): void {
+    const isMarked = (pid: string): boolean => readProc(`${pid}/environ`).includes(`${markVariable}=${this.#mark}`);
+    for (const pid of listProc('').filter((name) => /^\d+$/.test(name) && isMarked(name))) sendKill(Number(pid));
+  }
+}
+
+/** A command's process, and all that it has started. */
+export class ProcessGroup {
+  /** Resolves once it has gone and its output has been read. */
+  readonly ended: Promise<void>;
+  readonly #child: ChildProcess;
+  #output = '';
+  #failedToStart = false;
+
+  constructor(child: ChildProcess) {
+    this.#child = child;
+    for (const stream of [child.stdout, child.stderr]) {
+      stream?.on('data', (chunk: Buffer) => {
+        this.#output = (this.#output + chunk.subarray(-keptCharacters).toString()).slice(-keptCharacters);
+        if (chunk.length < 32_768) return;
+        // A flood is read slowly, so that it cannot starve the proxies.
+        stream.pause();
+        setTimeout(() => stream.resume(), 2);
+      });
+    }
+    this.ended = new Promise((resolve) => {
+      child.once('error', (error) => {
+        this.#output += error.message;
+        this.#failedToStart = true;
+        resolve();
+      });
+      child.once('close', resolve);
+      child.once('exit', () => {
+        if (child.pid) sendKill(-child.pid);
+        // A daemon may hold the pipes open.
+        setTimeout(() => {
+          for (const stream of child.stdio) stream?.destroy();
+        }, 200).unref();
+      });
+    });
+  }
+
+  get running(): boolean {
+    return !this.#failedToStart && !hasEnded(this.#child);
+  }
+
+  get succeeded(): boolean {
+    return this.#child.exitCode === 0;
+  }
+
+  get fate(): string {
+    const { exitCode, signalCode } = this.#child;
+    if (this.#failedToStart) return 'could not be started';
+    return signalCode ? `was ended by ${signalCode}` : `exited with status ${exitCode}`;
+  }
+
+  /** Whether it computes, or would if it had a core: on a loaded machine, silence does not mean that it is done. */
+  get busy(): boolean {
+    return this.#threads().some((thread) => /\) [RD] /.test(readProc(`${thread}/stat`)));
+  }
+
+  async kill(): Promise<void> {
+    if (this.running && this.#child.pid) {
+      const pids = new Set(this.#threads().map((thread) => Number.parseInt(thread, 10)));
+      for (const pid of [-this.#child.pid, ...pids]) sendKill(pid);
+    }
+    await this.ended;
+  }
+
+  lastWords(): string[] {
+    const lines = stripVTControlCharacters(this.#output).split(/\r?\n/);
+    return lines
+      .filter((line, index) => line.trim() !== '' && line !== lines[index - 1])
+      .slice(-keptLines)
+      .map((line) => line.slice(0, 300).replaceAll('\t', '  '));
+  }
+
+  /** As paths under /proc. Where there is none, only the group is known. */
+  #threads(pid = this.running ? String(this.#child.pid) : ''): string[] {
+    if (pid === '') return [];
+    return listProc(`${pid}/task`).flatMap((id) => {
+      const thread = `${pid}/task/${id}`;
+      return [
+        thread,
+        ...readProc(`${thread}/children`)
+          .split(' ')
+          .flatMap((child) => this.#threads(child)),
+      ];
+    });
+  }
+}
+
+/** A process may end at any moment, and then there is nothing left to learn of it or to do to it. */
+function unlessGone<Value>(act: () => Value, otherwise: Value): Value {
+  try {
+    return act();
+  } catch {
+    return otherwise;
+  }
+}
+
+const readProc = (path: string): string => unlessGone(() => readFileSync(`/proc/${path}`, 'utf8'), '');
+const listProc = (path: string): string[] => unlessGone(() => readdirSync(`/proc/${path}`), []);
+const sendKill = (pid: number): boolean => unlessGone(() => process.kill(pid, 'SIGKILL'), false);

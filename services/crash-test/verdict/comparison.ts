@@ -1,0 +1,170 @@
+import { plural } from '../../../shared/client/figures.ts';
+import type { Mismatch } from '../run/run.ts';
+import { shorten } from '../wires/tap.ts';
+import type { Row, Snapshot, Table } from './snapshot.ts';
+
+/** Columns in which a worker keeps count of its own tries and leases. A fault rightly changes them. */
+const retryColumns =
+  /^(attempts?|attempts_made|attempt_count|retries|retry_count|tries|last_error|locked_by|updated_?at|(locked|claimed|leased?|next_attempt|next_retry|lease_expires)_(at|until))$/i;
+
+const leftOutMark = '*';
+const shownRows = 6;
+
+/** Compares the ends of runs, leaving out what differs between runs that have no faults. */
+export class Comparison {
+  readonly #reference: Snapshot;
+  readonly #initial: Snapshot;
+  readonly #leftOutTables = new Set<string>();
+  /** By table. Only whether they are null is compared. */
+  readonly #leftOutColumns = new Map<string, Set<string>>();
+
+  constructor(reference: Snapshot, initial: Snapshot) {
+    this.#reference = reference;
+    this.#initial = initial;
+  }
+
+  /** Takes the end of another clean run: whatever differs comes from a sequence, a clock or chance. */
+  learn(other: Snapshot): void {
+    for (const name of new Set([...this.#reference.keys(), ...other.keys()])) {
+      const [ours, theirs] = [rowsOf(this.#reference, name), rowsOf(other, name)];
+      if (ours.length !== theirs.length) this.#leftOutTables.add(name);
+      const valuesOf = (rows: readonly Row[], column: string): string =>
+        rows
+          .map((row) => JSON.stringify(row[column]))
+          .sort()
+          .join();
+      for (const column of columnsOf([...ours, ...theirs])) {
+        if (valuesOf(ours, column) !== valuesOf(theirs, column)) this.#leaveOut(name, column);
+      }
+    }
+  }
+
+  /** For a worker that cannot do with sequences that count from elsewhere. */
+  leaveOutSerials(): void {
+    for (const [name, { rows, serials = [] }] of this.#reference) {
+      if (rows.length !== rowsOf(this.#initial, name).length)
+        for (const column of serials) this.#leaveOut(name, column);
+    }
+  }
+
+  /** The tables in which the work shows. */
+  get changed(): string[] {
+    return [...this.#reference.keys()].filter((name) => this.#differenceIn(name, this.#initial, this.#reference));
+  }
+
+  get leftOut(): string[] {
+    const names = [...this.#reference].flatMap(([name, { kind, rows }]) => {
+      if (kind === 'bookkeeping') return [name.replace(/\.\w+$/, '.*')];
+      if (this.#leftOutTables.has(name)) return [name];
+      const columns = columnsOf(rows).filter(
+        (column) => this.#leftOutColumns.get(name)?.has(column) || isRetryColumn(kind, column),
+      );
+      return columns.map((column) => `${name}.${column}`);
+    });
+    return [...new Set(names)];
+  }
+
+  mismatch(actual: Snapshot, expected = this.#reference): Mismatch | undefined {
+    // A key that no clean run leaves behind is some queue's or lock's litter.
+    const names = [...new Set([...expected.keys(), ...actual.keys()])].filter(
+      (name) => expected.has(name) || actual.get(name)?.kind !== 'key',
+    );
+    const differences = names.flatMap((name) => this.#differenceIn(name, actual, expected) ?? []);
+    const [first] = differences.toSorted((a, b) => a.rank - b.rank);
+    return (
+      first && {
+        summary: first.summary,
+        rows: differences.flatMap(({ rows }) => rows),
+        twice: differences.some(({ twice }) => twice),
+      }
+    );
+  }
+
+  #leaveOut(name: string, column: string): void {
+    this.#leftOutColumns.set(name, (this.#leftOutColumns.get(name) ?? new Set()).add(column));
+  }
+
+  #masked(snapshot: Snapshot, name: string): Row[] {
+    const { kind = 'table', rows = [] } = snapshot.get(name) ?? {};
+    const leftOut = this.#leftOutColumns.get(name);
+    return rows.map((row) => {
+      const cells = Object.entries(row).filter(([column]) => !isRetryColumn(kind, column));
+      return Object.fromEntries(
+        cells.map(([column, value]) => [column, value !== null && leftOut?.has(column) ? leftOutMark : value]),
+      );
+    });
+  }
+
+  /** The lower its rank, the more a difference tells. */
+  #differenceIn(name: string, actual: Snapshot, expected: Snapshot): (Mismatch & { rank: number }) | undefined {
+    if (this.#leftOutTables.has(name)) return undefined;
+    const [has, wants] = [this.#masked(actual, name), this.#masked(expected, name)];
+    const [extra, missing] = [without(has, wants), without(wants, has)];
+    if (extra.length + missing.length === 0) return undefined;
+    const rows = [...listRows(name, 'has', extra), ...listRows(name, 'lacks', missing)];
+    const { kind } = (actual.get(name) ?? expected.get(name)) as Table;
+
+    if (kind === 'refusals') {
+      const { request, status } = extra[0] ?? missing[0] ?? {};
+      const summary = `request ${request} ${extra[0] ? `is refused with ${status}, and should not be` : `should be refused with ${status}`}`;
+      return { summary, rows, twice: false, rank: 4 };
+    }
+    if (has.length !== wants.length) {
+      const wanted = new Set(wants.map(keyOf));
+      const noun = { calls: 'call', jobs: 'job' }[kind as string] ?? 'row';
+      const summary = `\`${name}\` has ${plural(has.length, noun)}, and should have ${wants.length}`;
+      return {
+        summary,
+        rows,
+        twice: missing.length === 0 && extra.some((row) => wanted.has(keyOf(row))),
+        rank: kind === 'calls' ? 0 : 2,
+      };
+    }
+    const [should] = missing as [Row];
+    const is = nearest(should, extra) as Row;
+    const columns = differingColumns(is, should);
+    const column =
+      columns.find((one) => Number.isFinite(Number(is[one] ?? 'x') - Number(should[one] ?? 'x'))) ?? columns[0] ?? '';
+    const was = nearest(should, without(this.#masked(this.#initial, name), wants))?.[column] ?? 0;
+    const [beyond, change] = [Number(is[column] ?? 'x') - Number(should[column]), Number(should[column]) - Number(was)];
+    const summary = `\`${name}.${column}\` is ${show(is[column])}, and should be ${show(should[column])}`;
+    return { summary, rows, twice: beyond * change > 0, rank: Number.isNaN(beyond) ? 3 : 1 };
+  }
+}
+
+const rowsOf = (snapshot: Snapshot, name: string): readonly Row[] => snapshot.get(name)?.rows ?? [];
+const isRetryColumn = (kind: Table['kind'], column: string): boolean => kind === 'table' && retryColumns.test(column);
+const keyOf = (row: Row): string => JSON.stringify(Object.entries(row).sort());
+const show = (value: string | null | undefined): string =>
+  value === undefined ? 'absent' : shorten(value ?? 'NULL', 60);
+
+function columnsOf(rows: readonly Row[]): string[] {
+  return [...new Set(rows.flatMap(Object.keys))];
+}
+
+function differingColumns(one: Row, other: Row): string[] {
+  return columnsOf([one, other]).filter((column) => one[column] !== other[column]);
+}
+
+function nearest(row: Row, candidates: readonly Row[]): Row | undefined {
+  return candidates.toSorted((a, b) => differingColumns(row, a).length - differingColumns(row, b).length)[0];
+}
+
+/** Each of `others` cancels one equal row. */
+export function without(rows: readonly Row[], others: readonly Row[]): Row[] {
+  const left = new Map<string, number>();
+  for (const key of others.map(keyOf)) left.set(key, (left.get(key) ?? 0) + 1);
+  return rows.filter((row) => {
+    const key = keyOf(row);
+    const count = left.get(key) ?? 0;
+    left.set(key, count - 1);
+    return count <= 0;
+  });
+}
+
+export function listRows(name: string, verb: 'has' | 'lacks', rows: readonly Row[]): string[] {
+  const cellsOf = (row: Row): string[] => Object.entries(row).map(([column, value]) => `${column}=${show(value)}`);
+  const lines = rows.slice(0, shownRows).map((row) => shorten(cellsOf(row).join(' '), 200));
+  if (rows.length > shownRows) lines.push(`${rows.length - shownRows} more`);
+  return lines.map((line) => `${name} ${verb.padEnd(5)}  ${line}`);
+}
