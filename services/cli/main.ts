@@ -11,6 +11,7 @@ import { registerCrashTest } from './commands/crash-test.ts';
 import { registerExplore } from './commands/explore.ts';
 import { registerFault } from './commands/fault.ts';
 import { registerLab } from './commands/lab.ts';
+import { registerRebuild } from './commands/rebuild.ts';
 import { registerReset } from './commands/reset.ts';
 import { registerRun } from './commands/run.ts';
 import { registerSim } from './commands/sim.ts';
@@ -42,6 +43,7 @@ const commands: ((program: Command) => void)[] = [
   registerCrashTest,
   registerSim,
   registerExplore,
+  registerRebuild,
   registerReset,
   registerContainer,
   registerLab,

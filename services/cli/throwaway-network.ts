@@ -17,8 +17,8 @@ export async function onThrowawayNetwork<Result>(
   options: NetworkOptions,
   work: (network: TestNetwork) => Promise<Result>,
 ): Promise<Result> {
-  // A node would only fail to start. This says what is wrong with the module.
-  if (handlers !== undefined) await (await import('./simulation/program.ts')).loadProgram(handlers);
+  // The nodes would refuse it too, but only once the servers have started.
+  if (handlers !== undefined) await (await import('../node/handlers-module.ts')).loadHandlers(handlers);
   const { startNetwork } = await import('../testing/start-network.ts');
   const starting = startNetwork({ ...options, backend: servers ? 'servers' : 'embedded', handlersModule: handlers });
   const dispose = (): Promise<void> =>

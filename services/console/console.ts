@@ -21,6 +21,7 @@ import { addFaultRoutes } from './routes/faults.ts';
 import { addForwardedRoutes } from './routes/forwarded.ts';
 import { addLedgerRoutes } from './routes/ledgers.ts';
 import { addOpenApiRoute } from './routes/openapi.ts';
+import { addRebuildRoute } from './routes/rebuild.ts';
 import { addStateRoutes } from './routes/state.ts';
 import { StateReader } from './state/state-reader.ts';
 
@@ -74,6 +75,7 @@ export async function startConsole(options: ConsoleOptions): Promise<RunningCons
   addStateRoutes(server, context);
   addAuditRoutes(server, context);
   addFaultRoutes(server, context, live);
+  addRebuildRoute(server, context);
   addOpenApiRoute(server);
   addLiveRoutes(server, context, live);
   addPageFiles(server);

@@ -1,6 +1,5 @@
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { pathToFileURL } from 'node:url';
 import { createServer } from '../../shared/http/server.ts';
 import { type AccountOpening, findAtm, type NetworkDefinition } from '../../shared/model/network.ts';
 import { newNode } from '../../shared/model/node.ts';
@@ -12,6 +11,7 @@ import { prepareDatabase } from '../../shared/runtime/postgres/prepare.ts';
 import { inChunks } from '../../shared/runtime/postgres/save.ts';
 import { recordNetworkFile } from '../../shared/runtime/postgres/stored-network.ts';
 import { Unavailable } from '../../shared/runtime/unavailable.ts';
+import { loadHandlers } from './handlers-module.ts';
 import { addAccountRoutes } from './routes/accounts.ts';
 import { addRegisterRoutes } from './routes/register.ts';
 import { addReportRoute } from './routes/report.ts';
@@ -32,8 +32,7 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
   const definition = await readDefinition(settings.definitionFile);
   // The accounts are left behind: a million of them belong in the database, not in memory.
   const { accounts: _accounts, ...network } = definition;
-  const exported = settings.handlersModule && (await import(pathToFileURL(settings.handlersModule).href)).default;
-  const replacements = typeof exported === 'function' ? exported() : exported;
+  const replacements = settings.handlersModule === undefined ? {} : (await loadHandlers(settings.handlersModule))();
   const protocol = createProtocol(replacements);
   const node = new RunningNode(newNode(network, settings.id), protocol, options);
 

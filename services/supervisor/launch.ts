@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { rename } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { defaultNetwork, type NetworkDefinition, type NodeId, nodesOf } from '../../shared/model/network.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
@@ -16,6 +15,7 @@ import { NodeKeeper } from './nodes/node-keeper.ts';
 import { NodeProcesses } from './nodes/node-processes.ts';
 import { loopback } from './processes/free-port.ts';
 import { makeHome, openLog } from './storage/data-directory.ts';
+import { renameDurably } from './storage/durability.ts';
 import { claimDirectory, lockDirectory } from './storage/lock.ts';
 
 export interface LaunchOptions {
@@ -23,6 +23,8 @@ export interface LaunchOptions {
   readonly definition?: NetworkDefinition | undefined;
   readonly dataDirectory: string;
   readonly backend: BackendChoice;
+  /** The data is erased at the end, so it need not survive a power cut. */
+  readonly throwAway?: boolean;
   /** The path of a module whose default export replaces some of the protocol's handlers. */
   readonly handlersModule?: string | undefined;
   /** The nodes then require it of their callers. */
@@ -67,8 +69,9 @@ async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<Runnin
   const { backend: choice } = options;
   const dataDirectory = resolve(options.dataDirectory);
   const external = choice.kind === 'urls' ? await reachExternal(choice, options.onWaiting) : undefined;
-  const home = await makeHome(dataDirectory, external?.broker.namespace ?? choice.kind);
-  // Real servers do their own locking, so several supervisors may share them.
+  if (external) defer(() => external.close());
+  const home = await makeHome(dataDirectory, external?.home ?? choice.kind);
+  // Those servers hold the claim to the books, so networks with different names may share a directory.
   defer(external ? (await claimDirectory(dataDirectory)).unlock : await lockDirectory(dataDirectory));
 
   const definitionFile = join(home, 'network.bin');
@@ -83,17 +86,19 @@ async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<Runnin
   // The nodes load their code while the databases open.
   processes.prepare(nodes.length);
 
-  const backend =
+  const backend: Backend =
     external ??
-    (await (choice.kind === 'servers' ? openServers(home, choice.postgresSettings) : openEmbedded(home, nodes)));
-  defer(() => backend.close());
+    (await (choice.kind === 'servers'
+      ? openServers(home, choice.postgresSettings)
+      : openEmbedded(home, nodes, !options.throwAway)));
+  defer(() => (external ? external.removeQueues(nodes) : backend.close()));
   const embedded = choice.kind === 'embedded';
   const databaseUrls = new Map(nodes.map((node) => [node, backend.databaseUrl(node)]));
 
   // Every node is asked before any is started, so a file that contradicts one is not applied to the others.
   await Promise.all([...databaseUrls].map(([node, url]) => checkStoredNetwork({ url, embedded }, definition, node)));
   await writeDefinition(`${definitionFile}.${process.pid}`, definition);
-  await rename(`${definitionFile}.${process.pid}`, definitionFile);
+  await renameDurably(`${definitionFile}.${process.pid}`, definitionFile);
 
   const everyKeeper: NodeKeeper[] = [];
   defer(() => Promise.all([processes.close(), ...everyKeeper.map((keeper) => keeper.close())]));
@@ -108,7 +113,7 @@ async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<Runnin
       port: 0,
       token: options.token,
       logLevel: options.logLevel ?? 'info',
-      handlersModule: options.handlersModule && resolve(options.handlersModule),
+      handlersModule: options.handlersModule === undefined ? undefined : resolve(options.handlersModule),
       ...changes,
     };
     const keeper = new NodeKeeper((await options.adjustNode?.(settings)) ?? settings, processes);

@@ -1,5 +1,6 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { handlerThrew } from '../../shared/runtime/interpreter.ts';
 
 type LogLine = Record<string, unknown>;
 
@@ -16,6 +17,12 @@ export async function firstLoggedError(dataDirectory: string): Promise<string | 
   const files = (await readdir(dataDirectory)).map((folder) => join(dataDirectory, folder, 'nodes.log'));
   const logs = await Promise.all(files.map((file) => readNodeLog(file).catch(() => [])));
   return logs.flat().map(errorIn).find(Boolean);
+}
+
+/** One sentence for each node with a handler that has thrown, quoting its latest error. */
+export function describeThrows(lines: readonly LogLine[]): string[] {
+  const latest = new Map(lines.filter(({ msg }) => msg === handlerThrew).map(({ name, err }) => [name, err as Error]));
+  return [...latest].map(([node, { message }]) => `A handler of ${node} threw: ${JSON.stringify(message)}.`);
 }
 
 function errorIn({ level, msg, err }: LogLine): string | undefined {

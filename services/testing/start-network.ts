@@ -4,7 +4,6 @@ import type { Client } from '../../shared/client/client.ts';
 import { parseNetwork, readNetworkFile } from '../../shared/input/network-file.ts';
 import { defaultNetwork, type NetworkDefinition, nodesOf } from '../../shared/model/network.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
-import { wipeBroker } from '../../shared/runtime/broker/wipe.ts';
 import { Database } from '../../shared/runtime/postgres/database.ts';
 import { startConsole } from '../console/console.ts';
 import { type BackendChoice, databaseName, withDatabase } from '../supervisor/backends/backend.ts';
@@ -46,6 +45,7 @@ export async function startNetwork(options: NetworkOptions = {}): Promise<TestNe
       definition,
       dataDirectory,
       backend,
+      throwAway: !options.dataDirectory,
       handlersModule: options.handlersModule,
       adjustNode(settings) {
         const adjusted = options.adjustNode?.(settings) ?? settings;
@@ -57,7 +57,6 @@ export async function startNetwork(options: NetworkOptions = {}): Promise<TestNe
       if (logged) error.message += `: ${logged}`;
       throw error;
     });
-    if (typeof options.backend === 'object') defer(() => wipeBroker(control.broker, nodesOf(definition)));
     defer(() => control.close());
 
     const front = await startConsole({ control, host: loopback, port: 0 });

@@ -16,7 +16,7 @@ import { type Backup, copyTables, replaceTables } from './backup.ts';
 import { deliverRange } from './deliver.ts';
 import type { Link, LinkProxies } from './link-proxies.ts';
 import type { BlackHole } from './link-proxy.ts';
-import { readNodeLog } from './node-log.ts';
+import { describeThrows, readNodeLog } from './node-log.ts';
 import { type SecondWorker, secondWorkerOf } from './second-worker.ts';
 import type { TestServer, TestServers } from './servers.ts';
 import { poll, TimeoutError, type Truthy, type WaitOptions } from './waiting.ts';
@@ -159,7 +159,7 @@ export class TestNetwork {
   ): Promise<Truthy<Value>> {
     const value = await poll(condition, timeoutMs);
     if (value !== undefined) return value;
-    const reasons = whyUnsettled(await this.state());
+    const reasons = [...whyUnsettled(await this.state()), ...describeThrows(await this.logs())];
     throw new TimeoutError(awaited, timeoutMs, reasons.length > 0 ? reasons : ['Nothing is in flight.']);
   }
 

@@ -83,6 +83,15 @@ export const consoleRoutes = {
       response: { 200: z.object({ ok: z.literal(true) }), ...problems },
     },
   },
+  rebuildBank: {
+    method: 'POST',
+    url: '/v1/banks/:id/rebuild',
+    schema: {
+      summary: "Bring a bank that has lost commits forward, from the clearing bank's outbox",
+      params: z.object({ id: z.string() }),
+      response: { 200: z.object({ ok: z.literal(true), bank: z.string(), replayed: z.number() }), ...problems },
+    },
+  },
   getHealth: {
     method: 'GET',
     url: '/health',

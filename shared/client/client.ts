@@ -139,6 +139,12 @@ export class Client {
     return this.#json({ method: 'POST', path: '/v1/faults/lift' });
   }
 
+  /** Brings a bank that has lost commits forward. `replayed` counts the messages that it has processed again. */
+  rebuild(bank: string): Promise<{ ok: true; bank: string; replayed: number }> {
+    const path = `/v1/banks/${encodeURIComponent(bank)}/rebuild`;
+    return this.#json({ method: 'POST', path, waitMs: 24 * 3_600_000, once: true });
+  }
+
   #json<View>(request: Request): Promise<View> {
     return send(this.#options, request, (response) => response.json() as Promise<View>);
   }

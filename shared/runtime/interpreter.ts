@@ -11,8 +11,12 @@ import { Chores } from './chores.ts';
 import { Lanes } from './lanes.ts';
 import type { Logger } from './logger.ts';
 import type { PostgresStore } from './postgres/postgres-store.ts';
+import { Unavailable } from './unavailable.ts';
 
 const recoverAfterMs = 100;
+
+/** In the log, for a failure that no outage explains. */
+export const handlerThrew = 'a handler threw';
 
 export interface Surroundings {
   readonly store: PostgresStore;
@@ -74,7 +78,7 @@ export class Interpreter {
         let step = handler.next();
         while (!step.done) step = handler.next(await this.#perform(step.value, reply));
       } catch (error) {
-        this.#failed(task, error as Error);
+        this.#failed(task, error instanceof Error ? error : new Error(String(error)));
         throw error;
       }
     });
@@ -126,7 +130,8 @@ export class Interpreter {
   /** The handler's last transaction may have committed, so the node picks up from its database. */
   #failed(task: Task, error: Error): void {
     // An outage fails every handler in the same way, many times a second.
-    if (error.message !== this.#lastFailure) this.#world.log.warn({ err: error, task: task.type }, 'a handler failed');
+    const what = error instanceof Unavailable ? 'a handler failed' : handlerThrew;
+    if (error.message !== this.#lastFailure) this.#world.log.warn({ err: error, task: task.type }, what);
     this.#lastFailure = error.message;
     this.chores.scheduleOnce({ type: 'recover' }, recoverAfterMs);
   }

@@ -1,6 +1,12 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { dataOption, defaultPort, seconds, wholeNumber } from '../options.ts';
 import type { UpOptions } from '../up/run-up.ts';
+
+/** It becomes part of each database's name, which PostgreSQL cuts at 63 bytes. */
+function networkName(typed: string): string {
+  if (/^[\w-]{1,32}$/.test(typed)) return typed.toLowerCase();
+  throw new InvalidArgumentError('It must be 1 to 32 letters, digits, hyphens or underscores.');
+}
 
 export function registerUp(program: Command): void {
   program
@@ -24,6 +30,7 @@ export function registerUp(program: Command): void {
     )
     .addOption(new Option('--postgres <url>', 'use your own PostgreSQL; needs --redis').env('QUEUEBANK_POSTGRES_URL'))
     .addOption(new Option('--redis <url>', 'use your own Redis; needs --postgres').env('QUEUEBANK_REDIS_URL'))
+    .option('--name <name>', 'give the network databases and queues of its own on those servers', networkName)
     .option('--wait <seconds>', 'how long your own PostgreSQL may take to answer', seconds, 20)
     .option('--host <host>', 'where the console listens; anything but loopback needs --token', '127.0.0.1')
     .addOption(new Option('--token <token>', 'require this of every caller').env('QUEUEBANK_TOKEN'))

@@ -1,6 +1,6 @@
 import { readNetworkFile } from '../../../shared/input/network-file.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import type { BackendChoice } from '../../supervisor/backends/backend.ts';
+import { type BackendChoice, defaultDatabasePrefix } from '../../supervisor/backends/backend.ts';
 import { launchNetwork } from '../../supervisor/launch.ts';
 import { print, printNote } from '../output/print.ts';
 import { describeNetwork } from './banner.ts';
@@ -19,6 +19,7 @@ export interface UpOptions {
   readonly servers?: boolean;
   readonly postgres?: string;
   readonly redis?: string;
+  readonly name?: string;
   readonly wait: number;
   readonly logLevel: string;
 }
@@ -39,6 +40,7 @@ export async function runUp(options: UpOptions): Promise<void> {
     launchNetwork({
       definition,
       dataDirectory: lab && !options.dataGiven ? lab.dataDirectory : options.data,
+      throwAway: lab && !options.dataGiven,
       handlersModule: lab?.handlersModule,
       backend,
       token,
@@ -61,9 +63,13 @@ export async function runUp(options: UpOptions): Promise<void> {
   await stopped;
 }
 
-function chooseBackend({ servers, postgres, redis, wait }: UpOptions): BackendChoice {
-  if (postgres === undefined && redis === undefined) return { kind: servers ? 'servers' : 'embedded' };
+function chooseBackend({ servers, postgres, redis, name, wait }: UpOptions): BackendChoice {
+  if (postgres === undefined && redis === undefined) {
+    if (name === undefined) return { kind: servers ? 'servers' : 'embedded' };
+    throw new Refusal('--name is for your own --postgres and --redis. Without those, keep networks apart with --data.');
+  }
   if (postgres === undefined || redis === undefined)
     throw new Refusal('--postgres and --redis go together. Give both.');
-  return { kind: 'urls', postgres, redis, patienceMs: wait * 1000 };
+  const databasePrefix = name === undefined ? defaultDatabasePrefix : `${defaultDatabasePrefix}${name}_`;
+  return { kind: 'urls', postgres, redis, databasePrefix, patienceMs: wait * 1000 };
 }

@@ -13,10 +13,14 @@ import { type Backend, databaseName, privateNamespace, withDatabase } from './ba
 const brokerDatabase = 'broker';
 
 /** Starts one process that serves the named PGlite databases in `directory`, as PostgreSQL would. */
-export async function startEmbedded(directory: string, databases: readonly string[]): Promise<PrivateServer> {
+export async function startEmbedded(
+  directory: string,
+  databases: readonly string[],
+  durable = false,
+): Promise<PrivateServer> {
   await mkdir(directory, { recursive: true });
-  await createMissingDatabases(directory, databases);
-  const settings: EmbeddedSettings = { directory, databases, port: await freePort(), password: newPassword() };
+  await createMissingDatabases(directory, databases, durable);
+  const settings: EmbeddedSettings = { directory, databases, durable, port: await freePort(), password: newPassword() };
   const server = new PrivateServer({
     name: 'PGlite',
     url: `postgres://queuebank:${settings.password}@${loopback}:${settings.port}`,
@@ -34,11 +38,12 @@ export async function startEmbedded(directory: string, databases: readonly strin
   return server;
 }
 
-export async function openEmbedded(home: string, nodes: readonly NodeId[]): Promise<Backend> {
-  const server = await startEmbedded(join(home, 'databases'), [
-    ...nodes.map((node) => databaseName(node)),
-    brokerDatabase,
-  ]);
+export async function openEmbedded(home: string, nodes: readonly NodeId[], durable: boolean): Promise<Backend> {
+  const server = await startEmbedded(
+    join(home, 'databases'),
+    [...nodes.map((node) => databaseName(node)), brokerDatabase],
+    durable,
+  );
   const brokerUrl = withDatabase(server.url, brokerDatabase);
   await migrateBroker(brokerUrl).catch(async (error) => {
     await server.close();

@@ -1,7 +1,9 @@
-import { createHash } from 'node:crypto';
+import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import type { NodeId } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import { claimName } from '../../../shared/runtime/postgres/claim.ts';
 import { type Backend, databaseName, defaultDatabasePrefix, type ExternalServers, withDatabase } from './backend.ts';
 
 const connectTimeoutMs = 3_000;
@@ -9,8 +11,18 @@ const defaultPatienceMs = 20_000;
 const retryAfterMs = 250;
 const stillStarting = '57P03';
 
-/** Checks that the user's own servers answer. */
-export async function reachExternal(choice: ExternalServers, onWaiting?: (line: string) => void): Promise<Backend> {
+export interface ExternalBackend extends Backend {
+  /** The name of this network's folder in the data directory. */
+  readonly home: string;
+  /** Once the nodes have ended. What a Redis that is down keeps does no harm. */
+  removeQueues(nodes: readonly NodeId[]): Promise<void>;
+}
+
+/** Checks that the user's own servers answer, and that no other network is running on these databases. */
+export async function reachExternal(
+  choice: ExternalServers,
+  onWaiting?: (line: string) => void,
+): Promise<ExternalBackend> {
   const { postgres, redis, databasePrefix = defaultDatabasePrefix, patienceMs = defaultPatienceMs } = choice;
   const postgresAddress = addressOf(postgres, ['postgres:', 'postgresql:'], 'postgres://user:password@host:5432');
   const redisAddress = addressOf(redis, ['redis:', 'rediss:'], 'redis://host:6379');
@@ -20,13 +32,31 @@ export async function reachExternal(choice: ExternalServers, onWaiting?: (line: 
     if (error.name === 'ReplyError') throw new Refusal(line);
     onWaiting?.(`${line} Transfers are accepted, and settle once it answers.`);
   });
-  // The same databases get the same namespace, however their URL is spelled, and no others do.
+  const release = await claimName(serverUrl(postgres), databasePrefix);
+  if (!release) {
+    throw new Refusal(
+      `Another network is running on the databases ${databasePrefix}* at ${postgresAddress}. ` +
+        'Stop it, or give this one databases of its own with --name.',
+    );
+  }
+  // A copy of the databases is like them in everything, so only chance can keep its jobs apart from theirs.
+  const broker = { url: redis, namespace: `queuebank-${randomBytes(8).toString('hex')}` };
+  // The same databases get the same folder, however their URL is spelled, and no others do.
   const digest = createHash('sha256').update(`${cluster} ${databasePrefix}`).digest('hex');
   return {
     databaseUrl: (node) => withDatabase(postgres, databaseName(node, databasePrefix)),
-    broker: { url: redis, namespace: `queuebank-${digest.slice(0, 12)}` },
-    close: async () => {},
+    broker,
+    home: `queuebank-${digest.slice(0, 12)}`,
+    async removeQueues(nodes) {
+      const { wipeBroker } = await import('../../../shared/runtime/broker/wipe.ts');
+      await wipeBroker(broker, nodes).catch(() => {});
+    },
+    close: async () => release(),
   };
+}
+
+function serverUrl(url: string): string {
+  return new URL(url).pathname.length > 1 ? url : withDatabase(url, 'postgres');
 }
 
 /** The part of a URL that is safe to show. A URL that does not parse is not shown at all. */
@@ -66,7 +96,7 @@ async function awaitCluster(
 
 async function identifyCluster(url: string): Promise<string> {
   const client = new pg.Client({
-    connectionString: new URL(url).pathname.length > 1 ? url : withDatabase(url, 'postgres'),
+    connectionString: serverUrl(url),
     connectionTimeoutMillis: connectTimeoutMs,
     query_timeout: connectTimeoutMs,
   });

@@ -1,10 +1,10 @@
+import { createHash } from 'node:crypto';
 import { mkdir } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { readNetworkFile } from '../../../shared/input/network-file.ts';
 import { defaultNetwork, type NetworkDefinition, type NodeId } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import type { BrokerSettings } from '../../../shared/runtime/node-process.ts';
-import { privateNamespace } from '../backends/backend.ts';
 import { keepPassword } from '../storage/password.ts';
 
 /** What every container is told, in variables that start with `QUEUEBANK_`. */
@@ -33,13 +33,16 @@ export function portVariable(name: string): number {
 }
 
 export async function readContainerSettings(): Promise<ContainerSettings> {
-  const { QUEUEBANK_CONFIG: config, QUEUEBANK_TOKEN: token } = process.env;
+  const { QUEUEBANK_CONFIG: config, QUEUEBANK_TOKEN: token, QUEUEBANK_TOKEN_FILE: file } = process.env;
+  const secret = token && !file ? token : await sharedToken(variable('TOKEN_FILE'));
+  // Containers start one by one, so they have no run in common. A copy of the databases has another secret.
+  const namespace = `queuebank-${createHash('sha256').update(secret).digest('hex').slice(0, 16)}`;
   return {
     definition: config ? await readNetworkFile(config) : defaultNetwork,
-    broker: { url: variable('REDIS_URL'), namespace: privateNamespace },
+    broker: { url: variable('REDIS_URL'), namespace },
     host: variable('HOST'),
     port: portVariable('PORT'),
-    token: token || (await sharedToken(variable('TOKEN_FILE'))),
+    token: token || secret,
   };
 }
 

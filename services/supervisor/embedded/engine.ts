@@ -1,8 +1,12 @@
 import { PGlite } from '@electric-sql/pglite';
+import { FlushingFiles } from './flushing-files.ts';
 import { columnsIn, headerBytes, messagesIn, query, stringsIn, typeOf } from './wire.ts';
 
 /** Buffers live in the process's memory once per database. The system's file cache does the rest. */
 const settings = ['shared_buffers=8MB', 'wal_buffers=1MB', 'max_connections=2', 'min_wal_size=2MB'];
+
+/** Of the ways to flush the log, only this one reaches the file system. */
+const flushing = ['fsync=on', 'wal_sync_method=fsync'];
 
 /** One PGlite database, spoken to in bytes of the wire protocol. Every call runs to its end before it returns. */
 export class Engine {
@@ -13,11 +17,12 @@ export class Engine {
   }
 
   /** Sets up the directory if it is empty, which takes seconds and most of a gigabyte. */
-  static async open(directory: string): Promise<Engine> {
+  static async open(directory: string, durable = false): Promise<Engine> {
+    const flags = [...settings, ...(durable ? flushing : [])].flatMap((setting) => ['-c', setting]);
     return new Engine(
       await PGlite.create({
-        dataDir: directory,
-        startParams: [...PGlite.defaultStartParams, ...settings.flatMap((setting) => ['-c', setting])],
+        fs: new FlushingFiles(directory),
+        startParams: [...PGlite.defaultStartParams, ...flags],
         initDbStartParams: ['--wal-segsize=1', '--set=shared_buffers=8MB'],
       }),
     );
@@ -25,7 +30,7 @@ export class Engine {
 
   exchange(request: Buffer): Buffer[] {
     const chunks: Buffer[] = [];
-    // It awaits only the file sync, which is off: files are written through as they are.
+    // It awaits only PGlite's own sync to the browser's storage, which is off.
     void this.#pglite.execProtocolRawStream(request, {
       syncToFs: false,
       onRawData: (bytes) => chunks.push(Buffer.from(bytes)),

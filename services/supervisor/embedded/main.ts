@@ -13,6 +13,8 @@ import { startUpkeep } from './upkeep.ts';
 export interface EmbeddedSettings {
   readonly directory: string;
   readonly databases: readonly string[];
+  /** Whether a commit waits for the disk. */
+  readonly durable: boolean;
   readonly port: number;
   readonly password: string;
 }
@@ -32,11 +34,11 @@ process.once('SIGTERM', shutDown).once('disconnect', shutDown);
 if (!process.connected) shutDown();
 
 try {
-  const { directory, databases, port, password } = (await json(process.stdin)) as EmbeddedSettings;
+  const { directory, databases, durable, port, password } = (await json(process.stdin)) as EmbeddedSettings;
   // PGlite takes no lock, and two processes on one directory lose committed rows.
   await lockDirectory(directory, lockPatienceMs);
   for (const name of databases) {
-    const engine = await Engine.open(join(directory, name));
+    const engine = await Engine.open(join(directory, name), durable);
     const session = new Session(engine);
     engines.push(engine);
     sessions.set(name, session);

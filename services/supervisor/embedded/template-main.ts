@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
+import { renameDurably } from '../storage/durability.ts';
 import { Engine } from './engine.ts';
 
 // Sets up an empty database for the others to be copied from. Its own process, so the memory goes back.
@@ -17,5 +18,5 @@ engine.run(`UPDATE pg_database SET datistemplate = false`);
 for (const name of ['template0', 'template1']) engine.run(`DROP DATABASE ${name}`);
 await engine.close();
 // Another process may have been quicker, and its template is as good.
-await rename(unfinished, directory).catch(() => rm(unfinished, { recursive: true }));
+await renameDurably(unfinished, directory).catch(() => rm(unfinished, { recursive: true }));
 process.exit(0);

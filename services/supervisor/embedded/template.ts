@@ -6,12 +6,17 @@ import { join } from 'node:path';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
 import { forkProgram } from '../processes/child.ts';
+import { renameDurably } from '../storage/durability.ts';
 
 /** Optimising all of PostgreSQL's WebAssembly would take seconds and hundreds of megabytes. */
 export const engineFlags = ['--liftoff-only'];
 
 /** Gives each name a database in `directory`, unless it has one. Copying is far quicker than setting one up. */
-export async function createMissingDatabases(directory: string, names: readonly string[]): Promise<void> {
+export async function createMissingDatabases(
+  directory: string,
+  names: readonly string[],
+  durable: boolean,
+): Promise<void> {
   const missing = names.map((name) => join(directory, name)).filter((path) => !existsSync(path));
   if (missing.length === 0) return;
   const template = await findTemplate(directory);
@@ -19,8 +24,8 @@ export async function createMissingDatabases(directory: string, names: readonly 
     await rm(`${path}.unfinished`, { recursive: true, force: true });
     // Hundreds of small files, which the asynchronous copy takes several times as long over.
     cpSync(template, `${path}.unfinished`, { recursive: true });
-    await rename(`${path}.unfinished`, path);
   }
+  await Promise.all(missing.map((path) => (durable ? renameDurably : rename)(`${path}.unfinished`, path)));
 }
 
 async function findTemplate(directory: string): Promise<string> {

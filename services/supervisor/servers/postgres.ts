@@ -8,6 +8,7 @@ import { text } from 'node:stream/consumers';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { apartFromTerminal } from '../processes/child.ts';
 import { freePort, loopback } from '../processes/free-port.ts';
+import { flushWayTo } from '../storage/durability.ts';
 import { keepPassword } from '../storage/password.ts';
 import { findPostgres, notInstalled } from './binaries.ts';
 import { PrivateServer } from './private-server.ts';
@@ -41,7 +42,7 @@ export async function startPostgres(options: {
   const run = await prepareToRun(binaries, directory);
   if (!existsSync(join(directory, 'cluster'))) await createCluster(run, directory, options.settings?.fsync !== 'off');
 
-  const port = await freePort();
+  const port = options.settings?.port ?? (await freePort());
   const settings = Object.entries({ ...defaultSettings, ...options.settings, port });
   const flags = settings.flatMap(([name, value]) => ['-c', `${name}=${value}`]);
   const server = new PrivateServer({
@@ -111,4 +112,5 @@ async function createCluster(run: Run, directory: string, durable: boolean): Pro
   const [errors, [status]] = await Promise.all([text(initdb.stderr as Readable), once(initdb, 'close')]);
   if (status !== 0) throw new Refusal(`PostgreSQL could not set up ${directory}: ${errors.split('\n')[0]}`);
   await rename(join(directory, 'unfinished'), join(directory, 'cluster'));
+  await flushWayTo(join(directory, 'cluster'));
 }

@@ -97,7 +97,8 @@ function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendLis
   // One connection listens for new jobs. PGlite runs one statement at a time, so more would gain nothing.
   const connection = new pg.Pool({
     connectionString: url,
-    options: '-c search_path=bullmq',
+    // A job may be lost, so it need not wait for the disk.
+    options: '-c search_path=bullmq -c synchronous_commit=off',
     max: 3,
     idleTimeoutMillis: 0,
     query_timeout: 30_000,

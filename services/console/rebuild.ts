@@ -1,0 +1,149 @@
+import { Books } from '../../shared/model/books.ts';
+import { limits } from '../../shared/model/limits.ts';
+import type { Message, QueuedMessage } from '../../shared/model/messages.ts';
+import type { Network, NodeId } from '../../shared/model/network.ts';
+import { type Node, newNode } from '../../shared/model/node.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
+import type { Needs } from '../../shared/model/store.ts';
+import { applyInOrder, enqueueReceipt } from '../../shared/protocol/handlers/receive.ts';
+import { needsOfMessages } from '../../shared/protocol/rules/needs.ts';
+import type { PostgresStore } from '../../shared/runtime/postgres/postgres-store.ts';
+
+// All that a bank does follows from its queue, and the clearing bank's outbox keeps that for ever. So a bank that has
+// lost commits can do them again, with the same outcomes. Only its replies must not reach the clearing bank twice.
+
+type Store = Pick<PostgresStore, 'read' | 'transact'>;
+
+const stepAfter: Partial<Record<Message['kind'], string>> = {
+  confirmed: 'released',
+  refused: 'refused',
+  bounced: 'bounced',
+};
+
+/** Brings a stopped bank's restored database forward. It can be cut short and run again. */
+export class Rebuild {
+  readonly #bank: Node;
+  readonly #clearing: Node;
+  readonly #storeOf: (node: NodeId) => Store;
+
+  constructor(network: Network, bank: NodeId, storeOf: (node: NodeId) => Store) {
+    this.#bank = newNode(network, bank);
+    this.#clearing = newNode(network, network.clearing);
+    this.#storeOf = storeOf;
+  }
+
+  /** Returns how many messages the bank has processed again. */
+  async run(): Promise<number> {
+    const [bank, clearing] = [this.#bank.id, this.#clearing.id];
+    const { nq: heard, token, receipt } = (await this.#read(this.#clearing)).link(bank);
+    const { nq: nqBefore, head } = await this.#checkLoss(heard, token, receipt);
+
+    // What is enqueued here takes the numbers that the clearing bank has processed, and the token that it remembers.
+    const write = async (messages: readonly QueuedMessage[], more: (books: Books) => void): Promise<Books> => {
+      let books!: Books;
+      await this.#storeOf(bank).transact(needsOfMessages(this.#bank, messages), (rows) => {
+        books = new Books(this.#bank, rows, token);
+        applyInOrder(books, clearing, messages);
+        more(books);
+        return books.changes();
+      });
+      return books;
+    };
+    const checkRoom = (books: Books): void => {
+      if (books.link(clearing).head > heard) throw this.#hasMovedOn();
+    };
+
+    let link = { nq: nqBefore, head };
+    while (link.nq < receipt) {
+      link = (await write(await this.#outbox(bank, link.nq, receipt), checkRoom)).link(clearing);
+    }
+    const { messages, replies } = await this.#answeredWithoutReceipt(receipt);
+    if (link.head + replies > heard) throw this.#hasMovedOn();
+    // The other numbers were receipts. Which ranges they were for is lost, and no longer matters.
+    for (let missing = heard - replies - link.head; missing > 0; missing -= limits.maxRangeMessages) {
+      await write([], (books) => {
+        for (let count = Math.min(missing, limits.maxRangeMessages); count > 0; count--) enqueueReceipt(books);
+      });
+    }
+    if (messages.length > 0) await write(messages, enqueueReceipt);
+    return receipt + messages.length - nqBefore;
+  }
+
+  /** Refuses unless the bank, and only the bank, is simply behind. */
+  async #checkLoss(heard: number, token: string, receipt: number): Promise<{ nq: number; head: number }> {
+    const [bank, clearing] = [this.#bank.id, this.#clearing.id];
+    const atBank = await this.#read(this.#bank, { outbox: { peer: clearing, after: heard, limit: 0 } });
+    const link = atBank.link(clearing);
+    const atClearing = await this.#read(this.#clearing, { outbox: { peer: bank, after: link.nq, limit: 0 } });
+    const { identity } = atBank.node;
+    if (atClearing.outbox.after?.token !== link.token || (identity !== null && identity !== atClearing.node.identity)) {
+      throw new Refusal(
+        `${clearing} does not hold all that ${bank} has processed, so ${bank} cannot be rebuilt from it.`,
+      );
+    }
+    if (atBank.outbox.after?.token === token) throw new Refusal(`${bank} has lost nothing that ${clearing} has seen.`);
+    if (link.head >= heard || link.nq > receipt) throw this.#hasMovedOn();
+    return link;
+  }
+
+  /** A long range may have been cut between a transaction's replies and its receipt. */
+  async #answeredWithoutReceipt(receipt: number): Promise<{ messages: readonly QueuedMessage[]; replies: number }> {
+    const clearing = this.#clearing.id;
+    const ahead = await this.#outbox(this.#bank.id, receipt);
+    const trial = await this.#read(this.#bank, needsOfMessages(this.#bank, ahead));
+    const causes: number[] = [];
+    for (const [index, queued] of ahead.entries()) {
+      const { head } = trial.link(clearing);
+      applyInOrder(trial, clearing, [queued]);
+      if (trial.link(clearing).head > head) causes.push(index);
+    }
+    const made = (trial.changes().enqueued.get(clearing) ?? []).map(({ message }) => message);
+    const seen = await this.#traces(made);
+    const replies = made.findLastIndex((reply) => seen.has(traceOf(reply))) + 1;
+    return { messages: ahead.slice(0, (causes[replies - 1] ?? -1) + 1), replies };
+  }
+
+  /** What the clearing bank has written on processing any of these replies: a step, or a message passed on. */
+  async #traces(replies: readonly Message[]): Promise<Set<string>> {
+    const self = this.#clearing.id;
+    const ids = replies.flatMap((reply) => ('to' in reply ? [reply.id] : []));
+    const { nq } = (await this.#read(this.#clearing)).link(self);
+    const waiting = { peer: self, after: nq, limit: Number.MAX_SAFE_INTEGER - nq };
+    const rows = await this.#storeOf(self).read({ steps: ids, outbox: waiting });
+    const traces = new Set(rows.steps.map(({ kind, transfer }) => `${kind} ${transfer}`));
+    for (const { message } of rows.outbox?.messages ?? []) if ('to' in message) traces.add(`released ${message.id}`);
+
+    const wanted = new Set(replies.map(traceOf));
+    for (const atm of new Set(replies.flatMap((reply) => ('atm' in reply ? [reply.atm] : [])))) {
+      for (
+        let page = await this.#outbox(atm, 0);
+        page.length > 0;
+        page = await this.#outbox(atm, page.at(-1)?.seq ?? 0)
+      ) {
+        for (const { message } of page) if (wanted.has(traceOf(message))) traces.add(traceOf(message));
+      }
+    }
+    return traces;
+  }
+
+  /** Up to one range of the clearing bank's queue to a peer. */
+  async #outbox(peer: NodeId, after: number, through = Number.POSITIVE_INFINITY): Promise<readonly QueuedMessage[]> {
+    const limit = Math.min(through - after, limits.maxRangeMessages);
+    return (await this.#read(this.#clearing, { outbox: { peer, after, limit } })).outbox.messages;
+  }
+
+  async #read(node: Node, needs: Needs = {}): Promise<Books> {
+    return new Books(node, await this.#storeOf(node.id).read(needs));
+  }
+
+  #hasMovedOn(): Refusal {
+    return new Refusal(
+      `${this.#bank.id} has done other work since its backup. Put that backup back, and rebuild again.`,
+    );
+  }
+}
+
+function traceOf(reply: Message): string {
+  if ('atm' in reply) return `${reply.kind} ${reply.atm}/${reply.id}`;
+  return 'to' in reply ? `${stepAfter[reply.kind]} ${reply.id}` : '';
+}

@@ -1,0 +1,36 @@
+import { open, readdir, rename, stat } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+
+// A file survives a power cut only once it has been flushed, and so has each folder on the way to it.
+
+/** Windows cannot flush a folder. Its file system journals them. */
+export const flushesFolders = process.platform !== 'win32';
+
+/** Gives a finished file or folder its name, so that after a power cut it is there whole or not at all. */
+export async function renameDurably(from: string, to: string): Promise<void> {
+  await ((await stat(from)).isDirectory() ? flushFolder(from) : flush(from, 'r+'));
+  await rename(from, to);
+  await flushWayTo(to);
+}
+
+export async function flushWayTo(path: string): Promise<void> {
+  for (let inner = path; flushesFolders && dirname(inner) !== inner; inner = dirname(inner)) {
+    // A folder that this user may not read, or that cannot be written to, is none that we have changed.
+    await flush(dirname(inner), 'r').catch((error) => {
+      if (!['EACCES', 'EPERM', 'EROFS', 'EINVAL'].includes(error.code)) throw error;
+    });
+  }
+}
+
+async function flushFolder(folder: string): Promise<void> {
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    await (entry.isDirectory() ? flushFolder(path) : flush(path, 'r+'));
+  }
+  if (flushesFolders) await flush(folder, 'r');
+}
+
+async function flush(path: string, flags: string): Promise<void> {
+  const handle = await open(path, flags);
+  await handle.sync().finally(() => handle.close());
+}

@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pg from 'pg';
+
+// A claim is an advisory lock, which the server drops however its holder ends. Such a lock belongs to one database,
+// and a rival's URL may name another. So each takes it shared, and then looks through the whole server for rivals.
+
+const takeClaim = `SELECT pg_advisory_lock_shared(hashtext('queuebank network') & 2147483647, hashtext($1) & 2147483647)`;
+
+const findRivals = `
+  SELECT FROM pg_locks
+  WHERE locktype = 'advisory' AND pid <> pg_backend_pid() AND objsubid = 2
+    AND classid::bigint = hashtext('queuebank network') & 2147483647 AND objid::bigint = hashtext($1) & 2147483647`;
+
+/** A holder whose machine has lost power never hangs up. The server finds that out in about ten seconds. */
+const noticeSilence = `
+  SELECT set_config(name, value, false)
+  FROM (VALUES ('tcp_keepalives_idle', '5'), ('tcp_keepalives_interval', '2'), ('tcp_keepalives_count', '3'),
+               ('idle_session_timeout', '0')) AS wanted (name, value)
+  JOIN pg_settings USING (name)`;
+
+const timeoutMs = 10_000;
+/** The server may not have noticed yet that the last holder has gone. */
+const patienceMs = 1_000;
+const reclaimAfterMs = 500;
+
+/** Holds a name on a server until the returned function is called. Undefined if somebody else holds it. */
+export async function claimName(url: string, name: string): Promise<(() => void) | undefined> {
+  let holder = await tryClaim(url, name);
+  for (const deadlineMs = performance.now() + patienceMs; !holder && performance.now() < deadlineMs; ) {
+    // Two that start together both step back, and chance lets one through.
+    await sleep(20 + Math.random() * 100);
+    holder = await tryClaim(url, name);
+  }
+  if (!holder) return undefined;
+
+  let released = false;
+  async function reclaim(): Promise<void> {
+    for (holder = undefined; !holder && !released; ) {
+      await sleep(reclaimAfterMs, undefined, { ref: false });
+      holder = await tryClaim(url, name).catch(() => undefined);
+    }
+    if (released) holder?.connection.stream.destroy();
+    else holder?.once('end', reclaim);
+  }
+  holder.once('end', reclaim);
+  return () => {
+    released = true;
+    holder?.connection.stream.destroy();
+  };
+}
+
+async function tryClaim(url: string, name: string): Promise<pg.Client | undefined> {
+  const limits = { connectionTimeoutMillis: timeoutMs, query_timeout: timeoutMs };
+  const client = new pg.Client({ connectionString: url, keepAlive: true, ...limits }).on('error', () => {});
+  let isAlone = false;
+  try {
+    await client.connect();
+    await client.query(noticeSilence);
+    await client.query(takeClaim, [name]);
+    isAlone = (await client.query(findRivals, [name])).rowCount === 0;
+    return isAlone ? client : undefined;
+  } finally {
+    if (!isAlone) void client.end();
+  }
+}
