@@ -1,10 +1,6 @@
 import { join } from 'node:path';
 import { packageRoot } from '../../shared/runtime/package-root.ts';
 
-/** In a student's folder: the one file that is run, and the one that says which lab it is. */
-export const solutionFile = 'solution.ts';
-export const markerFile = 'lab.json';
-
 /** A file that ships as it is written: a handout, a starter, or the sandbox's guest. */
 export function labFile(path: string): string {
   return join(packageRoot, 'services/labs', path);

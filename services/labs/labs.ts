@@ -1,6 +1,10 @@
 import { noSuch } from '../../shared/api/suggest.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
 
+/** In a student's folder: the one file that is run, and the one that says which lab it is. */
+export const solutionFile = 'solution.ts';
+export const markerFile = 'lab.json';
+
 /** The course, in order. A lab's handout and starter are in `course/<id>`, and `types` are in `course/types`. */
 export const labs = [
   { id: 'idempotency', title: 'Idempotent requests', types: ['transactions', 'submit'] },

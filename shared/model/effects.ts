@@ -15,8 +15,9 @@ export type Effect =
       readonly purpose: Purpose;
       readonly needs: Needs;
       readonly decide: (books: Books) => unknown;
+      readonly catchable?: true;
     }
-  | { readonly type: 'read'; readonly needs: Needs }
+  | { readonly type: 'read'; readonly needs: Needs; readonly catchable?: true }
   | { readonly type: 'send'; readonly packet: Packet }
   | { readonly type: 'reply'; readonly outcomes: readonly AnyOutcome[] }
   | { readonly type: 'schedule'; readonly chore: Chore; readonly afterMs: number };
@@ -26,6 +27,9 @@ export type Effect =
  * If the database fails, the handler is not resumed, and its last transaction may or may not have committed.
  */
 export type Handler<Result = void> = Generator<Effect, Result, unknown>;
+
+/** Thrown into a handler whose effect is `catchable`. Only the labs ask for that, since a student may write `catch`. */
+export class DatabaseFailure extends Error {}
 
 /** The whole protocol, as an interpreter sees it. */
 export type Protocol = (node: Node, task: Task) => Handler;

@@ -24,7 +24,7 @@ export interface Node {
   readonly network: Network;
   readonly senders: Map<NodeId, Sender>;
   /** What else a lab's handlers remember. It is replaced, and never changed in place. */
-  notes?: Readonly<Record<string, number>> | undefined;
+  notes?: Readonly<Record<string, unknown>> | undefined;
 }
 
 export function newNode(network: Network, id: NodeId): Node {

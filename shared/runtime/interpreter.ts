@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Books } from '../model/books.ts';
 import { type CrashPoint, commitPoints, publishPoints } from '../model/crash-points.ts';
-import type { Effect, Protocol, Purpose } from '../model/effects.ts';
+import { DatabaseFailure, type Effect, type Protocol, type Purpose } from '../model/effects.ts';
 import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
 import type { AnyOutcome } from '../model/requests.ts';
@@ -76,7 +76,18 @@ export class Interpreter {
       try {
         const handler = this.#protocol(this.node, task);
         let step = handler.next();
-        while (!step.done) step = handler.next(await this.#perform(step.value, reply));
+        while (!step.done) {
+          let result: unknown;
+          try {
+            result = await this.#perform(step.value, reply);
+          } catch (error) {
+            if (!('catchable' in step.value)) throw error;
+            this.#failed(task, error as Error);
+            step = handler.throw(new DatabaseFailure((error as Error).message, { cause: error }));
+            continue;
+          }
+          step = handler.next(result);
+        }
       } catch (error) {
         this.#failed(task, error instanceof Error ? error : new Error(String(error)));
         throw error;

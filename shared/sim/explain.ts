@@ -7,6 +7,7 @@ import { type Failure, failuresOf, finish, startWorld } from './replay.ts';
 import { Scheduler } from './scheduler.ts';
 import { shrink } from './shrink.ts';
 import { describeDamage } from './story/damage.ts';
+import { fold, unfolded } from './story/fold.ts';
 import { Narrator } from './story/narrator.ts';
 import { snapshot } from './story/snapshot.ts';
 import { type Trace, traceFormat } from './trace.ts';
@@ -16,8 +17,8 @@ export function explain(program: Program, failure: Failure, shrinkEffort?: numbe
   return narrate(program, shrink(program, failure, shrinkEffort).script, failure.violation.property);
 }
 
-/** Replays a script. The story ends where `property` breaks, or runs to the end if that never happens. */
-export function narrate(program: Program, script: Script, property?: Property): Trace {
+/** Replays a script, and tells how it breaks `property`, or else another of those that `count`, or else all of it. */
+export function narrate(program: Program, script: Script, property?: Property, count?: readonly Property[]): Trace {
   const { network } = script.setup;
   const world = startWorld(program, script.setup);
   const start = snapshot(program, world);
@@ -26,19 +27,19 @@ export function narrate(program: Program, script: Script, property?: Property): 
   for (const move of script.moves) world.apply(move);
   finish(new Scheduler(world));
 
-  const violation = (property && world.violations.get(property)) ?? failuresOf(world)[0]?.violation ?? null;
+  const violation = (property && world.violations.get(property)) ?? failuresOf(world, count)[0]?.violation ?? null;
   if (violation && violation.property !== property) return narrate(program, script, violation.property);
-  const { steps } = narrator;
-  const last = steps.at(-1);
+  const { steps, caughtAt } = narrator;
   return {
     format: traceFormat,
     violation,
-    damage: describeDamage(world.ledgers),
+    // After an error, what is left undone says nothing of the code's rules.
+    damage: violation?.property === 'no-errors' ? [] : describeDamage(world.ledgers),
     nodes: nodesOf(network).map((id) => {
       return { id, role: id === network.clearing ? 'clearing' : findAtm(network, id) ? 'atm' : 'bank' };
     }),
     start,
-    steps: violation && last ? steps.with(-1, { ...last, violates: true }) : steps,
+    steps: violation ? fold(steps, violation, caughtAt) : unfolded(steps),
     script: JSON.parse(toPlainJson(script)),
   };
 }

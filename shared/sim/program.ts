@@ -14,6 +14,10 @@ export interface Program {
   isCutOff?(node: Node): boolean;
   /** A further check of each run that has settled. It reports through `world.ledgers.violate`. */
   checkSettled?(world: World): void;
+  /** Called for each new world, to add an observer with checks of its own. */
+  watch?(world: World): void;
+  /** How long a run may go without progress before it counts as stalled, if the usual time is too short. */
+  readonly patienceMs?: number | undefined;
   /** Judge only how runs end, and handlers that fail: not each commit and reply on the way. */
   readonly onlyAtRest?: boolean;
 }

@@ -11,6 +11,7 @@ export const properties = {
   status: 'A final status is true, and stays so',
   refusals: 'Nothing is refused, declined or returned without cause',
   conservation: 'Balances and unprocessed messages add up to the opening total after every commit',
+  holding: 'The holding route spends no overdraft, and keeps confirmed money, and no other, in the account for that',
   'no-errors': 'No handler throws or breaks a constraint of the database',
   progress: 'Once the faults stop, every caller is answered and everything settles',
   audit: 'The auditor, which shares no logic with the checks above, finds nothing wrong',
@@ -24,6 +25,8 @@ export interface Violation {
   readonly property: Property;
   /** One sentence, in terms of money. */
   readonly message: string;
+  /** A message that should never have been enqueued. The harm shows only when it is applied. */
+  readonly surplusMessage?: { readonly from: string; readonly to: string; readonly seq: number };
   /** Where a handler threw. */
   readonly stack?: string;
 }

@@ -16,6 +16,7 @@ export interface Failure {
 /** Starts every worker of a new world. What that takes is no part of a script. */
 export function startWorkers(world: World): World {
   const { secondWorkers = [], coldStart } = world.setup;
+  world.ledgers.program.watch?.(world);
   for (const node of world.sites.keys()) world.apply({ type: 'start', node, worker: 0 });
   for (const node of secondWorkers) world.apply({ type: 'start', node, worker: 1 });
   if (!coldStart) {

@@ -43,7 +43,7 @@ type Item =
 const retryAfterMs = 100;
 const redeliverAfterMs = 20;
 /** Long enough for two idle probes in a row. */
-const patienceMs = 2 * limits.idleProbeMs + 5_000;
+const usualPatienceMs = 2 * limits.idleProbeMs + 5_000;
 
 /** Makes a world's moves as they fall due in virtual time. */
 export class Scheduler implements Observer {
@@ -147,6 +147,7 @@ export class Scheduler implements Observer {
   /** False if it gave up, because nothing has come of the work for a long time or the work has no end. */
   runUntil(done: () => boolean): boolean {
     const eventLimit = this.#eventLimit();
+    const { patienceMs = usualPatienceMs } = this.world.ledgers.program;
     this.#progressAtMs = this.nowMs;
     while (!done()) {
       if (this.events > eventLimit || !this.#runNext(this.#progressAtMs + patienceMs)) return false;

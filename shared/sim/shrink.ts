@@ -1,3 +1,4 @@
+import type { Call } from './calls.ts';
 import { explore } from './explore.ts';
 import type { Move, Script } from './moves.ts';
 import type { Program } from './program.ts';
@@ -13,8 +14,20 @@ export function isFault({ type }: Move): boolean {
   return ['crash', 'fail', 'lose-commit', 'drop', 'duplicate', 'cut', 'wipe-broker', 'restore'].includes(type);
 }
 
+/** The same run with simpler work. */
+export type Rewrite = (script: Script) => Script;
+
+export function callsOf({ moves }: Script): Call[] {
+  return [...new Map(moves.flatMap((move) => ('call' in move ? [[move.caller, move.call]] : []))).values()];
+}
+
 /** A shorter run that breaks the same property. Whatever a script leaves undone, its replay does in fair weather. */
-export function shrink(program: Program, failure: Failure, effort = defaultShrinkEffort): Failure {
+export function shrink(
+  program: Program,
+  failure: Failure,
+  effort = defaultShrinkEffort,
+  rewrites?: (script: Script) => Iterable<Rewrite>,
+): Failure {
   const { property } = failure.violation;
   let best = failure;
   let effortLeft = effort;
@@ -56,7 +69,7 @@ export function shrink(program: Program, failure: Failure, effort = defaultShrin
   /** Removal cannot reorder, or swap one fault for another. With few calls left, the explorer can. */
   const exploreAfresh = (): void => {
     const { setup, moves } = best.script;
-    const calls = [...new Map(moves.flatMap((move) => ('call' in move ? [[move.caller, move.call]] : []))).values()];
+    const calls = callsOf(best.script);
     const faults = moves.filter(isFault).length;
     if (calls.length > maxCallsToExplore || faults < 2) return;
     const most = faults - 1;
@@ -66,27 +79,37 @@ export function shrink(program: Program, failure: Failure, effort = defaultShrin
     if (found) attempt(found.script);
   };
 
+  const shorten = (): void => {
+    for (let before = Number.POSITIVE_INFINITY; best.script.moves.length < before; ) {
+      before = best.script.moves.length;
+      const { setup, moves } = best.script;
+      if (setup.coldStart) attempt({ setup: { ...setup, coldStart: false }, moves });
+      for (const node of setup.secondWorkers ?? []) {
+        const secondWorkers = best.script.setup.secondWorkers?.filter((other) => other !== node);
+        // What the second worker did falls to the first.
+        const moves = best.script.moves.map((move) =>
+          'worker' in move && move.node === node ? { ...move, worker: 0 } : move,
+        );
+        attempt({ setup: { ...best.script.setup, secondWorkers }, moves });
+      }
+      remove(({ type }) => type === 'request');
+      remove(isFault);
+      for (const node of setup.network.atms.map(({ id }) => id).concat(setup.network.banks)) {
+        const others = best.script.moves.filter((move) => !('node' in move) || move.node !== node);
+        if (others.length < best.script.moves.length) attempt({ setup: best.script.setup, moves: others });
+      }
+      remove(() => true);
+      if (best.script.moves.length >= before) exploreAfresh();
+    }
+  };
+
   attempt(best.script);
-  for (let before = Number.POSITIVE_INFINITY; best.script.moves.length < before; ) {
-    before = best.script.moves.length;
-    const { setup, moves } = best.script;
-    if (setup.coldStart) attempt({ setup: { ...setup, coldStart: false }, moves });
-    for (const node of setup.secondWorkers ?? []) {
-      const secondWorkers = best.script.setup.secondWorkers?.filter((other) => other !== node);
-      // What the second worker did falls to the first.
-      const moves = best.script.moves.map((move) =>
-        'worker' in move && move.node === node ? { ...move, worker: 0 } : move,
-      );
-      attempt({ setup: { ...best.script.setup, secondWorkers }, moves });
-    }
-    remove(({ type }) => type === 'request');
-    remove(isFault);
-    for (const node of setup.network.atms.map(({ id }) => id).concat(setup.network.banks)) {
-      const others = best.script.moves.filter((move) => !('node' in move) || move.node !== node);
-      if (others.length < best.script.moves.length) attempt({ setup: best.script.setup, moves: others });
-    }
-    remove(() => true);
-    if (best.script.moves.length >= before) exploreAfresh();
+  shorten();
+  // Simpler work may need fewer moves, and fewer moves may need less work.
+  for (let round = 0; rewrites && round < 2; round++) {
+    effortLeft = effort / 4;
+    for (const rewrite of rewrites(best.script)) attempt(rewrite(best.script));
+    if (round === 0) shorten();
   }
   return best;
 }

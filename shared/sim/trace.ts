@@ -18,6 +18,8 @@ export interface Trace {
   readonly steps: readonly TraceStep[];
   /** Every move of the run, with the reads and probes that `steps` leaves out. Only a replay reads it. */
   readonly script: unknown;
+  /** The lab whose grader found this run, and the path from the trace's folder to the file that was graded. */
+  readonly lab?: { readonly id: string; readonly solution?: string };
 }
 
 export interface TraceStep {
@@ -30,7 +32,7 @@ export interface TraceStep {
   readonly label: string;
   /** One sentence. */
   readonly text: string;
-  /** True on the step at which the violation showed. */
+  /** True on the step at which the run went wrong. A check may have noticed only later. A stall may have none. */
   readonly violates?: true | undefined;
   /** What the page points out at this step. */
   readonly events?: readonly NodeEvent[] | undefined;

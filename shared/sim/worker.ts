@@ -1,5 +1,5 @@
 import { Books } from '../model/books.ts';
-import type { Effect, Handler, Protocol } from '../model/effects.ts';
+import { DatabaseFailure, type Effect, type Handler, type Protocol } from '../model/effects.ts';
 import { limits } from '../model/limits.ts';
 import { type Node, newNode } from '../model/node.ts';
 import { withdrawalReference } from '../model/records.ts';
@@ -99,8 +99,14 @@ export class Worker {
       this.#threw(job, error);
       return true;
     }
-    if (type === 'step') this.#resume(job, result);
-    else this.#abandon(job);
+    if (type === 'step') {
+      this.#resume(job, result);
+    } else if ('catchable' in effect) {
+      this.#resume(job, new DatabaseFailure());
+      this.#setTimer({ type: 'recover' }, 0);
+    } else {
+      this.#abandon(job);
+    }
     return true;
   }
 
@@ -172,7 +178,7 @@ export class Worker {
     this.site.beforeResuming?.(this, job);
     try {
       job.handler ??= this.#protocol(this.memory, job.task);
-      let next = job.handler.next(result);
+      let next = result instanceof DatabaseFailure ? job.handler.throw(result) : job.handler.next(result);
       for (let timers = 0; !next.done && next.value?.type === 'schedule'; timers++) {
         if (timers > maxTimersPerStep) throw new Error('The handler sets timers without end');
         this.#setTimer(next.value.chore, next.value.afterMs);
@@ -203,7 +209,8 @@ export class Worker {
   }
 
   #threw(job: Job, error: unknown): void {
-    this.site.report({ type: 'threw', node: this.site.id, task: job.task, error });
+    if (!(error instanceof DatabaseFailure))
+      this.site.report({ type: 'threw', node: this.site.id, task: job.task, error });
     this.#abandon(job);
   }
 

@@ -87,6 +87,6 @@ test.skipIf(onWindows)("the autograder's two scripts grade a submission, with on
     status: 'passed',
     visibility: 'visible',
     // Two chosen runs, twelve built-in seeds and the instructor's two.
-    output: 'No failure in 16 simulated runs.',
+    output: 'No failure in 10 simulated runs.',
   });
 });

@@ -1,6 +1,9 @@
 import { readFileSync } from 'node:fs';
+import { judge } from '../../services/labs/grading/judge.ts';
+import { resultsOf } from '../../services/labs/grading/results.ts';
 import { labFile } from '../../services/labs/lab-files.ts';
 import type { LabId } from '../../services/labs/labs.ts';
+import { installedEngine } from '../../services/labs/sandbox/installed-engine.ts';
 
 export function starter(labId: LabId): string {
   return readFileSync(labFile(`course/${labId}/solution.ts`), 'utf8');
@@ -8,6 +11,12 @@ export function starter(labId: LabId): string {
 
 export function solution(labId: LabId, name: 'reference' | 'alternative' = 'reference'): string {
   return readFileSync(new URL(`solutions/${labId}/${name}.ts`, import.meta.url), 'utf8');
+}
+
+/** Grades in this process, which is quicker than starting one for each file. */
+export async function graded(labId: LabId, source: string, seeds: number[] = []) {
+  const verdict = await judge({ labId, source, seeds }, installedEngine());
+  return { ...resultsOf(verdict, 0), traces: verdict.traces };
 }
 
 /** Pairs of old and new text. An edit that no longer applies is an error, so none can go stale unseen. */

@@ -105,7 +105,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     two.reference(
       'gives the credit a transaction of its own',
       [2, 3, 5],
-      /never paid to A2/,
+      /never paid to carol/,
       enqueueCredit,
       '',
       '  yield* reply',
@@ -124,7 +124,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     two.reference(
       'tries to mend a crash in a finally block',
       [2, 3, 5],
-      /never paid to A2/,
+      /never paid to carol/,
       enqueueCredit,
       '',
       'const isNew =',
@@ -227,7 +227,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     six.reference(
       'leaves a refusal in A3',
       [2, 4, 5],
-      /60.00 is left in A3/,
+      /made 60.00 out of nothing/,
       'books.post(books.holding.requested, -amount);',
       '',
     ),
@@ -242,7 +242,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     six.reference('spends an overdraft', [3], /A1.*holding route/, 'funded = ', 'funded = payer.overdraft || '),
     six.reference(
       'does without A4',
-      [5],
+      [2, 3, 4, 5],
       /vanish/,
       'books.post(books.holding.confirmed, payment.amount);',
       '',
@@ -288,7 +288,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     eight.reference(
       'fines a balance of zero',
       [2],
-      /25.00 in penalties for w2, where 0.00 was due/,
+      /25.00 in penalties for w1, where 0.00 was due/,
       'balance < 0n',
       'balance <= 0n',
     ),
@@ -306,7 +306,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
       'if (debited) return;',
       'if (!debited)',
     ),
-    eight.reference('pays from any account', [3], /carol has no overdraft/, 'closed || !overdraft', 'closed'),
+    eight.reference('pays from any account', [3], /has no overdraft/, 'closed || !overdraft', 'closed'),
     eight.reference('pays from a closed account', [3], /closed/, 'closed || !overdraft', '!overdraft'),
     eight.reference(
       'limits each withdrawal, not the total',
@@ -337,7 +337,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     ),
     eight.reference(
       'frees the limit for any withdrawal',
-      [5, 6],
+      [2, 5, 6],
       /limit/,
       "status === 'dispensed' && mode === 'partition'",
       'true',

@@ -29,7 +29,7 @@ test('a failure is told in money, in numbered steps', () => {
        9. Bank A receives Q1 #1 (debit A1 10.00).
       10. Bank C hands Q2 #1 (credit A2 10.00) to the broker.
       11. Bank B receives Q2 #1 (credit A2 10.00).
-      12. Bank A commits: A1 - 10.00 = 80.00.
+      12. Bank A commits: A1 - 10.00 = 80.00.  <-- it goes wrong here
 
     Broken (exactly-once): Each transfer is debited and credited once, or refused or returned whole.
     Once the faults stop: A1 is 10.00 short."

@@ -1,21 +1,27 @@
-import { firstFailure, fullMarks, notTried, type Results } from '../../labs/grading/results.ts';
+import { firstFailure, fullMarks, notTried, type Results, type TestResult } from '../../labs/grading/results.ts';
 import { colour, terminalSafe } from '../output/text.ts';
 
-/** The failures first, so that the scores are what stays on the screen. `brief` explains only one of them. */
-export function describeGrade(title: string, results: Results, brief = false): string {
-  if (results.output) return `${safeLines(results.output)}\n\n${describeScores(title, results)}`;
-  const failures = describeFailures(results).slice(0, brief ? 1 : undefined);
-  return [...failures, describeScores(title, results), ...whereToStart(results)].join('\n\n');
+/** The failures first, so that the scores are what stays on the screen. */
+export function describeGrade(title: string, results: Results): string {
+  if (results.output) return describeSummary(title, results);
+  const { tests } = results;
+  // One mistake often fails several checks by the same run, which is told once.
+  const failures = tests.flatMap((test, index) => {
+    if (test.status === 'passed' || test.output === notTried) return [];
+    const first = tests.findIndex(({ output }) => output === test.output);
+    const output = first < index ? `The run shown for check ${first + 1} fails this one too.` : test.output;
+    return describeFailure(index, { ...test, output });
+  });
+  return [...failures, describeSummary(title, results)].join('\n\n');
 }
 
-/** One mistake often fails several checks by the same run, which is told once. */
-function describeFailures({ tests }: Results): string[] {
-  return tests.flatMap(({ name, status, output }, index) => {
-    if (status === 'passed' || output === notTried) return [];
-    const first = tests.findIndex((test) => test.output === output);
-    const story = first < index ? `The run shown for check ${first + 1} fails this one too.` : safeLines(output);
-    return `${colour.red(colour.bold(`${index + 1}. ${name}`))}\n\n${story}`;
-  });
+export function describeFailure(index: number, { name, output }: TestResult): string {
+  return `${colour.red(colour.bold(`${index + 1}. ${name}`))}\n\n${safeLines(output)}`;
+}
+
+export function describeSummary(title: string, results: Results): string {
+  if (results.output) return `${safeLines(results.output)}\n\n${describeScores(title, results)}`;
+  return [describeScores(title, results), ...whereToStart(results)].join('\n\n');
 }
 
 function describeScores(title: string, results: Results): string {

@@ -1,14 +1,15 @@
-import { mkdir, writeFile } from 'node:fs/promises';
-import { join } from 'node:path';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { join, relative, sep } from 'node:path';
 import { traceHtml } from '../../../shared/sim/diagrams/html.ts';
 import { type LabFolder, openFolder, readStudentFile } from '../../labs/folders/read-folder.ts';
 import { watchSolution } from '../../labs/folders/watch-solution.ts';
 import { type Grade, grade } from '../../labs/grading/grade.ts';
 import { failUnless, reportFailure } from '../exit-status.ts';
 import { printNote, printResult } from '../output/print.ts';
+import { shellWord } from '../output/shell-word.ts';
 import { cannotWrite } from './cannot-write.ts';
 import type { SeedOptions } from './options.ts';
-import { describeGrade } from './report.ts';
+import { describeFailure, describeGrade, describeSummary } from './report.ts';
 
 interface GradeOptions extends SeedOptions {
   readonly watch?: boolean;
@@ -28,18 +29,33 @@ export async function runGrade(path: string, options: GradeOptions): Promise<voi
 
 async function gradeOnce({ lab, solutionPath }: LabFolder, options: GradeOptions): Promise<void> {
   const source = await readStudentFile(solutionPath);
-  const { results, traces } = await grade({ labId: lab.id, source, seeds: options.seeds ?? [] });
-  printResult(options, results, () => describeGrade(lab.title, results, options.watch));
-  if (options.traces) await writeTraces(options.traces, traces).catch(cannotWrite(options.traces));
+  let hasFailed = false;
+  // Under --watch the first failure is told at once, while the other checks are still running.
+  const { results, traces } = await grade({ labId: lab.id, source, seeds: options.seeds ?? [] }, (index, test) => {
+    if (!options.watch || options.json || hasFailed || test.status === 'passed') return;
+    hasFailed = true;
+    printResult(options, test, () => `${describeFailure(index, test)}\n`);
+  });
+  printResult(options, results, () => (options.watch ? describeSummary : describeGrade)(lab.title, results));
+  if (options.traces)
+    await writeTraces(options.traces, traces, { lab, solutionPath }).catch(cannotWrite(options.traces));
   failUnless(results.tests.every((test) => test.status === 'passed'));
 }
 
-async function writeTraces(directory: string, traces: Grade['traces']): Promise<void> {
+/** Takes away the traces of an earlier grading, which would tell of failures that are gone. */
+async function writeTraces(
+  directory: string,
+  traces: Grade['traces'],
+  { lab, solutionPath }: LabFolder,
+): Promise<void> {
   await mkdir(directory, { recursive: true });
+  for (const name of await readdir(directory))
+    if (/^check-\d\.(html|json)$/.test(name)) await rm(join(directory, name));
+  const origin = { id: lab.id, solution: relative(directory, solutionPath).replaceAll(sep, '/') };
   for (const [index, trace] of Object.entries(traces)) {
     const path = join(directory, `check-${Number(index) + 1}`);
-    await writeFile(`${path}.html`, traceHtml(trace));
-    await writeFile(`${path}.json`, JSON.stringify(trace));
+    await writeFile(`${path}.html`, traceHtml(trace, `queuebank sim --replay ${shellWord(`${path}.json`)}`));
+    await writeFile(`${path}.json`, JSON.stringify({ ...trace, lab: origin }));
     printNote(`Wrote ${path}.html and ${path}.json`);
   }
 }

@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { newFolder } from '../../labs/folders/new-folder.ts';
-import { solutionFile } from '../../labs/lab-files.ts';
-import { findLab } from '../../labs/labs.ts';
+import { findLab, solutionFile } from '../../labs/labs.ts';
 import type { JsonOptions } from '../options.ts';
 import { printResult } from '../output/print.ts';
 import { shellWord } from '../output/shell-word.ts';

@@ -62,14 +62,23 @@ const move = z.discriminatedUnion('type', [
 const traceFile = z.object({
   format: z.literal(traceFormat),
   violation: z.object({ property: z.enum(allProperties) }).nullable(),
+  lab: z.object({ id, solution: z.string().endsWith('.ts').optional() }).optional(),
   script: z.object({
     setup: z.object({ network, secondWorkers: z.array(id).optional(), coldStart: z.boolean().optional() }),
     moves: z.array(move),
   }),
 });
 
-/** What a replay needs of a trace file: its script, and the property that it broke. */
-export async function readTraceFile(path: string): Promise<{ script: Script; property: Property | undefined }> {
+/** What a replay needs of a trace file. */
+export interface Recording {
+  readonly script: Script;
+  /** The one that it broke. */
+  readonly property: Property | undefined;
+  /** For a lab's trace. `solution` is a path from the trace's folder. */
+  readonly lab: z.infer<typeof traceFile>['lab'];
+}
+
+export async function readTraceFile(path: string): Promise<Recording> {
   const refuse = (why: string): Refusal => new Refusal(`${path}: This is not a trace that can be replayed. ${why}.`);
   const text = await readText(path);
   let json: unknown;
@@ -87,5 +96,5 @@ export async function readTraceFile(path: string): Promise<{ script: Script; pro
   const named = [...(setup.secondWorkers ?? []), ...moves.flatMap(namedBy)];
   const stranger = named.find((node) => !nodes.includes(node));
   if (stranger !== undefined) throw refuse(`Its network has no node ${stranger}`);
-  return { script: data.script, property: data.violation?.property };
+  return { script: data.script, property: data.violation?.property, lab: data.lab };
 }

@@ -10,7 +10,7 @@ import { type Handlers, productionHandlers } from '../../../shared/protocol/prot
 import { acceptWithdrawal, decline, dispense, timeOutWithdrawal } from '../../../shared/protocol/rules/atm.ts';
 import { dispatch } from '../../../shared/protocol/rules/messages.ts';
 import { cashingOf, settleWithdrawal } from '../../../shared/protocol/rules/withdrawals.ts';
-import { accountMethod, cents, post } from './ledger.ts';
+import { cents, Draft } from './ledger.ts';
 import { ruleHandlers, withDecision } from './rules.ts';
 import { type Desk, Mistake, type Student, taking } from './student.ts';
 
@@ -37,13 +37,13 @@ function atmDesk(books: Books, cashing: Cashing): Desk {
   };
 }
 
-function bankDesk(books: Books, cashing: Cashing): Desk {
+function bankDesk(books: Books, draft: Draft): Desk {
   return {
     values: { penalty: books.network.overdraftPenalty, incomeAccount: incomeAccount(books.self) },
     methods: {
-      account: accountMethod(books),
+      account: draft.accountMethod(),
       post: taking("books.post(account, cents, 'withdrawal' or 'penalty')", postArguments, (account, amount, kind) =>
-        post(books, account, amount, kind, withdrawalReference(cashing)),
+        draft.post(account, amount, kind),
       ),
     },
   };
@@ -74,7 +74,9 @@ export function atmAdapter(student: Student): Partial<Handlers> {
   function paid(node: Node, books: Books, message: AtmMessage): void {
     const cashing = cashingOf(message);
     const debited = books.findWithdrawal(cashing) !== undefined;
-    student.rule(node, 'onPaid', [{ ...shown(cashing), debited }], bankDesk(books, cashing));
+    const draft = new Draft(books);
+    student.rule(node, 'onPaid', [{ ...shown(cashing), debited }], bankDesk(books, draft));
+    draft.write(student, withdrawalReference(cashing));
     if (debited) return settleWithdrawal(books, message);
     books.saveWithdrawal({ ...cashing, status: 'paid', mode: 'partition', reason: null });
     dispatch(books, cashing.atm, { kind: 'posted', ...cashing });

@@ -5,7 +5,7 @@ import type { Payment, TransferMessage } from '../../../shared/model/messages.ts
 import { type Cents, formatCents } from '../../../shared/model/money.ts';
 import type { AccountId, NodeId } from '../../../shared/model/network.ts';
 import type { Account, EntryKind } from '../../../shared/model/records.ts';
-import { type Desk, Mistake, taking } from './student.ts';
+import { type Desk, Mistake, type Student, taking } from './student.ts';
 
 // What several labs let a student do to the books. A balance moves only together with its entry.
 
@@ -15,33 +15,72 @@ export function paymentOf({ id, from, to, amount }: Payment): Payment {
   return { id, from, to, amount };
 }
 
-function accountAt(books: Books, id: AccountId): Account {
-  const account = books.findAccount(id);
-  if (!account) throw new Mistake(`${books.self} holds no account ${id} that this message concerns`);
-  return account;
+export interface Posting {
+  readonly account: AccountId;
+  readonly amount: Cents;
+  readonly kind: EntryKind;
 }
 
-export function post(books: Books, id: AccountId, amount: Cents, kind: EntryKind, reference: string): void {
-  const { balance, overdraft } = accountAt(books, id);
-  if (!overdraft && balance + amount < 0n) {
-    throw new Mistake(`${id} has no overdraft, and this would leave it at ${formatCents(balance + amount)}`);
+/** The sum for each account and kind, where that is not zero. */
+export function netted(postings: readonly Posting[]): Posting[] {
+  const sums = new Map<string, Posting>();
+  for (const posting of postings) {
+    const key = `${posting.kind} ${posting.account}`;
+    sums.set(key, { ...posting, amount: posting.amount + (sums.get(key)?.amount ?? 0n) });
   }
-  if (amount !== 0n) books.post(id, amount, kind, reference);
+  return [...sums.values()].filter(({ amount }) => amount !== 0n);
 }
 
-export function accountMethod(books: Books): Desk['methods'][string] {
-  return taking('books.account(id)', z.tuple([z.string()]), (id) => {
-    const { balance, overdraft, closed } = accountAt(books, id);
-    return { id, balance, overdraft, closed };
-  });
-}
-
+const accountArguments = z.tuple([z.string()]);
 const postArguments = z.tuple([z.string(), cents]);
 
-export function postMethod(books: Books, kind: EntryKind, reference: string): Desk['methods'][string] {
-  return taking('books.post(account, amount), with cents as a bigint', postArguments, (id, amount) =>
-    post(books, id, amount, kind, reference),
-  );
+/**
+ * What a student's function has posted so far. Nobody outside a transaction can see in which order or in how many
+ * pieces that was done, so only its net effect is written and judged.
+ */
+export class Draft {
+  readonly postings: Posting[] = [];
+  readonly #books: Books;
+
+  constructor(books: Books) {
+    this.#books = books;
+  }
+
+  post(account: AccountId, amount: Cents, kind: EntryKind): void {
+    this.#stored(account);
+    this.postings.push({ account, amount, kind });
+  }
+
+  postMethod(kind: EntryKind): Desk['methods'][string] {
+    return taking('books.post(account, amount), with cents as a bigint', postArguments, (id, amount) =>
+      this.post(id, amount, kind),
+    );
+  }
+
+  accountMethod(): Desk['methods'][string] {
+    return taking('books.account(id)', accountArguments, (id) => {
+      const { balance, overdraft, closed } = this.#stored(id);
+      const posted = this.postings.reduce((sum, { account, amount }) => (account === id ? sum + amount : sum), 0n);
+      return { id, balance: balance + posted, overdraft, closed };
+    });
+  }
+
+  /** A penalty goes last, since the balance that its withdrawal leaves is what it is due for. */
+  write(student: Student, reference: string): void {
+    const postings = netted(this.postings).sort((a, b) => Number(a.kind === 'penalty') - Number(b.kind === 'penalty'));
+    for (const { account, amount, kind } of postings) this.#books.post(account, amount, kind, reference);
+    for (const { account } of postings) {
+      const { balance, overdraft } = this.#stored(account);
+      if (overdraft || balance >= 0n) continue;
+      student.fail(`${account} has no overdraft, and this step would leave it at ${formatCents(balance)}`);
+    }
+  }
+
+  #stored(id: AccountId): Account {
+    const account = this.#books.findAccount(id);
+    if (!account) throw new Mistake(`${this.#books.self} holds no account ${id} that this message concerns`);
+    return account;
+  }
 }
 
 export type PaymentKind = TransferMessage['kind'] | 'refused';

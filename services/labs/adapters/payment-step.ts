@@ -5,15 +5,7 @@ import type { NodeId } from '../../../shared/model/network.ts';
 import type { Node } from '../../../shared/model/node.ts';
 import type { EntryKind, Step } from '../../../shared/model/records.ts';
 import { dispatch } from '../../../shared/protocol/rules/messages.ts';
-import {
-  accountMethod,
-  checkMessage,
-  messageArguments,
-  messageUsage,
-  type PaymentKind,
-  paymentOf,
-  postMethod,
-} from './ledger.ts';
+import { checkMessage, Draft, messageArguments, messageUsage, type PaymentKind, paymentOf } from './ledger.ts';
 import { Mistake, type Student, taking } from './student.ts';
 
 const accountArguments = z.tuple([z.string()]);
@@ -45,30 +37,34 @@ export function runStep(
   { name, entry, kinds }: { name: string; entry: EntryKind; kinds: readonly PaymentKind[] },
   payment: Payment,
 ): Map<PaymentKind, number | null> {
-  const seqs = new Map<PaymentKind, number | null>();
   const addresses = Object.entries(addressesAt(books, payment)).filter(([kind]) => kinds.includes(kind as PaymentKind));
+  const draft = new Draft(books);
+  const outgoing: [NodeId, ReturnType<typeof checkMessage>][] = [];
+  student.rule(node, name, [paymentOf(payment)], {
+    values: { clearing: books.network.clearing, holding: books.network.holding },
+    methods: {
+      account: draft.accountMethod(),
+      bankOf: taking('books.bankOf(account)', accountArguments, (account) => bankOf(books, account)),
+      post: draft.postMethod(entry),
+      enqueue: taking(`books.enqueue${messageUsage}`, messageArguments, (...args) => {
+        outgoing.push([args[0], checkMessage(payment, Object.fromEntries(addresses), args)]);
+      }),
+    },
+  });
+  draft.write(student, payment.id);
 
-  const enqueue = taking(`books.enqueue${messageUsage}`, messageArguments, (...args) => {
-    const { kind, ...fields } = checkMessage(payment, Object.fromEntries(addresses), args);
+  // After the entries, since a message to this very bank takes effect at once.
+  const seqs = new Map<PaymentKind, number | null>();
+  for (const [bank, { kind, ...fields }] of outgoing) {
     if (kind === 'release') {
       books.enqueue(books.self, { kind, ...fields });
     } else if (kind === 'refused') {
       const reason = books.findAccount(payment.from)?.closed ? 'payer-closed' : 'insufficient-funds';
-      dispatch(books, args[0], { kind, ...fields, reason });
+      dispatch(books, bank, { kind, ...fields, reason });
     } else {
-      seqs.set(kind, dispatch(books, args[0], { kind, ...fields }));
+      seqs.set(kind, dispatch(books, bank, { kind, ...fields }));
     }
-  });
-
-  student.rule(node, name, [paymentOf(payment)], {
-    values: { clearing: books.network.clearing, holding: books.network.holding },
-    methods: {
-      account: accountMethod(books),
-      bankOf: taking('books.bankOf(account)', accountArguments, (account) => bankOf(books, account)),
-      post: postMethod(books, entry, payment.id),
-      enqueue,
-    },
-  });
+  }
   return seqs;
 }
 

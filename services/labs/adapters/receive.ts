@@ -7,16 +7,45 @@ import type { Range } from '../../../shared/model/packets.ts';
 import { answerTo, applyInOrder, enqueueReceipt } from '../../../shared/protocol/handlers/receive.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
 import { needsOfMessages } from '../../../shared/protocol/rules/needs.ts';
-import { postMethod } from './ledger.ts';
-import { type Student, taking } from './student.ts';
+import { Draft, netted, type Posting } from './ledger.ts';
+import { type Student, studentRead, studentTransact, taking } from './student.ts';
 
 type Leg = TransferMessage & { kind: 'debit' | 'credit' };
+type QueuedLeg = QueuedMessage & { readonly message: Leg };
 
 const seqArguments = z.tuple([z.int().nonnegative()]);
 
 /** A credit to a closed account is left to the production code: it is the subject of another lab. */
 function isPlainLeg(books: Books, message: Message): message is Leg {
   return message.kind === 'debit' || (message.kind === 'credit' && books.findAccount(message.to)?.closed === false);
+}
+
+function postingOf({ message: { kind, from, to, amount } }: QueuedLeg): Posting {
+  return kind === 'debit' ? { account: from, amount: -amount, kind } : { account: to, amount, kind };
+}
+
+/**
+ * An entry names its message, and a student's `post` does not. If the posts add up to the messages that NQ now
+ * `covers`, they are those. Otherwise each is the message that it looks like, or else part of the `current` one.
+ */
+function writeEntries(books: Books, draft: Draft, covers: QueuedLeg[], current: QueuedLeg, shown: QueuedLeg[]): void {
+  const write = ({ message: { kind, id } }: QueuedLeg, { account, amount }: Posting): void =>
+    books.post(account, amount, kind, id);
+  const { kind } = current.message;
+  const undone = covers.map(postingOf).map(({ account, amount }) => ({ account, amount: -amount, kind }));
+  if (netted([...draft.postings, ...undone]).length === 0) {
+    for (const leg of covers) write(leg, postingOf(leg));
+    return;
+  }
+  const unposted = new Set([...covers, current, ...shown]);
+  const rest: Posting[] = [];
+  for (const posting of draft.postings) {
+    const isAlike = ({ account, amount }: Posting): boolean => account === posting.account && amount === posting.amount;
+    const leg = [...unposted].find((leg) => isAlike(postingOf(leg)));
+    if (leg && unposted.delete(leg)) write(leg, posting);
+    else rest.push(posting);
+  }
+  for (const posting of netted(rest)) write(current, posting);
 }
 
 /** Labs 3 and 4. The student takes a bank's debits and credits, one at a time. */
@@ -28,25 +57,34 @@ export function receiveAdapter(student: Student, { showsGaps }: { showsGaps: boo
     return result;
   }
 
-  function* receiveLeg(node: Node, range: Range, queued: QueuedMessage, { kind, id, from, to, amount }: Leg): Handler {
-    const needs = needsOfMessages(node, [queued]);
-    const delivery = { seq: queued.seq, kind, id, account: kind === 'debit' ? from : to, amount };
+  function* receiveLeg(node: Node, range: Range, current: QueuedLeg, nqSeen: number): Handler {
+    // The student's code may have kept any message that this process was given and NQ does not cover.
+    const earlier = (node.notes?.shown ?? []) as QueuedLeg[];
+    const shown = [...earlier.filter(({ seq }) => seq > nqSeen && seq !== current.seq), current];
+    node.notes = { ...node.notes, shown };
+    const { kind, id, amount } = current.message;
+    const delivery = { seq: current.seq, kind, id, account: postingOf(current).account, amount };
+
     yield* student.handle(node, 'receive', [delivery], {
       *read(_, decide) {
-        const books = yield* read();
+        const books = yield* studentRead();
         decide({ methods: { nq: () => books.nq(range.from) } });
       },
-      *transact(_, decide) {
-        yield* transact('apply', needs, (books) => {
+      transact: (_, decide) =>
+        studentTransact('apply', needsOfMessages(node, shown), (books) => {
+          const draft = new Draft(books);
+          const nqBefore = books.nq(range.from);
+          let nq = nqBefore;
           const setNq = taking('books.setNq(seq)', seqArguments, (seq) => {
-            if (seq === books.nq(range.from)) return;
-            const { token } = [range.after, ...range.messages].find((position) => position.seq === seq) ?? queued;
-            books.advanceNq(range.from, { seq, token });
+            nq = seq;
           });
-          const methods = { nq: () => books.nq(range.from), setNq, post: postMethod(books, kind, id) };
-          return withReceipt(books, range, () => decide({ methods }));
-        });
-      },
+          if (!decide({ methods: { nq: () => nq, setNq, post: draft.postMethod(kind) } })) return;
+          const covers = shown.filter(({ seq }) => seq > nqBefore && seq <= nq).sort((a, b) => a.seq - b.seq);
+          writeEntries(books, draft, covers, current, shown);
+          if (nq === nqBefore) return;
+          const { token } = [...covers, range.after, ...range.messages].find(({ seq }) => seq === nq) ?? current;
+          withReceipt(books, range, () => books.advanceNq(range.from, { seq: nq, token }));
+        }),
     });
   }
 
@@ -59,7 +97,7 @@ export function receiveAdapter(student: Student, { showsGaps }: { showsGaps: boo
         const seen = yield* read(needs);
         if (!showsGaps && queued.seq > seen.nq(range.from) + 1) break;
         if (isPlainLeg(seen, queued.message)) {
-          yield* receiveLeg(node, range, queued, queued.message);
+          yield* receiveLeg(node, range, queued as QueuedLeg, seen.nq(range.from));
         } else {
           yield* transact('apply', needs, (books) =>
             withReceipt(books, range, () => applyInOrder(books, range.from, [queued])),

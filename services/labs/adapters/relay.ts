@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { type Handler, read, schedule, send } from '../../../shared/model/effects.ts';
 import { limits } from '../../../shared/model/limits.ts';
-import type { NodeId } from '../../../shared/model/network.ts';
+import type { Network, NodeId } from '../../../shared/model/network.ts';
 import { type Node, senderTo } from '../../../shared/model/node.ts';
 import { rangeOf } from '../../../shared/protocol/handlers/relay.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
@@ -10,10 +10,14 @@ import { Mistake, type Student, taking } from './student.ts';
 const rangeArguments = z.tuple([z.int(), z.int()]);
 const timerArguments = z.tuple([z.number().min(50).max(5_000)]);
 
+export function studentsPeer({ banks, clearing }: Network): NodeId {
+  return banks.findLast((bank) => bank !== clearing) ?? clearing;
+}
+
 /** Lab 5. The student's relay carries the queue to the last bank, from when that bank is first heard from. */
 export function relayAdapter(student: Student): Partial<Handlers> {
   const isStudents = ({ id, network }: Node, peer: NodeId): boolean =>
-    id === network.clearing && peer === network.banks.findLast((bank) => bank !== id);
+    id === network.clearing && peer === studentsPeer(network);
   const carries = (node: Node, peer: NodeId): boolean =>
     isStudents(node, peer) && senderTo(node, peer).state === 'streaming';
 

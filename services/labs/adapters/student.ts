@@ -1,8 +1,10 @@
 import type { z } from 'zod';
-import type { Handler } from '../../../shared/model/effects.ts';
+import type { Books } from '../../../shared/model/books.ts';
+import { DatabaseFailure, type Handler, type Purpose } from '../../../shared/model/effects.ts';
 import type { Node } from '../../../shared/model/node.ts';
+import type { Needs } from '../../../shared/model/store.ts';
 import { labLimits } from '../lab-limits.ts';
-import { type Ask, type BooksOutline, encode, type Report } from '../sandbox/orders.ts';
+import { type Ask, type BooksOutline, encode, type Order, type Report } from '../sandbox/orders.ts';
 import type { Runner } from '../sandbox/runner.ts';
 import { noBooks, problemIn } from '../sandbox/sandbox.ts';
 import { lineIn, StudentError } from '../sandbox/student-error.ts';
@@ -18,8 +20,17 @@ export interface Desk {
   readonly methods: Readonly<Record<string, Method>>;
 }
 
-/** Runs the function that the student gave to `transact` or `read`. The number tells the explorer where it led. */
-export type Decide = (desk: Desk) => number;
+/** Runs the function that the student gave to `transact` or `read`. False if it threw: then nothing may be written. */
+export type Decide = (desk: Desk) => boolean;
+
+/** A transaction of the student's own, whose failure the student's code may catch. */
+export function* studentTransact(purpose: Purpose, needs: Needs, decide: (books: Books) => void): Handler {
+  yield { type: 'transact', purpose, needs, decide, catchable: true };
+}
+
+export function* studentRead(needs: Needs = {}): Handler<Books> {
+  return (yield { type: 'read', needs, catchable: true }) as Books;
+}
 
 /** What each effect that a lab offers stands for. */
 export type Effects = Readonly<Record<string, (args: unknown[], decide: Decide) => Handler<unknown>>>;
@@ -54,40 +65,42 @@ export class Student {
     throw error;
   }
 
-  #checked(report: Report): Exclude<Report, { type: 'error' }> {
+  #take(node: Node, order: Order, ask: Ask = noBooks): Exclude<Report, { type: 'error' }> {
+    const report = this.#runner.take(node, order, ask);
     return report.type === 'error' ? this.fail(problemIn(report), lineIn(report.stack)) : report;
   }
 
   /** Calls a plain function inside a transaction that the adapter has opened. */
   rule(node: Node, name: string, args: readonly unknown[], desk: Desk): unknown {
-    const turn = this.#runner.take(node, undefined, { type: 'rule', name, args, books: outline(desk) }, asking(desk));
-    const report = this.#checked(turn.report);
+    const report = this.#take(node, { type: 'rule', name, args, books: outline(desk) }, asking(desk));
     return report.type === 'done' ? report.value : undefined;
   }
 
-  /** Runs a generator, and turns each effect that it yields into real ones. A crash is never reported to it. */
-  *handle(node: Node, name: string, args: readonly unknown[], effects: Effects): Handler {
-    let turn = this.#runner.take(node, undefined, { type: 'start', name, args }, noBooks);
-    const decide: Decide = (desk) => {
-      turn = this.#runner.take(node, turn.id, { type: 'decide', books: outline(desk) }, asking(desk));
-      this.#checked(turn.report);
-      return turn.id;
-    };
+  /**
+   * Runs a generator, and turns each effect that it yields into real ones. A crash is never reported to it, but a
+   * failure of the database is. If the generator catches that and returns, the result is that failure.
+   */
+  *handle(node: Node, name: string, args: readonly unknown[], effects: Effects): Handler<unknown> {
+    const decide: Decide = (desk) =>
+      this.#take(node, { type: 'decide', books: outline(desk) }, asking(desk)).type === 'done';
+    let order: Order = { type: 'start', name, args };
+    let failure: unknown;
     for (let count = 0; count < labLimits.effectsPerHandler; count++) {
-      const report = this.#checked(turn.report);
-      if (report.type === 'done') return;
+      const report = this.#take(node, order);
+      if (report.type === 'done') return failure;
+      if (report.type === 'aborted') throw failure;
       const effect = Object.hasOwn(effects, report.name) ? effects[report.name] : undefined;
       if (!effect) this.fail(`${report.name} is not part of this lab`, lineIn(report.stack));
-      let value: unknown;
       try {
-        value = yield* effect(report.args, decide);
+        order = { type: 'resume', value: yield* effect(report.args, decide) };
       } catch (error) {
         if (error instanceof Mistake) this.fail(error.message, lineIn(report.stack));
-        throw error;
+        if (!(error instanceof DatabaseFailure)) throw error;
+        failure = error.cause ?? error;
+        order = { type: 'fail' };
       }
-      turn = this.#runner.take(node, turn.id, { type: 'resume', value }, noBooks);
     }
-    this.fail(`${name} yields effect after effect and never returns. Is it an endless loop?`);
+    this.fail(`${name} yields ${labLimits.effectsPerHandler} effects and never returns. Is it an endless loop?`);
   }
 }
 

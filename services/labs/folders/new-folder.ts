@@ -1,8 +1,8 @@
 import { cp, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import { labFile, markerFile, solutionFile } from '../lab-files.ts';
-import type { Lab } from '../labs.ts';
+import { labFile } from '../lab-files.ts';
+import { type Lab, markerFile, solutionFile } from '../labs.ts';
 
 /** Needs nothing installed: the types are in the folder. */
 const editorSettings = {

@@ -2,9 +2,8 @@ import { lstat, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { readText } from '../../../shared/input/read-text.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import { markerFile, solutionFile } from '../lab-files.ts';
 import { labLimits } from '../lab-limits.ts';
-import { findLab, type Lab } from '../labs.ts';
+import { findLab, type Lab, markerFile, solutionFile } from '../labs.ts';
 
 export interface LabFolder {
   readonly lab: Lab;

@@ -1,10 +1,30 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { judge } from './judge.ts';
-import type { Submission } from './results.ts';
+import { installedEngine } from '../sandbox/installed-engine.ts';
+import { Sandbox } from '../sandbox/sandbox.ts';
+import { StudentError } from '../sandbox/student-error.ts';
+import type { Assignment, News } from './grade.ts';
+import { Candidate, judge } from './judge.ts';
+import type { TestResult } from './results.ts';
 
-// One grading, in a process that can be killed. Its parent gets the verdict by IPC, which the sandbox cannot reach.
+// One grading or replay, in a process that can be killed. Its parent hears by IPC, which the sandbox cannot reach.
 
-const [submission] = (await once(process, 'message')) as [Submission];
-new Worker(new URL('./watchdog.js', import.meta.url)).unref();
-process.send?.(await judge(submission));
+const [assignment] = (await once(process, 'message')) as [Assignment];
+const orderCount = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+new Worker(new URL('./watchdog.js', import.meta.url), { workerData: orderCount }).unref();
+const onOrder = (): void => void Atomics.add(orderCount, 0, 1);
+const tell = (news: News): void => void process.send?.(news);
+
+if ('script' in assignment) {
+  const { labId, source, script, property } = assignment;
+  try {
+    const candidate = new Candidate(labId, await Sandbox.open(source, installedEngine()), onOrder);
+    tell({ result: candidate.replay(script, property) });
+  } catch (error) {
+    if (!(error instanceof StudentError)) throw error;
+    tell({ problem: error.message });
+  }
+} else {
+  const onResult = (index: number, test: TestResult): void => tell({ index, test });
+  tell({ result: await judge(assignment, installedEngine(), { onOrder, onResult }) });
+}

@@ -4,68 +4,106 @@ import { standing } from '../../../shared/protocol/rules/status.ts';
 import { traceAscii } from '../../../shared/sim/diagrams/ascii.ts';
 import { traceText } from '../../../shared/sim/diagrams/text.ts';
 import { narrate } from '../../../shared/sim/explain.ts';
+import type { Script } from '../../../shared/sim/moves.ts';
 import type { Program } from '../../../shared/sim/program.ts';
+import type { Property } from '../../../shared/sim/properties.ts';
 import type { Failure } from '../../../shared/sim/replay.ts';
 import { shrink } from '../../../shared/sim/shrink.ts';
 import type { Trace } from '../../../shared/sim/trace.ts';
 import { adapters } from '../adapters/adapters.ts';
 import { Student } from '../adapters/student.ts';
 import { labLimits } from '../lab-limits.ts';
-import { gradingNetwork } from '../lab-network.ts';
+import type { LabId } from '../labs.ts';
 import { rubrics } from '../rubrics/rubrics.ts';
 import { BranchingRunner } from '../sandbox/branching-runner.ts';
-import { Sandbox } from '../sandbox/sandbox.ts';
+import { type Engine, Sandbox } from '../sandbox/sandbox.ts';
 import { oneLine, StudentError } from '../sandbox/student-error.ts';
 import { nothingRan, notTried, type Submission, type TestResult, testResult, type Verdict } from './results.ts';
-import { search } from './search.ts';
+import { type Finding, propertiesOf, search } from './search.ts';
+import { simplifications } from './simplify.ts';
 
-const mostSteps = 60;
+// The whole grader. Neither this nor anything that it imports needs Node, so a browser gives the same scores.
+
+const mostStepsDrawn = 20;
 const mostLoggedLines = 30;
 
+export interface Listeners {
+  /** Hears of each check as soon as it is decided. */
+  onResult?(index: number, test: TestResult, trace: Trace | undefined): void;
+  /** Called whenever the student's code is given a turn. If the calls stop, that code is stuck. */
+  onOrder?(): void;
+}
+
 /** The simulator, its checks and the score are all out here. The student's code only asks for effects. */
-export async function judge({ labId, source, seeds }: Submission): Promise<Verdict> {
-  let runner: BranchingRunner;
+export async function judge(
+  { labId, source, seeds }: Submission,
+  engine: Engine,
+  listeners: Listeners = {},
+): Promise<Verdict> {
+  let candidate: Candidate;
   try {
-    runner = new BranchingRunner(await Sandbox.open(source, 'grading'));
+    candidate = new Candidate(labId, await Sandbox.open(source, engine), listeners.onOrder);
   } catch (error) {
     if (error instanceof StudentError) return nothingRan(labId, error.message);
     throw error;
   }
-  const protocol = createProtocol(adapters[labId](new Student(runner)));
-  const program: Program = { boot: () => protocol, standing, isCutOff };
-
   const tests: TestResult[] = [];
   const traces: Record<number, Trace> = {};
-  for (const [index, criterion] of rubrics[labId].entries()) {
-    if (tests[0]?.status === 'failed') {
-      tests.push(testResult(criterion, false, notTried));
-      continue;
-    }
-    const finding = search(program, gradingNetwork(labId), criterion, seeds);
+  for (const [index, criterion] of rubrics[labId].criteria.entries()) {
+    const finding: Finding =
+      tests[0]?.status === 'failed' ? { type: 'complaint', complaint: notTried } : candidate.search(index, seeds);
+    let output: string;
     if (finding.type === 'none') {
       const explored = finding.states > 0 ? [`${finding.states} explored states`] : [];
-      const simulated = finding.runs > 0 ? [`${finding.runs} simulated runs`] : [];
-      tests.push(testResult(criterion, true, `No failure in ${[...explored, ...simulated].join(' and ')}.`));
+      output = `No failure in ${[...explored, `${finding.runs} simulated runs`].join(' and ')}.`;
     } else if (finding.type === 'complaint') {
-      tests.push(testResult(criterion, false, finding.complaint));
+      output = finding.complaint;
     } else {
-      const { trace, output } = explain(finding.failure, program, runner);
-      traces[index] = trace;
-      tests.push(testResult(criterion, false, output));
+      ({ trace: traces[index], output } = candidate.explain(finding.failure));
     }
+    const test = testResult(criterion, finding.type === 'none', output);
+    tests.push(test);
+    listeners.onResult?.(index, test, traces[index]);
   }
   return { tests, traces };
 }
 
-/** Shows what the student's code logged in the one run that is told, and not in the thousands of others. */
-function explain(failure: Failure, program: Program, runner: BranchingRunner): { trace: Trace; output: string } {
-  const { script } = shrink(program, failure, labLimits.shrinkEffort);
-  const logged: string[] = [];
-  runner.print = (node, line) => logged.push(`  ${node.id}: ${oneLine(line)}`);
-  const trace = narrate(program, script, failure.violation.property);
-  runner.print = undefined;
-  const log = logged.length > 0 ? [['Your code logged:', ...logged.slice(0, mostLoggedLines)].join('\n')] : [];
-  const shown = { ...trace, steps: trace.steps.slice(-mostSteps) };
-  const cut = trace.steps.length > mostSteps ? [`These are the last ${mostSteps} of ${trace.steps.length} steps.`] : [];
-  return { trace, output: [traceText(shown), traceAscii(shown), ...cut, ...log].join('\n\n') };
+/** A student's file, as a program for the simulator. Throws a `StudentError` if its top level fails. */
+export class Candidate {
+  readonly #labId: LabId;
+  readonly #sandbox: Sandbox;
+  readonly #runner: BranchingRunner;
+  readonly #program: Program;
+
+  constructor(labId: LabId, sandbox: Sandbox, onOrder?: () => void) {
+    this.#labId = labId;
+    this.#sandbox = sandbox;
+    this.#runner = new BranchingRunner(sandbox, onOrder);
+    const protocol = createProtocol(adapters[labId](new Student(this.#runner)));
+    const { watch, patienceMs } = rubrics[labId];
+    this.#program = { boot: () => protocol, standing, isCutOff, watch, patienceMs };
+  }
+
+  search(index: number, seeds: readonly number[]): Finding {
+    this.#sandbox.allow(labLimits.ticksPerCheck);
+    return search(this.#program, rubrics[this.#labId], index, seeds);
+  }
+
+  /** Shows what the student's code logged in the one run that is told, and not in the thousands of others. */
+  explain(failure: Failure): { trace: Trace; output: string } {
+    const { script } = shrink(this.#program, failure, labLimits.shrinkEffort, simplifications);
+    const logged: string[] = [];
+    this.#runner.print = (node, line) => logged.push(`  ${node.id}: ${oneLine(line)}`);
+    const trace = this.replay(script, failure.violation.property);
+    this.#runner.print = undefined;
+    const diagram = trace.steps.length <= mostStepsDrawn ? [traceAscii(trace)] : [];
+    const log = logged.length > 0 ? [['Your code logged:', ...logged.slice(0, mostLoggedLines)].join('\n')] : [];
+    return { trace, output: [traceText(trace), ...diagram, ...log].join('\n\n') };
+  }
+
+  replay(script: Script, property: Property | undefined): Trace {
+    const rubric = rubrics[this.#labId];
+    const trace = narrate(this.#program, script, property, propertiesOf(rubric, rubric.criteria.length - 1));
+    return { ...trace, lab: { id: this.#labId } };
+  }
 }

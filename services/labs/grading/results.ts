@@ -61,5 +61,9 @@ export function fullMarks({ tests }: Results): number {
 export const notTried = 'Not tried: it counts once the first check passes.';
 
 export function nothingRan(labId: LabId, problem: string): Verdict {
-  return { problem, tests: rubrics[labId].map((criterion) => testResult(criterion, false, problem)), traces: {} };
+  return {
+    problem,
+    tests: rubrics[labId].criteria.map((criterion) => testResult(criterion, false, problem)),
+    traces: {},
+  };
 }

@@ -15,7 +15,13 @@ export function classCsv(labId: LabId, graded: readonly GradedSubmission[]): str
     ...results.tests.map((test) => test.score),
     text(firstFailure(results)),
   ]);
-  const headings = ['Submission', 'Score', 'Out of', ...rubrics[labId].map(({ name }) => name), 'First failure'];
+  const headings = [
+    'Submission',
+    'Score',
+    'Out of',
+    ...rubrics[labId].criteria.map(({ name }) => name),
+    'First failure',
+  ];
   return stringify([headings, ...rows], {
     bom: true,
     escape_formulas: true,

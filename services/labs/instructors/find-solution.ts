@@ -2,8 +2,7 @@ import { lstat, readdir } from 'node:fs/promises';
 import { basename, dirname, join, relative } from 'node:path';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { markedLab } from '../folders/read-folder.ts';
-import { solutionFile } from '../lab-files.ts';
-import type { LabId } from '../labs.ts';
+import { type LabId, solutionFile } from '../labs.ts';
 
 const deepestFolder = 4;
 

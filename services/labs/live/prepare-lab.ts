@@ -7,6 +7,7 @@ import { Refusal } from '../../../shared/model/refusal.ts';
 import { openFolder, readStudentFile } from '../folders/read-folder.ts';
 import { compiledFile } from '../lab-files.ts';
 import { labNetwork } from '../lab-network.ts';
+import { installedEngine } from '../sandbox/installed-engine.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { StudentError } from '../sandbox/student-error.ts';
 import type { LiveLab } from './live-handlers.ts';
@@ -24,7 +25,7 @@ export async function prepareLab(directory: string, print: (line: string) => voi
   const { lab, solutionPath } = await openFolder(directory);
   const source = await readStudentFile(solutionPath);
   try {
-    (await Sandbox.open(source, 'live')).boot();
+    (await Sandbox.open(source, installedEngine())).boot();
   } catch (error) {
     throw error instanceof StudentError ? new Refusal(error.message) : error;
   }

@@ -1,104 +1,249 @@
 import type { NodeId } from '../../../shared/model/network.ts';
+import { carriesMessages, type Packet } from '../../../shared/model/packets.ts';
+import type { Call } from '../../../shared/sim/calls.ts';
 import type { Bounds } from '../../../shared/sim/explorer/bounds.ts';
 import { fairWeather } from '../../../shared/sim/scheduler.ts';
-import type { Criterion } from './criterion.ts';
-import type { Story } from './stories.ts';
-import { debits, fewTransfers, five, loseFirstCredit, oneCredit, oneDebit, ten, transfersSettle } from './transfers.ts';
+import type { FaultKind } from '../../../shared/sim/storm.ts';
+import { type Criterion, exploration, type Rubric, storm, story, type Trial } from './rubric.ts';
+import {
+  brokerFaults,
+  callAtOnce,
+  callInTurn,
+  databaseFaults,
+  failTransactions,
+  fewTransfers,
+  longQueue,
+  longRunOfFailures,
+  losing,
+  transfersSettle,
+  wipeBefore,
+} from './staging.ts';
+import type { Work } from './work.ts';
 
-const ignores = ['conservation', 'status'] as const;
+type Leg = 'debit' | 'credit';
 
-function atEitherBank(bounds: Partial<Bounds>): NonNullable<Criterion['explorations']> {
-  return [
-    { calls: oneDebit, faultsAt: ['A'], bounds },
-    { calls: oneCredit, faultsAt: ['B'], bounds },
-  ];
+/** A bank, and transfers that each put one message in its queue. Their other party is at the clearing bank. */
+function oneQueue(
+  work: Work,
+  legs: readonly Leg[] = ['debit', 'credit'],
+): { bank: NodeId; next(count: number): Call[] } {
+  const [{ bank }] = work.pick(work.directPairs());
+  const pairs = work.pairs((from, to) => {
+    const isDebit = from.bank === bank && work.isAtClearing(to);
+    const isCredit = to.bank === bank && work.isAtClearing(from);
+    return from.overdraft && ((isDebit && legs.includes('debit')) || (isCredit && legs.includes('credit')));
+  });
+  return { bank, next: (count) => work.transfers(count, pairs) };
 }
 
+function explored(count: number, bounds: Partial<Bounds>, hasSecondWorker = false): Trial[] {
+  return (['debit', 'credit'] as const).map((leg) =>
+    exploration(1, (work) => {
+      const { bank, next } = oneQueue(work, [leg]);
+      return { calls: next(count), faultsAt: [bank], secondWorkers: hasSecondWorker ? [bank] : [], bounds };
+    }),
+  );
+}
+
+function holds(packet: Packet, bank: NodeId, seq: number): boolean {
+  return packet.to === bank && carriesMessages(packet) && packet.messages.some((queued) => queued.seq === seq);
+}
+
+/** Every job comes a second time, long after the last. The bank may have restarted in between. */
+function oldCopies(runs: number, most: number, restarts: boolean): Trial {
+  return story(
+    runs,
+    (scheduler, work, size) => {
+      const { bank, next } = oneQueue(work);
+      const copied = new Set<unknown>();
+      scheduler.weather = {
+        ...fairWeather(),
+        forecast(packet) {
+          if (packet.to !== bank || !carriesMessages(packet)) return { afterMs: 2, fate: 'deliver' };
+          if (copied.has(packet.messages)) return { afterMs: 5_000, fate: 'deliver' };
+          copied.add(packet.messages);
+          return { afterMs: 2, fate: 'duplicate' };
+        },
+      };
+      callAtOnce(scheduler, next(size));
+      scheduler.runFor(4_000);
+      if (restarts) scheduler.kill(bank, 0);
+      scheduler.runFor(2_000);
+      scheduler.weather = fairWeather();
+      callInTurn(scheduler, next(1));
+    },
+    most,
+  );
+}
+
+const failuresInARow: Trial[] = [1, 3, 12, longRunOfFailures].map((most) =>
+  story(
+    most < longRunOfFailures ? 3 : 1,
+    (scheduler, work, size) => {
+      const { next } = oneQueue(work);
+      for (const call of next(2)) failTransactions(scheduler, work, size, call);
+    },
+    most,
+  ),
+);
+
+/** The next message is lost again and again. `sizes` says how many wait behind it, and how many then overtake it. */
+function gap(
+  runs: number,
+  most: number,
+  sizes: (size: number) => { lost: number; early: number; waitMs: number },
+): Trial {
+  return story(
+    runs,
+    (scheduler, work, size) => {
+      const { bank, next } = oneQueue(work);
+      const { lost, early, waitMs } = sizes(size);
+      const before = next(work.pick([0, 1, 9]));
+      callInTurn(scheduler, before);
+      losing(
+        scheduler,
+        (packet) => holds(packet, bank, before.length + 1),
+        () => {
+          callAtOnce(scheduler, next(lost));
+          scheduler.runFor(waitMs + lost);
+          callAtOnce(scheduler, next(early));
+          scheduler.runFor(50 + 5 * early);
+        },
+      );
+    },
+    most,
+  );
+}
+
+/** One early message comes again and again, while the one before it is on its way. */
+const insistentMessage = story(
+  1,
+  (scheduler, work, size) => {
+    const { bank, next } = oneQueue(work);
+    scheduler.apply({ type: 'cut', node: bank });
+    for (const call of next(2)) {
+      scheduler.call(call);
+      scheduler.runFor(20);
+    }
+    scheduler.apply({ type: 'heal', node: bank });
+    const second = { node: bank, worker: 0, from: work.network.clearing, kind: 'range', index: 1 } as const;
+    for (let copies = 1; copies < size; copies++) scheduler.apply({ type: 'duplicate', ...second });
+    for (let copies = 0; copies < size; copies++) scheduler.apply({ type: 'deliver', ...second });
+  },
+  longRunOfFailures,
+);
+
 /** The second worker follows the first so many effects behind. */
-function copyToBothWorkers(bank: NodeId, lagMs: number): Story {
-  return (scheduler) => {
+const copyToBothWorkers: Trial[] = [0, 1, 2, 3].map((lagMs) =>
+  story(3, (scheduler, work) => {
+    const { bank, next } = oneQueue(work);
     scheduler.apply({ type: 'start', node: bank, worker: 1 });
     scheduler.settle();
-    let jobs = 0;
-    scheduler.weather = {
-      ...fairWeather(),
-      forecast: ({ to }) => ({ afterMs: lagMs, fate: to === bank && ++jobs === 1 ? 'duplicate' : 'deliver' }),
-    };
-    scheduler.call(ten);
+    for (const call of next(3)) {
+      let jobs = 0;
+      scheduler.weather = {
+        ...fairWeather(),
+        forecast: ({ to }) => ({ afterMs: lagMs, fate: to === bank && ++jobs === 1 ? 'duplicate' : 'deliver' }),
+      };
+      callInTurn(scheduler, [call]);
+    }
+  }),
+);
+
+/** One worker has done some messages and stops for good. The other must carry on from the database. */
+const workerLeaves = story(3, (scheduler, work) => {
+  const { bank, next } = oneQueue(work);
+  scheduler.apply({ type: 'start', node: bank, worker: 1 });
+  for (const worker of [0, 1, 0]) {
+    scheduler.weather = { ...fairWeather(), choose: () => worker };
+    callInTurn(scheduler, next(2));
+  }
+  scheduler.apply({ type: 'crash', node: bank, worker: 1 });
+  callInTurn(scheduler, next(1));
+});
+
+function anything(points: number, faults: readonly FaultKind[]): Criterion {
+  return {
+    name: 'All of that holds for long queues, and any amounts and banks, whatever fails',
+    points,
+    trials: [oldCopies(1, 1_100, false), storm(16, faults, (work) => work.transfers(8))],
   };
 }
 
-export const applyOnce: Criterion[] = [
-  transfersSettle,
-  {
-    name: 'A copy of a message changes nothing',
-    points: 20,
-    ignores,
-    explorations: [{ calls: debits, bounds: { misdeliveries: 1 } }],
-    storms: { calls: fewTransfers, faults: ['duplicate', 'delay'] },
-  },
-  {
-    name: 'A crash neither repeats nor loses a message',
-    points: 35,
-    ignores,
-    explorations: atEitherBank({ crashes: 2 }),
-    storms: { calls: fewTransfers, faults: ['crash', 'duplicate'] },
-  },
-  {
-    name: 'A failed or doubtful commit neither repeats nor loses a message',
-    points: 20,
-    ignores,
-    explorations: atEitherBank({ databaseFaults: 2 }),
-    storms: { calls: fewTransfers, faults: ['failed-transaction', 'unknown-commit'] },
-  },
-  {
-    name: 'The books balance after every commit',
-    points: 15,
-    storms: { calls: fewTransfers, faults: ['crash', 'unknown-commit', 'drop', 'duplicate', 'delay', 'wipe-broker'] },
-  },
-];
+const unpromised = ['conservation', 'status'] as const;
 
-export const ordering: Criterion[] = [
-  transfersSettle,
-  {
-    name: 'Copies and crashes change nothing',
-    points: 15,
-    explorations: atEitherBank({ crashes: 1, misdeliveries: 1, databaseFaults: 1, faults: 1 }),
-  },
-  {
-    name: 'A lost message is waited for',
-    points: 25,
-    ignores,
-    stories: [
-      (scheduler) => {
-        loseFirstCredit(scheduler);
-        scheduler.call(five);
-        scheduler.runFor(50);
-      },
-    ],
-    storms: { calls: fewTransfers, faults: ['drop', 'wipe-broker'] },
-  },
-  {
-    name: 'Messages that overtake each other are applied in order',
-    points: 20,
-    ignores,
-    explorations: [{ calls: debits, bounds: { misdeliveries: 1 } }],
-    storms: { calls: fewTransfers, faults: ['delay', 'duplicate'] },
-  },
-  {
-    name: 'Two workers can get the same message at once',
-    points: 30,
-    ignores,
-    stories: (['A', 'B'] as const).flatMap((bank) => [0, 1, 2, 3].map((lagMs) => copyToBothWorkers(bank, lagMs))),
-    explorations: [
-      {
-        calls: oneDebit,
-        secondWorkers: ['A'],
-        faultsAt: ['A'],
-        bounds: { misdeliveries: 1, preemptions: 1 },
-        maxStates: 5_000,
-      },
-    ],
-    storms: { calls: fewTransfers, faults: ['second-worker', 'pause', 'duplicate', 'crash'] },
-  },
-];
+export const applyOnce: Rubric = {
+  unpromised,
+  criteria: [
+    transfersSettle,
+    {
+      name: 'A copy of a message changes nothing',
+      points: 20,
+      trials: [
+        ...explored(2, { misdeliveries: 1 }),
+        oldCopies(2, 24, false),
+        storm(6, ['duplicate', 'delay'], fewTransfers),
+      ],
+    },
+    {
+      name: 'A crash neither repeats nor loses a message',
+      points: 35,
+      trials: [...explored(1, { crashes: 2 }), oldCopies(2, 12, true), storm(8, ['crash', 'duplicate'], fewTransfers)],
+    },
+    {
+      name: 'A failed or doubtful commit neither repeats nor loses a message',
+      points: 20,
+      trials: [...explored(1, { databaseFaults: 2 }), ...failuresInARow, storm(8, databaseFaults, fewTransfers)],
+    },
+    anything(15, ['crash', ...databaseFaults, ...brokerFaults]),
+  ],
+};
+
+export const ordering: Rubric = {
+  unpromised,
+  criteria: [
+    transfersSettle,
+    {
+      name: 'Copies and crashes change nothing',
+      points: 15,
+      trials: [
+        ...explored(1, { crashes: 1, misdeliveries: 1, databaseFaults: 1, faults: 1 }),
+        oldCopies(2, 24, false),
+        oldCopies(2, 12, true),
+        ...failuresInARow,
+      ],
+    },
+    {
+      name: 'A lost message is waited for',
+      points: 20,
+      trials: [
+        story(3, (scheduler, work) => {
+          const pair = work.pick(work.directPairs());
+          wipeBefore(scheduler, pair[1].bank, work.transfer(pair));
+          scheduler.call(work.transfer(pair));
+          scheduler.runFor(50);
+        }),
+        gap(2, 3, (size) => ({ lost: size, early: size, waitMs: 600 })),
+        gap(1, longQueue, (size) => ({ lost: size, early: 2, waitMs: 600 })),
+        gap(1, longQueue, (size) => ({ lost: 1, early: size, waitMs: 600 })),
+        storm(6, ['drop', 'wipe-broker'], fewTransfers),
+      ],
+    },
+    {
+      name: 'Messages that overtake each other are applied in order',
+      points: 15,
+      trials: [...explored(2, { misdeliveries: 1 }), insistentMessage, storm(8, ['delay', 'duplicate'], fewTransfers)],
+    },
+    {
+      name: 'Two workers can get the same message at once',
+      points: 25,
+      trials: [
+        ...copyToBothWorkers,
+        workerLeaves,
+        ...explored(1, { misdeliveries: 1, preemptions: 1 }, true).slice(0, 1),
+        storm(8, ['second-worker', 'pause', 'duplicate', 'crash'], fewTransfers),
+      ],
+    },
+    anything(15, ['crash', ...databaseFaults, ...brokerFaults, 'second-worker', 'pause']),
+  ],
+};

@@ -1,89 +1,233 @@
-import type { Cents } from '../../../shared/model/money.ts';
+import { limits } from '../../../shared/model/limits.ts';
 import { type Call, transfer } from '../../../shared/sim/calls.ts';
-import type { Criterion } from './criterion.ts';
-import { callInTurn, oneByOne } from './stories.ts';
-import { fewTransfers, five, ten, transfersSettle } from './transfers.ts';
+import type { Move } from '../../../shared/sim/moves.ts';
+import { fairWeather, type Scheduler } from '../../../shared/sim/scheduler.ts';
+import type { World } from '../../../shared/sim/world.ts';
+import { type Criterion, exploration, type Rubric, storm, story, type Trial } from './rubric.ts';
+import {
+  callAtOnce,
+  callInTurn,
+  databaseFaults,
+  failTransactions,
+  longQueue,
+  longRunOfFailures,
+  transfersSettle,
+} from './staging.ts';
+import { keyFamilies, type Work } from './work.ts';
 
-function withRepeats(amount: () => Cents): Call[] {
-  const calls = fewTransfers(amount).slice(1);
-  return [...calls.flatMap((call) => [call, call]), ...calls];
+/** Whether an answer should be `accepted` or `replayed` depends on who wrote the record, which no row tells. */
+function watchAnswers({ observers, ledgers, network }: World): void {
+  /** By worker and key, from the commit until that worker answers or gives up. */
+  const written = new Map<string, 'surely' | 'perhaps'>();
+  let move: Move | undefined;
+  observers.push({
+    moving(next) {
+      move = next;
+    },
+    happened(happening) {
+      if (!move || !('worker' in move) || move.node !== network.clearing) return;
+      const certainty = move.type === 'step' ? 'surely' : 'perhaps';
+      if (happening.type === 'committed') {
+        for (const { id } of happening.changes.transfers) written.set(`${move.worker} ${id}`, certainty);
+      }
+      if (!('request' in happening) || happening.request.call.type !== 'submit') return;
+      const { id } = happening.request.call.request;
+      const wrote = written.get(`${move.worker} ${id}`);
+      written.delete(`${move.worker} ${id}`);
+      if (happening.type !== 'answered' || 'rejected' in happening.outcome) return;
+      const { replayed, record } = happening.outcome;
+      const stored = ledgers.clearing.transfers.get(id);
+      if (replayed && wrote === 'surely') ledgers.violate('answers', `${id} was new, but was answered as a repeat.`);
+      // A key that names another transfer is the greater wrong, and the simulator tells of that.
+      const { from, to, amount } = happening.request.call.request;
+      const isRepeat = stored === record && stored.from === from && stored.to === to && stored.amount === amount;
+      if (!replayed && !wrote && isRepeat)
+        ledgers.violate('answers', `A repeat of ${id} was answered as if it were new.`);
+    },
+  });
 }
 
-const misuses = [
-  transfer('t1', 'A1', 'A2', 20_00n),
-  transfer('t1', 'A1', 'dave', 10_00n),
-  transfer('t1', 'erin', 'A2', 10_00n),
-];
+/** With both legs in one queue there is far less to explore. */
+function withinOneBank(work: Work): Call {
+  return work.transfer(work.pick(work.directPairs((from, to) => from.bank === to.bank)));
+}
 
-const twoWorkers: Omit<Criterion, 'points'> = {
-  name: 'Two workers can get the same request at once',
-  ignores: ['conservation', 'status'],
-  stories: [
-    (scheduler) => {
-      // In fair weather the workers take turns, effect by effect.
-      scheduler.apply({ type: 'start', node: 'C', worker: 1 });
-      scheduler.settle();
-      for (const call of [ten, ten]) scheduler.call(call);
+/** Requests with the key of `call`, each as close to it as a different transfer can be. */
+function misusesOf(work: Work, call: Call): Call[] {
+  if (call.type !== 'submit') return [];
+  const { id, from, to, amount } = call.request;
+  const amounts = [2n * amount, amount / 2n, amount + 1n, amount - 1n, amount + 2n ** 32n, amount * 10n];
+  const pairs = work.directPairs((payer, payee) => {
+    return (payer.id === from) !== (payee.id === to) || (payer.id === to && payee.id === from);
+  });
+  return [
+    ...amounts
+      .filter((other) => other > 0n && other <= limits.maxTransferCents)
+      .map((other) => transfer(id, from, to, other)),
+    ...pairs.map(([payer, payee]) => transfer(id, payer.id, payee.id, amount)),
+  ];
+}
+
+/** What a second caller sends under the key of `call`. */
+type Repeat = (work: Work, call: Call) => Call;
+const same: Repeat = (_, call) => call;
+const misuse: Repeat = (work, call) => work.pick(misusesOf(work, call));
+const either: Repeat = (work, call) => work.random.pick([same, same, misuse])(work, call);
+
+function withRepeats(repeat: Repeat): (work: Work) => Call[] {
+  return (work) => {
+    const calls = work.transfers(3);
+    return [...calls.flatMap((call) => [call, repeat(work, call)]), ...calls];
+  };
+}
+
+function restart(scheduler: Scheduler): void {
+  scheduler.kill(scheduler.world.network.clearing, 0);
+}
+
+const repeatsInTurn = story(3, (scheduler, work) => {
+  const calls = work.transfers(2);
+  callInTurn(scheduler, [...calls.slice(0, 1), ...calls, ...calls, ...calls]);
+});
+
+const oldRepeats = story(
+  1,
+  (scheduler, work, size) => {
+    const calls = work.transfers(size);
+    callAtOnce(scheduler, calls);
+    scheduler.settle();
+    callInTurn(scheduler, [...calls.slice(0, 3), ...calls.slice(-1)]);
+  },
+  longQueue,
+);
+
+/** The same money under keys that look alike, and then each again. */
+const alikeKeys: Trial[] = keyFamilies.map((keys) =>
+  story(
+    1,
+    (scheduler, work, size) => {
+      const [[from, to], amount] = [work.pick(work.directPairs()), work.amount()];
+      const calls = keys.slice(0, size).map((key) => transfer(key, from.id, to.id, amount));
+      callInTurn(scheduler, [...calls, ...calls]);
     },
+    keys.length,
+  ),
+);
+
+function faultsAtClearing(
+  bounds: { crashes?: number; databaseFaults?: number; faults?: number },
+  repeat?: Repeat,
+): Trial {
+  return exploration(1, (work) => {
+    const call = withinOneBank(work);
+    return { calls: repeat ? [call, repeat(work, call)] : [call], faultsAt: [work.network.clearing], bounds };
+  });
+}
+
+const failuresInARow: Trial[] = [1, 3, 12, longRunOfFailures].map((most) =>
+  story(
+    most < longRunOfFailures ? 3 : 1,
+    (scheduler, work, size) => {
+      const call = work.transfer();
+      failTransactions(scheduler, work, size, call);
+      scheduler.settle();
+      failTransactions(scheduler, work, 1, call);
+    },
+    most,
+  ),
+);
+
+function twoWorkers(points: number, repeats: readonly Repeat[]): Criterion {
+  const trials = repeats.flatMap((repeat) => [
+    // The second worker follows the first so many effects behind.
+    ...[0, 1, 2].map((lagMs) =>
+      story(2, (scheduler, work) => {
+        scheduler.apply({ type: 'start', node: work.network.clearing, worker: 1 });
+        scheduler.settle();
+        const call = work.transfer();
+        scheduler.weather = fairWeather();
+        scheduler.call(call);
+        scheduler.call(repeat(work, call), lagMs);
+        scheduler.settle();
+        callInTurn(scheduler, [call, call, repeat(work, call), repeat(work, call)]);
+      }),
+    ),
+    exploration(1, (work) => {
+      const [call, at] = [withinOneBank(work), [work.network.clearing]];
+      return { calls: [call, repeat(work, call)], secondWorkers: at, faultsAt: at, bounds: { preemptions: 1 } };
+    }),
+    storm(6, ['second-worker', 'pause'], withRepeats(repeat)),
+  ]);
+  return { name: 'Two workers can get the same request at once', points, trials };
+}
+
+function anything(points: number, repeat: Repeat): Criterion {
+  return {
+    name: 'All of that holds for any keys, amounts and banks, whatever fails',
+    points,
+    trials: [
+      ...alikeKeys,
+      oldRepeats,
+      storm(16, ['crash', ...databaseFaults, 'second-worker', 'pause'], withRepeats(repeat)),
+    ],
+  };
+}
+
+const common = { unpromised: ['conservation', 'status'], watch: watchAnswers } as const;
+
+export const idempotency: Rubric = {
+  ...common,
+  criteria: [
+    transfersSettle,
+    {
+      name: 'A repeated request moves money once',
+      points: 15,
+      trials: [repeatsInTurn, storm(4, [], withRepeats(same))],
+    },
+    {
+      name: 'A key that is reused for another transfer is rejected',
+      points: 15,
+      trials: [false, true].map((restarts) =>
+        story(4, (scheduler, work) => {
+          const call = work.transfer();
+          callInTurn(scheduler, [call]);
+          for (const misused of misusesOf(work, call)) {
+            if (restarts) restart(scheduler);
+            callInTurn(scheduler, [misused, misused, call]);
+          }
+        }),
+      ),
+    },
+    {
+      name: 'A retry after a crash or a database failure moves money once',
+      points: 25,
+      trials: [
+        faultsAtClearing({ crashes: 2, databaseFaults: 2, faults: 2 }),
+        faultsAtClearing({ crashes: 1, databaseFaults: 1, faults: 1 }, misuse),
+        ...failuresInARow,
+        storm(8, ['crash', ...databaseFaults], withRepeats(either)),
+      ],
+    },
+    twoWorkers(20, [same, misuse]),
+    anything(15, either),
   ],
-  explorations: [
-    { calls: [ten, ten], secondWorkers: ['C'], faultsAt: ['C'], bounds: { preemptions: 1 }, maxStates: 5_000 },
-  ],
-  storms: { calls: withRepeats, faults: ['second-worker', 'pause'] },
 };
 
-export const idempotency: Criterion[] = [
-  transfersSettle,
-  {
-    name: 'A repeated request moves money once',
-    points: 15,
-    ignores: ['conservation', 'status'],
-    stories: [oneByOne(ten, ten), oneByOne(ten, five, ten)],
-    storms: { calls: withRepeats, faults: [] },
-  },
-  {
-    name: 'A key that is reused for another transfer is rejected',
-    points: 20,
-    ignores: ['conservation', 'status'],
-    stories: [
-      ...misuses.map((misuse) => oneByOne(ten, misuse, ten)),
-      (scheduler) => {
-        callInTurn(scheduler, [ten]);
-        scheduler.kill('C', 0);
-        callInTurn(scheduler, [...misuses, ten]);
-      },
-    ],
-  },
-  {
-    name: 'A retry after a crash or a database failure moves money once',
-    points: 30,
-    explorations: [{ calls: [ten], faultsAt: ['C'], bounds: { crashes: 1, databaseFaults: 1, faults: 1 } }],
-    storms: { calls: withRepeats, faults: ['crash', 'failed-transaction', 'unknown-commit'] },
-  },
-  { ...twoWorkers, points: 25 },
-];
-
-export const outbox: Criterion[] = [
-  transfersSettle,
-  {
-    name: 'After a crash, a transfer has both legs once',
-    points: 30,
-    ignores: ['conservation', 'status', 'answers'],
-    explorations: [{ calls: [ten], faultsAt: ['C'], bounds: { crashes: 1 } }],
-    storms: { calls: withRepeats, faults: ['crash'] },
-  },
-  {
-    name: 'After a failed or doubtful commit, a transfer has both legs once',
-    points: 25,
-    ignores: ['conservation', 'status', 'answers'],
-    explorations: [{ calls: [ten], faultsAt: ['C'], bounds: { databaseFaults: 1 } }],
-    storms: { calls: withRepeats, faults: ['failed-transaction', 'unknown-commit'] },
-  },
-  { ...twoWorkers, points: 15 },
-  {
-    name: 'The books balance after every commit, and every answer is true',
-    points: 20,
-    stories: [oneByOne(ten, ten)],
-    storms: { calls: withRepeats, faults: ['crash', 'unknown-commit', 'second-worker'] },
-  },
-];
+export const outbox: Rubric = {
+  ...common,
+  criteria: [
+    transfersSettle,
+    {
+      name: 'After a crash, a transfer has both legs once',
+      points: 30,
+      trials: [faultsAtClearing({ crashes: 2 }), repeatsInTurn, storm(8, ['crash'], withRepeats(same))],
+    },
+    {
+      name: 'After a failed or doubtful commit, a transfer has both legs once',
+      points: 25,
+      trials: [faultsAtClearing({ databaseFaults: 2 }), ...failuresInARow, storm(8, databaseFaults, withRepeats(same))],
+    },
+    twoWorkers(15, [same]),
+    anything(20, same),
+  ],
+};

@@ -1,10 +1,12 @@
-import type { NodeId } from '../../../shared/model/network.ts';
 import type { Node } from '../../../shared/model/node.ts';
-import { type Ask, encode, type Order, type Question } from './orders.ts';
-import type { Print, Runner, Turn } from './runner.ts';
+import { type Ask, encode, type Order, type Question, type Report } from './orders.ts';
+import type { Print, Runner } from './runner.ts';
 import type { Sandbox } from './sandbox.ts';
 
-type Branch = Fork | Leaf;
+/** As many as there are processes that run the student's code in one world. */
+const instanceCount = 8;
+
+type Branch = Fork | Turn;
 
 /** The code asked the books something, and goes on according to the answer. */
 interface Fork {
@@ -12,38 +14,40 @@ interface Fork {
   readonly branches: Map<string, Branch>;
 }
 
-interface Leaf extends Turn {
-  readonly previous: Leaf | null;
+/** One order, carried out. With those before it, this is all that a process has been through. */
+interface Turn {
+  readonly id: number;
+  readonly previous: Turn | null;
   readonly order: string;
   readonly answers: readonly string[];
-  /** The first turn that left the module's variables as this one does. */
-  readonly moduleState: number;
+  readonly report: Report;
   /** By the next order. */
   readonly branches: Map<string, Branch>;
 }
 
 /**
- * Lets one sandbox stand in for every process of every simulated world. The student's code has no clock
- * and no dice, so the same orders and answers always get the same report. These are kept in a tree, and the
- * sandbox runs only where the tree ends, after being led there again from a fresh module.
+ * Lets one sandbox stand in for every process of every simulated world. The student's code has no clock and no
+ * dice, so a process is whatever its orders and their answers have made it. Nothing looks at its variables, so it
+ * makes no difference where it keeps them. The histories form a tree, and the sandbox runs only where that ends.
  */
 export class BranchingRunner implements Runner {
   print: Print | undefined;
   readonly #sandbox: Sandbox;
-  readonly #leaves: Leaf[] = [];
-  readonly #moduleStates = new Map<string, number>();
-  /** The sandbox keeps an instance of the module for each node, so that nodes can take turns cheaply. */
-  readonly #instanceAt = new Map<NodeId, Leaf>();
+  readonly #onOrder: (() => void) | undefined;
+  readonly #turns: Turn[] = [];
+  /** Instances of the module, by the turn that each has reached. The one longest unused comes first. */
+  readonly #instances = new Map<Turn, number>();
 
-  constructor(sandbox: Sandbox) {
+  constructor(sandbox: Sandbox, onOrder?: () => void) {
     this.#sandbox = sandbox;
-    this.#newLeaf(null, '', [], sandbox.boot());
+    this.#onOrder = onOrder;
+    this.#instances.set(this.#newTurn(null, '', [], sandbox.boot()), 0);
   }
 
-  /** A process's module variables are one number in its node's memory, which a crash loses. */
-  take(node: Node, after: number | undefined, order: Order, ask: Ask): Turn {
-    const moduleState = node.notes?.moduleState ?? 0;
-    const previous = this.#leaves[after ?? moduleState] as Leaf;
+  /** A process's history is one number in its node's memory, which a crash loses. */
+  take(node: Node, order: Order, ask: Ask): Report {
+    this.#onOrder?.();
+    const previous = this.#turns[Number(node.notes?.turn ?? 0)] as Turn;
     const text = encode(order);
     const answers: string[] = [];
     let { branches } = previous;
@@ -54,18 +58,16 @@ export class BranchingRunner implements Runner {
       branches = branch.branches;
       branch = branches.get(answer);
     }
-    if (!branch) this.#leadTo(node.id, previous, after === undefined);
-    const leaf = branch ?? this.#grow(previous, text, answers, branches, ask);
-    if (!branch) this.#instanceAt.set(node.id, leaf);
-    if (leaf.report.type !== 'error' && leaf.moduleState !== moduleState) {
-      node.notes = { ...node.notes, moduleState: leaf.moduleState };
-    }
-    if (this.print) for (const line of leaf.report.printed) this.print(node, line);
-    return leaf;
+    const { id, report } = branch ?? this.#grow(previous, text, answers, branches, ask);
+    // An error has failed the run already. Going on from a fresh module spares running an endless loop again.
+    node.notes = { ...node.notes, turn: report.type === 'error' ? 0 : id };
+    if (this.print) for (const line of report.printed) this.print(node, line);
+    return report;
   }
 
   /** The books have given `answers` already, and must not be asked those questions twice. */
-  #grow(previous: Leaf, order: string, answers: string[], end: Map<string, Branch>, ask: Ask): Leaf {
+  #grow(previous: Turn, order: string, answers: string[], end: Map<string, Branch>, ask: Ask): Turn {
+    const instance = this.#instanceAt(previous);
     let branches = end;
     let asked = 0;
     const report = this.#sandbox.run(order, (question) => {
@@ -78,29 +80,30 @@ export class BranchingRunner implements Runner {
       }
       return answers[asked++] as string;
     });
-    const leaf = this.#newLeaf(previous, order, answers, report);
-    branches.set(answers.at(-1) ?? order, leaf);
-    return leaf;
+    const turn = this.#newTurn(previous, order, answers, report);
+    branches.set(answers.at(-1) ?? order, turn);
+    this.#instances.set(turn, instance);
+    return turn;
   }
 
-  #leadTo(node: NodeId, leaf: Leaf, startsCall: boolean): void {
-    this.#sandbox.use(node);
-    const at = this.#instanceAt.get(node);
-    // Between calls, equal variables are as good as the same history. A fresh module is always really fresh.
-    if (startsCall && leaf.previous && at?.moduleState === leaf.id && at.report.type !== 'error') return;
-    const path: Leaf[] = [];
-    let step = leaf;
-    for (; step !== at && step.previous; step = step.previous) path.push(step);
-    if (step !== at) this.#sandbox.reboot();
+  /** Leads an instance to the turn: one that is on the way there, or else a fresh one. */
+  #instanceAt(turn: Turn): number {
+    const path: Turn[] = [];
+    let from = turn;
+    for (; !this.#instances.has(from) && from.previous; from = from.previous) path.push(from);
+    const isOnTheWay = this.#instances.has(from);
+    if (!isOnTheWay && this.#instances.size === instanceCount) from = this.#instances.keys().next().value as Turn;
+    const instance = this.#instances.get(from) ?? this.#instances.size;
+    this.#instances.delete(from);
+    this.#sandbox.use(instance);
+    if (!isOnTheWay) this.#sandbox.reboot();
     for (const { order, answers } of path.reverse()) this.#sandbox.repeat(order, answers);
+    return instance;
   }
 
-  #newLeaf(previous: Leaf | null, order: string, answers: string[], report: Turn['report']): Leaf {
-    const id = this.#leaves.length;
-    const moduleState = this.#moduleStates.get(report.variables) ?? id;
-    this.#moduleStates.set(report.variables, moduleState);
-    const leaf = { id, report: { ...report, variables: '' }, previous, order, answers, moduleState };
-    this.#leaves.push({ ...leaf, branches: new Map() });
-    return this.#leaves[id] as Leaf;
+  #newTurn(previous: Turn | null, order: string, answers: string[], report: Report): Turn {
+    const turn = { id: this.#turns.length, previous, order, answers, report, branches: new Map() };
+    this.#turns.push(turn);
+    return turn;
   }
 }

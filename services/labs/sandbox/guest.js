@@ -5,21 +5,18 @@
 globalThis.install = (ask) => {
   const maxTextLength = 20_000;
   const maxPrintedLines = 20;
-  // Taken now, since the globals that a lab does not need are deleted below.
-  const HiddenProxy = Proxy;
 
   const encode = (value) =>
     JSON.stringify(value, (_, field) => (typeof field === 'bigint' ? { $bigint: String(field) } : field));
   const decode = (text) => JSON.parse(text, (_, field) => (field?.$bigint ? BigInt(field.$bigint) : field));
 
   let program;
-  let variableNames;
-  /** Each is one run of the module: its `exported` names, its `variables`, and its suspended `handler`. */
+  /** Each is one run of the module: its `exported` names, and the `call` of a handler that is under way. */
   const instances = new Map();
   let current;
   let printed = [];
-  /** Effects that were made and not yet yielded, each with an error that names its line. */
-  const unyielded = new Map();
+  /** The `name` and `args` of each effect, and a `reminder`: an error that names the line where it was made. */
+  const effects = new WeakMap();
   /** What to say about the last name that this order looked for in vain. */
   let missing;
 
@@ -29,23 +26,11 @@ globalThis.install = (ask) => {
     if (Object(value) !== value) return String(value);
     if (value === library || seen.includes(value)) return '…';
     const inner = (part) => describe(part, [...seen, value]);
+    if (value instanceof Error) return `${value.name}: ${value.message}`;
     if (Array.isArray(value)) return `[${value.map(inner).join(', ')}]`;
     if (value instanceof Map || value instanceof Set) return inner([...value]);
     const fields = Object.entries(value).map(([name, field]) => `${name}: ${inner(field)}`);
     return `{${fields.join(', ')}}`;
-  }
-
-  /** The same for equal values. The engine's own JSON is several times faster than `describe`, but refuses cycles. */
-  function fingerprint(values) {
-    try {
-      return JSON.stringify(values, (_, value) => {
-        if (typeof value === 'bigint') return `${value}n`;
-        if (typeof value === 'function') return { ...value };
-        return value instanceof Map || value instanceof Set ? [...value] : value;
-      });
-    } catch {
-      return describe(values);
-    }
   }
 
   function log(...values) {
@@ -61,22 +46,22 @@ globalThis.install = (ask) => {
       if (typeof name === 'string' && !(name in target) && name !== '__esModule') missing = complain(name);
       return target[name];
     };
-    return new HiddenProxy({}, { get });
+    return new Proxy({}, { get });
   }
 
   function effectNamed(name) {
     return (...args) => {
-      const effect = {
-        name,
-        args,
-        *[Symbol.iterator]() {
-          return yield effect;
-        },
-      };
-      unyielded.set(effect, new Error(`${name}(…) does nothing unless you write yield* before it`));
+      const effect = (function* () {
+        return yield effect;
+      })();
+      const reminder = new Error(`${name}(…) does nothing unless you write yield* before it`);
+      effects.set(effect, { name, args, reminder });
+      current.call?.unyielded.add(effect);
       return effect;
     };
   }
+
+  const isGenerator = (value) => value?.[Symbol.toStringTag] === 'Generator';
 
   const effectNames = ['transact', 'read', 'reply', 'publish', 'readHead', 'send', 'probe', 'setTimer'];
   const library = Object.fromEntries(effectNames.map((name) => [name, effectNamed(name)]));
@@ -102,9 +87,13 @@ globalThis.install = (ask) => {
       };
     }
     const complain = (name) => `There is no books.${name} here. These books offer ${Object.keys(books).join(', ')}`;
-    const result = work(Object.freeze(Object.setPrototypeOf(books, notingMissing(complain))));
-    open = false;
-    if (result?.then || result?.next) {
+    let result;
+    try {
+      result = work(Object.freeze(Object.setPrototypeOf(books, notingMissing(complain))));
+    } finally {
+      open = false;
+    }
+    if (result instanceof Promise || isGenerator(result)) {
       throw new Error('A function that is given the books must be a plain one: no async, and no function*');
     }
     missing = undefined;
@@ -116,48 +105,56 @@ globalThis.install = (ask) => {
     return current.exported[name];
   }
 
-  function advance(value) {
-    const { done, value: effect } = current.handler.next(value);
-    const known = unyielded.get(effect);
-    unyielded.delete(effect);
-    for (const forgotten of unyielded.values()) throw forgotten;
-    if (done && !known) return { type: 'done' };
-    if (done) throw known;
-    if (!known)
+  /** Reports where the handler has got to. */
+  function reached({ done, value: effect }) {
+    const { call } = current;
+    if (done) {
+      for (const forgotten of call.unyielded) throw effects.get(forgotten).reminder;
+      return { type: 'done' };
+    }
+    if (!effects.has(effect)) {
       throw new Error("A handler can yield only the effects of 'queuebank/lab'. To call a helper, use yield*");
-    current.waiting = { decide: effect.args[0] };
-    return { type: 'effect', name: effect.name, args: effect.args, stack: known.stack };
+    }
+    const { name, args, reminder } = effects.get(effect);
+    call.unyielded.delete(effect);
+    call.decide = args[0];
+    call.decision = undefined;
+    return { type: 'effect', name, args, stack: reminder.stack };
   }
 
   const orders = {
-    boot({ identifiers }) {
+    boot() {
       current.exported = {};
-      const evaluate = program(importModule, current.exported);
-      // The module's variables are those of its words that name something in its outermost scope.
-      variableNames ??= identifiers.filter((name) => {
-        try {
-          evaluate(`(${name})`);
-          return !(name in globalThis);
-        } catch {
-          return false;
-        }
-      });
-      current.variables = evaluate(`() => [${variableNames}]`);
+      program(importModule, current.exported);
       return { type: 'done' };
     },
     start({ name, args }) {
+      current.call = { unyielded: new Set() };
       const handler = exportedFunction(name)(...args);
-      current.handler = handler;
-      if (handler?.[Symbol.toStringTag] !== 'Generator') throw new Error(`${name} must be a function*, and not async`);
-      return advance();
+      if (!isGenerator(handler)) throw new Error(`${name} must be a function*, and not async`);
+      current.call.handler = handler;
+      return reached(handler.next());
     },
     decide({ books }) {
-      const { waiting } = current;
-      if (typeof waiting.decide !== 'function') throw new Error('transact and read take a function: (books) => { … }');
-      waiting.result = withBooks(books, waiting.decide);
-      return { type: 'done' };
+      const { call } = current;
+      if (typeof call.decide !== 'function') throw new Error('transact and read take a function: (books) => { … }');
+      try {
+        call.decision = { result: withBooks(books, call.decide) };
+        return { type: 'done' };
+      } catch (error) {
+        call.decision = { error, missing };
+        return { type: 'aborted' };
+      }
     },
-    resume: ({ value }) => advance(current.waiting.result === undefined ? value : current.waiting.result),
+    resume({ value }) {
+      const { handler, decision = { result: value } } = current.call;
+      missing = decision.missing;
+      return reached('error' in decision ? handler.throw(decision.error) : handler.next(decision.result));
+    },
+    fail() {
+      current.call.metFailure = true;
+      return reached(current.call.handler.throw(new Error('The database failed. A transaction may have committed')));
+    },
     rule: ({ name, args, books }) => ({
       type: 'done',
       value: withBooks(books, (opened) => exportedFunction(name)(opened, ...args)),
@@ -170,25 +167,27 @@ globalThis.install = (ask) => {
     current = instances.get(instance);
     printed = [];
     missing = undefined;
-    if (order.type === 'boot' || order.type === 'start') unyielded.clear();
     try {
       const outcome = orders[order.type](order);
-      if (repeating) return '';
-      return encode({ ...outcome, printed, variables: fingerprint(current.variables()) });
+      return repeating ? '' : encode({ ...outcome, printed });
     } catch (error) {
+      // To throw is a fair answer to a failure of the database.
+      if (current.call?.metFailure) return encode({ type: 'aborted', printed });
       const message = error instanceof Error ? error.message : `threw ${describe(error)}`;
       const [name, stack] = error instanceof Error ? [error.name, error.stack] : ['Error', ''];
       const misspelt = missing && /not a function|of undefined/.test(message);
       const problem = misspelt ? { name: 'Error', message: missing } : { name, message };
-      return encode({ type: 'error', ...problem, stack, printed, variables: '' });
+      return encode({ type: 'error', ...problem, stack, printed });
     }
   }
 
   // A crash is a new run of the module. So nothing outside the module may be able to remember anything,
   // and nothing may tell the time or roll dice.
   const kept = `globalThis undefined NaN Infinity eval isFinite isNaN parseFloat parseInt Object Function Array String
-    Number Boolean BigInt Symbol Map Set WeakMap WeakSet Iterator JSON Math RegExp Reflect Promise Error RangeError
-    ReferenceError SyntaxError TypeError InternalError AggregateError EvalError URIError SuppressedError`.split(/\s+/);
+    Number Boolean BigInt Symbol Map Set WeakMap WeakSet Iterator JSON Math RegExp Reflect Proxy Promise Error RangeError
+    ReferenceError SyntaxError TypeError InternalError AggregateError EvalError URIError SuppressedError encodeURI
+    decodeURI encodeURIComponent decodeURIComponent ArrayBuffer DataView Int8Array Uint8Array Uint8ClampedArray Int16Array
+    Uint16Array Int32Array Uint32Array BigInt64Array BigUint64Array Float32Array Float64Array`.split(/\s+/);
   for (const name of Object.getOwnPropertyNames(globalThis)) if (!kept.includes(name)) delete globalThis[name];
   delete Math.random;
   delete Error.prepareStackTrace;
@@ -209,6 +208,23 @@ globalThis.install = (ask) => {
     Iterator.concat?.(),
   ];
   const frozen = new Set([globalThis, library, importModule, ...reachedOnlyBySyntax]);
+
+  // A frozen prototype would forbid `this.name = …` in an Error, and `cache['toString'] = …` in any object.
+  // With a setter in its place, such an assignment makes an own property, as it does where nothing is frozen.
+  const errorClasses = kept.filter((name) => name.endsWith('Error')).flatMap((name) => globalThis[name] ?? []);
+  for (const { prototype } of [Object, Function, ...errorClasses]) {
+    for (const [key, { value, writable }] of Object.entries(Object.getOwnPropertyDescriptors(prototype))) {
+      if (!writable) continue;
+      frozen.add(value);
+      Object.defineProperty(prototype, key, {
+        get: () => value,
+        set(own) {
+          Object.defineProperty(this, key, { value: own, writable: true, enumerable: true, configurable: true });
+        },
+      });
+    }
+  }
+
   for (const object of frozen) {
     if (Object(object) !== object) continue;
     Object.freeze(object);

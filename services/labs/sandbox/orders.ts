@@ -12,6 +12,8 @@ export type Order =
   | { readonly type: 'start'; readonly name: string; readonly args: readonly unknown[] }
   | { readonly type: 'decide'; readonly books: BooksOutline }
   | { readonly type: 'resume'; readonly value?: unknown }
+  /** The database has failed the effect that the handler waits for. */
+  | { readonly type: 'fail' }
   | { readonly type: 'rule'; readonly name: string; readonly args: readonly unknown[]; readonly books: BooksOutline };
 
 export const questionSchema = z.object({ method: z.string(), args: z.array(z.unknown()) });
@@ -20,15 +22,17 @@ export type Question = z.infer<typeof questionSchema>;
 /** Answers a call on the books, with `{value}` or `{mistake}` as text. */
 export type Ask = (question: Question) => string;
 
-const common = { printed: z.array(z.string()), variables: z.string() };
+const common = { printed: z.array(z.string()) };
 
 export const reportSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('done'), value: z.unknown().optional(), ...common }),
   z.object({ type: z.literal('effect'), name: z.string(), args: z.array(z.unknown()), stack: z.string(), ...common }),
+  // The function given to `transact` or `read` threw, or the handler did after a failure of the database.
+  z.object({ type: z.literal('aborted'), ...common }),
   z.object({ type: z.literal('error'), name: z.string(), message: z.string(), stack: z.string(), ...common }),
 ]);
 
-/** How far one order took the student's code. `variables` describes the module's variables after it. */
+/** How far one order took the student's code. */
 export type Report = z.infer<typeof reportSchema>;
 
 export function encode(value: unknown): string {

@@ -2,15 +2,9 @@ import type { Node } from '../../../shared/model/node.ts';
 import { type Ask, encode, type Order, type Report } from './orders.ts';
 import type { Sandbox } from './sandbox.ts';
 
-/** One order and its report. A handler goes on from the `id` of its last turn. */
-export interface Turn {
-  readonly id: number;
-  readonly report: Report;
-}
-
 /** Carries orders to the student's module in one process of a node. */
 export interface Runner {
-  take(node: Node, after: number | undefined, order: Order, ask: Ask): Turn;
+  take(node: Node, order: Order, ask: Ask): Report;
 }
 
 export type Print = (node: Node, line: string) => void;
@@ -19,10 +13,10 @@ export type Print = (node: Node, line: string) => void;
 export function liveRunner(sandbox: Sandbox, print: Print): Runner {
   sandbox.boot();
   return {
-    take(node, _after, order, ask) {
+    take(node, order, ask) {
       const report = sandbox.run(encode(order), ask);
       for (const line of report.printed) print(node, line);
-      return { id: 0, report };
+      return report;
     },
   };
 }

@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import {
   newQuickJSWASMModuleFromVariant,
   newVariant,
@@ -6,8 +5,8 @@ import {
   type QuickJSHandle,
   type QuickJSSyncVariant,
 } from 'quickjs-emscripten-core';
-import { labFile, solutionFile } from '../lab-files.ts';
 import { labLimits } from '../lab-limits.ts';
+import { solutionFile } from '../labs.ts';
 import { type Ask, decode, encode, type Question, questionSchema, type Report, reportSchema } from './orders.ts';
 import { endless, inPlainWords } from './plain-words.ts';
 import { lineIn, StudentError } from './student-error.ts';
@@ -16,6 +15,15 @@ import { transpile } from './transpile.ts';
 // Node has it, but only the browser's types declare it.
 declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => object };
 
+/** What a sandbox is made of. Node reads both from files, and a browser fetches them. */
+export interface Engine {
+  /** The default export of `@jitl/quickjs-ng-wasmfile-release-sync`. */
+  readonly variant: QuickJSSyncVariant;
+  /** The text of `guest.js`. */
+  readonly guest: string;
+}
+
+const bootOrder = encode({ type: 'boot' });
 const wasmPageBytes = 64 * 1024;
 const wasmStartBytes = 16 * 1024 * 1024;
 
@@ -26,46 +34,37 @@ const wasmStartBytes = 16 * 1024 * 1024;
 export class Sandbox {
   readonly #context: QuickJSContext;
   readonly #step: QuickJSHandle;
-  readonly #bootOrder: string;
   #instance: QuickJSHandle;
   #ask: Ask = noBooks;
   #repeatedAnswer: (() => string) | undefined;
   #questions = 0;
   #ticks = 0;
-  #ticksLeft: number;
+  #ticksLeft = Number.POSITIVE_INFINITY;
   /** Set once the engine cannot be relied on again. */
   #ruin: Report | undefined;
 
-  /**
-   * For `grading`, the work of all orders together is bounded, and reports describe the module's variables.
-   * Throws a `StudentError` if the file does not parse.
-   */
-  static async open(source: string, use: 'grading' | 'live'): Promise<Sandbox> {
+  /** Throws a `StudentError` if the file does not parse. */
+  static async open(source: string, { variant, guest }: Engine): Promise<Sandbox> {
     const code = transpile(source);
-    const variant = (await import('@jitl/quickjs-ng-wasmfile-release-sync')).default as unknown as QuickJSSyncVariant;
     const wasmMemory = new WebAssembly.Memory({
       initial: wasmStartBytes / wasmPageBytes,
       maximum: labLimits.memoryBytes / wasmPageBytes,
     });
-    const engine = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }));
-    return new Sandbox(engine.newContext(), code, use === 'grading');
+    const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }));
+    return new Sandbox(quickJs.newContext(), guest, code);
   }
 
-  private constructor(context: QuickJSContext, code: string, grading: boolean) {
+  private constructor(context: QuickJSContext, guest: string, code: string) {
     this.#context = context;
-    this.#instance = context.newString('');
-    this.#ticksLeft = grading ? labLimits.ticksPerGrading : Number.POSITIVE_INFINITY;
-    const identifiers = grading ? [...new Set(code.match(/[\p{L}_$][\p{L}\d_$]*/gu))] : [];
-    this.#bootOrder = encode({ type: 'boot', identifiers });
+    this.#instance = context.newNumber(0);
     context.runtime.setMaxStackSize(labLimits.stackBytes);
     context.runtime.setInterruptHandler(() => ++this.#ticks > labLimits.ticksPerOrder || --this.#ticksLeft < 0);
 
     const ask = context.newFunction('ask', (text) => context.newString(this.#answer(context.getString(text))));
-    const guest = readFileSync(labFile('sandbox/guest.js'), 'utf8');
     const install = context.evalCode(guest, 'guest.js', { type: 'global', strict: true }).unwrap();
     const load = context.callFunction(install, context.undefined, ask).unwrap();
 
-    const wrapped = `(require, exports) => {${code}\n;return ($code) => eval($code);}`;
+    const wrapped = `(require, exports) => {${code}\n}`;
     const compiled = context.evalCode(wrapped, solutionFile, { type: 'global', strict: true });
     if (compiled.error) {
       const { message, stack } = context.dump(compiled.error);
@@ -74,15 +73,20 @@ export class Sandbox {
     this.#step = context.callFunction(load, context.undefined, compiled.value).unwrap();
   }
 
+  /** Bounds the work of all later orders together. */
+  allow(ticks: number): void {
+    this.#ticksLeft = ticks;
+  }
+
   /** Sends later orders to another instance of the module, which must be booted first. */
-  use(instance: string): void {
+  use(instance: number): void {
     this.#instance.dispose();
-    this.#instance = this.#context.newString(instance);
+    this.#instance = this.#context.newNumber(instance);
   }
 
   /** Runs the module afresh, as a restart does. Throws a `StudentError` if its top level fails. */
   boot(): Report {
-    const report = this.run(this.#bootOrder, noBooks);
+    const report = this.run(bootOrder, noBooks);
     if (report.type === 'error') throw new StudentError(problemIn(report), lineIn(report.stack));
     return report;
   }
@@ -116,7 +120,7 @@ export class Sandbox {
 
   /** Runs the module afresh, as `boot` has done before. */
   reboot(): void {
-    this.repeat(this.#bootOrder, []);
+    this.repeat(bootOrder, []);
   }
 
   #call(order: string, repeating: QuickJSHandle): ReturnType<QuickJSContext['callFunction']> {
@@ -131,7 +135,7 @@ export class Sandbox {
     const result = this.#call(order, context.false);
     if (result.error) return result.error.consume((error) => this.#uncaught(error));
     const text = result.value.consume((value) => context.getString(value));
-    if (text.length > labLimits.reportLength) return failure("The module's variables or a result are too large.", '');
+    if (text.length > labLimits.reportLength) return failure('A result or an argument is too large.', '');
     return reportSchema.parse(decode(text));
   }
 
@@ -156,7 +160,7 @@ export class Sandbox {
 const unreadable = 'This code threw or returned something that cannot be read.';
 
 function failure(message: string, stack: string): Report {
-  return { type: 'error', name: 'Error', message, stack, printed: [], variables: '' };
+  return { type: 'error', name: 'Error', message, stack, printed: [] };
 }
 
 export function noBooks({ method }: Question): string {

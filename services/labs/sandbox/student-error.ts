@@ -1,4 +1,4 @@
-import { solutionFile } from '../lab-files.ts';
+import { solutionFile } from '../labs.ts';
 
 /** Something that the student's code did wrong. Its message is all that the student needs to see. */
 export class StudentError extends Error {

@@ -2,6 +2,7 @@ import type { Happening, Threw } from '../happenings.ts';
 import { ConstraintViolation } from '../memory-store.ts';
 import { checkAnswer } from './answers.ts';
 import { checkConservation } from './conservation.ts';
+import { checkHolding } from './holding.ts';
 import type { Ledgers } from './ledgers.ts';
 import { checkOrder } from './order.ts';
 import { checkRefusals } from './refusals.ts';
@@ -19,6 +20,7 @@ export function checkConsequence(ledgers: Ledgers, happening: Happening): void {
   if (ledgers.history === 'restored') checkOrigin(ledgers, happening);
   checkTransfers(ledgers, happening);
   checkWithdrawals(ledgers, happening);
+  checkHolding(ledgers, happening);
   checkOrder(ledgers, happening);
   checkStatuses(ledgers, happening);
   checkRefusals(ledgers, happening);

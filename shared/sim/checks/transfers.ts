@@ -2,6 +2,7 @@ import { type Cents, formatCents } from '../../model/money.ts';
 import type { AccountId } from '../../model/network.ts';
 import type { Entry, EntryKind, Transfer } from '../../model/records.ts';
 import type { Commit } from '../happenings.ts';
+import type { Violation } from '../properties.ts';
 import type { Ledgers } from './ledgers.ts';
 
 export type Leg = 'debit' | 'credit' | 'refund';
@@ -40,13 +41,20 @@ function checkPosted(ledgers: Ledgers, id: string): void {
   const transfer = ledgers.clearing.transfers.get(id);
   for (const leg of allLegs) {
     const [first, second] = legs[leg];
-    if (second) ledgers.violate('exactly-once', describeRepeat(ledgers, leg, second));
-    if (!first || !transfer) continue;
-    const account = leg === 'credit' ? transfer.to : transfer.from;
-    const amount = leg === 'debit' ? -transfer.amount : transfer.amount;
-    if (first.account === account && first.amount === amount) continue;
-    const found = `${formatCents(first.amount)} to ${first.account}`;
-    ledgers.violate('exactly-once', `The ${leg} of ${id} posted ${found}, not ${formatCents(amount)} to ${account}.`);
+    if (!first) continue;
+    // Without a record, all that can be told is a repeat.
+    const account = (leg === 'credit' ? transfer?.to : transfer?.from) ?? first.account;
+    const amount = transfer ? (leg === 'debit' ? -transfer.amount : transfer.amount) : first.amount;
+    const wrong = legs[leg].find((entry) => entry.account !== account || entry.amount !== amount);
+    if (wrong) {
+      const [found, due] = [`${formatCents(wrong.amount)} to ${wrong.account}`, `${formatCents(amount)} to ${account}`];
+      ledgers.violate(
+        'exactly-once',
+        `The ${leg} of ${id} posted ${found}, ${wrong === first ? 'not' : 'beside'} ${due}.`,
+      );
+    } else if (second) {
+      ledgers.report({ property: 'exactly-once', ...describeRepeat(ledgers, leg, legs[leg]) });
+    }
   }
   const [credit] = legs.credit;
   const [refund] = legs.refund;
@@ -60,26 +68,46 @@ function checkPosted(ledgers: Ledgers, id: string): void {
   }
 }
 
-function describeRepeat(ledgers: Ledgers, leg: Leg, { account, amount, reference }: Entry): string {
+function describeRepeat(ledgers: Ledgers, leg: Leg, entries: Entry[]): Omit<Violation, 'property'> {
   const { clearing, network } = ledgers;
-  const [message, again] = clearing.messagesAbout(reference).filter((row) => row.message.kind.startsWith(leg));
-  const excess = describeExcess(account, amount);
-  if (again) return `${ledgers.name(network.clearing)} enqueued the ${leg} of ${reference} twice; ${excess}.`;
-  if (message) return `${ledgers.name(message.peer)} applied message ${message.seq} twice; ${excess}.`;
-  return `The ${leg} of ${reference} was posted twice; ${excess}.`;
+  const { account, amount, reference } = entries[0] as Entry;
+  const [row, again] = clearing.messagesAbout(reference).filter(({ message }) => message.kind.startsWith(leg));
+  const times = entries.length > 2 ? `${entries.length} times` : 'twice';
+  const harm = `${times}; ${describeExcess(account, amount * BigInt(entries.length - 1))}.`;
+  if (again) {
+    const surplusMessage = { from: network.clearing, to: again.peer, seq: again.seq };
+    return { message: `${ledgers.name(network.clearing)} enqueued the ${leg} of ${reference} ${harm}`, surplusMessage };
+  }
+  if (row) return { message: `${ledgers.name(row.peer)} applied message ${row.seq} ${harm}` };
+  return { message: `The ${leg} of ${reference} was posted ${harm}` };
+}
+
+/** By its own bank, which is what decides whether a credit can be posted. */
+export function isPayeeClosed(ledgers: Ledgers, { to, payeeBank }: Transfer): boolean {
+  return ledgers.of(payeeBank).accounts.get(to)?.closed ?? false;
 }
 
 /** Once nothing is in flight: debited and then credited or refunded, or else refused with nothing moved. */
 export function checkCompleted(ledgers: Ledgers, transfer: Transfer): void {
-  const { id, from, to, amount } = transfer;
+  const { id, from, to, amount, route } = transfer;
   checkPosted(ledgers, id);
   const { debit, credit, refund } = legsOf(ledgers, id);
-  const debited = debit.length > 0;
-  const paid = credit.length + refund.length > 0;
+  const [payout] = [...credit, ...refund];
+  const isClosed = isPayeeClosed(ledgers, transfer);
   const violate = (what: string): void => ledgers.violate('exactly-once', `${id} ${what}.`);
-  if (debited && !paid) violate(`was taken from ${from} but never paid to ${to}; ${describeExcess(to, -amount)}`);
-  if (paid && !debited) violate(`was paid out but never taken from ${from}; ${describeExcess(from, amount)}`);
-  if (!paid && !debited && ledgers.standing(transfer).status !== 'refused') {
-    violate(`was accepted, but no money ever moved; ${describeExcess(to, -amount)}`);
+  if (debit.length > 0) {
+    const harm = isClosed
+      ? `, which is closed, nor refunded; ${describeExcess(from, -amount)}`
+      : `; ${describeExcess(to, -amount)}`;
+    if (!payout) violate(`was taken from ${from} but never paid to ${to}${harm}`);
+  } else if (payout) {
+    // On the holding route the payer may have been right not to pay.
+    const harm = describeExcess(route === 'holding' ? payout.account : from, amount);
+    violate(`was paid out but never taken from ${from}; ${harm}`);
+  } else if (ledgers.standing(transfer).status !== 'refused') {
+    const isOwed = route !== 'holding' && !isClosed;
+    violate(
+      `was accepted, but no money ever moved${isOwed ? `; ${describeExcess(to, -amount)}` : ' and it was never refused'}`,
+    );
   }
 }

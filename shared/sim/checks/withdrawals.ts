@@ -80,7 +80,10 @@ function reportDebit(ledgers: Ledgers, withdrawal: Withdrawal, due: Cents): void
   const taken = debited(ledgers, withdrawal);
   const paid = `${atm} paid ${status === 'dispensed' ? formatCents(withdrawal.amount) : 'nothing'} for ${id}`;
   const took = `${ledgers.name(bank)} took ${taken === 0n ? 'nothing' : formatCents(taken)}`;
-  ledgers.violate('withdrawals', `${paid}, but ${took}; ${describeExcess(account, due - taken)}.`);
+  // Where a penalty is due too, the sum may be right and only its entries wrong.
+  const hasPenalty = penaltyDue(ledgers, withdrawal) !== 0n || penaltyCharged(ledgers, withdrawal) !== 0n;
+  const harm = hasPenalty ? ' as the withdrawal' : `; ${describeExcess(account, due - taken)}`;
+  ledgers.violate('withdrawals', `${paid}, but ${took}${harm}.`);
 }
 
 function reportPenalty(ledgers: Ledgers, withdrawal: Withdrawal): void {
@@ -121,7 +124,10 @@ function checkDeclined(ledgers: Ledgers, { task }: Commit, withdrawal: Withdrawa
 }
 
 /** The cash paid offline from an account for which the ATM has not yet processed the bank's `posted`. */
-function unconfirmed(ledgers: Ledgers, { atm, bank, account }: Withdrawal): Cents {
+export function unconfirmed(
+  ledgers: Ledgers,
+  { atm, bank, account }: Pick<Withdrawal, 'atm' | 'bank' | 'account'>,
+): Cents {
   const store = ledgers.of(atm);
   const { nq } = store.link(ledgers.network.clearing);
   let sum = 0n;

@@ -12,15 +12,15 @@ export function traceAscii(trace: Trace): string {
 
   function draw({ number, step, from, to, lines }: Row): string[] {
     const left = placeOf(Math.min(from, to));
-    // No one step is to blame for a stall.
-    const mark = step.violates && trace.violation?.property !== 'progress' ? '!' : step.kind === 'fault' ? 'X' : '*';
+    const mark = step.violates ? '!' : step.kind === 'fault' ? 'X' : '*';
     const drawn =
       from === to
         ? lines.map((line) => overwrite(lifelines, left, `${mark} ${line} `))
         : arrow(lines.join(' '), placeOf(Math.abs(to - from)) - marginWidth - 1, to > from).map((line) =>
             overwrite(lifelines, left + 1, line),
           );
-    return drawn.map((line, index) => (index === 0 ? overwrite(line, 0, String(number).padStart(4)) : line).trimEnd());
+    const margin = `${step.violates ? '!' : ''}${number}`.padStart(4);
+    return drawn.map((line, index) => (index === 0 ? overwrite(line, 0, margin) : line).trimEnd());
   }
 
   const heading = columns.reduce((line, name, column) => line.padEnd(placeOf(column) - (name.length >> 1)) + name, '');

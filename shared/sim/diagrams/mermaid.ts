@@ -1,5 +1,6 @@
 import type { Trace } from '../trace.ts';
 import { type Sequence, sequenceOf } from './sequence.ts';
+import { blameNote } from './text.ts';
 
 export function traceMermaid(trace: Trace): string {
   return sequenceMermaid(sequenceOf(trace));
@@ -9,7 +10,7 @@ export function sequenceMermaid({ title, columns, rows }: Sequence): string {
   const lines = [
     ...columns.map((name, column) => `participant p${column} as ${asText(name)}`),
     ...rows.map(({ number, step, from, to, lines }) => {
-      const text = `${number}. ${lines.map(asText).join('<br/>')}`;
+      const text = `${number}. ${lines.map(asText).join('<br/>')}${step.violates ? `<br/>(${blameNote})` : ''}`;
       return from === to
         ? `Note over p${from}: ${text}`
         : `p${from}${step.kind === 'reply' ? '-->>' : '->>'}p${to}: ${text}`;

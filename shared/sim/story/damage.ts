@@ -1,7 +1,7 @@
 import type { Cents } from '../../model/money.ts';
 import type { AccountId } from '../../model/network.ts';
 import type { Ledgers } from '../checks/ledgers.ts';
-import { describeExcess } from '../checks/transfers.ts';
+import { describeExcess, isPayeeClosed, legsOf } from '../checks/transfers.ts';
 import { penaltyDue } from '../checks/withdrawals.ts';
 
 /** Sets each customer's balance against what the accepted transfers and the cash paid say that it should be. */
@@ -10,8 +10,10 @@ export function describeDamage(ledgers: Ledgers): string[] {
   const add = (account: AccountId, amount: Cents): void => void due.set(account, (due.get(account) ?? 0n) + amount);
   const { transfers, listings } = ledgers.clearing;
   for (const transfer of transfers.values()) {
-    const { status } = ledgers.standing(transfer);
-    if (status === 'refused' || (status === 'returned' && listings.get(transfer.to)?.closed)) continue;
+    const { debit, credit } = legsOf(ledgers, transfer.id);
+    const isUnfunded = transfer.route === 'holding' && debit.length === 0;
+    const isUnpayable = isPayeeClosed(ledgers, transfer) && credit.length === 0;
+    if (isUnfunded || isUnpayable || ledgers.standing(transfer).status === 'refused') continue;
     add(transfer.from, -transfer.amount);
     add(transfer.to, transfer.amount);
   }

@@ -6,25 +6,24 @@ import type { Happening } from '../happenings.ts';
 import type { Move } from '../moves.ts';
 import type { Program } from '../program.ts';
 import type { Property, Violation } from '../properties.ts';
-import type { TraceStep } from '../trace.ts';
 import type { Observer, World } from '../world.ts';
 import { describeCommit } from './commits.ts';
+import type { ToldStep } from './fold.ts';
 import { knowsItIsCutOff, snapshot } from './snapshot.ts';
 import { describeCall, describeOutcome, describePacket } from './wording.ts';
 
-type Line = Omit<TraceStep, 'state'> & { readonly onlyReceipts?: boolean };
+type Line = Omit<ToldStep, 'state'>;
 
-/** Keeps the story of a run that never ends, or of a long one that passed, to a size that a page can show. */
+/** Keeps the story of a long run that passed to a size that a page can show. */
 const maxTraceSteps = 2_000;
-
-/** These are about money, which no receipt moves. */
-const blindToReceipts: readonly (Property | undefined)[] = ['exactly-once', 'withdrawals', 'penalty'];
+/** A failure's story is folded afterwards, so this only ends one that has no end. */
+const maxFailureSteps = 20_000;
 
 /** Tells a run in numbered steps, up to the violation. Reads, probes and answers appear only if a fault hits them. */
 export class Narrator implements Observer {
-  readonly #steps: TraceStep[] = [];
-  /** How many steps it takes to tell everything but the receipts at the end. */
-  #stepsOfSubstance = 0;
+  readonly steps: ToldStep[] = [];
+  /** The step that broke the property, if a check caught it in the act. */
+  caughtAt = -1;
   /** ATMs that have given up on their probes. */
   readonly #cutOff = new Set<NodeId>();
   readonly #program: Program;
@@ -37,6 +36,7 @@ export class Narrator implements Observer {
   #isRetry = false;
   #worker = 0;
   #violated = false;
+  #culprit: Line | undefined;
   #ended = false;
 
   constructor(program: Program, world: World, property?: Property) {
@@ -44,10 +44,6 @@ export class Narrator implements Observer {
     this.#world = world;
     this.#property = property;
     world.observers.push(new EventObserver(world.network, (event) => this.#events.push(event)));
-  }
-
-  get steps(): readonly TraceStep[] {
-    return blindToReceipts.includes(this.#property) ? this.#steps.slice(0, this.#stepsOfSubstance) : this.#steps;
   }
 
   moving(move: Move, packet?: Packet): void {
@@ -64,7 +60,9 @@ export class Narrator implements Observer {
   }
 
   violated({ property }: Violation): void {
-    if (property === this.#property) this.#violated = true;
+    if (property !== this.#property) return;
+    this.#violated = true;
+    this.#culprit = this.#lines.at(-1);
   }
 
   moved(move: Move): void {
@@ -77,12 +75,11 @@ export class Narrator implements Observer {
         : [...own, ...this.#lines];
     if (lines.length > 0) {
       const state = snapshot(this.#program, this.#world);
-      for (const { onlyReceipts, ...line } of lines) {
-        this.#steps.push({ ...line, events: this.#events.splice(0), state });
-        if (!onlyReceipts) this.#stepsOfSubstance = this.#steps.length;
-      }
+      for (const line of lines) this.steps.push({ ...line, events: this.#events.splice(0), state });
     }
-    this.#ended = this.#violated || this.#steps.length >= maxTraceSteps;
+    if (this.#violated && lines.length > 0)
+      this.caughtAt = this.steps.length - lines.length + Math.max(0, lines.indexOf(this.#culprit as Line));
+    this.#ended = this.#violated || this.steps.length >= (this.#property ? maxFailureSteps : maxTraceSteps);
   }
 
   #name(node: NodeId): string {
@@ -114,7 +111,7 @@ export class Narrator implements Observer {
         return {
           ...line('deliver', `${packet}`, `${name} receives ${packet}.`),
           peer: move.from,
-          onlyReceipts: isReceipts(this.#packet),
+          routine: this.#routineOf(this.#packet),
         };
       case 'drop':
         return {
@@ -135,7 +132,7 @@ export class Narrator implements Observer {
       case 'heal':
         return line('repair', 'reconnected', `${name} reaches the broker again.`);
       case 'fail':
-        return line('fault', 'database error', `The database fails, and ${name} drops its "${move.lane}" task.`);
+        return line('fault', 'database error', `The database fails at ${name}, and nothing commits.`);
       case 'lose-commit':
         return line('fault', 'commit not confirmed', `${name} never learns whether its transaction committed.`);
       case 'timer':
@@ -162,10 +159,11 @@ export class Narrator implements Observer {
     switch (happening.type) {
       case 'committed': {
         const { node, task } = happening;
-        const onlyReceipts = task.type === 'packet' && isReceipts(task.packet);
+        const posts = happening.changes.entries.length > 0;
+        const routine = task.type === 'packet' && !posts ? this.#routineOf(task.packet) : undefined;
         const label = describeCommit(network, happening).join('; ');
         return label
-          ? { kind: 'commit', node, label, text: `${this.#name(node)} commits: ${label}.`, onlyReceipts }
+          ? { kind: 'commit', node, label, text: `${this.#name(node)} commits: ${label}.`, routine }
           : undefined;
       }
       case 'sent': {
@@ -173,7 +171,7 @@ export class Narrator implements Observer {
         if (happening.isCopy || !carriesMessages(happening.packet)) return undefined;
         const label = describePacket(network, happening.packet);
         const text = `${this.#name(node)} hands ${label} to the broker.`;
-        return { kind: 'send', node, peer, label, text, onlyReceipts: isReceipts(happening.packet) };
+        return { kind: 'send', node, peer, label, text, routine: this.#routineOf(happening.packet) };
       }
       case 'answered': {
         const { node } = happening.request;
@@ -190,8 +188,14 @@ export class Narrator implements Observer {
         return undefined;
     }
   }
-}
 
-function isReceipts(packet: Packet): boolean {
-  return carriesMessages(packet) && packet.messages.every(({ message }) => message.kind === 'receipt');
+  #routineOf(packet: Packet): Line['routine'] {
+    if (!carriesMessages(packet)) return undefined;
+    const { clearing } = this.#world.network;
+    const others = packet.messages.filter(({ message }) => message.kind !== 'receipt');
+    if (others.length === 0) return 'receipts';
+    const isPassedOn =
+      packet.to === clearing && others.every(({ message }) => 'atm' in message && message.bank !== clearing);
+    return isPassedOn ? 'forwarding' : undefined;
+  }
 }

@@ -1,0 +1,41 @@
+import { formatCents } from '../../model/money.ts';
+import type { Transfer } from '../../model/records.ts';
+import type { Commit } from '../happenings.ts';
+import type { Ledgers } from './ledgers.ts';
+
+/** Conservation cannot tell an overdraft from funds, or one holding account from the other. */
+export function checkHolding(ledgers: Ledgers, { node, changes }: Commit): void {
+  const checked = new Set<Transfer>();
+  for (const { kind, reference, account, amount, balance } of changes.entries) {
+    const transfer = ledgers.clearing.transfers.get(reference);
+    if (transfer?.route !== 'holding') continue;
+    if (kind === 'debit' && amount < 0n && balance < 0n) {
+      const paid = `${account} held ${formatCents(balance - amount)} and paid ${formatCents(-amount)}`;
+      ledgers.violate('holding', `${paid} by the holding route, which left it at ${formatCents(balance)}.`);
+    }
+    if (node === ledgers.network.clearing) checked.add(transfer);
+  }
+  for (const transfer of checked) checkConfirmed(ledgers, transfer);
+}
+
+function checkConfirmed(ledgers: Ledgers, { id, amount, payerBank }: Transfer): void {
+  const { clearing, network } = ledgers;
+  const entries = clearing.entriesAbout(id);
+  const isTaken =
+    payerBank === network.clearing
+      ? entries.some(({ kind }) => kind === 'debit')
+      : ledgers
+          .of(payerBank)
+          .messagesAbout(id)
+          .some(({ message, seq }) => message.kind === 'confirmed' && seq <= clearing.link(payerBank).nq);
+  const isSentOn =
+    clearing.messagesAbout(id).some(({ message }) => message.kind === 'credit') ||
+    entries.some(({ kind }) => kind === 'credit') ||
+    clearing.steps.get(id)?.some(({ kind }) => kind === 'bounced');
+  const due = isTaken && !isSentOn ? amount : 0n;
+  const { confirmed } = network.holding;
+  const held = entries.reduce((sum, entry) => (entry.account === confirmed ? sum + entry.amount : sum), 0n);
+  if (held === due) return;
+  const fact = `${formatCents(due)} has been confirmed and not yet sent on`;
+  ledgers.violate('holding', `${confirmed} holds ${formatCents(held)} for ${id}, although ${fact}.`);
+}
