@@ -15,6 +15,7 @@ import { registerRebuild } from './commands/rebuild.ts';
 import { registerReset } from './commands/reset.ts';
 import { registerRun } from './commands/run.ts';
 import { registerSim } from './commands/sim.ts';
+import { registerSite } from './commands/site.ts';
 import { registerStatement } from './commands/statement.ts';
 import { registerStatus } from './commands/status.ts';
 import { registerTrace } from './commands/trace.ts';
@@ -47,6 +48,7 @@ const commands: ((program: Command) => void)[] = [
   registerReset,
   registerContainer,
   registerLab,
+  registerSite,
 ];
 
 const { version, description } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'));

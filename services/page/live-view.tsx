@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Controls, Picture } from '../../shared/api/live.ts';
 import { Charts } from './charts/charts.tsx';
@@ -17,12 +17,13 @@ import { Equation } from './picture/equation.tsx';
 import { Legend } from './picture/legend.tsx';
 import { isCrowded, NetworkPicture } from './picture/network-picture.tsx';
 
-export function LiveView(): JSX.Element {
+export function LiveView({ children }: { readonly children: ComponentChildren }): JSX.Element {
   if (connection.value === 'locked') return <TokenForm />;
   if (!picture.value || !controls.value) return <p class="nothing">Looking for the network…</p>;
   const stale = connection.value !== 'live';
   return (
     <div class={`layout ${isCrowded(picture.value) ? 'wide' : ''} ${stale ? 'stale' : ''}`}>
+      {children}
       <Equation totals={totals.value} behindSeconds={totalsBehindSeconds.value} />
       <Stage picture={picture.value} controls={controls.value} />
       <div class="desk">

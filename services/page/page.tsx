@@ -1,5 +1,6 @@
-import { FolderOpen } from 'lucide-preact';
-import type { JSX } from 'preact';
+import { FolderOpen, Server, ShieldOff } from 'lucide-preact';
+import type { ComponentChildren, JSX } from 'preact';
+import { isSimulated, isStaticSite } from './address.ts';
 import { connection } from './connection/live-state.ts';
 import { opensCaption } from './controls/caption.tsx';
 import { attempt, Complaint } from './controls/complaint.tsx';
@@ -16,17 +17,38 @@ const connectionTags = {
   locked: ['quiet', 'Locked'],
 } as const;
 
-export function Page(): JSX.Element {
-  const [tone, words] = replay.value ? ['plain', 'Replay'] : connectionTags[connection.value];
+const motto = 'Money moves exactly once, whatever you break.';
+const simulatedMotto =
+  'The production handlers, on a simulated network in this tab. No server, database or broker is behind it.';
+
+/** Only the simulated network has `safeguards` to remove. */
+export function Page({ safeguards }: { readonly safeguards: ComponentChildren }): JSX.Element {
+  const [tone, words] = isSimulated
+    ? ['warn', 'Simulated']
+    : replay.value
+      ? ['plain', 'Replay']
+      : connectionTags[connection.value];
   return (
     <>
       <header class="masthead">
         <img src={icon} alt="" />
         <h1>queuebank</h1>
-        <p class="motto">Money moves exactly once, whatever you break.</p>
+        <p class="motto">{isSimulated ? simulatedMotto : motto}</p>
         <p class={`tag ${tone}`} role="status" aria-label="Connection">
           {words}
         </p>
+        <nav class="buttons">
+          {!isSimulated && (
+            <a class="button" href="?simulated">
+              <ShieldOff /> Remove a safeguard
+            </a>
+          )}
+          {isSimulated && !isStaticSite && (
+            <a class="button" href="./">
+              <Server /> The real network
+            </a>
+          )}
+        </nav>
         <label class="button">
           <FolderOpen /> Open a trace
           <input
@@ -45,7 +67,7 @@ export function Page(): JSX.Element {
       </header>
       <main>
         <Complaint />
-        {replay.value ? <ReplayView replay={replay.value} /> : <LiveView />}
+        {replay.value ? <ReplayView replay={replay.value}>{safeguards}</ReplayView> : <LiveView>{safeguards}</LiveView>}
       </main>
     </>
   );

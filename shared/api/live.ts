@@ -144,12 +144,6 @@ export interface Commands {
 }
 
 export interface OutboxPage {
+  /** Newest first. `key` finds the timeline of what a message is about. */
   readonly messages: readonly (MessageView & { readonly at: string; readonly key: string | null })[];
-}
-
-export interface RecentTransfer {
-  readonly id: string;
-  readonly from: AccountId;
-  readonly to: AccountId;
-  readonly amount: string;
 }

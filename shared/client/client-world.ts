@@ -7,8 +7,8 @@ import { blankIfUnknown } from './errors.ts';
 /** As much of the API as a scenario needs. */
 export type ScenarioClient = Pick<
   Client,
-  'transfer' | 'withdraw' | 'openAccount' | 'closeAccount' | 'fault' | 'account' | 'state' | 'getTransfer' | 'audit'
->;
+  'transfer' | 'withdraw' | 'openAccount' | 'closeAccount' | 'fault' | 'account' | 'state' | 'getTransfer'
+> & { audit(): Promise<{ readonly violations: readonly { readonly message: string }[] }> };
 
 /** A scenario's world over the API. How long to wait for settlement is the caller's choice. */
 export function clientWorld(client: ScenarioClient, settle: () => Promise<unknown>): World {

@@ -8,7 +8,8 @@ import type { Steering } from '../runtime/network-control.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 
 /** As much of the API as the page, its traffic and its tours use. */
-export type LiveClient = ScenarioClient & Pick<Client, 'batch' | 'accounts' | 'statement' | 'timeline' | 'liftFaults'>;
+export type LiveClient = ScenarioClient &
+  Pick<Client, 'batch' | 'accounts' | 'statement' | 'transfers' | 'timeline' | 'withdrawalTimeline' | 'liftFaults'>;
 
 export interface SenderReading extends Pick<Sender, 'state' | 'sent'> {
   readonly from: NodeId;

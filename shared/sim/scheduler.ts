@@ -20,7 +20,8 @@ export interface Weather {
   choose(count: number): number;
 }
 
-export type StepOutcome = LaneMove['type'] | 'crash-before' | 'crash-after';
+/** After `wait` nothing has happened, and the weather is asked again a little later. */
+export type StepOutcome = LaneMove['type'] | 'crash-before' | 'crash-after' | 'wait';
 
 /** No faults, and no surprises. Workers take turns. */
 export function fairWeather(): Weather {
@@ -42,6 +43,7 @@ type Item =
 
 const retryAfterMs = 100;
 const redeliverAfterMs = 20;
+const askAgainAfterMs = 20;
 /** Long enough for two idle probes in a row. */
 const usualPatienceMs = 2 * limits.idleProbeMs + 5_000;
 
@@ -52,6 +54,7 @@ export class Scheduler implements Observer {
   /** The moves made so far. */
   events = 0;
   restartAfterMs = (): number => 50;
+  callersRetry = true;
   /** Nodes that are not started again after a crash. */
   readonly keptDown = new Set<NodeId>();
   readonly #agenda = new Agenda<Item>();
@@ -124,6 +127,10 @@ export class Scheduler implements Observer {
     this.#paused.add(worker);
   }
 
+  isPaused(worker: Worker): boolean {
+    return this.#paused.has(worker);
+  }
+
   resume(worker: Worker): void {
     if (this.#paused.delete(worker)) this.#release(worker.site.id);
   }
@@ -173,6 +180,7 @@ export class Scheduler implements Observer {
       case 'handed-back':
         return this.#add(redeliverAfterMs, { type: 'deliver', packet: happening.packet });
       case 'unanswered':
+        if (!this.callersRetry) return;
         return this.#add(retryAfterMs, {
           type: 'call',
           caller: happening.request.caller,
@@ -219,6 +227,7 @@ export class Scheduler implements Observer {
       return;
     }
     const outcome = this.weather.outcome(item.worker, item.job);
+    if (outcome === 'wait') return this.#add(askAgainAfterMs, item);
     const crashes = outcome === 'crash-before' || outcome === 'crash-after';
     if (outcome !== 'crash-before') this.apply({ type: crashes ? 'step' : outcome, node, worker, lane: item.job.lane });
     if (crashes) this.kill(node, worker);

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { chromiumPath, launchChromium } from '../page/chromium.ts';
+import { chromiumPath, launchChromium } from '../page/browsers.ts';
 import { median, printTable, whole } from './rig/figures.ts';
 import { settledRate } from './rig/load.ts';
 import { startQueuebank } from './rig/queuebank.ts';

@@ -1,14 +1,12 @@
 import type { Books } from '../../shared/model/books.ts';
 import { reply, send, transact } from '../../shared/model/effects.ts';
 import type { Message } from '../../shared/model/messages.ts';
-import type { NodeId } from '../../shared/model/network.ts';
 import type { Range } from '../../shared/model/packets.ts';
 import type { Transfer } from '../../shared/model/records.ts';
 import type { Outcome, TransferRequest } from '../../shared/model/requests.ts';
 import { answerTo, enqueueReceipt } from '../../shared/protocol/handlers/receive.ts';
 import type { Handlers } from '../../shared/protocol/protocol.ts';
 import { needsOfMessages, needsOfTransfers } from '../../shared/protocol/rules/needs.ts';
-import { planTransfer } from '../../shared/protocol/rules/transfers.ts';
 
 // What the mutants have in common, so that each file shows only its mistake.
 
@@ -44,18 +42,4 @@ export function submitterThat(
     const needs = needsOfTransfers(node, requests);
     yield* reply(yield* transact('submit', needs, (books) => requests.map((request) => accept(books, request))));
   };
-}
-
-/** The row of a new transfer on the direct route. Undefined for a repeat, a refusal or any other route. */
-export function recordOf(books: Books, request: TransferRequest): Omit<Transfer, 'position'> | undefined {
-  const plan = planTransfer(books, request);
-  if ('rejected' in plan || plan.route !== 'direct' || plan.payer.closed || books.findTransfer(request.id))
-    return undefined;
-  const { id, from, to, amount, memo = null } = request;
-  const [payerBank, payeeBank] = [plan.payer.bank, plan.payee.bank];
-  // The numbers that the two legs will get, if they are enqueued next.
-  const next = (bank: NodeId, ahead: number): number | null =>
-    bank === books.self ? null : books.link(bank).head + ahead;
-  const [debitSeq, creditSeq] = [next(payerBank, 1), next(payeeBank, payeeBank === payerBank ? 2 : 1)];
-  return { id, from, to, amount, memo, route: 'direct', payerBank, payeeBank, refusal: null, debitSeq, creditSeq };
 }

@@ -1,11 +1,9 @@
-import type { Browser, Locator, Page } from 'playwright-core';
+import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { startConsole } from '../../services/console/console.ts';
 import { networkForSuite } from '../integration/support/networks.ts';
-import { accessibilityProblems, chromiumPath, launchChromium, noChromium } from './chromium.ts';
+import { accessibilityProblems, chromiumPath, launchChromium, noChromium, patience, userOf } from './browsers.ts';
 import { traceOfForgetfulReceiver } from './traces.ts';
-
-const patience = { timeout: 60_000 };
 
 // The tests tell one story on one network, in order.
 describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (${noChromium})`, () => {
@@ -15,20 +13,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
   let browser: Browser;
   let page: Page;
 
-  const press = (name: string | RegExp) => page.getByRole('button', { name }).first().click();
-  const choose = (name: string) => page.getByRole('radio', { name }).click();
-  const see = (place: string | Locator, text: string | RegExp) =>
-    expect
-      .poll(
-        () =>
-          (typeof place === 'string' ? page.locator(place) : place)
-            .allInnerTexts()
-            .then((texts) => texts.join(' ').replace(/\s+/g, ' ')),
-        patience,
-      )
-      .toMatch(text);
-  const form = (name = 'Transfer') => page.getByRole('form', { name });
-  const balance = (account: string) => `[data-account="${account}"] dd b`;
+  const { press, choose, see, form, balance } = userOf(() => page);
 
   async function newPage(): Promise<Page> {
     // Without motion, no check of contrast can catch something half faded in.
@@ -111,7 +96,9 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     await choose('Outboxes');
     await see('.inside tbody', /^#3 .* debit-if-funded A1 1000\.00 .* #1 .* debit A1 10\.00 .* processed$/);
     await choose('Statements');
-    await see('.inside tbody', /−\$10\.00 \$80\.00 .* −\$10\.00 \$90\.00$/);
+    await see('.inside tbody', /\d{4}, .* debit A2 page-\w+ −\$10\.00 \$80\.00 .* −\$10\.00 \$90\.00$/);
+    await page.locator('.inside tbody .link').first().click();
+    await see('.story', '$10.00 from A1 to A2 by the direct route is settled');
   });
 
   test('stays up while nodes are dead and cut, and is accessible so, in dark and on a phone', async () => {

@@ -1,5 +1,5 @@
 import type { OutboxPage } from '../../../shared/api/live.ts';
-import { viewOfMessage } from '../../../shared/events/views.ts';
+import { outboxRow } from '../../../shared/live/outbox-page.ts';
 import type { Queue } from '../../../shared/model/network.ts';
 import { readOutbox } from '../../../shared/runtime/postgres/load.ts';
 import type { NodeDatabases } from '../databases.ts';
@@ -12,11 +12,5 @@ export async function readMessages(
   last: number,
 ): Promise<OutboxPage['messages']> {
   const rows = await databases.read(from, ({ query }) => readOutbox(query, to, first - 1, last));
-  return rows.flatMap(({ at, messages }) =>
-    messages.map(({ seq, message }) => ({
-      ...viewOfMessage(seq, message),
-      at: new Date(at / 1000).toISOString(),
-      key: 'id' in message ? message.id : null,
-    })),
-  );
+  return rows.flatMap(({ at, messages }) => messages.map((queued) => outboxRow(queued, at / 1000)));
 }

@@ -3,9 +3,7 @@ import { extname, join } from 'node:path';
 import type { FastifyReply } from 'fastify';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
-import { packageRoot } from '../../../shared/runtime/package-root.ts';
-
-const folder = join(packageRoot, 'dist', 'page');
+import { notBuilt, pageFolder, pagePolicy } from './built-page.ts';
 
 /** Vite names each asset for its content. The pattern leaves no way out of their folder. */
 const assetName = /^[\w-]+\.[a-z0-9]+$/;
@@ -19,15 +17,8 @@ const contentTypes: Readonly<Record<string, string>> = {
 };
 
 const safetyHeaders = {
-  'content-security-policy': [
-    "default-src 'none'",
-    ...['script', 'style', 'font', 'img', 'connect'].map((kind) => `${kind}-src 'self'`),
-    "base-uri 'none'",
-    "form-action 'none'",
-    // In a frame, another site could trick its visitor into pressing the buttons.
-    "frame-ancestors 'none'",
-    "require-trusted-types-for 'script'",
-  ].join('; '),
+  // In a frame, another site could trick its visitor into pressing the buttons.
+  'content-security-policy': `${pagePolicy}; frame-ancestors 'none'`,
   'referrer-policy': 'same-origin',
   'x-content-type-options': 'nosniff',
 };
@@ -35,9 +26,7 @@ const safetyHeaders = {
 export function addPageFiles(server: Server): void {
   const options = { config: { tokenless: true } };
 
-  server.get('/', options, (_request, reply) =>
-    sendFile(reply, 'index.html', 'no-cache', 'The page has not been built. Run "npm run build".'),
-  );
+  server.get('/', options, (_request, reply) => sendFile(reply, 'index.html', 'no-cache', notBuilt));
 
   server.get<{ Params: { name: string } }>('/assets/:name', options, ({ params: { name } }, reply) => {
     const missing = 'The page has no such file.';
@@ -47,7 +36,7 @@ export function addPageFiles(server: Server): void {
 }
 
 async function sendFile(reply: FastifyReply, path: string, caching: string, missing: string): Promise<Buffer> {
-  const content = await readFile(join(folder, path)).catch(() => {
+  const content = await readFile(join(pageFolder, path)).catch(() => {
     throw new ProblemError(404, 'no-file', missing);
   });
   const contentType = contentTypes[extname(path)] ?? 'application/octet-stream';

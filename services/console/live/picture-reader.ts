@@ -2,14 +2,13 @@ import type { PicturedQueue } from '../../../shared/api/live.ts';
 import type { QueueState, StateView } from '../../../shared/api/state.ts';
 import type { MessageView } from '../../../shared/events/events.ts';
 import type { Reading } from '../../../shared/live/live-network.ts';
+import { picturedMessages } from '../../../shared/live/outbox-page.ts';
 import { misdeliveryTypes } from '../../../shared/model/faults.ts';
 import { type AccountId, type NetworkDefinition, type NodeId, nodesOf } from '../../../shared/model/network.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import type { BrokerContents } from './broker-contents.ts';
 import { readMessages } from './messages.ts';
 import { type Figures, NodeBooks } from './node-books.ts';
-
-const maxMessagesShown = 3;
 
 type Counts = Omit<PicturedQueue, 'messages' | 'inBroker'>;
 
@@ -64,7 +63,7 @@ export class PictureReader {
   async #readMessages(queue: Counts): Promise<readonly MessageView[]> {
     const { name, nq, head } = queue;
     if (head === 0) return [];
-    const [first, last] = [Math.min(nq + 1, head), Math.min(nq + maxMessagesShown, head)];
+    const [first, last] = [Math.min(nq + 1, head), Math.min(nq + picturedMessages, head)];
     // Outbox rows never change, so the same numbers are the same messages.
     const known = this.#messages.get(name);
     if (known?.[0]?.seq === first && known.at(-1)?.seq === last) return known;

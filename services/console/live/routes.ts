@@ -4,6 +4,7 @@ import { noSuch } from '../../../shared/api/suggest.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import type { Live } from '../../../shared/live/live.ts';
+import { outboxPageMessages } from '../../../shared/live/outbox-page.ts';
 import { tourIds } from '../../../shared/live/tours/catalog.ts';
 import { crashPoints } from '../../../shared/model/crash-points.ts';
 import { type Queue, queuesOf } from '../../../shared/model/network.ts';
@@ -12,10 +13,6 @@ import { readLinks } from '../../../shared/runtime/postgres/overview.ts';
 import type { ConsoleContext } from '../context.ts';
 import { Audience } from './audience.ts';
 import { readMessages } from './messages.ts';
-import { readRecentTransfers } from './recent-transfers.ts';
-
-const outboxPageMessages = 25;
-const recentTransfers = 10;
 
 const outboxQuery = z.object({ queue: z.string(), through: z.coerce.number().int().min(1).optional() });
 const commandBodies: { readonly [Name in keyof Commands]: z.ZodType<Commands[Name]> } = {
@@ -52,8 +49,6 @@ export function addLiveRoutes(server: Server, context: ConsoleContext, live: Liv
   server.get('/v1/live/stream', { exposeHeadRoute: false }, (_request, reply) => {
     audience.admit(() => reply.hijack().raw);
   });
-
-  server.get('/v1/live/transfers', () => readRecentTransfers(context, recentTransfers));
 
   server.get('/v1/live/outbox', { schema: { querystring: outboxQuery } }, async ({ query }): Promise<OutboxPage> => {
     const queue = queueNamed(query.queue);

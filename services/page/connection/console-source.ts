@@ -15,7 +15,6 @@ export const consoleSource: Source = {
   client: (patience) => new Client({ ...options(), ...patience }),
   tell: (name, body) => request({ method: 'POST', path: name, body }),
   outbox: (queue, through) => request({ method: 'GET', path: 'outbox', query: { queue, through } }),
-  recentTransfers: () => request({ method: 'GET', path: 'transfers' }),
 };
 
 function options(): ClientOptions {

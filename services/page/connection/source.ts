@@ -1,4 +1,4 @@
-import type { Commands, OutboxPage, RecentTransfer, Update } from '../../../shared/api/live.ts';
+import type { Commands, OutboxPage, Update } from '../../../shared/api/live.ts';
 import type { ClientOptions } from '../../../shared/client/transport.ts';
 import type { LiveClient } from '../../../shared/live/live-network.ts';
 
@@ -20,7 +20,6 @@ export interface Source {
   tell<Name extends keyof Commands>(name: Name, body: Commands[Name]): Promise<void>;
   /** The newest rows, or those up to a number. */
   outbox(queue: string, through: number | undefined): Promise<OutboxPage>;
-  recentTransfers(): Promise<readonly RecentTransfer[]>;
 }
 
 /** Set before anything that uses it is drawn. */

@@ -4,8 +4,8 @@ import type { Picture } from '../../../shared/api/live.ts';
 import type { TransferBody, TransferView } from '../../../shared/api/transfers.ts';
 import { answers } from '../connection/live-state.ts';
 import { source } from '../connection/source.ts';
+import { TransferSentence } from '../inside/sentences.tsx';
 import { TimelineLink } from '../inside/tabs.tsx';
-import { TransferSentence } from '../inside/transfer-sentence.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
 import { type Answer, amountFrom, RequestForm } from './request-form.tsx';
 

@@ -1,8 +1,10 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
+import { withdrawalReference } from '../../../shared/model/records.ts';
 import { source } from '../connection/source.ts';
-import { because, dollars } from '../format.ts';
+import { WithdrawalSentence } from '../inside/sentences.tsx';
+import { TimelineLink } from '../inside/tabs.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
 import { type Answer, amountFrom, RequestForm } from './request-form.tsx';
 
@@ -33,14 +35,14 @@ export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.
 
 async function send(request: Fields & { id: string }, say: (answer: Answer) => void): Promise<void> {
   const onRetry = ({ message }: Error): void => say({ tone: 'plain', words: `${message} Still asking…` });
-  const { status, mode, reason } = await source.client({ retryForMs: keepAskingMs, onRetry }).withdraw(request);
+  const withdrawal = await source.client({ retryForMs: keepAskingMs, onRetry }).withdraw(request);
   const words = (
     <>
       {answeredKey === request.id && <b>Same key, so the same answer. </b>}
-      {request.atm} <b>{status}</b> {dollars(request.amount)} from {request.account} in {mode} mode
-      {because(reason)}.
+      <WithdrawalSentence withdrawal={{ ...withdrawal, atm: request.atm }} />{' '}
+      <TimelineLink to={withdrawalReference(request)}>See its timeline</TimelineLink>
     </>
   );
   answeredKey = request.id;
-  say({ tone: status === 'dispensed' ? 'good' : 'warn', words });
+  say({ tone: withdrawal.status === 'dispensed' ? 'good' : 'warn', words });
 }

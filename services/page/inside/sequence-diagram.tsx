@@ -3,7 +3,11 @@ import type { QueuePosition, TimelineView } from '../../../shared/api/timeline.t
 import { formatCount, formatDuration } from '../../../shared/client/figures.ts';
 
 /** One lifeline for each bank, one box for each local transaction, and an arrow for the message that caused it. */
-export function SequenceDiagram({ timeline: { steps, waiting } }: { readonly timeline: TimelineView }): JSX.Element {
+export function SequenceDiagram({
+  timeline: { steps, waiting },
+}: {
+  readonly timeline: Pick<TimelineView, 'steps' | 'waiting'>;
+}): JSX.Element {
   const [hub = '', firstPeer, ...otherPeers] = new Set([...steps, ...waiting].map(({ node }) => node));
   const nodes = firstPeer === undefined ? [hub] : [firstPeer, hub, ...otherPeers];
   const startMs = Date.parse(steps[0]?.at ?? '');
@@ -35,9 +39,9 @@ export function SequenceDiagram({ timeline: { steps, waiting } }: { readonly tim
           </b>
         ))}
       </li>
-      {steps.map(({ node, at, action, description, processed }) => (
-        <li key={`${node} ${action}`}>
-          {processed && arrow(processed, node, false)}
+      {steps.map(({ node, at, description, processed, alsoProcessed = [] }, index) => (
+        <li key={index}>
+          {[processed ?? [], alsoProcessed].flat().map((message) => arrow(message, node, false))}
           <p class="commit" style={{ gridColumn: `${2 * nodes.indexOf(node) + 1} / span 2` }}>
             {description} <small>+{formatDuration(Math.max(0, Date.parse(at) - startMs))}</small>
           </p>

@@ -35,11 +35,16 @@ export function Statement({ picture }: { readonly picture: Picture }): JSX.Eleme
       {error && <p class="notice bad">{error}</p>}
       {value?.entries.length === 0 && <p class="nothing">This account has no entries yet.</p>}
       {value && value.entries.length > 0 && (
-        <Table label={`Statement of ${account}`} columns={['Time', 'Entry', 'Key', 'Amount', 'Balance']}>
-          {value.entries.map(({ position, at, kind, reference, amount, balance }) => (
+        <Table
+          label={`Statement of ${account}`}
+          columns={['Time', 'Entry', 'Counterparty', 'Memo', 'Key', 'Amount', 'Balance']}
+        >
+          {value.entries.map(({ position, at, kind, counterparty, memo, reference, amount, balance }) => (
             <tr key={position}>
               <td>{dateAndTime(at)}</td>
               <td>{kind}</td>
+              <td>{counterparty}</td>
+              <td class="memo">{memo}</td>
               <td class="key">
                 <TimelineLink to={reference} />
               </td>

@@ -1,6 +1,6 @@
 import type { Picture, Totals } from '../../../shared/api/live.ts';
+import { pictureOf } from '../../../shared/live/snapshot-picture.ts';
 import { type Mark, marksOf } from '../picture/marks.ts';
-import { pictureOf } from '../picture/snapshot-picture.ts';
 import type { ReplayedTrace } from './trace-schema.ts';
 
 const travelMs = 400;
@@ -15,9 +15,12 @@ export interface Frame {
 export function frameAt(trace: ReplayedTrace, step: number): Frame {
   const { state = trace.start, events = [] } = trace.steps[step - 1] ?? {};
   const { balances, unprocessed, opening } = state.totals;
-  const violation =
-    step >= (trace.steps.findIndex(({ violates }) => violates) + 1 || trace.steps.length) && trace.violation;
-  const damage = step === trace.steps.length ? trace.damage : [];
+  const wrongAt = trace.steps.findIndex(({ violates }) => violates) + 1 || trace.steps.length;
+  const violation = step >= wrongAt && trace.violation;
+  const outcome = (message: string): string[] =>
+    step < trace.steps.length
+      ? [`It goes wrong at step ${wrongAt}. In the end: ${message}`]
+      : [message, ...trace.damage.filter((line) => !message.includes(line))];
   // Traces keep only the numbers of what waits, and the events that enqueued it say what it is.
   const enqueued = trace.steps.flatMap(({ events = [] }) =>
     events.flatMap((event) => ('enqueued' in event ? event.enqueued : [])),
@@ -33,7 +36,7 @@ export function frameAt(trace: ReplayedTrace, step: number): Frame {
       opening,
       // A run that ends badly may have gone wrong long before any check showed it.
       verdict: violation ? 'fails' : trace.violation ? 'unknown' : 'passes',
-      findings: violation ? [violation.message, ...damage.filter((line) => !violation.message.includes(line))] : [],
+      findings: violation ? outcome(violation.message) : [],
       unchecked: 0,
     },
   };

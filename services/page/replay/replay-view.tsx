@@ -17,7 +17,7 @@ const beforeFirstStep = 'The network before the first step. The arrow keys move 
 
 interface Props {
   readonly replay: Replay;
-  /** Stands above the list of steps. */
+  /** Stands above the picture. */
   readonly children?: ComponentChildren;
 }
 
@@ -83,6 +83,7 @@ export function ReplayView({ replay, children }: Props): JSX.Element {
   );
   return (
     <div class={`layout replaying ${isCrowded(picture) ? 'wide' : ''}`}>
+      {children}
       <Equation totals={totals} />
       <section class="card stage" aria-labelledby="stage">
         <h2 id="stage" class="unseen">
@@ -107,10 +108,7 @@ export function ReplayView({ replay, children }: Props): JSX.Element {
         <NetworkPicture picture={picture} marks={marks} spotlight={protagonists} />
         <Legend />
       </section>
-      <div class="desk">
-        {children}
-        <StepList steps={trace.steps} step={step} onChoose={go} />
-      </div>
+      <StepList steps={trace.steps} step={step} onChoose={go} />
     </div>
   );
 }
@@ -140,7 +138,7 @@ function StepList({ steps, step, onChoose }: StepListProps): JSX.Element {
                 <span class="number">{number}</span>
                 <span>
                   {text} {kind === 'fault' && <span class="tag warn">fault</span>}{' '}
-                  {violates && <span class="tag bad">the check fails here</span>}
+                  {violates && <span class="tag bad">it goes wrong here</span>}
                 </span>
               </button>
             </li>

@@ -14,7 +14,7 @@ export function checkAudit(world: World): void {
   for (const { message } of auditWorld(world).violations) world.ledgers.violate('audit', message);
 }
 
-function sourceOf(store: MemoryStore): AuditSource {
+export function sourceOf(store: MemoryStore): AuditSource {
   const transfers = [...store.transfers.values()];
   return {
     snapshot: () => {

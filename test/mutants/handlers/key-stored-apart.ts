@@ -1,9 +1,9 @@
 import { reply, transact } from '../../../shared/model/effects.ts';
+import { newDirectTransfer } from '../../../shared/programs/safeguards.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
 import { transferMessage } from '../../../shared/protocol/rules/legs.ts';
 import { dispatch } from '../../../shared/protocol/rules/messages.ts';
 import { needsOfTransfers } from '../../../shared/protocol/rules/needs.ts';
-import { recordOf } from '../parts.ts';
 
 /** Moves the money, and stores the key in a second transaction. */
 export default {
@@ -11,7 +11,7 @@ export default {
     for (const request of requests) {
       const needs = needsOfTransfers(node, [request]);
       const fields = yield* transact('submit', needs, (books) => {
-        const fields = recordOf(books, request);
+        const fields = newDirectTransfer(books, request);
         if (!fields) return undefined;
         dispatch(books, fields.payerBank, transferMessage('debit', request));
         dispatch(books, fields.payeeBank, transferMessage('credit', request));

@@ -1,9 +1,9 @@
 import { reply, transact } from '../../../shared/model/effects.ts';
+import { newDirectTransfer } from '../../../shared/programs/safeguards.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
 import { transferMessage } from '../../../shared/protocol/rules/legs.ts';
 import { dispatch } from '../../../shared/protocol/rules/messages.ts';
 import { needsOfTransfers } from '../../../shared/protocol/rules/needs.ts';
-import { recordOf } from '../parts.ts';
 
 /** Enqueues the debit in one transaction and the credit in the next. */
 export default {
@@ -11,7 +11,7 @@ export default {
     for (const request of requests) {
       const needs = needsOfTransfers(node, [request]);
       const record = yield* transact('submit', needs, (books) => {
-        const fields = recordOf(books, request);
+        const fields = newDirectTransfer(books, request);
         if (fields) dispatch(books, fields.payerBank, transferMessage('debit', request));
         return fields && books.recordTransfer(fields);
       });

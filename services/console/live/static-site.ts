@@ -1,0 +1,52 @@
+import { existsSync } from 'node:fs';
+import { copyFile, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import { notBuilt, pageFolder, pagePolicy } from './built-page.ts';
+
+/** Tells the page that no console stands behind it, and a later run that the folder is a site. */
+const mark = '<html data-static';
+/** Lists the assets, so that a later run removes the old ones and nothing else. */
+const manifest = 'assets/files.json';
+
+export interface Site {
+  readonly directory: string;
+  readonly files: readonly string[];
+}
+
+/** Copies the built page. It replaces an earlier site, and overwrites nothing that is not its own. */
+export async function writeSite(path: string): Promise<Site> {
+  if (!existsSync(join(pageFolder, 'index.html'))) throw new Refusal(notBuilt);
+  const directory = resolve(path);
+  const assets = await readdir(join(pageFolder, 'assets'));
+  const copied = ['licenses.txt', ...assets.map((name) => `assets/${name}`)];
+  const index = (await readFile(join(pageFolder, 'index.html'), 'utf8'))
+    .replace('<html', mark)
+    .replace(/<meta charset.*?>/, `$&\n    <meta http-equiv="Content-Security-Policy" content="${pagePolicy}" />`);
+  try {
+    await mkdir(directory, { recursive: true });
+    const earlier = await earlierAssets(directory);
+    await mkdir(join(directory, 'assets'), { recursive: true });
+    for (const file of copied) await copyFile(join(pageFolder, file), join(directory, file));
+    await writeFile(join(directory, 'index.html'), index);
+    for (const name of earlier) if (!assets.includes(name)) await rm(join(directory, 'assets', name));
+    await writeFile(join(directory, manifest), JSON.stringify(assets));
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (!code) throw error;
+    throw new Refusal(`${path} cannot be written: ${code === 'EEXIST' ? 'it is a file, not a folder.' : message}`);
+  }
+  return { directory, files: ['index.html', manifest, ...copied] };
+}
+
+async function earlierAssets(directory: string): Promise<string[]> {
+  // A checkout of a hosting branch has a `.git`, and is as good as empty.
+  const visible = (await readdir(directory)).filter((name) => !name.startsWith('.'));
+  if (visible.length === 0) return [];
+  const read = (file: string): Promise<string> => readFile(join(directory, file), 'utf8').catch(() => '');
+  if (!(await read('index.html')).includes(mark)) {
+    throw new Refusal(`${directory} holds other files, such as ${visible[0]}. Choose a new or empty folder.`);
+  }
+  const listed = await read(manifest);
+  return (await readdir(join(directory, 'assets')).catch(() => [])).filter((name) => listed.includes(`"${name}"`));
+}

@@ -1,0 +1,62 @@
+import type { NodeId } from '../../model/network.ts';
+import { choreHoldMs, type Pace, travelMs } from '../../model/pace.ts';
+import { carriesMessages } from '../../model/packets.ts';
+import type { Job, Worker } from '../../sim/worker.ts';
+
+interface Hold {
+  readonly sinceMs: number;
+  over: boolean;
+}
+
+/** Slow motion and single steps in virtual time. As on a real node, it holds back the chore and not the packet. */
+export class SimulatedPacer {
+  #pace: Pace = 'normal';
+  #paceSetAtMs = 0;
+  readonly #nowMs: () => number;
+  readonly #holds = new WeakMap<Job, Hold>();
+  /** The latest hold of each queue, by its two ends. */
+  readonly #atQueue = new Map<string, Hold>();
+
+  constructor(nowMs: () => number) {
+    this.#nowMs = nowMs;
+  }
+
+  get pace(): Pace {
+    return this.#pace;
+  }
+
+  set pace(pace: Pace) {
+    if (pace !== this.#pace) [this.#pace, this.#paceSetAtMs] = [pace, this.#nowMs()];
+  }
+
+  letThrough(node: NodeId, peer: NodeId): void {
+    const hold = this.#atQueue.get(`${node} ${peer}`);
+    if (hold) hold.over = true;
+  }
+
+  /** A job is held only before its first effect. */
+  holdsBack(worker: Worker, job: Job): boolean {
+    const hold = this.#holds.get(job) ?? this.#begin(worker, job);
+    hold.over ||= this.#nowMs() >= this.#endOf(hold, worker, job);
+    return !hold.over;
+  }
+
+  #begin({ site, memory }: Worker, job: Job): Hold {
+    const { task } = job;
+    const hold = { sinceMs: this.#nowMs(), over: this.#pace === 'normal' };
+    this.#holds.set(job, hold);
+    if (task.type !== 'relay' && task.type !== 'release') return hold;
+    const peer = task.type === 'relay' ? task.peer : site.id;
+    const { head, nq } = site.store.link(peer);
+    // A held chore blocks its lane, and the answers and probes in it. With nothing to send, it must not.
+    hold.over ||= head <= (memory.senders.get(peer)?.sent ?? nq);
+    this.#atQueue.set(`${site.id} ${peer}`, hold);
+    return hold;
+  }
+
+  #endOf({ sinceMs }: Hold, { site }: Worker, { task }: Job): number {
+    if (task.type === 'packet') return carriesMessages(task.packet) ? sinceMs + travelMs : 0;
+    if (task.type === 'relay' && site.cut) return 0;
+    return Math.max(sinceMs, this.#paceSetAtMs) + choreHoldMs(task.type, this.#pace, site.cut);
+  }
+}

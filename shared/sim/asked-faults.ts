@@ -1,0 +1,132 @@
+import { Books } from '../model/books.ts';
+import { type CrashPoint, commitPoints, publishPoints } from '../model/crash-points.ts';
+import type { Fault, MisdeliveryType } from '../model/faults.ts';
+import { type NodeId, queueName } from '../model/network.ts';
+import { carriesMessages, type Packet, type Range } from '../model/packets.ts';
+import { Random } from './random.ts';
+import { fairWeather, Scheduler, type StepOutcome, type Weather } from './scheduler.ts';
+import type { Job, Worker } from './worker.ts';
+import type { World } from './world.ts';
+
+/** Long enough for later ranges to overtake a delayed one, as on the real system. */
+const delayMs = { least: 100, most: 1_000 };
+
+/** For whoever shows the run, and sets its pace. */
+export interface Viewer {
+  holdsBack(worker: Worker, job: Job): boolean;
+  /** The node is about to die there. */
+  reached(node: NodeId, point: CrashPoint): void;
+  delayed(range: Range): void;
+}
+
+/** Schedules a world with just those faults that somebody asks for, in the terms of the real system's API. */
+export class AskedFaults {
+  readonly scheduler: Scheduler;
+  readonly #world: World;
+  readonly #viewer: Viewer | undefined;
+  readonly #random = new Random(1);
+  readonly #armed = new Map<NodeId, readonly CrashPoint[]>();
+  readonly #rates = new Map<`${string} ${MisdeliveryType}`, number>();
+  readonly #restarts = new Map<NodeId, number>();
+
+  constructor(world: World, viewer?: Viewer) {
+    this.#world = world;
+    this.#viewer = viewer;
+    this.scheduler = new Scheduler(world, {
+      ...fairWeather(),
+      forecast: (packet) => this.#forecast(packet),
+      outcome: (worker, job) => this.#outcome(worker, job),
+    });
+    for (const node of world.sites.keys()) this.#restarts.set(node, 0);
+    world.observers.push({
+      moved: (move) => move.type === 'start' && this.#restarts.set(move.node, (this.restarts(move.node) ?? 0) + 1),
+    });
+  }
+
+  armedAt(node: NodeId): readonly CrashPoint[] {
+    return this.#armed.get(node) ?? [];
+  }
+
+  rate(queue: string, type: MisdeliveryType): number {
+    return this.#rates.get(`${queue} ${type}`) ?? 0;
+  }
+
+  restarts(node: NodeId): number | undefined {
+    return this.#restarts.get(node);
+  }
+
+  inject(fault: Fault): void {
+    const { scheduler } = this;
+    if (fault.type === 'wipe-broker') return void scheduler.apply(fault);
+    if ('queue' in fault) return void this.#rates.set(`${fault.queue} ${fault.type}`, fault.rate);
+    const { node } = fault;
+    const [worker] = this.#world.site(node).workers;
+    switch (fault.type) {
+      case 'crash-at':
+        return void this.#armed.set(node, [...new Set([...this.armedAt(node), fault.point])]);
+      case 'stop':
+        scheduler.keptDown.add(node);
+        return scheduler.kill(node, 0);
+      case 'kill':
+        return scheduler.kill(node, 0);
+      case 'start':
+        scheduler.keptDown.delete(node);
+        return worker ? scheduler.resume(worker) : void scheduler.apply({ type: 'start', node, worker: 0 });
+      case 'pause':
+      case 'resume':
+        return worker && scheduler[fault.type](worker);
+      default:
+        scheduler.apply({ type: fault.type, node });
+    }
+  }
+
+  /** One point, or all of the node's. */
+  disarm(node: NodeId, point?: CrashPoint): void {
+    this.#armed.set(
+      node,
+      this.armedAt(node).filter((armed) => armed !== (point ?? armed)),
+    );
+  }
+
+  lift(): void {
+    this.#armed.clear();
+    this.#rates.clear();
+    this.scheduler.keptDown.clear();
+    this.scheduler.repair();
+  }
+
+  #forecast(packet: Packet): ReturnType<Weather['forecast']> {
+    const queue = queueName(this.#world.network, packet.from, packet.to);
+    const strikes = (type: MisdeliveryType): boolean =>
+      carriesMessages(packet) && this.#random.chance(this.rate(queue, type));
+    const delayed = strikes('delay');
+    const afterMs = delayed ? this.#random.between(delayMs.least, delayMs.most) : 2;
+    const fate = strikes('drop') ? 'drop' : strikes('duplicate') ? 'duplicate' : 'deliver';
+    if (delayed && fate !== 'drop' && carriesMessages(packet)) this.#viewer?.delayed(packet);
+    return { afterMs, fate };
+  }
+
+  #outcome(worker: Worker, job: Job): StepOutcome {
+    if (this.#viewer?.holdsBack(worker, job)) return 'wait';
+    const node = worker.site.id;
+    const armed = this.armedAt(node);
+    if (armed.length === 0) return 'step';
+    for (const moment of ['before', 'after'] as const) {
+      const point = pointsAhead(moment, worker, job).find((ahead) => armed.includes(ahead));
+      if (!point) continue;
+      this.disarm(node, point);
+      this.#viewer?.reached(node, point);
+      return `crash-${moment}`;
+    }
+    return 'step';
+  }
+}
+
+/** Which points a transaction reaches depends on what it writes, so it is tried without committing. */
+function pointsAhead(moment: 'before' | 'after', { memory, site }: Worker, { effect }: Job): CrashPoint[] {
+  if (effect?.type === 'send') return publishPoints(moment, effect.packet);
+  if (effect?.type !== 'transact') return [];
+  const books = new Books(memory, site.store.read(effect.needs));
+  effect.decide(books);
+  return commitPoints(moment, effect.purpose, books.changes());
+}

@@ -1,0 +1,48 @@
+import { type Browser, launch, type Page } from 'puppeteer-core';
+import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { firefoxPath, patience } from './browsers.ts';
+import { hostSite } from './static-host.ts';
+
+// Playwright drives only its own build of Firefox. Puppeteer drives any, by WebDriver BiDi.
+describe.runIf(firefoxPath)(firefoxPath ? 'the site in Firefox' : 'the site (no Firefox on PATH)', () => {
+  const errors: unknown[] = [];
+  let site: Awaited<ReturnType<typeof hostSite>>;
+  let browser: Browser;
+  let page: Page;
+  const see = (selector: string, text: string | RegExp) =>
+    expect.poll(() => page.$eval(selector, (element) => element.textContent), patience).toMatch(text);
+  const press = (words: string, count = 1) =>
+    page.locator(`::-p-xpath(//*[self::button or self::label or self::a][contains(., "${words}")])`).click({ count });
+
+  beforeAll(async () => {
+    [site, browser] = await Promise.all([
+      hostSite(),
+      launch({ browser: 'firefox', executablePath: firefoxPath, ...patience }),
+    ]);
+    page = await browser.newPage();
+    page.setDefaultTimeout(patience.timeout);
+    page.on('pageerror', (error) => errors.push(error));
+    await page.setViewport({ width: 1280, height: 720 });
+    await page.goto(site.url);
+  });
+  afterAll(() => Promise.all([browser?.close(), site?.close()]));
+  afterEach(() => expect(errors.splice(0)).toEqual([]));
+
+  test('pays once for a double click', async () => {
+    await press('Send', 2);
+    await see('.requests', 'is settled');
+    await see('[data-account="A1"] b', '$90.00');
+    await see('.journal', /^(?!.*records.*records).*records/);
+  });
+
+  test('breaks without a safeguard, and holds with it', async () => {
+    await press('No outbox');
+    await press('Break it for me');
+    await page.locator('.steps li:last-child button').click();
+    await see('.equation', /≠.*Audit fails.*A2 is 10.00 short/);
+    await press('No outbox');
+    await see('.caption', 'The same run holds');
+    await page.keyboard.press('Escape');
+    await see('.toolbar', 'Real time');
+  });
+});

@@ -1,0 +1,167 @@
+import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { readShippedScenario } from '../../services/console/shipped-scenarios.ts';
+import type { Update } from '../../shared/api/live.ts';
+import { describeEvent } from '../../shared/events/wording.ts';
+import { historyAfter, noHistory } from '../../shared/live/history.ts';
+import { SimulatedNetwork } from '../../shared/live/simulated/simulated-network.ts';
+import { tourIds } from '../../shared/live/tours/catalog.ts';
+import { defaultNetwork } from '../../shared/model/network.ts';
+import { type Safeguard, safeguards } from '../../shared/programs/safeguards.ts';
+import { runWithout, shortestFailure } from '../../shared/programs/shortest-failure.ts';
+
+// The clock is a fake one, so a minute of slow motion takes no time.
+const scenarios = new Map(
+  await Promise.all(tourIds.map(async (id) => [id as string, await readShippedScenario(id)] as const)),
+);
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+const pass = (seconds: number) => vi.advanceTimersByTimeAsync(seconds * 1000);
+
+function open(removed: Safeguard[] = []) {
+  const network = new SimulatedNetwork(defaultNetwork, async (name) => scenarios.get(name) ?? expect.fail(name));
+  onTestFinished(() => network.close());
+  network.runWithout(removed);
+  const shown: Update = {};
+  let history = noHistory;
+  const leave = network.live.join((update) => {
+    Object.assign(shown, update);
+    history = historyAfter(history, update);
+  });
+  const client = network.client();
+  const balances = async (...ids: string[]) => Promise.all(ids.map(async (id) => (await client.account(id)).balance));
+  const send = async (id: string, more = {}) => {
+    const answer = client.transfer({ id, from: 'A1', to: 'A2', amount: 10, ...more }).catch((error) => error.message);
+    await pass(1);
+    return answer;
+  };
+  const told = () => history.journal.map((event) => describeEvent(event, String));
+  return { network, live: network.live, client, shown, balances, send, told, leave, history: () => history };
+}
+
+describe('the simulated network', () => {
+  test.each(tourIds)('plays the tour %s to its end, twice, and gives the pace back', async (id) => {
+    const { live, shown } = open();
+    await live.command('pace', { pace: 'slow' });
+    for (const freshAccounts of [false, true]) {
+      await live.command('tour', { action: 'start', id });
+      for (let waited = 0; shown.controls?.tour?.state === 'playing' && waited < 200; waited++) await pass(1);
+      expect(shown.controls?.tour).toMatchObject({ state: 'finished', freshAccounts });
+    }
+    await live.command('tour', { action: 'close' });
+    expect(shown.controls?.pace).toBe('slow');
+    expect(shown.totals?.verdict).toBe('passes');
+  });
+
+  test('holds deliveries step by step, with no resend, and tells a crash after its commit', async () => {
+    const { live, client, shown, send, balances, told } = open();
+    await live.command('pace', { pace: 'step' });
+    await client.fault({ type: 'crash-at', node: 'A', point: 'apply:after-commit' });
+    await send('t1');
+    await pass(30);
+    expect(shown.controls?.held.map(({ queue }) => queue)).toEqual(['Q1', 'Q2']);
+    await Promise.all([live.command('step', {}), pass(5)]);
+    expect(await balances('A1', 'A2')).toEqual(['90.00', '100.00']);
+    expect(told().slice(1, 7)).toEqual([
+      'C commits: records t1; enqueues Q1 #1 (debit A1 10.00); enqueues Q2 #1 (credit A2 10.00).',
+      'A commits: A1 - 10.00 = 90.00; NQ of Q1 = 1; enqueues A>C #1 (receipt through 1).',
+      'A reaches apply:after-commit.',
+      'A dies. Its database keeps what was committed.',
+      'A is running again.',
+      'A commits: skips a message that NQ covers.',
+    ]);
+  });
+
+  test('leaves it to the caller to ask again, and answers timelines, statements and outboxes', async () => {
+    const { network, client, send } = open();
+    await client.fault({ type: 'crash-at', node: 'C', point: 'submit:before-commit' });
+    expect(await send('t1', { memo: 'rent' })).toBe('C did not answer.');
+    expect((await client.transfers()).transfers).toEqual([]);
+    expect(await send('t1', { memo: 'rent' })).toMatchObject({ status: 'pending', replayed: false });
+    expect(await send('t2', { to: 'nobody' })).toMatch(/nobody/);
+    expect((await client.timeline('t1')).steps.map(({ action }) => action)).toEqual([
+      'accepted',
+      'debited',
+      'credited',
+    ]);
+    expect((await client.statement('A2')).entries).toMatchObject([
+      { counterparty: 'A1', memo: 'rent', balance: '110.00' },
+    ]);
+    expect((await network.outbox('Q1', undefined)).messages).toMatchObject([{ text: 'debit A1 10.00', key: 't1' }]);
+  });
+
+  test('measures half a transfer a second as that, and nothing while no page is open', async () => {
+    const { live, leave, history } = open();
+    await live.command('traffic', { running: true });
+    await pass(30);
+    for (const { transfersPerSecond } of history().measurements.slice(-10))
+      expect(transfersPerSecond).toBeCloseTo(0.5, 0.4);
+    leave();
+    await pass(40);
+    let later = noHistory;
+    live.join((update) => {
+      later = historyAfter(later, update);
+    });
+    await pass(3);
+    const gaps = later.measurements.map(({ atMs }, index, all) => atMs - (all[index - 1]?.atMs ?? atMs));
+    expect(Math.max(...gaps)).toBeGreaterThan(35_000);
+    expect(later.journal.map(({ type }) => type)).toContain('unwatched');
+  });
+});
+
+describe('a safeguard', () => {
+  const mishaps: Record<Safeguard, (page: ReturnType<typeof open>) => Promise<unknown>> = {
+    outbox: async ({ client, send }) => {
+      await client.fault({ type: 'crash-at', node: 'C', point: 'submit:after-commit' });
+      await send('t1');
+    },
+    nq: async ({ client, send }) => {
+      await client.fault({ type: 'crash-at', node: 'A', point: 'apply:after-commit' });
+      await send('t1');
+    },
+    key: async ({ send }) => [await send('t1'), await send('t1')],
+    resending: async ({ client, send }) => {
+      await client.fault({ type: 'drop', queue: 'Q2', rate: 1 });
+      await send('t1');
+      await client.liftFaults();
+    },
+  };
+  const damage = {
+    outbox: 'A2 is 10.00 short',
+    nq: 'A1 is 10.00 short',
+    key: 'A1 is 10.00 short',
+    resending: 'A2 is 10.00 short',
+  };
+
+  test.each(safeguards)('%s is missed only when its mishap strikes', async (safeguard) => {
+    const [lucky, unsafe, safe] = [open([safeguard]), open([safeguard]), open()];
+    await lucky.send('t1');
+    for (const page of [unsafe, safe]) await mishaps[safeguard](page);
+    await pass(8);
+    expect([lucky, unsafe, safe].map(({ shown }) => shown.totals?.verdict)).toEqual(['passes', 'fails', 'passes']);
+    expect(unsafe.shown.totals?.findings.join()).toContain(damage[safeguard]);
+    expect(await safe.balances('A1', 'A2')).toEqual(['90.00', '110.00']);
+  });
+
+  const combinations = Array.from({ length: 15 }, (_, index) =>
+    safeguards.filter((_, bit) => (index + 1) & (1 << bit)),
+  );
+
+  test.each(combinations.map((removed) => [removed]))(
+    'without %j the explorer finds a run that holds with them',
+    (removed) => {
+      const failure = shortestFailure(removed).failure ?? expect.fail('Nothing fails');
+      const [unsafe, safe] = [runWithout(removed, failure), runWithout([], failure)];
+      expect(unsafe.damage).not.toEqual([]);
+      expect(unsafe.steps.length).toBeLessThanOrEqual(25);
+      expect([safe.violation, safe.damage]).toEqual([null, []]);
+      const mishapsIn = ({ steps }: typeof safe) =>
+        steps.filter(({ kind }) => kind === 'fault' || kind === 'request').length;
+      expect(mishapsIn(safe)).toBeGreaterThanOrEqual(Math.max(2, mishapsIn(unsafe)));
+    },
+  );
+
+  test('with all in place, the explorer finds nothing', () => {
+    expect(shortestFailure([])).toEqual({ states: expect.any(Number), failure: undefined });
+  });
+});

@@ -1,0 +1,142 @@
+import { spawnSync } from 'node:child_process';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Browser, Page } from 'playwright-core';
+import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { accessibilityProblems, chromiumPath, launchChromium, noChromium, patience, userOf } from './browsers.ts';
+import { hostSite } from './static-host.ts';
+
+test('queuebank site replaces an earlier site, and touches nothing else', () => {
+  const folder = mkdtempSync(join(tmpdir(), 'queuebank-site-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const site = (dir: string) =>
+    spawnSync(process.execPath, ['dist/services/cli/main.js', 'site', dir, '--json'], { encoding: 'utf8' });
+  const out = join(folder, 'week 7');
+  expect(JSON.parse(site(out).stdout).files).toContain('index.html');
+  for (const file of ['CNAME', 'assets/slides.pdf', 'assets/old.js']) writeFileSync(join(out, file), 'x');
+  writeFileSync(join(out, 'assets/files.json'), '["old.js"]');
+  expect(site(out).status).toBe(0);
+  expect(readdirSync(out)).toContain('CNAME');
+  expect(readdirSync(join(out, 'assets')).filter((name) => /^(old|slides)/.test(name))).toEqual(['slides.pdf']);
+
+  writeFileSync(join(folder, 'index.html'), 'mine');
+  expect(site(folder)).toMatchObject({ status: 2, stderr: expect.stringContaining('holds other files') });
+  expect(site(join(folder, 'index.html'))).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('it is a file'),
+  });
+  expect(readFileSync(join(folder, 'index.html'), 'utf8')).toBe('mine');
+});
+
+describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (${noChromium})`, () => {
+  const errors: string[] = [];
+  let site: Awaited<ReturnType<typeof hostSite>>;
+  let browser: Browser;
+  let page: Page;
+  const { press, choose, see, form, balance } = userOf(() => page);
+  const flip = (name: string) => page.getByRole('switch', { name }).click();
+  const toTheEnd = async () => page.getByRole('slider', { name: 'Step' }).press('End');
+
+  beforeAll(async () => {
+    [site, browser] = await Promise.all([hostSite(), launchChromium()]);
+    page = await browser.newPage({ viewport: { width: 1280, height: 720 }, reducedMotion: 'reduce' });
+    page.setDefaultTimeout(patience.timeout);
+    page.on('console', (message) => ['error', 'warning'].includes(message.type()) && errors.push(message.text()));
+    page.on('pageerror', (error) => errors.push(error.message));
+    page.on('request', (request) => request.url().startsWith(site.url) || errors.push(request.url()));
+    await page.goto(site.url);
+  });
+  afterAll(() => Promise.all([browser?.close(), site?.close()]));
+  afterEach(() => expect(errors.splice(0)).toEqual([]));
+
+  test('opens small, at rest, and says that it is simulated', async () => {
+    await see('.equation', /\$1,700\.00 Audit passes/);
+    await see('.masthead', /simulated network.*Simulated/);
+    await see('.traffic', 'Start');
+    expect([...site.served.values()].reduce((sum, bytes) => sum + bytes)).toBeLessThan(300_000);
+    expect(await accessibilityProblems(page)).toEqual([]);
+  });
+
+  test('sends, shows the timeline, and forgets an error once the outage has ended', async () => {
+    await press('Faults of Bank C');
+    await press('Stop It dies');
+    await see('[data-node="C"]', 'Dead');
+    await press('Send');
+    await see(form(), 'C is stopped.');
+    await press('Repair all');
+    await see(form(), 'No answer came during the outage.');
+    await see(':focus', 'Repair all');
+    await press('Send');
+    await see(form(), 'is settled');
+    await see(balance('A2'), '$110.00');
+    await choose('Cash');
+    await press('Withdraw');
+    await see(form('Withdrawal'), 'ATM1 dispensed $20.00 from A1');
+    await press('See its timeline');
+    await see('.sequence', /asked Bank A for approval.*dispensed/);
+    await choose('Events');
+  });
+
+  test.each([1280, 360])('shows every fault on its owner and clear of all else, %i pixels wide', async (width) => {
+    await page.setViewportSize({ width, height: 720 });
+    for (const point of ['apply:before-commit', 'apply:after-commit', 'send:after-publish']) {
+      await press(/^Faults of ATM1$/);
+      await press(point);
+    }
+    await press('Faults of Q1');
+    for (const half of await page.getByRole('radio', { name: 'Half' }).all()) await half.click();
+    await page.keyboard.press('Escape');
+    await see('[data-queue="Q1"]', '50% lost 50% sent twice 50% delayed');
+    const overlaps = await page.evaluate(`(() => {
+      const boxes = [...document.querySelectorAll('.picture :is(.tag, .account, h3, .nq, .outbox, .lane-name > span)')]
+        .map((element) => [element.textContent, element.getBoundingClientRect()]);
+      return boxes.flatMap(([text, a], index) => boxes.slice(index + 1)
+        .filter(([, b]) => a.left + 1 < b.right && b.left + 1 < a.right && a.top + 1 < b.bottom && b.top + 1 < a.bottom)
+        .map(([other]) => text + ' / ' + other));
+    })()`);
+    expect(overlaps).toEqual([]);
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(width);
+    const wipe = () =>
+      page.evaluate(
+        `(({ x, y }) => [x, y + scrollY])(document.querySelector('.toolbar > :last-child').getBoundingClientRect())`,
+      );
+    const before = await wipe();
+    await press('Repair all');
+    await see('[data-node="ATM1"]', /^(?!.*Dies)/);
+    expect(await wipe()).toEqual(before);
+    await page.setViewportSize({ width: 1280, height: 720 });
+  });
+
+  test('loses money by hand without a safeguard, and starts afresh', async () => {
+    await flip('No idempotency key');
+    await choose('Transfer');
+    await press('Same request again');
+    await see('.equation', /Audit fails.*A1 is 10.00 short/);
+    await flip('No idempotency key');
+    await press('Start afresh');
+    await see('.equation', 'Audit passes');
+    await see(balance('A1'), '$100.00');
+  });
+
+  test('breaks it for me, carries the run in a link, and holds with the safeguard back', async () => {
+    await flip('NQ in its own transaction');
+    await press('Break it for me');
+    await see('.caption', /The shortest failure Step 1 of/);
+    await toTheEnd();
+    await see('.equation', /≠.*Audit fails.*applied message 1 twice/);
+    expect(await accessibilityProblems(page)).toEqual([]);
+
+    await expect.poll(() => page.url()).toMatch(/#run=nq&without=nq&step=\d+$/);
+    await page.reload();
+    await see('.equation', /≠.*Audit fails.*applied message 1 twice/);
+    await flip('NQ in its own transaction');
+    await see('.caption', 'The same run holds');
+    await see('.steps', /Bank A crashes.*skips a message/);
+    await toTheEnd();
+    await see('.equation', /= .*Audit passes/);
+    await page.keyboard.press('Escape');
+    await see('.toolbar', 'Real time');
+    expect(page.url()).toBe(site.url);
+  });
+});
