@@ -1,17 +1,13 @@
 import type { Message, QueuedMessage } from '../model/messages.ts';
 import type { Packet, Range } from '../model/packets.ts';
 
-// In the outbox and in a job, a message is one line: these fields, with tabs between them. A field that it lacks is
-// empty, or left off at the end. The view `messages` in schema.sql reads the same lines.
+// In the outbox and in a job, a message is one line: its kind, id, payer, payee and amount, then the fields below,
+// with tabs between them. A field that it lacks is empty, or left off at the end. So the line of nearly every message
+// ends at its amount. The view `messages` in schema.sql reads the same lines.
 
 const isTrue = (text: string): boolean => text === 'true';
 
-const fields: [name: string, read: (text: string) => unknown][] = [
-  ['kind', String],
-  ['id', String],
-  ['from', String],
-  ['to', String],
-  ['amount', BigInt],
+const rareFields: [name: string, read: (text: string) => unknown][] = [
   ['reason', String],
   ['account', String],
   ['bank', String],
@@ -22,29 +18,27 @@ const fields: [name: string, read: (text: string) => unknown][] = [
   ['through', Number],
 ];
 
+type Fields = Record<string, unknown>;
+
 function encodeMessage(message: Message): string {
-  let [line, tabs] = ['', ''];
-  for (const [name] of fields) {
-    const value = message[name as keyof Message];
-    if (value !== undefined) [line, tabs] = [line + tabs + value, ''];
-    tabs += '\t';
-  }
-  return line;
+  const { kind, id = '', from = '', to = '', amount = '', reason } = message as unknown as Fields;
+  const line = `${kind}\t${id}\t${from}\t${to}\t${amount}`;
+  if (from !== '' && reason === undefined) return line;
+  return [line, ...rareFields.map(([name]) => message[name as keyof Message])].join('\t').trimEnd();
 }
+
+const linePattern = /^([^\t]+)\t([^\t]*)\t([^\t]*)\t([^\t]*)\t(-?\d+)?(?:\t(.*))?$/;
 
 /** Undefined if the line is damaged. */
 function decodeMessage(line: string): Message | undefined {
-  const texts = line.split('\t');
-  const message: Record<string, unknown> = {};
-  try {
-    texts.forEach((text, index) => {
-      const [name, read] = fields[index] as (typeof fields)[number];
-      if (text !== '') message[name] = read(text);
-    });
-  } catch {
-    return undefined;
-  }
-  return texts.length > 1 ? (message as unknown as Message) : undefined;
+  const match = linePattern.exec(line);
+  if (!match) return undefined;
+  const [, kind, id, from, to, amount, rest] = match;
+  const common = { kind, id, from, to, amount: amount && BigInt(amount) };
+  if (rest === undefined) return common as Message;
+  const texts = rest.split('\t');
+  const rare = rareFields.map(([name, read], index) => [name, texts[index] && read(texts[index])]);
+  return Object.fromEntries([...Object.entries(common), ...rare].filter(([, value]) => (value ?? '') !== ''));
 }
 
 export function encodeMessages(queued: readonly QueuedMessage[]): string {

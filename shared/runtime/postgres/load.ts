@@ -110,14 +110,10 @@ export function withAmount<Row extends { amount: string }>(row: Row): Omit<Row, 
 function sliceOf(rows: readonly OutboxRow[], { after, limit }: OutboxQuery): OutboxSlice {
   const [first] = rows;
   const atAfter = first && first.firstSeq <= after ? { seq: after, token: first.token } : null;
-  const messages: QueuedMessage[] = [];
-  for (const row of rows) {
-    for (const queued of messagesIn(row, after, after + limit)) {
-      // A range numbers its messages by their order, so it must end at a gap.
-      if (queued.seq === after + messages.length + 1) messages.push(queued);
-    }
-  }
-  return { after: after === 0 ? queueStart : atAfter, messages };
+  const messages = ([] as QueuedMessage[]).concat(...rows.map((row) => messagesIn(row, after, after + limit)));
+  // A range numbers its messages by their order, so it must end at a gap.
+  const gap = messages.findIndex(({ seq }, index) => seq !== after + 1 + index);
+  return { after: after === 0 ? queueStart : atAfter, messages: gap < 0 ? messages : messages.slice(0, gap) };
 }
 
 /** Leaves out a line that cannot be read, so a sender stops before it and the audit reports its number as missing. */

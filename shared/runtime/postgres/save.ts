@@ -110,13 +110,15 @@ function saveWithdrawals(withdrawals: readonly Withdrawal[]): Write {
   return [{ name: 'save-withdrawals', text }, [withdrawals.map(withdrawalReference), ...values]];
 }
 
+/** Keys are random, and their index takes them faster in order. */
 function saveTransfers(transfers: readonly Transfer[]): Write {
   const text = `
     INSERT INTO transfers (id, payer, payee, amount, route, position, payer_bank, payee_bank, refusal, debit_seq,
                            credit_seq, memo)
-    SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::bigint[]), unnest($5::text[]),
-           unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::bigint[]),
-           unnest($11::bigint[]), unnest($12::text[])`;
+    SELECT unnest($1::text[]) COLLATE "C" AS id, unnest($2::text[]), unnest($3::text[]), unnest($4::bigint[]),
+           unnest($5::text[]), unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[]),
+           unnest($10::bigint[]), unnest($11::bigint[]), unnest($12::text[])
+    ORDER BY id`;
   const values = [
     ...columns(transfers, 'id', 'from', 'to', 'amount', 'route', 'position'),
     ...columns(transfers, 'payerBank', 'payeeBank', 'refusal', 'debitSeq', 'creditSeq'),
