@@ -74,8 +74,9 @@ export class RunningNode {
     });
   }
 
-  get brokerUp(): boolean {
-    return this.#broker?.up ?? false;
+  get brokerHealth(): { up: boolean; trouble: string | undefined } {
+    const trouble = this.#broker?.trouble;
+    return { up: this.#broker?.up === true && trouble === undefined, trouble };
   }
 
   /** Connects to the broker now, and again whenever a cut is healed. */

@@ -37,7 +37,11 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
   const node = new RunningNode(newNode(network, settings.id), protocol, options);
 
   await onceDatabaseAnswers(options, async () => {
-    const database = { url: settings.databaseUrl, embedded: settings.embedded };
+    const database = {
+      url: settings.databaseUrl,
+      embedded: settings.embedded,
+      serverDatabase: settings.serverDatabase,
+    };
     const added = await prepareDatabase(database, definition, settings.id);
     await node.interpreter.run({ type: 'recover' });
     if (added.length > 0) await openAddedAccounts(node, definition, added);
@@ -61,9 +65,8 @@ async function onceDatabaseAnswers({ log, waiting }: StartOptions, work: () => P
       return await work();
     } catch (error) {
       const { message } = error as Error;
-      // The server answered, and said no: a wrong password, say, or no right to create a database.
-      if (sqlStateOf(error)) throw new Refusal(`PostgreSQL refused: ${message}.`);
-      if (!(error instanceof Unavailable)) throw error;
+      if (!(error instanceof Unavailable))
+        throw sqlStateOf(error) ? new Refusal(`PostgreSQL refused: ${message}.`) : error;
       if (attempt === 0) {
         log.warn({ cause: message }, 'waiting for PostgreSQL');
         waiting(`Waiting for PostgreSQL. ${message}`);

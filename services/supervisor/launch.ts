@@ -68,7 +68,8 @@ export async function launchNetwork(options: LaunchOptions): Promise<RunningNetw
 async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<RunningNetwork, 'close'>> {
   const { backend: choice } = options;
   const dataDirectory = resolve(options.dataDirectory);
-  const external = choice.kind === 'urls' ? await reachExternal(choice, options.onWaiting) : undefined;
+  const external =
+    choice.kind === 'urls' ? await reachExternal(choice, !options.throwAway, options.onWaiting) : undefined;
   if (external) defer(() => external.close());
   const home = await makeHome(dataDirectory, external?.home ?? choice.kind);
   // Those servers hold the claim to the books, so networks with different names may share a directory.
@@ -107,6 +108,7 @@ async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<Runnin
       id,
       definitionFile,
       databaseUrl: backend.databaseUrl(id),
+      serverDatabase: backend.serverDatabase,
       embedded,
       broker: backend.broker,
       host: loopback,

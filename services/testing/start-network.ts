@@ -6,7 +6,7 @@ import { defaultNetwork, type NetworkDefinition, nodesOf } from '../../shared/mo
 import { Refusal } from '../../shared/model/refusal.ts';
 import { Database } from '../../shared/runtime/postgres/database.ts';
 import { startConsole } from '../console/console.ts';
-import { type BackendChoice, databaseName, withDatabase } from '../supervisor/backends/backend.ts';
+import { type BackendChoice, databaseName, serverUrl } from '../supervisor/backends/backend.ts';
 import { launchNetwork } from '../supervisor/launch.ts';
 import { loopback } from '../supervisor/processes/free-port.ts';
 import { LinkProxies } from './link-proxies.ts';
@@ -122,7 +122,7 @@ async function chooseBackend(
 
 async function dropDatabases({ postgres, databasePrefix }: ServerUrls, definition: NetworkDefinition): Promise<void> {
   const names = nodesOf(definition).map((node) => pg.escapeIdentifier(databaseName(node, databasePrefix)));
-  const url = withDatabase(postgres, 'postgres');
+  const url = serverUrl(postgres);
   const server = new Database({ url, embedded: false, queryTimeoutMs: 60_000, maxConnections: dropsAtOnce });
   try {
     // Each drop waits for a checkpoint. Sent together, they share one.

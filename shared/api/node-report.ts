@@ -1,12 +1,13 @@
 import { z } from 'zod';
+import { reachable } from './state.ts';
 import { atmMode } from './withdrawals.ts';
 
 /** What only a node's process knows, at its `GET /v1/node`. Heads, NQs and halts are in its database. */
 export const nodeReport = z.object({
   id: z.string(),
   pid: z.number(),
-  database: z.object({ up: z.boolean() }),
-  broker: z.object({ up: z.boolean() }),
+  database: reachable,
+  broker: reachable,
   mode: atmMode.optional(),
   rssBytes: z.number(),
   senders: z.array(

@@ -2,7 +2,10 @@ import { z } from 'zod';
 import { crashPoints } from '../model/crash-points.ts';
 import { atmMode } from './withdrawals.ts';
 
-const reachable = z.object({ up: z.boolean() });
+export const reachable = z.object({
+  up: z.boolean(),
+  trouble: z.string().optional().meta({ description: 'What the server says, while it answers but refuses to work' }),
+});
 
 export const nodeState = z.object({
   id: z.string(),

@@ -22,7 +22,7 @@ function describeStuck(queue: QueueState, { nodes, broker }: StateView): string 
     ...ends.flatMap(troublesOf),
     ...(broker.up
       ? ends.filter(missesBroker).map(({ id }) => `${id} does not reach the broker`)
-      : ['the broker is down']),
+      : [`the broker ${downOr(broker)}`]),
     ...(misdeliveries.drop > 0 ? [`a fault drops ${Math.round(misdeliveries.drop * 100)}% of its jobs`] : []),
   ];
   return `${position}: ${causes.join(', ') || 'both ends are up, so it is slow, a link is silent or a handler fails'}.`;
@@ -33,8 +33,12 @@ export function troublesOf({ id, up, state, cut, database }: NodeState): string[
   return [
     ...(up ? [] : [`${id} is ${state}`]),
     ...(cut ? [`${id} is cut off from the broker`] : []),
-    ...(database.up ? [] : [`the database of ${id} is down`]),
+    ...(database.up ? [] : [`the database of ${id} ${downOr(database)}`]),
   ];
+}
+
+export function downOr({ trouble }: NodeState['database']): string {
+  return trouble ? `refuses to work (${trouble})` : 'is down';
 }
 
 function missesBroker({ up, cut, broker }: NodeState): boolean {

@@ -15,12 +15,13 @@ const digest = (text: string): Buffer => createHash('sha256').update(text).diges
 /** Why a request may not come in, or undefined if it may. */
 export function guard(method: string, headers: IncomingHttpHeaders, token: string | undefined): Problem | undefined {
   const { host = '', origin, authorization = '' } = headers;
-  if (token === undefined) {
-    // A page whose own name was rebound to 127.0.0.1 still sends that name.
-    if (!isLoopback(host)) return problemOf(403, 'foreign-host', 'Reach this server as localhost or 127.0.0.1.');
-  } else if (!timingSafeEqual(digest(authorization), digest(`Bearer ${token}`))) {
+  if (token !== undefined) {
+    // No other origin's page can know the token, so a proxy in front may give any Host.
+    if (timingSafeEqual(digest(authorization), digest(`Bearer ${token}`))) return undefined;
     return problemOf(401, 'token-required', 'Send the token as "Authorization: Bearer TOKEN".');
   }
+  // A page whose own name was rebound to 127.0.0.1 still sends that name.
+  if (!isLoopback(host)) return problemOf(403, 'foreign-host', 'Reach this server as localhost or 127.0.0.1.');
   const writes = method !== 'GET' && method !== 'HEAD';
   if (writes && origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
     return problemOf(403, 'foreign-origin', 'A page on another origin may not write here.');

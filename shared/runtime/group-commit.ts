@@ -78,7 +78,15 @@ export class GroupCommit<Request, Outcome> {
       await this.#runGroup(([] as Request[]).concat(...group.map((caller) => caller.requests)), reply);
       if (answered < group.length) throw new Error('The handler ended without answering every request');
     } catch (error) {
-      for (const caller of group.slice(answered)) caller.reject(error);
+      const unanswered = group.slice(answered);
+      if (unanswered.length <= 1 || error instanceof Unavailable) {
+        for (const caller of unanswered) caller.reject(error);
+        return;
+      }
+      // One request may have failed them all. Halving finds it, and a request is safe to run again.
+      for (const { outcomes } of unanswered) outcomes.length = 0;
+      await this.#run(unanswered.splice(0, unanswered.length / 2));
+      await this.#run(unanswered);
     }
   }
 }

@@ -18,6 +18,8 @@ export interface NodeSettings {
   readonly definitionFile: string;
   /** The node creates this database if it is missing. */
   readonly databaseUrl: string;
+  /** The database on that server from which it does so. Default `postgres`. */
+  readonly serverDatabase?: string | undefined;
   /** The database is PGlite, whose one session cannot keep prepared statements apart. */
   readonly embedded: boolean;
   /** The size of its pool of database connections. */

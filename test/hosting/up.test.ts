@@ -95,7 +95,7 @@ test.skipIf(!hasServerBinaries())("on the user's servers it waits for them, and 
   const own = (postgresUrl: string, redisUrl: string, ...args: string[]) =>
     up('--data=own', networkFile('own.json', 100), `--postgres=${postgresUrl}`, `--redis=${redisUrl}`, ...args);
   const wrong = (url: string) => url.replace(/:\w+@/, ':mistyped@');
-  await expectRefusal(own(wrong(postgres.url), redis.url), /PostgreSQL at .*password authentication failed/);
+  await expectRefusal(own(wrong(postgres.url), redis.url), /PostgreSQL refused: password authentication failed/);
   await expectRefusal(own(postgres.url, wrong(redis.url)), /Redis at .*WRONGPASS/);
 
   await Promise.all([postgres.close(), redis.close()]);

@@ -48,3 +48,14 @@ test.each([
   expect((await group(0)).requests.length).toBeLessThanOrEqual(limits.maxGroupRequests);
   expect(() => desk.checkRoom()).not.toThrow();
 });
+
+test('a request that fails its group fails alone, unless the cause is an outage', async () => {
+  const failingWith = (error) =>
+    new GroupCommit(async (requests, reply) => (requests.includes('bad') ? Promise.reject(error) : reply(requests)));
+  const outcomesOf = async (desk) =>
+    (await Promise.allSettled(['a', 'b', 'bad', 'c', 'd'].map((request) => desk.call([request])))).map(
+      ({ value }) => value,
+    );
+  expect(await outcomesOf(failingWith(new Error('no')))).toEqual([['a'], ['b'], undefined, ['c'], ['d']]);
+  expect(await outcomesOf(failingWith(new Unavailable('down')))).toEqual(Array(5).fill(undefined));
+});

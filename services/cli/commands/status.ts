@@ -26,7 +26,7 @@ function describeState({ nodes, broker, queues }: StateView): string {
         nodeNotes(node),
       ]),
     ),
-    `Broker: ${broker.up ? colour.green('up') : `${colour.red('down')}. Transfers are accepted, and settle when it is back.`}`,
+    `Broker: ${broker.up && !broker.trouble ? colour.green('up') : `${colour.red(terminalSafe(broker.trouble ?? 'down'))}. Transfers are accepted, and settle when it is back.`}`,
     table(
       ['Queue', 'From', 'To', 'Head', 'NQ', 'Backlog', 'Skipped', 'Notes'],
       queues.map((queue) => [

@@ -1,5 +1,5 @@
 import type { HealthView, StateView } from '../../../shared/api/state.ts';
-import { troublesOf } from '../../../shared/client/settlement.ts';
+import { downOr, troublesOf } from '../../../shared/client/settlement.ts';
 
 /** Well above the time that recovery from any one fault takes. */
 const stalledAfterMs = 5_000;
@@ -7,7 +7,7 @@ const stalledAfterMs = 5_000;
 /** A long backlog is healthy while it moves. A short one that does not is not. */
 export function healthOf({ nodes, broker, queues }: StateView): HealthView {
   const problems = nodes.flatMap(troublesOf).map((trouble) => `${trouble.replace(/^the /, 'The ')}.`);
-  if (!broker.up) problems.push('The broker is down.');
+  if (!broker.up || broker.trouble) problems.push(`The broker ${downOr(broker)}.`);
   for (const { name, halted, stalledMs, nq, head } of queues) {
     if (halted) problems.push(`${name} is halted: ${halted}`);
     else if (stalledMs >= stalledAfterMs) {

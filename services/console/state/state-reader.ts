@@ -43,17 +43,22 @@ export class StateReader {
     // Each database is read at its own moment, but if all counts match, no message was on its way between them.
     const drained = (sample: NodeSample): boolean =>
       sample.databaseUp && sample.links.every(({ peer, head }) => linkTo(entryOf(byId, peer), sample)?.nq === head);
+    const nodes = samples.map((sample) => this.#nodeState(sample));
     return {
-      nodes: samples.map((sample) => this.#nodeState(sample)),
-      broker: { up: await this.#brokerUp(samples) },
+      nodes,
+      broker: {
+        up: await this.#brokerUp(samples),
+        trouble: nodes.find(({ broker }) => broker.trouble)?.broker.trouble,
+      },
       queues,
       idle: samples.every(drained),
     };
   }
 
-  #nodeState({ process, report, databaseUp }: NodeSample): NodeState {
+  #nodeState({ process, report, links, databaseUp }: NodeSample): NodeState {
     const { definition } = this.#control;
     const { id, up, pid, url, state, restarts, faults } = process;
+    const trouble = databaseUp && links[0]?.readOnly ? 'it is read-only' : up ? report?.database.trouble : undefined;
     return {
       id,
       up,
@@ -64,8 +69,8 @@ export class StateReader {
       restarts,
       cut: faults.cut,
       crashAt: [...faults.crashAt],
-      database: { up: databaseUp && !(up && report?.database.up === false) },
-      broker: { up: up && report?.broker.up === true },
+      database: { up: databaseUp && !trouble && !(up && report?.database.up === false), trouble },
+      broker: (up && report?.broker) || { up: false },
       mode: up ? report?.mode : undefined,
       rssBytes: report?.rssBytes ?? null,
     };

@@ -11,8 +11,8 @@ export function addReportRoute(server: Server, node: RunningNode): void {
     id,
     pid: process.pid,
     mode: findAtm(network, id) && (await modeOf(node)),
-    database: { up: node.database.up },
-    broker: { up: node.brokerUp },
+    database: { trouble: await node.store.writeTrouble(), up: node.database.up },
+    broker: node.brokerHealth,
     rssBytes: process.memoryUsage.rss(),
     senders: [...senders].map(([peer, { state, sent, inFlight, silentMs }]) => {
       const resent = node.sendCounts.get(peer)?.resent ?? 0;

@@ -21,6 +21,8 @@ export interface ExternalServers {
 /** Databases and a broker that are ready for nodes. */
 export interface Backend {
   databaseUrl(node: NodeId): string;
+  /** The database from which the nodes' are created, if that is not `postgres`. */
+  readonly serverDatabase?: string;
   readonly broker: BrokerSettings;
   /** A password file for `psql`, if the password is one that we made up. */
   readonly passwordFile?: string;
@@ -41,4 +43,9 @@ export function withDatabase(serverUrl: string, database: string): string {
   const url = new URL(serverUrl);
   url.pathname = `/${database}`;
   return url.href;
+}
+
+/** A URL by which to reach the server itself. Hosted ones often have no database named `postgres`. */
+export function serverUrl(url: string): string {
+  return new URL(url).pathname.length > 1 ? url : withDatabase(url, 'postgres');
 }

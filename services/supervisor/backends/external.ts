@@ -1,15 +1,23 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import pg from 'pg';
 import type { NodeId } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { claimName } from '../../../shared/runtime/postgres/claim.ts';
-import { type Backend, databaseName, defaultDatabasePrefix, type ExternalServers, withDatabase } from './backend.ts';
+import { Database, sqlStateOf } from '../../../shared/runtime/postgres/database.ts';
+import { checkServer, refuseIfLasting } from '../../../shared/runtime/postgres/requirements.ts';
+import {
+  type Backend,
+  databaseName,
+  defaultDatabasePrefix,
+  type ExternalServers,
+  serverUrl,
+  withDatabase,
+} from './backend.ts';
 
 const connectTimeoutMs = 3_000;
 const defaultPatienceMs = 20_000;
 const retryAfterMs = 250;
-const stillStarting = '57P03';
+const noSuchDatabase = '3D000';
 
 export interface ExternalBackend extends Backend {
   /** The name of this network's folder in the data directory. */
@@ -18,19 +26,24 @@ export interface ExternalBackend extends Backend {
   removeQueues(nodes: readonly NodeId[]): Promise<void>;
 }
 
-/** Checks that the user's own servers answer, and that no other network is running on these databases. */
+/** Checks that the user's own servers will do, and that no other network is running on these databases. */
 export async function reachExternal(
   choice: ExternalServers,
+  durable: boolean,
   onWaiting?: (line: string) => void,
 ): Promise<ExternalBackend> {
   const { postgres, redis, databasePrefix = defaultDatabasePrefix, patienceMs = defaultPatienceMs } = choice;
   const postgresAddress = addressOf(postgres, ['postgres:', 'postgresql:'], 'postgres://user:password@host:5432');
   const redisAddress = addressOf(redis, ['redis:', 'rediss:'], 'redis://host:6379');
-  const cluster = await awaitCluster(postgres, postgresAddress, patienceMs, onWaiting);
-  await pingRedis(redis).catch((error) => {
-    const line = cannotConnect(`Redis at ${redisAddress}`, error);
-    if (error.name === 'ReplyError') throw new Refusal(line);
-    onWaiting?.(`${line} Transfers are accepted, and settle once it answers.`);
+  const cluster = await awaitCluster(serverUrl(postgres), postgresAddress, { patienceMs, durable }, onWaiting);
+  // A copy of the databases is like them in everything, so only chance can keep its jobs apart from theirs.
+  const broker = { url: redis, namespace: `queuebank-${randomBytes(8).toString('hex')}` };
+  const { checkRedis } = await import('../../../shared/runtime/broker/requirements.ts');
+  await checkRedis(broker, redisAddress).catch((error) => {
+    if (error instanceof Refusal) throw error;
+    onWaiting?.(
+      `${cannotConnect(`Redis at ${redisAddress}`, error)} Transfers are accepted, and settle once it answers.`,
+    );
   });
   const release = await claimName(serverUrl(postgres), databasePrefix);
   if (!release) {
@@ -39,12 +52,11 @@ export async function reachExternal(
         'Stop it, or give this one databases of its own with --name.',
     );
   }
-  // A copy of the databases is like them in everything, so only chance can keep its jobs apart from theirs.
-  const broker = { url: redis, namespace: `queuebank-${randomBytes(8).toString('hex')}` };
   // The same databases get the same folder, however their URL is spelled, and no others do.
   const digest = createHash('sha256').update(`${cluster} ${databasePrefix}`).digest('hex');
   return {
     databaseUrl: (node) => withDatabase(postgres, databaseName(node, databasePrefix)),
+    serverDatabase: new URL(serverUrl(postgres)).pathname.slice(1),
     broker,
     home: `queuebank-${digest.slice(0, 12)}`,
     async removeQueues(nodes) {
@@ -53,10 +65,6 @@ export async function reachExternal(
     },
     close: async () => release(),
   };
-}
-
-function serverUrl(url: string): string {
-  return new URL(url).pathname.length > 1 ? url : withDatabase(url, 'postgres');
 }
 
 /** The part of a URL that is safe to show. A URL that does not parse is not shown at all. */
@@ -73,56 +81,29 @@ function cannotConnect(server: string, error: NodeJS.ErrnoException): string {
   return `Cannot connect to ${server} (${error.message || error.code}).`;
 }
 
+/** Returns what tells the server from others. */
 async function awaitCluster(
   url: string,
   address: string,
-  patienceMs: number,
+  { patienceMs, durable }: { patienceMs: number; durable: boolean },
   onWaiting?: (line: string) => void,
 ): Promise<string> {
   const deadlineMs = performance.now() + patienceMs;
-  for (let attempt = 0; ; attempt++) {
-    try {
-      return await identifyCluster(url);
-    } catch (error) {
-      const line = cannotConnect(`PostgreSQL at ${address}`, error as Error);
-      const saidNo =
-        error instanceof pg.DatabaseError ? error.code !== stillStarting : /SASL|SSL|certificate/.test(line);
-      if (saidNo || performance.now() >= deadlineMs) throw new Refusal(line);
-      if (attempt === 0) onWaiting?.(`${line} Waiting up to ${patienceMs / 1000} s for it.`);
-      await sleep(retryAfterMs);
+  const server = new Database({ url, embedded: false, queryTimeoutMs: connectTimeoutMs, maxConnections: 1 });
+  try {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return (await checkServer(server.query, durable).catch(refuseIfLasting)) ?? address;
+      } catch (error) {
+        if (error instanceof Refusal) throw error;
+        const line = cannotConnect(`PostgreSQL at ${address}`, ((error as Error).cause ?? error) as Error);
+        if (sqlStateOf(error) === noSuchDatabase) throw new Refusal(`${line} End the URL with a database that exists.`);
+        if (/SASL|SSL|certificate/.test(line) || performance.now() >= deadlineMs) throw new Refusal(line);
+        if (attempt === 0) onWaiting?.(`${line} Waiting up to ${patienceMs / 1000} s for it.`);
+        await sleep(retryAfterMs);
+      }
     }
-  }
-}
-
-async function identifyCluster(url: string): Promise<string> {
-  const client = new pg.Client({
-    connectionString: serverUrl(url),
-    connectionTimeoutMillis: connectTimeoutMs,
-    query_timeout: connectTimeoutMs,
-  });
-  client.on('error', () => {});
-  try {
-    await client.connect();
-    const { rows } = await client.query(
-      `SELECT system_identifier || ':' || current_setting('port') AS identity FROM pg_control_system()`,
-    );
-    return rows[0].identity;
   } finally {
-    void client.end();
-  }
-}
-
-async function pingRedis(url: string): Promise<void> {
-  const { Redis } = await import('ioredis');
-  const redis = new Redis(url, {
-    connectTimeout: connectTimeoutMs,
-    commandTimeout: connectTimeoutMs,
-    retryStrategy: null,
-  });
-  try {
-    // The event carries the cause; the command would only say that the connection closed.
-    await new Promise((resolve, reject) => redis.on('error', reject).ping().then(resolve, reject));
-  } finally {
-    redis.disconnect();
+    void server.close();
   }
 }

@@ -1,9 +1,9 @@
 import { createPostgresBackend, type Job, Queue, Worker } from 'bullmq';
-import { Redis } from 'ioredis';
 import pg from 'pg';
 import type { NodeId } from '../../model/network.ts';
 import type { JobData } from '../message-codec.ts';
 import type { BrokerSettings } from '../node-process.ts';
+import { connectToRedis, isRefusedByRedis } from './redis.ts';
 
 // Each node has one BullMQ queue, its inbox. This file is all that differs between Redis and PostgreSQL.
 
@@ -23,6 +23,8 @@ export interface Backend {
 export interface BackendListener {
   connected(): void;
   failed(error: Error): void;
+  /** The server is there, but will not hand out jobs. Called again for as long as that lasts. */
+  refused?(error: Error): void;
 }
 
 const retryAfterMs = 100;
@@ -52,11 +54,11 @@ export async function discard(job: Pick<Job, 'moveToCompleted'>): Promise<void> 
   await job.moveToCompleted(undefined, '0', false).catch(ignore);
 }
 
-function openRedis({ url, namespace }: BrokerSettings, { connected, failed }: BackendListener): Backend {
+function openRedis({ url, namespace }: BrokerSettings, { connected, failed, refused }: BackendListener): Backend {
   // Without a socket time-out, a worker stays stuck after a black-holed link heals. It must exceed `drainDelay`.
   const reconnecting = { retryStrategy: () => retryAfterMs, connectTimeout: 2_000, socketTimeout: 2_500 };
   // A send fails at once while Redis is away, in place of piling up in memory.
-  const producer = new Redis(url, {
+  const producer = connectToRedis(url, {
     ...reconnecting,
     enableOfflineQueue: false,
     autoResendUnfulfilledCommands: false,
@@ -75,15 +77,18 @@ function openRedis({ url, namespace }: BrokerSettings, { connected, failed }: Ba
         skipVersionCheck: true,
       }).on('error', ignore),
     consume(node, concurrency, handle) {
-      const connection = new Redis(url, { ...reconnecting, maxRetriesPerRequest: null }).on('error', ignore);
+      const connection = connectToRedis(url, { ...reconnecting, maxRetriesPerRequest: null }).on('error', ignore);
       connections.push(connection);
       const options = { ...workerOptions, concurrency, connection, prefix: namespace, drainDelay: 1 };
-      const worker = new Worker<JobData>(node, handle, options);
-      // A Redis that says no, being out of memory or read-only, would be asked again at once and without end.
-      return worker.on('error', async ({ name }) => {
-        if (name !== 'ReplyError' || worker.isPaused()) return;
-        await worker.pause(true);
-        setTimeout(() => worker.resume(), retryAfterMs);
+      return remakeUntilReady(() => {
+        const worker = new Worker<JobData>(node, handle, options);
+        // A Redis that says no, being out of memory or read-only, would be asked again at once and without end.
+        return worker.on('error', async (error) => {
+          if (!isRefusedByRedis(error) || worker.isPaused()) return;
+          refused?.(error);
+          await worker.pause(true).catch(ignore);
+          setTimeout(() => Promise.resolve(worker.resume()).catch(ignore), retryAfterMs);
+        });
       });
     },
     close() {
@@ -131,7 +136,7 @@ function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendLis
   };
 }
 
-/** On PostgreSQL, a worker whose first query fails repeats that failure for ever. */
+/** A worker whose first query fails repeats that failure for ever. */
 function remakeUntilReady(make: () => Pick<Worker, 'waitUntilReady' | 'close'>): Consumer {
   let worker: Consumer;
   let closed = false;

@@ -5,10 +5,13 @@ import { decodePacket, encodePacket } from '../message-codec.ts';
 import type { BrokerSettings } from '../node-process.ts';
 import { type Backend, type Consumer, discard, type Inbox, type InboxJob, openBackend } from './backend.ts';
 import { ProbeSpacing } from './probe-spacing.ts';
+import { isRefusedByRedis } from './redis.ts';
 
 /** Once a peer has ignored this many probes, more are sent only while its inbox is nearly empty. */
 const maxBlindProbes = 3;
 const maxWaitingJobs = 20;
+/** A refusal that lasts is met again well within this. */
+const refusalLastsMs = 2_000;
 
 export interface BrokerOptions {
   readonly settings: BrokerSettings;
@@ -33,6 +36,7 @@ export class Broker {
   #consuming: Promise<void> | undefined;
   #consumer: Consumer | undefined;
   #outageLogged = false;
+  #refusal = { message: '', atMs: Number.NEGATIVE_INFINITY };
   #closed = false;
 
   constructor(options: BrokerOptions) {
@@ -40,7 +44,13 @@ export class Broker {
     this.#backend = openBackend(options.settings, {
       connected: () => void this.#connected(),
       failed: (error) => this.#failed(error),
+      refused: (error) => this.#refused(error),
     });
+  }
+
+  /** What the server says, while it answers but will not take or hand out jobs. */
+  get trouble(): string | undefined {
+    return performance.now() - this.#refusal.atMs < refusalLastsMs ? this.#refusal.message : undefined;
   }
 
   /** Never fails. A packet that cannot be sent is lost, like any other that the broker loses. */
@@ -105,7 +115,13 @@ export class Broker {
     this.#options.connected();
   }
 
+  #refused({ message }: Error): void {
+    if (this.trouble === undefined) this.#options.log.warn({ cause: message }, 'the broker refuses to work');
+    this.#refusal = { message: message.replace(/ script: .*/, ''), atMs: performance.now() };
+  }
+
   #failed(error: Error): void {
+    if (isRefusedByRedis(error)) this.#refused(error);
     this.up = false;
     if (this.#closed || this.#outageLogged) return;
     this.#outageLogged = true;

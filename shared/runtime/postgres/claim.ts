@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
+import { connectionStringOf } from './database.ts';
 
 // A claim is an advisory lock, which the server drops however its holder ends. Such a lock belongs to one database,
 // and a rival's URL may name another. So each takes it shared, and then looks through the whole server for rivals.
@@ -51,7 +52,10 @@ export async function claimName(url: string, name: string): Promise<(() => void)
 
 async function tryClaim(url: string, name: string): Promise<pg.Client | undefined> {
   const limits = { connectionTimeoutMillis: timeoutMs, query_timeout: timeoutMs };
-  const client = new pg.Client({ connectionString: url, keepAlive: true, ...limits }).on('error', () => {});
+  const client = new pg.Client({ connectionString: connectionStringOf(url), keepAlive: true, ...limits }).on(
+    'error',
+    () => {},
+  );
   let isAlone = false;
   try {
     await client.connect();

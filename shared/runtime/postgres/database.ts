@@ -32,12 +32,36 @@ export type Query = <Row = Record<string, unknown>>(sql: Sql, values?: unknown[]
 
 type Work<Result> = (query: Query) => Promise<Result>;
 
-const safeSettings = {
+/** A server, a database or a role may have its own idea of any of these. */
+const pinnedSettings = {
   synchronous_commit: 'on',
+  search_path: 'public',
+  client_encoding: 'UTF8',
+  DateStyle: 'ISO',
+  IntervalStyle: 'postgres',
+  extra_float_digits: '1',
+  standard_conforming_strings: 'on',
+  array_nulls: 'on',
+  // Each query has a time-out on this side, and a migration may need hours.
+  statement_timeout: '0',
+  lock_timeout: '0',
   // A frozen worker must not keep the node's lock from a second one.
   idle_in_transaction_session_timeout: '5s',
   jit: 'off',
+  // Shows that the others have arrived: a pooler may drop them all.
+  'queuebank.pinned': 'on',
 };
+
+/** The URL to give pg. It carries our settings, and its `sslmode` means what it does to `psql`. */
+export function connectionStringOf(url: string, settings: DatabaseOptions['settings'] = {}): string {
+  const address = new URL(url);
+  const flags = Object.entries({ ...pinnedSettings, ...settings }).map(([name, value]) => `-c ${name}=${value}`);
+  // pg would let the URL's own `options` replace ours.
+  address.searchParams.set('options', [...address.searchParams.getAll('options'), ...flags].join(' '));
+  // That one is pg's own, and means nothing to psql.
+  if (address.searchParams.get('sslmode') !== 'no-verify') address.searchParams.set('uselibpqcompat', 'true');
+  return address.href;
+}
 
 /** A pool that never lends a connection in an unknown state. Outages are thrown as `Unavailable`. */
 export class Database {
@@ -50,12 +74,8 @@ export class Database {
 
   constructor({ url, embedded, log, maxConnections = 4, queryTimeoutMs = 15_000, settings }: DatabaseOptions) {
     this.#embedded = embedded;
-    // pg would let the URL's own `options` replace ours.
-    const address = new URL(url);
-    const flags = Object.entries({ ...safeSettings, ...settings }).map(([name, value]) => `-c ${name}=${value}`);
-    address.searchParams.set('options', [...address.searchParams.getAll('options'), ...flags].join(' '));
     this.#pool = new pg.Pool({
-      connectionString: address.href,
+      connectionString: connectionStringOf(url, settings),
       max: maxConnections,
       pipeline: true,
       idleTimeoutMillis: 0,
@@ -112,7 +132,7 @@ export class Database {
     } catch (error) {
       // Destroying the connection rolls back, and keeps the next borrower from committing what was abandoned.
       client?.release(true);
-      this.up = !(error instanceof Unavailable);
+      this.up = !(error instanceof Unavailable) || statementCodes.test(sqlStateOf(error) ?? '');
       // Whatever silenced this connection may have silenced the rest, and each would cost a time-out to find out.
       if (client && !this.up && this.#connections.has(client)) this.#dropConnections();
       throw error;
@@ -127,7 +147,7 @@ export class Database {
   async #connect(): Promise<pg.PoolClient> {
     for (;;) {
       const client = await this.#pool.connect().catch((error) => {
-        throw sqlStateOf(error) === notAcceptingConnections ? outage(error) : rethrowOutage(error);
+        throw outage(error);
       });
       if (this.#connections.has(client)) return client;
       client.release(true);
@@ -154,10 +174,13 @@ export class Database {
   }
 }
 
-/** Connection failures, shutdowns, lack of resources, and a session ended for idling. */
-const outageCodes = /^(?:08|53|57|25P03)/;
-/** In answer to a connection: an operator has closed this database for the time being. */
-const notAcceptingConnections = '55000';
+/**
+ * Conditions of the server, as opposed to mistakes in our SQL: connections, read-only mode, idle sessions, conflicts,
+ * privileges, resources, locks, an operator's orders, and failures of the disk or of PostgreSQL itself.
+ */
+const outageCodes = /^(?:08|25006|25P0[34]|40|42501|53|55|57|58|XX)/;
+/** Those among them that say nothing about other connections. */
+const statementCodes = /^(?:40|42501|53[12]00|55P03|57014)/;
 
 function rethrowOutage(error: NodeJS.ErrnoException): never {
   if (error instanceof pg.DatabaseError && !outageCodes.test(error.code ?? '')) throw error;
@@ -165,9 +188,12 @@ function rethrowOutage(error: NodeJS.ErrnoException): never {
 }
 
 function outage(error: NodeJS.ErrnoException): Unavailable {
-  return new Unavailable(`The database is out of reach (${error.message || error.code}).`, { cause: error });
+  const what = error instanceof pg.DatabaseError ? 'says no' : 'is out of reach';
+  return new Unavailable(`The database ${what} (${error.message || error.code}).`, { cause: error });
 }
 
+/** The server's own code for an error, or for the cause of an outage. */
 export function sqlStateOf(error: unknown): string | undefined {
-  return error instanceof pg.DatabaseError ? error.code : undefined;
+  const said = error instanceof Unavailable ? error.cause : error;
+  return said instanceof pg.DatabaseError ? said.code : undefined;
 }

@@ -7,11 +7,14 @@ import { accountOf, type Stored } from './load.ts';
 
 const linksAtRest = `
   SELECT peer, head::float8, receipt::float8, nq::float8, skipped::float8, halt_reason AS "haltReason",
+         current_setting('transaction_read_only')::boolean AS "readOnly",
          (SELECT (extract(epoch FROM statement_timestamp() - at) * 1000)::float8 FROM processed
           WHERE peer = links.peer AND nq = links.nq) AS "restedMs"
   FROM links`;
 
 export interface LinkRow extends Omit<Link, 'token' | 'haltToken'> {
+  /** Of the whole database. */
+  readonly readOnly: boolean;
   /** Since NQ last moved. Null if it never has. */
   readonly restedMs: number | null;
 }

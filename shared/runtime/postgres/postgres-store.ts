@@ -14,6 +14,7 @@ export type Interruption = (changes: Changes) => (() => Promise<unknown>) | unde
 /** SQL only locks, loads and saves. Every decision is a rule in `shared/protocol`. */
 export class PostgresStore {
   readonly #database: Database;
+  #writeWasRefused = false;
 
   constructor(database: Database) {
     this.#database = database;
@@ -35,7 +36,23 @@ export class PostgresStore {
       await Promise.all([...saves, query('COMMIT')]);
       return changes;
     });
-    return committed.catch(rethrowConflict);
+    return committed.catch((error) => {
+      if (error instanceof Unavailable && sqlStateOf(error)) this.#writeWasRefused = true;
+      return rethrowConflict(error);
+    });
+  }
+
+  /** Why the server refuses writes, if it did and still does. Reads may go on working all the while. */
+  async writeTrouble(): Promise<string | undefined> {
+    if (!this.#writeWasRefused) return undefined;
+    try {
+      await this.#database.query('UPDATE node SET nonce = nonce');
+      this.#writeWasRefused = false;
+      return undefined;
+    } catch (error) {
+      this.#writeWasRefused = sqlStateOf(error) !== undefined;
+      return this.#writeWasRefused ? ((error as Error).cause as Error | undefined)?.message : undefined;
+    }
   }
 }
 

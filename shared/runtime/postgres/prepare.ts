@@ -2,9 +2,11 @@ import { randomUUID } from 'node:crypto';
 import pg from 'pg';
 import { genesis } from '../../model/genesis.ts';
 import type { AccountOpening, NetworkDefinition, NodeId } from '../../model/network.ts';
+import { Refusal } from '../../model/refusal.ts';
 import type { Changes } from '../../model/store.ts';
 import { Database, type DatabaseOptions, type Query, sqlStateOf } from './database.ts';
 import { migrate, storedFormat } from './migrate.ts';
+import { checkDatabase, refuseIfLasting } from './requirements.ts';
 import { inChunks, writesOf } from './save.ts';
 import { compareNetworkFile, recordNetworkFile } from './stored-network.ts';
 
@@ -12,13 +14,18 @@ const noSuchDatabase = '3D000';
 /** The loser of a race to create a database gets either. */
 const alreadyCreated = ['42P04', '23505'];
 
+interface Destination extends DatabaseOptions {
+  /** A database that exists, from which to create this one. */
+  readonly serverDatabase?: string | undefined;
+}
+
 /** Seeding a million accounts takes a while, and a second process waits for all of it. */
 const patient = { queryTimeoutMs: 300_000, settings: { idle_in_transaction_session_timeout: '60s' } };
 
 async function using<Result>(options: DatabaseOptions, work: (database: Database) => Promise<Result>): Promise<Result> {
   const database = new Database({ ...options, ...patient });
   try {
-    return await work(database);
+    return await work(database).catch(refuseIfLasting);
   } finally {
     await database.close();
   }
@@ -29,11 +36,12 @@ async function using<Result>(options: DatabaseOptions, work: (database: Database
  * Returns the accounts that the file has gained since, which the clearing bank still has to open.
  */
 export async function prepareDatabase(
-  options: DatabaseOptions,
+  options: Destination,
   definition: NetworkDefinition,
   id: NodeId,
 ): Promise<AccountOpening[]> {
   const prepare = async (query: Query): Promise<AccountOpening[]> => {
+    await checkDatabase(query);
     await migrate(query);
     return (await compareNetworkFile(query, definition, id)) ?? seed(query, definition, id);
   };
@@ -56,7 +64,10 @@ export async function checkStoredNetwork(
 ): Promise<void> {
   try {
     await using(options, (database) =>
-      database.session(async (query) => (await storedFormat(query)) > 0 && compareNetworkFile(query, definition, id)),
+      database.session(async (query) => {
+        await checkDatabase(query);
+        if ((await storedFormat(query)) > 0) await compareNetworkFile(query, definition, id);
+      }),
     );
   } catch (error) {
     if (sqlStateOf(error) !== noSuchDatabase) throw error;
@@ -74,15 +85,20 @@ async function seed(query: Query, definition: NetworkDefinition, id: NodeId): Pr
   return [];
 }
 
-async function createDatabase(options: DatabaseOptions): Promise<void> {
+async function createDatabase({ serverDatabase = 'postgres', ...options }: Destination): Promise<void> {
   const url = new URL(options.url);
   const name = pg.escapeIdentifier(decodeURIComponent(url.pathname.slice(1)));
-  url.pathname = '/postgres';
-  try {
-    await using({ ...options, url: url.href }, (server) =>
-      server.query(`CREATE DATABASE ${name} TEMPLATE template0 ENCODING 'UTF8'`),
-    );
-  } catch (error) {
-    if (!alreadyCreated.includes(sqlStateOf(error) ?? '')) throw error;
-  }
+  url.pathname = `/${serverDatabase}`;
+  // The server's own locale may not go with UTF8. C goes with everything.
+  const create = `CREATE DATABASE ${name} TEMPLATE template0 ENCODING 'UTF8' LC_COLLATE 'C' LC_CTYPE 'C'`;
+  await using({ ...options, url: url.href }, (server) =>
+    server.query(create).catch((error) => {
+      if (sqlStateOf(error) === '42501') {
+        throw new Refusal(
+          `The database ${name} is missing. Give the role CREATEDB, or create it with that role as owner.`,
+        );
+      }
+      if (!alreadyCreated.includes(sqlStateOf(error) ?? '')) throw error;
+    }),
+  );
 }

@@ -163,6 +163,7 @@ CREATE TABLE network_file (
   digest   text NOT NULL,
   accounts text[] NOT NULL
 );
+ALTER TABLE network_file REPLICA IDENTITY FULL;
 
 CREATE TABLE migrations (
   version integer PRIMARY KEY,

@@ -97,4 +97,7 @@ ALTER TABLE links ADD halt_reason text, ADD halt_token text;
 ALTER TABLE node ADD halted_banks text[] NOT NULL DEFAULT '{}';
 `;
 
-export const entryRows = entries + outbox + lists + times + halts;
+// It has no key, so it could not be written to in a database that publishes all its tables for replication.
+const replication = 'ALTER TABLE network_file REPLICA IDENTITY FULL;';
+
+export const entryRows = replication + entries + outbox + lists + times + halts;
