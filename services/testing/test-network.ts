@@ -7,12 +7,13 @@ import { isSettled, whyUnsettled } from '../../shared/client/settlement.ts';
 import type { Fault } from '../../shared/model/faults.ts';
 import { type Cents, formatCents } from '../../shared/model/money.ts';
 import type { AccountId, NetworkDefinition, NodeId } from '../../shared/model/network.ts';
+import { copyTables, replaceTables } from '../../shared/runtime/postgres/backup.ts';
 import { Database } from '../../shared/runtime/postgres/database.ts';
+import { load } from '../../shared/runtime/postgres/load.ts';
 import { whyIdle } from '../../shared/scenario/idle-fault.ts';
 import { runScenario, type ScenarioObserver, type ScenarioResult } from '../../shared/scenario/run-scenario.ts';
 import type { Scenario } from '../../shared/scenario/scenario.ts';
 import type { RunningNetwork } from '../supervisor/launch.ts';
-import { type Backup, copyTables, replaceTables } from './backup.ts';
 import { deliverRange } from './deliver.ts';
 import type { Link, LinkProxies } from './link-proxies.ts';
 import type { BlackHole } from './link-proxy.ts';
@@ -20,6 +21,11 @@ import { describeThrows, readNodeLog } from './node-log.ts';
 import { type SecondWorker, secondWorkerOf } from './second-worker.ts';
 import type { TestServer, TestServers } from './servers.ts';
 import { poll, TimeoutError, type Truthy, type WaitOptions } from './waiting.ts';
+
+export interface Backup {
+  /** Puts the database back as it was. The node is stopped meanwhile, unless it is to be left `running`. */
+  restore(options?: { running?: boolean }): Promise<void>;
+}
 
 export interface TestNetworkParts {
   readonly control: RunningNetwork;
@@ -220,11 +226,8 @@ export class TestNetwork {
   }
 
   async #cents(account: AccountId): Promise<Cents | undefined> {
-    const lookUp = <Row>(node: NodeId, select: string): Promise<Row[]> =>
-      this.sql<Row>(node, `${select} WHERE id = $1`, [account]);
-    const [listing] = await lookUp<{ bank: NodeId }>(this.definition.clearing, 'SELECT bank FROM directory');
-    const [row] = listing ? await lookUp<{ balance: string }>(listing.bank, 'SELECT balance::text FROM accounts') : [];
-    return row && BigInt(row.balance);
+    const [listing] = (await load(this.#database(this.definition.clearing).query, { listings: [account] })).listings;
+    return listing && (await load(this.#database(listing.bank).query, { accounts: [account] })).accounts[0]?.balance;
   }
 
   #definedAccounts(): AccountId[] {

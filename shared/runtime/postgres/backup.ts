@@ -1,10 +1,5 @@
 import pg from 'pg';
-import type { Database } from '../../shared/runtime/postgres/database.ts';
-
-export interface Backup {
-  /** Puts the database back as it was. The node is stopped meanwhile, unless it is to be left `running`. */
-  restore(options?: { running?: boolean }): Promise<void>;
-}
+import type { Database } from './database.ts';
 
 /** Each table's rows as JSON text. The driver never parses them, so no number loses digits. */
 export type Tables = ReadonlyMap<string, string>;
@@ -25,7 +20,7 @@ export function copyTables(database: Database): Promise<Tables> {
 export function replaceTables(database: Database, tables: Tables): Promise<void> {
   return database.transaction(async (query) => {
     // The same lock that a running node takes first, so that the two cannot deadlock.
-    await query('SELECT FROM node FOR UPDATE');
+    await query('LOCK node IN EXCLUSIVE MODE');
     for (const [table, rows] of tables) {
       await query(`DELETE FROM ${table}`);
       await query(`INSERT INTO ${table} SELECT * FROM json_populate_recordset(NULL::${table}, $1)`, [rows]);
