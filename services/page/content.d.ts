@@ -7,3 +7,15 @@ declare module 'virtual:tours' {
   >;
   export default scenarios;
 }
+
+declare module 'virtual:course' {
+  const course: Record<
+    import('../labs/labs.ts').LabId,
+    {
+      readonly handoutHtml: string;
+      readonly starter: string;
+      readonly types: readonly { readonly name: string; readonly text: string }[];
+    }
+  >;
+  export default course;
+}

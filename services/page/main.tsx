@@ -4,17 +4,14 @@ import './styles/layout.css';
 import './styles/picture.css';
 import './styles/lane.css';
 import './styles/inside.css';
+import './without-eval.ts';
 import { render } from 'preact';
-import { config } from 'zod/v4/core';
 import { isSimulated } from './address.ts';
 import { consoleSource } from './connection/console-source.ts';
 import { connect } from './connection/live-state.ts';
 import { Page } from './page.tsx';
 
-// Or zod tries `new Function`, which the content security policy forbids.
-config({ jitless: true });
-
-// One page with two sources. Only the one that is wanted is loaded.
+// One page with two sources. The simulator is loaded only if it is wanted.
 const simulator = isSimulated ? await import('./safeguards/safeguards.tsx') : undefined;
 if (simulator) simulator.startSimulator();
 else connect(consoleSource);

@@ -1,7 +1,11 @@
+import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
+import { Marked } from 'marked';
 import { defineConfig, type Plugin } from 'vite';
 import { tourIds } from '../../shared/live/tours/catalog.ts';
 import { readShippedScenario } from '../console/shipped-scenarios.ts';
+import { labFile } from '../labs/lab-files.ts';
+import { labs, solutionFile } from '../labs/labs.ts';
 
 /** A module whose default export is worked out when the page is built. `content.d.ts` gives its type. */
 function content(name: string, read: () => Promise<unknown>): Plugin {
@@ -19,14 +23,33 @@ async function readTours(): Promise<unknown> {
   return Object.fromEntries(await Promise.all(tourIds.map(async (id) => [id, await readShippedScenario(id)])));
 }
 
+/** What `queuebank lab new` gives a student, and nothing else: no solution is among it. */
+async function readCourse(): Promise<unknown> {
+  const read = (path: string): string => readFileSync(labFile(`course/${path}`), 'utf8');
+  // The page's own name is its first heading.
+  const markdown = new Marked({ walkTokens: (token) => void (token.type === 'heading' && token.depth++) });
+  const contents = labs.map(({ id, types }) => [
+    id,
+    {
+      handoutHtml: markdown.parse(read(`${id}/README.md`)),
+      starter: read(`${id}/${solutionFile}`),
+      types: ['common', ...types].map((name) => `types/${name}.d.ts`).map((name) => ({ name, text: read(name) })),
+    },
+  ]);
+  return Object.fromEntries(contents);
+}
+
 export default defineConfig({
   base: './',
-  plugins: [content('tours', readTours)],
+  plugins: [content('tours', readTours), content('course', readCourse)],
+  worker: { format: 'es' },
   build: {
     outDir: '../../dist/page',
     emptyOutDir: true,
     // The content security policy allows no data: URL.
     assetsInlineLimit: 0,
+    // The labs' editor, which no first view loads.
+    chunkSizeWarningLimit: 700,
     license: { fileName: 'licenses.txt' },
   },
 });

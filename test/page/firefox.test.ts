@@ -45,4 +45,15 @@ describe.runIf(firefoxPath)(firefoxPath ? 'the site in Firefox' : 'the site (no 
     await page.keyboard.press('Escape');
     await see('.toolbar', 'Real time');
   });
+
+  test('grades a lab, and keeps what was typed over a reload', async () => {
+    await press('Labs');
+    await page.locator('.editor >>> .cm-line').click();
+    await page.keyboard.type('/* mine */');
+    await page.reload();
+    await page.locator('.editor >>> .cm-line').wait();
+    await see('.editor >>> .cm-content', '/* mine */');
+    await press('Grade');
+    await see('.results', /Score: \d+\/100.*Play the failure/);
+  });
 });

@@ -4,6 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { grade } from '../../services/labs/grading/grade.ts';
+import { labs } from '../../services/labs/labs.ts';
 import { accessibilityProblems, chromiumPath, launchChromium, noChromium, patience, userOf } from './browsers.ts';
 import { hostSite } from './static-host.ts';
 
@@ -44,7 +46,10 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     page.setDefaultTimeout(patience.timeout);
     page.on('console', (message) => ['error', 'warning'].includes(message.type()) && errors.push(message.text()));
     page.on('pageerror', (error) => errors.push(error.message));
-    page.on('request', (request) => request.url().startsWith(site.url) || errors.push(request.url()));
+    page.on(
+      'request',
+      (request) => /^blob:/.test(request.url()) || request.url().startsWith(site.url) || errors.push(request.url()),
+    );
     await page.goto(site.url);
   });
   afterAll(() => Promise.all([browser?.close(), site?.close()]));
@@ -138,5 +143,58 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await page.keyboard.press('Escape');
     await see('.toolbar', 'Real time');
     expect(page.url()).toBe(site.url);
+  });
+
+  const type = async (source: string) => {
+    await page.getByRole('textbox', { name: 'solution.ts' }).press('ControlOrMeta+A');
+    await page.keyboard.insertText(source);
+  };
+
+  test("grades a lab's starter as the command line does, and plays its failure", async () => {
+    expect([...site.served.keys()].filter((file) => /labs|grader|wasm/.test(file))).toEqual([]);
+    await page.getByRole('link', { name: 'Labs' }).click();
+    await page.getByRole('link', { name: 'Apply once' }).click();
+    await see('.handout', 'Lab 3: Apply once, with NQ');
+    await page.getByRole('button', { name: 'Grade' }).dblclick();
+    const source = readFileSync('services/labs/course/apply-once/solution.ts', 'utf8');
+    const { results } = await grade({ labId: 'apply-once', source, seeds: [] });
+    await see('.score', `Score: ${results.score}/100`);
+    const failures = results.tests.filter(({ status }) => status === 'failed').map(({ output }) => output);
+    expect(await page.locator('.results pre').allTextContents()).toEqual(failures);
+    expect(await accessibilityProblems(page)).toEqual([]);
+
+    await press('Play the failure');
+    await toTheEnd();
+    await see('.equation', /Audit fails.*twice/);
+    await page.keyboard.press('Escape');
+    await see(':focus', 'Play the failure');
+  });
+
+  test('keeps the work over a reload, gives it as solution.ts, and gives a right one full marks', async () => {
+    await type('export function* receive( {');
+    await page.keyboard.press('ControlOrMeta+Enter');
+    await see('.results', /Score: 0\/100 solution.ts:1: Syntax error/);
+
+    const right = readFileSync('test/labs/solutions/apply-once/reference.ts', 'utf8');
+    await type(right);
+    await see('.score', 'before your last edit');
+    await page.reload();
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      page.getByRole('link', { name: 'Download' }).click(),
+    ]);
+    expect([download.suggestedFilename(), readFileSync(await download.path(), 'utf8')]).toEqual(['solution.ts', right]);
+    await press('Grade');
+    await see('.score', 'Score: 100/100');
+  });
+
+  test('holds no reference solution', () => {
+    const bare = (text: string) => text.replace(/\\n|[\s'"`+\\]/g, '');
+    const everything = bare(site.files.map((file) => readFileSync(join(site.directory, file), 'utf8')).join());
+    for (const { id } of labs) {
+      const ending = (path: string) => bare(readFileSync(path, 'utf8')).slice(-200);
+      expect(everything.includes(ending(`services/labs/course/${id}/solution.ts`))).toBe(true);
+      expect(everything.includes(ending(`test/labs/solutions/${id}/reference.ts`))).toBe(false);
+    }
   });
 });

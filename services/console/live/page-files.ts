@@ -13,6 +13,7 @@ const contentTypes: Readonly<Record<string, string>> = {
   '.js': 'text/javascript; charset=utf-8',
   '.css': 'text/css; charset=utf-8',
   '.svg': 'image/svg+xml',
+  '.wasm': 'application/wasm',
   '.woff2': 'font/woff2',
 };
 
@@ -22,6 +23,9 @@ const safetyHeaders = {
   'referrer-policy': 'same-origin',
   'x-content-type-options': 'nosniff',
 };
+
+/** A worker obeys the policy that its script came with. The grader's runs a student's code in WebAssembly. */
+const workerPolicy = pagePolicy.replace("script-src 'self'", "$& 'wasm-unsafe-eval'");
 
 export function addPageFiles(server: Server): void {
   const options = { config: { tokenless: true } };
@@ -41,5 +45,6 @@ async function sendFile(reply: FastifyReply, path: string, caching: string, miss
   });
   const contentType = contentTypes[extname(path)] ?? 'application/octet-stream';
   reply.headers({ ...safetyHeaders, 'cache-control': caching, 'content-type': contentType });
+  if (extname(path) === '.js') reply.header('content-security-policy', workerPolicy);
   return content;
 }

@@ -5,7 +5,7 @@ import type { Property } from '../../../shared/sim/properties.ts';
 import type { Trace } from '../../../shared/sim/trace.ts';
 import { compiledFile } from '../lab-files.ts';
 import { labLimits } from '../lab-limits.ts';
-import { StudentError } from '../sandbox/student-error.ts';
+import { tooCostly } from '../sandbox/student-error.ts';
 import { nothingRan, type Results, resultsOf, type Submission, type TestResult, type Verdict } from './results.ts';
 
 export interface Grade {
@@ -67,7 +67,7 @@ function runGrader<Result>(assignment: Assignment, onResult?: OnResult): Promise
     grader.on('close', (status) => {
       if (ending) return resolve(ending);
       if (status === graderBug && complaints) return reject(new Error(`The grader failed: ${complaints.trim()}`));
-      resolve({ problem: new StudentError('This code takes too much time or memory. Is it an endless loop?').message });
+      resolve({ problem: tooCostly });
     });
   });
 }

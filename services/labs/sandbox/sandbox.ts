@@ -1,4 +1,5 @@
 import {
+  type CustomizeVariantOptions,
   newQuickJSWASMModuleFromVariant,
   newVariant,
   type QuickJSContext,
@@ -13,7 +14,9 @@ import { lineIn, StudentError } from './student-error.ts';
 import { transpile } from './transpile.ts';
 
 // Node has it, but only the browser's types declare it.
-declare const WebAssembly: { Memory: new (pages: { initial: number; maximum: number }) => object };
+declare const WebAssembly: {
+  Memory: new (pages: { initial: number; maximum: number }) => CustomizeVariantOptions['wasmMemory'];
+};
 
 /** What a sandbox is made of. Node reads both from files, and a browser fetches them. */
 export interface Engine {

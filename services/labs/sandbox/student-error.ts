@@ -8,6 +8,9 @@ export class StudentError extends Error {
   }
 }
 
+/** For a grader that had to be ended from outside. */
+export const tooCostly = new StudentError('This code takes too much time or memory. Is it an endless loop?').message;
+
 /** The innermost line of the student's file in a QuickJS stack. */
 export function lineIn(stack: string): string | undefined {
   return /solution\.ts:(\d+)/.exec(stack)?.[1];

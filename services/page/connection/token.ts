@@ -1,4 +1,5 @@
 import { signal } from '@preact/signals';
+import { isSimulated } from '../address.ts';
 
 const tokenKey = 'queuebank-token';
 
@@ -10,6 +11,8 @@ addEventListener('hashchange', () => {
 });
 
 function takeToken(): string {
+  // It needs none, and inside a slide or a course's page it may have no storage.
+  if (isSimulated) return '';
   const [, linked] = /^#token=(.+)/.exec(location.hash) ?? [];
   if (linked) {
     // In a query a plus stands for a space. In a token it is a plus.

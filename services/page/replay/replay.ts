@@ -14,3 +14,8 @@ export interface Replay {
 
 /** The run that is on show in place of the network, if any. */
 export const replay = signal<Replay>();
+
+// A link leads away from it.
+addEventListener('hashchange', () => {
+  replay.value = undefined;
+});

@@ -1,0 +1,73 @@
+import { type Signal, signal } from '@preact/signals';
+import type { Trace } from '../../../shared/sim/trace.ts';
+import type { Submission, TestResult } from '../../labs/grading/results.ts';
+import { labLimits } from '../../labs/lab-limits.ts';
+import { type LabId, solutionFile } from '../../labs/labs.ts';
+import { tooCostly } from '../../labs/sandbox/student-error.ts';
+import workerUrl from './grader-worker.ts?worker&url';
+import { builtIn } from './trusted.ts';
+
+export interface Check {
+  readonly test: TestResult;
+  readonly trace: Trace | undefined;
+}
+
+/** What the worker says. A `problem` is the student's, such as a syntax error. A `failure` is not. */
+export type News =
+  | { readonly type: 'alive' }
+  | ({ readonly type: 'check' } & Check)
+  | { readonly type: 'end'; readonly problem: string | undefined }
+  | { readonly type: 'failure'; readonly reason: string };
+
+export interface Progress {
+  /** After `unfinished` there is no score. */
+  readonly state: 'grading' | 'graded' | 'unfinished';
+  readonly checks: readonly Check[];
+  readonly problem?: string | undefined;
+}
+
+/** A browser cannot measure CPU time. Beats are counted instead, so a sleeping laptop fails nobody. */
+const silentBeatsAllowed = (3 * labLimits.orderCpuMs) / 1_000;
+
+/** One grading of one text, in a worker of its own. */
+export class Grading {
+  readonly source: string;
+  readonly progress: Signal<Progress> = signal({ state: 'grading', checks: [] });
+  readonly #worker = new Worker(builtIn.createScriptURL(workerUrl), { type: 'module' });
+  readonly #watchdog = setInterval(() => this.#watch(), 1_000);
+  /** Undefined until the student's code has had its first turn: a slow download is not its fault. */
+  #silentBeats: number | undefined;
+
+  constructor(labId: LabId, source: string) {
+    this.source = source;
+    this.#worker.onmessage = ({ data }: MessageEvent<News>) => this.#hear(data);
+    this.#worker.onerror = () =>
+      this.#end('unfinished', 'The grader could not be loaded. Reload the page: your work is kept.');
+    const tooLarge = new Blob([source]).size > labLimits.sourceBytes;
+    if (tooLarge) this.#end('unfinished', `${solutionFile} is over ${labLimits.sourceBytes / 1024} KiB.`);
+    else this.#worker.postMessage({ labId, source, seeds: [] } satisfies Submission);
+  }
+
+  stop(): void {
+    if (this.progress.value.state === 'grading') this.#end('unfinished', 'Stopped.');
+  }
+
+  #hear(news: News): void {
+    const { checks } = this.progress.value;
+    this.#silentBeats = 0;
+    if (news.type === 'check') this.progress.value = { state: 'grading', checks: [...checks, news] };
+    if (news.type === 'end') this.#end('graded', news.problem);
+    if (news.type === 'failure') this.#end('unfinished', `The grader failed: ${news.reason}`);
+  }
+
+  #watch(): void {
+    if (this.#silentBeats !== undefined && ++this.#silentBeats > silentBeatsAllowed) this.#end('graded', tooCostly);
+  }
+
+  /** As on the command line, code with a problem earns nothing for the checks before it. */
+  #end(state: Progress['state'], problem: string | undefined): void {
+    this.#worker.terminate();
+    clearInterval(this.#watchdog);
+    this.progress.value = { state, problem, checks: state === 'graded' && problem ? [] : this.progress.value.checks };
+  }
+}
