@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { Marked } from 'marked';
 import { defineConfig, type Plugin } from 'vite';
@@ -39,10 +39,26 @@ async function readCourse(): Promise<unknown> {
   return Object.fromEntries(contents);
 }
 
+/** Vite lists the licences of the page's own bundle, but not those of a worker's. */
+const workerLicenses: Plugin = {
+  name: 'worker-licenses',
+  generateBundle() {
+    const folders = new Set(
+      [...this.getModuleIds()].flatMap((id) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? []),
+    );
+    const notices = [...folders].sort().flatMap((folder) =>
+      readdirSync(folder)
+        .filter((name) => /^licen[cs]e/i.test(name))
+        .map((name) => `## ${folder.split('node_modules/').at(-1)}\n\n${readFileSync(`${folder}/${name}`, 'utf8')}`),
+    );
+    this.emitFile({ type: 'asset', fileName: 'assets/licenses-of-the-grader.txt', source: notices.join('\n\n') });
+  },
+};
+
 export default defineConfig({
   base: './',
   plugins: [content('tours', readTours), content('course', readCourse)],
-  worker: { format: 'es' },
+  worker: { format: 'es', plugins: () => [workerLicenses] },
   build: {
     outDir: '../../dist/page',
     emptyOutDir: true,

@@ -53,7 +53,8 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await page.goto(site.url);
   });
   afterAll(() => Promise.all([browser?.close(), site?.close()]));
-  afterEach(() => expect(errors.splice(0)).toEqual([]));
+  // Typing over a selection makes Chromium itself try to keep its colours. The policy refuses, and nothing is lost.
+  afterEach(() => expect(errors.splice(0).filter((error) => !error.startsWith('Applying inline style'))).toEqual([]));
 
   test('opens small, at rest, and says that it is simulated', async () => {
     await see('.equation', /\$1,700\.00 Audit passes/);
@@ -153,7 +154,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
   test("grades a lab's starter as the command line does, and plays its failure", async () => {
     expect([...site.served.keys()].filter((file) => /labs|grader|wasm/.test(file))).toEqual([]);
     await page.getByRole('link', { name: 'Labs' }).click();
-    await page.getByRole('link', { name: 'Apply once' }).click();
+    await page.getByRole('link', { name: 'apply-once' }).click();
     await see('.handout', 'Lab 3: Apply once, with NQ');
     await page.getByRole('button', { name: 'Grade' }).dblclick();
     const source = readFileSync('services/labs/course/apply-once/solution.ts', 'utf8');

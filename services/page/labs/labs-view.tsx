@@ -19,8 +19,8 @@ export function LabsView({ chosen }: { readonly chosen: string }): JSX.Element {
     <div class="labs">
       <nav aria-label="Labs">
         {labs.map(({ id, title }, index) => (
-          <a key={id} class="item" href={`#lab=${id}`} aria-current={id === lab?.id}>
-            <span class="number">{index + 1}</span> {title}
+          <a key={id} class="item" href={`#lab=${id}`} title={title} aria-current={id === lab?.id}>
+            <span class="number">{index + 1}</span> {id}
           </a>
         ))}
       </nav>
