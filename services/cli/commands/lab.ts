@@ -16,6 +16,7 @@ export function registerLab(program: Command): void {
   command('new', 'make a folder with a handout and a starter')
     .argument('<id>', idHelp)
     .argument('<dir>', 'a new or empty folder')
+    .option('--no-hints', 'leave the hints out of the handout')
     .action(async (id, directory, options) => (await import('../lab/run-new.ts')).runNew(id, directory, options));
   command('grade', 'grade a solution, and show how it loses money')
     .argument('[path]', 'a folder from `lab new`, or a .ts file', '.')
@@ -24,10 +25,11 @@ export function registerLab(program: Command): void {
     .option('--lab <id>', 'grade as this lab, whatever lab.json says')
     .addOption(seedsOption())
     .action(async (path, options) => (await import('../lab/run-grade.ts')).runGrade(path, options));
-  command('grade-class', 'grade a folder of submissions into a CSV')
+  command('grade-class', 'grade a class into a CSV, with a file of feedback for each student')
     .argument('<id>', idHelp)
-    .argument('<dir>', 'holds a folder or a .ts file for each student')
+    .argument('<path>', "Canvas's or Moodle's zip, or a folder with a file, zip or folder for each student")
     .option('--out <file>', 'the CSV to write (default: ID-grades.csv)')
+    .option('--feedback <dir>', 'the folder for the feedback (default: ID-feedback, beside the CSV)')
     .addOption(seedsOption())
     .action(async (id, directory, options) =>
       (await import('../lab/run-grade-class.ts')).runGradeClass(id, directory, options),
@@ -37,6 +39,10 @@ export function registerLab(program: Command): void {
     .option('--out <file>', 'the zip to write (default: ID-autograder.zip)')
     .addOption(seedsOption())
     .action(async (id, options) => (await import('../lab/run-autograder.ts')).runAutograder(id, options));
+  command('package', 'write queuebank as one file for students to install')
+    .option('--out <file>', 'the file to write (default: queuebank-VERSION.tgz)')
+    .option('--no-hints', 'leave the hints out of every handout')
+    .action(async (options) => (await import('../lab/run-package.ts')).runPackage(options));
 }
 
 function seedsOption(): Option {

@@ -1,30 +1,53 @@
-import { appendFile, writeFile } from 'node:fs/promises';
+import { appendFile, mkdir, writeFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { firstFailure } from '../../labs/grading/results.ts';
-import { classCsv } from '../../labs/instructors/class-csv.ts';
-import { gradeClass, listSubmissions } from '../../labs/instructors/grade-class.ts';
+import { assignmentOf } from '../../labs/instructors/assignment.ts';
+import { classCsv, feedbackNames, gradebookCsv } from '../../labs/instructors/class-files.ts';
+import { gradeClass } from '../../labs/instructors/grade-class.ts';
+import { readRoster } from '../../labs/instructors/roster.ts';
 import { findLab } from '../../labs/labs.ts';
-import { print, printResult } from '../output/print.ts';
+import { print, printNote, printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';
 import { table } from '../output/table.ts';
 import { plural, terminalSafe } from '../output/text.ts';
 import { cannotWrite } from './cannot-write.ts';
 import type { FileOptions } from './options.ts';
+import { describeGrade } from './report.ts';
 
-export async function runGradeClass(typedId: string, directory: string, options: FileOptions): Promise<void> {
-  const { id } = findLab(typedId);
-  const { out: file = `${id}-grades.csv`, seeds = [] } = options;
-  const submissions = await listSubmissions(directory);
+interface ClassOptions extends FileOptions {
+  readonly feedback?: string;
+}
+
+export async function runGradeClass(typedId: string, path: string, options: ClassOptions): Promise<void> {
+  const assignment = assignmentOf(findLab(typedId), options.seeds ?? []);
+  const { out: file = `${assignment.id}-grades.csv` } = options;
+  const stem = file.replace(/\.csv$/i, '');
+  const { feedback = `${stem.replace(/-grades$/, '')}-feedback` } = options;
+  const isOwnOutput = (name: string): boolean => name.endsWith('.csv') || resolve(path, name) === resolve(feedback);
+  const { students, ignored } = await readRoster(path, isOwnOutput);
   // A class takes minutes, so learn now whether its grades can be kept. This leaves earlier ones as they are.
   await appendFile(file, '').catch(cannotWrite(file));
+  await mkdir(feedback, { recursive: true }).catch(cannotWrite(feedback));
 
   const progress = new ProgressLine();
-  const graded = await gradeClass(id, submissions, seeds, (done) =>
-    progress.update(progressBar(done, submissions.length)),
-  );
+  const graded = await gradeClass(assignment, students, (done) => progress.update(progressBar(done, students.length)));
   progress.clear();
-  await writeFile(file, classCsv(id, graded)).catch(cannotWrite(file));
+
+  const write = (to: string, text: string): Promise<void> => writeFile(to, text).catch(cannotWrite(to));
+  await write(file, classCsv(assignment, graded));
+  const names = feedbackNames(graded);
+  const reported = graded.map((each, index) => ({ ...each, feedback: join(feedback, names[index] as string) }));
+  for (const each of reported) {
+    await write(each.feedback, `${stripVTControlCharacters(describeGrade(assignment.title, each))}\n`);
+  }
+  const gradebook = graded.find((each) => each.gradebook)?.gradebook;
+  if (gradebook) await write(`${stem}-${gradebook}.csv`, gradebookCsv(gradebook, assignment, graded));
 
   const rows = graded.map((each) => [terminalSafe(each.submission), each.score, terminalSafe(firstFailure(each))]);
-  printResult(options, graded, () => table(['Submission', 'Score', 'First failure'], rows));
-  if (!options.json) print(terminalSafe(`Wrote ${plural(graded.length, 'grade')} to ${file}`));
+  printResult(options, reported, () => table(['Submission', 'Score', 'First failure'], rows));
+  for (const name of ignored) printNote(`Left out, as it is not a submission: ${name}`);
+  if (options.json) return;
+  print(terminalSafe(`Wrote ${plural(graded.length, 'grade')} to ${file}, and feedback to ${feedback}`));
+  if (gradebook) print(terminalSafe(`For the gradebook, import ${stem}-${gradebook}.csv`));
 }

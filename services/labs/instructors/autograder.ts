@@ -10,6 +10,7 @@ import type { LabId } from '../labs.ts';
 const graderLibraries = [
   '@jitl/quickjs-ng-wasmfile-release-sync',
   'fastest-levenshtein',
+  'fflate',
   'quickjs-emscripten-core',
   'sucrase',
   'zod',

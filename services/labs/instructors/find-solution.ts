@@ -1,45 +1,64 @@
-import { lstat, readdir } from 'node:fs/promises';
-import { basename, dirname, join, relative } from 'node:path';
+import { posix } from 'node:path';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import { markedLab } from '../folders/read-folder.ts';
-import { type LabId, solutionFile } from '../labs.ts';
+import { labLimits } from '../lab-limits.ts';
+import { markerFile, solutionFile } from '../labs.ts';
+import { type HandedFile, textOf } from './handed-in.ts';
 
-const deepestFolder = 4;
-
-export function isClutter(name: string): boolean {
-  return name.startsWith('.') || name === '__MACOSX' || name === 'node_modules';
+/** A file's name as it was before a browser, Canvas or Notepad changed it: `Solution (1).TS.txt` is `solution.ts`. */
+export function originalName(path: string): string {
+  return posix
+    .basename(path)
+    .toLowerCase()
+    .replace(/(\.\w+)\.txt$/, '$1')
+    .replace(/( ?\(\d+\)|-\d+)+(?=\.\w+$)/, '');
 }
 
-/** A submission is the file itself, or a folder that holds it, perhaps beside the student's other labs. */
-export async function findSolution(labId: LabId, path: string): Promise<string> {
-  if (!(await lstat(path)).isDirectory()) {
-    if (!path.endsWith('.ts')) throw new Refusal(`This is neither a folder nor a .ts file. Unpack it if it is a zip.`);
-    return path;
-  }
-  const candidates = await candidatesIn(path);
-  const marks = await Promise.all(candidates.map((file) => markedLab(dirname(file))));
-  const ofThisLab = candidates.filter((_, index) => marks[index] === labId);
-  const [found, ...others] = ofThisLab.length > 0 ? ofThisLab : candidates;
-  if (!found) throw new Refusal(`The submission has no file named ${solutionFile}.`);
-  if (others.length === 0) return found;
-  const names = [found, ...others].map((file) => relative(path, file)).sort();
-  throw new Refusal(`There are several solutions: ${names.join(', ')}.`);
+/** The source of one of labs 1 to 8. It may have been renamed, or stand beside the student's other labs. */
+export async function findSolution(labId: string, files: readonly HandedFile[]): Promise<string> {
+  const solution = await pickFile(labId, files, solutionFile, [
+    (path) => posix.basename(path) === solutionFile,
+    (path) => originalName(path) === solutionFile,
+    (path) => /^solution\.m?[jt]s$/.test(originalName(path)),
+    (path) => /(?<!\.d)\.m?ts$/.test(originalName(path)),
+    (path) => /\.m?js$/.test(originalName(path)),
+  ]);
+  return textOf(solution, labLimits.sourceBytes);
 }
 
-/** The files named solution.ts that are nearest the top. Failing that every .ts file, since uploads get renamed. */
-async function candidatesIn(submission: string): Promise<string[]> {
-  const sources: string[] = [];
-  let folders = [submission];
-  for (let depth = 0; depth < deepestFolder; depth++) {
-    const listings = await Promise.all(folders.map((folder) => readdir(folder, { withFileTypes: true })));
-    folders = [];
-    for (const entry of listings.flat().filter(({ name }) => !isClutter(name))) {
-      const path = join(entry.parentPath, entry.name);
-      if (entry.isDirectory()) folders.push(path);
-      else if (path.endsWith('.ts') && !path.endsWith('.d.ts')) sources.push(path);
-    }
-    const named = sources.filter((path) => basename(path) === solutionFile);
-    if (named.length > 0) return named;
+/** The file that passes the earliest of `tests`. Of several, the one in this lab's folder, or else nearest the top. */
+export async function pickFile(
+  labId: string,
+  files: readonly HandedFile[],
+  wanted: string,
+  tests: readonly ((path: string) => boolean)[],
+): Promise<HandedFile> {
+  const marked = new Set<string>();
+  for (const file of files.filter(({ path }) => originalName(path) === markerFile)) {
+    if ((await readMarker(file)).lab === labId) marked.add(posix.dirname(file.path));
   }
-  return sources;
+  const inMarked = files.filter(({ path }) => marked.has(posix.dirname(path)));
+  const [candidates = []] = [inMarked, files]
+    .flatMap((among) => tests.map((test) => among.filter(({ path }) => test(path))))
+    .filter((passed) => passed.length > 0);
+  const depthOf = ({ path }: HandedFile): number => path.split('/').length;
+  const least = Math.min(...candidates.map(depthOf));
+  const [found, ...others] = candidates.filter((file) => depthOf(file) === least);
+  const names = (some: readonly HandedFile[]): string =>
+    some
+      .map(({ path }, index) => (index < 5 ? path : '...'))
+      .slice(0, 6)
+      .join(', ');
+  if (!found) {
+    const instead = files.length > 0 ? ` It holds ${names(files)}.` : '';
+    throw new Refusal(`The submission has no file named ${wanted}.${instead}`);
+  }
+  if (others.length > 0) throw new Refusal(`There are several solutions: ${names([found, ...others])}.`);
+  return found;
+}
+
+/** What a `lab.json` says. One that cannot be read says nothing. */
+export async function readMarker(file: HandedFile): Promise<Record<string, unknown>> {
+  return textOf(file, labLimits.sourceBytes)
+    .then((text) => Object(JSON.parse(text)))
+    .catch(() => ({}));
 }

@@ -1,13 +1,14 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { findLab } from '../labs.ts';
-import { gradeSubmission } from './grade-submission.ts';
+import { assignmentOf, gradeSubmission } from './assignment.ts';
+import { filesInFolder } from './handed-in.ts';
 
 // What an autograder's run_autograder starts. Its one argument is Gradescope's /autograder folder.
 
 const root = process.argv[2] as string;
 const { lab, seeds } = JSON.parse(await readFile(join(root, 'source/settings.json'), 'utf8'));
-const results = await gradeSubmission(findLab(lab).id, join(root, 'submission'), seeds);
+const results = await gradeSubmission(assignmentOf(findLab(lab), seeds), await filesInFolder(join(root, 'submission')));
 await mkdir(join(root, 'results'), { recursive: true });
 // As text, so that nothing a student's code says is taken for HTML.
 const formats = { output_format: 'text', test_output_format: 'text' };

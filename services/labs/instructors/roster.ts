@@ -1,0 +1,102 @@
+import { realpath, stat } from 'node:fs/promises';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import { originalName } from './find-solution.ts';
+import { fileAt, filesInFolder, filesInZip, type HandedFile, handInLimits } from './handed-in.ts';
+
+export type Gradebook = 'canvas' | 'moodle';
+
+export interface Student {
+  readonly name: string;
+  /** Canvas's user id, or Moodle's participant number. */
+  readonly id?: string;
+  readonly gradebook?: Gradebook;
+  readonly late?: boolean;
+  readonly files: HandedFile[];
+}
+
+export interface Roster {
+  readonly students: readonly Student[];
+  /** Loose files that belong to nobody. */
+  readonly ignored: readonly string[];
+}
+
+/** `Ada Lovelace_42_assignsubmission_file_`, and then a file's name or a slash. */
+const moodleName = /^([^/]*?)_(\d+)_assignsubmission_[a-z]+_?\/?(.+)$/s;
+/** `lovelaceada_LATE_42_9001_solution.ts`: the user's id, and then the upload's. */
+const canvasName = /^([^/]*?)_(?:(LATE|late)_)?(\d+)_(?:\d+_(.+)|((?:text|link)\.html))$/s;
+const mayBeWork = /\.(m?[jt]s|py|java|zip|tar|t?gz|rar|7z)$/;
+
+/** Sorts a zip or a folder into students: as Canvas or Moodle exports it, or with a file or a folder for each. */
+export async function readRoster(path: string, isOwnOutput: (name: string) => boolean): Promise<Roster> {
+  const status = await stat(path).catch(() => undefined);
+  if (!status) throw new Refusal(`There is no zip or folder ${path}.`);
+  const all = status.isDirectory()
+    ? await filesInFolder(path)
+    : await filesInZip(await fileAt(await realpath(path), path), handInLimits.classZipBytes);
+  const files = unwrapped(
+    all.filter((file) => !isOwnOutput(topOf(file))),
+    !status.isDirectory(),
+  );
+  const gradebook = gradebookOf(files);
+
+  const students = new Map<string, Student>();
+  const loose: HandedFile[] = [];
+  const add = (key: string, student: Omit<Student, 'files'>, file: HandedFile): void => {
+    const known = students.get(key) ?? { ...student, files: [] };
+    students.set(key, { ...known, ...(student.late && { late: true }) });
+    known.files.push(file);
+  };
+  for (const file of files.toSorted((a, b) => a.path.localeCompare(b.path, 'en', { numeric: true }))) {
+    const exported = gradebook && readExportedName(gradebook, file.path);
+    if (exported) add(`/${exported.student.id}`, exported.student, { ...file, path: exported.path });
+    else if (file.path.includes('/')) add(topOf(file), { name: topOf(file) }, belowTop(file));
+    else loose.push(file);
+  }
+  // `ada.ts`, `ada.js` and the folder `ada` are one student's.
+  const work = loose.filter(({ path }) => mayBeWork.test(originalName(path)));
+  for (const file of work) add(file.path.replace(/\.\w+(\.txt)?$/, ''), { name: file.path }, file);
+  if (students.size === 0) throw new Refusal(`${path} holds no submissions.`);
+  return {
+    students: [...students.values()]
+      .map((student) => (student.gradebook === 'canvas' ? withLatestUploads(student) : student))
+      .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })),
+    ignored: loose.filter((file) => !work.includes(file)).map((file) => file.path),
+  };
+}
+
+const topOf = ({ path }: HandedFile): string => path.split('/', 1)[0] as string;
+const belowTop = (file: HandedFile): HandedFile => ({ ...file, path: file.path.slice(topOf(file).length + 1) });
+
+/** Zipping a class's folder, or unpacking its zip, puts one more folder round it. */
+function unwrapped(files: HandedFile[], isZipped: boolean): HandedFile[] {
+  const isWrapped = new Set(files.map(topOf)).size === 1 && files.every(({ path }) => path.includes('/'));
+  if (!isWrapped || gradebookOf(files)) return files;
+  const inner = files.map(belowTop);
+  const isOneStudent = inner.some(({ path }) => /^(lab\.json|(solution|main)\.\w+)$/i.test(path));
+  return gradebookOf(inner) || (isZipped && !isOneStudent) ? inner : files;
+}
+
+/** Most of the names must fit, so that one file called `lab_3_2_final.ts` does not make a folder an export. */
+function gradebookOf(files: readonly HandedFile[]): Gradebook | undefined {
+  const firsts = [...new Map(files.map((file) => [topOf(file), file.path])).values()];
+  if (firsts.some((path) => moodleName.test(path))) return 'moodle';
+  return firsts.filter((path) => canvasName.test(path)).length * 2 >= Math.max(1, firsts.length) ? 'canvas' : undefined;
+}
+
+function readExportedName(
+  gradebook: Gradebook,
+  path: string,
+): { student: Omit<Student, 'files'>; path: string } | undefined {
+  if (gradebook === 'moodle') {
+    const [, name = '', id, rest = ''] = moodleName.exec(path) ?? [];
+    return id ? { student: { name, id, gradebook }, path: rest } : undefined;
+  }
+  const [, name = '', late, id, upload, page = ''] = canvasName.exec(path) ?? [];
+  return id ? { student: { name, id, gradebook, late: Boolean(late) }, path: upload ?? page } : undefined;
+}
+
+/** Canvas adds `-1` to a name that the student has uploaded before. The files are in the order of their uploads. */
+function withLatestUploads(student: Student): Student {
+  const renamed = student.files.map((file) => ({ ...file, path: file.path.replace(/^([^/]*)-\d+(\.\w+)$/, '$1$2') }));
+  return { ...student, files: [...new Map(renamed.map((file) => [file.path, file])).values()] };
+}

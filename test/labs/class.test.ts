@@ -1,0 +1,125 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { zipSync } from 'fflate';
+import { expect, test } from 'vitest';
+import { findSolution } from '../../services/labs/instructors/find-solution.ts';
+import { withZipsOpened } from '../../services/labs/instructors/handed-in.ts';
+import { readRoster } from '../../services/labs/instructors/roster.ts';
+import { queuebank, scratchFolder } from './command-line.ts';
+import { solution, starter } from './solutions.ts';
+
+type Files = Record<string, string | Uint8Array>;
+
+const zip = (files: Files) =>
+  zipSync(Object.fromEntries(Object.entries(files).map(([name, content]) => [name, Buffer.from(content)])));
+
+/** For each student: the name, the id, and the text that would be graded or why there is none. */
+async function sorted(files: Files) {
+  const path = join(scratchFolder(), 'class.zip');
+  writeFileSync(path, zip(files));
+  const { students, ignored } = await readRoster(path, () => false);
+  const textOf = (student: (typeof students)[number]) =>
+    withZipsOpened(student.files)
+      .then((opened) => findSolution('holding', opened))
+      .catch((error) => error.message);
+  return { rows: await Promise.all(students.map(async (one) => [one.name, one.id, await textOf(one)])), ignored };
+}
+
+test("Canvas's files are sorted by the user's id, whatever they are called", async () => {
+  const { rows } = await sorted({
+    'a_1_900_solution.ts': 'a',
+    'a_1_901_answers.pdf': '',
+    'a_1_902_scratch.ts': 'no',
+    'b_LATE_2_903_solution.js': 'b',
+    'c_3_904_Solution.TS': 'c',
+    'd_4_905_lab6.zip': zip({ 'lab6\\solution.ts': 'd', '__MACOSX/lab6/._solution.ts': '', 'lab6/solution.js': 'no' }),
+    'e_5_99_solution.ts': 'no',
+    'e_5_906_solution-1.ts': 'e',
+    'e_6_907_solution.ts.txt': 'another e',
+    'f_7_908_outer.zip': zip({ 'inner.ZIP': zip({ 'lab_6_2_final.ts': 'f', 'node_modules/x/solution.ts': 'no' }) }),
+    'g_8_text.html': '',
+    'h_9_909_work.zip': 'cut short',
+    'i_10_910_work.rar': '',
+    'j_11_911_work.zip': zip({ '../solution.ts': 'no', 'solution.ts': 'x'.repeat(70_000) }),
+    'van_der_k_12_912_solution.ts': 'k',
+  });
+  expect(rows).toEqual([
+    ['a', '1', 'a'],
+    ['b', '2', 'b'],
+    ['c', '3', 'c'],
+    ['d', '4', 'd'],
+    ['e', '5', 'e'],
+    ['e', '6', 'another e'],
+    ['f', '7', 'f'],
+    ['g', '8', 'The submission has no file named solution.ts. It holds text.html.'],
+    ['h', '9', expect.stringContaining('work.zip cannot be unpacked')],
+    ['i', '10', expect.stringContaining('It holds work.rar')],
+    ['j', '11', 'work.zip/solution.ts is over 64 KiB.'],
+    ['van_der_k', '12', 'k'],
+  ]);
+});
+
+test("Moodle's export is read with folders or without, and inside one more folder", async () => {
+  const { rows, ignored } = await sorted({
+    'Lab 6/Zoë Á_31_assignsubmission_file_/solution.ts': 'z',
+    'Lab 6/Zoë Á_31_assignsubmission_onlinetext_/onlinetext.html': '',
+    'Lab 6/B B_32_assignsubmission_file/six/solution.ts': 'b',
+    'Lab 6/C C_33_assignsubmission_file_solution (2).ts': 'c',
+    'Lab 6/C C_33_assignsubmission_file_notes.txt': '',
+    'Lab 6/index.html': '',
+  });
+  expect(rows).toEqual([
+    ['B B', '32', 'b'],
+    ['C C', '33', 'c'],
+    ['Zoë Á', '31', 'z'],
+  ]);
+  expect(ignored).toEqual(['index.html']);
+});
+
+test('a stray file is not a student', async () => {
+  const files = { 'j.a.ts': 'a', 'j.a.pdf': '', 'j.b.js': 'b', 'c.zip': zip({ 'solution.ts': 'c' }), 'README.txt': '' };
+  expect(await sorted(files)).toEqual({
+    rows: [
+      ['c.zip', undefined, 'c'],
+      ['j.a.ts', undefined, 'a'],
+      ['j.b.js', undefined, 'b'],
+    ],
+    ignored: ['j.a.pdf', 'README.txt'],
+  });
+});
+
+test('one command turns a zip into grades, a file for the gradebook, and feedback', async () => {
+  const home = scratchFolder();
+  const read = (name: string) => readFileSync(join(home, name), 'utf8');
+  writeFileSync(
+    join(home, 'submissions.zip'),
+    zip({ 'a_1_900_Solution.TS': solution('holding'), 'a_1_901_a.pdf': '', 'b_LATE_2_902_s.ts': starter('holding') }),
+  );
+  expect((await queuebank(home, 'lab', 'grade-class', 'holding', 'submissions.zip')).status).toBe(0);
+  expect(read('holding-grades.csv')).toMatch(
+    /"ID","Late","Score".*\r\n"a","1","",100,100,.*\r\n"b","2","late",10,100,.*\r\n$/,
+  );
+  expect(read('holding-grades-canvas.csv')).toMatch(
+    /"Section","Holding accounts"\r\n"a","1","","","",100\r\n"b","2","","","",10\r\n$/,
+  );
+  expect(readdirSync(join(home, 'holding-feedback'))).toEqual(['a_1.txt', 'b_2.txt']);
+  expect(read('holding-feedback/b_2.txt')).toMatch(/Bank C.*Holding accounts: 10\/100/s);
+});
+
+test("the students' package has their manual, and can be without hints", async () => {
+  const home = scratchFolder();
+  expect((await queuebank(home, 'lab', 'package', '--no-hints', '--out', 'students.tgz')).status).toBe(0);
+  mkdirSync(join(home, 'out'));
+  execFileSync('tar', ['-xzf', '../students.tgz'], { cwd: join(home, 'out') });
+  const root = join(home, 'out/package');
+  const paths = readdirSync(root, { recursive: true }).map(String);
+  expect(paths).toContain(join('docs', 'labs.md'));
+  expect(paths.filter((path) => /^docs.instructors\.md|solutions/.test(path))).toEqual([]);
+  const texts = paths.filter((path) => /\.(md|js|json|html)$/.test(path));
+  expect(texts.filter((path) => /<summary>Hint \d/.test(readFileSync(join(root, path), 'utf8')))).toEqual([]);
+  expect(readFileSync(join(root, 'services/labs/course/relay/README.md'), 'utf8')).toContain('## Questions');
+
+  await queuebank(home, 'lab', 'new', '3', 'work', '--no-hints');
+  expect(readFileSync(join(home, 'work/README.md'), 'utf8')).not.toMatch(/hint/i);
+});
