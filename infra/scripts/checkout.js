@@ -50,7 +50,11 @@ export function installIfMissing() {
 function fingerprintOfSources() {
   const inFolder = (folder) => readdirSync(join(root, folder), { recursive: true }).map((path) => join(folder, path));
   const hash = createHash('sha256');
-  for (const path of ['package.json', 'tsconfig.json', ...inFolder('shared'), ...inFolder('services')].sort()) {
+  for (const path of [
+    'package.json',
+    'tsconfig.json',
+    ...['shared', 'services', 'scenarios'].flatMap(inFolder),
+  ].sort()) {
     if (statSync(join(root, path)).isFile()) hash.update(path).update(readFileSync(join(root, path)));
   }
   return hash.digest('hex');

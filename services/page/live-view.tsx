@@ -3,7 +3,15 @@ import { useState } from 'preact/hooks';
 import type { Controls, Picture } from '../../shared/api/live.ts';
 import { Charts } from './charts/charts.tsx';
 import { marks } from './connection/live-marks.ts';
-import { connection, controls, picture, sampled, totals, totalsBehindSeconds } from './connection/live-state.ts';
+import {
+  connection,
+  controls,
+  networkNumber,
+  picture,
+  sampled,
+  totals,
+  totalsBehindSeconds,
+} from './connection/live-state.ts';
 import { Choice } from './controls/choice.tsx';
 import { NodeMenu, QueueMenu } from './controls/fault-menus.tsx';
 import { TokenForm } from './controls/token-form.tsx';
@@ -29,9 +37,9 @@ export function LiveView({ children }: { readonly children: ComponentChildren })
       <div class="desk">
         <TourList controls={controls.value} />
         <Traffic traffic={controls.value.traffic} />
-        <Requests picture={picture.value} />
+        <Requests key={networkNumber.value} picture={picture.value} />
       </div>
-      <Inside picture={picture.value} />
+      <Inside key={networkNumber.value} picture={picture.value} />
       <Charts />
     </div>
   );

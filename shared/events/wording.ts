@@ -96,7 +96,7 @@ export function describeEvent(event: NetworkEvent, name: (node: NodeId) => strin
     case 'intervention-failed':
       return `That could not be done. ${event.reason}`;
     case 'unwatched':
-      return 'No page was open for a while. What happened then is not listed.';
+      return 'No page was in view for a while. What happened then is not listed.';
   }
 }
 

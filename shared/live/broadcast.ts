@@ -67,9 +67,8 @@ export class Broadcast {
     this.#meter.hear(event);
     this.#eventsSinceBeat += event.type === 'sampled' ? event.dropped : 1;
     if (this.#eventsSinceBeat > busyEventsPerSecond) this.#busy = true;
-    // A range is drawn as it leaves, unless it would overtake its cause. All else goes with the picture that shows it.
-    if (event.type === 'received' && !this.#busy && this.#events.length === 0) this.#tell({ events: [event] });
-    else this.#events.push(event);
+    // It goes out with the picture that shows what came of it.
+    this.#events.push(event);
   }
 
   async #run(): Promise<void> {
@@ -88,7 +87,7 @@ export class Broadcast {
 
   async #tellPicture(beat: boolean): Promise<void> {
     this.#changed = false;
-    // They stay in the list while the picture is read, so that no later event overtakes them.
+    // Those that come while the picture is read may not be in it, and wait for the next.
     const pictured = this.#events.length;
     const eventsSinceBeat = this.#eventsSinceBeat;
     if (beat) [this.#beatAtMs, this.#eventsSinceBeat] = [Date.now(), 0];

@@ -123,6 +123,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await press('Start afresh');
     await see('.equation', 'Audit passes');
     await see(balance('A1'), '$100.00');
+    await see(form(), /again$/);
   });
 
   test('breaks it for me, carries the run in a link, and holds with the safeguard back', async () => {

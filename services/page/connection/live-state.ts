@@ -37,12 +37,16 @@ export function answers(isIt: (node: PicturedNode) => boolean): boolean {
   return connection.value === 'live' && (!node || isAnswering(node));
 }
 
+/** Changes with the source. What the page remembers of one network means nothing on the next. */
+export const networkNumber = signal(0);
+
 let disconnect: (() => void) | undefined;
 
 /** Shows this source's network, in place of any other. */
 export function connect(source: Source): void {
   disconnect?.();
   setSource(source);
+  networkNumber.value += 1;
   marks.value = [];
   disconnect = effect(() => {
     if (!wanted.value) return undefined;

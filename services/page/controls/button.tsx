@@ -6,18 +6,20 @@ interface Props {
   readonly label?: string;
   /** It does nothing now, but keeps its place and the keyboard's focus, which a disabled button would lose. */
   readonly idle?: boolean;
+  /** It turns into its own opposite, so the second half of a double click would undo the first. */
+  readonly toggles?: true;
   readonly onPress: () => void;
   readonly children: ComponentChildren;
 }
 
-export function Button({ class: kind = '', label, idle, onPress, children }: Props): JSX.Element {
+export function Button({ class: kind = '', label, idle, toggles, onPress, children }: Props): JSX.Element {
   return (
     <button
       type="button"
       class={`button ${kind}`}
       aria-label={label}
       aria-disabled={idle}
-      onClick={() => idle || onPress()}
+      onClick={({ detail }) => idle || (toggles && detail > 1) || onPress()}
     >
       {children}
     </button>

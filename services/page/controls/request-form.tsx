@@ -1,6 +1,6 @@
 import { Repeat2, Send } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
-import { useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import { newKey } from '../../../shared/client/client.ts';
 import { leavesOutcomeUnknown } from '../../../shared/client/errors.ts';
 import { parseTypedAmount } from '../../../shared/input/typed-amount.ts';
@@ -57,6 +57,13 @@ function isRepeatOf<Fields>(last: Sending<Fields>, fields: Fields): boolean {
 export function RequestForm<Fields>({ label, verb, read, send, children }: Props<Fields>): JSX.Element {
   const [answer, setAnswer] = useState<Answer>();
   const last = useRef<Sending<Fields>>(undefined);
+  // Whoever still follows a request for this form is told to stop.
+  useEffect(
+    () => () => {
+      last.current = undefined;
+    },
+    [],
+  );
   const touring = controls.value?.tour?.state === 'playing' || controls.value?.tour?.state === 'paused';
   const outageIsOver = recoveries.value !== last.current?.recoveries && last.current?.state === 'unknown';
   const shown = touring ? duringTour : outageIsOver && answer?.outage ? afterOutage : answer;

@@ -64,7 +64,7 @@ export function TourCaption({
   );
   const buttons = underWay ? (
     <>
-      <Button onPress={order(state === 'paused' ? 'resume' : 'pause')}>
+      <Button toggles onPress={order(state === 'paused' ? 'resume' : 'pause')}>
         {state === 'paused' ? <Play /> : <Pause />} {state === 'paused' ? 'Play' : 'Pause'}
       </Button>
       <Button onPress={order('next')}>

@@ -2,6 +2,7 @@ import { Play, Square } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Controls } from '../../../shared/api/live.ts';
 import { source } from '../connection/source.ts';
+import { Button } from './button.tsx';
 import { attempt } from './complaint.tsx';
 import { SelectField } from './fields.tsx';
 
@@ -23,9 +24,9 @@ export function Traffic({
         options={rates.map((rate) => [String(rate), `${rate.toLocaleString('en-US')}/s`])}
         onChange={(rate) => attempt(source.tell('traffic', { perSecond: Number(rate) }))}
       />
-      <button type="button" class="button" onClick={() => attempt(source.tell('traffic', { running: !running }))}>
+      <Button toggles onPress={() => attempt(source.tell('traffic', { running: !running }))}>
         {running ? <Square /> : <Play />} {running ? 'Stop' : 'Start'}
-      </button>
+      </Button>
     </section>
   );
 }

@@ -24,7 +24,7 @@ export function Journal(): JSX.Element {
     <>
       <div class="picker">
         <p class="hint">{frozen ? 'The list is held. The network goes on.' : `${extent}, newest first.`}</p>
-        <Button class="small pager" onPress={() => freeze(frozen ? undefined : entries)}>
+        <Button class="small pager" toggles onPress={() => freeze(frozen ? undefined : entries)}>
           {frozen ? <Play /> : <Pause />} {frozen ? 'Follow again' : 'Hold the list'}
         </Button>
       </div>

@@ -1,10 +1,15 @@
 import { signal } from '@preact/signals';
 import type { ComponentChildren, JSX } from 'preact';
+import { networkNumber } from '../connection/live-state.ts';
 
 export const tab = signal<'journal' | 'outboxes' | 'statement' | 'timeline'>('journal');
 
 /** The key whose timeline is on show, as typed. */
 export const chosenKey = signal<string>();
+
+networkNumber.subscribe(() => {
+  chosenKey.value = undefined;
+});
 
 export function TimelineLink({
   to,

@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import type { Totals } from '../../../shared/api/live.ts';
 import { centsOf } from '../../../shared/client/amounts.ts';
 import { plural } from '../../../shared/client/figures.ts';
+import { formatCents } from '../../../shared/model/money.ts';
 import { dollars } from '../format.ts';
 
 const verdicts = {
@@ -18,7 +19,9 @@ interface Props {
 
 /** Balances + in flight = opening total. The sign in the middle is worked out here, from the figures shown. */
 export function Equation({ totals, behindSeconds = 0 }: Props): JSX.Element {
-  const balanced = !totals || centsOf(totals.balances) + centsOf(totals.inMessages) === centsOf(totals.opening);
+  const surplus = totals ? centsOf(totals.balances) + centsOf(totals.inMessages) - centsOf(totals.opening) : 0n;
+  const balanced = surplus === 0n;
+  const findings = balanced || totals?.findings.length ? (totals?.findings ?? []) : [describeSurplus(surplus)];
   const verdict = balanced ? (totals?.verdict ?? 'unknown') : 'fails';
   const { Icon, words } = verdicts[verdict];
   const term = (name: string, label: string, amount: string | undefined): JSX.Element => (
@@ -45,15 +48,20 @@ export function Equation({ totals, behindSeconds = 0 }: Props): JSX.Element {
           {behindSeconds > 0 && <span>Figures of {behindSeconds} s ago: the audit is catching up</span>}
         </p>
       </div>
-      {totals && totals.findings.length > 0 && (
+      {findings.length > 0 && (
         <ul class="findings">
-          {totals.findings.map((finding) => (
+          {findings.map((finding) => (
             <li key={finding}>{finding}</li>
           ))}
         </ul>
       )}
     </section>
   );
+}
+
+function describeSurplus(cents: bigint): string {
+  const amount = dollars(formatCents(cents < 0n ? -cents : cents));
+  return `The balances and the outboxes account for ${amount} ${cents < 0n ? 'less' : 'more'} than the opening total.`;
 }
 
 function remark(totals: Totals | undefined): string {

@@ -42,7 +42,7 @@ export function NodeCard({ node, marks, spotlight, children }: Props): JSX.Eleme
     <section class={`node ${node.role} ${node.state}`} aria-label={nodeName(node)} data-node={node.id}>
       <header>
         {node.role === 'atm' ? <Banknote /> : <Landmark />}
-        <h3>{nodeName(node)}</h3>
+        <h3 class={fit(node.id)}>{nodeName(node)}</h3>
         {children}
       </header>
       {node.role === 'clearing' && <p class="role">The clearing bank takes every transfer and queues its messages.</p>}
@@ -76,6 +76,11 @@ function pickCustomers(
   if (lit.length > 0) return lit;
   // The line that sums up the rest takes a row too.
   return customers.length <= room ? customers : customers.slice(0, room - 1);
+}
+
+/** A name is never cut short, since two may differ only at their ends. A long one is set smaller, and wraps. */
+function fit(id: string): string {
+  return id.length > 10 ? 'long' : '';
 }
 
 function isHolding({ purpose }: PicturedAccount): boolean {
@@ -124,7 +129,7 @@ function AccountRow({
   const { id, purpose, closed, balance } = account;
   const posted = change?.amount;
   return (
-    <div class="account" data-account={id}>
+    <div class={`account ${purpose ? '' : fit(id)}`} data-account={id}>
       <dt title={account.overdraft ? `${id} may be overdrawn` : id}>
         {purpose && !isHolding(account) ? <small>{purposeWords[purpose]}</small> : id}
         {purpose && isHolding(account) && <small> {purposeWords[purpose]}</small>}

@@ -70,7 +70,7 @@ export function ReplayView({ replay, children }: Props): JSX.Element {
   );
   const buttons = (
     <>
-      <Button onPress={() => go(step === last ? 0 : step, !playing)}>
+      <Button toggles onPress={() => go(step === last ? 0 : step, !playing)}>
         {playing ? <Pause /> : <Play />} {playing ? 'Pause' : 'Play'}
       </Button>
       <Button idle={step === 0} onPress={() => move(-1)}>
