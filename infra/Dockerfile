@@ -6,6 +6,7 @@ COPY tsconfig.json ./
 COPY infra/scripts infra/scripts
 COPY shared shared
 COPY services services
+COPY scenarios scenarios
 RUN npm run build
 RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
