@@ -4,10 +4,10 @@ import { checkCrashTest, readCrashTestFile } from '../../shared/input/crash-test
 import { startReaper } from '../supervisor/processes/reaper.ts';
 import type { CrashFailure } from './failure.ts';
 import { type Point, readPoints } from './run/point.ts';
-import { defaultTimeoutMs, type Recording, run } from './run/run.ts';
+import { type Recording, run, timeoutOf } from './run/run.ts';
 import { Baseline, type Play } from './search/baseline.ts';
 import { Search, type Skipped } from './search/search.ts';
-import { Commands, type Wrap } from './stage/commands.ts';
+import { CommandRefusal, Commands, type Wrap } from './stage/commands.ts';
 import { type CrashTestBackend, startServersFor } from './stage/servers.ts';
 import { Stage } from './stage/stage.ts';
 
@@ -61,8 +61,17 @@ const watchMs = 3_000;
  * twice. Takes a test, or the path of its file. Throws a `Refusal` if the test cannot be run at all.
  */
 export async function crashTest(input: CrashTest | string, options: CrashTestOptions = {}): Promise<CrashTestResult> {
-  const startMs = performance.now();
   const test = typeof input === 'string' ? await readCrashTestFile(input) : checkCrashTest(input);
+  return runOnNewServers(test, options).catch((error) => {
+    // A worker that also listens on a port of its own choosing can run only once at a time.
+    const clashes = error instanceof CommandRefusal && /EADDRINUSE|address already in use/i.test(error.message);
+    if (!clashes || options.parallel === 1) throw error;
+    return runOnNewServers(test, { ...options, parallel: 1 });
+  });
+}
+
+async function runOnNewServers(test: CheckedCrashTest, options: CrashTestOptions): Promise<CrashTestResult> {
+  const startMs = performance.now();
   const replay = options.replay === undefined ? undefined : readPoints(options.replay, test.work.length);
   const { parallel = Math.min(8, 2 * availableParallelism()), unprivileged = false } = options;
   const over = new AbortController();
@@ -128,7 +137,7 @@ async function searchWhileWatching(stage: Stage, play: Play, settings: Settings)
 
   const scout = await Baseline.scout(stage, play);
   const leastMs = test.timeoutMs ? Math.max(test.timeoutMs / 2, Math.min(test.timeoutMs, watchMs)) : watchMs;
-  const mostMs = test.timeoutMs ?? defaultTimeoutMs;
+  const mostMs = timeoutOf(test);
   const watching = Baseline.scout(stage, play, (stillMs) => stillMs < (searching ? mostMs : leastMs));
   const brief = Baseline.after(scout, stage, play);
   const [found, watched] = await Promise.all([

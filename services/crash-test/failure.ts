@@ -115,7 +115,7 @@ const cures = {
     'A database and a queue cannot commit together. Write the message to an outbox table in the transaction, relay it from there, and let its receiver skip repeats.',
   early:
     'The work was acknowledged before it was done. Await every write, and acknowledge or answer only after the COMMIT.',
-  lost: 'Nothing delivered the work again. Have the queue keep a message until it is acknowledged, after the COMMIT, and bring back those of a dead worker.',
+  lost: 'Nothing delivered the work again. Have the queue keep a message until it is acknowledged, after the COMMIT, and bring back those of a dead worker. If it does, but later, raise timeout or give afterKill.',
   cut: 'Let an error fail the work, so that it is tried again, on a new connection. Take only a unique violation to mean "done already".',
   'lost-answer':
     'An error does not say that nothing happened. Neither undo nor repeat: try the whole work again, and let its mark decide.',

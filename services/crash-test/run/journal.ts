@@ -49,6 +49,8 @@ export class Journal {
   longestStillMs = 0;
   /** When something last got further. */
   progressAtMs = performance.now();
+  /** When work was last handed out, or a fault landed. */
+  stirredAtMs = performance.now();
   /** Steps that are with a server, and will be answered. */
   inFlight = 0;
   effects = 0;
@@ -83,6 +85,7 @@ export class Journal {
 
   note(kind: Happening['kind'], where: string, text: string): void {
     this.entries.push({ kind, where, text });
+    if (kind !== 'repair') this.stirredAtMs = performance.now();
     this.calmMs = 0;
   }
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunEnd, TestDatabase } from '../../../shared/input/crash-test.ts';
+import type { CheckedCrashTest, RunEnd, TestDatabase } from '../../../shared/input/crash-test.ts';
 import { CommandRefusal } from '../stage/commands.ts';
 import type { Stage, World } from '../stage/stage.ts';
 import { fingerprintOf, type Snapshot, shiftSequences, takeSnapshot } from '../verdict/snapshot.ts';
@@ -37,6 +37,7 @@ export interface RunPlan {
 
 export interface Recording {
   readonly points: readonly Point[];
+  readonly hasty: boolean;
   readonly entries: readonly Entry[];
   readonly steps: readonly Step[];
   readonly blows: readonly Blow[];
@@ -61,11 +62,17 @@ export interface Recording {
   readonly notes: readonly string[];
 }
 
-export const defaultTimeoutMs = 10_000;
+/** Somebody else's queue recovers in its own time, and Celery's looks every 10 s. */
+export function timeoutOf({ timeoutMs, work }: CheckedCrashTest): number {
+  return timeoutMs ?? (work.some(({ kind }) => kind === 'send') ? 15_000 : 10_000);
+}
+
 /** Work that is seen to be unfinished may be waiting for a lease, and those are often of 30 s. */
 const unfinishedTimeoutMs = 35_000;
 export const hastyTimeoutMs = 600;
 const settleMs = 40;
+const lookAfterMs = 250;
+const unsettledMs = 10_000;
 const tickMs = { active: 4, idle: 20 };
 const maxExitsAtStart = 2;
 
@@ -88,7 +95,13 @@ class Run {
   readonly #waiters = new Map<() => boolean, () => void>();
   #initial: Snapshot = new Map();
   #look:
-    | { state: Snapshot; fingerprint: string; mismatch?: Mismatch | undefined; effects: number; atMs: number }
+    | {
+        state: Snapshot;
+        fingerprint: string | undefined;
+        mismatch?: Mismatch | undefined;
+        effects: number;
+        atMs: number;
+      }
     | undefined;
   #busy = { is: true, atMs: 0 };
 
@@ -114,7 +127,7 @@ class Run {
     this.#stage = stage;
     this.#world = world;
     this.#plan = plan;
-    this.#timeoutMs = stage.test.timeoutMs ?? defaultTimeoutMs;
+    this.#timeoutMs = timeoutOf(stage.test);
     this.#journal = journal;
     this.#crew = crew;
     this.#jobs = jobs;
@@ -175,38 +188,30 @@ class Run {
 
   /** Resolves to why the work is unfinished, if it is. */
   async #untilOver(): Promise<string | undefined> {
-    const [journal, feed] = [this.#journal, this.#feed];
-    let changes = { sinceMs: 0, entries: 0 };
+    const [journal, feed, crew] = [this.#journal, this.#feed, this.#crew];
     await feed.next();
     for (;;) {
       await this.#tick();
       await feed.tend();
       const settled = feed.state !== 'busy' && !this.#saboteur.holding && this.#pollsFoundNothing();
-      if (feed.hasMore && settled) {
+      if (settled && feed.hasMore) {
         await feed.next();
         continue;
       }
-      const atRest =
+      const isAtRest = (): boolean =>
         settled &&
-        this.#crew.ready &&
+        crew.ready &&
         journal.uncommitted.size === 0 &&
         journal.calmMs >= settleMs + this.#plan.rhythm.pauseMs;
-      const sinceLookMs = performance.now() - (this.#look?.atMs ?? 0);
-      const mayHaveChanged = this.#look?.effects !== journal.effects;
-      if (!(atRest || journal.stillMs > 300) || sinceLookMs < (mayHaveChanged ? settleMs : 250)) {
-        if (mayHaveChanged || !this.#look) continue;
-      } else if (await this.#lookAtData()) {
-        const entries = journal.entries.filter((entry) => !isStep(entry) && entry.kind !== 'repair').length;
-        if (entries !== changes.entries) changes = { sinceMs: performance.now(), entries };
-        if (performance.now() - changes.sinceMs > 3 * this.#timeoutMs + 5_000) return 'the data never stops changing';
-      }
-      // The look took time, in which the workers may have stirred.
-      const isRight = !this.#look?.mismatch && !feed.unanswered;
-      if (atRest && isRight && journal.calmMs > 0 && !this.#lingers()) return undefined;
-      if (journal.stillMs >= this.#patienceMs(isRight && settled)) {
-        if (!this.#crew.ready) return feed.unfinished ?? 'the worker does not come up again';
-        return isRight && settled ? undefined : feed.unfinished;
-      }
+      if (!(isAtRest() || journal.stillMs > lookAfterMs) || !(await this.#lookAtData())) continue;
+
+      const isRight = settled && !this.#look?.mismatch && !feed.unanswered;
+      if (isRight && isAtRest() && !this.#lingers()) return undefined;
+      if (journal.progressAtMs - journal.stirredAtMs > 2 * this.#timeoutMs + unsettledMs)
+        return 'the data never stops changing';
+      if (journal.stillMs < this.#patienceMs(isRight)) continue;
+      if (!crew.ready) return feed.unfinished ?? 'the worker does not come up again';
+      return isRight ? undefined : feed.unfinished;
     }
   }
 
@@ -259,16 +264,20 @@ class Run {
     return { url, sql, databases, outside, answers: this.#feed.answers };
   }
 
-  /** Resolves to whether the data has changed since the last look. */
+  /** Resolves to whether the latest look at the data is up to date. */
   async #lookAtData(): Promise<boolean> {
-    const { effects } = this.#journal;
-    const state = await this.#snapshot();
-    const fingerprint = fingerprintOf(state);
-    const changed = fingerprint !== this.#look?.fingerprint;
-    const mismatch = await this.#plan.judge(state, this.#initial, this.#end());
-    this.#look = { state, fingerprint, mismatch, effects, atMs: performance.now() };
-    if (changed) this.#journal.progress();
-    return changed;
+    const { effects, uncommitted } = this.#journal;
+    const isUpToDate = effects === this.#look?.effects;
+    if (performance.now() - (this.#look?.atMs ?? 0) < (isUpToDate ? lookAfterMs : settleMs)) return isUpToDate;
+    // The embedded database would end a worker's open transaction to let the tester in.
+    const state = this.#stage.embedded && uncommitted.size > 0 ? undefined : await this.#snapshot().catch(unlessLocked);
+    const fingerprint = state ? fingerprintOf(state) : this.#look?.fingerprint;
+    const mismatch = state
+      ? await this.#plan.judge(state, this.#initial, this.#end())
+      : { summary: 'a transaction is left open', rows: [], twice: false };
+    if (fingerprint !== this.#look?.fingerprint) this.#journal.progress();
+    this.#look = { state: state ?? new Map(), fingerprint, mismatch, effects, atMs: performance.now() };
+    return true;
   }
 
   #recording(unfinished: string | undefined): Recording {
@@ -278,6 +287,7 @@ class Run {
     const producers = members.filter(({ worker }) => worker === producerName);
     return {
       points: this.#plan.points,
+      hasty: this.#plan.hasty ?? false,
       entries: [...entries],
       steps,
       blows: this.#saboteur.blows,
@@ -296,4 +306,9 @@ class Run {
       notes: [...(this.#jobs?.notes ?? [])],
     };
   }
+}
+
+/** A worker may have a table locked, or be in the middle of replacing it. */
+function unlessLocked(error: { code?: string }): undefined {
+  if (error.code !== '55P03' && error.code !== '42P01') throw error;
 }

@@ -28,6 +28,7 @@ export interface Scene {
 const calmMs = 40;
 /** A rival that spins on a lock is never calm. */
 const longestHoldMs = 1_500;
+const longestStartMs = 20_000;
 
 /** Sees every step of a run, and lands its faults, one after another. */
 export class Saboteur {
@@ -119,8 +120,11 @@ export class Saboteur {
   async #letRivalRun({ way }: Point, holder: Member): Promise<void> {
     const { crew, feed, journal, rhythm, until } = this.#scene;
     const rival = await crew.launch(holder.worker, `second ${holder.worker}`);
-    await until(() => rival.ready || !rival.group.running);
-    journal.note('repair', rival.label, `a second ${holder.worker} ${rival.ready ? 'has started' : rival.group.fate}`);
+    // Its migrations may have to wait for the holder's locks.
+    const isBlocked = (): boolean => journal.inFlight > 0 && journal.calmMs > longestHoldMs / 4;
+    await until(() => rival.ready || !rival.group.running || isBlocked() || journal.stillMs > longestStartMs);
+    if (!rival.ready) return;
+    journal.note('repair', rival.label, `a second ${holder.worker} has started`);
     await (way === 'same' ? feed.share(holder, rival) : feed.next(rival));
     await this.#untilCalm(calmMs + (rhythm.pollsForWork.size > 0 ? rhythm.gapMs * 2 : rhythm.pauseMs));
     journal.progress();

@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
+import { producerName } from '../run/crew.ts';
+import type { Step } from '../run/journal.ts';
 import { batchesOf, burstSize, type Point } from '../run/point.ts';
 import { Rhythm } from '../run/rhythm.ts';
-import { defaultTimeoutMs, type Judge, type Mismatch, type Recording, type RunPlan } from '../run/run.ts';
+import { type Judge, type Mismatch, type Recording, type RunPlan, timeoutOf } from '../run/run.ts';
 import { CommandRefusal } from '../stage/commands.ts';
 import type { Stage } from '../stage/stage.ts';
 import { Comparison } from '../verdict/comparison.ts';
@@ -71,6 +73,7 @@ export class Baseline {
     const rhythm = new Rhythm(clean.steps, clean.restAtMs, learnt);
     const baseline = new Baseline(stage, play, clean, second, rhythm);
     if (!canShift) baseline.comparison.leaveOutSerials();
+    baseline.comparison.allowRepeatsIn((table) => baseline.#isQueue(table));
     baseline.#mustSeeWork();
     return baseline;
   }
@@ -92,7 +95,13 @@ export class Baseline {
     if (!recording.mismatch || this.#stage.test.expect) return recording.mismatch;
     const orders = ordersNear(recording.points, this.#stage.test.work.length);
     if (this.#mismatch(recording.ending)) await Promise.all(orders.map((order) => this.#inOrder(order)));
-    return this.#mismatch(recording.ending);
+    const mismatch = this.#mismatch(recording.ending);
+    // Two items of several transactions each can rightly interleave, which no order of whole items gives.
+    const overlaps = recording.points.some(({ way }) => way === 'next' || way === 'previous' || way === 'burst');
+    const canInterleave = overlaps && this.#ownEffectsOf(this.#clean).length > this.#stage.test.work.length;
+    return canInterleave && !this.comparison.blindToOrder(this.#otherEnds).mismatch(recording.ending)
+      ? undefined
+      : mismatch;
   }
 
   get dependsOnOrder(): boolean {
@@ -129,18 +138,36 @@ export class Baseline {
 
   /** Another order may rightly end otherwise, but not by taking an item for done and doing nothing with it. */
   #dropsWork(other: Recording): boolean {
-    const measure = ({ steps, ending }: Recording): { items: number; effects: number } => {
-      const own = steps.filter(
-        (step) => step.durable && step.role === 'own' && step.item >= 0 && this.rhythm.isStep(step),
-      );
-      const refused = ending.get(refusalsTable)?.rows.length ?? 0;
+    const measure = (recording: Recording): { items: number; effects: number } => {
+      const own = this.#ownEffectsOf(recording);
+      const refused = recording.ending.get(refusalsTable)?.rows.length ?? 0;
       return { items: new Set(own.map(({ item }) => item)).size + refused, effects: own.length };
     };
     const [here, there] = [measure(this.#clean), measure(other)];
     return there.items < here.items && there.effects < here.effects && !other.failedJob;
   }
 
+  #ownEffectsOf({ steps }: Recording): Step[] {
+    return steps.filter((step) => step.durable && step.role === 'own' && step.item >= 0 && this.rhythm.isStep(step));
+  }
+
+  /** The producer writes to it, and a worker polls it. */
+  #isQueue(table: string): boolean {
+    const name = table.replace(/.*\./, '').toLowerCase();
+    const naming = this.#clean.steps.filter(({ gist }) => gist.split(/\W+/).includes(name));
+    return (
+      naming.some(({ worker }) => worker === producerName) &&
+      naming.some((step) => this.rhythm.pollsForWork.has(step.name))
+    );
+  }
+
   #mustSeeWork(): void {
+    if (!this.steps.some(({ durable }) => durable)) {
+      throw new CleanRunFailure(
+        'No step that changes the data came in both clean runs, so there is nowhere to put a fault.',
+        [],
+      );
+    }
     if (this.#stage.test.expect || this.comparison.changed.length > 0) return;
     const reason = `All that the work changes differs from one clean run to the next: ${this.comparison.leftOut.join(', ')}. Say what must hold with expect.`;
     throw new CleanRunFailure(reason, []);
@@ -153,7 +180,7 @@ function cleanPlan({ test }: Stage, rhythm: Rhythm): RunPlan {
     const changed = new Comparison(state, initial).changed.some((name) => name !== refusalsTable);
     return unmet ?? (changed ? undefined : { summary: noChange, rows: [], twice: false });
   };
-  const waitMs = Math.min(2 * (lingerMs + rhythm.gapMs), test.timeoutMs ?? defaultTimeoutMs);
+  const waitMs = Math.min(2 * (lingerMs + rhythm.gapMs), timeoutOf(test));
   return {
     points: [],
     batches: batchesOf(test.work.length),
@@ -191,6 +218,7 @@ function ordersNear(points: readonly Point[], items: number): number[][] {
       : list.flatMap((first, index) => permutations(list.toSpliced(index, 1)).map((rest) => [first, ...rest]));
   const orders = points.flatMap((point) => {
     if (point.fault === 'reorder') return [batchesOf(items, point).flat()];
+    if (point.fault === 'duplicate') return [[...given.toSpliced(point.item, 1), point.item]];
     const start = Math.max(0, Math.min(point.item, items - burstSize));
     return permutations(given.slice(start, start + burstSize)).map((part) =>
       given.toSpliced(start, part.length, ...part),

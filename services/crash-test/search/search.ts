@@ -30,6 +30,8 @@ export interface SearchOptions {
   onProgress(done: number, total: number): void;
 }
 
+const maxRepeats = 3;
+
 const faultOf = ({ points }: Trial): CrashFault => (points.at(-1) as Point).fault;
 const hasFailed = ({ mismatch, unfinished }: Recording): boolean => Boolean(mismatch ?? unfinished);
 
@@ -121,27 +123,30 @@ export class Search {
   /** A failure counts when it has been seen twice, the last time with the whole time-out waited out. */
   async #confirm(trial: Trial, first: Recording): Promise<void> {
     const { stage, baseline } = this.#options;
-    let last = first;
-    let seenPatiently = !this.#hasty;
-    for (let repeat = 0; repeat < 3; repeat++) {
-      const [again] = await Promise.all([this.#play(trial, false), repeat === 0 && baseline.learnAgain()]);
-      last = { ...again, mismatch: await baseline.explain(again) };
-      if (hasFailed(last)) {
-        if (last.mismatch && !last.mismatch.twice) await baseline.learnAgain();
-        last = { ...last, mismatch: await baseline.explain(last) };
-      }
-      if (hasFailed(last) && last.reached) {
+    let again = first;
+    for (let repeat = 0; repeat < maxRepeats; repeat++) {
+      [again] = await Promise.all([this.#play(trial, false), repeat === 0 && baseline.learnAgain()]);
+      // A minute or a day may have turned since then.
+      if (again.mismatch && !again.mismatch.twice) await baseline.learnAgain();
+      again = { ...again, mismatch: await baseline.explain(again) };
+      if (hasFailed(again) && again.reached) {
         this.#count(trial);
-        return void this.failures.push(describeFailure(last, stage.test, baseline.rhythm));
+        return void this.failures.push(describeFailure(again, stage.test, baseline.rhythm));
       }
-      const wasSlow = last.longestStillMs > hastyTimeoutMs;
-      if (wasSlow) this.#hasty = false;
-      seenPatiently &&= hasFailed({ ...first, mismatch: await baseline.explain(first) });
-      if (!seenPatiently && (wasSlow || !first.mismatch?.twice) && repeat > (wasSlow ? -1 : 0)) break;
+      if (again.longestStillMs > hastyTimeoutMs) this.#hasty = false;
+      // A run that was only given up on too soon needs no more repeats.
+      if (!(await this.#isDamning(first))) return this.#passed(trial, again);
     }
-    const doubt = (seenPatiently || first.mismatch?.twice) && (await baseline.explain(first));
-    if (doubt) this.skipped.push({ fault: faultOf(trial), reason: `once, and not again, ${doubt.summary}` });
-    this.#passed(trial, last);
+    this.skipped.push({
+      fault: faultOf(trial),
+      reason: `it failed once, and not again: ${first.mismatch?.summary ?? first.unfinished}`,
+    });
+    this.#passed(trial, again);
+  }
+
+  async #isDamning(recording: Recording): Promise<boolean> {
+    const mismatch = await this.#options.baseline.explain(recording);
+    return recording.hasty ? mismatch?.twice === true : hasFailed({ ...recording, mismatch });
   }
 
   #passed(trial: Trial, recording: Recording): void {

@@ -18,6 +18,9 @@ export class Comparison {
   /** By table. Only whether they are null is compared. */
   readonly #leftOutColumns = new Map<string, Set<string>>();
 
+  readonly #learnt: Snapshot[] = [];
+  #queues: readonly string[] = [];
+
   constructor(reference: Snapshot, initial: Snapshot) {
     this.#reference = reference;
     this.#initial = initial;
@@ -25,6 +28,7 @@ export class Comparison {
 
   /** Takes the end of another clean run: whatever differs comes from a sequence, a clock or chance. */
   learn(other: Snapshot): void {
+    this.#learnt.push(other);
     for (const name of new Set([...this.#reference.keys(), ...other.keys()])) {
       const [ours, theirs] = [rowsOf(this.#reference, name), rowsOf(other, name)];
       if (ours.length !== theirs.length) this.#leftOutTables.add(name);
@@ -37,6 +41,25 @@ export class Comparison {
         if (valuesOf(ours, column) !== valuesOf(theirs, column)) this.#leaveOut(name, column);
       }
     }
+  }
+
+  /** The same, but blind also to the values that differ in these ends, where they have as many rows. */
+  blindToOrder(otherEnds: readonly Snapshot[]): Comparison {
+    const blind = new Comparison(this.#reference, this.#initial);
+    for (const end of [...this.#learnt, ...otherEnds]) blind.learn(end);
+    for (const name of blind.#leftOutTables) {
+      if (this.#leftOutTables.has(name)) continue;
+      blind.#leftOutTables.delete(name);
+      blind.#leftOutColumns.delete(name);
+    }
+    for (const [name, columns] of this.#leftOutColumns) for (const column of columns) blind.#leaveOut(name, column);
+    return blind;
+  }
+
+  /** A producer that runs again rightly leaves a second message in a table that serves as its queue. */
+  allowRepeatsIn(isQueue: (table: string) => boolean): void {
+    const { changed } = this;
+    if (!changed.every(isQueue)) this.#queues = changed.filter(isQueue);
   }
 
   /** For a worker that cannot do with sequences that count from elsewhere. */
@@ -57,7 +80,9 @@ export class Comparison {
       if (kind === 'bookkeeping') return [name.replace(/\.\w+$/, '.*')];
       if (this.#leftOutTables.has(name)) return [name];
       const columns = columnsOf(rows).filter(
-        (column) => this.#leftOutColumns.get(name)?.has(column) || isRetryColumn(kind, column),
+        (column) =>
+          this.#leftOutColumns.get(name)?.has(column) ||
+          (isRetryColumn(kind, column) && rows.some((row) => row[column] !== null)),
       );
       return columns.map((column) => `${name}.${column}`);
     });
@@ -100,7 +125,7 @@ export class Comparison {
     if (this.#leftOutTables.has(name)) return undefined;
     const [has, wants] = [this.#masked(actual, name), this.#masked(expected, name)];
     const [extra, missing] = [without(has, wants), without(wants, has)];
-    if (extra.length + missing.length === 0) return undefined;
+    if (missing.length === 0 && (extra.length === 0 || this.#queues.includes(name))) return undefined;
     const rows = [...listRows(name, 'has', extra), ...listRows(name, 'lacks', missing)];
     const { kind } = (actual.get(name) ?? expected.get(name)) as Table;
 

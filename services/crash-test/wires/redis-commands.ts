@@ -85,7 +85,9 @@ export function meaningOfAll(queued: readonly Meaning[]): Meaning | undefined {
   };
 }
 
-export function holdsSomething(reply: RespValue, { role, takesFrom }: Meaning): boolean {
+export function holdsSomething(reply: RespValue, { role, takesFrom, gist }: Meaning): boolean {
+  // An empty read of a stream still names the stream, or a cursor.
+  if (role === 'take' && gist.startsWith('x')) return /\["\d+-\d+",\["/.test(JSON.stringify(reply));
   // BullMQ answers with the job's fields first, or with zeros.
   if (role === 'take' && takesFrom) return Array.isArray(reply) && Array.isArray(reply[0]);
   return reply !== null && !(Array.isArray(reply) && reply.length === 0);

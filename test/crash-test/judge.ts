@@ -1,0 +1,36 @@
+import { loadavg } from 'node:os';
+import { parseArgs } from 'node:util';
+import { crashTest } from '../../dist/services/testing/index.js';
+import { rightWorkers, wrongWorkers } from './corpus.ts';
+import { trials } from './libraries/trials.ts';
+
+// Usage: judge.ts [--libraries] [--repeats N] [right | wrong | NAME...]
+
+const { values, positionals } = parseArgs({
+  options: { repeats: { type: 'string', default: '1' }, libraries: { type: 'boolean' } },
+  allowPositionals: true,
+});
+const isChosen = ({ name, fault }) =>
+  positionals.length === 0 || [name, fault ? 'wrong' : 'right'].some((word) => positionals.includes(word));
+
+const cases = values.libraries ? trials : [...wrongWorkers, ...rightWorkers];
+const tally = { right: 0, misjudged: 0 };
+for (let repeat = 1; repeat <= Number(values.repeats); repeat++) {
+  for (const { name, fault, test, options } of cases.filter(isChosen)) {
+    const result = await crashTest(test, options).catch((error) => ({
+      failures: [{ fault: 'refusal', message: error.message }],
+      skipped: [],
+    }));
+    const [failure] = result.failures;
+    const isRight = fault ? failure?.fault === fault : result.ok && result.complete;
+    tally[isRight ? 'right' : 'misjudged']++;
+    const said = failure
+      ? `${failure.fault}: ${failure.message}`
+      : `passed ${result.skipped.map(({ reason }) => reason)}`;
+    const effort = `${result.runs} runs, ${(result.durationMs / 1000).toFixed(1)} s, load ${loadavg()[0].toFixed(0)}`;
+    console.log(`${isRight ? 'ok       ' : 'MISJUDGED'} ${repeat} ${name} (${effort}) ${said}`);
+    if (!isRight) console.log([...(failure?.steps ?? []), ...(failure?.rows ?? [])].join('\n'));
+  }
+}
+console.log(`${tally.right} judged rightly, ${tally.misjudged} wrongly.`);
+process.exitCode = tally.misjudged > 0 ? 1 : 0;
