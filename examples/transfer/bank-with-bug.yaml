@@ -1,3 +1,3 @@
 worker: node bank-with-bug.js A
 setup: [bank.sql, accounts-a.sql]
-jobs: [{ queue: bank-A, data: { number: 1, account: A1, cents: -1000 }, options: { attempts: 5 } }]
+jobs: [{ queue: bank-A, name: debit, data: { number: 1, account: A1, cents: -1000 }, options: { attempts: 5 } }]

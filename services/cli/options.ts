@@ -39,3 +39,12 @@ export function seconds(typed: string): number {
   if (/^(\d{1,6}(\.\d+)?|\.\d+)s?$/.test(typed)) return Number.parseFloat(typed);
   throw new InvalidArgumentError('It must be a number of seconds, such as 30 or 0.5.');
 }
+
+/** A parser for commander. */
+export function someOf<Word extends string>(words: readonly Word[]): (typed: string) => Word[] {
+  return (typed) => {
+    const chosen = typed === 'none' ? [] : (typed.split(',').map((word) => word.trim()) as Word[]);
+    if (chosen.every((word) => words.includes(word))) return [...new Set(chosen)];
+    throw new InvalidArgumentError(`It must be none, or a list with commas of ${words.join(', ')}.`);
+  };
+}

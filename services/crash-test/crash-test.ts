@@ -3,10 +3,12 @@ import type { CheckedCrashTest, CrashFault, CrashTest } from '../../shared/input
 import { checkCrashTest, readCrashTestFile } from '../../shared/input/crash-test-file.ts';
 import { startReaper } from '../supervisor/processes/reaper.ts';
 import type { CrashFailure } from './failure.ts';
+import { timeoutOf } from './run/patience.ts';
 import { type Point, readPoints } from './run/point.ts';
-import { type Recording, run, timeoutOf } from './run/run.ts';
+import type { Recording } from './run/recording.ts';
+import { run } from './run/run.ts';
 import { Baseline, type Play } from './search/baseline.ts';
-import { Search, type Skipped } from './search/search.ts';
+import { Search, type Skipped, type Where } from './search/search.ts';
 import { CommandRefusal, Commands, type Wrap } from './stage/commands.ts';
 import { type CrashTestBackend, startServersFor } from './stage/servers.ts';
 import { Stage } from './stage/stage.ts';
@@ -14,6 +16,10 @@ import { Stage } from './stage/stage.ts';
 export interface CrashTestOptions {
   /** Default: the machine's own servers, else containers, else the embedded database. */
   readonly backend?: CrashTestBackend | undefined;
+  /** In place of the test's own. */
+  readonly faults?: readonly CrashFault[] | undefined;
+  /** Chooses the moments to try. `at` is the step, for a fault that lands at one. The others do not count as skipped. */
+  readonly where?: Where | undefined;
   /** After a failure, goes on to find one of each kind of fault. */
   readonly all?: boolean | undefined;
   /** The `run` of a failure. Only that run is made. */
@@ -61,7 +67,11 @@ const watchMs = 3_000;
  * twice. Takes a test, or the path of its file. Throws a `Refusal` if the test cannot be run at all.
  */
 export async function crashTest(input: CrashTest | string, options: CrashTestOptions = {}): Promise<CrashTestResult> {
-  const test = typeof input === 'string' ? await readCrashTestFile(input) : checkCrashTest(input);
+  return runCheckedTest(typeof input === 'string' ? await readCrashTestFile(input) : checkCrashTest(input), options);
+}
+
+export function runCheckedTest(given: CheckedCrashTest, options: CrashTestOptions = {}): Promise<CrashTestResult> {
+  const test = { ...given, faults: options.faults ?? given.faults };
   return runOnNewServers(test, options).catch((error) => {
     // A worker that also listens on a port of its own choosing can run only once at a time.
     const clashes = error instanceof CommandRefusal && /EADDRINUSE|address already in use/i.test(error.message);
@@ -98,7 +108,7 @@ async function runOnNewServers(test: CheckedCrashTest, options: CrashTestOptions
   } finally {
     over.abort();
     await Promise.allSettled(runs);
-    commands.endStrays();
+    commands.close();
     await Promise.all([stage.close(), servers.close()]);
   }
 }
@@ -130,7 +140,18 @@ async function searchWhileWatching(stage: Stage, play: Play, settings: Settings)
     outdated || settings.runs() >= maxRuns ? `at most ${maxRuns} runs were allowed` : undefined;
   const searchFrom = async (baseline: Baseline): Promise<Found> => {
     const lanes = Math.min(settings.parallel, stage.lanes);
-    const search = new Search({ stage, baseline, play, lanes, all, insideQueue, replay, mustStop, onProgress });
+    const search = new Search({
+      stage,
+      baseline,
+      play,
+      lanes,
+      all,
+      insideQueue,
+      replay,
+      where: settings.where ?? (() => true),
+      mustStop,
+      onProgress,
+    });
     await search.run();
     return summarize(search, baseline, test);
   };

@@ -3,8 +3,8 @@ import type { Row, Sequence } from '../../shared/sim/diagrams/sequence.ts';
 import { callerPeer, labelOf } from './run/feed.ts';
 import { type Entry, isStep, type Saying, type Step } from './run/journal.ts';
 import { type Point, spellPoints } from './run/point.ts';
+import type { Recording } from './run/recording.ts';
 import type { Rhythm } from './run/rhythm.ts';
-import type { Recording } from './run/run.ts';
 import { shorten } from './wires/tap.ts';
 
 export interface CrashFailure {

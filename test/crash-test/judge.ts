@@ -4,10 +4,10 @@ import { crashTest } from '../../dist/services/testing/index.js';
 import { rightWorkers, wrongWorkers } from './corpus.ts';
 import { trials } from './libraries/trials.ts';
 
-// Usage: judge.ts [--libraries] [--repeats N] [right | wrong | NAME...]
+// Usage: judge.ts [--libraries] [--repeats N] [--backend KIND] [right | wrong | NAME...]
 
 const { values, positionals } = parseArgs({
-  options: { repeats: { type: 'string', default: '1' }, libraries: { type: 'boolean' } },
+  options: { repeats: { type: 'string', default: '1' }, libraries: { type: 'boolean' }, backend: { type: 'string' } },
   allowPositionals: true,
 });
 const isChosen = ({ name, fault }) =>
@@ -17,12 +17,12 @@ const cases = values.libraries ? trials : [...wrongWorkers, ...rightWorkers];
 const tally = { right: 0, misjudged: 0 };
 for (let repeat = 1; repeat <= Number(values.repeats); repeat++) {
   for (const { name, fault, test, options } of cases.filter(isChosen)) {
-    const result = await crashTest(test, options).catch((error) => ({
+    const result = await crashTest(test, { ...options, backend: values.backend }).catch((error) => ({
       failures: [{ fault: 'refusal', message: error.message }],
       skipped: [],
     }));
     const [failure] = result.failures;
-    const isRight = fault ? failure?.fault === fault : result.ok && result.complete;
+    const isRight = fault ? failure?.fault === fault : result.ok && (result.complete || values.backend === 'embedded');
     tally[isRight ? 'right' : 'misjudged']++;
     const said = failure
       ? `${failure.fault}: ${failure.message}`

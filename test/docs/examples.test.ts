@@ -3,11 +3,12 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
+import { findPostgres } from '../../services/supervisor/servers/binaries.ts';
 import { parseNetwork } from '../../shared/input/network-file.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
 import { temporaryFolder } from '../hosting/processes.ts';
 import { expectSettledAndClean, networkForSuite } from '../integration/support/networks.ts';
-import { blocksOf, pages } from './pages.ts';
+import { blocksOf, pages, read } from './pages.ts';
 
 // Runs the manual's examples as a reader would: in a folder of their own that has the package installed.
 
@@ -72,4 +73,17 @@ test('the example scenario passes', async () => {
 
 test('the example network file is the default network', () => {
   expect(parseNetwork(blocksOf('docs/network-file.md', 'yaml')[0], 'example')).toEqual(defaultNetwork);
+});
+
+test.skipIf(!findPostgres())("the crash tester's example passes", async () => {
+  const file = saveThere('crash.test.mjs', blocksOf('docs/crash-test.md', 'js')[0]);
+  expect(await runThere(process.execPath, ['--test', '--test-reporter=tap', file])).toMatch(/# pass 1\n/);
+});
+
+test("the protocol's opening and the README quote the examples as they are", () => {
+  const unindented = (name) => read(`examples/transfer/${name}`).replace(/^ +/gm, '');
+  const [sender, receiver] = blocksOf('docs/protocol.md', 'js');
+  expect(unindented('bank-c.js')).toContain(sender);
+  expect(unindented('bank.js')).toContain(receiver);
+  expect(blocksOf('README.md', 'yaml')).toContain(read('examples/transfer/bank-with-bug.yaml'));
 });

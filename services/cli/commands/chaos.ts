@@ -1,9 +1,9 @@
 import { randomInt } from 'node:crypto';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { type BlowKind, blowKinds, killingBlowKinds, serverBlowKinds } from '../../testing/chaos/kinds.ts';
 import { failUnless } from '../exit-status.ts';
-import { handlersOption, type JsonOptions, jsonOption, seconds, wholeNumber } from '../options.ts';
+import { handlersOption, type JsonOptions, jsonOption, seconds, someOf, wholeNumber } from '../options.ts';
 import { describeReport, progressShownOn } from '../output/chaos-report.ts';
 import { printNote, printResult } from '../output/print.ts';
 import { ProgressLine } from '../output/progress.ts';
@@ -34,7 +34,11 @@ export function registerChaos(program: Command): void {
     .option('--transfers <n>', 'go on until this many transfers are accepted', wholeNumber())
     .option('--kills <n>', 'go on until this many processes have been killed', wholeNumber())
     .option('--rate <n>', 'batched transfers a second, beside the single ones', wholeNumber(0, maxRate), 500)
-    .option('--faults <kinds>', `none, or some of ${blowKinds.join(',')} (default: all that can run)`, parseKinds)
+    .option(
+      '--faults <kinds>',
+      `none, or some of ${blowKinds.join(',')} (default: all that can run)`,
+      someOf(blowKinds),
+    )
     .addOption(serversOption())
     .addOption(handlersOption())
     .addOption(jsonOption())
@@ -52,12 +56,6 @@ export function registerChaos(program: Command): void {
       printResult(options, report, describeReport);
       failUnless(report.ok);
     });
-}
-
-function parseKinds(typed: string): BlowKind[] {
-  const kinds = typed === 'none' ? [] : (typed.split(',').map((kind) => kind.trim()) as BlowKind[]);
-  if (kinds.every((kind) => blowKinds.includes(kind))) return [...new Set(kinds)];
-  throw new InvalidArgumentError(`It must be none, or a list with commas of ${blowKinds.join(', ')}.`);
 }
 
 function chooseKinds({ faults, servers, kills }: ChaosOptions): BlowKind[] {

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
+import { crashFaults } from '../../../shared/input/crash-test.ts';
 import type { CrashTestCommandOptions } from '../crash-test/run-crash-test.ts';
-import { jsonOption, wholeNumber } from '../options.ts';
+import { jsonOption, someOf, wholeNumber } from '../options.ts';
 import { outOption } from '../simulation/options.ts';
 
 const example = `
@@ -18,6 +19,11 @@ export function registerCrashTest(program: Command): void {
     .command('crash-test')
     .description('kill your own worker at every step, and see whether work is lost or done twice')
     .argument('<file>', 'the test, in YAML')
+    .addOption(
+      new Option('--faults <kinds>', `some of ${crashFaults.join(',')}, in place of the file's`).argParser(
+        someOf(crashFaults),
+      ),
+    )
     .option('--all', 'after a failure, go on to find one of each kind of fault')
     .option('--replay <run>', 'make only this run, as a report spells it')
     .option('--parallel <n>', 'runs at once (default: two for each core, at most 8)', wholeNumber(1, 32))

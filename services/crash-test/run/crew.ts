@@ -161,7 +161,9 @@ export class Crew {
     const onUncommitted = (connection: object, has: boolean): void =>
       void journal.uncommitted[has ? 'add' : 'delete'](connection);
     for (const [peer, { url }] of Object.entries(world.databases)) {
-      const host = await this.#listen(postgresProxy({ url, peer, builtInWords, onUncommitted }, tap));
+      const host = await this.#listen(
+        postgresProxy({ url, peer, builtInWords, sharesSession: stage.embedded, onUncommitted }, tap),
+      );
       databases[peer] = Object.assign(new URL(url), { host }).href;
     }
     const onTake = (queue: string, token = ''): void => {

@@ -1,80 +1,30 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { CheckedCrashTest, RunEnd, TestDatabase } from '../../../shared/input/crash-test.ts';
+import type { RunEnd, TestDatabase } from '../../../shared/input/crash-test.ts';
 import { CommandRefusal } from '../stage/commands.ts';
 import type { Stage, World } from '../stage/stage.ts';
 import { fingerprintOf, type Snapshot, shiftSequences, takeSnapshot } from '../verdict/snapshot.ts';
 import { type Carry, Crew, producerName } from './crew.ts';
 import { Feed } from './feed.ts';
 import { Jobs, queueKeyOf } from './jobs.ts';
-import { type Entry, isStep, Journal, type Step } from './journal.ts';
-import type { Point } from './point.ts';
-import type { Rhythm } from './rhythm.ts';
-import { type Blow, Saboteur } from './saboteur.ts';
+import { Journal } from './journal.ts';
+import { Patience, timeoutOf } from './patience.ts';
+import type { Mismatch, Recording, RunPlan } from './recording.ts';
+import { Saboteur } from './saboteur.ts';
 
-/** How a run's end differs from what it should be. */
-export interface Mismatch {
-  readonly summary: string;
-  readonly rows: readonly string[];
-  /** Something was done twice, which no waiting will mend. */
-  readonly twice: boolean;
-}
-
-export type Judge = (state: Snapshot, initial: Snapshot, end: RunEnd) => Promise<Mismatch | undefined>;
-
-export interface RunPlan {
-  /** None for a clean run. */
-  readonly points: readonly Point[];
-  readonly batches: readonly (readonly number[])[];
-  readonly rhythm: Rhythm;
-  readonly judge: Judge;
-  /** Gives up on a wrong end soon. Only a patient run can be reported. */
-  readonly hasty?: boolean;
-  /** Keeps a run that has ended well going, given how long it has been still and whether the rhythm has more effects. */
-  readonly lingers?: (stillMs: number, owesEffects: boolean) => boolean;
-  /** Makes every sequence count from elsewhere, to show which values come from one. */
-  readonly shiftsSequences?: boolean;
-}
-
-export interface Recording {
-  readonly points: readonly Point[];
-  readonly hasty: boolean;
-  readonly entries: readonly Entry[];
-  readonly steps: readonly Step[];
-  readonly blows: readonly Blow[];
-  /** Every fault of the plan landed. */
-  readonly reached: boolean;
-  /** Before any worker started. */
-  readonly initial: Snapshot;
-  readonly ending: Snapshot;
-  readonly restAtMs: number;
-  readonly longestStillMs: number;
-  readonly mismatch: Mismatch | undefined;
-  /** Work that did not get done, though the data may be right. */
-  readonly unfinished: string | undefined;
-  /** A job that ended in failure. That is an end, and only the data says whether it is a wrong one. */
-  readonly failedJob: string | undefined;
-  /** That job was given up on with attempts to spare, or was allowed only one. */
-  readonly failedOnPurpose: boolean;
-  readonly peers: ReadonlySet<string>;
-  readonly lastWords: readonly string[];
-  /** What a rival printed, if it ended before it was ready. */
-  readonly stillborn: readonly string[] | undefined;
-  readonly notes: readonly string[];
-}
-
-/** Somebody else's queue recovers in its own time, and Celery's looks every 10 s. */
-export function timeoutOf({ timeoutMs, work }: CheckedCrashTest): number {
-  return timeoutMs ?? (work.some(({ kind }) => kind === 'send') ? 15_000 : 10_000);
-}
-
-/** Work that is seen to be unfinished may be waiting for a lease, and those are often of 30 s. */
-const unfinishedTimeoutMs = 35_000;
-export const hastyTimeoutMs = 600;
 const settleMs = 40;
 const lookAfterMs = 250;
 const unsettledMs = 10_000;
 const tickMs = { active: 4, idle: 20 };
 const maxExitsAtStart = 2;
+
+interface Look {
+  readonly state: Snapshot;
+  readonly fingerprint: string | undefined;
+  readonly mismatch: Mismatch | undefined;
+  /** How many effects there had been when it began. */
+  readonly effects: number;
+  readonly atMs: number;
+}
 
 export function run(stage: Stage, plan: RunPlan): Promise<Recording> {
   return stage.withWorld((world) => new Run(stage, world, plan).play());
@@ -94,15 +44,7 @@ class Run {
   readonly #saboteur: Saboteur;
   readonly #waiters = new Map<() => boolean, () => void>();
   #initial: Snapshot = new Map();
-  #look:
-    | {
-        state: Snapshot;
-        fingerprint: string | undefined;
-        mismatch?: Mismatch | undefined;
-        effects: number;
-        atMs: number;
-      }
-    | undefined;
+  #look: Look | undefined;
   #busy = { is: true, atMs: 0 };
 
   constructor(stage: Stage, world: World, plan: RunPlan) {
@@ -189,11 +131,13 @@ class Run {
   /** Resolves to why the work is unfinished, if it is. */
   async #untilOver(): Promise<string | undefined> {
     const [journal, feed, crew] = [this.#journal, this.#feed, this.#crew];
+    const patience = new Patience(this.#stage.test, this.#plan, journal, feed, this.#saboteur);
     await feed.next();
     for (;;) {
       await this.#tick();
       await feed.tend();
-      const settled = feed.state !== 'busy' && !this.#saboteur.holding && this.#pollsFoundNothing();
+      const settled =
+        feed.state !== 'busy' && !this.#saboteur.holding && patience.pollsFoundNothing && !this.#mayBypassProxies();
       if (settled && feed.hasMore) {
         await feed.next();
         continue;
@@ -206,51 +150,25 @@ class Run {
       if (!(isAtRest() || journal.stillMs > lookAfterMs) || !(await this.#lookAtData())) continue;
 
       const isRight = settled && !this.#look?.mismatch && !feed.unanswered;
-      if (isRight && isAtRest() && !this.#lingers()) return undefined;
+      if (isRight && isAtRest() && !patience.lingers) return undefined;
       if (journal.progressAtMs - journal.stirredAtMs > 2 * this.#timeoutMs + unsettledMs)
         return 'the data never stops changing';
-      if (journal.stillMs < this.#patienceMs(isRight)) continue;
+      if (journal.stillMs < patience.limitMs(isRight, this.#look?.mismatch)) continue;
       if (!crew.ready) return feed.unfinished ?? 'the worker does not come up again';
       return isRight ? undefined : feed.unfinished;
     }
   }
 
-  /** Work that is found by polling may lie in wait until each such poll has come back empty. */
-  #pollsFoundNothing(): boolean {
-    const { rhythm } = this.#plan;
-    const awaited = new Set(rhythm.pollsForWork);
-    const { entries, stillMs } = this.#journal;
-    for (let index = entries.length - 1; index >= 0 && awaited.size > 0; index--) {
-      const entry = entries[index] as Entry;
-      if (!isStep(entry) || (entry.durable && rhythm.isStep(entry))) break;
-      if (!entry.found) awaited.delete(entry.name);
-    }
-    return awaited.size === 0 || stillMs >= Math.min(this.#timeoutMs, 500 + 2 * rhythm.gapMs);
-  }
-
-  /** Right data may be only a stage on the way, if a queue has yet to deliver something again. */
-  #lingers(): boolean {
-    const { rhythm, lingers } = this.#plan;
-    const { stillMs, steps } = this.#journal;
-    const owed = new Map(rhythm.effects);
-    for (const { name, durable } of steps) if (durable) owed.set(name, (owed.get(name) ?? 0) - 1);
-    const owesEffects = [...owed.values()].some((count) => count > 0);
-    if (lingers) return lingers(stillMs, owesEffects);
-    if (this.#feed.state === 'stuck') return stillMs < 2_500;
-    if (this.#saboteur.done && !owesEffects) return false;
-    const recoversAlone = this.#stage.test.work.some(({ kind }) => kind === 'send') && this.#saboteur.blows.length > 0;
-    return stillMs < (recoversAlone ? this.#timeoutMs : hastyTimeoutMs + 2 * rhythm.gapMs);
-  }
-
-  #patienceMs(isRight: boolean): number {
-    const { hasty, points, rhythm } = this.#plan;
-    const briefMs = Math.min(this.#timeoutMs, hastyTimeoutMs + 2 * rhythm.gapMs);
-    const { state } = this.#feed;
-    if (this.#saboteur.holding) return unfinishedTimeoutMs + this.#timeoutMs;
-    if (isRight) return this.#timeoutMs + rhythm.pauseMs;
-    if (hasty || (state === 'done' && this.#look?.mismatch?.twice)) return briefMs;
-    if (state === 'stuck' && points.length === 0) return Math.min(this.#timeoutMs, 3_000);
-    return state === 'done' ? this.#timeoutMs : (this.#stage.test.timeoutMs ?? unfinishedTimeoutMs);
+  /** A worker that calls work done and has said nothing may have done it on its owner's real database. It gets no more. */
+  #mayBypassProxies(): boolean {
+    const { databases, work } = this.#stage.test;
+    const [first] = work;
+    const isSetUp = Object.values(databases).some((setup) => setup.length > 0);
+    const hasConnected = this.#crew.members.some(({ peers }) => [...peers].some((peer) => peer in databases));
+    if (this.#plan.rhythm.counts.size > 0 || !isSetUp || hasConnected) return false;
+    const neededNoData =
+      first?.kind === 'request' && (first.method === 'GET' || this.#feed.answers.some(({ status }) => status >= 400));
+    return !neededNoData;
   }
 
   #snapshot(): Promise<Snapshot> {

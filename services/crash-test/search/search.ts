@@ -2,9 +2,10 @@ import { plural } from '../../../shared/client/figures.ts';
 import type { CrashFault } from '../../../shared/input/crash-test.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { type CrashFailure, describeFailure } from '../failure.ts';
-import { isStep } from '../run/journal.ts';
+import { isStep, type Step } from '../run/journal.ts';
+import { hastyTimeoutMs } from '../run/patience.ts';
 import { batchesOf, type Point } from '../run/point.ts';
-import { hastyTimeoutMs, type Recording } from '../run/run.ts';
+import type { Recording } from '../run/recording.ts';
 import type { Stage } from '../stage/stage.ts';
 import { shorten } from '../wires/tap.ts';
 import type { Baseline, Play } from './baseline.ts';
@@ -15,7 +16,10 @@ export interface Skipped {
   readonly reason: string;
 }
 
+export type Where = (point: Point, at: Step | undefined) => boolean;
+
 export interface SearchOptions {
+  readonly where: Where;
   readonly stage: Stage;
   readonly baseline: Baseline;
   readonly play: Play;
@@ -66,7 +70,7 @@ export class Search {
       rhythm: baseline.rhythm,
       insideQueue,
     };
-    this.#trials = mostTellingFirst([...trialsAt(baseline.steps, this.#planning), ...trialsOfOrder(this.#planning)]);
+    this.#trials = this.#chosen([...trialsAt(baseline.steps, this.#planning), ...trialsOfOrder(this.#planning)]);
     if (replay) this.#trials = this.skipped.length > 0 ? [] : [{ points: replay }];
   }
 
@@ -172,8 +176,12 @@ export class Search {
       const later = entries.slice(blows.at(-1)?.entry ?? 0).filter(isStep);
       const { rhythm } = this.#planning;
       const steps = countSteps(later, rhythm).filter(({ name }) => !rhythm.greetings.has(name));
-      this.#trials.push(...mostTellingFirst(trialsAt(steps, this.#planning, trial.points)));
+      this.#trials.push(...this.#chosen(trialsAt(steps, this.#planning, trial.points)));
     }
+  }
+
+  #chosen(trials: readonly Trial[]): Trial[] {
+    return mostTellingFirst(trials.filter(({ points, at }) => this.#options.where(points.at(-1) as Point, at)));
   }
 
   #count(trial: Trial): void {

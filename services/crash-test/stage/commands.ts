@@ -1,9 +1,15 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { readdirSync, readFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { apartFromTerminal, hasEnded } from '../../supervisor/processes/child.ts';
+import {
+  isRunnable,
+  killMarked,
+  markVariable,
+  sendSignal,
+  threadsOf,
+} from '../../supervisor/processes/process-table.ts';
 import type { Reap } from '../../supervisor/processes/reaper.ts';
 
 /** How one of the test's commands is started. */
@@ -33,7 +39,6 @@ export class CommandRefusal extends Refusal {
 
 const keptCharacters = 6_000;
 const keptLines = 25;
-const markVariable = 'QUEUEBANK_CRASH_TEST';
 
 /** Starts the commands of one test, and sees to it that none of their processes outlives it. */
 export class Commands {
@@ -58,7 +63,7 @@ export class Commands {
     });
     // Input stays open, because some programs take its end as the sign to stop.
     const child = spawn(file, args, { ...apartFromTerminal, cwd, env: { ...env, [markVariable]: this.#mark } });
-    this.#reap(child, 'SIGKILL', 'group');
+    this.#reap(child, 'SIGKILL', this.#mark);
     return new ProcessGroup(child);
   }
 
@@ -77,10 +82,8 @@ export class Commands {
     );
   }
 
-  /** A daemon leaves both its group and its parent, but keeps the variables that it was given. */
-  endStrays(): void {
-    const isMarked = (pid: string): boolean => readProc(`${pid}/environ`).includes(`${markVariable}=${this.#mark}`);
-    for (const pid of listProc('').filter((name) => /^\d+$/.test(name) && isMarked(name))) sendKill(Number(pid));
+  close(): void {
+    killMarked(this.#mark);
   }
 }
 
@@ -111,7 +114,7 @@ export class ProcessGroup {
       });
       child.once('close', resolve);
       child.once('exit', () => {
-        if (child.pid) sendKill(-child.pid);
+        if (child.pid) sendSignal(-child.pid, 'SIGKILL');
         // A daemon may hold the pipes open.
         setTimeout(() => {
           for (const stream of child.stdio) stream?.destroy();
@@ -134,15 +137,15 @@ export class ProcessGroup {
     return signalCode ? `was ended by ${signalCode}` : `exited with status ${exitCode}`;
   }
 
-  /** Whether it computes, or would if it had a core: on a loaded machine, silence does not mean that it is done. */
+  /** On a loaded machine, silence does not mean that it is done. */
   get busy(): boolean {
-    return this.#threads().some((thread) => /\) [RD] /.test(readProc(`${thread}/stat`)));
+    return this.#threads().some(isRunnable);
   }
 
   async kill(): Promise<void> {
     if (this.running && this.#child.pid) {
       const pids = new Set(this.#threads().map((thread) => Number.parseInt(thread, 10)));
-      for (const pid of [-this.#child.pid, ...pids]) sendKill(pid);
+      for (const pid of [-this.#child.pid, ...pids]) sendSignal(pid, 'SIGKILL');
     }
     await this.ended;
   }
@@ -155,30 +158,7 @@ export class ProcessGroup {
       .map((line) => line.slice(0, 300).replaceAll('\t', '  '));
   }
 
-  /** As paths under /proc. Where there is none, only the group is known. */
-  #threads(pid = this.running ? String(this.#child.pid) : ''): string[] {
-    if (pid === '') return [];
-    return listProc(`${pid}/task`).flatMap((id) => {
-      const thread = `${pid}/task/${id}`;
-      return [
-        thread,
-        ...readProc(`${thread}/children`)
-          .split(' ')
-          .flatMap((child) => this.#threads(child)),
-      ];
-    });
+  #threads(): string[] {
+    return this.running && this.#child.pid ? threadsOf(this.#child.pid) : [];
   }
 }
-
-/** A process may end at any moment, and then there is nothing left to learn of it or to do to it. */
-function unlessGone<Value>(act: () => Value, otherwise: Value): Value {
-  try {
-    return act();
-  } catch {
-    return otherwise;
-  }
-}
-
-const readProc = (path: string): string => unlessGone(() => readFileSync(`/proc/${path}`, 'utf8'), '');
-const listProc = (path: string): string[] => unlessGone(() => readdirSync(`/proc/${path}`), []);
-const sendKill = (pid: number): boolean => unlessGone(() => process.kill(pid, 'SIGKILL'), false);

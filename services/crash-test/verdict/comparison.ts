@@ -1,5 +1,5 @@
 import { plural } from '../../../shared/client/figures.ts';
-import type { Mismatch } from '../run/run.ts';
+import type { Mismatch } from '../run/recording.ts';
 import { shorten } from '../wires/tap.ts';
 import type { Row, Snapshot, Table } from './snapshot.ts';
 

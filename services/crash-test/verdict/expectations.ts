@@ -2,7 +2,7 @@ import { quote } from '../../../shared/api/suggest.ts';
 import { plural } from '../../../shared/client/figures.ts';
 import type { CheckedCrashTest, Expectation, RunEnd } from '../../../shared/input/crash-test.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import type { Mismatch } from '../run/run.ts';
+import type { Mismatch } from '../run/recording.ts';
 import type { Database } from '../stage/stage.ts';
 import { shorten } from '../wires/tap.ts';
 import { listRows, without } from './comparison.ts';

@@ -1,5 +1,6 @@
 import { connect, type Server, type Socket } from 'node:net';
 import {
+  encode,
   encryptionRequests,
   fatalError,
   headerBytes,
@@ -18,6 +19,8 @@ export interface PostgresTarget {
   readonly peer: string;
   /** Keywords, and the names of the server's own functions. */
   readonly builtInWords: ReadonlySet<string>;
+  /** All connections share one session, as on the embedded database, so their statements' names would collide. */
+  readonly sharesSession: boolean;
   /** Hears when a connection gains or loses writes that it has not committed. */
   onUncommitted(connection: object, has: boolean): void;
 }
@@ -25,6 +28,8 @@ export interface PostgresTarget {
 export function postgresProxy(target: PostgresTarget, tap: Tap): Server {
   return proxyServer((client) => new PostgresConnection(client, target, tap));
 }
+
+let connections = 0;
 
 interface Statement {
   readonly sql: string;
@@ -40,6 +45,7 @@ class PostgresConnection {
   readonly #turns: Turns;
   readonly #prepared = new Map<string, string>();
   readonly #portals = new Map<string, Statement>();
+  readonly #prefix = `${connections++}_`;
   #request: Buffer[] = [];
   #statements: Statement[] = [];
   #greeted = false;
@@ -101,7 +107,7 @@ class PostgresConnection {
     const type = typeOf(message);
     // Passwords and the data of a COPY answer the server, in the middle of a turn.
     if ('pdcf'.includes(type)) return void this.#server.write(message);
-    this.#request.push(message);
+    this.#request.push(this.#target.sharesSession ? withStatementPrefix(message, this.#prefix) : message);
     this.#follow(type, message.subarray(headerBytes));
     if (!'QSHFX'.includes(type)) return;
     const [request, statements] = [Buffer.concat(this.#request), this.#statements];
@@ -220,6 +226,14 @@ class PostgresConnection {
     this.#target.onUncommitted(this, this.#writes.length > 0);
     return { ...outcome, found: outcome.found || outcome.durable };
   }
+}
+
+function withStatementPrefix(message: Buffer, prefix: string): Buffer {
+  const [type, body] = [typeOf(message), message.subarray(headerBytes)];
+  const aboutStatement = body.toString('latin1', 0, 1) === 'S' ? 1 : undefined;
+  const nameAt = { P: 0, B: body.indexOf(0) + 1, D: aboutStatement, C: aboutStatement }[type];
+  if (nameAt === undefined || body[nameAt] === 0) return message;
+  return encode(type, Buffer.concat([body.subarray(0, nameAt), Buffer.from(prefix), body.subarray(nameAt)]));
 }
 
 /** The values of a Bind, as SQL would spell them. They are only shown. */

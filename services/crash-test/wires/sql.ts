@@ -27,5 +27,5 @@ export const isCommit = (gist: string): boolean => /^(commit|end)\b[^;]*;?$/.tes
 /** A SELECT's tag does not tell of a write in its WITH, or in a function that somebody has defined. */
 export function mayHideWrite(gist: string, builtInWords: ReadonlySet<string>): boolean {
   if (/\(\s*(insert into|update|delete from|merge into)\b/.test(gist)) return true;
-  return [...gist.matchAll(/(?<!\bas |[\w"])"?([a-z_]\w*)"?\(/g)].some(([, name = '']) => !builtInWords.has(name));
+  return [...gist.matchAll(/(?<!\bas |[\w"])"?([a-z_]\w*)"? ?\(/g)].some(([, name = '']) => !builtInWords.has(name));
 }

@@ -6,10 +6,14 @@ export interface ReaperMessage {
   readonly pid: number;
   /** Null takes the process off the list. */
   readonly signal: NodeJS.Signals | null;
+  readonly mark?: string | undefined;
 }
 
-/** Has `signal` sent to the child, or to the group that it leads, if this process dies first, however it dies. */
-export type Reap = (child: ChildProcess, signal: NodeJS.Signals, whom?: 'child' | 'group') => void;
+/**
+ * Has `signal` sent to the child if this process dies first, however it dies.
+ * With a `mark`, it goes to the child's whole group, and every process that bears the mark is killed.
+ */
+export type Reap = (child: ChildProcess, signal: NodeJS.Signals, mark?: string) => void;
 
 let reaper: Promise<Reap> | undefined;
 
@@ -32,10 +36,10 @@ async function forkReaper(): Promise<Reap> {
   reaperProcess.channel?.unref();
 
   const tell = (message: ReaperMessage): boolean => reaperProcess.send(message, () => {});
-  return (child, signal, whom = 'child') => {
+  return (child, signal, mark) => {
     if (child.pid === undefined || hasEnded(child)) return;
-    const pid = whom === 'group' ? -child.pid : child.pid;
-    tell({ pid, signal });
+    const pid = mark ? -child.pid : child.pid;
+    tell({ pid, signal, mark });
     // The system may give the number to a stranger afterwards.
     child.once('exit', () => tell({ pid, signal: null }));
   };

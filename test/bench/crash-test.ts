@@ -1,0 +1,147 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { crashTest } from '../../dist/services/crash-test/crash-test.js';
+import { run } from '../../dist/services/crash-test/run/run.js';
+import { Baseline } from '../../dist/services/crash-test/search/baseline.js';
+import { Commands } from '../../dist/services/crash-test/stage/commands.js';
+import { startServersFor } from '../../dist/services/crash-test/stage/servers.js';
+import { Stage } from '../../dist/services/crash-test/stage/stage.js';
+import { startReaper } from '../../dist/services/supervisor/processes/reaper.js';
+import { checkCrashTest } from '../../dist/shared/input/crash-test-file.js';
+import { corpusTest, wrongWorkers } from '../crash-test/corpus.ts';
+import { median, printTable } from './rig/figures.ts';
+
+// Usage: npm run bench:crash-test -- [verdict] [growth] [random]
+
+const parts = process.argv.length > 2 ? process.argv.slice(2) : ['verdict', 'growth', 'random'];
+const seconds = (ms) => (ms / 1000).toFixed(1);
+const payments = (count) =>
+  Array.from({ length: count }, (_, index) => ({ id: `p${index}`, number: index + 1, cents: 1 + index }));
+const jobsOf = (count) => payments(count).map((data) => ({ queue: 'payments', data, options: { attempts: 5 } }));
+
+async function mustPass(test) {
+  const result = await crashTest(test);
+  if (!result.ok || !result.complete) throw new Error(`A right worker did not pass: ${JSON.stringify(result)}`);
+  return result;
+}
+
+if (parts.includes('verdict')) {
+  const results = [];
+  for (let repeat = 0; repeat < 3; repeat++) results.push(await mustPass(corpusTest('one-transaction')));
+  printTable(
+    ['Runs', 'Seconds'],
+    results.map(({ runs, durationMs }) => [runs, seconds(durationMs)]),
+  );
+}
+
+if (parts.includes('growth')) {
+  const right = corpusTest('one-transaction');
+  const long = (STATEMENTS) => ({ ...right, worker: 'node long-transaction.js', env: { STATEMENTS } });
+  const cases = {
+    '20 statements': long(20),
+    '200 statements': long(200),
+    '2 jobs': { ...right, jobs: jobsOf(2) },
+    '20 jobs': { ...right, jobs: jobsOf(20) },
+  };
+  const rows = [];
+  for (const [name, test] of Object.entries(cases)) {
+    const { steps, runs, durationMs } = await mustPass(test);
+    rows.push([name, steps, runs, seconds(durationMs), seconds(durationMs / steps), (durationMs / runs).toFixed(0)]);
+    console.error(rows.at(-1).join(' '));
+  }
+  printTable(['Worker', 'Steps', 'Runs', 'Seconds', 'Seconds a step', 'ms a run'], rows);
+}
+
+const maxKills = 20;
+const backlog = 10;
+
+/**
+ * The same servers, restarts and verdict, but the only fault is a SIGKILL at a random moment while the worker has a
+ * backlog. It is spared the repeat with which the tester confirms a failure.
+ */
+async function killAtRandom({ jobs, requests, ...rest }) {
+  const startMs = performance.now();
+  const work = jobs
+    ? { jobs: jobsOf(backlog) }
+    : requests && { requests: payments(backlog).map((body) => ({ path: '/', body })) };
+  const test = checkCrashTest({ ...rest, ...work });
+  const commands = new Commands(test.folder, await startReaper());
+  const servers = await startServersFor(test, 4);
+  const stage = new Stage({ test, servers, commands, unprivileged: false, signal: new AbortController().signal });
+  try {
+    await stage.prepare();
+    const play = (plan) => run(stage, plan);
+    const baseline = await Baseline.after(await Baseline.scout(stage, play, (stillMs) => stillMs < 2_000), stage, play);
+    const items = [...test.work.keys()];
+    const plan = { points: [], batches: [items], rhythm: baseline.rhythm, judge: baseline.judge, hasty: true };
+    const effects = (await play(plan)).steps.filter((step) => step.item >= 0 && baseline.rhythm.isStep(step));
+    const busyMs = effects.at(-1).atMs - effects[0].atMs;
+
+    let kills = 0;
+    let found = false;
+    async function lane() {
+      while (!found && kills < maxKills) {
+        kills++;
+        let worker = null;
+        const start = (...launch) => {
+          const group = commands.start(...launch);
+          worker ??= group;
+          return group;
+        };
+        // Handing out the work starts the clock.
+        function* batch() {
+          void sleep(Math.random() * busyMs).then(() => worker.kill());
+          yield* items;
+        }
+        const seenAs = { ...stage, commands: { start }, withWorld: (use) => stage.withWorld(use) };
+        const { mismatch, unfinished } = await run(seenAs, { ...plan, batches: [batch()] });
+        found ||= Boolean(mismatch ?? unfinished);
+      }
+    }
+    await Promise.all([lane(), lane()]);
+    return { found, kills, durationMs: performance.now() - startMs };
+  } finally {
+    await Promise.all([stage.close(), servers.close()]);
+  }
+}
+
+if (parts.includes('random')) {
+  const rows = [];
+  for (const { name, test } of wrongWorkers) {
+    const [ours, random] = [await crashTest(test), await killAtRandom(test)];
+    rows.push({ name, ours, random });
+    console.error(
+      name,
+      !ours.ok,
+      ours.runs,
+      seconds(ours.durationMs),
+      random.found,
+      random.kills,
+      seconds(random.durationMs),
+    );
+  }
+  const both = rows.filter(({ ours, random }) => !ours.ok && random.found);
+  const medianOf = (pick) => median(both.map(pick));
+  printTable(
+    ['Way', `Found, of ${rows.length}`, 'Median faults, where both find it', 'Median seconds'],
+    [
+      [
+        'Every step',
+        rows.filter(({ ours }) => !ours.ok).length,
+        medianOf(({ ours }) => Object.values(ours.tried).reduce((a, b) => a + b)),
+        seconds(medianOf(({ ours }) => ours.durationMs)),
+      ],
+      [
+        `Up to ${maxKills} random kills`,
+        rows.filter(({ random }) => random.found).length,
+        medianOf(({ random }) => random.kills),
+        seconds(medianOf(({ random }) => random.durationMs)),
+      ],
+    ],
+  );
+  console.log(
+    `Missed by random kills: ${rows
+      .filter(({ random }) => !random.found)
+      .map(({ name }) => name)
+      .join(', ')}`,
+  );
+}
