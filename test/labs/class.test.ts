@@ -120,6 +120,12 @@ test("the students' package has their manual, and can be without hints", async (
   expect(texts.filter((path) => /<summary>Hint \d/.test(readFileSync(join(root, path), 'utf8')))).toEqual([]);
   expect(readFileSync(join(root, 'services/labs/course/relay/README.md'), 'utf8')).toContain('## Questions');
 
+  await queuebank(home, 'site', 'site', '--no-hints');
+  const scripts = readdirSync(join(home, 'site/assets')).map((name) =>
+    readFileSync(join(home, 'site/assets', name), 'latin1'),
+  );
+  expect(scripts.join().match(/<h3>(Hints|Questions)/g)).toEqual(Array(8).fill('<h3>Questions'));
+
   await queuebank(home, 'lab', 'new', '3', 'work', '--no-hints');
   expect(readFileSync(join(home, 'work/README.md'), 'utf8')).not.toMatch(/hint/i);
 });

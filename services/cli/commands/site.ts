@@ -8,11 +8,14 @@ export function registerSite(program: Command): void {
     .command('site')
     .description('write the page as static files, which run the simulator and the labs in a browser')
     .argument('<dir>', 'a new or empty folder, or one that holds an earlier site')
+    .option('--no-hints', "leave the hints out of the labs' handouts")
     .addOption(jsonOption())
     .addHelpText('after', '\nPut the folder on any static host, under any path. It loads nothing from other hosts.')
-    .action(async (dir: string, options: JsonOptions) => {
+    .action(async (dir: string, options: JsonOptions & { hints: boolean }) => {
       const { writeSite } = await import('../../console/live/static-site.ts');
-      printResult(options, await writeSite(dir), ({ directory, files }) =>
+      const site = await writeSite(dir);
+      if (!options.hints) await (await import('../../labs/instructors/student-package.ts')).removeHintsFromPage(dir);
+      printResult(options, site, ({ directory, files }) =>
         [
           `Wrote ${files.length} files to ${terminalSafe(directory)}.`,
           'Put the folder on any static host. Browsers do not run it from a file:// address.',

@@ -14,6 +14,14 @@ export async function removeHints(handoutPath: string): Promise<void> {
   await writeFile(handoutPath, withoutHints(await readFile(handoutPath, 'utf8')));
 }
 
+/** The page has the handouts of labs 1 to 8 as HTML, inside one of its scripts. */
+export async function removeHintsFromPage(folder: string): Promise<void> {
+  for (const name of (await readdir(join(folder, 'assets'))).filter((one) => one.endsWith('.js'))) {
+    const path = join(folder, 'assets', name);
+    await writeFile(path, (await readFile(path, 'utf8')).replace(/<h3>Hints<\/h3>.*?(?=<h3>)/gs, ''));
+  }
+}
+
 /** This copy of queuebank as a file that npm installs. With no hints in it, no option can bring them back. */
 export async function studentPackage(hints: boolean): Promise<{ name: string; bytes: Uint8Array }> {
   const folder = await mkdtemp(join(tmpdir(), 'queuebank-package-'));
@@ -28,6 +36,7 @@ export async function studentPackage(hints: boolean): Promise<{ name: string; by
     for (const path of hints ? [] : await readdir(course, { recursive: true })) {
       if (path.endsWith('README.md')) await removeHints(join(course, path));
     }
+    if (!hints) await removeHintsFromPage(join(folder, 'dist/page'));
     const { stdout } = await promisify(exec)('npm pack --silent', { cwd: folder });
     return { name: stdout.trim(), bytes: await readFile(join(folder, stdout.trim())) };
   } finally {
