@@ -17,6 +17,16 @@ export const labs = [
   { id: 'atm', title: 'The partitioned ATM and its penalty', types: ['atm'] },
 ] as const;
 
+/** The labs that follow, whose solutions are ordinary programs. Their material is in `course/programs/<id>`. */
+export const programLabs = [
+  { id: 'wallet', title: 'The idempotent wallet' },
+  { id: 'bank', title: 'A bank, under READ COMMITTED' },
+  { id: 'clearing', title: 'The project: your own clearing network' },
+] as const;
+
+export const languages = ['typescript', 'python', 'java'] as const;
+export type Language = (typeof languages)[number];
+
 export type Lab = (typeof labs)[number];
 export type LabId = Lab['id'];
 
@@ -24,6 +34,8 @@ export type LabId = Lab['id'];
 export function findLab(typed: string): Lab {
   const lab = labs.find(({ id }, index) => id === typed || String(index + 1) === typed);
   if (lab) return lab;
+  if (programLabs.some(({ id }) => id === typed))
+    throw new Refusal(`The lab ${typed} is a program of its own. Start it with: queuebank lab run DIR`);
   const ids = labs.map(({ id }) => id);
   throw new Refusal(noSuch('lab', typed, ids));
 }

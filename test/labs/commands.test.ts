@@ -7,10 +7,11 @@ import { packageRoot } from '../../shared/runtime/package-root.ts';
 import { cli, queuebank, scratchFolder, start } from './command-line.ts';
 import { solution } from './solutions.ts';
 
-test('lab list names the eight labs', async () => {
+test('lab list names the labs and their languages', async () => {
   const listed = JSON.parse((await queuebank('.', 'lab', 'list', '--json')).stdout);
-  expect(listed).toHaveLength(8);
-  expect(listed[2]).toEqual({ id: 'apply-once', title: 'Apply once, with NQ' });
+  expect(listed).toHaveLength(11);
+  expect(listed[2]).toEqual({ id: 'apply-once', title: 'Apply once, with NQ', languages: ['typescript'] });
+  expect(listed[8]).toMatchObject({ id: 'wallet', languages: ['typescript', 'python', 'java'] });
 });
 
 test.each(labs)(

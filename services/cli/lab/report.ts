@@ -7,7 +7,7 @@ export function describeGrade(title: string, results: Results): string {
   const { tests } = results;
   // One mistake often fails several checks by the same run, which is told once.
   const failures = tests.flatMap((test, index) => {
-    if (test.status === 'passed' || test.output === notTried) return [];
+    if (test.status !== 'failed' || test.output === notTried) return [];
     const first = tests.findIndex(({ output }) => output === test.output);
     const output = first < index ? `The run shown for check ${first + 1} fails this one too.` : test.output;
     return describeFailure(index, { ...test, output });
@@ -26,12 +26,16 @@ export function describeSummary(title: string, results: Results): string {
 
 function describeScores(title: string, results: Results): string {
   const lines = results.tests.map((test, index) => {
-    const mark = test.status === 'passed' ? colour.green('pass') : colour.red('FAIL');
+    const mark = { passed: colour.green('pass'), failed: colour.red('FAIL'), 'not-graded': colour.yellow('skip') }[
+      test.status
+    ];
     return `  ${mark}  ${`${test.score}/${test.max_score}`.padStart(5)}  ${index + 1}. ${test.name}`;
   });
   const gated = results.tests.some((test) => test.output === notTried);
   const gate = gated ? ['  The other checks count once the first one passes.'] : [];
-  return [colour.bold(`${title}: ${results.score}/${fullMarks(results)}`), ...lines, ...gate].join('\n');
+  const skipped = results.tests.filter(({ status }) => status === 'not-graded');
+  const reasons = [...new Set(skipped.map(({ output }) => `  Not graded: ${output}`))];
+  return [colour.bold(`${title}: ${results.score}/${fullMarks(results)}`), ...lines, ...gate, ...reasons].join('\n');
 }
 
 /** By now the first failure has left the screen. */

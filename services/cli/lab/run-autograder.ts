@@ -1,16 +1,18 @@
 import { writeFile } from 'node:fs/promises';
 import { autograderZip } from '../../labs/instructors/autograder.ts';
-import { findLab } from '../../labs/labs.ts';
+import { findAnyLab, isProgramLab } from '../../labs/programs/find-lab.ts';
 import { printResult } from '../output/print.ts';
 import { terminalSafe } from '../output/text.ts';
 import { cannotWrite } from './cannot-write.ts';
 import type { FileOptions } from './options.ts';
 
 export async function runAutograder(typedId: string, options: FileOptions): Promise<void> {
-  const { id } = findLab(typedId);
+  const lab = await findAnyLab(typedId);
+  const { id } = lab;
+  const points = isProgramLab(lab) ? lab.checks.reduce((sum, check) => sum + check.points, 0) : 100;
   const { out: file = `${id}-autograder.zip`, seeds = [] } = options;
-  await writeFile(file, autograderZip(id, seeds)).catch(cannotWrite(file));
+  await writeFile(file, autograderZip(lab, seeds)).catch(cannotWrite(file));
   printResult(options, { id, file, seeds }, () =>
-    terminalSafe(`Wrote ${file}. Upload it to an assignment of 100 points.`),
+    terminalSafe(`Wrote ${file}. Upload it to an assignment of ${points} points.`),
   );
 }

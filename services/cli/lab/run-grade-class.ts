@@ -1,12 +1,12 @@
 import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { firstFailure } from '../../labs/grading/results.ts';
 import { assignmentOf } from '../../labs/instructors/assignment.ts';
-import { classCsv, feedbackNames, gradebookCsv } from '../../labs/instructors/class-files.ts';
+import { classCsv, feedbackNames, gradebookCsv, isGraded, remarkOn } from '../../labs/instructors/class-files.ts';
 import { gradeClass } from '../../labs/instructors/grade-class.ts';
 import { readRoster } from '../../labs/instructors/roster.ts';
-import { findLab } from '../../labs/labs.ts';
+import type { Isolation } from '../../labs/programs/isolation.ts';
+import { failUnless } from '../exit-status.ts';
 import { print, printNote, printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';
 import { table } from '../output/table.ts';
@@ -16,11 +16,12 @@ import type { FileOptions } from './options.ts';
 import { describeGrade } from './report.ts';
 
 interface ClassOptions extends FileOptions {
+  readonly isolation: Isolation;
   readonly feedback?: string;
 }
 
 export async function runGradeClass(typedId: string, path: string, options: ClassOptions): Promise<void> {
-  const assignment = assignmentOf(findLab(typedId), options.seeds ?? []);
+  const assignment = await assignmentOf(typedId, options.seeds ?? [], options.isolation);
   const { out: file = `${assignment.id}-grades.csv` } = options;
   const stem = file.replace(/\.csv$/i, '');
   const { feedback = `${stem.replace(/-grades$/, '')}-feedback` } = options;
@@ -44,9 +45,14 @@ export async function runGradeClass(typedId: string, path: string, options: Clas
   const gradebook = graded.find((each) => each.gradebook)?.gradebook;
   if (gradebook) await write(`${stem}-${gradebook}.csv`, gradebookCsv(gradebook, assignment, graded));
 
-  const rows = graded.map((each) => [terminalSafe(each.submission), each.score, terminalSafe(firstFailure(each))]);
+  const rows = graded.map((each) => [
+    terminalSafe(each.submission),
+    isGraded(each) ? each.score : '',
+    terminalSafe(remarkOn(each)),
+  ]);
   printResult(options, reported, () => table(['Submission', 'Score', 'First failure'], rows));
   for (const name of ignored) printNote(`Left out, as it is not a submission: ${name}`);
+  failUnless(graded.every(isGraded));
   if (options.json) return;
   print(terminalSafe(`Wrote ${plural(graded.length, 'grade')} to ${file}, and feedback to ${feedback}`));
   if (gradebook) print(terminalSafe(`For the gradebook, import ${stem}-${gradebook}.csv`));

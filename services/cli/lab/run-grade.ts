@@ -1,26 +1,26 @@
-import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
+import { Refusal } from '../../../shared/model/refusal.ts';
 import { traceHtml } from '../../../shared/sim/diagrams/html.ts';
 import { type LabFolder, openFolder, readStudentFile } from '../../labs/folders/read-folder.ts';
 import { watchSolution } from '../../labs/folders/watch-solution.ts';
 import { type Grade, grade } from '../../labs/grading/grade.ts';
+import { programLabAt } from '../../labs/programs/find-lab.ts';
 import { failUnless, reportFailure } from '../exit-status.ts';
 import { printNote, printResult } from '../output/print.ts';
 import { shellWord } from '../output/shell-word.ts';
 import { cannotWrite } from './cannot-write.ts';
-import type { SeedOptions } from './options.ts';
+import { clearTraces } from './clear-traces.ts';
+import type { GradeOptions } from './options.ts';
 import { describeFailure, describeGrade, describeSummary } from './report.ts';
 
-interface GradeOptions extends SeedOptions {
-  readonly watch?: boolean;
-  readonly lab?: string;
-  readonly traces?: string;
-}
-
 export async function runGrade(path: string, options: GradeOptions): Promise<void> {
+  const programLab = await programLabAt(path, options.lab);
+  if (programLab) return (await import('./run-program.ts')).gradeProgramAt(programLab, path, options);
+  if (options.check || options.backend) throw new Refusal('--check and --backend are for labs 9 to 11.');
   const folder = await openFolder(path, options.lab);
   if (!options.watch) return gradeOnce(folder, options);
-  watchSolution(folder.solutionPath, async () => {
+  watchSolution([folder.solutionPath], async () => {
     if (!options.json) console.clear();
     await gradeOnce(folder, options).catch(reportFailure);
     printNote(`Watching ${folder.solutionPath}. Press Ctrl+C to stop.`);
@@ -42,15 +42,12 @@ async function gradeOnce({ lab, solutionPath }: LabFolder, options: GradeOptions
   failUnless(results.tests.every((test) => test.status === 'passed'));
 }
 
-/** Takes away the traces of an earlier grading, which would tell of failures that are gone. */
 async function writeTraces(
   directory: string,
   traces: Grade['traces'],
   { lab, solutionPath }: LabFolder,
 ): Promise<void> {
-  await mkdir(directory, { recursive: true });
-  for (const name of await readdir(directory))
-    if (/^check-\d\.(html|json)$/.test(name)) await rm(join(directory, name));
+  await clearTraces(directory);
   const origin = { id: lab.id, solution: relative(directory, solutionPath).replaceAll(sep, '/') };
   for (const [index, trace] of Object.entries(traces)) {
     const path = join(directory, `check-${Number(index) + 1}`);

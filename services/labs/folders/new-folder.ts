@@ -18,8 +18,8 @@ const editorSettings = {
   include: [solutionFile, 'types'],
 };
 
-/** Makes a student's folder. It never writes into one that holds anything, which may be somebody's work. */
-export async function newFolder(lab: Lab, directory: string): Promise<void> {
+/** Nothing is written into a folder that holds anything, which may be somebody's work. */
+export async function makeEmptyFolder(directory: string): Promise<void> {
   await mkdir(directory, { recursive: true }).catch(({ code }: NodeJS.ErrnoException) => {
     const cause = code === 'EEXIST' || code === 'ENOTDIR' ? 'a file is in the way' : code;
     throw new Refusal(`Cannot make the folder ${directory}: ${cause}.`);
@@ -27,6 +27,11 @@ export async function newFolder(lab: Lab, directory: string): Promise<void> {
   if ((await readdir(directory)).some((name) => !name.startsWith('.'))) {
     throw new Refusal(`${directory} is not empty. Name a new folder, so that no work is overwritten.`);
   }
+}
+
+/** Makes a student's folder. */
+export async function newFolder(lab: Lab, directory: string): Promise<void> {
+  await makeEmptyFolder(directory);
   await cp(labFile(`course/${lab.id}`), directory, { recursive: true });
   for (const name of ['common', ...lab.types]) {
     await cp(labFile(`course/types/${name}.d.ts`), join(directory, 'types', `${name}.d.ts`));

@@ -6,7 +6,7 @@ const pollMs = 200;
  * Runs `work` now and after each save, never two at once. It polls, because editors replace a file
  * when they save it, and shared folders of virtual machines send no events.
  */
-export function watchSolution(path: string, work: () => Promise<void>): void {
+export function watchSolution(paths: readonly string[], work: () => Promise<void>): void {
   let running = Promise.resolve();
   let queued = false;
   const enqueue = (): void => {
@@ -17,6 +17,6 @@ export function watchSolution(path: string, work: () => Promise<void>): void {
       return work();
     });
   };
-  watchFile(path, { interval: pollMs }, enqueue);
+  for (const path of paths) watchFile(path, { interval: pollMs }, enqueue);
   enqueue();
 }

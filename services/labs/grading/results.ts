@@ -13,7 +13,7 @@ export interface TestResult {
   readonly name: string;
   readonly score: number;
   readonly max_score: number;
-  readonly status: 'passed' | 'failed';
+  readonly status: 'passed' | 'failed' | 'not-graded';
   readonly output: string;
   readonly visibility: 'visible';
 }
@@ -42,6 +42,11 @@ export function testResult(
 ): TestResult {
   const status = passed ? 'passed' : 'failed';
   return { name, score: passed ? points : 0, max_score: points, status, output, visibility: 'visible' };
+}
+
+/** For a check that was not run, through no fault of the student's. */
+export function notGraded(check: { name: string; points: number }, why: string): TestResult {
+  return { ...testResult(check, false, why), status: 'not-graded' };
 }
 
 export function resultsOf({ problem = '', tests }: Verdict, elapsedMs: number): Results {

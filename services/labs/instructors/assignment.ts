@@ -1,6 +1,10 @@
 import { grade } from '../grading/grade.ts';
-import { type Results, resultsOf, testResult } from '../grading/results.ts';
-import type { Lab } from '../labs.ts';
+import { notGraded, type Results, resultsOf, testResult } from '../grading/results.ts';
+import { findAnyLab, isProgramLab } from '../programs/find-lab.ts';
+import { gradeProgram } from '../programs/grade-program.ts';
+import { type Isolation, mustBeAbleToIsolate } from '../programs/isolation.ts';
+import { findProgram } from '../programs/program-files.ts';
+import { MachineTrouble } from '../programs/toolchains.ts';
 import { rubrics } from '../rubrics/rubrics.ts';
 import { oneLine } from '../sandbox/student-error.ts';
 import { findSolution } from './find-solution.ts';
@@ -16,7 +20,23 @@ export interface Assignment {
   grade(files: readonly HandedFile[]): Promise<Results>;
 }
 
-export function assignmentOf({ id, title }: Lab, seeds: readonly number[]): Assignment {
+/** Refuses if the submissions are ordinary programs, and this machine cannot isolate them as asked. */
+export async function assignmentOf(
+  typedId: string,
+  seeds: readonly number[],
+  isolation: Isolation,
+): Promise<Assignment> {
+  const lab = await findAnyLab(typedId);
+  if (isProgramLab(lab)) {
+    await mustBeAbleToIsolate(isolation);
+    // One program's checks keep every core busy.
+    return {
+      ...lab,
+      mostAtOnce: 1,
+      grade: async (files) => (await gradeProgram(lab, await findProgram(lab, files), { seeds, isolation })).results,
+    };
+  }
+  const { id, title } = lab;
   return {
     id,
     title,
@@ -32,7 +52,9 @@ export async function gradeSubmission(assignment: Assignment, files: readonly Ha
     return await assignment.grade(await withZipsOpened(files));
   } catch (error) {
     const problem = oneLine((error as Error).message);
-    const tests = assignment.checks.map((check) => testResult(check, false, problem));
+    const tests = assignment.checks.map((check) =>
+      error instanceof MachineTrouble ? notGraded(check, problem) : testResult(check, false, problem),
+    );
     return resultsOf({ problem, tests, traces: {} }, 0);
   }
 }

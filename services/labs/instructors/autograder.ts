@@ -1,12 +1,14 @@
-import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { type Zippable, zipSync } from 'fflate';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
+import { withDependencies } from '../installed-packages.ts';
 import { labFile } from '../lab-files.ts';
-import type { LabId } from '../labs.ts';
+import type { Lab } from '../labs.ts';
+import { isProgramLab } from '../programs/find-lab.ts';
+import { languagesOf, type ProgramLab } from '../programs/program-lab.ts';
 
-/** What the grader imports. With these in the zip, Gradescope needs only Node, and grades as this copy does. */
+/** What the grader imports. With these in the zip, Gradescope fetches nothing from npm, and grades as this copy does. */
 const graderLibraries = [
   '@jitl/quickjs-ng-wasmfile-release-sync',
   'fastest-levenshtein',
@@ -15,51 +17,51 @@ const graderLibraries = [
   'sucrase',
   'zod',
 ];
+const crashTestLibraries = ['@ioredis/commands', 'bullmq', 'ioredis', 'js-yaml', 'pg'];
 
 const neededToRun = /\.([cm]?js|json|wasm)$|licen[cs]e[^/]*$/i;
 const unixExecutable = { os: 3, attrs: 0o100755 * 2 ** 16 };
 
 /** A Gradescope autograder for one lab. */
-export function autograderZip(labId: LabId, seeds: readonly number[]): Uint8Array {
+export function autograderZip(lab: Lab | ProgramLab, seeds: readonly number[]): Uint8Array {
+  const programLab = isProgramLab(lab) ? lab : undefined;
   const files: Zippable = {
-    'settings.json': Buffer.from(JSON.stringify({ lab: labId, seeds })),
+    'settings.json': Buffer.from(JSON.stringify({ lab: programLab?.isOwn ? undefined : lab.id, seeds })),
     'grader/package.json': readFileSync(join(packageRoot, 'package.json')),
     'grader/services/labs/sandbox/guest.js': readFileSync(labFile('sandbox/guest.js')),
   };
   for (const script of ['setup.sh', 'run_autograder']) {
     files[script] = [readFileSync(labFile(`course/gradescope/${script}`)), unixExecutable];
   }
-  const addFolder = (from: string, to: string): void => {
+  const addFolder = (from: string, to: string, wanted = neededToRun): void => {
     for (const entry of readdirSync(from, { recursive: true, withFileTypes: true })) {
       const path = join(entry.parentPath, entry.name);
       const inside = relative(from, path).split(sep);
-      if (entry.isFile() && neededToRun.test(entry.name) && !inside.includes('node_modules')) {
-        files[[to, ...inside].join('/')] = readFileSync(path);
+      if (
+        entry.isFile() &&
+        wanted.test(entry.name) &&
+        !inside.some((name) => ['node_modules', '.git'].includes(name))
+      ) {
+        files[[to, ...inside].join('/')] = [readFileSync(path), unixExecutable];
       }
     }
   };
-  for (const folder of ['dist/shared', 'dist/services/labs']) addFolder(join(packageRoot, folder), `grader/${folder}`);
-  for (const [name, folder] of withDependencies(graderLibraries, packageRoot)) {
+  for (const folder of ['dist/shared', 'dist/services']) addFolder(join(packageRoot, folder), `grader/${folder}`);
+  for (const [name, folder] of withDependencies(
+    [...graderLibraries, ...(programLab ? crashTestLibraries : [])],
+    packageRoot,
+  )) {
     addFolder(folder, `grader/node_modules/${name}`);
   }
-  return zipSync(files);
-}
-
-/** Where each package is installed, by name. */
-function withDependencies(
-  names: readonly string[],
-  user: string,
-  found = new Map<string, string>(),
-): Map<string, string> {
-  for (const name of names) {
-    if (found.has(name)) continue;
-    const searched = createRequire(join(user, 'package.json')).resolve.paths(name) ?? [];
-    const installed = searched.map((modules) => join(modules, name)).find((folder) => existsSync(folder));
-    if (!installed) throw new Error(`The package ${name} is not installed. Run npm install.`);
-    const folder = realpathSync(installed);
-    found.set(name, folder);
-    const { dependencies = {} } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
-    withDependencies(Object.keys(dependencies), folder, found);
+  if (programLab) {
+    const hasJobs = Object.values(programLab.tests(seeds)).some(({ work }) =>
+      work.some(({ kind }) => kind !== 'request'),
+    );
+    files['needs.txt'] = Buffer.from(
+      `${['postgresql', ...(hasJobs ? ['redis'] : []), ...languagesOf(programLab)].join('\n')}\n`,
+    );
+    if (programLab.isOwn) addFolder(programLab.folder, 'lab', /(?<!\.zip)$/);
+    else addFolder(labFile('course/programs'), 'grader/services/labs/course/programs', /(?<!\.md)$/);
   }
-  return found;
+  return zipSync(files);
 }

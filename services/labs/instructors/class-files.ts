@@ -16,6 +16,12 @@ function csv(rows: readonly (readonly Cell[])[]): string {
   );
 }
 
+/** A student whom this machine could not grade gets no score, rather than 0. */
+export const isGraded = ({ tests }: GradedStudent): boolean => tests.every(({ status }) => status !== 'not-graded');
+
+export const remarkOn = (each: GradedStudent): string =>
+  isGraded(each) ? firstFailure(each) : `Not graded: ${each.output}`;
+
 /** For the instructor to read. */
 export function classCsv({ checks }: Assignment, graded: readonly GradedStudent[]): string {
   const ifExported = (...cells: Cell[]): Cell[] => (graded.some(({ id }) => id) ? cells : []);
@@ -34,17 +40,17 @@ export function classCsv({ checks }: Assignment, graded: readonly GradedStudent[
       each.submission,
       ...ifExported(each.id ?? ''),
       ...ifCanvas(each.late ? 'late' : ''),
-      each.score,
+      isGraded(each) ? each.score : '',
       fullMarks(each),
-      ...each.tests.map((test) => test.score),
-      firstFailure(each),
+      ...each.tests.map((test) => (test.status === 'not-graded' ? '' : test.score)),
+      remarkOn(each),
     ]),
   ]);
 }
 
 /** For the gradebook to import. Canvas would take each further column for another assignment. */
 export function gradebookCsv(gradebook: Gradebook, { title }: Assignment, graded: readonly GradedStudent[]): string {
-  const known = graded.filter(({ id }) => id);
+  const known = graded.filter((each) => each.id && isGraded(each));
   if (gradebook === 'canvas') {
     return csv([
       ['Student', 'ID', 'SIS User ID', 'SIS Login ID', 'Section', title],

@@ -1,6 +1,5 @@
 import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { findLab } from '../labs.ts';
 import { assignmentOf, gradeSubmission } from './assignment.ts';
 import { filesInFolder } from './handed-in.ts';
 
@@ -8,7 +7,11 @@ import { filesInFolder } from './handed-in.ts';
 
 const root = process.argv[2] as string;
 const { lab, seeds } = JSON.parse(await readFile(join(root, 'source/settings.json'), 'utf8'));
-const results = await gradeSubmission(assignmentOf(findLab(lab), seeds), await filesInFolder(join(root, 'submission')));
+// Gradescope's container is thrown away, and allows no bubblewrap inside it.
+const assignment = await assignmentOf(lab ?? join(root, 'source/lab'), seeds, 'user');
+const results = await gradeSubmission(assignment, await filesInFolder(join(root, 'submission')));
+// Gradescope then says that the autograder failed, and gives no score.
+if (results.tests.some(({ status }) => status === 'not-graded')) throw new Error(results.output);
 await mkdir(join(root, 'results'), { recursive: true });
 // As text, so that nothing a student's code says is taken for HTML.
 const formats = { output_format: 'text', test_output_format: 'text' };

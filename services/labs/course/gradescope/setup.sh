@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Gradescope runs this once, to build its image. The grader is in the zip, so only Node may be missing.
+# Gradescope runs this once, to build its image. The grader is in the zip, so only Node may be missing,
+# and what needs.txt lists for a lab whose solutions are ordinary programs.
 set -euo pipefail
 source_folder=$(cd "$(dirname "$0")" && pwd)
 export PATH="$source_folder/node/bin:$PATH"
@@ -17,6 +18,19 @@ if ! node -e 'const [major, minor] = process.versions.node.split("."); process.e
   rm "$archive"
 fi
 
+needs() { grep -qsx "$1" "$source_folder/needs.txt"; }
+add_packages() { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"; }
+if needs postgresql && ! compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null; then add_packages postgresql; fi
+if needs redis && ! command -v redis-server >/dev/null; then add_packages redis-server; fi
+if needs python && ! /usr/bin/python3 -c 'import psycopg' 2>/dev/null; then
+  # Ubuntu 22.04 has no package of psycopg 3.
+  add_packages python3-psycopg || { add_packages python3-pip && /usr/bin/python3 -m pip install 'psycopg[binary]'; }
+fi
+if needs java && ! { command -v javac >/dev/null && [ -e /usr/share/java/postgresql.jar ]; }; then
+  add_packages openjdk-17-jdk-headless libpostgresql-jdbc-java || add_packages default-jdk-headless libpostgresql-jdbc-java
+fi
+
 # Better to fail the build than the first student.
 node "$source_folder/grader/dist/services/labs/grading/judge.js"
+if needs postgresql; then node "$source_folder/grader/dist/services/labs/programs/run-checks.js"; fi
 echo "The queuebank grader is ready, on Node $(node --version)."

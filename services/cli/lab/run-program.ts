@@ -1,0 +1,105 @@
+import { stat, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import { sequenceHtml } from '../../../shared/sim/diagrams/html.ts';
+import { watchSolution } from '../../labs/folders/watch-solution.ts';
+import { fileAt, filesInFolder, type HandedFile, isZip, withZipsOpened } from '../../labs/instructors/handed-in.ts';
+import { programLabAt } from '../../labs/programs/find-lab.ts';
+import { gradeProgram, type ProgramGrade } from '../../labs/programs/grade-program.ts';
+import { mustBeAbleToIsolate } from '../../labs/programs/isolation.ts';
+import { findProgram } from '../../labs/programs/program-files.ts';
+import type { ProgramLab } from '../../labs/programs/program-lab.ts';
+import type { Running } from '../../labs/programs/run-by-hand.ts';
+import { failUnless, reportFailure } from '../exit-status.ts';
+import type { JsonOptions } from '../options.ts';
+import { printNote, printResult } from '../output/print.ts';
+import { ProgressLine, progressBar } from '../output/progress.ts';
+import { shellWord } from '../output/shell-word.ts';
+import { terminalSafe } from '../output/text.ts';
+import { cannotWrite } from './cannot-write.ts';
+import { clearTraces } from './clear-traces.ts';
+import type { GradeOptions } from './options.ts';
+import { describeFailure, describeGrade, describeSummary } from './report.ts';
+
+// The commands for a solution that is an ordinary program.
+
+/** `path` is a folder, a file in it, or a zip. */
+async function filesAt(path: string): Promise<HandedFile[]> {
+  const status = await stat(path).catch(() => undefined);
+  if (!status) throw new Refusal(`There is no folder ${path}. Make one with: queuebank lab new ID DIR`);
+  if (status.isFile() && isZip(path)) return withZipsOpened([await fileAt(path)]);
+  return filesInFolder(status.isFile() ? dirname(path) : path);
+}
+
+export async function gradeProgramAt(lab: ProgramLab, path: string, options: GradeOptions): Promise<void> {
+  if ((options.check ?? 1) > lab.checks.length) throw new Refusal(`This lab has ${lab.checks.length} checks.`);
+  if (options.backend === 'embedded' && options.isolation !== 'none')
+    throw new Refusal('The embedded database has no unprivileged roles, so it cannot be used with --isolation.');
+  await mustBeAbleToIsolate(options.isolation);
+  if (!options.watch) return gradeOnce(lab, path, options);
+  const folder = (await stat(path)).isFile() ? dirname(path) : path;
+  const sources = (await filesAt(path)).filter((file) => !/\.(md|html)$/.test(file.path));
+  watchSolution(
+    sources.map((file) => join(folder, file.path)),
+    async () => {
+      if (!options.json) console.clear();
+      await gradeOnce(lab, path, options).catch(reportFailure);
+      printNote(`Watching ${folder}. Press Ctrl+C to stop.`);
+    },
+  );
+}
+
+async function gradeOnce(lab: ProgramLab, path: string, options: GradeOptions): Promise<void> {
+  const program = await findProgram(lab, await filesAt(path));
+  const line = new ProgressLine();
+  line.update('Running your program with no faults...');
+  const onProgress = (done: number, total: number): void =>
+    line.update(`${progressBar(done, total)}  ${done} of ${total} tests`);
+  const { results, diagrams } = await gradeProgram(lab, program, {
+    ...options,
+    only: options.check,
+    onProgress,
+  }).finally(() => line.clear());
+  const first = results.tests.findIndex(({ status }) => status === 'failed');
+  printResult(options, results, () => {
+    const failure = results.tests[first];
+    if (!options.watch || !failure || results.output) return describeGrade(lab.title, results);
+    return `${describeFailure(first, failure)}\n\n${describeSummary(lab.title, results)}`;
+  });
+  if (options.traces) await writeDiagrams(options.traces, diagrams).catch(cannotWrite(options.traces));
+  failUnless(first < 0);
+}
+
+async function writeDiagrams(directory: string, diagrams: ProgramGrade['diagrams']): Promise<void> {
+  await clearTraces(directory);
+  for (const [index, diagram] of diagrams.entries()) {
+    if (!diagram) continue;
+    const path = join(directory, `check-${index + 1}.html`);
+    await writeFile(path, sequenceHtml(diagram, [], `queuebank lab grade --check ${index + 1}`));
+    printNote(`Wrote ${path}`);
+  }
+}
+
+export async function runProgram(path: string, options: JsonOptions): Promise<void> {
+  const files = await filesAt(path);
+  const lab = await programLabAt(path);
+  if (!lab) throw new Refusal(`${path} is not a folder of labs 9 to 11. For the others, use: queuebank up --lab DIR`);
+  const { runByHand } = await import('../../labs/programs/run-by-hand.ts');
+  await runByHand(
+    lab,
+    await findProgram(lab, files),
+    (running) => printResult(options, running, describeRunning),
+    printNote,
+  );
+}
+
+function describeRunning({ workers, databases, example }: Running): string {
+  return [
+    ...Object.entries(workers).map(([name, { url, pid }]) => `${name} is at ${url}. Crash it with: kill -9 -${pid}`),
+    ...Object.entries(databases).map(([name, url]) => `${name}: psql ${url}`),
+    ...(example ? [`Try: ${example.map(shellWord).join(' ')}`] : []),
+    'Press Ctrl+C to stop, which throws the data away. After an edit, start this again.',
+  ]
+    .map(terminalSafe)
+    .join('\n');
+}

@@ -1,0 +1,1 @@
+-- Your own tables. This runs once, after given.sql and before your program starts.

@@ -1,0 +1,2 @@
+-- Your own tables. This runs once in each of the three databases, after given.sql and before your programs start.
+-- A bank simply leaves C's tables empty, and C leaves the banks'.

@@ -1,0 +1,42 @@
+import { once } from 'node:events';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import { findAnyLab } from './find-lab.ts';
+import type { ProgramLab } from './program-lab.ts';
+import { type CheckResult, type Plan, runChecks } from './run-checks.ts';
+import { Workplace, type WorkplaceOptions } from './workplace.ts';
+
+// Grades one program, in a process that can be given a network of its own.
+
+export interface Order extends WorkplaceOptions, Plan {
+  readonly lab: string;
+}
+
+export type Report =
+  | { readonly done: number; readonly total: number }
+  | { readonly results: readonly CheckResult[] }
+  /** The program cannot be built. */
+  | { readonly problem: string }
+  /** The machine or the lab is at fault. */
+  | { readonly trouble: string };
+
+// What is made here must be readable by the user that the program runs as.
+process.umask(0o022);
+const stopping = new AbortController();
+process.once('disconnect', () => stopping.abort());
+const tell = (report: Report): Promise<unknown> => new Promise((resolve) => process.send?.(report, resolve));
+
+const [order] = (await once(process, 'message')) as [Order];
+const workplace = new Workplace(order);
+let isBuilt = false;
+try {
+  await workplace.build(stopping.signal);
+  isBuilt = true;
+  const lab = (await findAnyLab(order.lab)) as ProgramLab;
+  await tell({
+    results: await runChecks(lab, workplace, order, stopping.signal, (done, total) => tell({ done, total })),
+  });
+} catch (error) {
+  const { message } = error as Error;
+  await tell(!isBuilt && error instanceof Refusal ? { problem: message } : { trouble: message });
+}
+process.exit();

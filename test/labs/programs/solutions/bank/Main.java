@@ -1,0 +1,25 @@
+// Takes no lock. Under REPEATABLE READ the second writer of a row gets an error, and the message comes again.
+import com.sun.net.httpserver.Headers;
+import java.sql.Connection;
+import java.util.Map;
+
+public class Main {
+    static Service.Answer receive(Connection db, Headers headers, Json message) throws Exception {
+        String queue = message.text("queue");
+        String account = message.text("account");
+        long seq = message.number("seq");
+        db.setAutoCommit(false);
+        db.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
+        long nq = Service.query(db, "SELECT nq FROM queues WHERE name = ?", queue).get(0).number("nq");
+        if (seq != nq + 1) return new Service.Answer(200, Json.of("nq", nq));
+        long cents = Service.query(db, "SELECT cents FROM accounts WHERE id = ?", account).get(0).number("cents");
+        Service.update(db, "UPDATE accounts SET cents = ? WHERE id = ?", cents + message.number("cents"), account);
+        Service.update(db, "UPDATE queues SET nq = ? WHERE name = ?", seq, queue);
+        db.commit();
+        return new Service.Answer(200, Json.of("nq", seq));
+    }
+
+    public static void main(String[] arguments) throws Exception {
+        Service.serve(Map.of("/messages", Main::receive));
+    }
+}
