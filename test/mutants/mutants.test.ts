@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { programOf } from '../../services/cli/simulation/program.ts';
+import { programOf } from '../../shared/programs/program-of.ts';
 import { transfer } from '../../shared/sim/calls.ts';
 import { explain } from '../../shared/sim/explain.ts';
 import { type ExplorationOptions, explore } from '../../shared/sim/explore.ts';

@@ -214,6 +214,18 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     await see('.masthead', 'Live');
   });
 
+  test('serves the simulator and the labs too, which touch no stored data', async () => {
+    const stored = await network.balances('A1', 'A2');
+    await page.getByRole('link', { name: 'Remove a safeguard' }).click();
+    await see('.masthead', 'Simulated');
+    await press('Send');
+    await see(balance('A1'), '$90.00');
+    await page.getByRole('link', { name: 'Labs' }).click();
+    await press('Grade');
+    await see('.results', /Score: \d+\/100.*Play the failure/);
+    expect(await network.balances('A1', 'A2')).toEqual(stored);
+  });
+
   test('asks for the token, takes it from a link, and reconnects by itself', async () => {
     const options = { control: network.control, host: '127.0.0.1', token: 'k3J+9xQ/7bZ=' };
     let guarded = await startConsole({ ...options, port: 0 });

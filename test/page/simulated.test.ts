@@ -5,9 +5,13 @@ import { describeEvent } from '../../shared/events/wording.ts';
 import { historyAfter, noHistory } from '../../shared/live/history.ts';
 import { SimulatedNetwork } from '../../shared/live/simulated/simulated-network.ts';
 import { tourIds } from '../../shared/live/tours/catalog.ts';
-import { defaultNetwork } from '../../shared/model/network.ts';
+import { crashPoints } from '../../shared/model/crash-points.ts';
+import { type Fault, misdeliveryTypes, nodeFaultTypes } from '../../shared/model/faults.ts';
+import { defaultNetwork, nodesOf, queuesOf } from '../../shared/model/network.ts';
+import { paces } from '../../shared/model/pace.ts';
 import { type Safeguard, safeguards } from '../../shared/programs/safeguards.ts';
 import { runWithout, shortestFailure } from '../../shared/programs/shortest-failure.ts';
+import { Random } from '../../shared/sim/random.ts';
 
 // The clock is a fake one, so a minute of slow motion takes no time.
 const scenarios = new Map(
@@ -88,6 +92,36 @@ describe('the simulated network', () => {
       { counterparty: 'A1', memo: 'rent', balance: '110.00' },
     ]);
     expect((await network.outbox('Q1', undefined)).messages).toMatchObject([{ text: 'debit A1 10.00', key: 't1' }]);
+  });
+
+  test('passes its audit at every moment of traffic, faults and changes of pace, and settles after them', async () => {
+    const random = new Random(7);
+    const seeded = vi.spyOn(Math, 'random').mockImplementation(() => random.between(0, 999_999) / 1_000_000);
+    onTestFinished(() => seeded.mockRestore());
+    const { live, client, shown } = open();
+    await live.command('traffic', { running: true, perSecond: 5 });
+    for (let second = 0; second < 60; second++) {
+      const node = random.pick(nodesOf(defaultNetwork));
+      await client.fault(
+        random.pick<Fault>([
+          { type: random.pick(nodeFaultTypes), node },
+          { type: 'crash-at', node, point: random.pick(crashPoints) },
+          { type: random.pick(misdeliveryTypes), queue: random.pick(queuesOf(defaultNetwork)).name, rate: 0.5 },
+          { type: 'wipe-broker' },
+        ]),
+      );
+      if (second % 5 === 0) await live.command('pace', { pace: random.pick(paces) });
+      if (second % 8 === 0) await client.liftFaults();
+      client.withdraw({ atm: 'ATM1', account: 'A1', amount: 1 }).catch(() => {});
+      await pass(1);
+      expect(shown.totals).toMatchObject({ verdict: 'passes', findings: [] });
+    }
+    await live.command('traffic', { running: false });
+    await live.command('pace', { pace: 'normal' });
+    await client.liftFaults();
+    await pass(10);
+    expect((await client.transfers({ limit: 1_000 })).transfers.length).toBeGreaterThan(100);
+    expect([(await client.state()).idle, (await client.audit()).violations]).toEqual([true, []]);
   });
 
   test('measures half a transfer a second as that, and nothing while no page is open', async () => {

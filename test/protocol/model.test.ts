@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { programOf } from '../../services/cli/simulation/program.ts';
 import { crashPoints } from '../../shared/model/crash-points.ts';
 import type { Fault } from '../../shared/model/faults.ts';
+import { programOf } from '../../shared/programs/program-of.ts';
 import { SimulatedWorld } from '../../shared/sim/simulated-world.ts';
 import { simulatedNetwork as network } from '../../shared/sim/workload.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { programOf } from '../../services/cli/simulation/program.ts';
 import { Rebuild } from '../../services/console/rebuild.ts';
+import { programOf } from '../../shared/programs/program-of.ts';
 import { closing, transfer, withdrawal } from '../../shared/sim/calls.ts';
 import { finish, startWorld } from '../../shared/sim/replay.ts';
 import { Scheduler } from '../../shared/sim/scheduler.ts';

@@ -1,7 +1,7 @@
-import { programOf } from '../../services/cli/simulation/program.ts';
 import { formatCents } from '../../shared/model/money.ts';
 import type { NetworkDefinition } from '../../shared/model/network.ts';
 import type { Packet } from '../../shared/model/packets.ts';
+import { programOf } from '../../shared/programs/program-of.ts';
 import { type Call, nodeCalled } from '../../shared/sim/calls.ts';
 import type { Commit } from '../../shared/sim/happenings.ts';
 import { type PacketKind, packetKind, type Setup } from '../../shared/sim/moves.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { programOf } from '../../services/cli/simulation/program.ts';
+import { programOf } from '../../shared/programs/program-of.ts';
 import { transfer } from '../../shared/sim/calls.ts';
 import { traceHtml } from '../../shared/sim/diagrams/html.ts';
 import { traceMermaid } from '../../shared/sim/diagrams/mermaid.ts';

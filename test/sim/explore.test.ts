@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { programOf } from '../../services/cli/simulation/program.ts';
+import { programOf } from '../../shared/programs/program-of.ts';
 import { explore } from '../../shared/sim/explore.ts';
 import { completeBounds } from '../../shared/sim/explorer/bounds.ts';
 import { type Preset, presets } from '../../shared/sim/explorer/presets.ts';

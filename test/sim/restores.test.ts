@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { programOf } from '../../services/cli/simulation/program.ts';
 import { reply, transact } from '../../shared/model/effects.ts';
+import { programOf } from '../../shared/programs/program-of.ts';
 import { productionHandlers } from '../../shared/protocol/protocol.ts';
 import { needsOfTransfers } from '../../shared/protocol/rules/needs.ts';
 import { acceptTransfer } from '../../shared/protocol/rules/transfers.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { runBatch } from '../../services/cli/simulation/batch.ts';
-import { programOf } from '../../services/cli/simulation/program.ts';
+import { programOf } from '../../shared/programs/program-of.ts';
 import { createProtocol } from '../../shared/protocol/protocol.ts';
 import { transfer } from '../../shared/sim/calls.ts';
 import { replay } from '../../shared/sim/replay.ts';

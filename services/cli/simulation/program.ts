@@ -2,8 +2,6 @@ import { programOf } from '../../../shared/programs/program-of.ts';
 import type { ScenarioProgram } from '../../../shared/sim/simulated-world.ts';
 import { loadHandlers } from '../../node/handlers-module.ts';
 
-export { programOf };
-
 export async function loadProgram(handlersFile: string | undefined): Promise<ScenarioProgram> {
   return programOf(handlersFile === undefined ? {} : await loadHandlers(handlersFile));
 }

@@ -17,7 +17,7 @@ export function checkAudit(world: World): void {
 export function sourceOf(store: MemoryStore): AuditSource {
   const transfers = [...store.transfers.values()];
   return {
-    snapshot: () => {
+    snapshot: (withDetails) => {
       const accounts = [...store.accounts.values()];
       const dispensed = [...store.withdrawals.values()].filter(({ status }) => status === 'dispensed');
       return {
@@ -27,7 +27,7 @@ export function sourceOf(store: MemoryStore): AuditSource {
         accountCount: accounts.length,
         balanceTotal: accounts.reduce((sum, { balance }) => sum + balance, 0n),
         openingTotal: [...store.listings.values()].reduce((sum, { opening }) => sum + opening, 0n),
-        details: { accounts, strayEntries: [], dispensed, advances: store.advances },
+        details: withDetails ? { accounts, strayEntries: [], dispensed, advances: store.advances } : undefined,
       };
     },
     entries: (after, through) => store.entries.slice(after, through),
