@@ -55,7 +55,9 @@ export class Rebuild {
 
     let link = { nq: nqBefore, head };
     while (link.nq < receipt) {
-      link = (await write(await this.#outbox(bank, link.nq, receipt), checkRoom)).link(clearing);
+      const next = await this.#outbox(bank, link.nq, receipt);
+      if (next[0]?.seq !== link.nq + 1) throw new Refusal(`The outbox of ${clearing} lacks message ${link.nq + 1}.`);
+      link = (await write(next, checkRoom)).link(clearing);
     }
     const { messages, replies } = await this.#answeredWithoutReceipt(receipt);
     if (link.head + replies > heard) throw this.#hasMovedOn();

@@ -44,7 +44,7 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
     };
     const added = await prepareDatabase(database, definition, settings.id);
     await node.interpreter.run({ type: 'recover' });
-    if (added.length > 0) await openAddedAccounts(node, definition, added);
+    if (added.length > 0) await openAddedAccounts(node, definition, added, log);
   });
   node.connect();
 
@@ -80,7 +80,14 @@ async function openAddedAccounts(
   node: RunningNode,
   definition: NetworkDefinition,
   added: AccountOpening[],
+  log: NodeParts['log'],
 ): Promise<void> {
-  for (const chunk of inChunks(added)) await node.register.call(chunk.map((account) => ({ action: 'open', account })));
+  const turnedAway: string[] = [];
+  for (const chunk of inChunks(added)) {
+    const outcomes = await node.register.call(chunk.map((account) => ({ action: 'open', account })));
+    for (const outcome of outcomes) if ('rejected' in outcome) turnedAway.push(outcome.detail);
+  }
+  // Left unrecorded, the file is still news at the next start.
+  if (turnedAway.length > 0) return log.warn({ cause: turnedAway[0] }, 'new accounts wait for the next start');
   await recordNetworkFile(node.database.query, definition, node.memory.id);
 }

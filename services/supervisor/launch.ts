@@ -58,18 +58,22 @@ export async function launchNetwork(options: LaunchOptions): Promise<RunningNetw
     return closed;
   };
   try {
-    return { ...(await launch(options, (undo) => undoSteps.push(undo))), close };
+    return { ...(await launch(options, (undo) => undoSteps.push(undo), close)), close };
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-async function launch(options: LaunchOptions, defer: Defer): Promise<Omit<RunningNetwork, 'close'>> {
+async function launch(
+  options: LaunchOptions,
+  defer: Defer,
+  close: () => unknown,
+): Promise<Omit<RunningNetwork, 'close'>> {
   const { backend: choice } = options;
   const dataDirectory = resolve(options.dataDirectory);
   const external =
-    choice.kind === 'urls' ? await reachExternal(choice, !options.throwAway, options.onWaiting) : undefined;
+    choice.kind === 'urls' ? await reachExternal(choice, !options.throwAway, options.onWaiting, close) : undefined;
   if (external) defer(() => external.close());
   const home = await makeHome(dataDirectory, external?.home ?? choice.kind);
   // Those servers hold the claim to the books, so networks with different names may share a directory.

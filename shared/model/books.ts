@@ -90,7 +90,12 @@ export class Books {
   }
 
   halt(peer: NodeId, reason: string): void {
-    Object.assign(this.#links.edit(peer), { haltReason: reason, haltToken: this.#token });
+    this.#links.edit(peer).haltReason = reason;
+    this.awaitVerdict(peer);
+  }
+
+  awaitVerdict(peer: NodeId): void {
+    this.#links.edit(peer).haltToken = this.#token;
   }
 
   resume(peer: NodeId): void {

@@ -35,7 +35,7 @@ export interface Link {
   readonly skipped: number;
   /** Why both queues are stopped, or null. */
   readonly haltReason: string | null;
-  /** The token of the transaction that stopped them. */
+  /** The token of the transaction that stopped them or, at an ATM, that learned of a bank's halt. */
   readonly haltToken: string | null;
 }
 

@@ -89,7 +89,7 @@ export class Coverage implements Observer {
     const { reached } = this;
     if (changes.transfers.length > 1) reached['group-commit']++;
     if (purpose === 'halt')
-      for (const { haltReason } of changes.links) reached[haltReason ? 'link-halted' : 'link-resumed']++;
+      for (const { haltToken } of changes.links) reached[haltToken ? 'link-halted' : 'link-resumed']++;
     if (purpose === 'join' && changes.node) reached['node-joined']++;
     for (const { route, refusal } of changes.transfers)
       reached[refusal ? 'refused-on-the-spot' : (`${route}-transfer` as const)]++;

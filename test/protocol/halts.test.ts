@@ -70,6 +70,19 @@ describe("with a bank's link halted", () => {
     expect(net.ask(call)).toMatchObject(halted('Q1'));
   });
 
+  test('an ATM does not forget the halt when an older packet overtakes the news', () => {
+    const net = rig();
+    net.fire('C', 'probe ATM1');
+    const older = net.take('ATM1');
+    net.world.apply({ type: 'backup' });
+    net.ask(first);
+    wait(net);
+    restore(net, 'A');
+    wait(net);
+    net.deliver(...older);
+    expect(net.ask(withdrawal('ATM1', 'w1', 'A1', 200_00n))).toMatchObject(halted('Q1'));
+  });
+
   test('a repeat is still answered, and the other links go on', () => {
     const { net } = afterLosing('A', first);
     expect(net.ask(first)).toMatchObject({ replayed: true });

@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NodeId } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
-import { claimName } from '../../../shared/runtime/postgres/claim.ts';
+import { claimName, reclaimWithinMs } from '../../../shared/runtime/postgres/claim.ts';
 import { Database, sqlStateOf } from '../../../shared/runtime/postgres/database.ts';
 import { checkServer, refuseIfLasting } from '../../../shared/runtime/postgres/requirements.ts';
 import {
@@ -31,6 +31,7 @@ export async function reachExternal(
   choice: ExternalServers,
   durable: boolean,
   onWaiting?: (line: string) => void,
+  stop?: () => unknown,
 ): Promise<ExternalBackend> {
   const { postgres, redis, databasePrefix = defaultDatabasePrefix, patienceMs = defaultPatienceMs } = choice;
   const postgresAddress = addressOf(postgres, ['postgres:', 'postgresql:'], 'postgres://user:password@host:5432');
@@ -45,7 +46,12 @@ export async function reachExternal(
       `${cannotConnect(`Redis at ${redisAddress}`, error)} Transfers are accepted, and settle once it answers.`,
     );
   });
-  const release = await claimName(serverUrl(postgres), databasePrefix);
+  const release = await claimName(serverUrl(postgres), databasePrefix, () => {
+    onWaiting?.(
+      `Another network took the databases ${databasePrefix}* during an outage, so this one's nodes have stopped.`,
+    );
+    void stop?.();
+  });
   if (!release) {
     throw new Refusal(
       `Another network is running on the databases ${databasePrefix}* at ${postgresAddress}. ` +
@@ -93,7 +99,9 @@ async function awaitCluster(
   try {
     for (let attempt = 0; ; attempt++) {
       try {
-        return (await checkServer(server.query, durable).catch(refuseIfLasting)) ?? address;
+        const identity = await checkServer(server.query, durable).catch(refuseIfLasting);
+        if (attempt > 0) await sleep(reclaimWithinMs);
+        return identity ?? address;
       } catch (error) {
         if (error instanceof Refusal) throw error;
         const line = cannotConnect(`PostgreSQL at ${address}`, ((error as Error).cause ?? error) as Error);

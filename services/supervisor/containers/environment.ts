@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { readNetworkFile } from '../../../shared/input/network-file.ts';
 import { defaultNetwork, type NetworkDefinition, type NodeId } from '../../../shared/model/network.ts';
@@ -35,8 +35,9 @@ export function portVariable(name: string): number {
 export async function readContainerSettings(): Promise<ContainerSettings> {
   const { QUEUEBANK_CONFIG: config, QUEUEBANK_TOKEN: token, QUEUEBANK_TOKEN_FILE: file } = process.env;
   const secret = token && !file ? token : await sharedToken(variable('TOKEN_FILE'));
-  // Containers start one by one, so they have no run in common. A copy of the databases has another secret.
-  const namespace = `queuebank-${createHash('sha256').update(secret).digest('hex').slice(0, 16)}`;
+  // Containers start one by one, so they have no run in common, only this file. A copy of it is another inode.
+  const inode = file ? (await stat(file)).ino : '';
+  const namespace = `queuebank-${createHash('sha256').update(`${secret} ${inode}`).digest('hex').slice(0, 16)}`;
   return {
     definition: config ? await readNetworkFile(config) : defaultNetwork,
     broker: { url: variable('REDIS_URL'), namespace },

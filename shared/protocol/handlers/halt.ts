@@ -18,13 +18,22 @@ export function* answerCheck(check: Check): Handler {
   yield* send(verdictFor(yield* read(), check, null));
 }
 
-export function* hearVerdict({ from, lost, haltToken }: Verdict): Handler {
+export function* hearVerdict({ from, lost, haltToken, haltedBanks = [] }: Verdict): Handler {
   const seen = yield* read();
   if (lost) return yield* halt(seen, from, lost);
-  // The token shows that the verdict is younger than the halt.
-  const isAnswered = (books: Books): boolean => books.link(from).haltToken === haltToken;
-  if (haltToken === null || !isAnswered(seen)) return;
-  yield* transact('halt', {}, (books) => isAnswered(books) && books.resume(from));
+  // Any packet may have been overtaken. The token shows that this one is younger than the halts that it lifts.
+  const liftsAHalt = (books: Books): boolean => {
+    const link = books.link(from);
+    const isFewer = haltedBanks.length < books.node.haltedBanks.length;
+    return haltToken !== null && haltToken === link.haltToken && (link.haltReason !== null || isFewer);
+  };
+  if (!liftsAHalt(seen)) return;
+  yield* transact('halt', {}, (books) => {
+    if (!liftsAHalt(books)) return;
+    books.resume(from);
+    if (haltedBanks.length > 0) books.awaitVerdict(from);
+    books.updateNode({ haltedBanks });
+  });
   yield* schedule({ type: 'announce' });
 }
 
@@ -34,7 +43,10 @@ export function verdictFor(books: Books, packet: LinkPacket, lost: string | null
 }
 
 /** An ATM reaches a bank only through the clearing bank, whose packets say which banks' links are halted. */
-export function* noteHaltedBanks(seen: Books, { haltedBanks }: LinkPacket): Handler {
-  if (!haltedBanks || String(haltedBanks) === String(seen.node.haltedBanks)) return;
-  yield* transact('halt', {}, (books) => books.updateNode({ haltedBanks }));
+export function* noteHaltedBanks(seen: Books, { from, haltedBanks = [] }: LinkPacket): Handler {
+  if (haltedBanks.every((bank) => seen.node.haltedBanks.includes(bank))) return;
+  yield* transact('halt', {}, (books) => {
+    books.updateNode({ haltedBanks: [...new Set([...books.node.haltedBanks, ...haltedBanks])] });
+    books.awaitVerdict(from);
+  });
 }

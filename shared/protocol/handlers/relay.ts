@@ -36,10 +36,10 @@ export function* probe(node: Node, peer: NodeId): Handler {
     yield* schedule({ type: 'recover' });
   }
   sender.ownLife = books.node.life;
-  const { haltToken } = books.link(peer);
+  const { haltReason, haltToken } = books.link(peer);
   if (books.node.identity === null) yield* sayHello(books);
-  else if (haltToken !== null) yield* send({ type: 'check', ...linkHeader(books, peer), haltToken });
-  else yield* send(rangeOf(books, peer));
+  else if (haltReason === null) yield* send(rangeOf(books, peer));
+  if (haltToken !== null) yield* send({ type: 'check', ...linkHeader(books, peer), haltToken });
 
   const waitMs = Math.min(limits.probeAfterMs + sender.silentMs, limits.maxProbeAfterMs);
   sender.silentMs += waitMs;

@@ -152,7 +152,7 @@ export class Broker {
   /** The window bounds ranges. This bounds the probes, through a slow broker or to a node that stays dead. */
   async #wouldPileUp(packet: Packet): Promise<boolean> {
     if (['answer', 'verdict', 'welcome'].includes(packet.type) || carriesMessages(packet)) return false;
-    if (!this.#spacing.allows(packet.to, performance.now())) return true;
+    if (!this.#spacing.allows(`${packet.type} ${packet.to}`, performance.now())) return true;
     const probes = (this.#probesSinceHeard.get(packet.to) ?? 0) + 1;
     this.#probesSinceHeard.set(packet.to, probes);
     return probes > maxBlindProbes && (await this.#inbox(packet.to).getWaitingCount()) >= maxWaitingJobs;

@@ -1,5 +1,3 @@
-import type { NodeId } from '../../model/network.ts';
-
 /** A probe and its answer cost the broker about this many times one publish. */
 const publishesPerProbe = 20;
 const longestGapMs = 10_000;
@@ -9,7 +7,7 @@ const longestGapMs = 10_000;
  * So the gap between probes grows with the time that a publish takes. A quick broker sets no gap to speak of.
  */
 export class ProbeSpacing {
-  readonly #probedAtMs = new Map<NodeId, number>();
+  readonly #probedAtMs = new Map<string, number>();
   #lastPublishMs = 0;
   #gapMs = 0;
 
@@ -19,10 +17,10 @@ export class ProbeSpacing {
     this.#lastPublishMs = tookMs;
   }
 
-  /** Whether a probe may go now. If so, it counts as sent. */
-  allows(peer: NodeId, nowMs: number): boolean {
-    if (nowMs - (this.#probedAtMs.get(peer) ?? -longestGapMs) < this.#gapMs) return false;
-    this.#probedAtMs.set(peer, nowMs);
+  /** Whether a probe of this kind, to this peer, may go now. If so, it counts as sent. */
+  allows(key: string, nowMs: number): boolean {
+    if (nowMs - (this.#probedAtMs.get(key) ?? -longestGapMs) < this.#gapMs) return false;
+    this.#probedAtMs.set(key, nowMs);
     return true;
   }
 }

@@ -22,10 +22,18 @@ const noticeSilence = `
 const timeoutMs = 10_000;
 /** The server may not have noticed yet that the last holder has gone. */
 const patienceMs = 1_000;
-const reclaimAfterMs = 500;
+const reclaimAfterMs = 200;
+/** Longer than the server takes to drop a silent holder, which may be this one's own earlier connection. */
+const yieldAfterMs = 20_000;
 
-/** Holds a name on a server until the returned function is called. Undefined if somebody else holds it. */
-export async function claimName(url: string, name: string): Promise<(() => void) | undefined> {
+/** Whoever had to wait for the server gives its earlier users this long to take their claims again. */
+export const reclaimWithinMs = 5 * reclaimAfterMs;
+
+/**
+ * Holds a name on a server until the returned function is called. Undefined if somebody else holds it.
+ * `lost` is called if somebody else has taken it during an outage.
+ */
+export async function claimName(url: string, name: string, lost: () => void): Promise<(() => void) | undefined> {
   let holder = await tryClaim(url, name);
   for (const deadlineMs = performance.now() + patienceMs; !holder && performance.now() < deadlineMs; ) {
     // Two that start together both step back, and chance lets one through.
@@ -36,9 +44,15 @@ export async function claimName(url: string, name: string): Promise<(() => void)
 
   let released = false;
   async function reclaim(): Promise<void> {
+    let unopposedAtMs = performance.now();
     for (holder = undefined; !holder && !released; ) {
       await sleep(reclaimAfterMs, undefined, { ref: false });
-      holder = await tryClaim(url, name).catch(() => undefined);
+      try {
+        holder = await tryClaim(url, name);
+      } catch {
+        unopposedAtMs = performance.now();
+      }
+      if (!holder && !released && performance.now() - unopposedAtMs > yieldAfterMs) return lost();
     }
     if (released) holder?.connection.stream.destroy();
     else holder?.once('end', reclaim);
