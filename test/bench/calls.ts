@@ -58,6 +58,8 @@ async function measure(backend, { accounts, transfers }) {
     times['Open an account'] = await medianMs((run) => client.openAccount({ id: `new${run}`, bank: 'A', balance: 0 }));
     await network.settled();
     times['A page of a statement'] = await medianMs(() => client.statement('a0'));
+    times['A page of transfers'] = await medianMs(() => client.transfers({ account: 'a0', order: 'newest' }));
+    times['The pending transfers'] = await medianMs(() => client.transfers({ status: 'pending' }));
     times['A timeline'] = await medianMs((run) => client.timeline(`holding${run}`));
     times['`GET /v1/state`'] = await medianMs(() => client.state());
     times['A full audit'] = await medianMs(async () => {
