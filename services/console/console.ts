@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client } from '../../shared/client/client.ts';
-import { refuseToListen } from '../../shared/http/listening.ts';
+import { refuseToListen } from '../../shared/http/guards.ts';
 import { createServer, type Server } from '../../shared/http/server.ts';
 import { Live } from '../../shared/live/live.ts';
 import { createLogger, type Logger } from '../../shared/runtime/logger.ts';

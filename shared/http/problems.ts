@@ -1,4 +1,5 @@
-import { STATUS_CODES } from 'node:http';
+import { maxHeaderSize, STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
 import { finished, PassThrough } from 'node:stream';
 import type { FastifyReply } from 'fastify';
 import type { z } from 'zod';
@@ -58,4 +59,29 @@ export function describeIssues(error: z.ZodError, schema: z.ZodType, subject: st
     return `${name}${/^[a-z]/.test(issue.message) ? '' : ':'} ${issue.message}${/[.?]$/.test(issue.message) ? '' : '.'}`;
   };
   return error.issues.slice(0, maxIssuesShown).map(describe).join(' ');
+}
+
+/** Answers, on the bare connection, a request that Node could not read to its end. */
+export function refuseUnreadable(code: string, socket: Socket, receiveWithinMs: number): void {
+  const problem = problemFor(code, receiveWithinMs);
+  const body = JSON.stringify(problem);
+  const head = [
+    `HTTP/1.1 ${problem.status} ${problem.title}`,
+    'Content-Type: application/problem+json',
+    `Content-Length: ${Buffer.byteLength(body)}`,
+    'Connection: close',
+  ];
+  if (socket.writable) socket.write(`${head.join('\r\n')}\r\n\r\n${body}`);
+  socket.destroy();
+}
+
+function problemFor(code: string, receiveWithinMs: number): Problem {
+  switch (code) {
+    case 'ERR_HTTP_REQUEST_TIMEOUT':
+      return problemOf(408, 'too-slow', `The request did not arrive in full within ${receiveWithinMs / 1000} s.`);
+    case 'HPE_HEADER_OVERFLOW':
+      return problemOf(431, 'too-large', `The URL and headers are larger than ${maxHeaderSize} bytes.`);
+    default:
+      return problemOf(400, 'bad-request', 'The request is not valid HTTP.');
+  }
 }

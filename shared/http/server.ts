@@ -15,11 +15,16 @@ import { limits } from '../model/limits.ts';
 import { Refusal } from '../model/refusal.ts';
 import { Unavailable } from '../runtime/unavailable.ts';
 import { bodyBudget, hasSizeableBody } from './body-budget.ts';
-import { guard, isLoopback } from './guards.ts';
+import { guard, isLoopback, refuseOpenListening } from './guards.ts';
 import { parseJsonBody } from './json-body.ts';
-import { refuseOpenListening } from './listening.ts';
-import { describeIssues, ProblemError, problemOf, sendProblem, sendProblemMidUpload } from './problems.ts';
-import { refuseUnreadable } from './unreadable.ts';
+import {
+  describeIssues,
+  ProblemError,
+  problemOf,
+  refuseUnreadable,
+  sendProblem,
+  sendProblemMidUpload,
+} from './problems.ts';
 
 declare module 'fastify' {
   interface FastifyContextConfig {

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { refuseOpenListening, refuseToListen } from '../../../shared/http/listening.ts';
+import { refuseOpenListening, refuseToListen } from '../../../shared/http/guards.ts';
 
 /** Finds out before anything is started or written whether the console will be able to listen. */
 export async function checkListening({

@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { noSuch } from '../../../shared/api/suggest.ts';
-import { refuseToListen } from '../../../shared/http/listening.ts';
+import { refuseToListen } from '../../../shared/http/guards.ts';
 import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { writeDefinition } from '../../../shared/runtime/definition-file.ts';

@@ -60,11 +60,13 @@ function saveBalances(accounts: readonly Account[]): Write {
   return [{ name: 'save-balances', text }, columns(accounts, 'id', 'balance', 'closed')];
 }
 
+/** The index of statements takes them faster in the order of their accounts. */
 function saveEntries(entries: readonly Entry[]): Write {
   const text = `
     INSERT INTO entries (position, account, kind, reference, amount, balance)
-    SELECT unnest($1::bigint[]), unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::bigint[]),
-           unnest($6::numeric[])`;
+    SELECT unnest($1::bigint[]) AS position, unnest($2::text[]) COLLATE "C" AS account, unnest($3::text[]),
+           unnest($4::text[]), unnest($5::bigint[]), unnest($6::numeric[])
+    ORDER BY account, position`;
   const values = columns(entries, 'position', 'account', 'kind', 'reference', 'amount', 'balance');
   return [{ name: 'save-entries', text }, values];
 }
