@@ -1,4 +1,4 @@
-# `docker compose up`, then open http://127.0.0.1:8080. See docs/operating.md.
+# `docker compose up`, then open http://127.0.0.1:8080. QUEUEBANK_PORT picks another port. See docs/operating.md.
 
 x-postgres: &postgres
   image: postgres:17-alpine
@@ -18,10 +18,13 @@ x-environment: &environment
   QUEUEBANK_HOST: 0.0.0.0
   QUEUEBANK_REDIS_URL: redis://redis:6379
   # Made up at the first start. Nodes and their keepers refuse every request without it.
-  QUEUEBANK_TOKEN_FILE: secrets/token
+  QUEUEBANK_TOKEN_FILE: /app/secrets/token
+  # Apart from the URLs, so that it may hold any character.
+  PGPASSWORD: ${POSTGRES_PASSWORD:-queuebank}
 
-x-queuebank: &queuebank # Every service builds the same layers, so the work is done once.
-  build: { context: ., dockerfile: infra/Dockerfile }
+x-queuebank: &queuebank # Built once, by bank-a.
+  image: queuebank:local
+  pull_policy: never
   init: true
   restart: unless-stopped
   volumes: ["secrets:/app/secrets"]
@@ -34,7 +37,8 @@ x-node: &node
   healthcheck:
     test:
       - CMD-SHELL
-      - 'wget -q -O /dev/null --header "Authorization: Bearer $$(cat $$QUEUEBANK_TOKEN_FILE)" http://127.0.0.1:$$QUEUEBANK_KEEPER_PORT/health'
+      # BusyBox's wget ignores no_proxy, so a proxy that Docker is set to use has to be turned off.
+      - 'wget -Y off -q -O /dev/null --header "Authorization: Bearer $$(cat $$QUEUEBANK_TOKEN_FILE)" http://127.0.0.1:$$QUEUEBANK_KEEPER_PORT/health'
     interval: 3s
     start_period: 60s
 
@@ -46,83 +50,74 @@ x-node-environment: &node-environment
 services:
   console:
     <<: *queuebank
-    command: [node, dist/services/cli/main.js, container, console, --demo, --published-on-loopback]
+    command: [queuebank, container, console, --demo, --published-on-loopback]
     # To publish this anywhere else, remove --published-on-loopback above.
-    ports: ["127.0.0.1:8080:8080"]
+    ports: ["127.0.0.1:${QUEUEBANK_PORT:-8080}:${QUEUEBANK_PORT:-8080}"]
     networks: [inner, outer]
     environment:
       <<: *environment
-      QUEUEBANK_PORT: "8080"
+      QUEUEBANK_PORT: ${QUEUEBANK_PORT:-8080}
+      # For `docker compose exec console queuebank status` and the like.
+      QUEUEBANK_URL: http://127.0.0.1:${QUEUEBANK_PORT:-8080}
       QUEUEBANK_KEEPER_URL_A: http://bank-a:7001
       QUEUEBANK_KEEPER_URL_B: http://bank-b:7001
       QUEUEBANK_KEEPER_URL_C: http://bank-c:7001
       QUEUEBANK_KEEPER_URL_ATM1: http://atm1:7001
       QUEUEBANK_KEEPER_URL_ATM2: http://atm2:7001
-      QUEUEBANK_DATABASE_URL_A: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-a:5432/queuebank_a
-      QUEUEBANK_DATABASE_URL_B: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-b:5432/queuebank_b
-      QUEUEBANK_DATABASE_URL_C: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-c:5432/queuebank_c
-      QUEUEBANK_DATABASE_URL_ATM1: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-atm1:5432/queuebank_atm1
-      QUEUEBANK_DATABASE_URL_ATM2: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-atm2:5432/queuebank_atm2
+      QUEUEBANK_DATABASE_URL_A: postgres://queuebank@postgres-a:5432/queuebank_a
+      QUEUEBANK_DATABASE_URL_B: postgres://queuebank@postgres-b:5432/queuebank_b
+      QUEUEBANK_DATABASE_URL_C: postgres://queuebank@postgres-c:5432/queuebank_c
+      QUEUEBANK_DATABASE_URL_ATM1: postgres://queuebank@postgres-atm1:5432/queuebank_atm1
+      QUEUEBANK_DATABASE_URL_ATM2: postgres://queuebank@postgres-atm2:5432/queuebank_atm2
     healthcheck:
-      test: ["CMD-SHELL", "wget -q -O /dev/null http://127.0.0.1:$$QUEUEBANK_PORT/health"]
+      # Its own health. /health would be that of the whole network.
+      test: ["CMD-SHELL", "wget -Y off -q -O /dev/null $$QUEUEBANK_URL/"]
       interval: 5s
       start_period: 60s
-    depends_on:
-      bank-a: { condition: service_healthy }
-      bank-b: { condition: service_healthy }
-      bank-c: { condition: service_healthy }
-      atm1: { condition: service_healthy }
-      atm2: { condition: service_healthy }
+    # For the order alone. Nothing waits for another's health, so one sick container keeps no other from starting.
+    depends_on: [bank-a, bank-b, bank-c, atm1, atm2, redis]
 
   bank-a:
     <<: *node
-    command: [node, dist/services/cli/main.js, container, node, A]
+    build: { context: ., dockerfile: infra/Dockerfile }
+    pull_policy: build
+    command: [queuebank, container, node, A]
     environment:
       <<: *node-environment
-      QUEUEBANK_DATABASE_URL_A: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-a:5432/queuebank_a
-    depends_on:
-      postgres-a: { condition: service_healthy }
-      redis: { condition: service_healthy }
+      QUEUEBANK_DATABASE_URL_A: postgres://queuebank@postgres-a:5432/queuebank_a
+    depends_on: [postgres-a]
 
   bank-b:
     <<: *node
-    command: [node, dist/services/cli/main.js, container, node, B]
+    command: [queuebank, container, node, B]
     environment:
       <<: *node-environment
-      QUEUEBANK_DATABASE_URL_B: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-b:5432/queuebank_b
-    depends_on:
-      postgres-b: { condition: service_healthy }
-      redis: { condition: service_healthy }
+      QUEUEBANK_DATABASE_URL_B: postgres://queuebank@postgres-b:5432/queuebank_b
+    depends_on: [postgres-b]
 
   bank-c:
     <<: *node
-    command: [node, dist/services/cli/main.js, container, node, C]
+    command: [queuebank, container, node, C]
     environment:
       <<: *node-environment
-      QUEUEBANK_DATABASE_URL_C: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-c:5432/queuebank_c
-    depends_on:
-      postgres-c: { condition: service_healthy }
-      redis: { condition: service_healthy }
+      QUEUEBANK_DATABASE_URL_C: postgres://queuebank@postgres-c:5432/queuebank_c
+    depends_on: [postgres-c]
 
   atm1:
     <<: *node
-    command: [node, dist/services/cli/main.js, container, node, ATM1]
+    command: [queuebank, container, node, ATM1]
     environment:
       <<: *node-environment
-      QUEUEBANK_DATABASE_URL_ATM1: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-atm1:5432/queuebank_atm1
-    depends_on:
-      postgres-atm1: { condition: service_healthy }
-      redis: { condition: service_healthy }
+      QUEUEBANK_DATABASE_URL_ATM1: postgres://queuebank@postgres-atm1:5432/queuebank_atm1
+    depends_on: [postgres-atm1]
 
   atm2:
     <<: *node
-    command: [node, dist/services/cli/main.js, container, node, ATM2]
+    command: [queuebank, container, node, ATM2]
     environment:
       <<: *node-environment
-      QUEUEBANK_DATABASE_URL_ATM2: postgres://queuebank:${POSTGRES_PASSWORD:-queuebank}@postgres-atm2:5432/queuebank_atm2
-    depends_on:
-      postgres-atm2: { condition: service_healthy }
-      redis: { condition: service_healthy }
+      QUEUEBANK_DATABASE_URL_ATM2: postgres://queuebank@postgres-atm2:5432/queuebank_atm2
+    depends_on: [postgres-atm2]
 
   postgres-a:
     <<: *postgres

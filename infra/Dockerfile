@@ -1,24 +1,22 @@
 FROM node:24-alpine AS build
-WORKDIR /app
+WORKDIR /source
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
-COPY tsconfig.json ./
-COPY infra/scripts infra/scripts
-COPY shared shared
-COPY services services
-COPY scenarios scenarios
-RUN npm run build
-RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+COPY . .
+# The image holds what the npm package does.
+RUN npm run build && npm pack --ignore-scripts --silent && tar -xzf queuebank-*.tgz
+RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund && mv node_modules package/
+# Files keep the modes that they had in the checkout, which may be for its owner alone.
+RUN chmod -R a+rX package && chmod a+x package/dist/services/cli/main.js
 
 FROM node:24-alpine
 ENV NODE_ENV=production
+# Half of these threads may look up names, and each stopped container's name can hold one for seconds.
+ENV UV_THREADPOOL_SIZE=64
 WORKDIR /app
-COPY package.json LICENSE ./
-COPY --from=build /app/node_modules node_modules
-COPY --from=build /app/dist dist
-COPY scenarios scenarios
+COPY --from=build /source/package ./
 # A new volume takes the owner of the folder that it is mounted on.
-RUN mkdir secrets .queuebank && chown node:node secrets .queuebank
+RUN ln -s /app/dist/services/cli/main.js /usr/local/bin/queuebank && mkdir secrets && chown node:node . secrets
 USER node
 EXPOSE 8080
-CMD ["node", "dist/services/cli/main.js", "--help"]
+CMD ["queuebank", "--help"]

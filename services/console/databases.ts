@@ -4,10 +4,14 @@ import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import { Database, sqlStateOf } from '../../shared/runtime/postgres/database.ts';
 import { PostgresHistory } from '../../shared/runtime/postgres/history.ts';
 import { byIndex } from '../../shared/runtime/postgres/postgres-store.ts';
+import { Silence } from '../../shared/runtime/silence.ts';
 import { Unavailable } from '../../shared/runtime/unavailable.ts';
 
 /** The node has yet to create its database, or its tables. */
 const notCreatedStates = ['3D000', '42P01'];
+/** A database that fails sooner than this is cheap to try again. */
+const silentAfterMs = 1_000;
+const probeWithinMs = 4_000;
 
 export class DatabaseUnreachable extends Unavailable {
   readonly node: NodeId;
@@ -20,21 +24,26 @@ export class DatabaseUnreachable extends Unavailable {
 
 /** The console is not a node, so it may look into every node's database. It only ever reads. */
 export class NodeDatabases {
-  readonly #databases: ReadonlyMap<NodeId, Database>;
+  readonly #databases: ReadonlyMap<NodeId, { database: Database; silence: Silence }>;
 
   constructor({ databaseUrls, embedded }: NetworkControl, queryTimeoutMs: number) {
-    const open = (url: string): Database =>
-      new Database({ url, embedded, queryTimeoutMs, maxConnections: 2, settings: byIndex });
+    const open = (url: string): { database: Database; silence: Silence } => {
+      const database = new Database({ url, embedded, queryTimeoutMs, maxConnections: 2, settings: byIndex });
+      return { database, silence: new Silence(() => database.query({ text: 'SELECT', timeoutMs: probeWithinMs })) };
+    };
     this.#databases = new Map([...databaseUrls].map(([node, url]) => [node, open(url)]));
   }
 
-  /** Throws `DatabaseUnreachable` if the database is down or slow. */
+  /** Throws `DatabaseUnreachable` if the database is down or slow, and at once if it is known to be silent. */
   async read<Result>(node: NodeId, work: (database: Database) => Promise<Result>): Promise<Result> {
-    const database = this.#databases.get(node);
-    if (!database) throw new Error(`There is no node ${node}`);
+    const opened = this.#databases.get(node);
+    if (!opened) throw new Error(`There is no node ${node}`);
+    if (await opened.silence.lasts()) throw new DatabaseUnreachable(node, undefined);
+    const startedAtMs = performance.now();
     try {
-      return await work(database);
+      return await work(opened.database);
     } catch (error) {
+      if (error instanceof Unavailable && performance.now() - startedAtMs > silentAfterMs) opened.silence.notice();
       const unreachable = error instanceof Unavailable || notCreatedStates.includes(sqlStateOf(error) ?? '');
       throw unreachable ? new DatabaseUnreachable(node, error) : error;
     }
@@ -44,7 +53,7 @@ export class NodeDatabases {
     this.read(node, (database) => database.snapshot((query) => work(new PostgresHistory(query))));
 
   async close(): Promise<void> {
-    await Promise.all([...this.#databases.values()].map((database) => database.close()));
+    await Promise.all([...this.#databases.values()].map(({ database }) => database.close()));
   }
 }
 

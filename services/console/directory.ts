@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { AccountListQuery, AccountListView } from '../../shared/api/accounts.ts';
 import { didYouMean } from '../../shared/api/suggest.ts';
 import { ProblemError } from '../../shared/http/problems.ts';
@@ -8,16 +9,20 @@ import { readDirectory, similarAccounts } from '../../shared/runtime/postgres/ac
 import { load } from '../../shared/runtime/postgres/load.ts';
 import { blankIfUnreachable, type NodeDatabases } from './databases.ts';
 
+const directoryPatienceMs = 250;
+
 /** Which accounts there are, and where. */
 export class Directory {
   readonly #databases: NodeDatabases;
   readonly #clearing: NodeId;
+  readonly #banks: readonly NodeId[];
   /** An account never moves, so those of the network file need no look-up. */
   readonly #knownBanks: ReadonlyMap<AccountId, NodeId>;
 
   constructor(definition: NetworkDefinition, databases: NodeDatabases) {
     this.#databases = databases;
     this.#clearing = definition.clearing;
+    this.#banks = definition.banks;
     const accounts = [...definition.accounts, ...internalAccounts(definition)];
     this.#knownBanks = new Map(accounts.map(({ id, bank }) => [id, bank]));
   }
@@ -25,9 +30,13 @@ export class Directory {
   async bankOf(id: AccountId): Promise<NodeId> {
     const known = this.#knownBanks.get(id);
     if (known) return known;
-    const [listing] = (await this.#databases.read(this.#clearing, ({ query }) => load(query, { listings: [id] })))
-      .listings;
-    if (listing) return listing.bank;
+    const listed = this.#databases.read(this.#clearing, ({ query }) => load(query, { listings: [id] }));
+    // The banks can tell too, so an account does not go down with the directory.
+    const found = await Promise.any([
+      listed.then(({ listings }) => listings[0]?.bank),
+      this.#askBanksUnless(listed, id),
+    ]).catch(({ errors }: AggregateError) => Promise.reject(errors[0]));
+    if (found) return found;
     const similar = await this.#databases.read(this.#clearing, ({ query }) => similarAccounts(query, id));
     throw new ProblemError(404, 'unknown-account', `There is no account ${id}.${didYouMean(id, similar)}`);
   }
@@ -46,6 +55,18 @@ export class Directory {
       })),
       next: lines.length > limit ? (page.at(-1)?.id ?? null) : null,
     };
+  }
+
+  /** Rejects if `listed` comes soon, or if no bank that answers holds the account. */
+  async #askBanksUnless(listed: Promise<unknown>, id: AccountId): Promise<NodeId> {
+    const came = listed.then(() => true);
+    if (await Promise.race([came, sleep(directoryPatienceMs)]).catch(() => false)) throw new Error('No need');
+    return Promise.any(
+      this.#banks.map(async (bank) => {
+        const { accounts } = await this.#databases.read(bank, ({ query }) => load(query, { accounts: [id] }));
+        return accounts.length > 0 ? bank : Promise.reject();
+      }),
+    );
   }
 
   async #balances(bank: NodeId, lines: readonly { id: AccountId; bank: NodeId }[]): Promise<[AccountId, string][]> {

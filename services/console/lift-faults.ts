@@ -1,20 +1,49 @@
-import { type Fault, misdeliveryTypes } from '../../shared/model/faults.ts';
+import type { RepairView } from '../../shared/api/faults.ts';
+import type { Fault } from '../../shared/model/faults.ts';
+import { queueName } from '../../shared/model/network.ts';
+import { describeRemedy } from '../../shared/model/remedy.ts';
+import type { NetworkControl, NodeProcess } from '../../shared/runtime/network-control.ts';
 import type { ConsoleContext } from './context.ts';
 
-/** Ends every fault in force, and disarms every crash point. */
-export async function liftFaults({ control, state, nodes: connections }: ConsoleContext): Promise<void> {
-  const { nodes, queues } = await state.read();
-  const cures: Fault[] = [];
-  for (const { id: node, up, cut } of nodes) {
-    if (cut) cures.push({ type: 'heal', node });
-    // This thaws a frozen node too.
-    if (!up) cures.push({ type: 'start', node });
-  }
-  for (const { name: queue, misdeliveries } of queues) {
-    for (const type of misdeliveryTypes) if (misdeliveries[type] > 0) cures.push({ type, queue, rate: 0 });
-  }
+/** Ends every fault in force, and disarms every crash point. A node that cannot be cured holds up no other. */
+export async function liftFaults({ control, nodes: connections, state }: ConsoleContext): Promise<RepairView> {
+  const lifted: Fault[] = [];
+  const failures = new Set<string>();
+  const noteFailure = (error: Error): unknown => failures.add(error.message);
+  const nodes = (await control.nodes()).filter(({ remedy }) => !remedy);
+
   // First, so that the work which the cures set going does not run into a crash point.
-  await Promise.all(nodes.map(({ id }) => control.steer(id, { type: 'disarm' })));
-  await Promise.all(cures.map((cure) => control.inject(cure)));
-  await connections.refresh();
+  await Promise.all(
+    nodes.map(({ id: node, faults }) => {
+      const armed = faults.crashAt.map((point): Fault => ({ type: 'crash-at', node, point }));
+      return control.steer(node, { type: 'disarm' }).then(() => lifted.push(...armed), noteFailure);
+    }),
+  );
+  await Promise.all(
+    nodes
+      .flatMap((node) => curesFor(node, control))
+      .map(({ fault, cure }) => control.inject(cure).then(() => fault && lifted.push(fault), noteFailure)),
+  );
+  connections.distrust();
+
+  const { remedies = [] } = await state.read();
+  const remaining = [...new Set([...remedies.map(describeRemedy), ...failures])];
+  return { ok: remaining.length === 0, lifted, remaining };
+}
+
+function curesFor({ id: node, up, state, faults }: NodeProcess, { definition }: NetworkControl): Treatment[] {
+  const treatments: Treatment[] = faults.misdeliveries.map(({ peer, type, rate }) => {
+    const queue = queueName(definition, node, peer);
+    return { fault: { type, queue, rate }, cure: { type, queue, rate: 0 } };
+  });
+  if (faults.cut) treatments.push({ fault: { type: 'cut', node }, cure: { type: 'heal', node } });
+  // A start thaws a frozen node too, and waits for one that is on its way up.
+  const cause = state === 'paused' ? 'pause' : state === 'stopped' ? 'stop' : undefined;
+  if (!up) treatments.push({ fault: cause && { type: cause, node }, cure: { type: 'start', node } });
+  return treatments;
+}
+
+interface Treatment {
+  readonly fault: Fault | undefined;
+  readonly cure: Fault;
 }

@@ -1,7 +1,8 @@
 import { Agent, type IncomingHttpHeaders, type OutgoingHttpHeaders, request } from 'node:http';
 import type { NodeReport } from '../../shared/api/node-report.ts';
 import { limits } from '../../shared/model/limits.ts';
-import type { NodeId } from '../../shared/model/network.ts';
+import { type NodeId, nodesOf } from '../../shared/model/network.ts';
+import { describeRemedy } from '../../shared/model/remedy.ts';
 import type { NetworkControl, NodeProcess } from '../../shared/runtime/network-control.ts';
 import { Unavailable } from '../../shared/runtime/unavailable.ts';
 
@@ -27,76 +28,78 @@ export interface NodeAnswer {
 }
 
 interface OpenRequest {
-  readonly node: NodeId;
   readonly longPoll: boolean;
   readonly deadlineMs: number;
   readonly caller: NodeRequest['caller'];
   abandon(why: string): void;
 }
 
-/** HTTP to the nodes, over connections that stay open. A request to a node that is down or frozen fails soon. */
+/** HTTP to the nodes. Each has a line of its own, so a sick one holds up no request to another. */
 export class NodeConnections {
-  readonly #control: NetworkControl;
-  readonly #authorization: OutgoingHttpHeaders;
-  // Below the nodes' own keep-alive time, so that no request is sent on a connection that is being closed.
-  readonly #agent = new Agent({ keepAlive: true, timeout: 60_000 });
-  readonly #open = new Set<OpenRequest>();
-  #processes: readonly NodeProcess[] = [];
-  #readAtMs = 0;
-  #watching = false;
+  readonly #lines: ReadonlyMap<NodeId, Line>;
 
   constructor(control: NetworkControl, token: string | undefined) {
-    this.#control = control;
-    this.#authorization = token === undefined ? {} : { authorization: `Bearer ${token}` };
+    const authorization = token === undefined ? {} : { authorization: `Bearer ${token}` };
+    const lineTo = (id: NodeId): Line => new Line(() => control.node(id), authorization);
+    this.#lines = new Map(nodesOf(control.definition).map((id) => [id, lineTo(id)]));
   }
 
   /** Throws `Unavailable` if no answer comes. */
-  async send(node: NodeId, outgoing: NodeRequest): Promise<NodeAnswer> {
-    // Under Compose, asking the supervisors is itself a round of requests, too dear to make for each transfer.
-    const trusted = Date.now() - this.#readAtMs < checkEveryMs && this.#find(node)?.up;
-    if (!trusted) await this.refresh();
-    const process = this.#find(node);
-    if (!process?.up) throw new Unavailable(`${node} is ${process?.state ?? 'unknown'}.`);
-    if (this.#isFull(node, outgoing)) throw new Unavailable(`Too many requests are waiting for ${node}.`);
-    return this.#exchange(process, outgoing);
+  send(node: NodeId, outgoing: NodeRequest): Promise<NodeAnswer> {
+    return this.#lineTo(node).send(outgoing);
   }
 
   /** Undefined if the process does not answer. */
   async report(process: NodeProcess): Promise<NodeReport | undefined> {
     const outgoing = { method: 'GET', path: '/v1/node', withinMs: reportWithinMs };
-    const answer = await this.#exchange(process, outgoing).catch(() => undefined);
+    const asking = this.#lineTo(process.id).exchange(process, outgoing);
+    const answer = await asking.catch(() => undefined);
     return answer?.status === 200 ? JSON.parse(answer.body.toString()) : undefined;
   }
 
-  /** Learns which nodes are up, and gives up on those that are not. */
-  async refresh(): Promise<void> {
-    this.#readAtMs = Date.now();
-    this.#processes = await this.#control.nodes();
-    for (const open of this.#open) {
-      const process = this.#find(open.node);
-      if (!process?.up) open.abandon(`is ${process?.state}`);
-    }
+  /** After a fault or a cure: what is known of the nodes may no longer be true. */
+  distrust(): void {
+    for (const line of this.#lines.values()) line.distrust();
   }
 
   close(): void {
-    this.#agent.destroy();
+    for (const line of this.#lines.values()) line.close();
   }
 
-  #isFull(node: NodeId, { longPoll = false }: NodeRequest): boolean {
-    const most = limits.maxForwardedRequests;
-    const alike = (open: OpenRequest): boolean => open.node === node && open.longPoll === longPoll;
-    return this.#open.size >= most && [...this.#open].filter(alike).length >= most;
+  #lineTo(node: NodeId): Line {
+    const line = this.#lines.get(node);
+    if (!line) throw new Error(`There is no node ${node}`);
+    return line;
+  }
+}
+
+/** The connections to one node, which stay open. A request fails soon if the node is down or frozen. */
+class Line {
+  readonly #describe: () => Promise<NodeProcess>;
+  readonly #authorization: OutgoingHttpHeaders;
+  // Below the node's own keep-alive time, so that no request is sent on a connection that is being closed.
+  readonly #agent = new Agent({ keepAlive: true, timeout: 60_000 });
+  readonly #open = new Set<OpenRequest>();
+  #lastLook: { readonly process: Promise<NodeProcess>; trustedUntilMs: number } | undefined;
+  #watching = false;
+
+  constructor(describe: () => Promise<NodeProcess>, authorization: OutgoingHttpHeaders) {
+    this.#describe = describe;
+    this.#authorization = authorization;
   }
 
-  #find(node: NodeId): NodeProcess | undefined {
-    return this.#processes.find(({ id }) => id === node);
+  async send(outgoing: NodeRequest): Promise<NodeAnswer> {
+    const process = await this.#look();
+    if (!process.up) throw new Unavailable(whyDown(process));
+    if (this.#isFull(outgoing)) throw new Unavailable(`Too many requests are waiting for ${process.id}.`);
+    return this.exchange(process, outgoing);
   }
 
-  #exchange({ id, url }: NodeProcess, outgoing: NodeRequest): Promise<NodeAnswer> {
+  exchange({ id, url }: NodeProcess, outgoing: NodeRequest): Promise<NodeAnswer> {
     const { method, path, headers, body, withinMs, caller, longPoll = false } = outgoing;
     return new Promise((resolve, reject) => {
       const options = { method, path, headers: { ...headers, ...this.#authorization }, agent: this.#agent };
-      const lost = (): void => open.abandon('went down before it answered');
+      const lost = (): void => open.abandon(`${id} went down before it answered.`);
       const sent = request(url, options, (response) => {
         const chunks: Buffer[] = [];
         response.on('data', (chunk) => chunks.push(chunk)).on('error', lost);
@@ -106,33 +109,66 @@ export class NodeConnections {
         });
       });
       const open: OpenRequest = {
-        node: id,
         longPoll,
-        deadlineMs: Date.now() + withinMs,
+        deadlineMs: performance.now() + withinMs,
         caller,
         abandon: (why) => {
           this.#open.delete(open);
           sent.destroy();
-          reject(new Unavailable(`${id} ${why}.`));
+          reject(new Unavailable(why));
         },
       };
       this.#open.add(open);
       sent.on('error', lost).end(body);
-      this.#watch();
+      this.#watch(id);
     });
   }
 
+  distrust(): void {
+    this.#lastLook = undefined;
+  }
+
+  close(): void {
+    this.#agent.destroy();
+  }
+
+  /** Under Compose, asking the keeper is itself a request, too dear to make for each transfer. */
+  #look(): Promise<NodeProcess> {
+    if (this.#lastLook && performance.now() < this.#lastLook.trustedUntilMs) return this.#lastLook.process;
+    const process = this.#describe().then((found) => {
+      look.trustedUntilMs = found.up ? performance.now() + checkEveryMs : 0;
+      if (found.up || look !== this.#lastLook) return found;
+      for (const open of this.#open) open.abandon(whyDown(found));
+      // A container may come back at another address, and nothing would close the idle connections to the old one.
+      this.#agent.destroy();
+      return found;
+    });
+    const look = { process, trustedUntilMs: Number.POSITIVE_INFINITY };
+    this.#lastLook = look;
+    return process;
+  }
+
+  #isFull({ longPoll = false }: NodeRequest): boolean {
+    const most = limits.maxForwardedRequests;
+    return this.#open.size >= most && [...this.#open].filter((open) => open.longPoll === longPoll).length >= most;
+  }
+
   /** One timer serves all open requests, and none runs while there are none. */
-  #watch(): void {
+  #watch(id: NodeId): void {
     if (this.#watching || this.#open.size === 0) return;
     this.#watching = true;
     setTimeout(async () => {
       for (const open of this.#open) {
-        if (Date.now() > open.deadlineMs || open.caller?.destroyed) open.abandon('did not answer in time');
+        const late = performance.now() > open.deadlineMs;
+        if (late || open.caller?.destroyed) open.abandon(`${id} did not answer in time.`);
       }
-      if (this.#open.size > 0) await this.refresh().catch(() => undefined);
+      if (this.#open.size > 0) await this.#look();
       this.#watching = false;
-      this.#watch();
+      this.#watch(id);
     }, checkEveryMs).unref();
   }
+}
+
+function whyDown({ id, state, remedy }: NodeProcess): string {
+  return remedy ? describeRemedy(remedy) : `${id} is ${state}.`;
 }

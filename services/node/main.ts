@@ -3,6 +3,7 @@ import { noFaults } from '../../shared/model/faults.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
 import type { NodeMessage, NodeSettings, SupervisorMessage } from '../../shared/runtime/node-process.ts';
+import { shareLookups } from '../../shared/runtime/shared-lookups.ts';
 import { EventReporter } from './event-reporter.ts';
 import { FaultInjector } from './fault-injector.ts';
 import { startNode } from './start.ts';
@@ -16,6 +17,7 @@ function tell(message: NodeMessage): Promise<void> {
   return new Promise((resolve) => process.send?.(message, undefined, undefined, () => resolve()));
 }
 
+shareLookups();
 const events = new EventReporter(tell);
 const faults = new FaultInjector(noFaults, events, tell);
 let nodeId = '';

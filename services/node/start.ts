@@ -1,5 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { addAccountRoutes } from '../../shared/http/account-routes.ts';
 import { createServer } from '../../shared/http/server.ts';
 import { type AccountOpening, findAtm, type NetworkDefinition } from '../../shared/model/network.ts';
 import { newNode } from '../../shared/model/node.ts';
@@ -12,7 +13,6 @@ import { inChunks } from '../../shared/runtime/postgres/save.ts';
 import { recordNetworkFile } from '../../shared/runtime/postgres/stored-network.ts';
 import { Unavailable } from '../../shared/runtime/unavailable.ts';
 import { loadHandlers } from './handlers-module.ts';
-import { addAccountRoutes } from './routes/accounts.ts';
 import { addRegisterRoutes } from './routes/register.ts';
 import { addReportRoute } from './routes/report.ts';
 import { addTransferRoutes } from './routes/transfers.ts';
@@ -49,7 +49,7 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
   node.connect();
 
   addReportRoute(server, node);
-  addAccountRoutes(server, node);
+  addAccountRoutes(server, { bankOf: () => settings.id, read: (_bank, work) => work(node.database.query) });
   if (settings.id === network.clearing) {
     addTransferRoutes(server, node);
     addRegisterRoutes(server, node);

@@ -56,6 +56,11 @@ function Stage({ picture, controls }: { readonly picture: Picture; readonly cont
       ) : (
         <Toolbar picture={picture} controls={controls} />
       )}
+      {picture.remedies?.map(({ problem, command }) => (
+        <p key={command} role="alert" class="notice bad">
+          {problem} Bring it back with <code>{command}</code>
+        </p>
+      ))}
       <NetworkPicture
         picture={picture}
         marks={marks.value}

@@ -90,7 +90,8 @@ export class TestNetwork {
     const { proxies, servers } = this.#parts;
     proxies.heal();
     await Promise.all([servers?.postgres.start(), servers?.redis.start()]);
-    await this.client.liftFaults();
+    const { ok, remaining } = await this.client.liftFaults();
+    if (!ok) throw new Error(remaining.join(' '));
     this.#restartsWhenArmed.clear();
   }
 

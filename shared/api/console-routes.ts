@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { accountListQuery, accountListView } from './accounts.ts';
 import { auditView } from './audit.ts';
-import { faultBody, faultView } from './faults.ts';
+import { faultBody, faultView, repairView } from './faults.ts';
 import { problems } from './problem.ts';
 import { healthView, stateView } from './state.ts';
 import { timelineView, withdrawalTimelineView } from './timeline.ts';
@@ -80,7 +80,7 @@ export const consoleRoutes = {
     url: '/v1/faults/lift',
     schema: {
       summary: 'End every fault in force, and disarm every crash point',
-      response: { 200: z.object({ ok: z.literal(true) }), ...problems },
+      response: { 200: repairView, ...problems },
     },
   },
   rebuildBank: {

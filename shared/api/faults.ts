@@ -51,6 +51,13 @@ export const faultView = z.object({
   warning: z.string().optional().meta({ description: 'Why this fault will have no effect' }),
 });
 
+export const repairView = z.object({
+  ok: z.boolean().meta({ description: 'Nothing remains' }),
+  lifted: z.array(faultBody).meta({ description: 'The faults that were in force, and have ended' }),
+  remaining: z.array(z.string()).meta({ description: 'What could not be cured, such as a stopped container' }),
+});
+
+export type RepairView = z.infer<typeof repairView>;
 export type FaultView = z.infer<typeof faultView>;
 
 /** Why a well-formed fault makes no sense in this network, as a sentence, or null if it does. */

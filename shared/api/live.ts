@@ -4,6 +4,7 @@ import type { MisdeliveryType } from '../model/faults.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
 import type { Pace } from '../model/pace.ts';
 import type { AtmMode } from '../model/records.ts';
+import type { Remedy } from '../model/remedy.ts';
 
 // What a network, real or simulated, tells its page. Amounts are strings with two decimals, as everywhere in the API.
 
@@ -19,7 +20,7 @@ export interface PicturedAccount {
 export interface PicturedNode {
   readonly id: NodeId;
   readonly role: 'clearing' | 'bank' | 'atm';
-  readonly state: 'running' | 'starting' | 'paused' | 'stopped';
+  readonly state: 'running' | 'starting' | 'paused' | 'stopped' | 'unreachable';
   readonly cut: boolean;
   readonly crashAt: readonly CrashPoint[];
   readonly mode: AtmMode | null;
@@ -51,6 +52,7 @@ export interface Picture {
   readonly nodes: readonly PicturedNode[];
   readonly queues: readonly PicturedQueue[];
   readonly brokerUp: boolean;
+  readonly remedies?: readonly Remedy[] | undefined;
 }
 
 /** The two sides of the conservation equation, and the audit's verdict. */

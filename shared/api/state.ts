@@ -13,7 +13,7 @@ export const nodeState = z.object({
   pid: z.number().nullable(),
   url: z.string(),
   kind: z.enum(['clearing', 'bank', 'atm']),
-  state: z.enum(['starting', 'running', 'paused', 'stopped']),
+  state: z.enum(['starting', 'running', 'paused', 'stopped', 'unreachable']),
   restarts: z.number(),
   cut: z.boolean().meta({ description: 'Cut off from the broker by a fault' }),
   crashAt: z.array(z.enum(crashPoints)).meta({ description: 'The crash points that are armed' }),
@@ -47,6 +47,10 @@ export const stateView = z.object({
   nodes: z.array(nodeState),
   broker: reachable,
   queues: z.array(queueState),
+  remedies: z
+    .array(z.object({ problem: z.string(), command: z.string() }))
+    .optional()
+    .meta({ description: 'Under Compose: each container that does not answer, with the command that brings it back' }),
   idle: z.boolean().meta({ description: 'Every database was read, every queue is drained and nothing waits in A4' }),
 });
 

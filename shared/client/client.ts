@@ -7,7 +7,7 @@ import type {
   StatementView,
 } from '../api/accounts.ts';
 import type { AuditProgress, AuditStreamLine, AuditView } from '../api/audit.ts';
-import type { FaultView } from '../api/faults.ts';
+import type { FaultView, RepairView } from '../api/faults.ts';
 import type { HealthView, StateView } from '../api/state.ts';
 import type { TimelineView, WithdrawalTimelineView } from '../api/timeline.ts';
 import type {
@@ -135,7 +135,7 @@ export class Client {
   }
 
   /** Ends every fault in force, and disarms every crash point. */
-  liftFaults(): Promise<{ ok: true }> {
+  liftFaults(): Promise<RepairView> {
     return this.#json({ method: 'POST', path: '/v1/faults/lift' });
   }
 

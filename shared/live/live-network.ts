@@ -9,7 +9,9 @@ import type { Scenario } from '../scenario/scenario.ts';
 
 /** As much of the API as the page, its traffic and its tours use. */
 export type LiveClient = ScenarioClient &
-  Pick<Client, 'batch' | 'accounts' | 'statement' | 'transfers' | 'timeline' | 'withdrawalTimeline' | 'liftFaults'>;
+  Pick<Client, 'batch' | 'accounts' | 'statement' | 'transfers' | 'timeline' | 'withdrawalTimeline'> & {
+    liftFaults(): Promise<unknown>;
+  };
 
 export interface SenderReading extends Pick<Sender, 'state' | 'sent'> {
   readonly from: NodeId;

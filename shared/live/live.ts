@@ -60,10 +60,10 @@ export class Live {
   }
 
   /** Carries out a fault or a cure. It is told first, since what it causes may be reported before it returns. */
-  async intervene(intervention: Intervention, carryOut: () => Promise<void>): Promise<void> {
+  async intervene<Result>(intervention: Intervention, carryOut: () => Promise<Result>): Promise<Result> {
     this.#record(intervention);
     try {
-      await carryOut();
+      return await carryOut();
     } catch (error) {
       this.#record({ type: 'intervention-failed', reason: (error as Error).message });
       throw error;

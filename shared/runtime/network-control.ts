@@ -3,18 +3,22 @@ import type { CrashPoint } from '../model/crash-points.ts';
 import type { Fault, NodeFaults } from '../model/faults.ts';
 import type { NetworkDefinition, NodeId } from '../model/network.ts';
 import type { Pace } from '../model/pace.ts';
+import type { Remedy } from '../model/remedy.ts';
 import type { BrokerSettings } from './node-process.ts';
 
 export interface NodeProcess {
   readonly id: NodeId;
   /** Running, ready and not paused. */
   readonly up: boolean;
-  readonly state: 'starting' | 'running' | 'paused' | 'stopped';
+  /** Only a node in another container can be `unreachable`. */
+  readonly state: 'starting' | 'running' | 'paused' | 'stopped' | 'unreachable';
   readonly pid: number | null;
   /** Stays the same across restarts. */
   readonly url: string;
   readonly restarts: number;
   readonly faults: NodeFaults;
+  /** Set while its container does not answer. No fault can then be injected or lifted. */
+  readonly remedy?: Remedy | undefined;
 }
 
 /** What the page may do to a node, beyond the faults of the API. */
@@ -31,7 +35,11 @@ export interface NetworkControl {
   readonly databaseUrls: ReadonlyMap<NodeId, string>;
   readonly embedded: boolean;
   readonly broker: BrokerSettings;
+  /** Waits for no other node. */
+  node(id: NodeId): Promise<NodeProcess>;
   nodes(): Promise<NodeProcess[]>;
+  /** For a server that is down: what brings it back, if its container is the cause. */
+  remedyFor?(server: 'broker' | { readonly databaseOf: NodeId }): Promise<Remedy | undefined>;
   /** Resolves once the fault is in force. */
   inject(fault: Fault): Promise<void>;
   steer(node: NodeId, steering: Steering): Promise<void>;

@@ -43,7 +43,8 @@ test('a new network is healthy, and every count is zero', async () => {
 test('a stopped bank shows in the state, the timeline, the metrics and the health', async () => {
   await inject({ type: 'stop', node: 'B' });
   expect(await node('B')).toMatchObject({ up: false, state: 'stopped', pid: null, database: { up: true } });
-  expectUnavailable(await network.call('/v1/accounts/A2'), /B is stopped/);
+  expect(await network.client.account('A2')).toMatchObject({ bank: 'B', balance: '100.00' });
+  expect(await network.client.statement('A2')).toMatchObject({ opening: '100.00', entries: [] });
 
   await network.client.transfer({ id: 'late', ...tenDollars });
   await expect.poll(() => queue('Q1'), patiently).toMatchObject({ head: 1, nq: 1, receipt: 1 });

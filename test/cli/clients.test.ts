@@ -127,7 +127,12 @@ test('repair ends every fault, and balance shows one account', async () => {
   await network.client.fault({ type: 'drop', queue: 'Q1', rate: 1 });
   await network.client.fault({ type: 'cut', node: 'B' });
   await network.client.fault({ type: 'stop', node: 'B' });
-  expect(await cli('repair')).toEqual({ status: 0, stdout: 'No fault is in force.\n', stderr: '' });
+  expect(await cli('repair')).toEqual({
+    status: 0,
+    stdout: expect.stringMatching(/^(Ended: .*\n)+No fault is left\.\n$/),
+    stderr: '',
+  });
+  expect((await cli('repair')).stdout).toBe('No fault was in force.\n');
   const { nodes, queues } = await network.client.state();
   expect(nodes).toMatchObject(nodes.map(() => ({ up: true, cut: false, crashAt: [] })));
   expect(queues[0]?.misdeliveries.drop).toBe(0);

@@ -77,3 +77,11 @@ export function isInstalled(command: string, ...args: string[]): boolean {
     return false;
   }
 }
+
+/** One named part of a script that checks something. */
+export async function step<Result>(name: string, work: () => Result | Promise<Result>): Promise<Result> {
+  const startedAt = performance.now();
+  const result = await work();
+  console.log(`ok  ${name} (${Math.round((performance.now() - startedAt) / 1000)} s)`);
+  return result;
+}

@@ -7,7 +7,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { packageRoot } from '../../shared/runtime/package-root.ts';
-import { Program, temporaryFolder } from '../hosting/processes.ts';
+import { Program, step, temporaryFolder } from '../hosting/processes.ts';
 
 const npmCli = process.env.npm_execpath ?? assert.fail('Run this with "npm run check:install".');
 const quickly = ['--no-audit', '--no-fund', '--prefer-offline'];
@@ -18,13 +18,6 @@ function run(cwd: string, command: string, ...args: string[]): string {
 }
 
 const node = (cwd: string, ...args: string[]): string => run(cwd, process.execPath, ...args);
-
-async function step<Result>(name: string, work: () => Result | Promise<Result>): Promise<Result> {
-  const startedAt = performance.now();
-  const result = await work();
-  console.log(`ok  ${name} (${Math.round((performance.now() - startedAt) / 1000)} s)`);
-  return result;
-}
 
 /** A repository of the files as they are now, committed or not. */
 function commitWorkingFiles(repository: string): void {

@@ -1,6 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
+import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
 import { print } from '../output/print.ts';
 import { untilStopped } from '../up/until-stopped.ts';
+
+const demoPatienceMs = 60_000;
 
 /** What docker-compose.yml runs. Settings come from the environment, as that file shows. */
 export function registerContainer(program: Command): void {
@@ -37,11 +41,20 @@ async function runConsole({
   const { readContainerSettings } = await import('../../supervisor/containers/environment.ts');
   const { controlContainers } = await import('../../supervisor/containers/remote-control.ts');
   const { runDemo, startConsole } = await import('../../console/console.ts');
+  const { shareLookups } = await import('../../../shared/runtime/shared-lookups.ts');
+  shareLookups();
   const settings = await readContainerSettings();
   const { host, port, token } = settings;
-  const running = await startConsole({ control: controlContainers(settings), host, port, token, publishedOnLoopback });
+  const control = controlContainers(settings);
+  const running = await startConsole({ control, host, port, token, publishedOnLoopback });
   const stopped = untilStopped(running.close);
   print(`Ready. The console is at ${running.url}\n`);
-  if (demo) void runDemo(running, print);
+  if (demo) void everyNodeUp(control).then(() => runDemo(running, print));
   await stopped;
+}
+
+/** The console waits for no container, so that a sick one cannot keep it from saying so. The demo does, for a while. */
+async function everyNodeUp(control: NetworkControl): Promise<void> {
+  const deadlineMs = performance.now() + demoPatienceMs;
+  while (performance.now() < deadlineMs && (await control.nodes()).some(({ up }) => !up)) await sleep(250);
 }

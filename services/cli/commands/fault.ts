@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { RepairView } from '../../../shared/api/faults.ts';
 import { quote } from '../../../shared/api/suggest.ts';
 import { workAt } from '../../../shared/client/crash-point-words.ts';
 import { faultUsage, readFaultWords, readRate } from '../../../shared/input/fault-words.ts';
@@ -6,6 +7,7 @@ import { crashPoints } from '../../../shared/model/crash-points.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { type ConnectOptions, clientCommand, connect } from '../connect.ts';
+import { failUnless } from '../exit-status.ts';
 import { printNote, printResult } from '../output/print.ts';
 import { terminalSafe } from '../output/text.ts';
 
@@ -51,8 +53,16 @@ export function registerFault(program: Command): void {
   clientCommand(program, 'repair')
     .description('end every fault, and disarm every crash point')
     .action(async (options: ConnectOptions) => {
-      printResult(options, await connect(options).liftFaults(), () => 'No fault is in force.');
+      const repair = await connect(options).liftFaults();
+      printResult(options, repair, describeRepair);
+      failUnless(repair.ok);
     });
+}
+
+function describeRepair({ ok, lifted, remaining }: RepairView): string {
+  const ended = lifted.map((fault) => `Ended: ${Object.values(fault).join(' ')}`);
+  const verdict = lifted.length > 0 ? 'No fault is left.' : 'No fault was in force.';
+  return [...ended, ...(ok ? [verdict] : remaining)].map(terminalSafe).join('\n');
 }
 
 function parseFault(words: readonly string[]): Fault {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
+import { describeRemedy } from '../../../shared/model/remedy.ts';
 import { type ConnectOptions, clientCommand, connect } from '../connect.ts';
 import { printResult } from '../output/print.ts';
 import { table } from '../output/table.ts';
@@ -11,7 +12,7 @@ export function registerStatus(program: Command): void {
     .action(async (options: ConnectOptions) => printResult(options, await connect(options).state(), describeState));
 }
 
-function describeState({ nodes, broker, queues }: StateView): string {
+function describeState({ nodes, broker, queues, remedies = [] }: StateView): string {
   const kinds = { clearing: 'clearing bank', bank: 'bank', atm: 'ATM' };
   return [
     table(
@@ -38,6 +39,7 @@ function describeState({ nodes, broker, queues }: StateView): string {
         (queue.halted ? colour.red : colour.yellow)(queueNotes(queue)),
       ]),
     ),
+    ...remedies.map((remedy) => colour.red(terminalSafe(describeRemedy(remedy)))),
   ].join('\n\n');
 }
 

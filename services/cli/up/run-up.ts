@@ -1,5 +1,6 @@
 import { readNetworkFile } from '../../../shared/input/network-file.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import { shareLookups } from '../../../shared/runtime/shared-lookups.ts';
 import { type BackendChoice, defaultDatabasePrefix } from '../../supervisor/backends/backend.ts';
 import { launchNetwork } from '../../supervisor/launch.ts';
 import { print, printNote } from '../output/print.ts';
@@ -27,6 +28,7 @@ export interface UpOptions {
 export async function runUp(options: UpOptions): Promise<void> {
   const { host, port, token, config } = options;
   const backend = chooseBackend(options);
+  shareLookups();
   await checkListening(options);
   const lab =
     options.lab === undefined

@@ -57,7 +57,8 @@ export class PictureReader {
     );
     const { transferCount = 0, links = [] } = figures.get(this.#clearing) ?? {};
     const { head = 0, nq = 0 } = links.find(({ peer }) => peer === this.#clearing) ?? {};
-    return { picture: { nodes, queues, brokerUp: state.broker.up }, transferCount, ownList: { head, nq } };
+    const picture = { nodes, queues, brokerUp: state.broker.up, remedies: state.remedies };
+    return { picture, transferCount, ownList: { head, nq } };
   }
 
   async #readMessages(queue: Counts): Promise<readonly MessageView[]> {

@@ -15,16 +15,13 @@ export function addFaultRoutes(server: Server, context: ConsoleContext, live: Li
       const problem = faultProblem(fault, control.definition);
       if (problem) throw new ProblemError(422, 'invalid-fault', problem);
       await live.intervene({ type: 'fault', fault }, () => control.inject(fault));
-      await nodes.refresh();
+      nodes.distrust();
       return { ok: true as const, fault, warning: whyIdle(fault, control.definition) };
     },
   });
 
   server.route({
     ...consoleRoutes.liftFaults,
-    async handler() {
-      await live.intervene({ type: 'repair' }, () => liftFaults(context));
-      return { ok: true as const };
-    },
+    handler: () => live.intervene({ type: 'repair' }, () => liftFaults(context)),
   });
 }

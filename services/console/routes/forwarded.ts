@@ -1,7 +1,5 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { type StatementView, withCounterparties } from '../../../shared/api/accounts.ts';
-import { accountId } from '../../../shared/api/fields.ts';
 import { nodeRoutes } from '../../../shared/api/routes.ts';
 import { noSuch } from '../../../shared/api/suggest.ts';
 import { bodyBudget, chargeForBody } from '../../../shared/http/body-budget.ts';
@@ -9,26 +7,23 @@ import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { limits } from '../../../shared/model/limits.ts';
 import { findAtm, type NodeId } from '../../../shared/model/network.ts';
-import { load } from '../../../shared/runtime/postgres/load.ts';
 import type { ConsoleContext } from '../context.ts';
-import { blankIfUnreachable } from '../databases.ts';
 
 /** For a node that is frozen without its supervisor knowing. Any other answers well before. */
 const answerWithinMs = 20_000;
 const requestHeaders = ['content-type', 'idempotency-key'];
 const answerHeaders = ['content-type', 'idempotent-replayed', 'retry-after'];
 
+/** The console reads accounts by itself. */
+type ForwardedRoute = Exclude<keyof typeof nodeRoutes, 'getAccount' | 'getStatement'>;
+
 type Request = FastifyRequest<{ Params: { id: string }; Querystring: { wait?: string }; Body: Buffer | undefined }>;
 
 /** Passes requests on to the nodes, byte for byte. The node checks each, so it is judged the same by either door. */
-export function addForwardedRoutes(server: Server, { control, databases, directory, nodes }: ConsoleContext): void {
+export function addForwardedRoutes(server: Server, { control, nodes }: ConsoleContext): void {
   const { definition } = control;
   const longestAtmWaitMs = Math.max(0, ...definition.atms.map((atm) => atm.timeoutMs));
   const clearing = (): NodeId => definition.clearing;
-
-  // Any node can say what is wrong with a malformed id.
-  const holder = (id: string): NodeId | Promise<NodeId> =>
-    accountId.safeParse(id).success ? directory.bankOf(id) : clearing();
 
   function atm(id: string): NodeId {
     if (findAtm(definition, id)) return id;
@@ -36,14 +31,12 @@ export function addForwardedRoutes(server: Server, { control, databases, directo
     throw new ProblemError(404, 'unknown-atm', noSuch('ATM', id, known));
   }
 
-  const destinations: Record<keyof typeof nodeRoutes, (id: string) => NodeId | Promise<NodeId>> = {
+  const destinations: Record<ForwardedRoute, (id: string) => NodeId> = {
     submitTransfer: clearing,
     submitBatch: clearing,
     getTransfer: clearing,
     openAccount: clearing,
     closeAccount: clearing,
-    getAccount: holder,
-    getStatement: holder,
     withdraw: atm,
   };
 
@@ -63,21 +56,13 @@ export function addForwardedRoutes(server: Server, { control, databases, directo
     return body;
   }
 
-  /** Only the clearing bank knows a transfer's memo. While its database is down, the statement goes without. */
-  async function completeStatement(answer: Buffer): Promise<string> {
-    const statement: StatementView = JSON.parse(answer.toString());
-    const transfers = statement.entries.map(({ reference }) => reference);
-    const rows = await databases.read(clearing(), ({ query }) => load(query, { transfers })).catch(blankIfUnreachable);
-    return JSON.stringify(withCounterparties(statement, rows?.transfers ?? []));
-  }
-
   server.register(async (scope) => {
     scope.removeAllContentTypeParsers();
     scope.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, body: Buffer) => {
       chargeForBody(request, body.length);
       return body;
     });
-    for (const name of Object.keys(destinations) as (keyof typeof nodeRoutes)[]) {
+    for (const name of Object.keys(destinations) as ForwardedRoute[]) {
       scope.route({
         method: nodeRoutes[name].method,
         url: nodeRoutes[name].url,
@@ -85,10 +70,7 @@ export function addForwardedRoutes(server: Server, { control, databases, directo
           bodyLimit: limits.maxBatchBodyBytes,
           onRequest: bodyBudget(limits.maxOpenBatchBytes),
         }),
-        async handler(request: Request, reply) {
-          const answer = await forward(await destinations[name](request.params.id), request, reply);
-          return name === 'getStatement' && reply.statusCode === 200 ? completeStatement(answer) : answer;
-        },
+        handler: (request: Request, reply) => forward(destinations[name](request.params.id), request, reply),
       });
     }
   });

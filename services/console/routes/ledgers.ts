@@ -1,16 +1,30 @@
+import { withCounterparties } from '../../../shared/api/accounts.ts';
 import { consoleRoutes } from '../../../shared/api/console-routes.ts';
 import { noSuch } from '../../../shared/api/suggest.ts';
 import { transferTimeline, withdrawalTimelines } from '../../../shared/history/timeline.ts';
+import { addAccountRoutes } from '../../../shared/http/account-routes.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { nodesOf } from '../../../shared/model/network.ts';
 import { withdrawalReference } from '../../../shared/model/records.ts';
+import { load } from '../../../shared/runtime/postgres/load.ts';
 import type { ConsoleContext } from '../context.ts';
 import { blankIfUnreachable } from '../databases.ts';
 import { listTransfers } from '../transfer-list.ts';
 
-/** Questions that span several databases, so no one node could answer them. */
+/** Questions that the databases answer, whether or not their nodes are up. */
 export function addLedgerRoutes(server: Server, { control, databases, directory }: ConsoleContext): void {
+  addAccountRoutes(server, {
+    bankOf: (account) => directory.bankOf(account),
+    read: (bank, work) => databases.read(bank, ({ query }) => work(query)),
+    // Only the clearing bank knows a transfer's memo. While its database is down, the statement goes without.
+    async complete(statement) {
+      const transfers = statement.entries.map(({ reference }) => reference);
+      const reading = databases.read(control.definition.clearing, ({ query }) => load(query, { transfers }));
+      return withCounterparties(statement, (await reading.catch(blankIfUnreachable))?.transfers ?? []);
+    },
+  });
+
   server.route({
     ...consoleRoutes.listTransfers,
     async handler({ query }) {

@@ -25,7 +25,7 @@ export function addRebuildRoute(server: Server, { control, nodes }: ConsoleConte
             `${id} takes requests from outside, so no other node holds what it would take to rebuild it.`,
           );
         }
-        const rebuilding = latest.then(() => rebuild(control, id)).finally(() => nodes.refresh());
+        const rebuilding = latest.then(() => rebuild(control, id)).finally(() => nodes.distrust());
         latest = rebuilding.catch(() => {});
         return { ok: true as const, bank: id, replayed: await rebuilding };
       } catch (error) {

@@ -1,5 +1,6 @@
 import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
 import { findAtm, type NodeId, nodesOf, type Queue, queuesOf } from '../../../shared/model/network.ts';
+import type { Remedy } from '../../../shared/model/remedy.ts';
 import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
 import { type LinkRow, readAgeMs, readLinks } from '../../../shared/runtime/postgres/overview.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
@@ -52,6 +53,7 @@ export class StateReader {
       },
       queues,
       idle: samples.every(drained),
+      remedies: await this.#remedies(samples),
     };
   }
 
@@ -74,6 +76,18 @@ export class StateReader {
       mode: up ? report?.mode : undefined,
       rssBytes: report?.rssBytes ?? null,
     };
+  }
+
+  async #remedies(samples: readonly NodeSample[]): Promise<Remedy[] | undefined> {
+    const { remedyFor } = this.#control;
+    if (!remedyFor) return undefined;
+    const brokerInUse = samples.some(({ process, report }) => process.up && report?.broker.up);
+    const found = await Promise.all([
+      ...samples.map(({ process }) => process.remedy),
+      ...samples.filter(({ databaseUp }) => !databaseUp).map(({ process }) => remedyFor({ databaseOf: process.id })),
+      brokerInUse ? undefined : remedyFor('broker'),
+    ]);
+    return found.filter((remedy) => remedy !== undefined);
   }
 
   async #queueState(queue: Queue, from: NodeSample, to: NodeSample): Promise<QueueState> {

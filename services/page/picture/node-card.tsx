@@ -101,6 +101,7 @@ function Conditions({ node, marks }: Pick<Props, 'node' | 'marks'>): JSX.Element
     node.state === 'stopped' && tag('bad solid', <Skull />, 'Dead'),
     node.state === 'starting' && tag('bad solid', <Skull />, 'Dead, restarting'),
     node.state === 'paused' && tag('warn solid', <Pause />, 'Frozen'),
+    node.state === 'unreachable' && tag('bad solid', <WifiOff />, 'Unreachable'),
     running && justDied && tag('bad', <RotateCw />, 'Restarted'),
     node.cut && tag('bad', <Scissors />, 'Cut off'),
     running && node.mode === 'partition' && tag('warn solid', <WifiOff />, 'Partition mode'),

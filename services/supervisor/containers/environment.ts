@@ -16,14 +16,22 @@ export interface ContainerSettings {
   readonly token: string;
 }
 
-export function variable(name: string): string {
+function variable(name: string): string {
   const value = process.env[`QUEUEBANK_${name}`];
   if (!value) throw new Refusal(`The environment variable QUEUEBANK_${name} is not set.`);
   return value;
 }
 
-export function nodeVariable(name: string, node: NodeId): string {
-  return variable(`${name}_${node.toUpperCase().replace(/\W/g, '_')}`);
+/** A URL that does not parse is never shown, here or by a driver, since it may hold a password. */
+function urlVariable(name: string): string {
+  const value = variable(name);
+  const url = URL.canParse(value) ? new URL(value) : undefined;
+  if (url?.hostname && !`${url.pathname}${url.search}${url.hash}`.includes('@')) return value;
+  throw new Refusal(`QUEUEBANK_${name} is not a URL. Percent-encode a password in it, or give that in PGPASSWORD.`);
+}
+
+export function nodeUrl(name: string, node: NodeId): string {
+  return urlVariable(`${name}_${node.toUpperCase().replace(/\W/g, '_')}`);
 }
 
 export function portVariable(name: string): number {
@@ -40,7 +48,7 @@ export async function readContainerSettings(): Promise<ContainerSettings> {
   const namespace = `queuebank-${createHash('sha256').update(`${secret} ${inode}`).digest('hex').slice(0, 16)}`;
   return {
     definition: config ? await readNetworkFile(config) : defaultNetwork,
-    broker: { url: variable('REDIS_URL'), namespace },
+    broker: { url: urlVariable('REDIS_URL'), namespace },
     host: variable('HOST'),
     port: portVariable('PORT'),
     token: token || secret,

@@ -9,8 +9,12 @@ import { writeDefinition } from '../../../shared/runtime/definition-file.ts';
 import { createLogger } from '../../../shared/runtime/logger.ts';
 import { NodeKeeper } from '../nodes/node-keeper.ts';
 import { NodeProcesses } from '../nodes/node-processes.ts';
-import { nodeVariable, portVariable, readContainerSettings } from './environment.ts';
+import { nodeUrl, portVariable, readContainerSettings } from './environment.ts';
 import { serveKeeper } from './keeper-server.ts';
+
+const oldPassword =
+  ' A database keeps the POSTGRES_PASSWORD of its first start.' +
+  ' Use that one again, or erase the data with "docker compose down --volumes".';
 
 /**
  * The main process of a node's container. The node is its child, because a container's first process
@@ -19,7 +23,7 @@ import { serveKeeper } from './keeper-server.ts';
 export async function keepNodeInContainer(id: NodeId): Promise<{ close(): Promise<void> }> {
   const { definition, broker, host, port, token } = await readContainerSettings();
   if (!nodesOf(definition).includes(id)) throw new Refusal(noSuch('node', id, nodesOf(definition)));
-  const databaseUrl = nodeVariable('DATABASE_URL', id);
+  const databaseUrl = nodeUrl('DATABASE_URL', id);
   const keeperPort = portVariable('KEEPER_PORT');
   const logLevel = process.env.QUEUEBANK_LOG_LEVEL || 'info';
 
@@ -40,6 +44,7 @@ export async function keepNodeInContainer(id: NodeId): Promise<{ close(): Promis
     await keeper.open();
   } catch (error) {
     await close();
+    if (error instanceof Refusal && /password authentication failed/.test(error.message)) error.message += oldPassword;
     throw error;
   }
   return { close };

@@ -1,15 +1,25 @@
 import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
 import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
 import { controlNetwork } from '../nodes/control.ts';
-import { type ContainerSettings, nodeVariable } from './environment.ts';
+import { Container } from './container.ts';
+import { type ContainerSettings, nodeUrl } from './environment.ts';
 import { RemoteKeeper } from './remote-keeper.ts';
 
 /** The console's hold on nodes that each have a container of their own. */
 export function controlContainers({ definition, broker, token }: ContainerSettings): NetworkControl {
   const byNode = <Value>(make: (node: NodeId) => Value): Map<NodeId, Value> =>
     new Map(nodesOf(definition).map((node) => [node, make(node)]));
-  return controlNetwork(
-    { definition, broker, embedded: false, databaseUrls: byNode((node) => nodeVariable('DATABASE_URL', node)) },
-    byNode((node) => new RemoteKeeper(node, nodeVariable('KEEPER_URL', node), token)),
-  );
+  const databaseUrls = byNode((node) => nodeUrl('DATABASE_URL', node));
+  const databases = byNode((node) => new Container(`the database of ${node}`, String(databaseUrls.get(node))));
+  const brokerContainer = new Container('the broker', broker.url);
+  return {
+    ...controlNetwork(
+      { definition, broker, embedded: false, databaseUrls },
+      byNode((node) => new RemoteKeeper(node, nodeUrl('KEEPER_URL', node), token)),
+    ),
+    async remedyFor(server) {
+      const container = server === 'broker' ? brokerContainer : databases.get(server.databaseOf);
+      return (await container?.ailment())?.remedy;
+    },
+  };
 }

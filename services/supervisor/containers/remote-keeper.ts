@@ -4,54 +4,94 @@ import { linesOf } from '../../../shared/client/lines.ts';
 import type { NodeEvent, Timed } from '../../../shared/events/events.ts';
 import { noFaults } from '../../../shared/model/faults.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
+import type { Pace } from '../../../shared/model/pace.ts';
+import { describeRemedy } from '../../../shared/model/remedy.ts';
 import type { NodeProcess } from '../../../shared/runtime/network-control.ts';
 import { Unavailable } from '../../../shared/runtime/unavailable.ts';
 import type { Keeper, KeeperFault } from '../nodes/keeper.ts';
+import { type Ailment, Container } from './container.ts';
 
 const describeWithinMs = 2_000;
 const injectWithinMs = 30_000;
 const rewatchAfterMs = 500;
 
-/** The keeper of a node in another container. A container that is down shows as a stopped node. */
+/** The keeper of a node in another container, which may be stopped, paused or cut off. */
 export class RemoteKeeper implements Keeper {
   readonly #url: string;
   readonly #token: string;
+  readonly #container: Container;
+  /** Ends the connections that were open when the container fell silent. It may come back without them. */
+  #outage = new AbortController();
   #lastKnown: NodeProcess;
+  #pace: Pace = 'normal';
 
   constructor(id: NodeId, url: string, token: string) {
     this.#url = url;
     this.#token = token;
+    this.#container = new Container(id, url);
     this.#lastKnown = { id, up: false, state: 'stopped', pid: null, url, restarts: 0, faults: noFaults };
   }
 
   async describe(): Promise<NodeProcess> {
+    const known = await this.#container.knownAilment();
+    if (known) return this.#whileSick(known);
     try {
       const response = await this.#fetch('/process', AbortSignal.timeout(describeWithinMs));
-      const described = (await response.json()) as NodeProcess;
-      // The node knows its port, but not by which name others reach it.
-      const url = new URL(this.#url);
-      url.port = described.url.slice(described.url.lastIndexOf(':') + 1);
-      this.#lastKnown = { ...described, url: url.origin };
-      return this.#lastKnown;
+      return this.#remember((await response.json()) as NodeProcess);
     } catch {
-      return { ...this.#lastKnown, up: false, state: 'stopped', pid: null };
+      return this.#whileSick(await this.#container.ailment());
     }
   }
 
   async inject(fault: KeeperFault): Promise<void> {
-    await (await this.#fetch('/faults', AbortSignal.timeout(injectWithinMs), fault)).text();
+    if (fault.type === 'pace') this.#pace = fault.pace;
+    // An order sent to a paused container would be carried out when it thaws, long after it was reported to fail.
+    const { remedy } = await this.describe();
+    if (remedy) throw new Unavailable(describeRemedy(remedy));
+    await this.#order(fault);
   }
 
   watch(listener: (event: Timed<NodeEvent>) => void): () => void {
     const stopped = new AbortController();
     void this.#follow(listener, stopped.signal);
-    return () => stopped.abort();
+    return () => {
+      this.#pace = 'normal';
+      stopped.abort();
+    };
+  }
+
+  #remember(described: NodeProcess): NodeProcess {
+    // It has missed a change of pace, or has been restarted since.
+    if (described.faults.pace !== this.#pace) this.#order({ type: 'pace', pace: this.#pace }).catch(() => {});
+    // The node knows its port, but not by which name others reach it.
+    const url = new URL(this.#url);
+    url.port = described.url.slice(described.url.lastIndexOf(':') + 1);
+    this.#lastKnown = { ...described, url: url.origin };
+    return this.#lastKnown;
+  }
+
+  /** With no ailment, the container runs, but its keeper is not answering yet. */
+  #whileSick(ailment: Ailment | undefined): NodeProcess {
+    if (ailment) {
+      this.#outage.abort();
+      this.#outage = new AbortController();
+    }
+    // A keeper that is started again knows nothing of the faults that were in force.
+    if (ailment?.state === 'stopped') this.#lastKnown = { ...this.#lastKnown, pid: null, faults: noFaults };
+    return { ...this.#lastKnown, up: false, state: 'starting', ...ailment };
+  }
+
+  async #order(fault: KeeperFault): Promise<void> {
+    await (await this.#fetch('/faults', AbortSignal.timeout(injectWithinMs), fault)).text();
   }
 
   async #follow(listener: (event: Timed<NodeEvent>) => void, stopped: AbortSignal): Promise<void> {
     while (!stopped.aborted) {
       try {
-        for await (const line of linesOf(await this.#fetch('/events', stopped))) listener(JSON.parse(line));
+        if (!(await this.#container.knownAilment())) {
+          const events = await this.#fetch('/events', AbortSignal.any([stopped, this.#outage.signal]));
+          for await (const line of linesOf(events)) listener(JSON.parse(line));
+        }
       } catch {
         // The container is down or restarting, which `describe` reports.
       }

@@ -31,6 +31,7 @@ export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper
     ...facts,
     inject,
     steer: (node, steering) => keeperOf(node).inject(steering),
+    node: (id) => keeperOf(id).describe(),
     nodes: () => Promise.all([...keepers.values()].map((keeper) => keeper.describe())),
     watch(listener) {
       const stops = [...keepers.values()].map((keeper) => keeper.watch((event) => listener(event)));

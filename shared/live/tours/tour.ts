@@ -2,6 +2,7 @@ import type { TourListing, TourProgress } from '../../api/live.ts';
 import { newKey } from '../../client/client.ts';
 import { clientWorld } from '../../client/client-world.ts';
 import { isSettled, whyUnsettled } from '../../client/settlement.ts';
+import { describeRemedy } from '../../model/remedy.ts';
 import { runScenario, type StepResult } from '../../scenario/run-scenario.ts';
 import type { Scenario, Step } from '../../scenario/scenario.ts';
 import type { LiveClient, LiveNetwork } from '../live-network.ts';
@@ -16,6 +17,8 @@ const leadMs = 1_200;
 const afterglowMs = 1_500;
 const lookEveryMs = 100;
 const settleWithinMs = 60_000;
+/** A container that is down does not come back by itself, but the tour may have no need of it. */
+const settleDespiteOutageMs = 10_000;
 
 export interface Stage {
   readonly network: LiveNetwork;
@@ -134,10 +137,12 @@ export class Tour {
   }
 
   async #settle(): Promise<void> {
-    const deadlineMs = Date.now() + settleWithinMs;
+    const startedAtMs = performance.now();
     for (let state = await this.#client.state(); !isSettled(state); state = await this.#client.state()) {
-      const hopeless = Date.now() > deadlineMs || state.queues.some(({ halted }) => halted);
-      if (hopeless) throw new Error(whyUnsettled(state).join(' '));
+      const remedies = state.remedies?.map(describeRemedy) ?? [];
+      const patienceMs = remedies.length > 0 ? settleDespiteOutageMs : settleWithinMs;
+      const hopeless = performance.now() - startedAtMs > patienceMs || state.queues.some(({ halted }) => halted);
+      if (hopeless) throw new Error([...whyUnsettled(state), ...remedies].join(' '));
       await sleep(lookEveryMs, this.#stop.signal);
     }
   }

@@ -1,0 +1,75 @@
+import { connect } from 'node:net';
+import type { Remedy } from '../../../shared/model/remedy.ts';
+import { Silence } from '../../../shared/runtime/silence.ts';
+
+const answerWithinMs = 1_000;
+const defaultPorts: Readonly<Record<string, number>> = { 'http:': 80, 'redis:': 6379, 'rediss:': 6379 };
+const postgresPort = 5432;
+
+/** What Compose is to do about each thing that can be wrong with a container. */
+const cures = { stopped: 'start', paused: 'unpause', unreachable: 'restart' } as const;
+
+type SickState = keyof typeof cures;
+
+export interface Ailment {
+  readonly state: SickState;
+  readonly remedy: Remedy;
+}
+
+/** Another container, as far as it can be known over the network, with no Docker socket. */
+export class Container {
+  readonly #subject: string;
+  readonly #url: URL;
+  readonly #silence = new Silence(() => this.#examine());
+  #state: SickState | undefined;
+
+  /** `subject` says what runs in it. The URL's host is its service's name. */
+  constructor(subject: string, url: string) {
+    this.#subject = subject;
+    this.#url = new URL(url);
+  }
+
+  /** Looks for what is wrong. That takes a second only when it is news. */
+  async ailment(): Promise<Ailment | undefined> {
+    if (!this.#state) await this.#examine().catch(() => this.#silence.notice());
+    return this.knownAilment();
+  }
+
+  /** What was found wrong earlier, if that lasts. It costs nothing while the container is well. */
+  async knownAilment(): Promise<Ailment | undefined> {
+    const state = (await this.#silence.lasts()) && this.#state;
+    if (!state) return undefined;
+    const command = `docker compose ${cures[state]} ${this.#url.hostname}`;
+    return { state, remedy: { problem: `The container of ${this.#subject} is ${state}.`, command } };
+  }
+
+  async #examine(): Promise<void> {
+    this.#state = await this.#knock();
+    if (this.#state) throw new Error(this.#state);
+  }
+
+  /**
+   * Connects and hangs up. A stopped container has no name. For a paused one the kernel accepts the connection,
+   * but only a running program hangs up in turn.
+   */
+  #knock(): Promise<SickState | undefined> {
+    const { hostname: host, port, protocol } = this.#url;
+    return new Promise((resolve) => {
+      let ifSilent: SickState = 'stopped';
+      const socket = connect({ host, port: Number(port) || (defaultPorts[protocol] ?? postgresPort) }).resume();
+      socket.once('connectionAttempt', () => {
+        // After some hundreds of connections, the kernel accepts no more for a paused container.
+        ifSilent = this.#state === 'paused' ? 'paused' : 'unreachable';
+      });
+      socket.once('connect', () => {
+        ifSilent = 'paused';
+        socket.end();
+      });
+      socket.once('end', () => resolve(undefined)).on('error', () => resolve('stopped'));
+      socket.setTimeout(answerWithinMs, () => {
+        socket.destroy();
+        resolve(ifSilent);
+      });
+    });
+  }
+}

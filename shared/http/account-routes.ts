@@ -1,0 +1,55 @@
+import type { StatementView } from '../api/accounts.ts';
+import { nodeRoutes } from '../api/routes.ts';
+import { formatCents } from '../model/money.ts';
+import type { AccountId, NodeId } from '../model/network.ts';
+import type { Account } from '../model/records.ts';
+import { readStatement } from '../runtime/postgres/accounts.ts';
+import type { Query } from '../runtime/postgres/database.ts';
+import { load } from '../runtime/postgres/load.ts';
+import { ProblemError } from './problems.ts';
+import type { Server } from './server.ts';
+
+export interface Ledgers {
+  bankOf(account: AccountId): NodeId | Promise<NodeId>;
+  read<Result>(bank: NodeId, work: (query: Query) => Promise<Result>): Promise<Result>;
+  /** Adds what the bank does not know. */
+  complete?(statement: StatementView): Promise<StatementView>;
+}
+
+/** These need only a bank's database. So a node serves them, and so does the console, even while that node is down. */
+export function addAccountRoutes(server: Server, ledgers: Ledgers): void {
+  async function readAccount(id: AccountId): Promise<Account & { bank: NodeId }> {
+    const bank = await ledgers.bankOf(id);
+    const [account] = (await ledgers.read(bank, (query) => load(query, { accounts: [id] }))).accounts;
+    if (!account) throw new ProblemError(404, 'unknown-account', `${bank} holds no account ${id}.`);
+    return { ...account, bank };
+  }
+
+  server.route({
+    ...nodeRoutes.getAccount,
+    async handler({ params }) {
+      const { id, bank, balance, overdraft, closed } = await readAccount(params.id);
+      return { id, bank, balance: formatCents(balance), overdraft, closed };
+    },
+  });
+
+  server.route({
+    ...nodeRoutes.getStatement,
+    async handler({ params, query }) {
+      const { id, bank, opening } = await readAccount(params.id);
+      // One more than the page shows whether another follows.
+      const loaded = await ledgers.read(bank, (run) => readStatement(run, id, { ...query, limit: query.limit + 1 }));
+      const entries = loaded.slice(0, query.limit).map(({ position, at, kind, reference, amount, balance }) => ({
+        position,
+        at: at.toISOString(),
+        kind,
+        reference,
+        amount: formatCents(amount),
+        balance: formatCents(balance),
+      }));
+      const next = loaded.length > query.limit ? (entries.at(-1)?.position ?? null) : null;
+      const statement = { account: id, opening: formatCents(opening), entries, next };
+      return ledgers.complete?.(statement) ?? statement;
+    },
+  });
+}
