@@ -1,19 +1,23 @@
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { defaultNetwork, type NetworkDefinition, type NodeId, nodesOf } from '../../shared/model/network.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
 import { readDefinition, writeDefinition } from '../../shared/runtime/definition-file.ts';
+import { createLogger } from '../../shared/runtime/logger.ts';
 import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import type { NodeSettings } from '../../shared/runtime/node-process.ts';
 import { checkStoredNetwork } from '../../shared/runtime/postgres/prepare.ts';
 import type { Backend, BackendChoice } from './backends/backend.ts';
-import { openEmbedded } from './backends/embedded.ts';
+import { holdsDatabases, openEmbedded } from './backends/embedded.ts';
 import { reachExternal } from './backends/external.ts';
 import { openServers } from './backends/servers.ts';
+import { checkCapacity, connectionsFor } from './capacity.ts';
 import { controlNetwork } from './nodes/control.ts';
 import { NodeKeeper } from './nodes/node-keeper.ts';
 import { NodeProcesses } from './nodes/node-processes.ts';
 import { loopback } from './processes/free-port.ts';
+import { discard, entrust, startReaper } from './processes/reaper.ts';
 import { makeHome, openLog } from './storage/data-directory.ts';
 import { renameDurably } from './storage/durability.ts';
 import { claimDirectory, lockDirectory } from './storage/lock.ts';
@@ -30,7 +34,7 @@ export interface LaunchOptions {
   /** The nodes then require it of their callers. */
   readonly token?: string | undefined;
   readonly logLevel?: string | undefined;
-  /** Told, in one line, of a server that does not answer yet. */
+  /** Told, in one line, why the start takes long: a server does not answer yet, or the network is large. */
   readonly onWaiting?: (line: string) => void;
   /** Changes what one node is told, for example to send its connections through a proxy. */
   readonly adjustNode?: (settings: NodeSettings) => NodeSettings | Promise<NodeSettings>;
@@ -44,6 +48,8 @@ export interface RunningNetwork extends NetworkControl, Pick<Backend, 'servers' 
   /** Ends every process within five seconds, and keeps the data. */
   close(): Promise<void>;
 }
+
+const startsAtOnce = 16;
 
 type Defer = (undo: () => Promise<unknown>) => void;
 
@@ -61,7 +67,8 @@ export async function launchNetwork(options: LaunchOptions): Promise<RunningNetw
     return { ...(await launch(options, (undo) => undoSteps.push(undo), close)), close };
   } catch (error) {
     await close();
-    throw error;
+    const full = ['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '');
+    throw full ? new Refusal(`The disk of ${options.dataDirectory} is full. Free some space, and start again.`) : error;
   }
 }
 
@@ -72,6 +79,10 @@ async function launch(
 ): Promise<Omit<RunningNetwork, 'close'>> {
   const { backend: choice } = options;
   const dataDirectory = resolve(options.dataDirectory);
+  const given = options.definition && nodesOf(options.definition);
+  // Data that is there already is always opened, however slowly it runs.
+  const stored = choice.kind === 'embedded' && given && holdsDatabases(join(dataDirectory, choice.kind), given);
+  if (given && !stored) checkCapacity(given.length, choice.kind);
   const external =
     choice.kind === 'urls' ? await reachExternal(choice, !options.throwAway, options.onWaiting, close) : undefined;
   if (external) defer(() => external.close());
@@ -84,26 +95,36 @@ async function launch(
   const nodes = nodesOf(definition);
 
   const logFile = join(home, 'nodes.log');
-  const log = await openLog(logFile);
-  defer(() => log.close());
-  const processes = new NodeProcesses(log.fd);
+  const output = await openLog(logFile);
+  const logLevel = options.logLevel ?? 'info';
+  const log = createLogger('supervisor', logLevel, output.fd);
+  defer(() => {
+    // The descriptor's number may soon be another file's.
+    log.level = 'silent';
+    return output.close();
+  });
+  const processes = new NodeProcesses(output.fd, await startReaper());
   defer(() => processes.close());
   // The nodes load their code while the databases open.
-  processes.prepare(nodes.length);
+  processes.prepare(Math.min(nodes.length, startsAtOnce));
 
   const backend: Backend =
     external ??
     (await (choice.kind === 'servers'
-      ? openServers(home, choice.postgresSettings)
-      : openEmbedded(home, nodes, !options.throwAway)));
-  defer(() => (external ? external.removeQueues(nodes) : backend.close()));
+      ? openServers(home, { max_connections: connectionsFor(nodes.length), ...choice.postgresSettings }, log)
+      : openEmbedded(home, nodes, !options.throwAway, log)));
+  const queues = { type: 'queues', broker: backend.broker, nodes } as const;
+  defer(() => (external ? discard(queues) : backend.close()));
+  if (external) await entrust(queues);
   const embedded = choice.kind === 'embedded';
   const databaseUrls = new Map(nodes.map((node) => [node, backend.databaseUrl(node)]));
 
   // Every node is asked before any is started, so a file that contradicts one is not applied to the others.
-  await Promise.all([...databaseUrls].map(([node, url]) => checkStoredNetwork({ url, embedded }, definition, node)));
-  await writeDefinition(`${definitionFile}.${process.pid}`, definition);
-  await renameDurably(`${definitionFile}.${process.pid}`, definitionFile);
+  await inTurns([...databaseUrls], ([node, url]) => checkStoredNetwork({ url, embedded }, definition, node));
+  const draft = `${definitionFile}.${process.pid}`;
+  await writeDefinition(draft, definition)
+    .then(() => renameDurably(draft, definitionFile))
+    .finally(() => rm(draft, { force: true }));
 
   const everyKeeper: NodeKeeper[] = [];
   defer(() => Promise.all([processes.close(), ...everyKeeper.map((keeper) => keeper.close())]));
@@ -118,7 +139,7 @@ async function launch(
       host: loopback,
       port: 0,
       token: options.token,
-      logLevel: options.logLevel ?? 'info',
+      logLevel,
       handlersModule: options.handlersModule === undefined ? undefined : resolve(options.handlersModule),
       ...changes,
     };
@@ -129,7 +150,11 @@ async function launch(
 
   const keepers = new Map<NodeId, NodeKeeper>();
   for (const node of nodes) keepers.set(node, await newKeeper(node));
-  await Promise.all([...keepers.values()].map((keeper) => keeper.open(options.onWaiting)));
+  await inTurns(
+    [...keepers.values()],
+    (keeper) => keeper.open(options.onWaiting),
+    (done) => options.onWaiting?.(`${done} of ${nodes.length} nodes have started.`),
+  );
 
   return {
     ...controlNetwork({ definition, databaseUrls, embedded, broker: backend.broker }, keepers),
@@ -143,6 +168,18 @@ async function launch(
       return keeper;
     },
   };
+}
+
+/** Hundreds of nodes that all started at once would starve each other past their time-outs. */
+async function inTurns<Item>(
+  items: readonly Item[],
+  work: (item: Item) => Promise<void>,
+  onProgress?: (done: number) => void,
+): Promise<void> {
+  for (let done = 0; done < items.length; done += startsAtOnce) {
+    if (done > 0) onProgress?.(done);
+    await Promise.all(items.slice(done, done + startsAtOnce).map(work));
+  }
 }
 
 async function storedDefinition(file: string): Promise<NetworkDefinition> {

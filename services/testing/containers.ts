@@ -27,6 +27,13 @@ async function loadTestcontainers() {
   }
 }
 
+/** Docker may answer and yet be offline, over its limit of pulls, or set to run Windows containers. */
+function cannotRun(image: string): (error: Error) => never {
+  return (error) => {
+    throw new Refusal(`Docker cannot run ${image} (${error.message.trim().split('\n')[0]}).`);
+  };
+}
+
 export async function startContainers(): Promise<Omit<TestServers, 'urls'>> {
   const { docker, PostgreSqlContainer, RedisContainer } = await loadTestcontainers();
 
@@ -49,13 +56,15 @@ export async function startContainers(): Promise<Omit<TestServers, 'urls'>> {
   const redis = await new RedisContainer(images.redis)
     .withPassword(newPassword())
     .withExposedPorts({ container: 6379, host: await freePort() })
-    .start();
+    .start()
+    .catch(cannotRun(images.redis));
   try {
     const postgres = await new PostgreSqlContainer(images.postgres)
       .withPassword(newPassword())
       .withCommand(['postgres', '-c', 'max_connections=400'])
       .withExposedPorts({ container: 5432, host: await freePort() })
-      .start();
+      .start()
+      .catch(cannotRun(images.postgres));
     return {
       postgres: control(postgres, postgres.getConnectionUri(), ['pg_isready', '--host=127.0.0.1']),
       redis: control(redis, redis.getConnectionUrl(), ['redis-cli', 'ping']),

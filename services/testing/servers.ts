@@ -1,7 +1,8 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openServers } from '../supervisor/backends/servers.ts';
+import { discard, entrust, startReaper } from '../supervisor/processes/reaper.ts';
 import type { ServerUrls } from './options.ts';
 
 export interface TestServer {
@@ -23,12 +24,16 @@ export interface TestServers {
   dispose(): Promise<void>;
 }
 
-export function temporaryDirectory(): Promise<string> {
-  return mkdtemp(join(tmpdir(), 'queuebank-'));
+/** It is removed even if this process is interrupted or killed before it calls `removeDirectory`. */
+export async function temporaryDirectory(): Promise<string> {
+  await startReaper();
+  const path = await mkdtemp(join(tmpdir(), 'queuebank-'));
+  await entrust({ type: 'directory', path });
+  return path;
 }
 
 export function removeDirectory(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true, maxRetries: 5 });
+  return discard({ type: 'directory', path });
 }
 
 /** Starts an empty PostgreSQL and an empty Redis, from the machine's binaries or in containers. */

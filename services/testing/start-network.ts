@@ -1,24 +1,22 @@
 import { randomBytes } from 'node:crypto';
-import pg from 'pg';
 import type { Client } from '../../shared/client/client.ts';
 import { parseNetwork, readNetworkFile } from '../../shared/input/network-file.ts';
 import { defaultNetwork, type NetworkDefinition, nodesOf } from '../../shared/model/network.ts';
 import { Refusal } from '../../shared/model/refusal.ts';
-import { Database } from '../../shared/runtime/postgres/database.ts';
 import { startConsole } from '../console/console.ts';
 import { type BackendChoice, databaseName, serverUrl } from '../supervisor/backends/backend.ts';
 import { launchNetwork } from '../supervisor/launch.ts';
 import { loopback } from '../supervisor/processes/free-port.ts';
+import { discard, entrust } from '../supervisor/processes/reaper.ts';
 import { LinkProxies } from './link-proxies.ts';
 import { firstLoggedError } from './node-log.ts';
-import { type NetworkOptions, refuseUnknownOptions, type ServerUrls } from './options.ts';
+import { type NetworkOptions, refuseUnknownOptions } from './options.ts';
 import { removeDirectory, startServers, type TestServers, temporaryDirectory } from './servers.ts';
 import { TestNetwork } from './test-network.ts';
 import { poll } from './waiting.ts';
 
 const defaultTimeoutMs = 30_000;
 const linkWithinMs = 5_000;
-const dropsAtOnce = 5;
 
 type Defer = (undo: () => unknown) => void;
 
@@ -116,21 +114,11 @@ async function chooseBackend(
     throw new Refusal('A backend is "embedded", "servers", "containers" or { postgres: URL, redis: URL }.');
   }
   const { databasePrefix = `queuebank_test_${randomBytes(4).toString('hex')}_` } = backend;
-  if (backend.databasePrefix === undefined) defer(() => dropDatabases({ ...backend, databasePrefix }, definition));
-  return { backend: { kind: 'urls', ...backend, databasePrefix } };
-}
-
-async function dropDatabases({ postgres, databasePrefix }: ServerUrls, definition: NetworkDefinition): Promise<void> {
-  const names = nodesOf(definition).map((node) => pg.escapeIdentifier(databaseName(node, databasePrefix)));
-  const url = serverUrl(postgres);
-  const server = new Database({ url, embedded: false, queryTimeoutMs: 60_000, maxConnections: dropsAtOnce });
-  try {
-    // Each drop waits for a checkpoint. Sent together, they share one.
-    while (names.length > 0) {
-      const some = names.splice(0, dropsAtOnce);
-      await Promise.all(some.map((name) => server.query(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`)));
-    }
-  } finally {
-    await server.close();
+  if (backend.databasePrefix === undefined) {
+    const names = nodesOf(definition).map((node) => databaseName(node, databasePrefix));
+    const databases = { type: 'databases', serverUrl: serverUrl(backend.postgres), names } as const;
+    defer(() => discard(databases));
+    await entrust(databases);
   }
+  return { backend: { kind: 'urls', ...backend, databasePrefix } };
 }

@@ -23,6 +23,7 @@ import type { Fault } from '../model/faults.ts';
 import { limits } from '../model/limits.ts';
 import { ApiError } from './errors.ts';
 import { linesOf } from './lines.ts';
+import { steadyNowMs } from './steady-now.ts';
 import { type ClientOptions, type Request, send } from './transport.ts';
 
 /** `replayed` says that the key had been used before, so this call changed nothing. */
@@ -50,9 +51,9 @@ export class Client {
 
   /** Waits up to `waitSeconds` for a final status, and then answers with the status it has. */
   async getTransfer(id: string, { waitSeconds = 0 }: { waitSeconds?: number } = {}): Promise<TransferView> {
-    const deadline = Date.now() + waitSeconds * 1000;
+    const deadline = steadyNowMs() + waitSeconds * 1000;
     for (;;) {
-      const waitMs = Math.round(Math.min(Math.max(deadline - Date.now(), 0), limits.maxWaitSeconds * 1000));
+      const waitMs = Math.round(Math.min(Math.max(deadline - steadyNowMs(), 0), limits.maxWaitSeconds * 1000));
       const query = { wait: waitMs > 0 ? waitMs / 1000 : undefined };
       const view = await this.#json<TransferView>({
         method: 'GET',
@@ -60,7 +61,7 @@ export class Client {
         query,
         waitMs,
       });
-      if (view.status !== 'pending' || Date.now() >= deadline) return view;
+      if (view.status !== 'pending' || steadyNowMs() >= deadline) return view;
     }
   }
 

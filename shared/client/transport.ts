@@ -1,6 +1,7 @@
 import { toKeyHeader } from '../api/key-header.ts';
 import type { Problem } from '../api/problem.ts';
 import { ApiError, ConnectionError, leavesOutcomeUnknown } from './errors.ts';
+import { steadyNowMs } from './steady-now.ts';
 
 export interface ClientOptions {
   /** The console's URL. */
@@ -39,12 +40,12 @@ export async function send<Result>(
   request: Request,
   read: (response: Response) => Promise<Result>,
 ): Promise<Result> {
-  const deadline = Date.now() + (options.retryForMs ?? 30_000);
+  const deadline = steadyNowMs() + (options.retryForMs ?? 30_000);
   for (let pauseMs = firstPauseMs; ; pauseMs = Math.min(2 * pauseMs, longestPauseMs)) {
     try {
       return await attempt(options, request, read);
     } catch (error) {
-      if (request.once || !isPassing(error) || Date.now() + pauseMs > deadline) throw error;
+      if (request.once || !isPassing(error) || steadyNowMs() + pauseMs > deadline) throw error;
       options.onRetry?.(error);
     }
     // The jitter keeps clients that were turned away together from coming back together.

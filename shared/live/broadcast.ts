@@ -1,4 +1,5 @@
 import type { Controls, JournalEntry, Update } from '../api/live.ts';
+import { steadyNowMs } from '../client/steady-now.ts';
 import { CausalOrder } from '../events/causal-order.ts';
 import type { NetworkEvent } from '../events/events.ts';
 import type { LiveNetwork } from './live-network.ts';
@@ -37,7 +38,7 @@ export class Broadcast {
   #beatAtMs = 0;
   #changedAtMs = 0;
   /** When the audit that gave the totals on show was asked for. */
-  #totalsAsOfMs = Date.now();
+  #totalsAsOfMs = steadyNowMs();
   #busy = false;
   #changed = false;
   #stopped = false;
@@ -48,7 +49,7 @@ export class Broadcast {
     this.#station = station;
     this.#meter = new Meter(network.client());
     this.#order = new CausalOrder(station.record);
-    this.#stopWatching = network.watch((event) => this.#order.add(event, Date.now()));
+    this.#stopWatching = network.watch((event) => this.#order.add(event, steadyNowMs()));
     void this.#run();
   }
 
@@ -59,7 +60,7 @@ export class Broadcast {
 
   stir(): void {
     this.#changed = true;
-    this.#changedAtMs = Date.now();
+    this.#changedAtMs = steadyNowMs();
   }
 
   add(event: JournalEntry): void {
@@ -74,9 +75,9 @@ export class Broadcast {
   async #run(): Promise<void> {
     const report = (error: unknown): void => void (this.#stopped || this.#network.warn(error));
     while (!this.#stopped) {
-      this.#order.release(Date.now());
-      const beat = Date.now() - this.#beatAtMs >= beatMs;
-      const due = beat || this.#changed || Date.now() - this.#changedAtMs < aftermathMs;
+      this.#order.release(steadyNowMs());
+      const beat = steadyNowMs() - this.#beatAtMs >= beatMs;
+      const due = beat || this.#changed || steadyNowMs() - this.#changedAtMs < aftermathMs;
       if (due) await this.#tellPicture(beat).catch(report);
       // Neither may hold up the next picture: each can wait long on a database that is down.
       if (due) this.#tellTotals().catch(report);
@@ -90,7 +91,7 @@ export class Broadcast {
     // Those that come while the picture is read may not be in it, and wait for the next.
     const pictured = this.#events.length;
     const eventsSinceBeat = this.#eventsSinceBeat;
-    if (beat) [this.#beatAtMs, this.#eventsSinceBeat] = [Date.now(), 0];
+    if (beat) [this.#beatAtMs, this.#eventsSinceBeat] = [steadyNowMs(), 0];
 
     const { tour, pace } = this.#station.controls();
     const accounts = tour?.accounts ?? [];
@@ -111,7 +112,7 @@ export class Broadcast {
   }
 
   async #tellTotals(): Promise<void> {
-    const askedAtMs = Date.now();
+    const askedAtMs = steadyNowMs();
     const totals = await this.#network.totals();
     if (!totals || askedAtMs < this.#totalsAsOfMs) return;
     this.#totalsAsOfMs = askedAtMs;

@@ -1,5 +1,6 @@
 import type { Measurement } from '../api/live.ts';
 import { leavesOutcomeUnknown } from '../client/errors.ts';
+import { steadyNowMs } from '../client/steady-now.ts';
 import type { NetworkEvent } from '../events/events.ts';
 import { describeFault } from '../scenario/describe.ts';
 import type { LiveClient, Reading } from './live-network.ts';
@@ -35,7 +36,7 @@ export class Meter {
 
   /** Undefined the first time: one count gives no rate. */
   measure({ picture, transferCount }: Reading): Measurement | undefined {
-    const atMs = Date.now();
+    const atMs = steadyNowMs();
     const last = this.#counts[0];
     this.lastSecond = transferCount - (last?.transferCount ?? transferCount);
     const fast = this.lastSecond > smoothing.upToPerSecond;
@@ -68,7 +69,7 @@ export class Meter {
 
   async #sample(): Promise<void> {
     if (this.#newestTransfer !== undefined && this.#makeRoom()) {
-      this.#followedSinceMs.set(this.#newestTransfer, Date.now());
+      this.#followedSinceMs.set(this.#newestTransfer, steadyNowMs());
       this.#newestTransfer = undefined;
     }
     for (const id of this.#followedSinceMs.keys()) {
@@ -84,6 +85,6 @@ export class Meter {
   #makeRoom(): boolean {
     const [, [younger, sinceMs] = []] = this.#followedSinceMs;
     if (younger === undefined || sinceMs === undefined) return true;
-    return Date.now() - sinceMs > stuckAfterMs && this.#followedSinceMs.delete(younger);
+    return steadyNowMs() - sinceMs > stuckAfterMs && this.#followedSinceMs.delete(younger);
   }
 }

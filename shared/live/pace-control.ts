@@ -1,3 +1,4 @@
+import { steadyNowMs } from '../client/steady-now.ts';
 import type { NetworkEvent, Span } from '../events/events.ts';
 import { queueLabel } from '../events/views.ts';
 import { limits } from '../model/limits.ts';
@@ -76,7 +77,11 @@ export class PaceControl {
       const isStillHeld = (): boolean =>
         this.#held.some((held) => held.queue === next.queue && held.first === next.first);
       await this.#network.steer(next.from, { type: 'let-through', peer: next.to });
-      for (const untilMs = Date.now() + departure.withinMs; isStillHeld() && Date.now() < untilMs; await this.#look()) {
+      for (
+        const untilMs = steadyNowMs() + departure.withinMs;
+        isStillHeld() && steadyNowMs() < untilMs;
+        await this.#look()
+      ) {
         await sleep(departure.lookEveryMs);
       }
     });

@@ -1,5 +1,6 @@
 import type { BatchItem } from '../api/transfers.ts';
 import { newKey } from '../client/client.ts';
+import { steadyNowMs } from '../client/steady-now.ts';
 import { formatCents } from '../model/money.ts';
 import type { NetworkDefinition } from '../model/network.ts';
 import { Refusal } from '../model/refusal.ts';
@@ -60,20 +61,20 @@ export class Traffic {
   async #run(client: LiveClient, stopped: AbortSignal): Promise<void> {
     let customers: Customer[] = [];
     let readAtMs = 0;
-    let tickedAtMs = Date.now();
+    let tickedAtMs = steadyNowMs();
     let due = 0;
     while (!stopped.aborted) {
       await sleep(tickMs);
       // What fell due during an outage is not made up for.
-      due += (this.#rate * Math.min(Date.now() - tickedAtMs, 1_000)) / 1_000;
-      tickedAtMs = Date.now();
+      due += (this.#rate * Math.min(steadyNowMs() - tickedAtMs, 1_000)) / 1_000;
+      tickedAtMs = steadyNowMs();
       const count = Math.floor(due);
       due -= count;
       if (count === 0) continue;
       try {
-        if (Date.now() - readAtMs > rereadAfterMs) {
+        if (steadyNowMs() - readAtMs > rereadAfterMs) {
           customers = regularsAmong(await findCustomers(client, this.#definition), this.#definition);
-          readAtMs = Date.now();
+          readAtMs = steadyNowMs();
         }
         const transfers = Array.from({ length: count }, () => nextTransfer(customers)).filter((item) => !!item);
         if (transfers.length > 0 && !stopped.aborted) await client.batch(transfers);

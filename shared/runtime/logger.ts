@@ -12,6 +12,7 @@ export function createLogger(name: string, level: string, destination: string | 
       // Drivers hang their connection settings on errors, passwords included.
       serializers: { err: ({ message, stack, code }: NodeJS.ErrnoException) => ({ message, stack, code }) },
     },
-    pino.destination({ dest: destination, sync: true }),
+    // A full disk must not end the process. The lines are kept, and written with the next one that fits.
+    pino.destination({ dest: destination, sync: true }).on('error', () => {}),
   );
 }

@@ -53,7 +53,9 @@ test.skipIf(!canListProcesses)('the demo narrates $10, and Ctrl-C leaves no proc
   const family = descendantsOf(program.child.pid);
   expect(family.length).toBeGreaterThan(5);
   expect(await program.stop()).toBe(0);
-  expect(stillRunning(family)).toEqual([]);
+  // The reaper is the last to go.
+  expect(stillRunning(family).length).toBeLessThanOrEqual(1);
+  await expect.poll(() => stillRunning(family), patiently).toEqual([]);
 });
 
 describe.for([

@@ -7,6 +7,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { packageRoot } from '../../shared/runtime/package-root.ts';
+import { blocksOf } from '../docs/pages.ts';
 import { Program, step, temporaryFolder } from '../hosting/processes.ts';
 
 const npmCli = process.env.npm_execpath ?? assert.fail('Run this with "npm run check:install".');
@@ -50,7 +51,14 @@ async function checkInstalled(from: string, project: string, source: string): Pr
   mkdirSync(project);
   writeFileSync(join(project, 'package.json'), '{ "type": "module", "private": true }');
   const tools = ['typescript', '@types/node'].map((name) => `${name}@${devDependencies[name]}`);
-  await step(`${from}: install`, () => node(project, npmCli, 'install', ...quickly, source, ...tools));
+  await step(`${from}: install`, () =>
+    node(project, npmCli, 'install', '--engine-strict', ...quickly, source, ...tools),
+  );
+  await step(`${from}: the README's links`, () => {
+    const installed = join(project, 'node_modules', 'queuebank');
+    const links = readFileSync(join(installed, 'README.md'), 'utf8').matchAll(/\]\((?!https?:)([^)#]+)/g);
+    for (const [, path] of links) assert(existsSync(join(installed, String(path))), `${path} is not in the package`);
+  });
 
   const bin = join(project, 'node_modules', '.bin', 'queuebank');
   const json = (...args: string[]) => JSON.parse(run(project, bin, ...args, '--json'));
@@ -74,6 +82,14 @@ async function checkInstalled(from: string, project: string, source: string): Pr
   });
 }
 
+/** With no configuration, and the example that the manual gives. */
+function checkJest(project: string): void {
+  node(project, npmCli, 'install', ...quickly, '--ignore-scripts', 'jest@30');
+  const example = blocksOf('docs/fault-testing.md', 'cjs')[0] ?? assert.fail('The manual has no example for jest.');
+  writeFileSync(join(project, 'bank.test.cjs'), example);
+  node(project, 'node_modules/jest/bin/jest.js', 'bank.test');
+}
+
 const folder = temporaryFolder();
 try {
   const [repository, clone] = [join(folder.path, 'repository'), join(folder.path, 'fresh clone')];
@@ -82,6 +98,7 @@ try {
   await step('fresh clone: npm start', () => checkDemoAndPage(clone, npmCli, 'start', '--'));
   const tarball = node(clone, npmCli, 'pack', '--silent').trim();
   await checkInstalled('tarball', join(folder.path, 'from tarball'), join(clone, tarball));
+  await step('tarball: jest', () => checkJest(join(folder.path, 'from tarball')));
   await checkInstalled('git URL', join(folder.path, 'from git'), `git+${pathToFileURL(repository)}`);
 } finally {
   folder.remove();

@@ -1,3 +1,4 @@
+import { steadyNowMs } from '../../../shared/client/steady-now.ts';
 import { terminalSafe } from './text.ts';
 
 const redrawAfterMs = 80;
@@ -9,8 +10,8 @@ export class ProgressLine {
   #drawnAtMs = 0;
 
   update(text: string): void {
-    if (!this.#visible || Date.now() - this.#drawnAtMs < redrawAfterMs) return;
-    this.#drawnAtMs = Date.now();
+    if (!this.#visible || steadyNowMs() - this.#drawnAtMs < redrawAfterMs) return;
+    this.#drawnAtMs = steadyNowMs();
     // A line that wrapped could not be redrawn.
     process.stderr.write(`\r${terminalSafe(text).slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
   }

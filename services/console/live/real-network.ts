@@ -1,6 +1,7 @@
 import type { Totals } from '../../../shared/api/live.ts';
 import type { StateView } from '../../../shared/api/state.ts';
 import type { Client } from '../../../shared/client/client.ts';
+import { steadyNowMs } from '../../../shared/client/steady-now.ts';
 import type { LiveNetwork, SenderReading } from '../../../shared/live/live-network.ts';
 import { queueName } from '../../../shared/model/network.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
@@ -36,7 +37,7 @@ export function realNetwork(
   };
 
   async function readState(): Promise<StateView> {
-    const atMs = Date.now();
+    const atMs = steadyNowMs();
     // A fault is told before it is in force, so the state is not kept until that has had its time.
     const fresh = state && atMs - state.atMs < stateFreshForMs && state.atMs - stirredAtMs > stateFreshForMs;
     if (!state || !fresh) state = { view: await context.state.read(), atMs };
@@ -68,11 +69,11 @@ export function realNetwork(
     warn,
     async steer(node, steering) {
       await control.steer(node, steering);
-      if (steering.type === 'disarm') stirredAtMs = Date.now();
+      if (steering.type === 'disarm') stirredAtMs = steadyNowMs();
     },
     async liftFaults() {
       await liftFaults(context);
-      stirredAtMs = Date.now();
+      stirredAtMs = steadyNowMs();
     },
     watch(listener) {
       caughtUp = false;
@@ -80,7 +81,7 @@ export function realNetwork(
     },
     hear(event) {
       broker.hear(event);
-      if (['fault', 'repair', 'crashed', 'died', 'ready'].includes(event.type)) stirredAtMs = Date.now();
+      if (['fault', 'repair', 'crashed', 'died', 'ready'].includes(event.type)) stirredAtMs = steadyNowMs();
       if (event.type === 'fault' && event.fault.type === 'wipe-broker') catchUp(true).catch(warn);
     },
     async read({ accounts, busy, stepping }) {

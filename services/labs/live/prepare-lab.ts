@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { NetworkDefinition } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import { entrust } from '../../supervisor/processes/reaper.ts';
 import { openFolder, readStudentFile } from '../folders/read-folder.ts';
 import { compiledFile } from '../lab-files.ts';
 import { labNetwork } from '../lab-network.ts';
@@ -31,6 +32,7 @@ export async function prepareLab(directory: string, print: (line: string) => voi
   }
 
   const scratch = mkdtempSync(join(tmpdir(), 'queuebank-lab-'));
+  await entrust({ type: 'directory', path: scratch });
   const live: LiveLab = { labId: lab.id, source, outputFile: join(scratch, 'output.txt') };
   const handlersModule = join(scratch, 'handlers.mjs');
   writeFileSync(

@@ -1,30 +1,62 @@
-import { mkdir } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pg from 'pg';
 import type { NodeId } from '../../../shared/model/network.ts';
+import { Refusal } from '../../../shared/model/refusal.ts';
+import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { EmbeddedSettings } from '../embedded/main.ts';
-import { createMissingDatabases, engineFlags } from '../embedded/template.ts';
+import { createDatabases, engineFlags, forgetTemplate } from '../embedded/template.ts';
 import { forkProgram } from '../processes/child.ts';
 import { freePort, loopback } from '../processes/free-port.ts';
 import { PrivateServer } from '../servers/private-server.ts';
+import { lockDirectory, lockPatienceMs } from '../storage/lock.ts';
 import { newPassword, writePsqlPassword } from '../storage/password.ts';
 import { type Backend, databaseName, privateNamespace, withDatabase } from './backend.ts';
 
 const brokerDatabase = 'broker';
+const logName = 'pglite.log';
 
-/** Starts one process that serves the named PGlite databases in `directory`, as PostgreSQL would. */
+/** Starts one process that serves the named PGlite databases in `directory`, and makes those that are missing. */
 export async function startEmbedded(
   directory: string,
   databases: readonly string[],
-  durable = false,
+  durable: readonly string[] = [],
 ): Promise<PrivateServer> {
   await mkdir(directory, { recursive: true });
-  await createMissingDatabases(directory, databases, durable);
+  const missing = databases.filter((name) => !existsSync(join(directory, name)));
+  for (let firstTry = true; ; firstTry = false) {
+    await createDatabases(directory, missing, durable);
+    try {
+      return await serve(directory, databases, durable);
+    } catch (error) {
+      // Nothing has been written to them, and they may be copies of a template that has been damaged.
+      await Promise.all(missing.map((name) => erase(join(directory, name))));
+      const failed = unopenedIn(error);
+      if (!firstTry || failed === undefined || !missing.includes(failed)) throw error;
+      await forgetTemplate(directory);
+    }
+  }
+}
+
+function unopenedIn(error: unknown): string | undefined {
+  return /cannot open the database (\S+):/.exec((error as Error).message)?.[1];
+}
+
+function erase(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+async function serve(
+  directory: string,
+  databases: readonly string[],
+  durable: readonly string[],
+): Promise<PrivateServer> {
   const settings: EmbeddedSettings = { directory, databases, durable, port: await freePort(), password: newPassword() };
   const server = new PrivateServer({
     name: 'PGlite',
     url: `postgres://queuebank:${settings.password}@${loopback}:${settings.port}`,
-    logFile: join(directory, 'pglite.log'),
+    logFile: join(directory, logName),
     spawn() {
       const child = forkProgram('supervisor/embedded/main.js', 'pipe', engineFlags);
       child.stdin?.on('error', () => {}).end(JSON.stringify(settings));
@@ -33,17 +65,36 @@ export async function startEmbedded(
     readyLine: /ready to accept connections/,
     busyLine: /EADDRINUSE/,
     stopSignal: 'SIGTERM',
+    abortSignal: 'SIGKILL',
   });
   await server.start();
   return server;
 }
 
-export async function openEmbedded(home: string, nodes: readonly NodeId[], durable: boolean): Promise<Backend> {
-  const server = await startEmbedded(
-    join(home, 'databases'),
-    [...nodes.map((node) => databaseName(node)), brokerDatabase],
-    durable,
-  );
+export function holdsDatabases(home: string, nodes: readonly NodeId[]): boolean {
+  return nodes.every((node) => existsSync(join(home, 'databases', databaseName(node))));
+}
+
+export async function openEmbedded(
+  home: string,
+  nodes: readonly NodeId[],
+  durable: boolean,
+  log: Logger,
+): Promise<Backend> {
+  const directory = join(home, 'databases');
+  const names = nodes.map((node) => databaseName(node));
+  await forgetBroker(directory);
+  const server = await startEmbedded(directory, [...names, brokerDatabase], durable ? names : []).catch((error) => {
+    const name = unopenedIn(error);
+    const node = nodes.find((id) => databaseName(id) === name);
+    if (node === undefined || !existsSync(join(directory, databaseName(node)))) throw error;
+    throw new Refusal(
+      `The database of ${node} cannot be opened. Unless the disk is full, ${join(directory, databaseName(node))} ` +
+        'is damaged. Put back a copy of the data directory. Or move that folder away and start again: ' +
+        `"queuebank rebuild" then restores any bank but the clearing bank. More is in ${join(directory, logName)}.`,
+    );
+  });
+  server.log = log;
   const brokerUrl = withDatabase(server.url, brokerDatabase);
   await migrateBroker(brokerUrl).catch(async (error) => {
     await server.close();
@@ -55,6 +106,13 @@ export async function openEmbedded(home: string, nodes: readonly NodeId[], durab
     passwordFile: await writePsqlPassword(join(home, 'pgpass'), new URL(server.url).password),
     close: () => server.close(),
   };
+}
+
+/** Senders resend whatever the broker forgets. So it starts afresh, and no damage to its folder can matter. */
+async function forgetBroker(directory: string): Promise<void> {
+  if (!existsSync(directory)) return;
+  const unlock = await lockDirectory(directory, lockPatienceMs);
+  await erase(join(directory, brokerDatabase)).finally(unlock);
 }
 
 /** Once, here, so that no node has to when it starts or restarts. */

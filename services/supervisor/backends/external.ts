@@ -1,6 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { NodeId } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { claimName, reclaimWithinMs } from '../../../shared/runtime/postgres/claim.ts';
 import { Database, sqlStateOf } from '../../../shared/runtime/postgres/database.ts';
@@ -22,8 +21,6 @@ const noSuchDatabase = '3D000';
 export interface ExternalBackend extends Backend {
   /** The name of this network's folder in the data directory. */
   readonly home: string;
-  /** Once the nodes have ended. What a Redis that is down keeps does no harm. */
-  removeQueues(nodes: readonly NodeId[]): Promise<void>;
 }
 
 /** Checks that the user's own servers will do, and that no other network is running on these databases. */
@@ -65,10 +62,6 @@ export async function reachExternal(
     serverDatabase: new URL(serverUrl(postgres)).pathname.slice(1),
     broker,
     home: `queuebank-${digest.slice(0, 12)}`,
-    async removeQueues(nodes) {
-      const { wipeBroker } = await import('../../../shared/runtime/broker/wipe.ts');
-      await wipeBroker(broker, nodes).catch(() => {});
-    },
     close: async () => release(),
   };
 }

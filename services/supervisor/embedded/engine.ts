@@ -8,6 +8,26 @@ const settings = ['shared_buffers=8MB', 'wal_buffers=1MB', 'max_connections=2', 
 /** Of the ways to flush the log, only this one reaches the file system. */
 const flushing = ['fsync=on', 'wal_sync_method=fsync'];
 
+/** How an error starts that has ended the session. No text holds NUL, so no row can look like this. */
+const lastWords = ['SPANIC\0VPANIC\0', 'SFATAL\0VFATAL\0'].map((start) => Buffer.from(start));
+
+/**
+ * After such an error, as on a full disk, PostgreSQL means to be restarted and to recover from its log. PGlite would
+ * go on with memory that is in no known state, or spin. So the process ends at once, and its supervisor starts another.
+ */
+function exitIfDead(output: Buffer): void {
+  const start = Math.max(...lastWords.map((words) => output.indexOf(words)));
+  if (start < 0) return;
+  console.error(`FATAL: ${messageAmong(output.subarray(start))}`);
+  process.exit(1);
+}
+
+function messageAmong(fields: Buffer): string | undefined {
+  return stringsIn(fields)
+    .find((field) => field.startsWith('M'))
+    ?.slice(1);
+}
+
 /** One PGlite database, spoken to in bytes of the wire protocol. Every call runs to its end before it returns. */
 export class Engine {
   readonly #pglite: PGlite;
@@ -33,7 +53,11 @@ export class Engine {
     // It awaits only PGlite's own sync to the browser's storage, which is off.
     void this.#pglite.execProtocolRawStream(request, {
       syncToFs: false,
-      onRawData: (bytes) => chunks.push(Buffer.from(bytes)),
+      onRawData(bytes) {
+        const chunk = Buffer.from(bytes);
+        exitIfDead(chunk);
+        chunks.push(chunk);
+      },
     });
     return [...messagesIn(Buffer.concat(chunks))];
   }
@@ -42,8 +66,7 @@ export class Engine {
   run(sql: string): string[][] {
     const answer = this.exchange(query(sql));
     const error = answer.find((message) => typeOf(message) === 'E');
-    const reason = error && stringsIn(error.subarray(headerBytes)).find((field) => field.startsWith('M'));
-    if (reason) throw new Error(reason.slice(1));
+    if (error) throw new Error(messageAmong(error.subarray(headerBytes)));
     return answer.filter((message) => typeOf(message) === 'D').map(columnsIn);
   }
 

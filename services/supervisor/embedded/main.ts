@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { loopback } from '../processes/free-port.ts';
-import { lockDirectory } from '../storage/lock.ts';
+import { lockDirectory, lockPatienceMs } from '../storage/lock.ts';
 import { createBridge } from './bridge.ts';
 import { Engine } from './engine.ts';
 import { Session } from './session.ts';
@@ -13,14 +13,11 @@ import { startUpkeep } from './upkeep.ts';
 export interface EmbeddedSettings {
   readonly directory: string;
   readonly databases: readonly string[];
-  /** Whether a commit waits for the disk. */
-  readonly durable: boolean;
+  /** Those among them whose commits wait for the disk. */
+  readonly durable: readonly string[];
   readonly port: number;
   readonly password: string;
 }
-
-/** The process of a supervisor that was killed may still be closing these files. */
-const lockPatienceMs = 10_000;
 
 const engines: Engine[] = [];
 const sessions = new Map<string, Session>();
@@ -38,7 +35,9 @@ try {
   // PGlite takes no lock, and two processes on one directory lose committed rows.
   await lockDirectory(directory, lockPatienceMs);
   for (const name of databases) {
-    const engine = await Engine.open(join(directory, name), durable);
+    const engine = await Engine.open(join(directory, name), durable.includes(name)).catch((error) => {
+      throw new Error(`cannot open the database ${name}: ${error?.message ?? error}`);
+    });
     const session = new Session(engine);
     engines.push(engine);
     sessions.set(name, session);

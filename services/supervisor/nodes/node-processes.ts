@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { NodeMessage } from '../../../shared/runtime/node-process.ts';
 import { endChild, forkProgram, type Output } from '../processes/child.ts';
+import type { Reap } from '../processes/reaper.ts';
 
 export const nodeFlags = [
   // A group's objects live until its commit. With room for them, the collector does not copy them meanwhile.
@@ -18,11 +19,14 @@ export interface BlankProcess {
 /** Loading the code is most of a node's start, so a process stands ready with that behind it. */
 export class NodeProcesses {
   readonly #output: Output;
+  readonly #reap: Reap | undefined;
   readonly #spares = new Set<BlankProcess>();
   #closed = false;
 
-  constructor(output: Output) {
+  /** A container needs no `reap`: its processes end with it. */
+  constructor(output: Output, reap?: Reap) {
     this.#output = output;
+    this.#reap = reap;
   }
 
   /** Sees to it that `count` processes stand ready. */
@@ -43,6 +47,7 @@ export class NodeProcesses {
 
   #fork(): BlankProcess {
     const child = forkProgram('node/main.js', this.#output, nodeFlags);
+    this.#reap?.(child, 'SIGKILL');
     const loaded = new Promise<void>((resolve) => {
       child.on('message', (message: NodeMessage) => message.type === 'loaded' && resolve());
     });

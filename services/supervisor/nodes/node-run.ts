@@ -2,7 +2,6 @@ import type { ChildProcess } from 'node:child_process';
 import type { NodeFaults } from '../../../shared/model/faults.ts';
 import type { NodeMessage, NodeSettings, SupervisorMessage } from '../../../shared/runtime/node-process.ts';
 import { endChild } from '../processes/child.ts';
-import { startReaper } from '../processes/reaper.ts';
 import type { BlankProcess } from './node-processes.ts';
 
 const shutdownGraceMs = 2_000;
@@ -22,7 +21,6 @@ export class NodeRun {
   #readyAtMs: number | undefined;
   #paused = false;
   #killedOnPurpose = false;
-  #entrusted = false;
 
   constructor(blank: BlankProcess, settings: NodeSettings, faults: NodeFaults, hear: (message: NodeMessage) => void) {
     this.#child = blank.child;
@@ -66,14 +64,10 @@ export class NodeRun {
     if (this.state === 'running') await confirmed;
   }
 
-  async pause(): Promise<void> {
+  pause(): void {
     if (this.#paused) return;
-    if (hasSignals()) {
-      const reap = await startReaper();
-      if (!this.#entrusted) reap(this.#child, 'SIGKILL');
-      this.#entrusted = true;
-      this.#child.kill('SIGSTOP');
-    } else this.send({ type: 'freeze' });
+    if (hasSignals()) this.#child.kill('SIGSTOP');
+    else this.send({ type: 'freeze' });
     this.#paused = true;
     this.#stopAwaitingFaults();
   }

@@ -21,6 +21,14 @@ export function hasEnded(child: ChildProcess): boolean {
   return child.exitCode !== null || child.signalCode !== null;
 }
 
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
+
 /** Sends `signal`, then SIGKILL if the child is still there after `graceMs`. Resolves once it is gone. */
 export async function endChild(child: ChildProcess, signal: NodeJS.Signals, graceMs = 0): Promise<void> {
   if (child.pid === undefined || hasEnded(child)) return;

@@ -1,20 +1,37 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isAlive } from './child.ts';
+import { type Leftover, removeLeftover } from './leftovers.ts';
 import { killMarked, sendSignal } from './process-table.ts';
 import type { ReaperMessage } from './reaper.ts';
 
-// Outlives its supervisor by a moment, to end the processes that cannot notice that it is gone.
+// Outlives its supervisor by a moment, to end the processes and remove the temporary data that it leaves.
+
+const endWithinMs = 3_000;
+const finishWithinMs = 90_000;
 
 const signals = new Map<number, NodeJS.Signals>();
 const marks = new Set<string>();
+const leftovers = new Map<string, Leftover>();
 
-process.on('message', ({ pid, signal, mark }: ReaperMessage) => {
-  if (mark) marks.add(mark);
-  if (signal) signals.set(pid, signal);
-  else signals.delete(pid);
+process.on('message', (message: ReaperMessage) => {
+  if ('pid' in message) {
+    if (message.mark) marks.add(message.mark);
+    if (message.signal) signals.set(message.pid, message.signal);
+    else signals.delete(message.pid);
+  } else if (message.removed) leftovers.delete(JSON.stringify(message.leftover));
+  else leftovers.set(JSON.stringify(message.leftover), message.leftover);
 });
 
-process.on('disconnect', () => {
+process.on('disconnect', async () => {
+  setTimeout(() => process.exit(1), finishWithinMs);
   for (const [pid, signal] of signals) sendSignal(pid, signal);
   for (const mark of marks) killMarked(mark);
+  // While they run, they may write again what has been removed.
+  const deadlineMs = performance.now() + endWithinMs;
+  while (leftovers.size > 0 && [...signals.keys()].some(isAlive) && performance.now() < deadlineMs) await sleep(20);
+  await Promise.allSettled([...leftovers.values()].map(removeLeftover));
+  process.exit(0);
 });
 
-process.send?.('listening');
+// With a callback, a supervisor that has gone already is no error.
+process.send?.('listening', undefined, undefined, () => {});

@@ -1,13 +1,15 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { forkProgram, hasEnded } from './child.ts';
+import { type Leftover, removeLeftover } from './leftovers.ts';
 
-export interface ReaperMessage {
-  readonly pid: number;
-  /** Null takes the process off the list. */
-  readonly signal: NodeJS.Signals | null;
-  readonly mark?: string | undefined;
-}
+// A process that is killed, or interrupted inside a test runner, cannot tidy up. Nor can a frozen or spinning child
+// notice that its parent has gone. So both are entrusted to the reaper: one per process, started when first needed.
+
+export type ReaperMessage =
+  /** A null signal takes the process off the list. */
+  | { readonly pid: number; readonly signal: NodeJS.Signals | null; readonly mark?: string | undefined }
+  | { readonly leftover: Leftover; readonly removed: boolean };
 
 /**
  * Has `signal` sent to the child if this process dies first, however it dies.
@@ -15,27 +17,12 @@ export interface ReaperMessage {
  */
 export type Reap = (child: ChildProcess, signal: NodeJS.Signals, mark?: string) => void;
 
-let reaper: Promise<Reap> | undefined;
+type Tell = (message: ReaperMessage) => void;
 
-/**
- * A running node exits when its IPC channel closes. PostgreSQL, Redis and a frozen node cannot,
- * so they are entrusted to the reaper: one per process, started when first needed.
- */
-export function startReaper(): Promise<Reap> {
-  reaper ??= forkReaper();
-  return reaper;
-}
+let reaper: Promise<Tell> | undefined;
 
-async function forkReaper(): Promise<Reap> {
-  const reaperProcess = forkProgram('supervisor/processes/reaper-main.js', 'ignore');
-  reaperProcess.once('exit', () => {
-    reaper = undefined;
-  });
-  await once(reaperProcess, 'message');
-  reaperProcess.unref();
-  reaperProcess.channel?.unref();
-
-  const tell = (message: ReaperMessage): boolean => reaperProcess.send(message, () => {});
+export async function startReaper(): Promise<Reap> {
+  const tell = await reachReaper();
   return (child, signal, mark) => {
     if (child.pid === undefined || hasEnded(child)) return;
     const pid = mark ? -child.pid : child.pid;
@@ -43,4 +30,30 @@ async function forkReaper(): Promise<Reap> {
     // The system may give the number to a stranger afterwards.
     child.once('exit', () => tell({ pid, signal: null }));
   };
+}
+
+/** Has it removed if this process dies before it calls `discard`. */
+export async function entrust(leftover: Leftover): Promise<void> {
+  (await reachReaper())({ leftover, removed: false });
+}
+
+export async function discard(leftover: Leftover): Promise<void> {
+  await removeLeftover(leftover);
+  (await reaper)?.({ leftover, removed: true });
+}
+
+function reachReaper(): Promise<Tell> {
+  reaper ??= forkReaper();
+  return reaper;
+}
+
+async function forkReaper(): Promise<Tell> {
+  const reaperProcess = forkProgram('supervisor/processes/reaper-main.js', 'ignore');
+  reaperProcess.once('exit', () => {
+    reaper = undefined;
+  });
+  await once(reaperProcess, 'message');
+  reaperProcess.unref();
+  reaperProcess.channel?.unref();
+  return (message) => reaperProcess.send(message, () => {});
 }

@@ -8,10 +8,12 @@ import { text } from 'node:stream/consumers';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { apartFromTerminal } from '../processes/child.ts';
 import { freePort, loopback } from '../processes/free-port.ts';
+import { startReaper } from '../processes/reaper.ts';
 import { flushWayTo } from '../storage/durability.ts';
 import { keepPassword } from '../storage/password.ts';
 import { findPostgres, notInstalled } from './binaries.ts';
 import { PrivateServer } from './private-server.ts';
+import { clearStaleLock } from './stale-lock.ts';
 
 export type PostgresSettings = Readonly<Record<string, string | number>>;
 
@@ -41,13 +43,15 @@ export async function startPostgres(options: {
   const password = await keepPassword(join(directory, 'password'));
   const run = await prepareToRun(binaries, directory);
   if (!existsSync(join(directory, 'cluster'))) await createCluster(run, directory, options.settings?.fsync !== 'off');
+  const urlAt = (port: number | string): string => `postgres://${user}:${password}@${loopback}:${port}/postgres`;
+  await clearStaleLock(join(directory, 'cluster'), urlAt);
 
   const port = options.settings?.port ?? (await freePort());
   const settings = Object.entries({ ...defaultSettings, ...options.settings, port });
   const flags = settings.flatMap(([name, value]) => ['-c', `${name}=${value}`]);
   const server = new PrivateServer({
     name: 'PostgreSQL',
-    url: `postgres://${user}:${password}@${loopback}:${port}/postgres`,
+    url: urlAt(port),
     logFile: join(directory, 'postgres.log'),
     spawn: () => run('postgres', (home) => ['-D', join(home, 'cluster'), ...flags]),
     readyLine: /ready to accept connections/,
@@ -99,6 +103,7 @@ async function findOwner(directory: string): Promise<{ uid: number; gid: number 
 /** Works under another name, so that an interrupted run is never taken for a cluster. */
 async function createCluster(run: Run, directory: string, durable: boolean): Promise<void> {
   await rm(join(directory, 'unfinished'), { recursive: true, force: true });
+  const reap = await startReaper();
   const initdb = run('initdb', (home) => [
     `--pgdata=${join(home, 'unfinished')}`,
     `--pwfile=${join(home, 'password')}`,
@@ -108,6 +113,8 @@ async function createCluster(run: Run, directory: string, durable: boolean): Pro
     '--locale=C',
     ...(durable ? [] : ['--no-sync']),
   ]);
+  // It then removes what it has made, and ends its own children.
+  reap(initdb, 'SIGTERM');
   initdb.stdout?.resume();
   const [errors, [status]] = await Promise.all([text(initdb.stderr as Readable), once(initdb, 'close')]);
   if (status !== 0) throw new Refusal(`PostgreSQL could not set up ${directory}: ${errors.split('\n')[0]}`);

@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import type { Logger } from '../../../shared/runtime/logger.ts';
 import { endChild } from '../processes/child.ts';
 import { startReaper } from '../processes/reaper.ts';
 
@@ -19,18 +20,21 @@ export interface ServerProgram {
   /** What it logs when the processes of an earlier run have not all gone yet. */
   readonly busyLine: RegExp;
   readonly stopSignal: NodeJS.Signals;
-  /** Ends it and its children at once. Left out for a server that exits by itself when its supervisor has gone. */
-  readonly abortSignal?: NodeJS.Signals;
+  /** Ends it and its children at once. */
+  readonly abortSignal: NodeJS.Signals;
 }
 
 const busyPatienceMs = 15_000;
 const retryAfterMs = 100;
+const longestBackoffMs = 5_000;
 const shutdownGraceMs = 1_500;
 
 /** A server that belongs to one network. It keeps its port, and comes back if it dies unasked. */
 export class PrivateServer {
   /** Includes the password. */
   readonly url: string;
+  /** Told when it dies and when it is back. */
+  log: Logger | undefined;
   readonly #program: ServerProgram;
   #child: ChildProcess | undefined;
   #started: Promise<void> | undefined;
@@ -97,12 +101,11 @@ export class PrivateServer {
 
   /** Resolves with nothing once the server is ready, or with its output if it ends before that. */
   async #attempt(): Promise<string[] | undefined> {
-    const { abortSignal } = this.#program;
-    const reap = abortSignal && (await startReaper());
+    const reap = await startReaper();
     if (!this.#wanted) return ['it was stopped'];
     const child = this.#program.spawn();
     this.#child = child;
-    if (reap) reap(child, abortSignal);
+    reap(child, this.#program.abortSignal);
     const log = createWriteStream(this.#program.logFile, { flags: 'a' }).on('error', () => {});
 
     return new Promise((resolve) => {
@@ -126,10 +129,20 @@ export class PrivateServer {
     });
   }
 
-  #comeBack(): void {
+  /** What killed it, such as a full disk, may keep it from starting for a long time. */
+  async #comeBack(): Promise<void> {
     if (!this.#wanted) return;
+    const { name, logFile } = this.#program;
     this.#started = undefined;
-    // The server's own log has the cause, and the nodes report that it is out of reach.
-    this.start().catch(() => {});
+    this.log?.warn({ server: name, see: logFile }, 'a server died');
+    for (let waitMs = retryAfterMs; this.#wanted; waitMs = Math.min(2 * waitMs, longestBackoffMs)) {
+      try {
+        await this.start();
+        return this.log?.info({ server: name }, 'a server is back');
+      } catch (error) {
+        if (waitMs === retryAfterMs) this.log?.warn({ cause: (error as Error).message }, 'a server stays down');
+        await sleep(waitMs, undefined, { ref: false });
+      }
+    }
   }
 }

@@ -9,6 +9,7 @@ import { lockDirectory } from './lock.ts';
 // A marker tells a home from a folder of the user's, which must never be written to or erased.
 
 const marker = 'queuebank-data.txt';
+const markerText = 'This folder belongs to queuebank. "queuebank reset" erases it.\n';
 const largestLogBytes = 16 * 1024 * 1024;
 
 export async function makeHome(dataDirectory: string, name: string): Promise<string> {
@@ -18,7 +19,7 @@ export async function makeHome(dataDirectory: string, name: string): Promise<str
     const entries = await readdir(home);
     if (entries.length > 0 && !entries.includes(marker))
       throw new Error(`${home} holds files that are not queuebank's`);
-    await writeFile(join(home, marker), 'This folder belongs to queuebank. "queuebank reset" erases it.\n');
+    if (entries.length === 0) await writeFile(join(home, marker), markerText);
   } catch (error) {
     throw new Refusal(`Cannot keep data in ${dataDirectory}: ${(error as Error).message}. Choose another with --data.`);
   }

@@ -4,6 +4,7 @@ import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import { isAlive } from '../processes/child.ts';
 import { listenOnFreePort, loopback } from '../processes/free-port.ts';
 
 // Node has no file locks. A claim is an empty file that names a process and a port on which it listens.
@@ -12,13 +13,19 @@ import { listenOnFreePort, loopback } from '../processes/free-port.ts';
 
 const claimPattern = /^queuebank-(\d+)-(\d+)\.lock$/;
 
+/** For files that the child of a supervisor that was killed may still have open. */
+export const lockPatienceMs = 10_000;
+
 export type Unlock = () => Promise<void>;
 
 /** Marks a directory as in use, without keeping others out who do the same. */
 export async function claimDirectory(directory: string): Promise<{ name: string; unlock: Unlock }> {
   const server = createServer((socket) => socket.destroy()).unref();
   const name = `queuebank-${process.pid}-${await listenOnFreePort(server)}.lock`;
-  await writeFile(join(directory, name), '');
+  await writeFile(join(directory, name), '').catch((error) => {
+    server.close();
+    throw error;
+  });
   return {
     name,
     async unlock() {
@@ -55,14 +62,6 @@ async function findRival(directory: string, ownClaim: string): Promise<number | 
     await rm(join(directory, name), { force: true });
   }
   return undefined;
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
-  }
 }
 
 async function isListening(port: number): Promise<boolean> {

@@ -2,6 +2,7 @@ import type { TourListing, TourProgress } from '../../api/live.ts';
 import { newKey } from '../../client/client.ts';
 import { clientWorld } from '../../client/client-world.ts';
 import { isSettled, whyUnsettled } from '../../client/settlement.ts';
+import { steadyNowMs } from '../../client/steady-now.ts';
 import { describeRemedy } from '../../model/remedy.ts';
 import { runScenario, type StepResult } from '../../scenario/run-scenario.ts';
 import type { Scenario, Step } from '../../scenario/scenario.ts';
@@ -120,18 +121,18 @@ export class Tour {
     this.#show({ result: answer ? `Answer: ${answer.replaceAll('-', ' ')}.` : checked });
     if (last) return;
     const readAtMs = this.#saidAtMs + readingMs.least + readingMs.perCharacter * this.progress.sentence.length;
-    await this.#wait(Math.max(readAtMs - Date.now(), afterglowMs), true);
+    await this.#wait(Math.max(readAtMs - steadyNowMs(), afterglowMs), true);
     this.#hurried = false;
   }
 
   #say(step: number, sentence = this.progress.sentence): void {
-    this.#saidAtMs = Date.now();
+    this.#saidAtMs = steadyNowMs();
     this.#show({ step, sentence, result: null });
   }
 
   async #wait(forMs: number, pausable: boolean): Promise<void> {
-    const untilMs = Date.now() + forMs;
-    while (!this.#hurried && (Date.now() < untilMs || (pausable && this.progress.state === 'paused'))) {
+    const untilMs = steadyNowMs() + forMs;
+    while (!this.#hurried && (steadyNowMs() < untilMs || (pausable && this.progress.state === 'paused'))) {
       await sleep(lookEveryMs, this.#stop.signal);
     }
   }

@@ -1,0 +1,37 @@
+import { totalmem } from 'node:os';
+import { Refusal } from '../../shared/model/refusal.ts';
+import type { BackendChoice } from './backends/backend.ts';
+
+/** All embedded databases share one thread. With twice as many, its idle work alone makes them miss their time-outs. */
+const maxEmbeddedNodes = 33;
+
+/** On the low side, and with shared pages counted once, so that nothing is refused that would fit. */
+const megabytesPerNode: Record<BackendChoice['kind'], number> = { embedded: 110, servers: 70, urls: 55 };
+
+/** Throws a `Refusal` that says what a network of so many banks and ATMs would need, unless it can run here. */
+export function checkCapacity(nodes: number, kind: BackendChoice['kind'], memoryBytes = memoryHere()): void {
+  const bytesOn = (way: BackendChoice['kind']): number => nodes * megabytesPerNode[way] * 1e6;
+  const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
+  if (kind === 'embedded' && nodes > maxEmbeddedNodes) {
+    throw new Refusal(
+      `This network has ${nodes} banks and ATMs, and embedded databases can serve ${maxEmbeddedNodes}. ` +
+        `It needs PostgreSQL, Redis and about ${gigabytes(bytesOn('servers'))} of memory. ` +
+        `Run it with --servers, or in a test with the backend "servers".`,
+    );
+  }
+  if (bytesOn(kind) > memoryBytes) {
+    throw new Refusal(
+      `${nodes} banks and ATMs need about ${gigabytes(bytesOn(kind))} of memory, and there is ${gigabytes(memoryBytes)}. ` +
+        'Use a smaller network, or the simulator.',
+    );
+  }
+}
+
+/** Enough for each node, the console and a test to fill their pools. */
+export function connectionsFor(nodes: number): number {
+  return Math.max(400, 12 * nodes);
+}
+
+function memoryHere(): number {
+  return Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+}
