@@ -2,6 +2,7 @@ import type { Protocol } from '../../shared/model/effects.ts';
 import { findAtm, type NodeId } from '../../shared/model/network.ts';
 import type { Node } from '../../shared/model/node.ts';
 import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
+import type { Link } from '../../shared/model/records.ts';
 import type { Calls, CallType, Outcome } from '../../shared/model/requests.ts';
 import type { CallTask } from '../../shared/model/tasks.ts';
 import { Broker } from '../../shared/runtime/broker/broker.ts';
@@ -13,6 +14,7 @@ import { Database } from '../../shared/runtime/postgres/database.ts';
 import { PostgresStore, storeSettings } from '../../shared/runtime/postgres/postgres-store.ts';
 import type { EventReporter } from './event-reporter.ts';
 import type { FaultInjector } from './fault-injector.ts';
+import { SettlingTimes } from './settling-times.ts';
 import { Watchers } from './watchers.ts';
 
 export interface NodeParts {
@@ -32,6 +34,14 @@ function jobsAtOnce({ id, network }: Node): number {
   return id === network.clearing || findAtm(network, id) ? 16 : 1;
 }
 
+export function logHalts(log: Logger, before: readonly Link[], after: readonly Link[]): void {
+  for (const { peer, haltReason } of after) {
+    if (haltReason === (before.find((link) => link.peer === peer)?.haltReason ?? null)) continue;
+    if (haltReason) log.error({ peer, cause: haltReason }, 'a link is halted');
+    else log.info({ peer }, 'a link has resumed');
+  }
+}
+
 /** Joins the protocol to this node's database and to the broker. */
 export class RunningNode {
   readonly memory: Node;
@@ -44,6 +54,8 @@ export class RunningNode {
   readonly register = this.#groupCommit('register');
   /** For each peer, the highest number sent so far, and how many messages were sent again. */
   readonly sendCounts = new Map<NodeId, { highest: number; resent: number }>();
+  /** At the clearing bank. */
+  readonly settlingTimes: SettlingTimes | undefined;
   readonly #parts: NodeParts;
   #broker: Broker | undefined;
 
@@ -52,6 +64,7 @@ export class RunningNode {
     this.memory = memory;
     this.#parts = parts;
     events.node = memory;
+    this.settlingTimes = memory.id === memory.network.clearing ? new SettlingTimes() : undefined;
     this.database = new Database({
       url: settings.databaseUrl,
       embedded: settings.embedded,
@@ -69,6 +82,8 @@ export class RunningNode {
       waitingCallers: () => this.watchers.size,
       committed: (purpose, changes, before) => {
         events.committed(before, changes);
+        this.settlingTimes?.committed(before, changes);
+        logHalts(log, before.links, changes.links);
         if (purpose !== 'submit') this.watchers.wake();
       },
     });

@@ -17,7 +17,7 @@ import { addRegisterRoutes } from './routes/register.ts';
 import { addReportRoute } from './routes/report.ts';
 import { addTransferRoutes } from './routes/transfers.ts';
 import { addWithdrawalRoute } from './routes/withdrawals.ts';
-import { type NodeParts, RunningNode } from './running-node.ts';
+import { logHalts, type NodeParts, RunningNode } from './running-node.ts';
 
 const databaseRetryMs = 200;
 
@@ -41,8 +41,10 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
       url: settings.databaseUrl,
       embedded: settings.embedded,
       serverDatabase: settings.serverDatabase,
+      log,
     };
     const added = await prepareDatabase(database, definition, settings.id);
+    logHalts(log, [], (await node.store.read({})).links);
     await node.interpreter.run({ type: 'recover' });
     if (added.length > 0) await openAddedAccounts(node, definition, added, log);
   });

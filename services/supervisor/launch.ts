@@ -40,8 +40,10 @@ export interface LaunchOptions {
   readonly adjustNode?: (settings: NodeSettings) => NodeSettings | Promise<NodeSettings>;
 }
 
-export interface RunningNetwork extends NetworkControl, Pick<Backend, 'servers' | 'passwordFile'> {
-  /** The nodes' logs, as JSON lines. */
+export interface RunningNetwork
+  extends NetworkControl,
+    Pick<Backend, 'servers' | 'passwordFile' | 'brokerPasswordFile'> {
+  /** The logs of the nodes and their supervisor, as JSON lines. */
   readonly logFile: string;
   /** Runs one more process on a node's database and queues. It ends with the network at the latest. */
   startSecondWorker(node: NodeId, changes?: Partial<NodeSettings>): Promise<NodeKeeper>;
@@ -143,7 +145,7 @@ async function launch(
       handlersModule: options.handlersModule === undefined ? undefined : resolve(options.handlersModule),
       ...changes,
     };
-    const keeper = new NodeKeeper((await options.adjustNode?.(settings)) ?? settings, processes);
+    const keeper = new NodeKeeper((await options.adjustNode?.(settings)) ?? settings, processes, log);
     everyKeeper.push(keeper);
     return keeper;
   }
@@ -157,9 +159,10 @@ async function launch(
   );
 
   return {
-    ...controlNetwork({ definition, databaseUrls, embedded, broker: backend.broker }, keepers),
+    ...controlNetwork({ definition, databaseUrls, embedded, broker: backend.broker }, keepers, log),
     servers: backend.servers,
     passwordFile: backend.passwordFile,
+    brokerPasswordFile: backend.brokerPasswordFile,
     logFile,
     async startSecondWorker(node, changes) {
       if (!keepers.has(node)) throw new Refusal(`There is no node ${node}.`);

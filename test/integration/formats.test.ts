@@ -50,6 +50,8 @@ test.each([
   await onEveryNode(network, 'start');
   for (const id of inFlight) expect(await finalStatus(network, id)).toBe('settled');
   await expectSettledAndClean(network);
+  const logged = (await network.logs()).filter(({ name }) => name === 'A');
+  expect(logged).toContainEqual(expect.objectContaining({ msg: 'migrating the data', from: format }));
 
   for (const [account, entries] of Object.entries(stored.statements)) {
     const statement = (await network.client.statement(account)).entries;

@@ -42,11 +42,13 @@ async function runConsole({
   const { controlContainers } = await import('../../supervisor/containers/remote-control.ts');
   const { runDemo, startConsole } = await import('../../console/console.ts');
   const { shareLookups } = await import('../../../shared/runtime/shared-lookups.ts');
+  const { createLogger } = await import('../../../shared/runtime/logger.ts');
   shareLookups();
   const settings = await readContainerSettings();
   const { host, port, token } = settings;
-  const control = controlContainers(settings);
-  const running = await startConsole({ control, host, port, token, publishedOnLoopback });
+  const log = createLogger('console', settings.logLevel);
+  const control = controlContainers(settings, log);
+  const running = await startConsole({ control, host, port, token, publishedOnLoopback, log });
   const stopped = untilStopped(running.close);
   print(`Ready. The console is at ${running.url}\n`);
   if (demo) void everyNodeUp(control).then(() => runDemo(running, print));

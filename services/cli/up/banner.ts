@@ -1,6 +1,7 @@
 import type { BackendChoice } from '../../supervisor/backends/backend.ts';
 import type { RunningNetwork } from '../../supervisor/launch.ts';
 import { defaultUrl } from '../options.ts';
+import { shellWord } from '../output/shell-word.ts';
 import { colour, terminalSafe } from '../output/text.ts';
 
 const backendNames: Record<BackendChoice['kind'], string> = {
@@ -22,12 +23,32 @@ export function describeNetwork(
     `Banks ${definition.banks.join(', ')}${atms && ` and ${atms}`} run as separate processes, on ${backendNames[backend.kind]}.`,
     'Look inside their databases:',
     ...[...databaseUrls].map(([node, url]) => `  ${node.padEnd(width)}  ${colour.dim(psqlCommand(url, passwordFile))}`),
+    'And inside the broker:',
+    `  ${colour.dim(brokerCommand(network))}`,
     `Logs: ${terminalSafe(logFile)}`,
     '',
     `${colour.green('Ready.')} The console is at ${colour.bold(url)}${hasToken ? ' and asks for the token' : ''}`,
     ...(url === defaultUrl ? [] : ['Give other commands that address with --url, or in QUEUEBANK_URL.']),
     '',
   ].join('\n');
+}
+
+/** Lists the network's keys in Redis, or the tables of the embedded broker. It shows no password either. */
+export function brokerCommand(network: Pick<RunningNetwork, 'broker' | 'passwordFile' | 'brokerPasswordFile'>): string {
+  const { broker, passwordFile, brokerPasswordFile } = network;
+  const { protocol, hostname, port, username, password, pathname } = new URL(broker.url);
+  if (!protocol.startsWith('redis')) return `${psqlCommand(broker.url, passwordFile)} -c "\\dt bullmq.*"`;
+  const words = [
+    ['redis-cli', '-h', hostname.replace(/^\[|\]$/g, '')],
+    port && ['-p', port],
+    protocol === 'rediss:' && ['--tls', '--sni', hostname],
+    username && ['--user', decodeURIComponent(username)],
+    password && !brokerPasswordFile && ['--askpass'],
+    pathname.length > 1 && ['-n', pathname.slice(1)],
+    ['--scan', '--pattern', `${broker.namespace}:*`],
+  ].flatMap((some) => some || []);
+  const login = brokerPasswordFile ? `REDISCLI_AUTH=$(cat ${shellWord(brokerPasswordFile)}) ` : '';
+  return terminalSafe(login + words.map(shellWord).join(' '));
 }
 
 /** It shows no password. `psql` reads ours from a file, and asks for the user's own. */

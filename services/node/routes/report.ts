@@ -7,6 +7,7 @@ import type { RunningNode } from '../running-node.ts';
 
 export function addReportRoute(server: Server, node: RunningNode): void {
   const { id, network, senders } = node.memory;
+  server.get('/v1/node/metrics', async () => (await node.settlingTimes?.text()) ?? '');
   server.get('/v1/node', { schema: { response: { 200: nodeReport } } }, async () => ({
     id,
     pid: process.pid,

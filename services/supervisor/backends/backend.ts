@@ -26,6 +26,8 @@ export interface Backend {
   readonly broker: BrokerSettings;
   /** A password file for `psql`, if the password is one that we made up. */
   readonly passwordFile?: string;
+  /** The same for `redis-cli`. It holds only the password. */
+  readonly brokerPasswordFile?: string;
   readonly servers?: { readonly postgres: PrivateServer; readonly redis: PrivateServer };
   close(): Promise<void>;
 }

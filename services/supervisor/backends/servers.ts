@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import { type PostgresSettings, startPostgres } from '../servers/postgres.ts';
 import { startRedis } from '../servers/redis.ts';
-import { writePsqlPassword } from '../storage/password.ts';
+import { writePassword, writePsqlPassword } from '../storage/password.ts';
 import { type Backend, databaseName, privateNamespace, withDatabase } from './backend.ts';
 
 export async function openServers(home: string, settings?: PostgresSettings, log?: Logger): Promise<Backend> {
@@ -16,6 +16,7 @@ export async function openServers(home: string, settings?: PostgresSettings, log
     databaseUrl: (node) => withDatabase(postgres.url, databaseName(node)),
     broker: { url: redis.url, namespace: privateNamespace },
     passwordFile: await writePsqlPassword(join(home, 'pgpass'), new URL(postgres.url).password),
+    brokerPasswordFile: await writePassword(join(home, 'redis', 'password'), new URL(redis.url).password),
     servers: { postgres, redis },
     async close() {
       await Promise.all([postgres.close(), redis.close()]);

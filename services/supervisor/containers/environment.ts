@@ -14,6 +14,7 @@ export interface ContainerSettings {
   readonly host: string;
   readonly port: number;
   readonly token: string;
+  readonly logLevel: string;
 }
 
 function variable(name: string): string {
@@ -52,6 +53,7 @@ export async function readContainerSettings(): Promise<ContainerSettings> {
     host: variable('HOST'),
     port: portVariable('PORT'),
     token: token || secret,
+    logLevel: process.env.QUEUEBANK_LOG_LEVEL || 'info',
   };
 }
 

@@ -21,19 +21,19 @@ const oldPassword =
  * ignores a SIGKILL from inside, and something has to be left to start the node again.
  */
 export async function keepNodeInContainer(id: NodeId): Promise<{ close(): Promise<void> }> {
-  const { definition, broker, host, port, token } = await readContainerSettings();
+  const { definition, broker, host, port, token, logLevel } = await readContainerSettings();
   if (!nodesOf(definition).includes(id)) throw new Refusal(noSuch('node', id, nodesOf(definition)));
   const databaseUrl = nodeUrl('DATABASE_URL', id);
   const keeperPort = portVariable('KEEPER_PORT');
-  const logLevel = process.env.QUEUEBANK_LOG_LEVEL || 'info';
 
   const folder = await mkdtemp(join(tmpdir(), 'queuebank-'));
   const definitionFile = join(folder, 'network.bin');
   await writeDefinition(definitionFile, definition);
   const processes = new NodeProcesses('inherit');
   const settings = { id, definitionFile, databaseUrl, embedded: false, broker, host, port, token, logLevel };
-  const keeper = new NodeKeeper(settings, processes);
-  const server = serveKeeper(keeper, { host, token, log: createLogger(`keeper of ${id}`, logLevel) });
+  const log = createLogger('supervisor', logLevel);
+  const keeper = new NodeKeeper(settings, processes, log);
+  const server = serveKeeper(keeper, { host, token, log });
 
   async function close(): Promise<void> {
     await Promise.all([server.close(), processes.close(), keeper.close()]);

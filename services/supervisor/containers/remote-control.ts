@@ -1,4 +1,5 @@
 import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
+import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
 import { controlNetwork } from '../nodes/control.ts';
 import { Container } from './container.ts';
@@ -6,7 +7,7 @@ import { type ContainerSettings, nodeUrl } from './environment.ts';
 import { RemoteKeeper } from './remote-keeper.ts';
 
 /** The console's hold on nodes that each have a container of their own. */
-export function controlContainers({ definition, broker, token }: ContainerSettings): NetworkControl {
+export function controlContainers({ definition, broker, token }: ContainerSettings, log: Logger): NetworkControl {
   const byNode = <Value>(make: (node: NodeId) => Value): Map<NodeId, Value> =>
     new Map(nodesOf(definition).map((node) => [node, make(node)]));
   const databaseUrls = byNode((node) => nodeUrl('DATABASE_URL', node));
@@ -16,6 +17,7 @@ export function controlContainers({ definition, broker, token }: ContainerSettin
     ...controlNetwork(
       { definition, broker, embedded: false, databaseUrls },
       byNode((node) => new RemoteKeeper(node, nodeUrl('KEEPER_URL', node), token)),
+      log,
     ),
     async remedyFor(server) {
       const container = server === 'broker' ? brokerContainer : databases.get(server.databaseOf);

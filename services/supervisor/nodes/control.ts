@@ -1,13 +1,14 @@
 import type { Fault } from '../../../shared/model/faults.ts';
 import { type NodeId, nodesOf, queuesOf } from '../../../shared/model/network.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
 import type { Keeper } from './keeper.ts';
 
 type Facts = Pick<NetworkControl, 'definition' | 'databaseUrls' | 'embedded' | 'broker'>;
 
 /** Makes one network of the nodes' keepers, wherever those run. */
-export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper>): NetworkControl {
+export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper>, log: Logger): NetworkControl {
   function keeperOf(node: NodeId): Keeper {
     const keeper = keepers.get(node);
     if (!keeper) throw new Refusal(`There is no node ${node}.`);
@@ -16,6 +17,7 @@ export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper
 
   async function inject(fault: Fault): Promise<void> {
     if (fault.type === 'wipe-broker') {
+      log.info({ fault }, 'a fault was ordered');
       // BullMQ is slow to load, and a supervisor has little other use for it.
       const { dropJobs } = await import('../../../shared/runtime/broker/wipe.ts');
       return dropJobs(facts.broker, nodesOf(facts.definition));

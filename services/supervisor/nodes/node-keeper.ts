@@ -1,6 +1,7 @@
 import type { NodeEvent, Timed } from '../../../shared/events/events.ts';
 import { type NodeFaults, noFaults } from '../../../shared/model/faults.ts';
 import { Refusal } from '../../../shared/model/refusal.ts';
+import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { NodeProcess } from '../../../shared/runtime/network-control.ts';
 import type { NodeMessage, NodeSettings } from '../../../shared/runtime/node-process.ts';
 import { type Keeper, type KeeperFault, withFault } from './keeper.ts';
@@ -18,6 +19,7 @@ type Obstacle = { readonly reason: string; readonly lasting: boolean } | undefin
 /** Keeps one node running: restarts it on the same port, with the same faults, whenever it dies. */
 export class NodeKeeper implements Keeper {
   readonly #processes: NodeProcesses;
+  readonly #log: Logger;
   readonly #listeners = new Set<(event: Timed<NodeEvent>) => void>();
   readonly #awaitingStart: ((obstacle: Obstacle) => void)[] = [];
   #settings: NodeSettings;
@@ -29,7 +31,8 @@ export class NodeKeeper implements Keeper {
   #runs = 0;
   #failuresInARow = 0;
 
-  constructor(settings: NodeSettings, processes: NodeProcesses) {
+  constructor(settings: NodeSettings, processes: NodeProcesses, log: Logger) {
+    this.#log = log.child({ node: settings.id });
     this.#settings = settings;
     this.#processes = processes;
   }
@@ -57,6 +60,9 @@ export class NodeKeeper implements Keeper {
   }
 
   async inject(fault: KeeperFault): Promise<void> {
+    const idle = fault.type === 'disarm' && this.#faults.crashAt.length === 0;
+    if (!idle && fault.type !== 'pace' && fault.type !== 'let-through')
+      this.#log.info({ fault }, 'a fault was ordered');
     switch (fault.type) {
       case 'kill':
         return this.#run?.kill();
@@ -123,6 +129,7 @@ export class NodeKeeper implements Keeper {
   #afterRun(run: NodeRun): void {
     this.#run = undefined;
     if (this.#closed) return;
+    this.#log.warn({ ...run.ending, restarting: this.#wanted }, 'a node died');
     this.#failuresInARow = run.failedWithin(steadyAfterMs) ? this.#failuresInARow + 1 : 0;
     if (this.#wanted && this.#failuresInARow <= 1) this.#beginRun();
     else if (this.#wanted) {
@@ -137,6 +144,7 @@ export class NodeKeeper implements Keeper {
     switch (message.type) {
       case 'ready':
         this.#settings = { ...this.#settings, port: message.port };
+        this.#log.info({ port: message.port, restarts: this.#runs - 1 }, 'a node is ready');
         this.#finishStart(undefined);
         this.#emit({ node: this.#settings.id, type: 'ready' });
         // Only now, so that loading the next spare does not slow this start down.
@@ -145,8 +153,10 @@ export class NodeKeeper implements Keeper {
         return this.#finishStart({ reason: message.reason, lasting: false });
       case 'refused':
         this.#wanted = false;
+        this.#log.warn({ cause: message.reason }, 'a node cannot start');
         return this.#finishStart({ reason: message.reason, lasting: true });
       case 'crashing':
+        this.#log.info({ point: message.point }, 'a node reached its crash point');
         this.#faults = { ...this.#faults, crashAt: this.#faults.crashAt.filter((point) => point !== message.point) };
         return this.#emit({ node: this.#settings.id, type: 'crashed', point: message.point });
       case 'event':

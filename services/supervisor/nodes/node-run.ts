@@ -45,6 +45,10 @@ export class NodeRun {
     return this.#readyAtMs === undefined || this.#killedOnPurpose ? 'starting' : 'running';
   }
 
+  get ending(): { status: number | null; signal: string | null } {
+    return { status: this.#child.exitCode, signal: this.#child.signalCode };
+  }
+
   /** Whether it died by itself, and within `ms` of being ready. SIGKILL is how people test it, so that is no failure. */
   failedWithin(ms: number): boolean {
     if (this.#killedOnPurpose) return false;

@@ -18,8 +18,12 @@ export async function keepPassword(path: string): Promise<string> {
   return (await readFile(path, 'utf8')).trim();
 }
 
-/** Writes a password file for `psql`, so that the commands we print need not show the password. */
-export async function writePsqlPassword(path: string, password: string): Promise<string> {
-  await writeFile(path, `*:*:*:*:${password}\n`, { mode: 0o600 });
+/** So that the commands we print need not show the password. Returns the path. */
+export async function writePassword(path: string, password: string): Promise<string> {
+  await writeFile(path, `${password}\n`, { mode: 0o600 });
   return path;
+}
+
+export function writePsqlPassword(path: string, password: string): Promise<string> {
+  return writePassword(path, `*:*:*:*:${password}`);
 }

@@ -12,7 +12,7 @@ export function firstStanding({ refusal, route }: Transfer): Standing {
  * Derived from the banks' receipts, so settling costs no write per transfer. It only moves forward,
  * because a bounce travels ahead of the receipt that covers its credit. Needs the transfer's steps.
  */
-export function standing(books: Books, transfer: Transfer): Standing {
+export function standing(books: Pick<Books, 'link' | 'stepsOf'>, transfer: Transfer): Standing {
   if (transfer.refusal) return firstStanding(transfer);
   const steps = books.stepsOf(transfer.id);
   const posted = (bank: NodeId, seq: number | null): boolean => seq === null || books.link(bank).receipt >= seq;

@@ -1,4 +1,5 @@
 import { Refusal } from '../../model/refusal.ts';
+import type { Logger } from '../logger.ts';
 import type { Query } from './database.ts';
 import { ledger } from './migrations/001-ledger.ts';
 import { postings } from './migrations/002-postings.ts';
@@ -23,10 +24,12 @@ export async function storedFormat(query: Query): Promise<number> {
   );
 }
 
-/** Runs inside a transaction, and keeps other processes out until that ends. */
-export async function migrate(query: Query): Promise<void> {
+/** Runs inside a transaction, and keeps other processes out until that ends. Returns the format that it found. */
+export async function migrate(query: Query, log?: Logger): Promise<number> {
   await query("SELECT pg_advisory_xact_lock(hashtext('queuebank migrations'))");
   const stored = await storedFormat(query);
+  if (stored > 0 && stored < migrations.length)
+    log?.info({ from: stored, to: migrations.length }, 'migrating the data');
   if (stored === 0) {
     await query('CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now())');
   }
@@ -35,4 +38,5 @@ export async function migrate(query: Query): Promise<void> {
     await query({ text: sql, timeoutMs: migrateWithinMs });
     await query('INSERT INTO migrations (version) VALUES ($1)', [index + 1]);
   }
+  return stored;
 }

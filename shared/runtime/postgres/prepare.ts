@@ -5,7 +5,7 @@ import type { AccountOpening, NetworkDefinition, NodeId } from '../../model/netw
 import { Refusal } from '../../model/refusal.ts';
 import type { Changes } from '../../model/store.ts';
 import { Database, type DatabaseOptions, type Query, sqlStateOf } from './database.ts';
-import { migrate, storedFormat } from './migrate.ts';
+import { migrate, migrations, storedFormat } from './migrate.ts';
 import { checkDatabase, refuseIfLasting } from './requirements.ts';
 import { inChunks, writesOf } from './save.ts';
 import { compareNetworkFile, recordNetworkFile } from './stored-network.ts';
@@ -40,12 +40,13 @@ export async function prepareDatabase(
   definition: NetworkDefinition,
   id: NodeId,
 ): Promise<AccountOpening[]> {
+  let found = 0;
   const prepare = async (query: Query): Promise<AccountOpening[]> => {
     await checkDatabase(query);
-    await migrate(query);
+    found = await migrate(query, options.log);
     return (await compareNetworkFile(query, definition, id)) ?? seed(query, definition, id);
   };
-  return using(options, async (database) => {
+  const added = await using(options, async (database) => {
     try {
       return await database.transaction(prepare);
     } catch (error) {
@@ -54,6 +55,9 @@ export async function prepareDatabase(
       return database.transaction(prepare);
     }
   });
+  const outcome = found === 0 ? 'the database is set up' : 'the data is migrated';
+  if (found < migrations.length) options.log?.info({ format: migrations.length }, outcome);
+  return added;
 }
 
 /** Throws a `Refusal` if the file contradicts what this node has stored. Writes nothing. */

@@ -76,3 +76,22 @@ export async function findTransfers(query: Query, search: TransferSearch): Promi
     .map((row) => ({ ...row, at: new Date(row.at) }))
     .sort((one, other) => direction * (one.position - other.position));
 }
+
+// Whatever neither waits nor has failed is settled. A transfer that is being returned still waits for its refund.
+const countsByStatus = `
+  WITH waiting AS (
+    SELECT DISTINCT unnest(transfers) AS position FROM links JOIN outbox USING (peer)
+    WHERE last_seq > CASE WHEN peer = (SELECT node FROM network_file) THEN nq ELSE receipt END),
+  failed AS (SELECT status, position FROM failures WHERE status IN ('refused', 'returned') AND account = '')
+  SELECT (SELECT transfer_count::float8 FROM node) AS total,
+         count(*) FILTER (WHERE status = 'refused')::float8 AS refused,
+         count(*) FILTER (WHERE status = 'returned' AND waiting.position IS NULL)::float8 AS returned,
+         count(waiting.position) FILTER (WHERE status IS DISTINCT FROM 'refused')::float8 AS pending
+  FROM waiting FULL JOIN failed USING (position)`;
+
+/** A few that have just become final may still count as pending, until the rest of their outbox row is confirmed. */
+export async function countTransfers(query: Query): Promise<Record<TransferStatus, number>> {
+  const [counts] = await query<Record<'total' | 'pending' | 'refused' | 'returned', number>>(countsByStatus);
+  const { total = 0, pending = 0, refused = 0, returned = 0 } = counts ?? {};
+  return { pending, settled: total - pending - refused - returned, refused, returned };
+}
