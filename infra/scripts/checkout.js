@@ -1,7 +1,7 @@
 // Plain JavaScript with no imports but Node's own: this runs before anything is installed or built.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -62,7 +62,8 @@ function fingerprintOfSources() {
 
 export function build() {
   const fingerprint = fingerprintOfSources();
-  rmSync(stampFile, { force: true });
+  // On Windows, rmSync misses a path that is not ASCII in some releases of Node.
+  if (existsSync(stampFile)) unlinkSync(stampFile);
   runNode('Compiling', 'node_modules/typescript/bin/tsc');
   runNode('Building the page', 'node_modules/vite/bin/vite.js', 'build', 'services/page', '--logLevel=warn');
   writeFileSync(stampFile, fingerprint);

@@ -14,7 +14,7 @@ export const patiently = { timeout: 120_000, interval: 50 };
 /** Its name has a space, and only its owner may enter it: both have tripped up child processes. */
 export function temporaryFolder(): { path: string; remove(): void } {
   const path = mkdtempSync(join(tmpdir(), 'queuebank test '));
-  return { path, remove: () => rmSync(path, { recursive: true, force: true, maxRetries: 10 }) };
+  return { path, remove: () => rmSync(path, { recursive: true, force: true, maxRetries: 20 }) };
 }
 
 /** A running program whose output is kept. */

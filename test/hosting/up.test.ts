@@ -142,6 +142,6 @@ describe('what cannot work gets one line', () => {
   test('--servers without the binaries', () =>
     expectRefusal(
       queuebank(['up', '--port=0', '--data=bare', '--servers'], { PATH: '' }),
-      /not installed.*apt install/,
+      process.platform === 'win32' ? /Use WSL/ : /not installed.*apt install/,
     ));
 });

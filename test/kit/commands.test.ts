@@ -68,7 +68,8 @@ describe('run', () => {
     expect(status).toBe(1);
   });
 
-  test('leaves nothing behind after Ctrl-C', async () => {
+  // On Windows one process cannot send another a Ctrl-C. It would simply be killed.
+  test.skipIf(process.platform === 'win32')('leaves nothing behind after Ctrl-C', async () => {
     const [file, TMPDIR] = [await scenarioFile('settle', 'wait: 60'), await scratch()];
     const { child, ended } = startCommand(['run', file, ...lightest], { TMPDIR });
     for (let output = ''; !output.includes('ok  '); ) output += await once(child.stdout as never, 'data');

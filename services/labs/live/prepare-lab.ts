@@ -1,4 +1,4 @@
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, watchFile, writeFileSync } from 'node:fs';
+import { mkdtempSync, openSync, readFileSync, watchFile, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -45,10 +45,6 @@ export async function prepareLab(directory: string, print: (line: string) => voi
   const output = openSync(live.outputFile, 'w+');
   watchFile(live.outputFile, { interval: 100, persistent: false }, () => {
     for (const line of readFileSync(output, 'utf8').split('\n')) if (line) print(line);
-  });
-  process.once('exit', () => {
-    closeSync(output);
-    rmSync(scratch, { recursive: true, force: true, maxRetries: 3 });
   });
 
   return {

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { constants, copyFileSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
-import { access, mkdir, readFile, rename, rm } from 'node:fs/promises';
+import { access, mkdir, readFile, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { Refusal } from '../../../shared/model/refusal.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
 import { forkProgram } from '../processes/child.ts';
 import { discard, entrust, startReaper } from '../processes/reaper.ts';
-import { renameDurably } from '../storage/durability.ts';
+import { renameDurably, renamePatiently } from '../storage/durability.ts';
 
 /** Optimising all of PostgreSQL's WebAssembly would take seconds and hundreds of megabytes. */
 export const engineFlags = ['--liftoff-only'];
@@ -34,7 +34,9 @@ export async function createDatabases(
     throw error;
   }
   await Promise.all(
-    names.map((name) => (durable.includes(name) ? renameDurably : rename)(unfinished(name), join(directory, name))),
+    names.map((name) =>
+      (durable.includes(name) ? renameDurably : renamePatiently)(unfinished(name), join(directory, name)),
+    ),
   );
 }
 

@@ -33,6 +33,8 @@ export function notInstalled(
   server: 'PostgreSQL' | 'Redis',
   otherWay = 'leave out --servers to run embedded',
 ): Refusal {
+  if (process.platform === 'win32')
+    return new Refusal(`${server} cannot be started on Windows. Use WSL, or ${otherWay}.`);
   return new Refusal(
     `${server} is not installed. Run "apt install postgresql redis-server", "brew install postgresql@17 redis" or ` +
       `"conda install -c conda-forge postgresql redis-server", or ${otherWay}.`,

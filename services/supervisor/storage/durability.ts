@@ -1,7 +1,10 @@
 import { open, readdir, rename, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 // A file survives a power cut only once it has been flushed, and so has each folder on the way to it.
+
+const maxRenameAttempts = 12;
 
 /** Windows cannot flush a folder. Its file system journals them. */
 export const flushesFolders = process.platform !== 'win32';
@@ -9,8 +12,21 @@ export const flushesFolders = process.platform !== 'win32';
 /** Gives a finished file or folder its name, so that after a power cut it is there whole or not at all. */
 export async function renameDurably(from: string, to: string): Promise<void> {
   await ((await stat(from)).isDirectory() ? flushFolder(from) : flush(from, 'r+'));
-  await rename(from, to);
+  await renamePatiently(from, to);
   await flushWayTo(to);
+}
+
+/** Windows renames nothing that is open, and its virus scanner opens each new file for a moment. */
+export async function renamePatiently(from: string, to: string): Promise<void> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await rename(from, to);
+    } catch (error) {
+      const inUse = ['EPERM', 'EBUSY'].includes((error as NodeJS.ErrnoException).code ?? '');
+      if (!inUse || attempt === maxRenameAttempts) throw error;
+      await sleep(attempt * 50);
+    }
+  }
 }
 
 export async function flushWayTo(path: string): Promise<void> {

@@ -16,6 +16,7 @@ declare module 'vitest' {
 export default async function setUp(project: TestProject): Promise<(() => Promise<void>) | undefined> {
   const kind = project.name as Kind;
   const skip = (unavailable: string): undefined => {
+    if (process.env.QUEUEBANK_TEST_REQUIRE?.split(',').includes(kind)) throw new Error(unavailable);
     console.warn(`Skipping the integration suite on ${kind}: ${unavailable}`);
     project.provide('backend', { kind, unavailable });
   };
