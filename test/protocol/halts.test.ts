@@ -98,7 +98,12 @@ describe("with a bank's link halted", () => {
     net.ask(first);
     wait(net);
     restore(net, 'A');
-    const caller = net.request(withdrawal('ATM1', 'w1', 'A1', 1n));
+    // Its time-out dies with the worker that took it.
+    net.world.apply({ type: 'start', node: 'ATM1', worker: 1 });
+    net.work('ATM1');
+    const caller = net.request(withdrawal('ATM1', 'w1', 'A1', 1n), 1);
+    net.work('ATM1');
+    net.world.apply({ type: 'crash', node: 'ATM1', worker: 1 });
     wait(net);
     expect(net.outcome(caller).record).toMatchObject({ status: 'declined', reason: 'link-halted' });
   });

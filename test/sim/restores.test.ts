@@ -35,7 +35,7 @@ const mistakes = {
         yield* reply(outcomes);
       },
     },
-    /Bank C took on a transfer that needs the link to Bank \w, whose two ends contradict each other/,
+    /Bank C accepted \S+ over a halted link/,
   ],
 };
 

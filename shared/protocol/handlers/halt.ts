@@ -2,6 +2,7 @@ import type { Books } from '../../model/books.ts';
 import { type Handler, read, schedule, send, transact } from '../../model/effects.ts';
 import type { NodeId } from '../../model/network.ts';
 import type { Check, LinkPacket, Verdict } from '../../model/packets.ts';
+import { declineOverHalts } from '../rules/atm.ts';
 import { linkHeader } from '../rules/histories.ts';
 
 // A link halts when one end has lost commits that the other has seen. Both ends store that, so no restart forgets it.
@@ -9,7 +10,10 @@ import { linkHeader } from '../rules/histories.ts';
 
 export function* halt(seen: Books, peer: NodeId, reason: string): Handler {
   if (seen.link(peer).haltReason !== null) return;
-  yield* transact('halt', {}, (books) => books.halt(peer, reason));
+  yield* transact('halt', { asking: true }, (books) => {
+    books.halt(peer, reason);
+    declineOverHalts(books);
+  });
   yield* schedule({ type: 'announce' });
 }
 
@@ -45,8 +49,9 @@ export function verdictFor(books: Books, packet: LinkPacket, lost: string | null
 /** An ATM reaches a bank only through the clearing bank, whose packets say which banks' links are halted. */
 export function* noteHaltedBanks(seen: Books, { from, haltedBanks = [] }: LinkPacket): Handler {
   if (haltedBanks.every((bank) => seen.node.haltedBanks.includes(bank))) return;
-  yield* transact('halt', {}, (books) => {
+  yield* transact('halt', { asking: true }, (books) => {
     books.updateNode({ haltedBanks: [...new Set([...books.node.haltedBanks, ...haltedBanks])] });
     books.awaitVerdict(from);
+    declineOverHalts(books);
   });
 }

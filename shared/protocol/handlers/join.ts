@@ -2,6 +2,7 @@ import type { Books } from '../../model/books.ts';
 import { type Handler, read, schedule, send, transact } from '../../model/effects.ts';
 import type { Node } from '../../model/node.ts';
 import type { Hello, Welcome } from '../../model/packets.ts';
+import { halt } from './halt.ts';
 
 // Jobs can outlive the network that made them. So a new node trusts only an identity that comes back
 // with its own nonce, which no earlier network can have seen.
@@ -16,11 +17,12 @@ export function* welcome(node: Node, { from, nonce }: Hello): Handler {
 }
 
 export function* join(node: Node, { from, nonce, identity }: Welcome): Handler {
-  const isNews = yield* transact('join', {}, (books) => {
-    if (books.node.nonce !== nonce || books.node.identity === identity) return false;
-    if (books.node.identity === null) books.updateNode({ identity });
-    else books.halt(from, `${node.id} belongs to another network: the database of ${from} has been replaced.`);
-    return true;
+  const before = yield* transact('join', {}, (books) => {
+    const stored = { ...books.node };
+    if (stored.nonce === nonce && stored.identity === null) books.updateNode({ identity });
+    return stored;
   });
-  if (isNews) yield* schedule({ type: 'announce' });
+  if (before.nonce !== nonce || before.identity === identity) return;
+  if (before.identity === null) return yield* schedule({ type: 'announce' });
+  yield* halt(yield* read(), from, `${node.id} belongs to another network: the database of ${from} has been replaced.`);
 }

@@ -54,10 +54,6 @@ export function hearFromBank(books: Books, message: BankAnswerMessage): void {
 export function timeOutWithdrawal(books: Books, withdrawal: Withdrawal, decide = decideAlone): void {
   if (withdrawal.status !== 'asking') return;
   const cashing = cashingOf(withdrawal);
-  if (haltOnTheWay(books, cashing.bank)) {
-    decline(books, cashing, 'normal', 'link-halted');
-    return cancel(books, cashing);
-  }
   books.updateNode({ silentBanks: [...new Set([...books.node.silentBanks, cashing.bank])] });
   if (decide(books, cashing).status === 'declined') cancel(books, cashing);
 }
@@ -67,6 +63,15 @@ export function abandonWithdrawal(books: Books, withdrawal: Withdrawal): void {
   const cashing = cashingOf(withdrawal);
   decline(books, cashing, 'normal', 'restarted');
   cancel(books, cashing);
+}
+
+/** No answer can come over a halted link, and no cash is paid without one. Needs the withdrawals that are asking. */
+export function declineOverHalts(books: Books): void {
+  for (const cashing of books.asking().map(cashingOf)) {
+    if (!haltOnTheWay(books, cashing.bank)) continue;
+    decline(books, cashing, 'normal', 'link-halted');
+    cancel(books, cashing);
+  }
 }
 
 /** Partition mode chooses availability: it pays without knowing the balance, up to the offline limit. */

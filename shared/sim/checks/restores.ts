@@ -15,6 +15,23 @@ export function checkOrigin(ledgers: Ledgers, { node, task, changes }: Commit): 
   }
 }
 
+/** A node that knows of a halt keeps it until its peer has spoken, and promises nothing over it meanwhile. */
+export function checkHaltsKept(ledgers: Ledgers, { node, task, before, changes }: Commit): void {
+  const violate = (what: string): void => ledgers.violate('restores', `${ledgers.name(node)} ${what}.`);
+  const halted = before.links.filter(({ haltReason }) => haltReason !== null).map(({ peer }) => peer);
+  for (const { peer, haltReason } of changes.links) {
+    if (haltReason !== null || !halted.includes(peer) || task.type === 'packet') continue;
+    if (ledgers.haveDiverged(node, peer)) violate(`forgot that its link to ${ledgers.name(peer)} is halted`);
+  }
+  for (const { id, payerBank, payeeBank } of changes.transfers) {
+    if (halted.includes(payerBank) || halted.includes(payeeBank)) violate(`accepted ${id} over a halted link`);
+  }
+  for (const { id, bank, status } of changes.withdrawals) {
+    const isHalted = halted.length > 0 || before.node.haltedBanks.includes(bank);
+    if (status === 'dispensed' && isHalted) violate(`paid out ${id} over a halted link`);
+  }
+}
+
 /** A request, and the nodes whose links it needs. */
 export interface Trial {
   readonly call: Call;
