@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import type { CheckedCrashTest, CrashFault, CrashTest } from '../../shared/input/crash-test.ts';
 import { checkCrashTest, readCrashTestFile } from '../../shared/input/crash-test-file.ts';
+import { Refusal } from '../../shared/model/refusal.ts';
 import { startReaper } from '../supervisor/processes/reaper.ts';
 import type { CrashFailure } from './failure.ts';
 import { timeoutOf } from './run/patience.ts';
@@ -70,7 +71,12 @@ export async function crashTest(input: CrashTest | string, options: CrashTestOpt
   return runCheckedTest(typeof input === 'string' ? await readCrashTestFile(input) : checkCrashTest(input), options);
 }
 
-export function runCheckedTest(given: CheckedCrashTest, options: CrashTestOptions = {}): Promise<CrashTestResult> {
+export async function runCheckedTest(
+  given: CheckedCrashTest,
+  options: CrashTestOptions = {},
+): Promise<CrashTestResult> {
+  if (process.platform === 'win32')
+    throw new Refusal('The crash tester needs a POSIX shell and process groups. Run it in WSL.');
   const test = { ...given, faults: options.faults ?? given.faults };
   return runOnNewServers(test, options).catch((error) => {
     // A worker that also listens on a port of its own choosing can run only once at a time.

@@ -23,7 +23,7 @@ const running = (code) => ({
   jobs,
 });
 
-test('without Redis, it says how to install it', async () => {
+test.skipIf(process.platform === 'win32')('without Redis, it says how to install it', async () => {
   const env = { PATH: dirname(cli), CONDA_PREFIX: undefined };
   const { status, stderr } = await startCommand(
     ['crash-test', save({ worker: 'true', jobs }), '--backend=servers'],

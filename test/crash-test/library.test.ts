@@ -12,18 +12,21 @@ const wallet = {
 };
 const forgetful = { ...wallet, worker: 'node ../../test/crash-test/workers/needs-two-faults.js' };
 
-test('with only Node, all but rival runs on the embedded database, and the result says so', async () => {
-  expect(
-    await crashTest({ ...wallet, faults: ['kill', 'lost-answer', 'rival'] }, { backend: 'embedded' }),
-  ).toMatchObject({
-    ok: true,
-    complete: false,
-    tried: { kill: 2, 'lost-answer': 1 },
-    skipped: [{ fault: 'rival', reason: expect.stringContaining('one session') }],
-  });
-});
+test.skipIf(process.platform === 'win32')(
+  'with only Node, all but rival runs on the embedded database, and the result says so',
+  async () => {
+    expect(
+      await crashTest({ ...wallet, faults: ['kill', 'lost-answer', 'rival'] }, { backend: 'embedded' }),
+    ).toMatchObject({
+      ok: true,
+      complete: false,
+      tried: { kill: 2, 'lost-answer': 1 },
+      skipped: [{ fault: 'rival', reason: expect.stringContaining('one session') }],
+    });
+  },
+);
 
-describe.skipIf(!findPostgres()).concurrent('crashTest', () => {
+describe.skipIf(!findPostgres() || process.platform === 'win32').concurrent('crashTest', () => {
   test('takes functions for setup and expect, wraps commands, and can withhold rights', async () => {
     const launched = new Set();
     const result = await crashTest(
@@ -66,6 +69,21 @@ describe.skipIf(!findPostgres()).concurrent('crashTest', () => {
     expect((await crashTest(test)).ok).toBe(true);
     const { failures } = await crashTest({ ...test, depth: 2 });
     expect(failures[0].message).toMatch(/was lost; then the connection ended before `SELECT.* is 8000/);
+  });
+
+  test('a change among 100,000 rows of setup is seen', async () => {
+    const setup = [
+      'schema.sql',
+      { sql: `INSERT INTO wallets SELECT number, 5 FROM generate_series(1, 100000) AS number` },
+    ];
+    const { failures } = await crashTest({
+      ...wallet,
+      setup,
+      worker: 'node wallet-with-bug.js',
+      faults: 'rival',
+      timeout: 2,
+    });
+    expect(failures[0].message).toContain('`wallets.cents` is 8000, and should be 9000');
   });
 
   test('a search that is cut short is not complete', async () => {

@@ -16,6 +16,8 @@ export class Rhythm {
   readonly effects = new Map<string, number>();
   /** The longest that a process paused in the middle of its work. */
   readonly pauseMs: number = 0;
+  /** Nothing follows the last acknowledgement of a job or answer to a request, so those say when the work is done. */
+  readonly endsWithAnswer: boolean;
   /** The longest between any two steps, which includes waiting for a poll. */
   readonly gapMs: number = 0;
 
@@ -46,6 +48,7 @@ export class Rhythm {
       lastOf.set(speaker, step);
       last = step;
     }
+    this.endsWithAnswer = last?.role === 'queue' && (last.wire === 'caller' || last.takesFrom !== undefined);
   }
 
   /** Until it is answered, nobody knows whether such a step is more than a poll. */

@@ -131,6 +131,7 @@ class Run {
   /** Resolves to why the work is unfinished, if it is. */
   async #untilOver(): Promise<string | undefined> {
     const [journal, feed, crew] = [this.#journal, this.#feed, this.#crew];
+    const { rhythm } = this.#plan;
     const patience = new Patience(this.#stage.test, this.#plan, journal, feed, this.#saboteur);
     await feed.next();
     for (;;) {
@@ -146,7 +147,7 @@ class Run {
         settled &&
         crew.ready &&
         journal.uncommitted.size === 0 &&
-        journal.calmMs >= settleMs + this.#plan.rhythm.pauseMs;
+        journal.calmMs >= settleMs + (rhythm.endsWithAnswer ? 0 : rhythm.pauseMs);
       if (!(isAtRest() || journal.stillMs > lookAfterMs) || !(await this.#lookAtData())) continue;
 
       const isRight = settled && !this.#look?.mismatch && !feed.unanswered;
@@ -159,7 +160,7 @@ class Run {
     }
   }
 
-  /** A worker that calls work done and has said nothing may have done it on its owner's real database. It gets no more. */
+  /** A worker that does work without connecting may have done it on its owner's real database. It gets no more. */
   #mayBypassProxies(): boolean {
     const { databases, work } = this.#stage.test;
     const [first] = work;

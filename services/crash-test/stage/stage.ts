@@ -14,6 +14,14 @@ const setupWithinMs = 120_000;
 
 export interface Database extends TestDatabase {
   readonly client: pg.Client;
+  readonly seeded: Seeded;
+}
+
+/** What `setup` left, so that its rows need not all be read after every run. */
+interface Seeded {
+  /** Their oids. */
+  readonly largeTables: readonly number[];
+  readonly transaction: string;
 }
 
 interface Broker {
@@ -52,7 +60,8 @@ export class Stage {
   readonly #brokers: (Broker | undefined)[];
   readonly #free: (Broker | undefined)[];
   readonly #waiting: ((broker: Broker | undefined) => void)[] = [];
-  #setupKeys: (readonly [string, Buffer])[] = [];
+  readonly #setupKeys: (readonly [string, Buffer])[] = [];
+  readonly #seeded = new Map<string, Seeded>();
   #worlds = 0;
 
   constructor(options: StageOptions) {
@@ -147,7 +156,12 @@ export class Stage {
         const client = new pg.Client({ connectionString: url, lock_timeout: 1_000, ssl: false }).on('error', () => {});
         return [
           variable,
-          { url, client, sql: async (text, values) => [await client.query(text, values)].flat().at(-1)?.rows ?? [] },
+          {
+            url,
+            client,
+            seeded: this.#seeded.get(variable) ?? { largeTables: [], transaction: '0' },
+            sql: async (text, values) => [await client.query(text, values)].flat().at(-1)?.rows ?? [],
+          },
         ];
       }),
     );
@@ -165,6 +179,7 @@ export class Stage {
       const words = await database.sql(builtInWords);
       this.builtInWords = new Set(words.map(({ word }) => String(word)));
       for (const step of this.test.databases[variable] ?? []) await this.#runSetup(step, database, world);
+      if (!this.embedded) this.#seeded.set(variable, (await database.client.query(describeSeeded)).rows[0]);
     }
   }
 
@@ -190,6 +205,10 @@ export class Stage {
 const builtInWords = `
   SELECT word FROM pg_get_keywords()
   UNION SELECT proname FROM pg_proc WHERE pronamespace = 'pg_catalog'::regnamespace`;
+
+const describeSeeded = `
+  SELECT txid_current() AS transaction,
+    ARRAY(SELECT oid FROM pg_class WHERE relkind = 'r' AND pg_relation_size(oid) > 65536) AS "largeTables"`;
 
 const dropEverything = `
   DO $$ DECLARE name text; BEGIN

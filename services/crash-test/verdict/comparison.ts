@@ -3,9 +3,9 @@ import type { Mismatch } from '../run/recording.ts';
 import { shorten } from '../wires/tap.ts';
 import type { Row, Snapshot, Table } from './snapshot.ts';
 
-/** Columns in which a worker keeps count of its own tries and leases. A fault rightly changes them. */
+/** Columns in which a worker notes its own tries, leases and timings. A fault rightly changes them. */
 const retryColumns =
-  /^(attempts?|attempts_made|attempt_count|retries|retry_count|tries|last_error|locked_by|updated_?at|(locked|claimed|leased?|next_attempt|next_retry|lease_expires)_(at|until))$/i;
+  /(^|_)(attempts?|retry|retries|tries|elapsed|(duration|latency|took)_ms)(_|$)|^(last_error|locked_by|updated_at|(locked|claimed|leased?|lease_expires)_(at|until))$/;
 
 const leftOutMark = '*';
 const shownRows = 6;
@@ -18,6 +18,7 @@ export class Comparison {
   /** By table. Only whether they are null is compared. */
   readonly #leftOutColumns = new Map<string, Set<string>>();
 
+  readonly #serialTables = new Set<string>();
   readonly #learnt: Snapshot[] = [];
   #queues: readonly string[] = [];
 
@@ -53,6 +54,7 @@ export class Comparison {
       blind.#leftOutColumns.delete(name);
     }
     for (const [name, columns] of this.#leftOutColumns) for (const column of columns) blind.#leaveOut(name, column);
+    for (const name of this.#serialTables) blind.#serialTables.add(name);
     return blind;
   }
 
@@ -65,8 +67,9 @@ export class Comparison {
   /** For a worker that cannot do with sequences that count from elsewhere. */
   leaveOutSerials(): void {
     for (const [name, { rows, serials = [] }] of this.#reference) {
-      if (rows.length !== rowsOf(this.#initial, name).length)
-        for (const column of serials) this.#leaveOut(name, column);
+      if (serials.length === 0 || rows.length === rowsOf(this.#initial, name).length) continue;
+      this.#serialTables.add(name);
+      for (const column of serials) this.#leaveOut(name, column);
     }
   }
 
@@ -110,14 +113,22 @@ export class Comparison {
   }
 
   #masked(snapshot: Snapshot, name: string): Row[] {
-    const { kind = 'table', rows = [] } = snapshot.get(name) ?? {};
     const leftOut = this.#leftOutColumns.get(name);
-    return rows.map((row) => {
-      const cells = Object.entries(row).filter(([column]) => !isRetryColumn(kind, column));
-      return Object.fromEntries(
-        cells.map(([column, value]) => [column, value !== null && leftOut?.has(column) ? leftOutMark : value]),
+    const rows = withoutRetries(snapshot, name);
+    if (!leftOut) return rows;
+    const mask = (row: Row): Row =>
+      Object.fromEntries(
+        Object.entries(row).map(([column, value]) => [
+          column,
+          value !== null && leftOut.has(column) ? leftOutMark : value,
+        ]),
       );
-    });
+    // One column may hold a time in one row and a balance in another, as the values of a Redis hash do.
+    const reference = withoutRetries(this.#reference, name);
+    const unsteady = this.#learnt.flatMap((other) => without(reference, withoutRetries(other, name)));
+    const steady = new Set(this.#serialTables.has(name) ? [] : reference.map((row) => keyOf(mask(row))));
+    for (const row of unsteady) steady.delete(keyOf(mask(row)));
+    return rows.map((row) => (steady.has(keyOf(mask(row))) ? row : mask(row)));
   }
 
   /** The lower its rank, the more a difference tells. */
@@ -127,17 +138,22 @@ export class Comparison {
     const [extra, missing] = [without(has, wants), without(wants, has)];
     if (missing.length === 0 && (extra.length === 0 || this.#queues.includes(name))) return undefined;
     const rows = [...listRows(name, 'has', extra), ...listRows(name, 'lacks', missing)];
-    const { kind } = (actual.get(name) ?? expected.get(name)) as Table;
+    const { kind, isPartial } = (actual.get(name) ?? expected.get(name)) as Table;
 
     if (kind === 'refusals') {
       const { request, status } = extra[0] ?? missing[0] ?? {};
       const summary = `request ${request} ${extra[0] ? `is refused with ${status}, and should not be` : `should be refused with ${status}`}`;
       return { summary, rows, twice: false, rank: 4 };
     }
-    if (has.length !== wants.length) {
+    if (has.length !== wants.length && !(isPartial && extra.length > 0 && missing.length > 0)) {
       const wanted = new Set(wants.map(keyOf));
-      const noun = { calls: 'call', jobs: 'job' }[kind as string] ?? 'row';
-      const summary = `\`${name}\` has ${plural(has.length, noun)}, and should have ${wants.length}`;
+      const noun = { calls: 'call', jobs: 'job' }[kind as string] ?? (isPartial ? 'new or changed row' : 'row');
+      const uncounted = isPartial ? 1 : 0;
+      const count =
+        kind === 'key' && has.length === 0
+          ? 'is missing'
+          : `has ${plural(has.length - uncounted, noun)}, and should have ${wants.length - uncounted}`;
+      const summary = `\`${name}\` ${count}`;
       return {
         summary,
         rows,
@@ -153,15 +169,21 @@ export class Comparison {
     const was = nearest(should, without(this.#masked(this.#initial, name), wants))?.[column] ?? 0;
     const [beyond, change] = [Number(is[column] ?? 'x') - Number(should[column]), Number(should[column]) - Number(was)];
     const summary = `\`${name}.${column}\` is ${show(is[column])}, and should be ${show(should[column])}`;
-    return { summary, rows, twice: beyond * change > 0, rank: Number.isNaN(beyond) ? 3 : 1 };
+    return { summary, rows, twice: !isPartial && beyond * change > 0, rank: Number.isNaN(beyond) ? 3 : 1 };
   }
 }
 
 const rowsOf = (snapshot: Snapshot, name: string): readonly Row[] => snapshot.get(name)?.rows ?? [];
-const isRetryColumn = (kind: Table['kind'], column: string): boolean => kind === 'table' && retryColumns.test(column);
+const isRetryColumn = (kind: Table['kind'], column: string): boolean =>
+  kind === 'table' && retryColumns.test(column.replace(/\B[A-Z]/g, '_$&').toLowerCase());
 const keyOf = (row: Row): string => JSON.stringify(Object.entries(row).sort());
 const show = (value: string | null | undefined): string =>
   value === undefined ? 'absent' : shorten(value ?? 'NULL', 60);
+
+function withoutRetries(snapshot: Snapshot, name: string): Row[] {
+  const { kind = 'table', rows = [] } = snapshot.get(name) ?? {};
+  return rows.map((row) => Object.fromEntries(Object.entries(row).filter(([column]) => !isRetryColumn(kind, column))));
+}
 
 function columnsOf(rows: readonly Row[]): string[] {
   return [...new Set(rows.flatMap(Object.keys))];

@@ -16,6 +16,8 @@ export interface Table {
   readonly rows: readonly Row[];
   /** The columns that take their values from a sequence, or refer to one that does. */
   readonly serials?: readonly string[];
+  /** Of a large table, only the rows written since `setup` are here, and one that counts the others. */
+  readonly isPartial?: boolean;
 }
 
 export type Snapshot = ReadonlyMap<string, Table>;
@@ -67,21 +69,27 @@ const listTables = `
     SELECT attrelid, attnum FROM pg_attribute LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
     WHERE attrelid >= 16384 AND (attidentity <> '' OR pg_get_expr(adbin, adrelid) LIKE '%nextval(%')
   )
-  SELECT nspname AS schema, relname AS name, ARRAY(
+  SELECT class.oid, nspname AS schema, relname AS name, ARRAY(
     SELECT attname::text FROM pg_attribute WHERE attrelid = class.oid AND (attrelid, attnum) IN (
       TABLE serial UNION SELECT conrelid, conkey[1] FROM pg_constraint WHERE (confrelid, confkey[1]) IN (TABLE serial))
   ) AS serials
   FROM pg_class AS class JOIN pg_namespace ON pg_namespace.oid = relnamespace
   WHERE relkind = 'r' AND nspname !~ '^(pg_|information_schema$)' ORDER BY 1, 2`;
 
-async function readDatabase({ client }: Database, prefix: string): Promise<Named[]> {
-  const { rows: listed } = await client.query<{ schema: string; name: string; serials: string[] }>(listTables);
+async function readDatabase({ client, seeded }: Database, prefix: string): Promise<Named[]> {
+  const { rows: listed } = await client.query<{ oid: number; schema: string; name: string; serials: string[] }>(
+    listTables,
+  );
   const isQueues = ({ schema, name }: (typeof listed)[number]): boolean => queueTables.test(`${schema}.${name}`);
   // One statement sees one moment. Values come as text, since JSON's numbers would lose digits here.
   const selects = listed.map((table, index) => {
     const from = `ONLY ${pg.escapeIdentifier(table.schema)}.${pg.escapeIdentifier(table.name)}`;
-    return `SELECT ${index} AS index, (SELECT json_object_agg(key, value) FROM json_each_text(to_json(one.*))) AS row
+    const select = `SELECT ${index} AS index, (SELECT json_object_agg(key, value) FROM json_each_text(to_json(one.*))) AS row
       FROM ${from} AS one WHERE ${!isQueues(table)}`;
+    if (!seeded.largeTables.includes(table.oid)) return select;
+    const isNew = `xmin::text::bigint > ${seeded.transaction}`;
+    return `${select} AND ${isNew}
+      UNION ALL SELECT ${index}, json_build_object('untouched rows', count(*)) FROM ${from} WHERE NOT ${isNew}`;
   });
   const rows = listed.map((): Row[] => []);
   if (listed.length > 0)
@@ -89,7 +97,12 @@ async function readDatabase({ client }: Database, prefix: string): Promise<Named
       rows[index]?.push(flatten(row ?? {}));
   return listed.map((table, index) => [
     prefix + (table.schema === 'public' ? table.name : `${table.schema}.${table.name}`),
-    { kind: isQueues(table) ? 'bookkeeping' : 'table', rows: rows[index] ?? [], serials: table.serials },
+    {
+      kind: isQueues(table) ? 'bookkeeping' : 'table',
+      rows: rows[index] ?? [],
+      serials: table.serials,
+      isPartial: seeded.largeTables.includes(table.oid),
+    },
   ]);
 }
 
