@@ -87,6 +87,7 @@ const isOwnCommit = ({ gist, role }: Saying): boolean => role === 'own' && gist.
 function mention({ wire, text, role, peer, gist }: Saying): string {
   if (wire === 'caller') return 'its answer';
   if (role !== 'own' && gist.startsWith('finish the job')) return 'the job was marked as done';
+  if (role === 'queue') return "the queue's own bookkeeping";
   if (wire === 'http') return `\`${text.split(' ', 2).join(' ')}\` to ${peer}`;
   return `\`${shorten(text, 64)}\``;
 }

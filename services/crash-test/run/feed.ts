@@ -35,6 +35,8 @@ interface Errand {
   trouble: string;
   answer?: RunEnd['answers'][number];
   abandon?: AbortController;
+  /** The process that it is meant for, until that has had its first try. */
+  firstTo?: Member | undefined;
 }
 
 /** Hands out the work, one batch after another, and repeats what is not answered. */
@@ -87,6 +89,11 @@ export class Feed {
     if (errand && shared?.kind === 'request' && shared.worker === rival.worker) await this.#handOut(errand.item, rival);
   }
 
+  /** Whether this process has yet to answer a request, or to take or finish a job. */
+  isInHandOf(member: Member): boolean {
+    return this.#errands.some(({ firstTo }) => firstTo === member) || this.#options.jobs?.isInHandOf(member) === true;
+  }
+
   async tend(): Promise<void> {
     const { jobs, journal, giveUpAfterMs } = this.#options;
     await jobs?.tend();
@@ -113,11 +120,14 @@ export class Feed {
       item,
       tries: 0,
       done: false,
+      firstTo: one.kind === 'request' && one.worker === member?.worker ? member : undefined,
       trouble: `${labelOf(work, item)} ${one.kind === 'send' ? 'does not end' : 'is never answered'}`,
     };
     this.#errands.push(errand);
     const attempt = (verb: string): Promise<boolean> =>
-      one.kind === 'send' ? this.#send(errand, one.command, verb) : this.#call(errand, one, verb, member);
+      one.kind === 'send'
+        ? this.#send(errand, one.command, verb)
+        : this.#call(errand, one, verb, member?.worker === one.worker ? member : undefined);
     this.#persist(errand, attempt, again).catch(fail);
   }
 
@@ -153,6 +163,7 @@ export class Feed {
     );
     errand.abandon = new AbortController();
     const reply = await callWorker(member.port, call, errand.abandon.signal);
+    errand.firstTo = undefined;
     if (!reply) return false;
 
     const { status } = reply;

@@ -133,6 +133,11 @@ export class Jobs {
     }
   }
 
+  isInHandOf(member: Member): boolean {
+    const mayTake = member.lockOwners.size > 0 && this.#unfinished.some(({ state }) => state === 'waiting');
+    return mayTake || this.#heldBy((holder) => holder === member).length > 0;
+  }
+
   async close(): Promise<void> {
     await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
   }

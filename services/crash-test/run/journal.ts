@@ -38,6 +38,8 @@ const busyRate = 0.15;
 const busyGraceMs = 15_000;
 /** A longer gap between two ticks means that the tester itself had no core. */
 const longestTickMs = 100;
+/** Words may be waiting unread in a socket, so calm is never found in one tick. */
+const mostCalmPerTickMs = 25;
 
 /** All that happens in one run, and the two clocks by which the run is found to be over. */
 export class Journal {
@@ -100,7 +102,7 @@ export class Journal {
     const elapsedMs = Math.min(nowMs - this.#tickedAtMs, longestTickMs);
     const slowed = nowMs - this.progressAtMs < busyGraceMs ? elapsedMs * busyRate : elapsedMs;
     this.#tickedAtMs = nowMs;
-    this.calmMs += workersBusy || this.inFlight > 0 ? slowed : elapsedMs;
+    this.calmMs += Math.min(workersBusy || this.inFlight > 0 ? slowed : elapsedMs, mostCalmPerTickMs);
     this.stillMs += workersBusy ? slowed : elapsedMs;
     this.longestStillMs = Math.max(this.longestStillMs, this.stillMs);
   }

@@ -38,6 +38,8 @@ export class Saboteur {
   readonly #points: readonly Point[];
   readonly #scene: Scene;
   #counter = new StepCounter();
+  /** A rival never started, so its fault did not really land. */
+  #missed = false;
   /** While this is set, nobody's step goes on. */
   #gate: Promise<void> | undefined;
 
@@ -47,7 +49,7 @@ export class Saboteur {
   }
 
   get done(): boolean {
-    return this.blows.length === this.#points.length;
+    return this.blows.length === this.#points.length && !this.#missed;
   }
 
   async carry(member: Member, said: Said, deliver: () => Promise<Outcome | undefined>): Promise<boolean> {
@@ -118,26 +120,36 @@ export class Saboteur {
   }
 
   async #letRivalRun({ way }: Point, holder: Member): Promise<void> {
-    const { crew, feed, journal, rhythm, until } = this.#scene;
+    const { crew, feed, journal, rhythm } = this.#scene;
     const rival = await crew.launch(holder.worker, `second ${holder.worker}`);
     // Its migrations may have to wait for the holder's locks.
-    const isBlocked = (): boolean => journal.inFlight > 0 && journal.calmMs > longestHoldMs / 4;
-    await until(() => rival.ready || !rival.group.running || isBlocked() || journal.stillMs > longestStartMs);
+    const started = await this.#untilOrLocked(() => rival.ready || !rival.group.running, longestStartMs);
+    this.#missed ||= !started;
     if (!rival.ready) return;
     journal.note('repair', rival.label, `a second ${holder.worker} has started`);
     await (way === 'same' ? feed.share(holder, rival) : feed.next(rival));
-    await this.#untilCalm(calmMs + (rhythm.pollsForWork.size > 0 ? rhythm.gapMs * 2 : rhythm.pauseMs));
+    const quietMs = calmMs + (rhythm.pollsForWork.size > 0 ? rhythm.gapMs * 2 : rhythm.pauseMs);
+    await this.#untilCalm(quietMs, () => !feed.isInHandOf(rival));
+  }
+
+  async #untilCalm(forMs: number, isDone = (): boolean => true): Promise<void> {
+    const { journal } = this.#scene;
+    await this.#untilOrLocked(
+      () => journal.calmMs >= forMs && journal.inFlight === 0 && isDone(),
+      forMs + longestHoldMs,
+    );
     journal.progress();
   }
 
-  /** Until everybody has fallen silent, or waits for a lock. */
-  async #untilCalm(forMs: number): Promise<void> {
+  /** Resolves to false if, in that time, the condition did not come to hold and nobody came to wait for a lock. */
+  async #untilOrLocked(condition: () => boolean, withinMs: number): Promise<boolean> {
     const { journal, world, until } = this.#scene;
-    const isOverdue = (): boolean => journal.stillMs >= forMs + longestHoldMs;
+    const isOverdue = (): boolean => journal.stillMs >= withinMs;
     journal.calmMs = 0;
     journal.progress();
-    do await until(() => isOverdue() || journal.calmMs >= (journal.inFlight > 0 ? forMs / 4 : forMs));
-    while (!isOverdue() && (journal.inFlight > 0 ? !(await waitsForLock(world)) : journal.calmMs < forMs));
+    do await until(() => condition() || isOverdue() || (journal.inFlight > 0 && journal.calmMs >= calmMs / 4));
+    while (!condition() && !isOverdue() && !(await waitsForLock(world)));
+    return !isOverdue();
   }
 }
 
