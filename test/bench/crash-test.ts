@@ -10,7 +10,7 @@ import { checkCrashTest } from '../../dist/shared/input/crash-test-file.js';
 import { corpusTest, wrongWorkers } from '../crash-test/corpus.ts';
 import { median, printTable } from './rig/figures.ts';
 
-// Usage: npm run bench:crash-test -- [verdict] [growth] [random]
+// Usage: npm run bench:crash-test -- [verdict] [growth] [random [WORKER...]]
 
 const parts = process.argv.length > 2 ? process.argv.slice(2) : ['verdict', 'growth', 'random'];
 const seconds = (ms) => (ms / 1000).toFixed(1);
@@ -106,7 +106,8 @@ async function killAtRandom({ jobs, requests, ...rest }) {
 
 if (parts.includes('random')) {
   const rows = [];
-  for (const { name, test } of wrongWorkers) {
+  const named = wrongWorkers.filter(({ name }) => parts.includes(name));
+  for (const { name, test } of named.length > 0 ? named : wrongWorkers) {
     const [ours, random] = [await crashTest(test), await killAtRandom(test)];
     rows.push({ name, ours, random });
     console.error(
