@@ -6,7 +6,7 @@ import type { Server } from '../../../shared/http/server.ts';
 import { notBuilt, pageFolder, pagePolicy } from './built-page.ts';
 
 /** Vite names each asset for its content. The pattern leaves no way out of their folder. */
-const assetName = /^[\w-]+\.[a-z0-9]+$/;
+const assetName = /^[\w-]+(\.[\w-]+)+$/;
 
 const contentTypes: Readonly<Record<string, string>> = {
   '.html': 'text/html; charset=utf-8',
