@@ -52,9 +52,9 @@ async function query(url: string, sql: string) {
 const onSmallDisk = ['--mount', 'sh', '-ec', 'mount -t tmpfs -o size=200m tmpfs "$0"; exec "$@"'];
 
 describe.for([
-  { way: 'embedded', flags: [], available: true },
-  { way: 'servers', flags: ['--servers'], available: hasServerBinaries() },
-])('$way', ({ flags, available }) => {
+  { way: 'embedded', flags: [], available: true, otherProcesses: 4 },
+  { way: 'servers', flags: ['--servers'], available: hasServerBinaries(), otherProcesses: 5 },
+])('$way', ({ flags, available, otherProcesses }) => {
   test.skipIf(!available || !isInstalled('unshare', ...onSmallDisk, '/tmp', 'true'))(
     'a network outlasts a full disk, and loses nothing that it had accepted',
     async () => {
@@ -79,7 +79,7 @@ describe.for([
       const checkpoint = () => query(url, 'CHECKPOINT').catch((error) => error.code);
       await expect.poll(checkpoint, patiently).toBe('ECONNREFUSED');
       expect((await client.health()).ok).toBe(false);
-      await expect.poll(() => descendantsOf(program.child.pid).length, patiently).toBe(4);
+      await expect.poll(() => descendantsOf(program.child.pid).length, patiently).toBe(otherProcesses);
 
       rmSync(filler);
       for (let round = 0; round < rounds; round++) await client.batch(batchOf(round));
