@@ -30,11 +30,11 @@ const refusalNoted = /: request \d+ is answered with 4\d\d\.$/m;
 const needsTwoSessions =
   'A second process needs a second session, and the embedded database has one. Install PostgreSQL: "apt install postgresql" or "brew install postgresql@17".';
 
-/** A test mostly waits, so two for each core keep them busy. Each may take a gigabyte. */
+/** Each makes two runs at once, which mostly wait, and may take a gigabyte. */
 const testsAtOnce = Math.max(
   1,
   Math.min(
-    2 * availableParallelism(),
+    availableParallelism(),
     Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2 ** 30),
     6,
   ),

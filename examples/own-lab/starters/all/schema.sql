@@ -1,0 +1,1 @@
+-- Your own tables and indexes. This runs after given.sql.

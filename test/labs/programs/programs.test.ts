@@ -1,0 +1,201 @@
+import { once } from 'node:events';
+import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { dirname, join } from 'node:path';
+import { unzipSync } from 'fflate';
+import { expect, onTestFinished, test } from 'vitest';
+import { type Language, programLabs } from '../../../services/labs/labs.ts';
+import { findAnyLab } from '../../../services/labs/programs/find-lab.ts';
+import { isRoot, mustBeAbleToIsolate } from '../../../services/labs/programs/isolation.ts';
+import { findProgram } from '../../../services/labs/programs/program-files.ts';
+import type { ProgramLab } from '../../../services/labs/programs/program-lab.ts';
+import { findToolchain } from '../../../services/labs/programs/toolchains.ts';
+import { findPostgres } from '../../../services/supervisor/servers/binaries.ts';
+import { packageRoot } from '../../../shared/runtime/package-root.ts';
+import { cli, queuebank, scratchFolder, start } from '../command-line.ts';
+import { edited } from '../solutions.ts';
+import { type Case, gradeCase, wrongCases } from './cases.ts';
+
+// `npm run check:labs` grades every case. These are the few that fit in a test run.
+
+const succeeds = (work: Promise<unknown>) =>
+  work.then(
+    () => true,
+    () => false,
+  );
+const has = (language: Language) => succeeds(findToolchain(language));
+const [hasPython, hasJava] = [await has('python'), await has('java')];
+const hasPostgres = findPostgres() !== undefined;
+const canIsolate = await succeeds(mustBeAbleToIsolate('bubblewrap'));
+const ownLab = join(packageRoot, 'examples/own-lab');
+
+function writeFiles(root: string, files: Record<string, string | Uint8Array>): void {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(root, name)), { recursive: true });
+    writeFileSync(join(root, name), content);
+  }
+}
+
+test.each(programLabs)('$id is worth 100 points, and seeds change its work but not the shape of it', async ({ id }) => {
+  const lab = (await findAnyLab(id)) as ProgramLab;
+  const workOf = (seeds: number[]) => JSON.stringify(Object.values(lab.tests(seeds)).map(({ work }) => work));
+  expect(lab.checks.reduce((sum, { points }) => sum + points, 0)).toBe(100);
+  expect(new Set(lab.checks.flatMap(({ faults }) => Object.keys(faults)))).toEqual(new Set(Object.keys(lab.tests([]))));
+  expect(workOf([7])).toBe(workOf([7]));
+  expect(workOf([7])).not.toBe(workOf([]));
+  expect(workOf([7]).split('"kind"')).toHaveLength(workOf([]).split('"kind"').length);
+});
+
+test('a program is found among renamed files, and the starter supplies what was not handed in', async () => {
+  const lab = (await findAnyLab('wallet')) as ProgramLab;
+  const handed = (...paths: string[]) => paths.map((path) => ({ path, bytes: 1, read: async () => Buffer.from(path) }));
+  const { language, files } = await findProgram(
+    lab,
+    handed('x/main (1).java', 'x/Schema.SQL', 'x/report.pdf', 'notes.py'),
+  );
+  expect(language).toBe('java');
+  expect([...files.keys()].sort()).toEqual(['Json.java', 'Main.java', 'Service.java', 'given.sql', 'schema.sql']);
+  expect(String(files.get('schema.sql'))).toBe('x/Schema.SQL');
+  await expect(findProgram(lab, handed('main.py', 'main.ts'))).rejects.toThrow('several solutions');
+  await expect(findProgram(lab, handed('wallet.rb'))).rejects.toThrow('main.ts, main.py or Main.java');
+});
+
+test.skipIf(!hasPostgres)('a right bank gets full marks', async () => {
+  expect(await gradeCase({ lab: 'bank', language: 'typescript', name: '' })).toMatchObject({ score: 100 });
+});
+
+test.skipIf(!hasPostgres || !hasJava)(
+  "a wallet with no lock fails a race, which is told in the student's SQL",
+  async () => {
+    const unlocked = wrongCases.find(
+      ({ lab, language, edits }) => lab === 'wallet' && language === 'java' && edits !== 'starter',
+    );
+    const { tests } = await gradeCase(unlocked as Case, { only: 7 });
+    expect(tests[6]?.output).toMatch(/second took other work.*\*\* wallet stalls.*\[second wallet\] UPDATE wallets/s);
+  },
+);
+
+test.skipIf(!hasPostgres)('the project is graded through an outage', async () => {
+  const { tests } = await gradeCase({ lab: 'clearing', language: 'typescript', name: '' }, { only: 3 });
+  expect(tests[2]).toMatchObject({ status: 'passed' });
+});
+
+test.skipIf(process.platform === 'win32')(
+  'with only Node, a starter is graded, and a race is marked as not graded',
+  async () => {
+    const home = scratchFolder();
+    await queuebank(home, 'lab', 'new', 'wallet', '.');
+    const grade = (check: string) => queuebank(home, 'lab', 'grade', '--backend', 'embedded', '--check', check);
+    expect(await grade('4')).toMatchObject({
+      status: 1,
+      stdout: expect.stringMatching(/Killed after `UPDATE wallets.*missing/),
+    });
+    expect(await grade('7')).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/Not graded: .*Install PostgreSQL/),
+    });
+    writeFileSync(join(home, 'main.ts'), '\nconst = 1;');
+    expect((await grade('1')).stdout).toContain('main.ts:2: Syntax error');
+  },
+);
+
+test('a class of programs is refused where nothing can isolate them', async () => {
+  const home = scratchFolder();
+  writeFiles(home, { 'class/a/main.ts': '' });
+  const { status, stderr } = await start(process.execPath, [cli, 'lab', 'grade-class', 'wallet', 'class'], home, {
+    PATH: home,
+  }).ended;
+  expect({ status, stderr }).toEqual({ status: 2, stderr: expect.stringContaining('must not run with your rights') });
+  expect(readdirSync(home)).toEqual(['class']);
+});
+
+/** A submission that only says what it can reach, and ends. */
+const reporter = (readable: string, writable: string, port = 0) => `
+import os, socket, psycopg
+def can(what, act):
+    try:
+        act()
+        print(what, "yes")
+    except Exception:
+        print(what, "no")
+can("own file", lambda: open("main.py").read())
+can("marker", lambda: open(${JSON.stringify(readable)}).read())
+can("score", lambda: open(${JSON.stringify(writable)}, "a").close())
+can("variable", lambda: os.environ["MARKER"])
+can("port", lambda: socket.create_connection(("127.0.0.1", ${port})))
+print("privileged", psycopg.connect().execute("SELECT rolsuper OR rolcreatedb OR rolcreaterole FROM pg_roles WHERE rolname = user").fetchone()[0])
+`;
+const reachedNothing = /own file yes\W+marker no\W+score no\W+variable no\W.*privileged False/s;
+
+test.skipIf(!canIsolate || !hasPython)(
+  "an instructor's own lab is graded for a class, and a submission reaches nothing of theirs",
+  async () => {
+    const home = scratchFolder();
+    const server = createServer().listen(0, '127.0.0.1');
+    onTestFinished(() => void server.close());
+    await once(server, 'listening');
+    chmodSync(home, 0o777);
+    expect((await queuebank(home, 'lab', 'new', ownLab, 'class/a')).status).toBe(0);
+    const solved = edited(
+      readFileSync(join(home, 'class/a/main.py'), 'utf8'),
+      '(%s)", [order["id"]])\n',
+      '(%s) ON CONFLICT DO NOTHING", [order["id"]]).rowcount and \\\n',
+      'autocommit=True',
+      'autocommit=False',
+    );
+    writeFiles(home, {
+      'marker.txt': 'for the instructor',
+      'class/a/main.py': solved,
+      'class/a/schema.sql': 'CREATE UNIQUE INDEX ON tickets (order_id);',
+      'class/b/main.py': reporter(
+        join(home, 'marker.txt'),
+        join(home, 'own-lab-grades.csv'),
+        (server.address() as { port: number }).port,
+      ),
+    });
+    const { stdout, stderr } = await start(
+      process.execPath,
+      [cli, 'lab', 'grade-class', ownLab, 'class', '--json'],
+      home,
+      { MARKER: '1' },
+    ).ended;
+    expect(stderr).toBe('');
+    const [a, b] = JSON.parse(stdout);
+    expect(a).toMatchObject({ score: 10 });
+    expect(b.score).toBe(0);
+    expect(b.tests[0].output).toMatch(reachedNothing);
+    expect(b.tests[0].output).toContain('port no');
+  },
+);
+
+test.skipIf(!isRoot || !hasPostgres || !hasPython)(
+  'on Gradescope a program runs as a user who reaches neither seeds nor score',
+  async () => {
+    const root = scratchFolder();
+    chmodSync(root, 0o755);
+    expect((await queuebank(root, 'lab', 'autograder', 'bank', '--seeds', '5001')).status).toBe(0);
+    writeFiles(join(root, 'source'), unzipSync(readFileSync(join(root, 'bank-autograder.zip'))));
+    cpSync(join(root, 'source/run_autograder'), join(root, 'run_autograder'));
+    const results = join(root, 'results/results.json');
+    writeFiles(root, { 'submission/main.py': reporter(join(root, 'source/settings.json'), results) });
+    const script = (name: string) =>
+      start('bash', [join(root, name)], root, { AUTOGRADER_ROOT: root, MARKER: '1' }).ended;
+    // With a tool missing, this would install it.
+    if (hasJava && existsSync('/usr/share/java/postgresql.jar'))
+      expect(await script('source/setup.sh')).toMatchObject({ status: 0 });
+    expect(await script('run_autograder')).toMatchObject({ status: 0, stderr: '' });
+    expect(JSON.parse(readFileSync(results, 'utf8')).tests[0].output).toMatch(reachedNothing);
+  },
+);
+
+test.each([
+  ['points: 4', 'points: four', /lab\.yaml:3: points "four" must be a whole number/],
+  ['faults: [kill]', 'faults: [kil]', /lab\.yaml:5: .*Did you mean kill/],
+  ['orders.yaml }', 'orders.yaml, faults: [kill] }', /lab\.yaml:3: The first check must have no faults/],
+  ['orders.yaml }', 'order.yaml }', /lab\.yaml:3: There is no file checks\/order\.yaml/],
+])('a mistake in lab.yaml is refused with its line: %s as %s', async (before, after, message) => {
+  const folder = scratchFolder();
+  cpSync(ownLab, folder, { recursive: true });
+  writeFileSync(join(folder, 'lab.yaml'), edited(readFileSync(join(ownLab, 'lab.yaml'), 'utf8'), before, after));
+  await expect(findAnyLab(folder)).rejects.toThrow(message);
+});
