@@ -14,7 +14,7 @@ import { findPostgres } from '../../../services/supervisor/servers/binaries.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
 import { cli, queuebank, scratchFolder, start } from '../command-line.ts';
 import { edited } from '../solutions.ts';
-import { type Case, gradeCase, wrongCases } from './cases.ts';
+import { gradeCase } from './cases.ts';
 
 // `npm run check:labs` grades every case. These are the few that fit in a test run.
 
@@ -63,17 +63,6 @@ test('a program is found among renamed files, and the starter supplies what was 
 test.skipIf(!hasPostgres)('a right bank gets full marks', async () => {
   expect(await gradeCase({ lab: 'bank', language: 'typescript', name: '' })).toMatchObject({ score: 100 });
 });
-
-test.skipIf(!hasPostgres || !hasJava)(
-  "a wallet with no lock fails a race, which is told in the student's SQL",
-  async () => {
-    const unlocked = wrongCases.find(
-      ({ lab, language, edits }) => lab === 'wallet' && language === 'java' && edits !== 'starter',
-    );
-    const { tests } = await gradeCase(unlocked as Case, { only: 7 });
-    expect(tests[6]?.output).toMatch(/second took other work.*\*\* wallet stalls.*\[second wallet\] UPDATE wallets/s);
-  },
-);
 
 test.skipIf(!hasPostgres)('the project is graded through an outage', async () => {
   const { tests } = await gradeCase({ lab: 'clearing', language: 'typescript', name: '' }, { only: 3 });
