@@ -32,10 +32,12 @@ export function startWorld(program: Program, setup: Setup): World {
 }
 
 /** Ends the faults. Everything must then settle with no new traffic, and the books must be right. */
-export function finish(scheduler: Scheduler): void {
+export function finish(scheduler: Scheduler, isOver?: () => boolean): void {
   scheduler.repair();
   const { world } = scheduler;
-  if (!scheduler.settle() || (world.ledgers.history === 'torn' && !tryEveryLink(scheduler))) reportStall(world);
+  const isSettled = scheduler.settle(isOver);
+  if (isOver?.()) return;
+  if (!isSettled || (world.ledgers.history === 'torn' && !tryEveryLink(scheduler))) reportStall(world);
   else checkAtRest(world);
 }
 
@@ -50,13 +52,18 @@ function tryEveryLink(scheduler: Scheduler): boolean {
   return true;
 }
 
-/** Makes the script's moves, passing over any that are impossible, and finishes the run in fair weather. */
-export function replay(program: Program, { setup, moves }: Script, watch?: (world: World) => void): World {
+/** Makes the script's moves, passing over any that are impossible, and finishes the run in fair weather. It stops once `until` is broken. */
+export function replay(
+  program: Program,
+  { setup, moves }: Script,
+  watch?: (world: World) => void,
+  until?: Property,
+): World {
   const world = startWorld(program, setup);
   world.moves = [];
   watch?.(world);
   for (const move of moves) world.apply(move);
-  finish(new Scheduler(world));
+  finish(new Scheduler(world), until && (() => world.violations.has(until)));
   return world;
 }
 

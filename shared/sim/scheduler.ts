@@ -162,9 +162,9 @@ export class Scheduler implements Observer {
     return true;
   }
 
-  /** Runs until only timers are left and every queue is processed to its head. */
-  settle(): boolean {
-    return this.runUntil(() => this.#pending === 0 && this.world.ledgers.areDrained());
+  /** Runs until only timers are left and every queue is processed to its head, or until `isOver`. */
+  settle(isOver?: () => boolean): boolean {
+    return this.runUntil(() => isOver?.() || (this.#pending === 0 && this.world.ledgers.areDrained()));
   }
 
   happened(happening: Happening): void {

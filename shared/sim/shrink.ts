@@ -37,16 +37,21 @@ export function shrink(
     let needed = Number.POSITIVE_INFINITY;
     let possible = 0;
     const scripted = new Set(script.moves);
-    const world = replay(program, script, (world) => {
-      world.observers.push({
-        moved: (move) => {
-          if (scripted.has(move)) possible++;
-        },
-        violated: (violation) => {
-          if (violation.property === property) needed = possible + 1;
-        },
-      });
-    });
+    const world = replay(
+      program,
+      script,
+      (world) => {
+        world.observers.push({
+          moved: (move) => {
+            if (scripted.has(move)) possible++;
+          },
+          violated: (violation) => {
+            if (violation.property === property) needed = possible + 1;
+          },
+        });
+      },
+      property,
+    );
     effortLeft -= world.script.moves.length + startingMoves * world.sites.size;
     const violation = world.violations.get(property);
     if (!violation) return false;

@@ -26,44 +26,53 @@ export function propertiesOf({ unpromised = [] }: Rubric, index: number): Proper
   return allProperties.filter((name) => !unpromised.includes(name) && !(index === 0 && momentary.includes(name)));
 }
 
-/** Looks for a run in which the program fails one check: first in the handout's own example, then in generated work. */
+/** Looks for a run in which the program fails one check. */
 export function search(program: Program, rubric: Rubric, index: number, extraSeeds: readonly number[]): Finding {
-  const { criteria, withAtms = false } = rubric;
-  const isLast = index === criteria.length - 1;
-  const own = criteria[index]?.trials ?? [];
-  const trials = isLast ? [...criteria.slice(0, -1).flatMap(({ trials }) => trials.filter(isQuick)), ...own] : own;
   const properties = propertiesOf(rubric, index);
   const total = { type: 'none' as const, states: 0, runs: 0 };
-
-  for (let round = 0; trials.some(({ runs }) => round < runs + extraSeeds.length); round++) {
-    for (const [at, trial] of trials.entries()) {
-      // Each trial takes its own share of the extra seeds, so that twenty cost at most twice the built-in ones.
-      const extra = round - trial.runs;
-      if (extra >= Math.min(extraSeeds.length, 2 * trial.runs)) continue;
-      const isExtra = extra >= 0;
-      // The upper bits keep the runs of different trials apart.
-      const place = 2 * (index * 1_000 + at) + Number(isExtra);
-      const seed = place * 2 ** 32 + (isExtra ? (extraSeeds[(at + extra) % extraSeeds.length] as number) : round);
-      const style: Style = isLast ? 'strange' : round === 0 ? 'plain' : 'varied';
-      const finding = run(program, trial, () => new Work(seed, style, withAtms), properties);
-      if (finding.type !== 'none') return finding;
-      total.states += finding.states;
-      total.runs += finding.runs;
-    }
+  for (const { trial, seed, style } of runsOf(rubric, index, extraSeeds)) {
+    const finding = run(program, trial, () => new Work(seed, style, rubric.withAtms ?? false), properties);
+    if (finding.type !== 'none') return finding;
+    total.states += finding.states;
+    total.runs += finding.runs;
   }
   return total;
 }
 
-/** What is made only once is long, and has little to do with names and amounts. */
-function isQuick({ runs }: Trial): boolean {
-  return runs > 1;
+/** In the order in which they are made: the handout's own example, then generated work, and the long runs last. */
+function runsOf(
+  { criteria }: Rubric,
+  index: number,
+  extraSeeds: readonly number[],
+): { trial: Trial; seed: number; style: Style }[] {
+  const isLast = index === criteria.length - 1;
+  // What is made only once is costly, and has little to do with names and amounts.
+  const repeated = isLast ? criteria.slice(0, -1).flatMap(({ trials }) => trials.filter(({ runs }) => runs > 1)) : [];
+  const runs = [...repeated, ...(criteria[index]?.trials ?? [])].flatMap((trial, at) => {
+    // Each trial takes its own share of the extra seeds, so that twenty cost at most twice the built-in ones.
+    const share = extraSeeds
+      .slice(0, 2 * trial.runs)
+      .map((_, turn) => extraSeeds[(at + turn) % extraSeeds.length] as number);
+    // The upper bits keep trials apart, and extra seeds from built-in ones.
+    const base = (index * 1_000 + at) * 2 ** 33;
+    const seeds = [...Array(trial.runs).keys(), ...share.map((seed) => 2 ** 32 + seed)];
+    return seeds.map((seed, round) => {
+      const style: Style = isLast ? 'strange' : round === 0 ? 'plain' : 'varied';
+      return { trial, seed: base + seed, style, round };
+    });
+  });
+  return runs.sort((one, other) => Number(isLong(one.trial)) - Number(isLong(other.trial)) || one.round - other.round);
+}
+
+function isLong(trial: Trial): boolean {
+  return trial.type === 'story' && trial.size > 100;
 }
 
 const passedRun: Finding = { type: 'none', states: 0, runs: 1 };
 
 function run(program: Program, trial: Trial, newWork: () => Work, properties: readonly Property[]): Finding {
   if (trial.type === 'story')
-    return smallestFailure(trial.size, (size) => play(program, trial, newWork(), size, properties));
+    return smallestFailure(trial, (size) => play(program, trial, newWork(), size, properties));
   const work = newWork();
   const { seed, network } = work;
   if (trial.type === 'storm') {
@@ -101,11 +110,12 @@ function play(program: Program, story: Story, work: Work, size: number, properti
 }
 
 /** Small sizes go first, since a long run that fails can cost many times what one that passes does. */
-function smallestFailure(most: number, playAt: (size: number) => Finding): Finding {
+function smallestFailure(story: Story, playAt: (size: number) => Finding): Finding {
+  const most = story.size;
   let passes = 0;
   let fails = most;
   let finding: Finding = passedRun;
-  for (const size of most > 100 ? [Math.ceil(most / 8), most] : [most]) {
+  for (const size of isLong(story) ? [Math.ceil(most / 8), most] : [most]) {
     fails = size;
     finding = playAt(size);
     if (finding.type !== 'none') break;

@@ -9,6 +9,7 @@ export interface ToldStep extends TraceStep {
 }
 
 const shortStorySteps = 12;
+const longestRunTold = 4;
 
 /** What a story that is too long does without, one kind after another. */
 const dispensable: readonly ((step: ToldStep) => boolean)[] = [
@@ -41,18 +42,18 @@ export function fold(told: readonly ToldStep[], violation: Violation, caughtAt: 
   return unfolded(withoutRepeats(steps));
 }
 
-/** Tells the same step, over and over, once. */
+/** Of many steps in a row that are of one kind and at one node, tells the first and the last. */
 function withoutRepeats(steps: readonly ToldStep[]): ToldStep[] {
-  const folded: ToldStep[] = [];
-  let times = 1;
-  for (const [at, step] of steps.entries()) {
-    if (!step.violates && steps[at + 1]?.text === step.text) {
-      times++;
-      continue;
-    }
-    const repeated = { label: `${step.label} (${times} times)`, text: `${step.text} This happens ${times} times.` };
-    folded.push(times > 1 ? { ...step, ...repeated } : step);
-    times = 1;
+  const runs: ToldStep[][] = [];
+  for (const step of steps) {
+    const previous = runs.at(-1)?.at(-1);
+    if (previous?.kind === step.kind && previous.node === step.node && !previous.violates) runs.at(-1)?.push(step);
+    else runs.push([step]);
   }
-  return folded;
+  return runs.flatMap((run) => {
+    if (run.length <= longestRunTold) return run;
+    const [first, last] = [run[0], run.at(-1)] as [ToldStep, ToldStep];
+    const more = `${run.length - 2} more ${last.kind === 'deliver' ? 'deliveries' : last.kind === 'reply' ? 'replies' : `${last.kind}s`}`;
+    return [first, { ...last, label: `(${more}) ${last.label}`, text: `After ${more} there: ${last.text}` }];
+  });
 }
