@@ -18,5 +18,5 @@ export const labLimits = {
   graderHeapMegabytes: 768,
   /** For work that no count sees, such as one huge operation on a string, done over and over. */
   orderCpuMs: 5_000,
-  graderCpuMs: 300_000,
+  graderCpuMs: 120_000,
 } as const;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { newFolder } from '../../services/labs/folders/new-folder.ts';
@@ -46,6 +46,25 @@ test('a student makes a folder, sees the starter fail, and mends it under --watc
   // As an editor on Windows would save it.
   writeFileSync(file, `\ufeff${solution('apply-once').replaceAll('\n', '\r\n')}`);
   await expect.poll(() => output.stdout, { timeout: 90_000 }).toContain('100/100');
+});
+
+test("a lab's trace is replayed with the student's code, and is taken away once its check passes", async () => {
+  const home = scratchFolder();
+  await queuebank(home, 'lab', 'new', 'returns', 'work');
+  await queuebank(home, 'lab', 'grade', 'work', '--traces', 'traces');
+  writeFileSync(join(home, 'traces/notes.txt'), 'mine');
+  const replay = (...args: string[]) => queuebank(home, 'sim', '--replay', 'traces/check-2.json', ...args);
+  expect(await replay()).toMatchObject({ status: 1, stdout: expect.stringMatching(/^t1 was taken from A1 but never/) });
+
+  writeFileSync(join(home, 'fix.ts'), solution('returns'));
+  expect(await replay('--lab', 'fix.ts')).toMatchObject({ status: 0 });
+  rmSync(join(home, 'work/solution.ts'));
+  expect(await replay()).toMatchObject({ status: 2, stderr: expect.stringContaining('--lab PATH') });
+  writeFileSync(join(home, 'work/solution.ts'), solution('returns'));
+  expect(await replay()).toMatchObject({ status: 0, stdout: expect.stringMatching(/^Every guarantee held/) });
+
+  expect((await queuebank(home, 'lab', 'grade', 'work', '--traces', 'traces')).status).toBe(0);
+  expect(readdirSync(join(home, 'traces'))).toEqual(['notes.txt']);
 });
 
 test('a run that fails two checks is told once', async () => {

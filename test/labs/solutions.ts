@@ -22,13 +22,17 @@ export async function graded(labId: LabId, source: string, seeds: number[] = [])
   return { ...resultsOf(verdict, 0), traces: verdict.traces };
 }
 
-/** Stops at the first lost mark, and does not explain it. */
-export async function losesMarks(labId: LabId, source: string): Promise<boolean> {
+/** What the first failed check found, with no work spent on the later checks or on shrinking. Undefined for full marks. */
+export async function firstLostMark(labId: LabId, source: string): Promise<string | undefined> {
   try {
     const candidate = new Candidate(labId, await Sandbox.open(source, installedEngine()));
-    return rubrics[labId].criteria.some((_, index) => candidate.search(index, []).type !== 'none');
+    for (const index of rubrics[labId].criteria.keys()) {
+      const finding = candidate.search(index, []);
+      if (finding.type !== 'none')
+        return finding.type === 'failure' ? finding.failure.violation.message : finding.complaint;
+    }
   } catch (error) {
-    if (error instanceof StudentError) return true;
+    if (error instanceof StudentError) return error.message;
     throw error;
   }
 }

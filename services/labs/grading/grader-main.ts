@@ -18,7 +18,7 @@ const tell = (news: News): void => void process.send?.(news);
 if ('script' in assignment) {
   const { labId, source, script, property } = assignment;
   try {
-    const candidate = new Candidate(labId, await Sandbox.open(source, installedEngine()), onOrder);
+    const candidate = new Candidate(labId, await Sandbox.open(source, installedEngine(), onOrder));
     tell({ result: candidate.replay(script, property) });
   } catch (error) {
     if (!(error instanceof StudentError)) throw error;

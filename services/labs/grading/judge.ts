@@ -30,7 +30,7 @@ const mostLoggedLines = 30;
 export interface Listeners {
   /** Hears of each check as soon as it is decided. */
   onResult?(index: number, test: TestResult, trace: Trace | undefined): void;
-  /** Called whenever the student's code is given a turn. If the calls stop, that code is stuck. */
+  /** Called as the student's code gets a turn, and again as the turn ends. If that does not come, the code is stuck. */
   onOrder?(): void;
 }
 
@@ -42,7 +42,7 @@ export async function judge(
 ): Promise<Verdict> {
   let candidate: Candidate;
   try {
-    candidate = new Candidate(labId, await Sandbox.open(source, engine), listeners.onOrder);
+    candidate = new Candidate(labId, await Sandbox.open(source, engine, listeners.onOrder));
   } catch (error) {
     if (error instanceof StudentError) return nothingRan(labId, error.message);
     throw error;
@@ -75,10 +75,10 @@ export class Candidate {
   readonly #runner: BranchingRunner;
   readonly #program: Program;
 
-  constructor(labId: LabId, sandbox: Sandbox, onOrder?: () => void) {
+  constructor(labId: LabId, sandbox: Sandbox) {
     this.#labId = labId;
     this.#sandbox = sandbox;
-    this.#runner = new BranchingRunner(sandbox, onOrder);
+    this.#runner = new BranchingRunner(sandbox);
     const protocol = createProtocol(adapters[labId](new Student(this.#runner)));
     const { watch, patienceMs } = rubrics[labId];
     this.#program = { boot: () => protocol, standing, isCutOff, watch, patienceMs };

@@ -49,9 +49,9 @@ function runsOf(
   // What is made only once is costly, and has little to do with names and amounts.
   const repeated = isLast ? criteria.slice(0, -1).flatMap(({ trials }) => trials.filter(({ runs }) => runs > 1)) : [];
   const runs = [...repeated, ...(criteria[index]?.trials ?? [])].flatMap((trial, at) => {
-    // Each trial takes its own share of the extra seeds, so that twenty cost at most twice the built-in ones.
+    // Each trial takes its own share of the extra seeds, so that twenty cost no more than the built-in ones.
     const share = extraSeeds
-      .slice(0, 2 * trial.runs)
+      .slice(0, trial.runs)
       .map((_, turn) => extraSeeds[(at + turn) % extraSeeds.length] as number);
     // The upper bits keep trials apart, and extra seeds from built-in ones.
     const base = (index * 1_000 + at) * 2 ** 33;

@@ -150,6 +150,29 @@ const copyToBothWorkers: Trial[] = [0, 1, 2, 3].map((lagMs) =>
   }),
 );
 
+/** One worker freezes so many effects into a message, and wakes up when the other is well past it. */
+const workerFreezes: Trial[] = [1, 2, 3].map((effects) =>
+  story(
+    2,
+    (scheduler, work, size) => {
+      const { bank, next } = oneQueue(work);
+      scheduler.apply({ type: 'start', node: bank, worker: 1 });
+      scheduler.settle();
+      let left = effects;
+      scheduler.weather = {
+        ...fairWeather(),
+        choose: () => 1,
+        outcome(worker, { effect }) {
+          if (worker.index === 1 && effect && 'catchable' in effect && --left === 0) scheduler.pause(worker);
+          return 'step';
+        },
+      };
+      callInTurn(scheduler, next(size));
+    },
+    12,
+  ),
+);
+
 /** One worker has done some messages and stops for good. The other must carry on from the database. */
 const workerLeaves = story(3, (scheduler, work) => {
   const { bank, next } = oneQueue(work);
@@ -239,6 +262,7 @@ export const ordering: Rubric = {
       points: 25,
       trials: [
         ...copyToBothWorkers,
+        ...workerFreezes,
         workerLeaves,
         ...explored(1, { misdeliveries: 1, preemptions: 1 }, true).slice(0, 1),
         storm(8, ['second-worker', 'pause', 'duplicate', 'crash'], fewTransfers),

@@ -68,6 +68,20 @@ function misusesOf(work: Work, call: Call): Call[] {
   ];
 }
 
+/** Two transfers whose fields read the same when they are run together, such as 5 cents to A11 and 15 to A1. */
+const runTogether = story(6, (scheduler, work) => {
+  const pairs = work.directPairs();
+  const requests = pairs.flatMap(([from, to]) =>
+    pairs.flatMap(([payer, payee]) => {
+      const digits = payer === from && to.id.startsWith(payee.id) ? to.id.slice(payee.id.length) : '';
+      return /^[1-9]\d*$/.test(digits)
+        ? [[transfer('t1', from.id, to.id, 5n), transfer('t1', from.id, payee.id, BigInt(`${digits}5`))]]
+        : [];
+    }),
+  );
+  callInTurn(scheduler, requests[0] ?? []);
+});
+
 /** What a second caller sends under the key of `call`. */
 type Repeat = (work: Work, call: Call) => Call;
 const same: Repeat = (_, call) => call;
@@ -161,12 +175,13 @@ function twoWorkers(points: number, repeats: readonly Repeat[]): Criterion {
   return { name: 'Two workers can get the same request at once', points, trials };
 }
 
-function anything(points: number, repeat: Repeat): Criterion {
+function anything(points: number, repeat: Repeat, more: readonly Trial[] = []): Criterion {
   return {
     name: 'All of that holds for any keys, amounts and banks, whatever fails',
     points,
     trials: [
       ...alikeKeys,
+      ...more,
       oldRepeats,
       storm(16, ['crash', ...databaseFaults, 'second-worker', 'pause'], withRepeats(repeat)),
     ],
@@ -209,7 +224,7 @@ export const idempotency: Rubric = {
       ],
     },
     twoWorkers(20, [same, misuse]),
-    anything(15, either),
+    anything(15, either, [runTogether]),
   ],
 };
 

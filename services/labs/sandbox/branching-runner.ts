@@ -33,20 +33,17 @@ interface Turn {
 export class BranchingRunner implements Runner {
   print: Print | undefined;
   readonly #sandbox: Sandbox;
-  readonly #onOrder: (() => void) | undefined;
   readonly #turns: Turn[] = [];
   /** Instances of the module, by the turn that each has reached. The one longest unused comes first. */
   readonly #instances = new Map<Turn, number>();
 
-  constructor(sandbox: Sandbox, onOrder?: () => void) {
+  constructor(sandbox: Sandbox) {
     this.#sandbox = sandbox;
-    this.#onOrder = onOrder;
     this.#instances.set(this.#newTurn(null, '', [], sandbox.boot()), 0);
   }
 
   /** A process's history is one number in its node's memory, which a crash loses. */
   take(node: Node, order: Order, ask: Ask): Report {
-    this.#onOrder?.();
     const previous = this.#turns[Number(node.notes?.turn ?? 0)] as Turn;
     const text = encode(order);
     const answers: string[] = [];

@@ -37,6 +37,7 @@ const wasmStartBytes = 16 * 1024 * 1024;
 export class Sandbox {
   readonly #context: QuickJSContext;
   readonly #step: QuickJSHandle;
+  readonly #onOrder: () => void;
   #instance: QuickJSHandle;
   #ask: Ask = noBooks;
   #repeatedAnswer: (() => string) | undefined;
@@ -46,18 +47,19 @@ export class Sandbox {
   /** Set once the engine cannot be relied on again. */
   #ruin: Report | undefined;
 
-  /** Throws a `StudentError` if the file does not parse. */
-  static async open(source: string, { variant, guest }: Engine): Promise<Sandbox> {
-    const code = transpile(source);
+  /** `onOrder` is called before and after each piece of work on the file. Throws a `StudentError` if it does not parse. */
+  static async open(source: string, { variant, guest }: Engine, onOrder = (): void => {}): Promise<Sandbox> {
+    const code = between(onOrder, () => transpile(source));
     const wasmMemory = new WebAssembly.Memory({
       initial: wasmStartBytes / wasmPageBytes,
       maximum: labLimits.memoryBytes / wasmPageBytes,
     });
     const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }));
-    return new Sandbox(quickJs.newContext(), guest, code);
+    return new Sandbox(quickJs.newContext(), guest, code, onOrder);
   }
 
-  private constructor(context: QuickJSContext, guest: string, code: string) {
+  private constructor(context: QuickJSContext, guest: string, code: string, onOrder: () => void) {
+    this.#onOrder = onOrder;
     this.#context = context;
     this.#instance = context.newNumber(0);
     context.runtime.setMaxStackSize(labLimits.stackBytes);
@@ -128,9 +130,11 @@ export class Sandbox {
 
   #call(order: string, repeating: QuickJSHandle): ReturnType<QuickJSContext['callFunction']> {
     const context = this.#context;
-    return context
-      .newString(order)
-      .consume((text) => context.callFunction(this.#step, context.null, this.#instance, text, repeating));
+    return between(this.#onOrder, () =>
+      context
+        .newString(order)
+        .consume((text) => context.callFunction(this.#step, context.null, this.#instance, text, repeating)),
+    );
   }
 
   #exchange(order: string): Report {
@@ -157,6 +161,15 @@ export class Sandbox {
       return encode({ mistake: 'This transaction calls the books too often. Is it an endless loop?' });
     }
     return this.#ask(questionSchema.parse(decode(text)));
+  }
+}
+
+function between<Result>(mark: () => void, work: () => Result): Result {
+  mark();
+  try {
+    return work();
+  } finally {
+    mark();
   }
 }
 

@@ -28,8 +28,8 @@ export function checkAtRest(world: World): void {
   }
   for (const { id } of ledgers.network.atms) {
     for (const withdrawal of ledgers.of(id).withdrawals.values()) checkSettled(ledgers, withdrawal);
-    for (const { id: account, paidOffline } of ledgers.of(id).listings.values()) {
-      if (paidOffline === 0n) continue;
+    for (const { id: account, paidOffline, closed } of ledgers.of(id).listings.values()) {
+      if (paidOffline === 0n || closed) continue;
       const what = `${id} still counts ${formatCents(paidOffline)} against the offline limit of ${account}`;
       ledgers.violate('offline-limit', `${what}, although its bank has confirmed everything.`);
     }

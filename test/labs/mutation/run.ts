@@ -1,4 +1,4 @@
-import { losesMarks } from '../solutions.ts';
+import { firstLostMark } from '../solutions.ts';
 import { allMutants } from './mutants.ts';
 import { stillRight } from './still-right.ts';
 
@@ -10,7 +10,7 @@ const excused = new Set(Object.values(stillRight).flat());
 const complaints = [];
 let caught = 0;
 for (const { labId, source, name } of mutants) {
-  const isCaught = await losesMarks(labId, source);
+  const isCaught = (await firstLostMark(labId, source)) !== undefined;
   if (isCaught) caught++;
   if (isCaught === excused.has(name)) {
     complaints.push(name);

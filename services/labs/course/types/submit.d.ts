@@ -29,6 +29,6 @@ declare module 'queuebank/lab' {
    */
   export type Answer = 'accepted' | 'replayed' | 'key-reused';
 
-  /** Answers the caller. Every request needs exactly one answer. */
+  /** Answers the caller. Every request needs exactly one answer, unless the database has failed. */
   export function reply(answer: Answer): Handler;
 }
