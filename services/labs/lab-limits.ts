@@ -12,6 +12,8 @@ export const labLimits = {
   reportLength: 50_000,
   statesPerExploration: 4_000,
   statesAfterFailure: 300,
+  /** The sizes of a failing story that are tried in search of the smallest, added up. */
+  sizeEffort: 800,
   /** In moves replayed, for each failure. */
   shrinkEffort: 20_000,
   extraSeeds: 20,

@@ -186,7 +186,9 @@ const mistakes = {
       `frees the limit, though never below zero, whenever ${condition}`,
       /over its limit/,
       "status === 'dispensed' && mode === 'partition'",
-      `${condition} && books.listing(account).paidOffline >= amount`,
+      condition,
+      'books.listing(account).paidOffline - amount',
+      'books.listing(account).paidOffline > amount ? books.listing(account).paidOffline - amount : 0n',
     ]),
   ],
 };

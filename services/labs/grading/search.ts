@@ -121,8 +121,10 @@ function smallestFailure(story: Story, playAt: (size: number) => Finding): Findi
     if (finding.type !== 'none') break;
     passes = size;
   }
-  while (finding.type !== 'none' && fails - passes > 1) {
+  for (let effort = labLimits.sizeEffort; finding.type !== 'none' && fails - passes > 1; ) {
     const size = Math.min(2 * passes + 1, (passes + fails) >> 1);
+    effort -= size;
+    if (effort < 0) break;
     const smaller = playAt(size);
     if (smaller.type === 'none') passes = size;
     else [fails, finding] = [size, smaller];

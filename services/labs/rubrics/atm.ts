@@ -1,10 +1,11 @@
 import type { Cents } from '../../../shared/model/money.ts';
 import type { AccountOpening, Atm, NodeId } from '../../../shared/model/network.ts';
+import { carriesMessages } from '../../../shared/model/packets.ts';
 import { type Call, closing, withdrawal } from '../../../shared/sim/calls.ts';
 import { unconfirmed } from '../../../shared/sim/checks/withdrawals.ts';
 import type { Scheduler } from '../../../shared/sim/scheduler.ts';
 import { exploration, type Rubric, storm, story, type Trial } from './rubric.ts';
-import { balanceOf, losePacketsTo, losing, setBalance, stepFaults } from './staging.ts';
+import { balanceOf, losing, setBalance, stepFaults } from './staging.ts';
 import type { Work } from './work.ts';
 
 /** One customer at one ATM. Amounts follow the balance and the limit, so that they fall on either side of each. */
@@ -32,13 +33,18 @@ class Visit {
     return this.work.amount(this.atm.offlineLimit / 3n);
   }
 
+  /** Returns the caller's number at once. */
+  ask(amount: Cents): number {
+    return this.scheduler.call(withdrawal(this.atm.id, this.work.key('w'), this.account.id, amount));
+  }
+
   /** Returns once the customer has an answer. */
   take(...amounts: (Cents | (() => Cents))[]): void {
     const { scheduler } = this;
     for (const each of amounts) {
       const amount = typeof each === 'function' ? each() : each;
       if (amount <= 0n) continue;
-      const caller = scheduler.call(withdrawal(this.atm.id, this.work.key('w'), this.account.id, amount));
+      const caller = this.ask(amount);
       scheduler.runUntil(() => scheduler.world.callers.get(caller)?.state === 'answered');
     }
   }
@@ -62,7 +68,11 @@ class Visit {
   }
 
   unreachable(nodes: readonly NodeId[], during: () => void): void {
-    losing(this.scheduler, ({ to }) => nodes.includes(to), during);
+    losing(this.scheduler, (packet) => nodes.includes(packet.to) && carriesMessages(packet), during);
+  }
+
+  wait(durationMs: number, unreachable: readonly NodeId[]): void {
+    this.unreachable(unreachable, () => this.scheduler.runFor(durationMs));
   }
 
   restart(): void {
@@ -102,10 +112,20 @@ const endings: ((visit: Visit) => void)[] = [
   },
   // Declined alone, after the bank was asked.
   (at) => at.unreachable([at.atm.id], () => at.take(at.room + at.modest)),
+  // Declined alone for lack of room, which a confirmation has made since.
+  (at) => {
+    const { atm, account, modest } = at;
+    at.ask(atm.offlineLimit > modest ? atm.offlineLimit - modest : 1n);
+    at.wait(atm.timeoutMs / 2, [atm.id]);
+    at.ask(modest + 1n);
+    at.wait(atm.timeoutMs / 2 + 100, [atm.id]);
+    at.wait(atm.timeoutMs / 2, [atm.id, account.bank]);
+    at.wait(1_500, [account.bank]);
+  },
   // Given up in a restart.
   (at) => {
-    at.scheduler.call(withdrawal(at.atm.id, at.work.key('w'), at.account.id, at.modest));
-    losePacketsTo(at.scheduler, [at.atm.id], 100);
+    at.ask(at.modest);
+    at.wait(100, [at.atm.id]);
     at.restart();
   },
 ];
@@ -113,11 +133,11 @@ const endings: ((visit: Visit) => void)[] = [
 /** The ATM hears that one withdrawal is posted only after it has paid another, of which the bank knows nothing. */
 const lateConfirmations = endings.map((end) =>
   visit(3, (at) => {
-    const { scheduler, atm, account } = at;
+    const { atm, account } = at;
     end(at);
-    losePacketsTo(scheduler, [atm.id], 1_500);
-    at.unreachable([atm.id, account.bank], () => at.take(at.modest, at.modest));
-    losePacketsTo(scheduler, [account.bank], 2_500);
+    at.wait(1_500, [atm.id]);
+    at.unreachable([atm.id, account.bank], () => at.take(at.room - at.modest));
+    at.wait(1_500, [account.bank]);
     at.unreachable([account.bank], () => at.tryTheLimit());
   }),
 );
@@ -166,10 +186,10 @@ export const atm: Rubric = {
         ),
         // A transfer overdraws the account after the bank has approved, and before it hears that the cash was paid.
         visit(3, (at) => {
-          const { scheduler, work, account, atm } = at;
+          const { scheduler, work, account } = at;
           const amount = at.modest;
           at.hold(amount);
-          scheduler.call(withdrawal(atm.id, work.key('w'), account.id, amount));
+          at.ask(amount);
           scheduler.runUntil(() => scheduler.world.ledgers.of(account.bank).withdrawals.size > 0);
           at.offline(() => {
             scheduler.call(work.transfer(work.pick(work.pairs((from) => from === account))));

@@ -30,7 +30,7 @@ function payInTurn(scheduler: Scheduler, work: Work, pair: Pair, ...amounts: ((b
 
 /** Several payers, each asked for more than it has in all. Some amounts are equal. */
 function competing(work: Work, count: number): Call[] {
-  const pairs = [anyPair(work), anyPair(work), work.pick(work.pairs(() => true))];
+  const pairs = [anyPair(work), anyPair(work), work.pick(work.pairs((from) => !work.isAtClearing(from)))];
   return Array.from({ length: count }, () => {
     const pair = work.pick(pairs);
     const { balance } = pair[0];

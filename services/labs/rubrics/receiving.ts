@@ -10,7 +10,7 @@ import {
   callAtOnce,
   callInTurn,
   databaseFaults,
-  failTransactions,
+  failuresInARow,
   fewTransfers,
   longQueue,
   longRunOfFailures,
@@ -76,16 +76,7 @@ function oldCopies(runs: number, most: number, restarts: boolean): Trial {
   );
 }
 
-const failuresInARow: Trial[] = [1, 3, 12, longRunOfFailures].map((most) =>
-  story(
-    most < longRunOfFailures ? 3 : 1,
-    (scheduler, work, size) => {
-      const { next } = oneQueue(work);
-      for (const call of next(2)) failTransactions(scheduler, work, size, call);
-    },
-    most,
-  ),
-);
+const failingMessages = failuresInARow((work) => oneQueue(work).next(2));
 
 /** The next message is lost again and again. `sizes` says how many wait behind it, and how many then overtake it. */
 function gap(
@@ -216,7 +207,7 @@ export const applyOnce: Rubric = {
     {
       name: 'A failed or doubtful commit neither repeats nor loses a message',
       points: 20,
-      trials: [...explored(1, { databaseFaults: 2 }), ...failuresInARow, storm(8, databaseFaults, fewTransfers)],
+      trials: [...explored(1, { databaseFaults: 2 }), ...failingMessages, storm(8, databaseFaults, fewTransfers)],
     },
     anything(15, ['crash', ...databaseFaults, ...brokerFaults]),
   ],
@@ -233,7 +224,7 @@ export const ordering: Rubric = {
         ...explored(1, { crashes: 1, misdeliveries: 1, databaseFaults: 1, faults: 1 }),
         oldCopies(2, 24, false),
         oldCopies(2, 12, true),
-        ...failuresInARow,
+        ...failingMessages,
       ],
     },
     {

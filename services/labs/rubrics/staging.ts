@@ -4,7 +4,7 @@ import type { Packet } from '../../../shared/model/packets.ts';
 import type { Call } from '../../../shared/sim/calls.ts';
 import { fairWeather, type Scheduler } from '../../../shared/sim/scheduler.ts';
 import type { FaultKind } from '../../../shared/sim/storm.ts';
-import { type Criterion, storm, story } from './rubric.ts';
+import { type Criterion, storm, story, type Trial } from './rubric.ts';
 import type { Work } from './work.ts';
 
 // What the stories of several labs are made of.
@@ -57,7 +57,7 @@ export function wipeBefore(scheduler: Scheduler, bank: NodeId, call: Call): void
 }
 
 /** The student's next transactions fail, that many in a row. The last may commit all the same. */
-export function failTransactions(scheduler: Scheduler, work: Work, count: number, call: Call): void {
+function failTransactions(scheduler: Scheduler, work: Work, count: number, call: Call): void {
   const last = work.pick(['fail', 'lose-commit'] as const);
   const failsReads = work.pick([false, false, true]);
   let left = count;
@@ -74,6 +74,22 @@ export function failTransactions(scheduler: Scheduler, work: Work, count: number
   scheduler.call(call);
   for (let before = count + 1; left > 0 && left < before; scheduler.runFor(2_000)) before = left;
   scheduler.weather = fairWeather();
+}
+
+/** Runs of failures of several lengths. The first call meets the run, and each later one a single failure. */
+export function failuresInARow(calls: (work: Work) => Call[]): Trial[] {
+  return [1, 3, 12, longRunOfFailures].map((most) =>
+    story(
+      most < longRunOfFailures ? 3 : 1,
+      (scheduler, work, size) => {
+        for (const [at, call] of calls(work).entries()) {
+          failTransactions(scheduler, work, at === 0 ? size : 1, call);
+          scheduler.settle();
+        }
+      },
+      most,
+    ),
+  );
 }
 
 export function balanceOf({ world }: Scheduler, { bank, id }: AccountOpening): Cents {

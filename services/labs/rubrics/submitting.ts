@@ -4,15 +4,7 @@ import type { Move } from '../../../shared/sim/moves.ts';
 import { fairWeather, type Scheduler } from '../../../shared/sim/scheduler.ts';
 import type { World } from '../../../shared/sim/world.ts';
 import { type Criterion, exploration, type Rubric, storm, story, type Trial } from './rubric.ts';
-import {
-  callAtOnce,
-  callInTurn,
-  databaseFaults,
-  failTransactions,
-  longQueue,
-  longRunOfFailures,
-  transfersSettle,
-} from './staging.ts';
+import { callAtOnce, callInTurn, databaseFaults, failuresInARow, longQueue, transfersSettle } from './staging.ts';
 import { keyFamilies, type Work } from './work.ts';
 
 /** Whether an answer should be `accepted` or `replayed` depends on who wrote the record, which no row tells. */
@@ -138,18 +130,10 @@ function faultsAtClearing(
   });
 }
 
-const failuresInARow: Trial[] = [1, 3, 12, longRunOfFailures].map((most) =>
-  story(
-    most < longRunOfFailures ? 3 : 1,
-    (scheduler, work, size) => {
-      const call = work.transfer();
-      failTransactions(scheduler, work, size, call);
-      scheduler.settle();
-      failTransactions(scheduler, work, 1, call);
-    },
-    most,
-  ),
-);
+const failingRequests = failuresInARow((work) => {
+  const call = work.transfer();
+  return [call, call];
+});
 
 function twoWorkers(points: number, repeats: readonly Repeat[]): Criterion {
   const trials = repeats.flatMap((repeat) => [
@@ -219,7 +203,7 @@ export const idempotency: Rubric = {
       trials: [
         faultsAtClearing({ crashes: 2, databaseFaults: 2, faults: 2 }),
         faultsAtClearing({ crashes: 1, databaseFaults: 1, faults: 1 }, misuse),
-        ...failuresInARow,
+        ...failingRequests,
         storm(8, ['crash', ...databaseFaults], withRepeats(either)),
       ],
     },
@@ -240,7 +224,11 @@ export const outbox: Rubric = {
     {
       name: 'After a failed or doubtful commit, a transfer has both legs once',
       points: 25,
-      trials: [faultsAtClearing({ databaseFaults: 2 }), ...failuresInARow, storm(8, databaseFaults, withRepeats(same))],
+      trials: [
+        faultsAtClearing({ databaseFaults: 2 }),
+        ...failingRequests,
+        storm(8, databaseFaults, withRepeats(same)),
+      ],
     },
     twoWorkers(15, [same]),
     anything(20, same),

@@ -5,17 +5,20 @@ import type { Ledgers } from './ledgers.ts';
 
 /** Conservation cannot tell an overdraft from funds, or one holding account from the other. */
 export function checkHolding(ledgers: Ledgers, { node, changes }: Commit): void {
-  const checked = new Set<Transfer>();
+  const held = (id: string): Transfer[] => {
+    const transfer = ledgers.clearing.transfers.get(id);
+    return transfer?.route === 'holding' ? [transfer] : [];
+  };
   for (const { kind, reference, account, amount, balance } of changes.entries) {
-    const transfer = ledgers.clearing.transfers.get(reference);
-    if (transfer?.route !== 'holding') continue;
-    if (kind === 'debit' && amount < 0n && balance < 0n) {
-      const paid = `${account} held ${formatCents(balance - amount)} and paid ${formatCents(-amount)}`;
-      ledgers.violate('holding', `${paid} by the holding route, which left it at ${formatCents(balance)}.`);
-    }
-    if (node === ledgers.network.clearing) checked.add(transfer);
+    if (kind !== 'debit' || amount > 0n || balance >= 0n || held(reference).length === 0) continue;
+    const paid = `${account} held ${formatCents(balance - amount)} and paid ${formatCents(-amount)}`;
+    ledgers.violate('holding', `${paid} by the holding route, which left it at ${formatCents(balance)}.`);
   }
-  for (const transfer of checked) checkConfirmed(ledgers, transfer);
+  if (node !== ledgers.network.clearing) return;
+  const touched = new Set(changes.entries.map(({ reference }) => reference));
+  for (const messages of changes.enqueued.values())
+    for (const { message } of messages) if ('to' in message) touched.add(message.id);
+  for (const transfer of [...touched].flatMap(held)) checkConfirmed(ledgers, transfer);
 }
 
 function checkConfirmed(ledgers: Ledgers, { id, amount, payerBank }: Transfer): void {

@@ -1,1 +1,104 @@
-export const stillRight = {};
+/** The mutants that get full marks, by the reason why they deserve to. The reasons are a model's. */
+export const stillRight = {
+  'The writes of one transaction commit together, and these two steps do not depend on each other': [
+    'idempotency/reference:10:5 move down books.recordTransfer(request);',
+    'idempotency/reference:11:5 move down books.enqueue(request.payerBank, { kind:',
+    'idempotency/alternative:13:5 move down books.enqueue(request.payeeBank, { ...re',
+    'idempotency/alternative:14:5 move down books.enqueue(request.payerBank, { ...re',
+    'outbox/reference:6:5 move down books.recordTransfer(request);',
+    'outbox/reference:7:5 move down books.enqueue(request.payerBank, { kind:',
+    'outbox/alternative:13:7 move down for (const [kind, bank] of legs) books.e',
+    'outbox/alternative:14:7 move down books.recordTransfer(request);',
+    'apply-once/reference:7:5 move down books.post(message.account, change);',
+    'apply-once/alternative:10:7 move down books.setNq(next);',
+    'ordering/reference:6:5 move down books.post(message.account, message.kind',
+    'ordering/alternative:6:3 move down books.setNq(nq + 1);',
+    'holding/reference:4:3 move down books.post(books.holding.requested, paym',
+    'holding/reference:11:3 move down if (funded) books.post(payment.from, -pa',
+    'holding/reference:16:3 move down books.post(books.holding.requested, -pay',
+    'holding/reference:17:3 move down books.post(books.holding.confirmed, paym',
+    'holding/reference:26:3 move down books.post(books.holding.confirmed, -pay',
+    'holding/alternative:8:5 move down if (next) books.enqueue(party ? books.ba',
+    'holding/alternative:9:5 move down books.post(books.holding.confirmed, conf',
+    'holding/alternative:24:3 move down books.enqueue(books.clearing, { ...payme',
+    "atm/reference:5:3 move down if (closed || !overdraft) return 'declin",
+    "atm/reference:15:5 move down books.post(account, -books.penalty, 'pen",
+    "atm/alternative:18:5 move down books.post(books.incomeAccount, fine, 'p",
+    'atm/alternative:19:5 move down books.post(withdrawal.account, -withdraw',
+  ],
+  'The step that now comes first changes nothing for a known key: a key keeps its first record, and a list is only built':
+    [
+      'idempotency/reference:6:5 move down if (earlier) { const same = earlier.from',
+      'outbox/alternative:8:7 move down if (books.findTransfer(request.id) !== u',
+    ],
+  'The field has two values, and the comparison tells them apart as before': [
+    "apply-once/reference:4:18 message.kind === 'debit' => message.kind >= 'debit'",
+    "ordering/reference:6:33 message.kind === 'debit' => message.kind >= 'debit'",
+    "ordering/alternative:7:23 kind === 'credit' => kind <= 'credit'",
+    "atm/reference:21:7 status === 'dispensed' => status >= 'dispensed'",
+    "atm/reference:21:33 mode === 'partition' => mode >= 'partition'",
+    "atm/alternative:25:7 withdrawal.mode === 'normal' => withdrawal.mode <= 'normal'",
+    "atm/alternative:25:39 withdrawal.status === 'declined' => withdrawal.status <= 'declined'",
+  ],
+  'A short cut is gone or taken less often, and the decision under the lock is the same': [
+    'idempotency/alternative:22:7 !known.has(request.id) && (yield* store(request)) => (yield* store(request))',
+    'outbox/alternative:6:7 !(yield* read((books) => books.findTransfer(request.id))) => true',
+    'ordering/alternative:12:7 message.seq > (yield* read((books) => books.nq())) => true',
+    'ordering/alternative:12:7 message.seq > (yield* read((books) => books.nq())) => message.seq >= (yield* read((books) => books.nq()))',
+    'ordering/alternative:12:7 message.seq > (yield* read((books) => books.nq())) => message.seq !== (yield* read((books) => books.nq()))',
+  ],
+  'A transaction that writes nothing is a read': [
+    'outbox/alternative:6:16 read => transact',
+    'apply-once/alternative:7:28 read => transact',
+    'ordering/alternative:12:29 read => transact',
+  ],
+  'In lab 3 a bank has one process and sees no gaps': [
+    'apply-once/reference:4:78 books.nq() before the lock',
+    'apply-once/alternative:8:7 seq === next => seq >= next',
+  ],
+  'The other half of the condition covers the numbers that are added': [
+    'ordering/alternative:5:20 seq > nq + 1 => seq !== nq + 1',
+  ],
+  'The first call is always an answer, which overwrites it': [
+    'relay/reference:4:17 0 => (-1)',
+    'relay/reference:5:12 0 => (-1)',
+  ],
+  'The two sides are never in the other order: NQ is at most the head, and what is sent is within the window': [
+    'relay/reference:9:7 last <= sent => last === sent',
+    'relay/alternative:10:7 nq < head => nq !== head',
+  ],
+  'Another window or time-out, within what the handout allows': [
+    'relay/reference:3:20 10 => (11)',
+    'relay/reference:3:20 10 => (9)',
+    'relay/reference:12:19 1000 => (1001)',
+    'relay/reference:12:19 1000 => (999)',
+    'relay/alternative:10:58 20 => (21)',
+    'relay/alternative:10:58 20 => (19)',
+    'relay/alternative:10:58 20 => (2000)',
+    'relay/alternative:15:19 2000 => (2001)',
+    'relay/alternative:15:19 2000 => (1999)',
+  ],
+  'Setting the timer and noting or sending do not depend on each other': [
+    'relay/reference:11:3 move down sent = last;',
+    'relay/alternative:14:3 move down yield* probe();',
+  ],
+  'Not equivalent, but right: it sends a message earlier, later or again, within the limits on flooding, and its timer still resends from NQ':
+    [
+      'relay/reference:11:3 drop sent = last;',
+      'relay/reference:8:44 confirmed => sent',
+      'relay/reference:10:15 sent => confirmed',
+      'relay/reference:20:3 move down confirmed = Math.max(confirmed, nq);',
+      'relay/reference:21:3 drop sent = Math.max(sent, confirmed);',
+      'relay/reference:21:3 move down sent = Math.max(sent, confirmed);',
+      'relay/reference:22:3 drop yield* sendMore();',
+      'relay/reference:21:15 max => min',
+      'relay/reference:21:19 sent => confirmed',
+      'relay/reference:21:25 confirmed => sent',
+    ],
+  'A payer that is closed is refused by the clearing bank, and a later closing is behind the debit in its queue': [
+    'holding/alternative:21:7 closed || balance - payment.amount < 0n => balance - payment.amount < 0n',
+  ],
+  'An amount is at least a cent, so it exceeds both': ['atm/alternative:9:98 0n => (-1n)'],
+  "Every balance is the same. Only the label of the entry in the bank's own account differs, and the handout names none":
+    ["atm/reference:16:52 'penalty' => 'withdrawal'", "atm/alternative:18:43 'penalty' => 'withdrawal'"],
+};
