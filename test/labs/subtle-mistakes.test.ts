@@ -94,6 +94,29 @@ const mistakes = {
   ],
   ordering: [
     [
+      'works its buffer off past a second gap',
+      /never (paid|taken)/,
+      ...atTop('const early = new Map();'),
+      `if (${isNotNext}) return;`,
+      `if (message.seq > books.nq() + 1) early.set(message.seq, message);\nif (${isNotNext}) return;`,
+      'books.setNq(message.seq);',
+      `books.setNq(message.seq);
+      for (const next of early.has(message.seq + 1) ? [...early.values()].sort((a, b) => a.seq - b.seq) : []) {
+        if (next.seq <= books.nq()) continue;
+        books.post(next.account, next.kind === 'debit' ? -next.amount : next.amount);
+        books.setNq(next.seq);
+      }`,
+    ],
+    [
+      'stops asking for NQ after eight messages in a row',
+      /twice/,
+      ...atTop('const mine = new Set();'),
+      isNotNext,
+      `${isNotNext} && !(mine.size >= 8 && mine.has(message.seq - 1) && !mine.has(message.seq))`,
+      'books.setNq(message.seq);',
+      'books.setNq(message.seq);\nmine.add(message.seq);',
+    ],
+    [
       'trusts an unlocked look to turn away all but the latest copy',
       /twice/,
       ', transact }',
@@ -114,6 +137,15 @@ const mistakes = {
     ],
   ],
   relay: [
+    [
+      'believes its timer to be set after it has fired with nothing to do',
+      /never processes/,
+      ...atTop('let isSet = false;'),
+      'yield* setTimer(1000);',
+      'if (!isSet) yield* setTimer(1000);\nisSet = true;',
+      '  sent = confirmed;',
+      'if (sent > confirmed) isSet = false;\nsent = confirmed;',
+    ],
     [
       'gives up after 1,000 time-outs',
       /never processes message 1/,
@@ -153,6 +185,12 @@ const mistakes = {
     ],
   ],
   returns: [
+    [
+      'does not debit a payer who has closed since',
+      /never taken/,
+      'books.post(payment.from, -',
+      'if (!books.account(payment.from).closed) books.post(payment.from, -',
+    ],
     ['always refunds at A', /is for bank B, not A/, 'books.bankOf(payment.from)', "'A'"],
     ...['=== 0n', '< 0n'].map((balance) => [
       `pays into a closed account whose balance is ${balance}`,

@@ -1,11 +1,12 @@
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
+import { closeAccount } from '../../../shared/protocol/rules/accounts.ts';
 import { awaitedSeq, recordStepOnce, runStep } from './payment-step.ts';
-import { ruleHandlers } from './rules.ts';
+import { type Rule, ruleHandlers } from './rules.ts';
 import type { Student } from './student.ts';
 
 /** Lab 7. The student writes both legs of a transfer, and the way back. */
 export function returnsAdapter(student: Student): Partial<Handlers> {
-  return ruleHandlers((node, books, message) => {
+  const rule: Rule = (node, books, message) => {
     if (message.kind === 'debit') {
       runStep(student, node, books, { name: 'onDebit', entry: 'debit', kinds: [] }, message);
     } else if (message.kind === 'credit') {
@@ -26,5 +27,18 @@ export function returnsAdapter(student: Student): Partial<Handlers> {
       return false;
     }
     return true;
-  });
+  };
+
+  return {
+    ...ruleHandlers(rule),
+    // The handout lets an account close at any moment. In its queue a closing is always behind the payer's debits,
+    // so here it takes effect as soon as the bank has it in hand.
+    receive: (node, range) =>
+      ruleHandlers((_, books, message) => {
+        for (const { message: later } of message.kind === 'debit' ? range.messages : []) {
+          if (later.kind === 'close' && 'from' in message && later.account === message.from) closeAccount(books, later);
+        }
+        return rule(node, books, message);
+      }).receive(node, range),
+  };
 }

@@ -106,6 +106,24 @@ function gap(
   );
 }
 
+/** The first message is lost again and again, and so is every second or third after it, so there are many gaps. */
+const scatteredLosses = story(
+  3,
+  (scheduler, work, size) => {
+    const { bank, next } = oneQueue(work);
+    const every = work.pick([2, 3]);
+    const isLost = (packet: Packet): boolean =>
+      packet.to === bank && carriesMessages(packet) && packet.messages.some(({ seq }) => seq % every === 1);
+    losing(scheduler, isLost, () => {
+      for (const call of next(size)) {
+        scheduler.call(call);
+        scheduler.runFor(1_200);
+      }
+    });
+  },
+  8,
+);
+
 /** One early message comes again and again, while the one before it is on its way. */
 const insistentMessage = story(
   1,
@@ -142,25 +160,30 @@ const copyToBothWorkers: Trial[] = [0, 1, 2, 3].map((lagMs) =>
 );
 
 /** One worker freezes so many effects into a message, and wakes up when the other is well past it. */
-const workerFreezes: Trial[] = [1, 2, 3].map((effects) =>
-  story(
-    2,
-    (scheduler, work, size) => {
-      const { bank, next } = oneQueue(work);
-      scheduler.apply({ type: 'start', node: bank, worker: 1 });
-      scheduler.settle();
-      let left = effects;
-      scheduler.weather = {
-        ...fairWeather(),
-        choose: () => 1,
-        outcome(worker, { effect }) {
-          if (worker.index === 1 && effect && 'catchable' in effect && --left === 0) scheduler.pause(worker);
-          return 'step';
-        },
-      };
-      callInTurn(scheduler, next(size));
-    },
-    12,
+const workerFreezes: Trial[] = [1, 2, 3].flatMap((effects) =>
+  [false, true].map((warm) =>
+    story(
+      1,
+      (scheduler, work, size) => {
+        const { bank, next } = oneQueue(work);
+        scheduler.apply({ type: 'start', node: bank, worker: 1 });
+        scheduler.settle();
+        // A warm one has had the queue to itself for a while.
+        scheduler.weather = { ...fairWeather(), choose: () => 1 };
+        callInTurn(scheduler, next(warm ? size : 0));
+        let left = effects;
+        scheduler.weather = {
+          ...fairWeather(),
+          choose: () => 1,
+          outcome(worker, { effect }) {
+            if (worker.index === 1 && effect && 'catchable' in effect && --left === 0) scheduler.pause(worker);
+            return 'step';
+          },
+        };
+        callInTurn(scheduler, next(warm ? 1 : size));
+      },
+      12,
+    ),
   ),
 );
 
@@ -240,6 +263,7 @@ export const ordering: Rubric = {
         gap(2, 3, (size) => ({ lost: size, early: size, waitMs: 600 })),
         gap(1, longQueue, (size) => ({ lost: size, early: 2, waitMs: 600 })),
         gap(1, longQueue, (size) => ({ lost: 1, early: size, waitMs: 600 })),
+        scatteredLosses,
         storm(6, ['drop', 'wipe-broker'], fewTransfers),
       ],
     },

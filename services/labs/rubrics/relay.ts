@@ -60,6 +60,7 @@ function silence(runs: number, mostTimeOuts: number, outages: number): Trial {
           quietMs = count.timeOuts > before ? 0 : quietMs + 250;
         }
         if (!scheduler.settle()) return;
+        scheduler.runFor(outage * 2 * longestTimerMs);
       }
     },
     mostTimeOuts,
@@ -72,6 +73,8 @@ function backlog(runs: number, most: number, strike: (scheduler: Scheduler, bank
     runs,
     (scheduler, work, size) => {
       callInTurn(scheduler, credits(work, work.pick([0, 1, 2])));
+      // Long enough, at times, for a timer to fire with nothing to do.
+      scheduler.runFor(work.pick([0, 0, 300, 2 * longestTimerMs]));
       callAtOnce(scheduler, credits(work, size));
       scheduler.runFor(work.pick([0, 4, 8, 12, 20, 30]));
       strike(scheduler, studentsPeer(work.network), work);
@@ -177,7 +180,11 @@ export const relay: Rubric = {
       points: 10,
       trials: [
         backlog(1, 1_100, () => {}),
-        backlog(2, longQueue, (scheduler, bank) => losePacketsTo(scheduler, [bank], 3_000)),
+        backlog(1, longQueue, (scheduler, bank, work) => {
+          losePacketsTo(scheduler, [bank], 1_000);
+          scheduler.kill(work.network.clearing, 0);
+        }),
+        backlog(1, longQueue, (scheduler, bank) => losePacketsTo(scheduler, [bank], 3_000)),
         storm(12, ['crash', ...brokerFaults], (work) => credits(work, 24)),
       ],
     },

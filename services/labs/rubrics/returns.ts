@@ -2,7 +2,15 @@ import type { AccountOpening } from '../../../shared/model/network.ts';
 import { type Call, closing } from '../../../shared/sim/calls.ts';
 import type { Scheduler } from '../../../shared/sim/scheduler.ts';
 import { exploration, type Rubric, storm, story } from './rubric.ts';
-import { callAtOnce, callInTurn, longQueue, setBalance, stepFaults, transfersSettle } from './staging.ts';
+import {
+  callAtOnce,
+  callInTurn,
+  longQueue,
+  losePacketsTo,
+  setBalance,
+  stepFaults,
+  transfersSettle,
+} from './staging.ts';
 import type { Pair, Work } from './work.ts';
 
 const conditions = ['full', 'empty', 'in debt'] as const;
@@ -73,6 +81,18 @@ export const returns: Rubric = {
             callInTurn(scheduler, [closing(pair[1].id)]);
             scheduler.call(work.transfer(pair, amount));
             scheduler.call(closing(pair[0].id), 2);
+          }),
+        ),
+        // The debit is lost, and comes again together with the closing.
+        ...conditions.map((condition) =>
+          story(3, (scheduler, work) => {
+            const pair = work.pick(work.directPairs());
+            const amount = work.amount(1000_00n);
+            bringTo(scheduler, work, pair[0], condition, amount);
+            if (work.pick([false, true])) callInTurn(scheduler, [closing(pair[1].id)]);
+            scheduler.call(work.transfer(pair, amount));
+            scheduler.call(closing(pair[0].id), 10);
+            losePacketsTo(scheduler, [pair[0].bank], 50);
           }),
         ),
         exploration(1, (work) => {

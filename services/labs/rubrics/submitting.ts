@@ -167,6 +167,7 @@ function anything(points: number, repeat: Repeat, more: readonly Trial[] = []): 
       ...alikeKeys,
       ...more,
       oldRepeats,
+      { ...faultsAtClearing({ crashes: 1, databaseFaults: 1, faults: 1 }), runs: 4 },
       storm(16, ['crash', ...databaseFaults, 'second-worker', 'pause'], withRepeats(repeat)),
     ],
   };
