@@ -177,7 +177,7 @@ const mistakes = {
     ],
     [
       'keeps confirmed money in A3',
-      /A4 holds 0.00 for/,
+      /in A4 add up to 0.00/,
       'books.post(books.holding.requested, -payment.amount);\n  books.post(books.holding.confirmed, payment.amount);',
       '',
       'books.holding.confirmed, -payment',

@@ -40,5 +40,5 @@ function checkConfirmed(ledgers: Ledgers, { id, amount, payerBank }: Transfer): 
   const held = entries.reduce((sum, entry) => (entry.account === confirmed ? sum + entry.amount : sum), 0n);
   if (held === due) return;
   const fact = `${formatCents(due)} has been confirmed and not yet sent on`;
-  ledgers.violate('holding', `${confirmed} holds ${formatCents(held)} for ${id}, although ${fact}.`);
+  ledgers.violate('holding', `The entries for ${id} in ${confirmed} add up to ${formatCents(held)}, although ${fact}.`);
 }
