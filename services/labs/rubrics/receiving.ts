@@ -159,8 +159,8 @@ const copyToBothWorkers: Trial[] = [0, 1, 2, 3].map((lagMs) =>
   }),
 );
 
-/** One worker freezes so many effects into a message, and wakes up when the other is well past it. */
-const workerFreezes: Trial[] = [1, 2, 3].flatMap((effects) =>
+/** One worker freezes after so many of the student's effects, and wakes up when the other is well past it. */
+const workerFreezes: Trial[] = [0, 1, 2].flatMap((effects) =>
   [false, true].map((warm) =>
     story(
       1,
@@ -175,8 +175,13 @@ const workerFreezes: Trial[] = [1, 2, 3].flatMap((effects) =>
         scheduler.weather = {
           ...fairWeather(),
           choose: () => 1,
-          outcome(worker, { effect }) {
-            if (worker.index === 1 && effect && 'catchable' in effect && --left === 0) scheduler.pause(worker);
+          outcome(worker, { task, effect }) {
+            if (worker.index !== 1 || task.type !== 'packet' || !carriesMessages(task.packet)) return 'step';
+            if (effect && 'catchable' in effect) left--;
+            if (left === 0) {
+              scheduler.pause(worker);
+              left--;
+            }
             return 'step';
           },
         };
