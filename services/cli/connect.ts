@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import { refuseMalformedToken } from '../../shared/api/token.ts';
 import { Client } from '../../shared/client/client.ts';
 import { ConnectionError } from '../../shared/client/errors.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { defaultUrl, type JsonOptions, jsonOption, seconds } from './options.ts';
 import { printNote } from './output/print.ts';
 
@@ -49,8 +49,8 @@ function consoleUrl(typed: string): string {
   const spelled = typed.includes('://') ? typed : `http://${typed}`;
   const url = URL.canParse(spelled) && !/^\d+$/.test(typed) ? new URL(spelled) : undefined;
   if (!url || !['http:', 'https:'].includes(url.protocol)) {
-    throw new Refusal("--url must be the console's address, such as http://127.0.0.1:8080.");
+    throw new UsageError("--url must be the console's address, such as http://127.0.0.1:8080.");
   }
-  if (url.username || url.password) throw new Refusal('--url takes no user or password. Pass a token with --token.');
+  if (url.username || url.password) throw new UsageError('--url takes no user or password. Pass a token with --token.');
   return url.origin + url.pathname.replace(/\/+$/, '');
 }

@@ -1,6 +1,6 @@
 import { CommanderError } from 'commander';
 import { ApiError } from '../../shared/client/errors.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { printError } from './output/print.ts';
 
 export const exitStatus = { ok: 0, failed: 1, badInput: 2 } as const;
@@ -18,6 +18,6 @@ export function reportFailure(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? exitStatus.ok : exitStatus.badInput;
   printError(error instanceof Error ? error.message : String(error));
   if (process.env.QUEUEBANK_DEBUG && error instanceof Error) console.error(error.stack);
-  const badInput = error instanceof Refusal || (error instanceof ApiError && badInputStatuses.has(error.status));
+  const badInput = error instanceof UsageError || (error instanceof ApiError && badInputStatuses.has(error.status));
   return badInput ? exitStatus.badInput : exitStatus.failed;
 }

@@ -2,7 +2,7 @@ import { Option } from 'commander';
 import { keyPattern, keyRule } from '../../shared/api/key-header.ts';
 import { newKey } from '../../shared/client/client.ts';
 import { leavesOutcomeUnknown } from '../../shared/client/errors.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 
 export function keyOption(): Option {
   return new Option('--key <key>', 'the idempotency key: repeating a command with it does nothing twice');
@@ -14,7 +14,7 @@ export async function withKey<Result>(
   send: (key: string) => Promise<Result>,
 ): Promise<Result> {
   const key = typed ?? newKey();
-  if (!keyPattern.test(key)) throw new Refusal(`A key is ${keyRule}.`);
+  if (!keyPattern.test(key)) throw new UsageError(`A key is ${keyRule}.`);
   try {
     return await send(key);
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { NetworkControl } from '../../shared/runtime/network-control.ts';
+import type { NetworkControl } from '../../shared/control/network-control.ts';
 import type { Auditor } from './auditor.ts';
 import type { NodeDatabases } from './databases.ts';
 import type { Directory } from './directory.ts';

@@ -1,11 +1,11 @@
+import type { NetworkControl } from '../../shared/control/network-control.ts';
 import type { Histories } from '../../shared/history/history.ts';
+import { Unavailable } from '../../shared/model/errors.ts';
 import type { NodeId } from '../../shared/model/network.ts';
-import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import { Database, sqlStateOf } from '../../shared/runtime/postgres/database.ts';
 import { PostgresHistory } from '../../shared/runtime/postgres/history.ts';
 import { byIndex } from '../../shared/runtime/postgres/postgres-store.ts';
 import { Silence } from '../../shared/runtime/silence.ts';
-import { Unavailable } from '../../shared/runtime/unavailable.ts';
 
 /** The node has yet to create its database, or its tables. */
 const notCreatedStates = ['3D000', '42P01'];

@@ -1,10 +1,10 @@
 import { Agent, type IncomingHttpHeaders, type OutgoingHttpHeaders, request } from 'node:http';
 import type { NodeReport } from '../../shared/api/node-report.ts';
+import type { NetworkControl, NodeProcess } from '../../shared/control/network-control.ts';
+import { Unavailable } from '../../shared/model/errors.ts';
 import { limits } from '../../shared/model/limits.ts';
 import { type NodeId, nodesOf } from '../../shared/model/network.ts';
 import { describeRemedy } from '../../shared/model/remedy.ts';
-import type { NetworkControl, NodeProcess } from '../../shared/runtime/network-control.ts';
-import { Unavailable } from '../../shared/runtime/unavailable.ts';
 
 const checkEveryMs = 250;
 const reportWithinMs = 4_000;

@@ -1,9 +1,9 @@
 import { Books } from '../../shared/model/books.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { limits } from '../../shared/model/limits.ts';
 import type { Message, QueuedMessage } from '../../shared/model/messages.ts';
 import type { Network, NodeId } from '../../shared/model/network.ts';
 import { type Node, newNode } from '../../shared/model/node.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
 import type { Needs } from '../../shared/model/store.ts';
 import { applyInOrder, enqueueReceipt } from '../../shared/protocol/handlers/receive.ts';
 import { needsOfMessages } from '../../shared/protocol/rules/needs.ts';
@@ -56,7 +56,7 @@ export class Rebuild {
     let link = { nq: nqBefore, head };
     while (link.nq < receipt) {
       const next = await this.#outbox(bank, link.nq, receipt);
-      if (next[0]?.seq !== link.nq + 1) throw new Refusal(`The outbox of ${clearing} lacks message ${link.nq + 1}.`);
+      if (next[0]?.seq !== link.nq + 1) throw new UsageError(`The outbox of ${clearing} lacks message ${link.nq + 1}.`);
       link = (await write(next, checkRoom)).link(clearing);
     }
     const { messages, replies } = await this.#answeredWithoutReceipt(receipt);
@@ -79,11 +79,12 @@ export class Rebuild {
     const atClearing = await this.#read(this.#clearing, { outbox: { peer: bank, after: link.nq, limit: 0 } });
     const { identity } = atBank.node;
     if (atClearing.outbox.after?.token !== link.token || (identity !== null && identity !== atClearing.node.identity)) {
-      throw new Refusal(
+      throw new UsageError(
         `${clearing} does not hold all that ${bank} has processed, so ${bank} cannot be rebuilt from it.`,
       );
     }
-    if (atBank.outbox.after?.token === token) throw new Refusal(`${bank} has lost nothing that ${clearing} has seen.`);
+    if (atBank.outbox.after?.token === token)
+      throw new UsageError(`${bank} has lost nothing that ${clearing} has seen.`);
     if (link.head >= heard || link.nq > receipt) throw this.#hasMovedOn();
     return link;
   }
@@ -138,8 +139,8 @@ export class Rebuild {
     return new Books(node, await this.#storeOf(node.id).read(needs));
   }
 
-  #hasMovedOn(): Refusal {
-    return new Refusal(
+  #hasMovedOn(): UsageError {
+    return new UsageError(
       `${this.#bank.id} has done other work since its backup. Put that backup back, and rebuild again.`,
     );
   }

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import type { CheckedCrashTest, CrashFault, CrashTest } from '../../shared/input/crash-test.ts';
 import { checkCrashTest, readCrashTestFile } from '../../shared/input/crash-test-file.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { startReaper } from '../supervisor/processes/reaper.ts';
 import type { CrashFailure } from './failure.ts';
 import { timeoutOf } from './run/patience.ts';
@@ -65,7 +65,7 @@ const watchMs = 3_000;
 
 /**
  * Runs somebody's worker again and again, with one fault at each of its steps, and says whether work was lost or done
- * twice. Takes a test, or the path of its file. Throws a `Refusal` if the test cannot be run at all.
+ * twice. Takes a test, or the path of its file. Throws a `UsageError` if the test cannot be run at all.
  */
 export async function crashTest(input: CrashTest | string, options: CrashTestOptions = {}): Promise<CrashTestResult> {
   return runCheckedTest(typeof input === 'string' ? await readCrashTestFile(input) : checkCrashTest(input), options);
@@ -76,7 +76,7 @@ export async function runCheckedTest(
   options: CrashTestOptions = {},
 ): Promise<CrashTestResult> {
   if (process.platform === 'win32')
-    throw new Refusal('The crash tester needs a POSIX shell and process groups. Run it in WSL.');
+    throw new UsageError('The crash tester needs a POSIX shell and process groups. Run it in WSL.');
   const test = { ...given, faults: options.faults ?? given.faults };
   return runOnNewServers(test, options).catch((error) => {
     // A worker that also listens on a port of its own choosing can run only once at a time.

@@ -1,5 +1,5 @@
 import { noSuch } from '../../shared/api/suggest.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 
 /** In a student's folder: the one file that is run, and the one that says which lab it is. */
 export const solutionFile = 'solution.ts';
@@ -35,7 +35,7 @@ export function findLab(typed: string): Lab {
   const lab = labs.find(({ id }, index) => id === typed || String(index + 1) === typed);
   if (lab) return lab;
   if (programLabs.some(({ id }) => id === typed))
-    throw new Refusal(`The lab ${typed} is a program of its own. Start it with: queuebank lab run DIR`);
+    throw new UsageError(`The lab ${typed} is a program of its own. Start it with: queuebank lab run DIR`);
   const ids = labs.map(({ id }) => id);
-  throw new Refusal(noSuch('lab', typed, ids));
+  throw new UsageError(noSuch('lab', typed, ids));
 }

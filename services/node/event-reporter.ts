@@ -1,10 +1,10 @@
+import type { NodeMessage } from '../../shared/control/node-process.ts';
 import type { NodeEvent } from '../../shared/events/events.ts';
 import { spanOf, viewOfCommit } from '../../shared/events/views.ts';
 import type { MisdeliveryType } from '../../shared/model/faults.ts';
 import type { Node } from '../../shared/model/node.ts';
 import { carriesMessages, type Packet, type Range } from '../../shared/model/packets.ts';
 import type { Changes, Rows } from '../../shared/model/store.ts';
-import type { NodeMessage } from '../../shared/runtime/node-process.ts';
 
 const windowMs = 250;
 const maxEventsPerWindow = 60;

@@ -1,7 +1,7 @@
+import type { NodeFaults, NodeMessage } from '../../shared/control/node-process.ts';
 import type { CrashPoint } from '../../shared/model/crash-points.ts';
-import type { MisdeliveryType, NodeFaults } from '../../shared/model/faults.ts';
+import type { MisdeliveryType } from '../../shared/model/faults.ts';
 import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
-import type { NodeMessage } from '../../shared/runtime/node-process.ts';
 import type { EventReporter } from './event-reporter.ts';
 import { Pacer } from './pacer.ts';
 

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { types } from 'node:util';
 import { didYouMean } from '../../shared/api/suggest.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { type Handlers, productionHandlers } from '../../shared/protocol/protocol.ts';
 
 /** Called at every start of a worker, so that whatever the handlers close over is lost in a crash. */
@@ -25,9 +25,9 @@ export async function loadHandlers(path: string): Promise<MakeHandlers> {
   } catch (error) {
     const { code, message = String(error), url: missing } = Object(error) as NodeJS.ErrnoException & { url?: string };
     if (code === 'ERR_UNKNOWN_FILE_EXTENSION') {
-      throw new Refusal(`${path}: Give a JavaScript module. For TypeScript, start Node with --import tsx.`);
+      throw new UsageError(`${path}: Give a JavaScript module. For TypeScript, start Node with --import tsx.`);
     }
-    throw new Refusal(
+    throw new UsageError(
       `${path}: ${code === 'ERR_MODULE_NOT_FOUND' && missing === url ? 'There is no such file.' : message}`,
     );
   }

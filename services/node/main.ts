@@ -1,8 +1,8 @@
 import { readSync } from 'node:fs';
-import { noFaults } from '../../shared/model/faults.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
+import type { NodeMessage, NodeSettings, SupervisorMessage } from '../../shared/control/node-process.ts';
+import { noFaults } from '../../shared/control/node-process.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
-import type { NodeMessage, NodeSettings, SupervisorMessage } from '../../shared/runtime/node-process.ts';
 import { shareLookups } from '../../shared/runtime/shared-lookups.ts';
 import { EventReporter } from './event-reporter.ts';
 import { FaultInjector } from './fault-injector.ts';
@@ -37,7 +37,7 @@ async function run(settings: NodeSettings): Promise<void> {
     stop = node.stop;
     await tell({ type: 'ready', port: node.port });
   } catch (error) {
-    if (!(error instanceof Refusal)) throw error;
+    if (!(error instanceof UsageError)) throw error;
     await tell({ type: 'refused', reason: error.message });
     process.exit(2);
   }

@@ -1,6 +1,6 @@
-import type { NodeFaults } from '../../shared/model/faults.ts';
+import type { NodeFaults } from '../../shared/control/node-process.ts';
+import { choreHoldMs, type Pace, travelMs } from '../../shared/control/pace.ts';
 import type { NodeId } from '../../shared/model/network.ts';
-import { choreHoldMs, type Pace, travelMs } from '../../shared/model/pace.ts';
 import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
 import { type Chore, choreKey } from '../../shared/model/tasks.ts';
 import { Lanes } from '../../shared/runtime/lanes.ts';

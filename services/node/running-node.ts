@@ -1,3 +1,4 @@
+import type { NodeSettings } from '../../shared/control/node-process.ts';
 import type { Protocol } from '../../shared/model/effects.ts';
 import { findAtm, type NodeId } from '../../shared/model/network.ts';
 import type { Node } from '../../shared/model/node.ts';
@@ -9,7 +10,6 @@ import { Broker } from '../../shared/runtime/broker/broker.ts';
 import { GroupCommit } from '../../shared/runtime/group-commit.ts';
 import { Interpreter } from '../../shared/runtime/interpreter.ts';
 import type { Logger } from '../../shared/runtime/logger.ts';
-import type { NodeSettings } from '../../shared/runtime/node-process.ts';
 import { Database } from '../../shared/runtime/postgres/database.ts';
 import { PostgresStore, storeSettings } from '../../shared/runtime/postgres/postgres-store.ts';
 import type { EventReporter } from './event-reporter.ts';

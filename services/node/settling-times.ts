@@ -1,4 +1,4 @@
-import type { Link, Step, Transfer } from '../../shared/model/records.ts';
+import type { Link, Transfer, TransferStep } from '../../shared/model/records.ts';
 import type { Changes, Rows } from '../../shared/model/store.ts';
 import { standing } from '../../shared/protocol/rules/status.ts';
 
@@ -7,7 +7,7 @@ const bucketSeconds = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 
 
 interface Followed {
   readonly transfer: Transfer;
-  readonly steps: Step[];
+  readonly steps: TransferStep[];
   readonly sinceMs: number;
 }
 

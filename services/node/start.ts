@@ -2,16 +2,15 @@ import type { AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { addAccountRoutes } from '../../shared/http/account-routes.ts';
 import { createServer } from '../../shared/http/server.ts';
+import { Unavailable, UsageError } from '../../shared/model/errors.ts';
 import { type AccountOpening, findAtm, type NetworkDefinition } from '../../shared/model/network.ts';
 import { newNode } from '../../shared/model/node.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
 import { createProtocol } from '../../shared/protocol/protocol.ts';
 import { readDefinition } from '../../shared/runtime/definition-file.ts';
 import { sqlStateOf } from '../../shared/runtime/postgres/database.ts';
 import { prepareDatabase } from '../../shared/runtime/postgres/prepare.ts';
 import { inChunks } from '../../shared/runtime/postgres/save.ts';
 import { recordNetworkFile } from '../../shared/runtime/postgres/stored-network.ts';
-import { Unavailable } from '../../shared/runtime/unavailable.ts';
 import { loadHandlers } from './handlers-module.ts';
 import { addRegisterRoutes } from './routes/register.ts';
 import { addReportRoute } from './routes/report.ts';
@@ -68,7 +67,7 @@ async function onceDatabaseAnswers({ log, waiting }: StartOptions, work: () => P
     } catch (error) {
       const { message } = error as Error;
       if (!(error instanceof Unavailable))
-        throw sqlStateOf(error) ? new Refusal(`PostgreSQL refused: ${message}.`) : error;
+        throw sqlStateOf(error) ? new UsageError(`PostgreSQL refused: ${message}.`) : error;
       if (attempt === 0) {
         log.warn({ cause: message }, 'waiting for PostgreSQL');
         waiting(`Waiting for PostgreSQL. ${message}`);

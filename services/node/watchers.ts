@@ -1,7 +1,7 @@
 import type { Books } from '../../shared/model/books.ts';
+import { Unavailable } from '../../shared/model/errors.ts';
 import { limits } from '../../shared/model/limits.ts';
 import type { Needs } from '../../shared/model/store.ts';
-import { Unavailable } from '../../shared/runtime/unavailable.ts';
 
 /** A second worker's commits wake nobody here. */
 const recheckMs = 250;

@@ -1,5 +1,5 @@
 import { totalmem } from 'node:os';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import type { BackendChoice } from './backends/backend.ts';
 
 /** All embedded databases share one thread. With twice as many, its idle work alone makes them miss their time-outs. */
@@ -8,19 +8,19 @@ const maxEmbeddedNodes = 33;
 /** On the low side, and with shared pages counted once, so that nothing is refused that would fit. */
 const megabytesPerNode: Record<BackendChoice['kind'], number> = { embedded: 110, servers: 70, urls: 55 };
 
-/** Throws a `Refusal` that says what a network of so many banks and ATMs would need, unless it can run here. */
+/** Throws a `UsageError` that says what a network of so many banks and ATMs would need, unless it can run here. */
 export function checkCapacity(nodes: number, kind: BackendChoice['kind'], memoryBytes = memoryHere()): void {
   const bytesOn = (way: BackendChoice['kind']): number => nodes * megabytesPerNode[way] * 1e6;
   const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
   if (kind === 'embedded' && nodes > maxEmbeddedNodes) {
-    throw new Refusal(
+    throw new UsageError(
       `This network has ${nodes} banks and ATMs, and embedded databases can serve ${maxEmbeddedNodes}. ` +
         `It needs PostgreSQL, Redis and about ${gigabytes(bytesOn('servers'))} of memory. ` +
         `Run it with --servers, or in a test with the backend "servers".`,
     );
   }
   if (bytesOn(kind) > memoryBytes) {
-    throw new Refusal(
+    throw new UsageError(
       `${nodes} banks and ATMs need about ${gigabytes(bytesOn(kind))} of memory, and there is ${gigabytes(memoryBytes)}. ` +
         'Use a smaller network, or the simulator.',
     );

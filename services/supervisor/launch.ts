@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import type { NetworkControl } from '../../shared/control/network-control.ts';
+import type { NodeSettings } from '../../shared/control/node-process.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { defaultNetwork, type NetworkDefinition, type NodeId, nodesOf } from '../../shared/model/network.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
 import { readDefinition, writeDefinition } from '../../shared/runtime/definition-file.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
-import type { NetworkControl } from '../../shared/runtime/network-control.ts';
-import type { NodeSettings } from '../../shared/runtime/node-process.ts';
 import { checkStoredNetwork } from '../../shared/runtime/postgres/prepare.ts';
 import type { Backend, BackendChoice } from './backends/backend.ts';
 import { holdsDatabases, openEmbedded } from './backends/embedded.ts';
@@ -70,7 +70,9 @@ export async function launchNetwork(options: LaunchOptions): Promise<RunningNetw
   } catch (error) {
     await close();
     const full = ['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '');
-    throw full ? new Refusal(`The disk of ${options.dataDirectory} is full. Free some space, and start again.`) : error;
+    throw full
+      ? new UsageError(`The disk of ${options.dataDirectory} is full. Free some space, and start again.`)
+      : error;
   }
 }
 
@@ -165,7 +167,7 @@ async function launch(
     brokerPasswordFile: backend.brokerPasswordFile,
     logFile,
     async startSecondWorker(node, changes) {
-      if (!keepers.has(node)) throw new Refusal(`There is no node ${node}.`);
+      if (!keepers.has(node)) throw new UsageError(`There is no node ${node}.`);
       const keeper = await newKeeper(node, changes);
       await keeper.open();
       return keeper;
@@ -188,6 +190,6 @@ async function inTurns<Item>(
 async function storedDefinition(file: string): Promise<NetworkDefinition> {
   if (!existsSync(file)) return defaultNetwork;
   return readDefinition(file).catch(() => {
-    throw new Refusal(`The stored network ${file} cannot be read. Name the network's file with --config.`);
+    throw new UsageError(`The stored network ${file} cannot be read. Name the network's file with --config.`);
   });
 }

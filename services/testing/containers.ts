@@ -1,8 +1,8 @@
 import type { StartedTestContainer } from 'testcontainers';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { freePort } from '../supervisor/processes/free-port.ts';
 import { newPassword } from '../supervisor/storage/password.ts';
-import type { TestServer, TestServers } from './servers.ts';
+import type { TestServer, TestServers } from './options.ts';
 import { poll, TimeoutError } from './waiting.ts';
 
 const images = { postgres: 'postgres:17-alpine', redis: 'redis:7-alpine' };
@@ -19,7 +19,7 @@ async function loadTestcontainers() {
     return { docker: await getContainerRuntimeClient(), PostgreSqlContainer, RedisContainer };
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    throw new Refusal(
+    throw new UsageError(
       code === 'ERR_MODULE_NOT_FOUND'
         ? 'Containers need "npm install -D testcontainers@11 @testcontainers/postgresql@11 @testcontainers/redis@11".'
         : `Docker does not answer (${message}).`,
@@ -30,7 +30,7 @@ async function loadTestcontainers() {
 /** Docker may answer and yet be offline, over its limit of pulls, or set to run Windows containers. */
 function cannotRun(image: string): (error: Error) => never {
   return (error) => {
-    throw new Refusal(`Docker cannot run ${image} (${error.message.trim().split('\n')[0]}).`);
+    throw new UsageError(`Docker cannot run ${image} (${error.message.trim().split('\n')[0]}).`);
   };
 }
 

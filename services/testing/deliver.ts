@@ -1,10 +1,10 @@
+import type { NetworkControl } from '../../shared/control/network-control.ts';
 import { Books } from '../../shared/model/books.ts';
 import type { NodeId, Queue } from '../../shared/model/network.ts';
 import { newNode } from '../../shared/model/node.ts';
 import { rangeOf } from '../../shared/protocol/handlers/relay.ts';
 import { withInboxes } from '../../shared/runtime/broker/wipe.ts';
 import { encodePacket } from '../../shared/runtime/message-codec.ts';
-import type { NetworkControl } from '../../shared/runtime/network-control.ts';
 import type { Database } from '../../shared/runtime/postgres/database.ts';
 import { load } from '../../shared/runtime/postgres/load.ts';
 

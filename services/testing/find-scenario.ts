@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { noSuch } from '../../shared/api/suggest.ts';
 import { readScenarioFile } from '../../shared/input/scenario-file.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import type { Scenario } from '../../shared/scenario/scenario.ts';
 import { readShippedScenario, shippedScenarioNames } from '../console/shipped-scenarios.ts';
 
@@ -9,6 +9,6 @@ import { readShippedScenario, shippedScenarioNames } from '../console/shipped-sc
 export async function findScenario(fileOrName: string): Promise<Scenario> {
   if (existsSync(fileOrName) || /[./\\]/.test(fileOrName)) return readScenarioFile(fileOrName);
   const names = await shippedScenarioNames();
-  if (!names.includes(fileOrName)) throw new Refusal(noSuch('file or shipped scenario', fileOrName, names));
+  if (!names.includes(fileOrName)) throw new UsageError(noSuch('file or shipped scenario', fileOrName, names));
   return readShippedScenario(fileOrName);
 }

@@ -1,5 +1,5 @@
+import type { NodeSettings } from '../../shared/control/node-process.ts';
 import type { NodeId } from '../../shared/model/network.ts';
-import type { NodeSettings } from '../../shared/runtime/node-process.ts';
 import { type BlackHole, LinkProxy } from './link-proxy.ts';
 
 export type Link = 'database' | 'broker';

@@ -1,13 +1,32 @@
 import { noSuch } from '../../shared/api/suggest.ts';
+import type { NodeSettings } from '../../shared/control/node-process.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import type { NetworkDefinition } from '../../shared/model/network.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
-import type { NodeSettings } from '../../shared/runtime/node-process.ts';
 
 export interface ServerUrls {
   readonly postgres: string;
   readonly redis: string;
   /** Left out, the databases get a random prefix and are dropped at the end. Given, they are kept. */
   readonly databasePrefix?: string;
+}
+
+export interface TestServer {
+  /** Includes the password, and stays the same across restarts. */
+  readonly url: string;
+  /** SIGKILL. It stays down until `start`. */
+  crash(): Promise<void>;
+  /** Resolves once it takes connections. */
+  start(): Promise<void>;
+  /** Crashes it and starts it again. */
+  restart(): Promise<void>;
+}
+
+export interface TestServers {
+  readonly postgres: TestServer;
+  readonly redis: TestServer;
+  /** Pass this as the `backend` of each network that is to share the servers. */
+  readonly urls: ServerUrls;
+  dispose(): Promise<void>;
 }
 
 /**
@@ -61,5 +80,5 @@ const optionNames = Object.keys({
 /** Test runners check no types, and a test with a mistyped option would pass on a network that it did not mean. */
 export function refuseUnknownOptions(options: NetworkOptions): void {
   const unknown = Object.keys(options).find((name) => !optionNames.includes(name));
-  if (unknown !== undefined) throw new Refusal(noSuch('option', unknown, optionNames));
+  if (unknown !== undefined) throw new UsageError(noSuch('option', unknown, optionNames));
 }

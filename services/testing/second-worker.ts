@@ -1,5 +1,5 @@
 import { Client } from '../../shared/client/client.ts';
-import type { NodeProcess } from '../../shared/runtime/network-control.ts';
+import type { NodeProcess } from '../../shared/control/network-control.ts';
 import type { KeeperFault } from '../supervisor/nodes/keeper.ts';
 import type { NodeKeeper } from '../supervisor/nodes/node-keeper.ts';
 

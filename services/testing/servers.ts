@@ -3,26 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { openServers } from '../supervisor/backends/servers.ts';
 import { discard, entrust, startReaper } from '../supervisor/processes/reaper.ts';
-import type { ServerUrls } from './options.ts';
-
-export interface TestServer {
-  /** Includes the password, and stays the same across restarts. */
-  readonly url: string;
-  /** SIGKILL. It stays down until `start`. */
-  crash(): Promise<void>;
-  /** Resolves once it takes connections. */
-  start(): Promise<void>;
-  /** Crashes it and starts it again. */
-  restart(): Promise<void>;
-}
-
-export interface TestServers {
-  readonly postgres: TestServer;
-  readonly redis: TestServer;
-  /** Pass this as the `backend` of each network that is to share the servers. */
-  readonly urls: ServerUrls;
-  dispose(): Promise<void>;
-}
+import type { TestServers } from './options.ts';
 
 /** It is removed even if this process is interrupted or killed before it calls `removeDirectory`. */
 export async function temporaryDirectory(): Promise<string> {

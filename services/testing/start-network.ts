@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { Client } from '../../shared/client/client.ts';
 import { parseNetwork, readNetworkFile } from '../../shared/input/network-file.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { defaultNetwork, type NetworkDefinition, nodesOf } from '../../shared/model/network.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
 import { startConsole } from '../console/console.ts';
 import { type BackendChoice, databaseName, serverUrl } from '../supervisor/backends/backend.ts';
 import { launchNetwork } from '../supervisor/launch.ts';
@@ -10,8 +10,8 @@ import { loopback } from '../supervisor/processes/free-port.ts';
 import { discard, entrust } from '../supervisor/processes/reaper.ts';
 import { LinkProxies } from './link-proxies.ts';
 import { firstLoggedError } from './node-log.ts';
-import { type NetworkOptions, refuseUnknownOptions } from './options.ts';
-import { removeDirectory, startServers, type TestServers, temporaryDirectory } from './servers.ts';
+import { type NetworkOptions, refuseUnknownOptions, type TestServers } from './options.ts';
+import { removeDirectory, startServers, temporaryDirectory } from './servers.ts';
 import { TestNetwork } from './test-network.ts';
 import { poll } from './waiting.ts';
 
@@ -111,7 +111,7 @@ async function chooseBackend(
     return { backend: { kind: 'urls', ...servers.urls }, servers };
   }
   if (typeof backend?.postgres !== 'string' || typeof backend.redis !== 'string') {
-    throw new Refusal('A backend is "embedded", "servers", "containers" or { postgres: URL, redis: URL }.');
+    throw new UsageError('A backend is "embedded", "servers", "containers" or { postgres: URL, redis: URL }.');
   }
   const { databasePrefix = `queuebank_test_${randomBytes(4).toString('hex')}_` } = backend;
   if (backend.databasePrefix === undefined) {

@@ -18,8 +18,8 @@ import { deliverRange } from './deliver.ts';
 import type { Link, LinkProxies } from './link-proxies.ts';
 import type { BlackHole } from './link-proxy.ts';
 import { describeThrows, readNodeLog } from './node-log.ts';
+import type { TestServer, TestServers } from './options.ts';
 import { type SecondWorker, secondWorkerOf } from './second-worker.ts';
-import type { TestServer, TestServers } from './servers.ts';
 import { poll, TimeoutError, type Truthy, type WaitOptions } from './waiting.ts';
 
 export interface Backup {

@@ -1,8 +1,8 @@
+import type { Pace } from '../control/pace.ts';
 import type { FilledSpan, MessageView, NetworkEvent, Span, Timed } from '../events/events.ts';
 import type { CrashPoint } from '../model/crash-points.ts';
 import type { MisdeliveryType } from '../model/faults.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
-import type { Pace } from '../model/pace.ts';
 import type { AtmMode } from '../model/records.ts';
 import type { Remedy } from '../model/remedy.ts';
 

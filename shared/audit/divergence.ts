@@ -1,4 +1,4 @@
-import type { Findings, Violation } from './findings.ts';
+import type { AuditViolation, Findings } from './findings.ts';
 import { type Reading, read } from './reading.ts';
 import type { Sample, SampledQueue } from './sample.ts';
 
@@ -26,7 +26,7 @@ export function* checkDivergence(sample: Sample, findings: Findings): Reading<Sa
   return sample.withNqsWithinHeads(diverged);
 }
 
-function violationOf({ name, from, to, nq, head }: SampledQueue, sendersToken: string | null): Violation {
+function violationOf({ name, from, to, nq, head }: SampledQueue, sendersToken: string | null): AuditViolation {
   const found =
     sendersToken === null
       ? `${to} has processed message ${nq}, but the outbox of ${from} ${nq > head ? `ends at ${head}` : 'lacks it'}`

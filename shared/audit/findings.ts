@@ -16,7 +16,7 @@ const violationKinds = [
 
 export type ViolationKind = (typeof violationKinds)[number];
 
-export interface Violation {
+export interface AuditViolation {
   readonly kind: ViolationKind;
   /** A sentence that holds all of the facts below. */
   readonly message: string;
@@ -33,18 +33,18 @@ export const maxViolationsOfAKind = 25;
 
 /** Keeps the first violations of each kind, so that a wrecked ledger cannot fill memory or hide other kinds. */
 export class Findings {
-  readonly #byKind = new Map<ViolationKind, Violation[]>();
+  readonly #byKind = new Map<ViolationKind, AuditViolation[]>();
   /** There were more than are kept. */
   truncated = false;
 
-  add(violation: Violation): void {
+  add(violation: AuditViolation): void {
     const kept = this.#byKind.get(violation.kind) ?? [];
     this.#byKind.set(violation.kind, kept);
     if (kept.length < maxViolationsOfAKind) kept.push(violation);
     else this.truncated = true;
   }
 
-  list(): Violation[] {
+  list(): AuditViolation[] {
     return violationKinds.flatMap((kind) => this.#byKind.get(kind) ?? []);
   }
 }

@@ -2,7 +2,7 @@ import type { Cents } from '../model/money.ts';
 import { type Network, nodesOf } from '../model/network.ts';
 import { type Equation, Valuation } from './conservation.ts';
 import { checkDivergence } from './divergence.ts';
-import { Findings, type Violation } from './findings.ts';
+import { type AuditViolation, Findings } from './findings.ts';
 import type { Reading } from './reading.ts';
 import { accountIdsOf, review } from './review.ts';
 import { Sample, takeSample } from './sample.ts';
@@ -10,7 +10,7 @@ import { Unfinished } from './unfinished.ts';
 
 export interface Verdict extends Equation {
   readonly ok: boolean;
-  readonly violations: readonly Violation[];
+  readonly violations: readonly AuditViolation[];
   /** There are more violations than are listed. */
   readonly truncated: boolean;
 }

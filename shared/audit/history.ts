@@ -1,7 +1,7 @@
 import type { Message } from '../model/messages.ts';
 import { type NodeId, nodesOf } from '../model/network.ts';
 import type { Entry } from '../model/records.ts';
-import type { Findings, Violation } from './findings.ts';
+import type { AuditViolation, Findings } from './findings.ts';
 import { pages, type Read, read } from './reading.ts';
 import type { Sample, SampledQueue } from './sample.ts';
 import type { Acceptance } from './source.ts';
@@ -93,7 +93,7 @@ function checkGaps(
   after: number,
   through: number,
   findings: Findings,
-  place: Pick<Violation, 'node' | 'queue'>,
+  place: Pick<AuditViolation, 'node' | 'queue'>,
   what: string,
 ): void {
   const report = (fault: string): void =>

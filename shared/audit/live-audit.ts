@@ -1,12 +1,12 @@
 import { type AccountId, type Network, nodesOf } from '../model/network.ts';
 import { Valuation } from './conservation.ts';
 import { checkDivergence } from './divergence.ts';
-import { Findings, type Violation } from './findings.ts';
+import { type AuditViolation, Findings } from './findings.ts';
 import { auditThrough, type Verdict, verdictOf } from './full-audit.ts';
 import { type Reading, read } from './reading.ts';
 import { accountIdsOf, type Period, review, rowsOf } from './review.ts';
 import { Sample, takeSample } from './sample.ts';
-import type { Snapshot } from './source.ts';
+import type { NodeTotals } from './source.ts';
 
 export interface LiveReport extends Verdict {
   readonly transfers: number;
@@ -25,7 +25,7 @@ export class LiveAudit {
   #accountsAtClearing = new Set<AccountId>();
   #checkedTransfers = 0;
   /** History is not read twice, so what was found in it is remembered. */
-  #inHistory: Violation[] = [];
+  #inHistory: AuditViolation[] = [];
 
   /** `maxRows` bounds the history that one round reads. */
   constructor(network: Network, maxRows = 20_000) {
@@ -75,7 +75,7 @@ export class LiveAudit {
     const { clearing: node } = this.#network;
     // Accounts are never removed, so the same count means the same accounts.
     if (period.end.of(node).accountCount > this.#accountsAtClearing.size) {
-      const take = (snapshot: Snapshot): void => {
+      const take = (snapshot: NodeTotals): void => {
         this.#accountsAtClearing = accountIdsOf(snapshot);
       };
       yield [read({ node, rows: 0, fetch: (source) => source.snapshot(true), take })];

@@ -2,11 +2,11 @@ import type { AccountId } from '../model/network.ts';
 import { Duties } from './duties.ts';
 import { Findings } from './findings.ts';
 import { replay } from './history.ts';
-import { Ledgers } from './ledgers.ts';
 import { OfflineLimits } from './offline-limits.ts';
 import { type Read, type Reading, rowsIn } from './reading.ts';
+import { RunningBalances } from './running-balances.ts';
 import type { Sample } from './sample.ts';
-import type { Snapshot } from './source.ts';
+import type { NodeTotals } from './source.ts';
 import { ExactTally, HashedTally } from './tally.ts';
 import { Withdrawals } from './withdrawals.ts';
 
@@ -22,7 +22,7 @@ export function rowsOf({ start, end }: Period): number {
   return rowsIn(replay(start, end, [], new Findings()));
 }
 
-export function accountIdsOf({ details }: Snapshot): Set<AccountId> {
+export function accountIdsOf({ details }: NodeTotals): Set<AccountId> {
   return new Set(details?.accounts.map(({ id }) => id));
 }
 
@@ -35,7 +35,7 @@ export function* review(
 ): Reading {
   const { start, end } = period;
   const tally = rowsOf(period) <= maxExactRows ? new ExactTally() : new HashedTally();
-  const checks = [new Ledgers(end, findings), new Withdrawals(end), new OfflineLimits(end)];
+  const checks = [new RunningBalances(end, findings), new Withdrawals(end), new OfflineLimits(end)];
   yield [
     ...otherReads,
     ...replay(start, end, [new Duties(end.network, accountsAtClearing, tally), ...checks], findings),

@@ -1,6 +1,6 @@
 import { type Network, type NodeId, nodesOf, type Queue, queueName, queuesOf } from '../model/network.ts';
 import { type Reading, read } from './reading.ts';
-import type { Snapshot } from './source.ts';
+import type { NodeTotals } from './source.ts';
 
 /** A queue's two ends, each as its own node's snapshot has it. So `nq` may be above `head`. */
 export interface SampledQueue extends Queue {
@@ -16,10 +16,14 @@ export class Sample {
   readonly network: Network;
   /** The clearing bank's queue to itself comes last. */
   readonly queues: readonly SampledQueue[];
-  readonly #snapshots: ReadonlyMap<NodeId, Snapshot>;
+  readonly #snapshots: ReadonlyMap<NodeId, NodeTotals>;
 
   /** A node with no snapshot is as it was before anything happened. */
-  constructor(network: Network, snapshots: ReadonlyMap<NodeId, Snapshot> = new Map(), diverged?: ReadonlySet<string>) {
+  constructor(
+    network: Network,
+    snapshots: ReadonlyMap<NodeId, NodeTotals> = new Map(),
+    diverged?: ReadonlySet<string>,
+  ) {
     this.network = network;
     this.#snapshots = snapshots;
     const { clearing } = network;
@@ -31,7 +35,7 @@ export class Sample {
     });
   }
 
-  of(node: NodeId): Snapshot {
+  of(node: NodeId): NodeTotals {
     return this.#snapshots.get(node) ?? untouched;
   }
 
@@ -47,7 +51,7 @@ export class Sample {
   }
 }
 
-const untouched: Snapshot = {
+const untouched: NodeTotals = {
   entryCount: 0,
   transferCount: 0,
   links: [],
@@ -57,7 +61,7 @@ const untouched: Snapshot = {
 };
 
 export function* takeSample(network: Network, withDetails: boolean): Reading<Sample> {
-  const snapshots = new Map<NodeId, Snapshot>();
+  const snapshots = new Map<NodeId, NodeTotals>();
   yield nodesOf(network).map((node) =>
     read({
       node,

@@ -6,7 +6,7 @@ import type { Account, Entry, Link, Transfer, Withdrawal } from '../model/record
 export type Awaitable<Value> = Value | Promise<Value>;
 
 /** One node at one instant. Entries, transfers and outbox rows never change, so they can be read later. */
-export interface Snapshot {
+export interface NodeTotals {
   readonly entryCount: number;
   readonly transferCount: number;
   readonly links: readonly Link[];
@@ -32,7 +32,7 @@ export type Acceptance = Pick<Transfer, 'position' | 'id' | 'from' | 'to' | 'amo
 
 /** What the auditor reads of one node. Lists hold the numbers above `after` up to `through`, in order. */
 export interface AuditSource {
-  snapshot(withDetails: boolean): Awaitable<Snapshot>;
+  snapshot(withDetails: boolean): Awaitable<NodeTotals>;
   entries(after: number, through: number): Awaitable<readonly Entry[]>;
   transfers(after: number, through: number): Awaitable<readonly Acceptance[]>;
   outbox(peer: NodeId, after: number, through: number): Awaitable<readonly QueuedMessage[]>;

@@ -1,6 +1,6 @@
 import { type Cents, formatCents } from '../model/money.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
-import { type Findings, magnitude, maxViolationsOfAKind, type Violation } from './findings.ts';
+import { type AuditViolation, type Findings, magnitude, maxViolationsOfAKind } from './findings.ts';
 
 /** An entry that a node must post, a message that it must send, or an ATM's message that it must relay. */
 export interface Duty {
@@ -91,7 +91,10 @@ function scramble(value: number): number {
   return twice ^ (twice >>> 16);
 }
 
-function violationOf({ form, node, kind, reference, account, payee, amount: signed }: Duty, count: number): Violation {
+function violationOf(
+  { form, node, kind, reference, account, payee, amount: signed }: Duty,
+  count: number,
+): AuditViolation {
   const amount = magnitude(signed);
   const what =
     form === 'entry'

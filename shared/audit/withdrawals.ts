@@ -3,7 +3,7 @@ import type { Cashing, Message } from '../model/messages.ts';
 import { type Cents, formatCents } from '../model/money.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
 import { type Entry, isForWithdrawal, withdrawalReference } from '../model/records.ts';
-import { type Findings, magnitude, type Violation } from './findings.ts';
+import { type AuditViolation, type Findings, magnitude } from './findings.ts';
 import type { Witness } from './history.ts';
 import type { Sample } from './sample.ts';
 
@@ -73,7 +73,7 @@ export class Withdrawals implements Witness {
     for (const [withdrawal, story] of this.#stories) {
       const account = story.cashing?.account ?? story.account;
       const amount = story.cashing?.amount ?? magnitude(story.cash || story.debited);
-      const report = (kind: Violation['kind'], fault: string | null): void => {
+      const report = (kind: AuditViolation['kind'], fault: string | null): void => {
         if (fault === null) return;
         const message = `Withdrawal ${withdrawal} of ${formatCents(amount)}${account ? ` from ${account}` : ''}: ${fault}.`;
         findings.add({ kind, withdrawal, amount, ...(account && { account }), message });

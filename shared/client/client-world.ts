@@ -1,5 +1,5 @@
 import { formatCents } from '../model/money.ts';
-import type { World } from '../scenario/world.ts';
+import type { ScenarioWorld } from '../scenario/world.ts';
 import { centsOf } from './amounts.ts';
 import type { Client } from './client.ts';
 import { blankIfUnknown } from './errors.ts';
@@ -11,7 +11,7 @@ export type ScenarioClient = Pick<
 > & { audit(): Promise<{ readonly violations: readonly { readonly message: string }[] }> };
 
 /** A scenario's world over the API. How long to wait for settlement is the caller's choice. */
-export function clientWorld(client: ScenarioClient, settle: () => Promise<unknown>): World {
+export function clientWorld(client: ScenarioClient, settle: () => Promise<unknown>): ScenarioWorld {
   return {
     transfer: (request) => client.transfer({ ...request, amount: formatCents(request.amount) }),
     withdraw: (atm, request) => client.withdraw({ ...request, atm, amount: formatCents(request.amount) }),

@@ -3,7 +3,7 @@ import { internalAccounts } from '../model/internal-accounts.ts';
 import type { Message } from '../model/messages.ts';
 import { formatCents } from '../model/money.ts';
 import type { Network } from '../model/network.ts';
-import type { Entry, Step, Transfer, Withdrawal } from '../model/records.ts';
+import type { Entry, Transfer, TransferStep, Withdrawal } from '../model/records.ts';
 import type { Transaction } from './trail.ts';
 
 // Puts a transaction's rows into words. Every phrase stands for a row that it wrote, with that row's own figures.
@@ -87,7 +87,7 @@ function replyDeeds(message: Message): Deed[] {
   }
 }
 
-function stepDeed({ kind, reason }: Pick<Step, 'kind' | 'reason'>): Deed {
+function stepDeed({ kind, reason }: Pick<TransferStep, 'kind' | 'reason'>): Deed {
   return [kind, `recorded it as ${kind}${reason ? ` (${reason})` : ''}`];
 }
 

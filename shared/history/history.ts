@@ -1,6 +1,6 @@
 import type { Message } from '../model/messages.ts';
 import type { NodeId } from '../model/network.ts';
-import type { Entry, Step } from '../model/records.ts';
+import type { Entry, TransferStep } from '../model/records.ts';
 import type { Needs, Rows } from '../model/store.ts';
 
 // What a timeline reads of one node. Times are in microseconds, and the rows of one transaction share theirs.
@@ -9,7 +9,7 @@ import type { Needs, Rows } from '../model/store.ts';
 export type Fact = { readonly at: number } & ( // Its own row was written, or last changed.
   | { readonly type: 'accepted' | 'changed'; readonly of: 'transfer' | 'withdrawal' }
   | { readonly type: 'entry'; readonly entry: Pick<Entry, 'account' | 'kind' | 'amount'> }
-  | { readonly type: 'step'; readonly step: Pick<Step, 'kind' | 'reason'> }
+  | { readonly type: 'step'; readonly step: Pick<TransferStep, 'kind' | 'reason'> }
 );
 
 export interface Enqueued {

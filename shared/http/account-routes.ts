@@ -9,7 +9,7 @@ import { load } from '../runtime/postgres/load.ts';
 import { ProblemError } from './problems.ts';
 import type { Server } from './server.ts';
 
-export interface Ledgers {
+export interface AccountReader {
   bankOf(account: AccountId): NodeId | Promise<NodeId>;
   read<Result>(bank: NodeId, work: (query: Query) => Promise<Result>): Promise<Result>;
   /** Adds what the bank does not know. */
@@ -17,7 +17,7 @@ export interface Ledgers {
 }
 
 /** These need only a bank's database. So a node serves them, and so does the console, even while that node is down. */
-export function addAccountRoutes(server: Server, ledgers: Ledgers): void {
+export function addAccountRoutes(server: Server, ledgers: AccountReader): void {
   async function readAccount(id: AccountId): Promise<Account & { bank: NodeId }> {
     const bank = await ledgers.bankOf(id);
     const [account] = (await ledgers.read(bank, (query) => load(query, { accounts: [id] }))).accounts;

@@ -1,5 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Unavailable } from '../runtime/unavailable.ts';
+import { Unavailable } from '../model/errors.ts';
 
 /** A body this small costs less than its connection. */
 const negligibleBytes = 4_096;

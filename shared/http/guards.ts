@@ -2,7 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Problem } from '../api/problem.ts';
 import { refuseMalformedToken } from '../api/token.ts';
-import { Refusal } from '../model/refusal.ts';
+import { UsageError } from '../model/errors.ts';
 import { problemOf } from './problems.ts';
 
 const loopbackHost = /^(?:(?:[\w-]+\.)*localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)(?::\d+)?$/i;
@@ -34,12 +34,12 @@ export function guard(method: string, headers: IncomingHttpHeaders, token: strin
 /** Beyond loopback, a server needs a token. */
 export function refuseOpenListening(host: string, token: string | undefined): void {
   if (token === undefined && !isLoopback(host)) {
-    throw new Refusal(`Listening on ${host} would let other machines move money. Set a token, or use 127.0.0.1.`);
+    throw new UsageError(`Listening on ${host} would let other machines move money. Set a token, or use 127.0.0.1.`);
   }
   if (token !== undefined) refuseMalformedToken(token);
 }
 
 export function refuseToListen(error: NodeJS.ErrnoException, host: string, port: number): never {
-  if (error.code === 'EADDRINUSE') throw new Refusal(`Port ${port} is in use. Choose another with --port.`);
-  throw error.syscall ? new Refusal(`Cannot listen on ${host}, port ${port} (${error.code}).`) : error;
+  if (error.code === 'EADDRINUSE') throw new UsageError(`Port ${port} is in use. Choose another with --port.`);
+  throw error.syscall ? new UsageError(`Cannot listen on ${host}, port ${port} (${error.code}).`) : error;
 }

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { noSuch, quote } from '../api/suggest.ts';
-import { Refusal } from '../model/refusal.ts';
+import { UsageError } from '../model/errors.ts';
 import {
   type CheckedCrashTest,
   type CrashTest,
@@ -112,7 +112,7 @@ const schema = mapping({
 type Typed = z.output<typeof schema>;
 type Refuse = (path: Path, cause: string) => never;
 
-/** Any mistake is a `Refusal` that names the file, the line and the cause, before anything has started. */
+/** Any mistake is a `UsageError` that names the file, the line and the cause, before anything has started. */
 export async function readCrashTestFile(path: string): Promise<CheckedCrashTest> {
   const file = new SourceFile(await readText(path), path);
   const typed = file.read(schema);
@@ -131,7 +131,7 @@ export async function readCrashTestFile(path: string): Promise<CheckedCrashTest>
 
 export function checkCrashTest({ cwd = '.', ...test }: CrashTest): CheckedCrashTest {
   const refuse: Refuse = (_path, cause) => {
-    throw new Refusal(cause);
+    throw new UsageError(cause);
   };
   const { data, error } = schema.safeParse(test);
   if (!error) return check(data, resolve(cwd), refuse);

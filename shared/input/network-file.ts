@@ -35,7 +35,7 @@ export const networkSchema: z.ZodType<NetworkDefinition> = mapping({
   overdraftPenalty: balance.default(defaultNetwork.overdraftPenalty),
 });
 
-/** Any mistake is a `Refusal` that names the file, the line and the cause. */
+/** Any mistake is a `UsageError` that names the file, the line and the cause. */
 export async function readNetworkFile(path: string): Promise<NetworkDefinition> {
   return parseNetwork(await readText(path), path);
 }

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
-import { Refusal } from '../model/refusal.ts';
+import { UsageError } from '../model/errors.ts';
 import { fileLimits } from './file-limits.ts';
 
 const causes: Readonly<Record<string, string>> = {
@@ -18,6 +18,6 @@ export async function readText(path: string): Promise<string> {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch (error) {
     const { code = '', message } = error as NodeJS.ErrnoException;
-    throw new Refusal(`${path}: ${causes[code] ?? message}`);
+    throw new UsageError(`${path}: ${causes[code] ?? message}`);
   }
 }

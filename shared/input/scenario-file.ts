@@ -17,7 +17,7 @@ const scenarioSchema = mapping({
   steps,
 });
 
-/** Any mistake is a `Refusal` that names the file, the line and the cause, before a single step has run. */
+/** Any mistake is a `UsageError` that names the file, the line and the cause, before a single step has run. */
 export async function readScenarioFile(path: string): Promise<Scenario> {
   return parseScenario(await readText(path), path);
 }

@@ -1,7 +1,7 @@
 import { YAMLException } from 'js-yaml';
 import type { z } from 'zod';
 import { quote } from '../api/suggest.ts';
-import { Refusal } from '../model/refusal.ts';
+import { UsageError } from '../model/errors.ts';
 import { parseYamlTree, type YamlMapping, type YamlTree, type YamlValue } from './yaml-tree.ts';
 
 /** The keys and indexes that lead to a value. */
@@ -9,7 +9,7 @@ export type Path = readonly PropertyKey[];
 
 const textStart = { offset: 0, line: 1 };
 
-/** A parsed YAML file that can blame a line. Every mistake becomes a `Refusal`: `file:line: cause`. */
+/** A parsed YAML file that can blame a line. Every mistake becomes a `UsageError`: `file:line: cause`. */
 export class SourceFile {
   readonly name: string;
   readonly #tree: YamlTree;
@@ -23,7 +23,7 @@ export class SourceFile {
       this.#tree = parseYamlTree(text);
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error;
-      throw new Refusal(`${name}:${syntaxMistake(error, text)}`);
+      throw new UsageError(`${name}:${syntaxMistake(error, text)}`);
     }
     if (this.#tree.root === null) this.refuse([], 'The file is empty.');
   }
@@ -66,7 +66,7 @@ export class SourceFile {
   }
 
   refuse(path: Path, cause: string): never {
-    throw new Refusal(`${this.name}:${this.lineOf(path)}: ${cause}`);
+    throw new UsageError(`${this.name}:${this.lineOf(path)}: ${cause}`);
   }
 
   /** The line of a value or, if it is missing, of the nearest that encloses it. */

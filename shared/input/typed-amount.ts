@@ -1,6 +1,6 @@
 import { quote } from '../api/suggest.ts';
+import { UsageError } from '../model/errors.ts';
 import { type Cents, parseCents } from '../model/money.ts';
-import { Refusal } from '../model/refusal.ts';
 
 /** `problem` completes a sentence whose subject is the amount: "is ambiguous: ...". */
 export type AmountReading = { readonly cents: Cents } | { readonly problem: string };
@@ -37,11 +37,13 @@ export function readTypedAmount(typed: string): AmountReading {
   return { cents: (signBefore + signAfter).replace('+', '') ? -cents : cents };
 }
 
-/** An amount to send or withdraw: more than zero, or else a `Refusal` that says what is wrong. */
+/** An amount to send or withdraw: more than zero, or else a `UsageError` that says what is wrong. */
 export function parseTypedAmount(typed: string): Cents {
   const reading = readTypedAmount(typed);
   if ('cents' in reading && reading.cents > 0n) return reading.cents;
-  throw new Refusal(`The amount ${quote(typed)} ${'problem' in reading ? reading.problem : 'must be more than zero'}.`);
+  throw new UsageError(
+    `The amount ${quote(typed)} ${'problem' in reading ? reading.problem : 'must be more than zero'}.`,
+  );
 }
 
 function ambiguityOf(digits: string, inDollars: boolean): string | null {

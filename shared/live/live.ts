@@ -1,8 +1,8 @@
 import { reachablePoints } from '../api/faults.ts';
 import type { Commands, Controls, JournalEntry, Update } from '../api/live.ts';
 import type { Intervention, NetworkEvent } from '../events/events.ts';
+import { UsageError } from '../model/errors.ts';
 import { nodesOf } from '../model/network.ts';
-import { Refusal } from '../model/refusal.ts';
 import { Broadcast } from './broadcast.ts';
 import { historyAfter, noHistory } from './history.ts';
 import type { LiveNetwork } from './live-network.ts';
@@ -96,7 +96,7 @@ export class Live {
       this.#needPage();
       if (order.action === 'close') return this.#guide.close();
       if (order.action !== 'start') return this.#guide.order(order.action);
-      if (!isTourId(order.id)) throw new Refusal(`There is no tour ${order.id}.`);
+      if (!isTourId(order.id)) throw new UsageError(`There is no tour ${order.id}.`);
       return this.#guide.start(order.id);
     },
     disarm: ({ node, point }) =>
@@ -104,7 +104,7 @@ export class Live {
   };
 
   #needPage(): void {
-    if (!this.#broadcast) throw new Refusal('Deliveries are held back only while a page is open.');
+    if (!this.#broadcast) throw new UsageError('Deliveries are held back only while a page is open.');
   }
 
   #begin(): void {

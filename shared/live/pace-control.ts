@@ -1,10 +1,10 @@
 import { steadyNowMs } from '../client/steady-now.ts';
+import type { Pace } from '../control/pace.ts';
 import type { NetworkEvent, Span } from '../events/events.ts';
 import { queueLabel } from '../events/views.ts';
+import { UsageError } from '../model/errors.ts';
 import { limits } from '../model/limits.ts';
 import { type NodeId, nodesOf } from '../model/network.ts';
-import type { Pace } from '../model/pace.ts';
-import { Refusal } from '../model/refusal.ts';
 import { Lanes } from '../runtime/lanes.ts';
 import type { LiveNetwork, Reading } from './live-network.ts';
 import { sleep } from './sleep.ts';
@@ -70,7 +70,7 @@ export class PaceControl {
   /** Lets the named queue go, or else the first that is held. It ends when that has gone, so two presses are two steps. */
   step(queue?: string): Promise<void> {
     return this.#steps.run('step', async () => {
-      if (this.pace !== 'step') throw new Refusal('Single steps need the pace "step".');
+      if (this.pace !== 'step') throw new UsageError('Single steps need the pace "step".');
       await this.#look();
       const next = this.#held.find((held) => held.queue === (queue ?? held.queue));
       if (!next) return;

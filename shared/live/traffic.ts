@@ -1,9 +1,9 @@
 import type { BatchItem } from '../api/transfers.ts';
 import { newKey } from '../client/client.ts';
 import { steadyNowMs } from '../client/steady-now.ts';
+import { UsageError } from '../model/errors.ts';
 import { formatCents } from '../model/money.ts';
 import type { NetworkDefinition } from '../model/network.ts';
-import { Refusal } from '../model/refusal.ts';
 import { type Customer, findCustomers, regularsAmong } from './customers.ts';
 import type { LiveClient } from './live-network.ts';
 import { sleep } from './sleep.ts';
@@ -42,7 +42,7 @@ export class Traffic {
   setRate(perSecond: number): void {
     const [least, most] = [trafficRates.least, this.mostPerSecond];
     if (!(perSecond >= least && perSecond <= most)) {
-      throw new Refusal(`The rate must be from ${least} to ${most} transfers a second.`);
+      throw new UsageError(`The rate must be from ${least} to ${most} transfers a second.`);
     }
     this.#rate = perSecond;
   }

@@ -9,8 +9,8 @@ import {
   type Link,
   type Listing,
   type NodeRecord,
-  type Step,
   type Transfer,
+  type TransferStep,
   type Withdrawal,
   withdrawalReference,
 } from './records.ts';
@@ -34,8 +34,8 @@ export class Books {
   readonly #withdrawals: WorkingSet<Withdrawal>;
   readonly #transfersById = new Map<string, Transfer>();
   readonly #transfers: Transfer[] = [];
-  readonly #stepsByTransfer = new Map<string, readonly Step[]>();
-  readonly #steps: Step[] = [];
+  readonly #stepsByTransfer = new Map<string, readonly TransferStep[]>();
+  readonly #steps: TransferStep[] = [];
   readonly #entries: Entry[] = [];
   readonly #enqueued = new Map<NodeId, QueuedMessage[]>();
   #nodeChanged = false;
@@ -169,16 +169,16 @@ export class Books {
     return transfer;
   }
 
-  stepsOf(transfer: string): readonly Step[] {
+  stepsOf(transfer: string): readonly TransferStep[] {
     return this.#stepsByTransfer.get(transfer) ?? [];
   }
 
-  recordStep(step: Step): void {
+  recordStep(step: TransferStep): void {
     this.#addStep(step);
     this.#steps.push(step);
   }
 
-  #addStep(step: Step): void {
+  #addStep(step: TransferStep): void {
     this.#stepsByTransfer.set(step.transfer, [...this.stepsOf(step.transfer), step]);
   }
 

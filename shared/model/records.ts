@@ -89,7 +89,7 @@ export interface Standing {
   readonly reason: RefusalReason | null;
 }
 
-/** A transfer as the clearing bank accepted it. It never changes: later news is a `Step`. */
+/** A transfer as the clearing bank accepted it. It never changes: later news is a `TransferStep`. */
 export interface Transfer extends Payment {
   /** Counts all transfers, from 1, with no gaps. */
   readonly position: number;
@@ -105,7 +105,7 @@ export interface Transfer extends Payment {
   readonly creditSeq: number | null;
 }
 
-export interface Step {
+export interface TransferStep {
   readonly transfer: string;
   readonly kind: 'released' | 'refused' | 'bounced';
   /** The number of the credit (released) or refund (bounced), unless it posted at the clearing bank. */

@@ -1,6 +1,6 @@
 import type { Position, QueuedMessage } from './messages.ts';
 import type { AccountId, NodeId } from './network.ts';
-import type { Account, Entry, Link, Listing, NodeRecord, Step, Transfer, Withdrawal } from './records.ts';
+import type { Account, Entry, Link, Listing, NodeRecord, Transfer, TransferStep, Withdrawal } from './records.ts';
 
 // What passes between the protocol and a store: it names its needs, gets rows, and returns changes.
 
@@ -37,7 +37,7 @@ export interface Rows {
   readonly accounts: readonly Account[];
   readonly listings: readonly Listing[];
   readonly transfers: readonly Transfer[];
-  readonly steps: readonly Step[];
+  readonly steps: readonly TransferStep[];
   readonly withdrawals: readonly Withdrawal[];
   readonly outbox: OutboxSlice | null;
 }
@@ -53,7 +53,7 @@ export interface Changes {
   // These are only ever appended. A repeated transfer id, or step of one kind, fails the transaction.
   readonly entries: readonly Entry[];
   readonly transfers: readonly Transfer[];
-  readonly steps: readonly Step[];
+  readonly steps: readonly TransferStep[];
   readonly enqueued: ReadonlyMap<NodeId, readonly QueuedMessage[]>;
   /** The links, among those above, whose NQ moved. */
   readonly advanced: readonly Link[];

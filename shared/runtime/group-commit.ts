@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Unavailable } from '../model/errors.ts';
 import { limits } from '../model/limits.ts';
-import { Unavailable } from './unavailable.ts';
 
 interface Caller<Request, Outcome> {
   readonly requests: readonly Request[];

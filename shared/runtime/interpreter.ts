@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { Books } from '../model/books.ts';
 import { type CrashPoint, commitPoints, publishPoints } from '../model/crash-points.ts';
 import { DatabaseFailure, type Effect, type Protocol, type Purpose } from '../model/effects.ts';
+import { Unavailable } from '../model/errors.ts';
 import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
 import type { AnyOutcome } from '../model/requests.ts';
@@ -11,7 +12,6 @@ import { Chores } from './chores.ts';
 import { Lanes } from './lanes.ts';
 import type { Logger } from './logger.ts';
 import type { PostgresStore } from './postgres/postgres-store.ts';
-import { Unavailable } from './unavailable.ts';
 
 const recoverAfterMs = 100;
 

@@ -1,6 +1,6 @@
 import { formatCents } from '../model/money.ts';
 import type { Expectation, Status } from './scenario.ts';
-import type { World } from './world.ts';
+import type { ScenarioWorld } from './world.ts';
 
 export interface Comparison {
   /** Such as `balance of A1`. */
@@ -13,7 +13,7 @@ export interface Comparison {
 /** Sets what a step wants against what the world holds. */
 export async function compare(
   { balances = {}, nq = {}, minSkipped = {}, status = {}, restarts = {} }: Expectation,
-  world: World,
+  world: ScenarioWorld,
   withdrawals: ReadonlyMap<string, Status>,
 ): Promise<Comparison[]> {
   const comparisons: Comparison[] = [];

@@ -1,7 +1,7 @@
 import { type Comparison, compare } from './compare.ts';
 import { describeAction } from './describe.ts';
-import type { Scenario, Status, Step } from './scenario.ts';
-import type { World } from './world.ts';
+import type { Scenario, ScenarioStep, Status } from './scenario.ts';
+import type { ScenarioWorld } from './world.ts';
 
 const untilLimitSeconds = 30;
 const untilPauseSeconds = 0.05;
@@ -31,7 +31,7 @@ export interface ScenarioResult {
 
 /** Both are awaited, so a viewer can set the pace. If one throws, the run ends with that error. */
 export interface ScenarioObserver {
-  beforeStep?(step: Step, number: number): void | Promise<void>;
+  beforeStep?(step: ScenarioStep, number: number): void | Promise<void>;
   afterStep?(result: StepResult): void | Promise<void>;
 }
 
@@ -39,7 +39,7 @@ type Finding = Pick<StepResult, 'answer' | 'comparisons' | 'error'>;
 
 export async function runScenario(
   scenario: Pick<Scenario, 'name' | 'steps'>,
-  world: World,
+  world: ScenarioWorld,
   observer: ScenarioObserver = {},
 ): Promise<ScenarioResult> {
   const withdrawals = new Map<string, Status>();
@@ -60,7 +60,7 @@ export async function runScenario(
   return { name: scenario.name, ok: violations.length === 0 && steps.every((step) => step.ok), steps, violations };
 }
 
-async function perform(step: Step, world: World, withdrawals: Map<string, Status>): Promise<Finding> {
+async function perform(step: ScenarioStep, world: ScenarioWorld, withdrawals: Map<string, Status>): Promise<Finding> {
   const listed = (...facts: unknown[]): Finding => ({ answer: facts.filter(Boolean).join(', ') });
   switch (step.type) {
     case 'transfer': {

@@ -31,7 +31,7 @@ export type Action =
   /** `expect` looks once. `until` keeps looking, for a state on the way to settlement. */
   | { readonly type: 'expect' | 'until'; readonly expectation: Expectation };
 
-export type Step = Action & {
+export type ScenarioStep = Action & {
   /** A sentence that tells a reader what the step shows. */
   readonly say?: string | undefined;
   /** Where the step starts in its file. */
@@ -42,5 +42,5 @@ export interface Scenario {
   readonly name: string;
   readonly description?: string | undefined;
   readonly network: NetworkDefinition;
-  readonly steps: readonly Step[];
+  readonly steps: readonly ScenarioStep[];
 }

@@ -22,7 +22,7 @@ export interface WithdrawalAnswer {
  * answered, as a careful client would. A method throws an error with a sentence for the user if its request
  * is rejected or if it gives up waiting.
  */
-export interface World {
+export interface ScenarioWorld {
   transfer(request: TransferRequest): Promise<TransferAnswer>;
   withdraw(atm: NodeId, request: WithdrawalRequest): Promise<WithdrawalAnswer>;
   open(account: AccountOpening): Promise<void>;

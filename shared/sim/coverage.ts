@@ -1,7 +1,8 @@
 import { carriesMessages, type Packet } from '../model/packets.ts';
-import type { Commit, Happening } from './happenings.ts';
+import type { Commit } from './consequences.ts';
 import type { Move } from './moves.ts';
 import { allFaultKinds, type FaultKind } from './storm.ts';
+import type { Happening } from './worker.ts';
 import type { Observer, World } from './world.ts';
 
 /** Paths that only some runs take. A simulation that never reached one says nothing about it. */

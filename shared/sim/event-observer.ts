@@ -2,8 +2,8 @@ import type { NodeEvent } from '../events/events.ts';
 import { spanOf, viewOfCommit } from '../events/views.ts';
 import type { Network } from '../model/network.ts';
 import { carriesMessages, type Packet } from '../model/packets.ts';
-import type { Happening } from './happenings.ts';
 import type { Move } from './moves.ts';
+import type { Happening } from './worker.ts';
 import type { Observer } from './world.ts';
 
 /** Tells what a world does in the same events as real nodes report. */

@@ -1,7 +1,6 @@
 import { findAtm, nodesOf } from '../model/network.ts';
 import type { Script } from './moves.ts';
 import { toPlainJson } from './plain-json.ts';
-import type { Program } from './program.ts';
 import type { Property } from './properties.ts';
 import { type Failure, failuresOf, finish, startWorld } from './replay.ts';
 import { Scheduler } from './scheduler.ts';
@@ -11,6 +10,7 @@ import { fold, unfolded } from './story/fold.ts';
 import { Narrator } from './story/narrator.ts';
 import { snapshot } from './story/snapshot.ts';
 import { type Trace, traceFormat } from './trace.ts';
+import type { Program } from './world.ts';
 
 /** The shortest run found that fails in the same way, as a story. */
 export function explain(program: Program, failure: Failure, shrinkEffort?: number): Trace {

@@ -12,10 +12,10 @@ import {
 import { explorerToken } from './explorer/site-graph.ts';
 import { type Action, keyOf, type State, StateSpace, type Successor } from './explorer/state-space.ts';
 import type { Setup } from './moves.ts';
-import type { Program } from './program.ts';
 import { allProperties, type Property } from './properties.ts';
 import { type Failure, failuresOf, finish, replay, startWorkers } from './replay.ts';
 import { Scheduler } from './scheduler.ts';
+import type { Program } from './world.ts';
 import { World } from './world.ts';
 
 /** After a first failure the search goes on for this long, since a more telling one is often near. */

@@ -8,8 +8,8 @@ import {
   type Link,
   type Listing,
   type NodeRecord,
-  type Step,
   type Transfer,
+  type TransferStep,
   type Withdrawal,
   withdrawalReference,
 } from '../model/records.ts';
@@ -38,7 +38,7 @@ export class MemoryStore {
   readonly accounts = new Map<AccountId, Account>();
   readonly listings = new Map<AccountId, Listing>();
   readonly transfers = new Map<string, Transfer>();
-  readonly steps = new Map<string, Step[]>();
+  readonly steps = new Map<string, TransferStep[]>();
   readonly withdrawals = new Map<string, Withdrawal>();
   readonly asking = new Set<string>();
   readonly entries: Entry[] = [];

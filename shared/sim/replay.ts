@@ -2,9 +2,9 @@ import { limits } from '../model/limits.ts';
 import { checkAtRest, reportStall } from './checks/at-rest.ts';
 import { checkTrial, trialsOf } from './checks/restores.ts';
 import type { Script, Setup } from './moves.ts';
-import type { Program } from './program.ts';
 import { allProperties, type Property, type Violation } from './properties.ts';
 import { Scheduler } from './scheduler.ts';
+import type { Program } from './world.ts';
 import { World } from './world.ts';
 
 /** A violation, and a run that shows it. */
@@ -16,7 +16,7 @@ export interface Failure {
 /** Starts every worker of a new world. What that takes is no part of a script. */
 export function startWorkers(world: World): World {
   const { secondWorkers = [], coldStart } = world.setup;
-  world.ledgers.program.watch?.(world);
+  world.program.watch?.(world);
   for (const node of world.sites.keys()) world.apply({ type: 'start', node, worker: 0 });
   for (const node of secondWorkers) world.apply({ type: 'start', node, worker: 1 });
   if (!coldStart) {

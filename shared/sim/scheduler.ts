@@ -4,9 +4,8 @@ import type { Packet } from '../model/packets.ts';
 import { didWork } from '../model/store.ts';
 import { Agenda } from './agenda.ts';
 import { type Call, nodeCalled } from './calls.ts';
-import type { Happening } from './happenings.ts';
 import type { LaneMove, Move } from './moves.ts';
-import type { Job, Timer, Worker } from './worker.ts';
+import type { Happening, Job, Timer, Worker } from './worker.ts';
 import type { Observer, World } from './world.ts';
 
 /** Decides how long things take and which of them go wrong. */
@@ -154,7 +153,7 @@ export class Scheduler implements Observer {
   /** False if it gave up, because nothing has come of the work for a long time or the work has no end. */
   runUntil(done: () => boolean): boolean {
     const eventLimit = this.#eventLimit();
-    const { patienceMs = usualPatienceMs } = this.world.ledgers.program;
+    const { patienceMs = usualPatienceMs } = this.world.program;
     this.#progressAtMs = this.nowMs;
     while (!done()) {
       if (this.events > eventLimit || !this.#runNext(this.#progressAtMs + patienceMs)) return false;

@@ -1,8 +1,8 @@
 import type { Call } from './calls.ts';
 import { explore } from './explore.ts';
 import type { Move, Script } from './moves.ts';
-import type { Program } from './program.ts';
 import { type Failure, replay } from './replay.ts';
+import type { Program } from './world.ts';
 
 /** In moves replayed. It is a count and not a time, so the result is the same on every machine. */
 const defaultShrinkEffort = 600_000;

@@ -1,7 +1,6 @@
 import { type NetworkDefinition, nodesOf } from '../model/network.ts';
 import type { Call } from './calls.ts';
 import { Coverage, type Reached } from './coverage.ts';
-import type { Program } from './program.ts';
 import type { Property } from './properties.ts';
 import { Random } from './random.ts';
 import { type Failure, failuresOf, finish, startWorld } from './replay.ts';
@@ -9,7 +8,7 @@ import { Scheduler } from './scheduler.ts';
 import { type FaultKind, faultKinds, Storm } from './storm.ts';
 import { TraceHash } from './trace-hash.ts';
 import { defaultTransfers, randomCalls, simulatedNetwork } from './workload.ts';
-import type { World } from './world.ts';
+import type { Program, World } from './world.ts';
 
 const callsPerGust = 12;
 

@@ -9,15 +9,14 @@ import {
 } from '../model/network.ts';
 import type { Listing, Standing, Transfer, TransferStatus, Withdrawal } from '../model/records.ts';
 import type { Outcome, Recorded, TransferRequest, WithdrawalRequest } from '../model/requests.ts';
-import type { World as ScenarioWorld, TransferAnswer, WithdrawalAnswer } from '../scenario/world.ts';
+import type { ScenarioWorld, TransferAnswer, WithdrawalAnswer } from '../scenario/world.ts';
 import { AskedFaults } from './asked-faults.ts';
 import { type Call, closing, nodeCalled, opening } from './calls.ts';
 import { describeStall } from './checks/at-rest.ts';
 import { auditWorld } from './checks/audit.ts';
-import type { Program } from './program.ts';
 import { startWorld } from './replay.ts';
 import type { Scheduler } from './scheduler.ts';
-import type { World } from './world.ts';
+import type { Program, World } from './world.ts';
 
 export interface ScenarioProgram extends Program {
   /** The status in the answer to the request that made a transfer. */

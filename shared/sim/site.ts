@@ -1,14 +1,15 @@
+import type { Protocol } from '../model/effects.ts';
 import { genesis } from '../model/genesis.ts';
 import type { Network, NodeId } from '../model/network.ts';
 import type { Packet } from '../model/packets.ts';
-import type { Commit, Listener } from './happenings.ts';
+import type { Commit } from './consequences.ts';
 import { MemoryStore } from './memory-store.ts';
 import type { LocalMove, Setup } from './moves.ts';
-import type { Program } from './program.ts';
-import { type Job, Worker } from './worker.ts';
+import type { Listener } from './worker.ts';
+import { type Job, Worker, type WorkerHost } from './worker.ts';
 
 /** One node: its database, which survives a crash, and its workers, which do not. */
-export class Site {
+export class Site implements WorkerHost {
   readonly id: NodeId;
   readonly network: Network;
   /** By index. A worker that is down is missing. */
@@ -21,11 +22,11 @@ export class Site {
   beforeResuming: ((worker: Worker, job: Job) => void) | null = null;
   /** The explorer sets this, since states that differ only in their tokens behave alike. */
   fixedToken: string | null = null;
-  readonly #program: Program;
+  readonly #program: { boot(): Protocol };
   #transactions = 0;
   #lives = 0;
 
-  constructor(program: Program, { network, coldStart }: Setup, id: NodeId, report: Listener) {
+  constructor(program: { boot(): Protocol }, { network, coldStart }: Setup, id: NodeId, report: Listener) {
     this.id = id;
     this.network = network;
     this.report = report;

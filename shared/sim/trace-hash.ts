@@ -1,5 +1,5 @@
-import type { Happening } from './happenings.ts';
 import type { Move } from './moves.ts';
+import type { Happening } from './worker.ts';
 import type { Observer } from './world.ts';
 
 /** A 64-bit digest of every move, its time and every entry. It tells runs apart; it is no defence against forgery. */

@@ -1,12 +1,14 @@
 import { Books } from '../model/books.ts';
 import { DatabaseFailure, type Effect, type Handler, type Protocol } from '../model/effects.ts';
 import { limits } from '../model/limits.ts';
+import type { Network, NodeId } from '../model/network.ts';
 import { type Node, newNode } from '../model/node.ts';
 import { withdrawalReference } from '../model/records.ts';
 import type { AnyOutcome } from '../model/requests.ts';
 import { type CallTask, type Chore, choreKey, choresAfter, laneOf, type Task } from '../model/tasks.ts';
+import type { Commit, Consequence } from './consequences.ts';
+import type { MemoryStore } from './memory-store.ts';
 import type { LaneMove, RequestMove } from './moves.ts';
-import type { Site } from './site.ts';
 
 /** One task, waiting in its lane or suspended at an effect. */
 export interface Job {
@@ -24,11 +26,31 @@ export interface Timer {
   readonly afterMs: number;
 }
 
+/** Everything that a worker reports. */
+export type Happening =
+  | Consequence
+  | { readonly type: 'ready'; readonly worker: Worker; readonly job: Job }
+  | { readonly type: 'timer-set'; readonly worker: Worker; readonly timer: Timer };
+
+export type Listener = (happening: Happening) => void;
+
+/** What a worker sees of its node. */
+export interface WorkerHost {
+  readonly id: NodeId;
+  readonly network: Network;
+  readonly store: MemoryStore;
+  readonly cut: boolean;
+  readonly report: Listener;
+  readonly beforeResuming: ((worker: Worker, job: Job) => void) | null;
+  nextToken(): string;
+  commit(commit: Commit): void;
+}
+
 const maxTimersPerStep = 100_000;
 
 /** The in-memory interpreter: one process of a node. It takes a step only when it is told to. */
 export class Worker {
-  readonly site: Site;
+  readonly site: WorkerHost;
   readonly index: number;
   readonly memory: Node;
   /** The lanes that have work, oldest first. Only the first job of each may be running. */
@@ -40,7 +62,7 @@ export class Worker {
   alive = true;
   readonly #protocol: Protocol;
 
-  constructor(site: Site, index: number, protocol: Protocol) {
+  constructor(site: WorkerHost, index: number, protocol: Protocol) {
     this.site = site;
     this.index = index;
     this.memory = newNode(site.network, site.id);

@@ -1,15 +1,16 @@
+import type { Protocol } from '../model/effects.ts';
 import { type NetworkDefinition, type NodeId, nodesOf } from '../model/network.ts';
+import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
 import type { AnyOutcome } from '../model/requests.ts';
 import { Broker } from './broker.ts';
 import { checkConsequence } from './checks/check.ts';
-import { Ledgers } from './checks/ledgers.ts';
-import type { Happening } from './happenings.ts';
+import { type Judging, Ledgers } from './checks/ledgers.ts';
 import type { MemoryStore } from './memory-store.ts';
 import type { Move, PacketMove, RequestMove, RestoreMove, Script, Setup } from './moves.ts';
-import type { Program } from './program.ts';
 import type { Property, Violation } from './properties.ts';
 import { Site } from './site.ts';
+import type { Happening } from './worker.ts';
 
 export interface Caller {
   readonly request: RequestMove;
@@ -34,6 +35,7 @@ interface Backup {
 
 /** A whole network in memory, checked as it goes. It has no clock and no chance: whoever makes the moves has. */
 export class World {
+  readonly program: Program;
   readonly setup: Setup;
   readonly network: NetworkDefinition;
   readonly sites = new Map<NodeId, Site>();
@@ -49,6 +51,7 @@ export class World {
 
   /** No worker runs yet: see `startWorld`. */
   constructor(program: Program, setup: Setup) {
+    this.program = program;
     this.setup = setup;
     this.network = setup.network;
     const nodes = nodesOf(setup.network);
@@ -159,4 +162,18 @@ export class World {
     this.violations.set(violation.property, violation);
     for (const observer of this.observers) observer.violated?.(violation);
   }
+}
+
+/** The code under test. The simulator knows nothing else about the protocol. */
+export interface Program extends Judging {
+  /** Called whenever a worker starts, so whatever it closes over is lost in a crash. */
+  boot(): Protocol;
+  /** Whether an ATM knows that it is cut off. Only traces show this. */
+  isCutOff?(node: Node): boolean;
+  /** A further check of each run that has settled. It reports through `world.ledgers.violate`. */
+  checkSettled?(world: World): void;
+  /** Called for each new world, to add an observer with checks of its own. */
+  watch?(world: World): void;
+  /** How long a run may go without progress before it counts as stalled, if the usual time is too short. */
+  readonly patienceMs?: number | undefined;
 }

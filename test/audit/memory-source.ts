@@ -1,4 +1,4 @@
-import type { AuditSource, Snapshot } from '../../shared/audit/source.ts';
+import type { AuditSource, NodeTotals } from '../../shared/audit/source.ts';
 import type { MemoryStore } from '../../shared/sim/memory-store.ts';
 
 /** Snapshots come from `sampled`, and history from `now`, which may have moved on since. */
@@ -7,7 +7,7 @@ export function memorySource(sampled: MemoryStore, now = sampled): AuditSource {
   const between = <Row extends { position: number }>(rows: Iterable<Row>, after: number, through: number) =>
     [...rows].filter(({ position }) => position > after && position <= through);
   return {
-    snapshot(withDetails): Snapshot {
+    snapshot(withDetails): NodeTotals {
       const accounts = [...sampled.accounts.values()];
       const dispensed = [...sampled.withdrawals.values()].filter(({ status }) => status === 'dispensed');
       return {

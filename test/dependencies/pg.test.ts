@@ -4,8 +4,8 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { findPostgres } from '../../services/supervisor/servers/binaries.ts';
 import { startPostgres } from '../../services/supervisor/servers/postgres.ts';
 import type { PrivateServer } from '../../services/supervisor/servers/private-server.ts';
+import { Unavailable } from '../../shared/model/errors.ts';
 import { Database, type DatabaseOptions } from '../../shared/runtime/postgres/database.ts';
-import { Unavailable } from '../../shared/runtime/unavailable.ts';
 import { patiently, temporaryFolder } from '../hosting/processes.ts';
 
 // What `Database` relies on pg and its pool for.

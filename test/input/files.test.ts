@@ -6,9 +6,9 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { fileLimits } from '../../shared/input/file-limits.ts';
 import { parseNetwork, readNetworkFile } from '../../shared/input/network-file.ts';
 import { parseScenario } from '../../shared/input/scenario-file.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { formatCents } from '../../shared/model/money.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
 
 const network = `banks: [A, B, C]
 clearing: C
@@ -232,8 +232,8 @@ test.each([
     try {
       parse(damaged, 'file');
     } catch (error) {
-      expect(error).toBeInstanceOf(Refusal);
-      expect((error as Refusal).message).toMatch(/^file:\d+: \P{Cc}+$/u);
+      expect(error).toBeInstanceOf(UsageError);
+      expect((error as UsageError).message).toMatch(/^file:\d+: \P{Cc}+$/u);
     }
   });
   fc.assert(property, { seed: 1, numRuns: 1_500 });

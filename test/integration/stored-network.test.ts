@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import type { NetworkInput } from '../../services/testing/index.ts';
 import { removeDirectory, temporaryDirectory } from '../../services/testing/servers.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { expectSettledAndClean, networkForTest, sharedBackend } from './support/networks.ts';
 
 test('a file that contradicts the stored data is refused whole, and one that adds to it is taken', async () => {
@@ -28,7 +28,7 @@ test('a file that contradicts the stored data is refused whole, and one that add
   ];
   for (const [network, cause] of contradictions) {
     const error = await start(network).catch((refusal) => refusal);
-    expect(error).toBeInstanceOf(Refusal);
+    expect(error).toBeInstanceOf(UsageError);
     expect(error.message).toContain(cause);
   }
 

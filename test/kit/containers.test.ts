@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { startNetwork } from '../../services/testing/index.ts';
-import { Refusal } from '../../shared/model/refusal.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 
 const reachDocker = vi.hoisted(() => vi.fn());
 vi.mock('testcontainers', () => ({ getContainerRuntimeClient: reachDocker }));
@@ -17,13 +17,13 @@ vi.mock('@testcontainers/redis', () => ({
 test('where Docker does not answer, the containers backend is refused in one line', async () => {
   reachDocker.mockRejectedValue(new Error('Could not find a working container runtime strategy'));
   const starting = startNetwork({ backend: 'containers' });
-  await expect(starting).rejects.toThrow(Refusal);
+  await expect(starting).rejects.toThrow(UsageError);
   await expect(starting).rejects.toThrow(/^Docker does not answer \(.*\)\.$/);
 });
 
 test('so it is where an image cannot be pulled', async () => {
   reachDocker.mockResolvedValue({});
   const starting = startNetwork({ backend: 'containers' });
-  await expect(starting).rejects.toThrow(Refusal);
+  await expect(starting).rejects.toThrow(UsageError);
   await expect(starting).rejects.toThrow(/^Docker cannot run redis:\S+ \(.*toomanyrequests\)\.$/);
 });

@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { readShippedScenario } from '../../services/console/shipped-scenarios.ts';
 import type { Update } from '../../shared/api/live.ts';
+import { paces } from '../../shared/control/pace.ts';
 import { describeEvent } from '../../shared/events/wording.ts';
 import { historyAfter, noHistory } from '../../shared/live/history.ts';
 import { SimulatedNetwork } from '../../shared/live/simulated/simulated-network.ts';
@@ -8,7 +9,6 @@ import { tourIds } from '../../shared/live/tours/catalog.ts';
 import { crashPoints } from '../../shared/model/crash-points.ts';
 import { type Fault, misdeliveryTypes, nodeFaultTypes } from '../../shared/model/faults.ts';
 import { defaultNetwork, nodesOf, queuesOf } from '../../shared/model/network.ts';
-import { paces } from '../../shared/model/pace.ts';
 import { type Safeguard, safeguards } from '../../shared/programs/safeguards.ts';
 import { runWithout, shortestFailure } from '../../shared/programs/shortest-failure.ts';
 import { Random } from '../../shared/sim/random.ts';

@@ -3,7 +3,7 @@ import type { NetworkDefinition } from '../../shared/model/network.ts';
 import type { Packet } from '../../shared/model/packets.ts';
 import { programOf } from '../../shared/programs/program-of.ts';
 import { type Call, nodeCalled } from '../../shared/sim/calls.ts';
-import type { Commit } from '../../shared/sim/happenings.ts';
+import type { Commit } from '../../shared/sim/consequences.ts';
 import { type PacketKind, packetKind, type Setup } from '../../shared/sim/moves.ts';
 import { finish, startWorld } from '../../shared/sim/replay.ts';
 import { Scheduler } from '../../shared/sim/scheduler.ts';

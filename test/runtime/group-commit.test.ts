@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
+import { Unavailable } from '../../shared/model/errors.ts';
 import { limits } from '../../shared/model/limits.ts';
 import { GroupCommit } from '../../shared/runtime/group-commit.ts';
-import { Unavailable } from '../../shared/runtime/unavailable.ts';
 
 /** Each group stays open until the test ends it. */
 function heldGroups() {

@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import type { AccountListView } from '../../../shared/api/accounts.ts';
 import { quote } from '../../../shared/api/suggest.ts';
 import { readTypedAmount } from '../../../shared/input/typed-amount.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { limits } from '../../../shared/model/limits.ts';
 import { formatCents } from '../../../shared/model/money.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
 import { type ConnectOptions, clientCommand, connect } from '../connect.ts';
 import { wholeNumber } from '../options.ts';
 import { describeAccount } from '../output/outcome.ts';
@@ -61,7 +61,7 @@ export function registerAccounts(program: Command): void {
 
 function parseBalance(typed: string): string {
   const reading = readTypedAmount(typed);
-  if ('problem' in reading) throw new Refusal(`The balance ${quote(typed)} ${reading.problem}.`);
+  if ('problem' in reading) throw new UsageError(`The balance ${quote(typed)} ${reading.problem}.`);
   return formatCents(reading.cents);
 }
 

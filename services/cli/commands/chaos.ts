@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import type { Command } from 'commander';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { type BlowKind, blowKinds, killingBlowKinds, serverBlowKinds } from '../../testing/chaos/kinds.ts';
 import { failUnless } from '../exit-status.ts';
 import { handlersOption, type JsonOptions, jsonOption, seconds, someOf, wholeNumber } from '../options.ts';
@@ -63,9 +63,9 @@ function chooseKinds({ faults, servers, kills }: ChaosOptions): BlowKind[] {
     serverBlowKinds.includes(kind) && !servers ? `The fault ${kind} needs --servers.` : undefined;
   const kinds = faults ?? blowKinds.filter((kind) => !obstacleTo(kind));
   const obstacle = kinds.map(obstacleTo).find(Boolean);
-  if (obstacle) throw new Refusal(obstacle);
+  if (obstacle) throw new UsageError(obstacle);
   if (kills && !kinds.some((kind) => killingBlowKinds.includes(kind))) {
-    throw new Refusal(`--kills needs one of these among the faults: ${killingBlowKinds.join(', ')}.`);
+    throw new UsageError(`--kills needs one of these among the faults: ${killingBlowKinds.join(', ')}.`);
   }
   return kinds;
 }

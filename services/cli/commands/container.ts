@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
+import type { NetworkControl } from '../../../shared/control/network-control.ts';
 import { print } from '../output/print.ts';
 import { untilStopped } from '../up/until-stopped.ts';
 

@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { RepairView } from '../../../shared/api/faults.ts';
 import { quote } from '../../../shared/api/suggest.ts';
-import { workAt } from '../../../shared/client/crash-point-words.ts';
+import { workAt } from '../../../shared/events/crash-point-words.ts';
 import { faultUsage, readFaultWords, readRate } from '../../../shared/input/fault-words.ts';
 import { crashPoints } from '../../../shared/model/crash-points.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
 import { type ConnectOptions, clientCommand, connect } from '../connect.ts';
 import { failUnless } from '../exit-status.ts';
 import { printNote, printResult } from '../output/print.ts';
@@ -69,7 +69,7 @@ function parseFault(words: readonly string[]): Fault {
   const reading = readFaultWords(words);
   if ('problem' in reading) {
     const { problem } = reading;
-    throw new Refusal(`The fault ${quote(words.join(' '))} ${problem}${problem.endsWith('?') ? '' : '.'}`);
+    throw new UsageError(`The fault ${quote(words.join(' '))} ${problem}${problem.endsWith('?') ? '' : '.'}`);
   }
   const { rate, ...fields } = reading.fields;
   return (rate === undefined ? fields : { ...fields, rate: parseRate(rate) }) as Fault;
@@ -78,5 +78,5 @@ function parseFault(words: readonly string[]): Fault {
 function parseRate(typed: string): number {
   const rate = readRate(typed);
   if (rate !== undefined) return rate;
-  throw new Refusal(`The rate ${quote(typed)} must be from 0 to 1, or a percentage such as 50%.`);
+  throw new UsageError(`The rate ${quote(typed)} must be from 0 to 1, or a percentage such as 50%.`);
 }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { failUnless } from '../exit-status.ts';
 import { dataOption, type JsonOptions, jsonOption } from '../options.ts';
 import { printResult } from '../output/print.ts';
@@ -44,5 +44,5 @@ async function confirm(question: string): Promise<boolean> {
     return /^y(es)?$/i.test(line.trim());
   }
   process.stderr.write('\n');
-  throw new Refusal('No answer came, so nothing was erased. Pass --yes to erase without asking.');
+  throw new UsageError('No answer came, so nothing was erased. Pass --yes to erase without asking.');
 }

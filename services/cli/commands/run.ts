@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { ScenarioObserver, ScenarioResult } from '../../../shared/scenario/run-scenario.ts';
 import type { Scenario } from '../../../shared/scenario/scenario.ts';
 import { failUnless } from '../exit-status.ts';
@@ -28,7 +28,7 @@ export function registerRun(program: Command): void {
     .action(async (fileOrName: string | undefined, options: RunOptions) => {
       if (options.list) return listScenarios(options);
       if (!fileOrName)
-        throw new Refusal('Name a scenario file or a shipped scenario. "queuebank run --list" shows those.');
+        throw new UsageError('Name a scenario file or a shipped scenario. "queuebank run --list" shows those.');
       const { findScenario } = await import('../../testing/find-scenario.ts');
       const scenario = await findScenario(fileOrName);
       await warnOfIdleFaults(scenario);

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { allFaultKinds, type FaultKind } from '../../../shared/sim/storm.ts';
 import { defaultTransfers } from '../../../shared/sim/workload.ts';
 import { wholeNumber } from '../options.ts';
@@ -39,7 +39,8 @@ export function registerSim(program: Command): void {
     )
     .addOption(new Option('--lab <path>', "with --replay: the lab's folder or .ts file to run").conflicts('handlers'));
   addTraceOptions(command).action(async (options: SimOptions & { lab?: string }) => {
-    if (options.lab !== undefined && options.replay === undefined) throw new Refusal('--lab goes with --replay FILE.');
+    if (options.lab !== undefined && options.replay === undefined)
+      throw new UsageError('--lab goes with --replay FILE.');
     if (options.replay === undefined) await (await import('../simulation/run-sim.ts')).runSim(options);
     else await (await import('../simulation/run-replay.ts')).runReplay(options.replay, options);
   });

@@ -9,7 +9,7 @@ import { exitStatus, failUnless } from '../exit-status.ts';
 import type { JsonOptions } from '../options.ts';
 import { printError, printNote, printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';
-import { shellWord } from '../output/shell-word.ts';
+import { shellWord } from '../output/text.ts';
 import { describeCrashTest, type ReportedFailure } from './report.ts';
 
 export interface CrashTestCommandOptions extends JsonOptions, CrashTestOptions {

@@ -1,4 +1,4 @@
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 
 const causes: Readonly<Record<string, string>> = {
   ENOENT: 'its folder does not exist',
@@ -12,6 +12,6 @@ const causes: Readonly<Record<string, string>> = {
 /** For the `catch` of a write. */
 export function cannotWrite(path: string): (error: NodeJS.ErrnoException) => never {
   return ({ code = '' }) => {
-    throw new Refusal(`Cannot write ${path}: ${causes[code] ?? code}.`);
+    throw new UsageError(`Cannot write ${path}: ${causes[code] ?? code}.`);
   };
 }

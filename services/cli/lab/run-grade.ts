@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { traceHtml } from '../../../shared/sim/diagrams/html.ts';
 import { type LabFolder, openFolder, readStudentFile } from '../../labs/folders/read-folder.ts';
 import { watchSolution } from '../../labs/folders/watch-solution.ts';
@@ -8,7 +8,7 @@ import { type Grade, grade } from '../../labs/grading/grade.ts';
 import { programLabAt } from '../../labs/programs/find-lab.ts';
 import { failUnless, reportFailure } from '../exit-status.ts';
 import { printNote, printResult } from '../output/print.ts';
-import { shellWord } from '../output/shell-word.ts';
+import { shellWord } from '../output/text.ts';
 import { cannotWrite } from './cannot-write.ts';
 import { clearTraces } from './clear-traces.ts';
 import type { GradeOptions } from './options.ts';
@@ -17,7 +17,7 @@ import { describeFailure, describeGrade, describeSummary } from './report.ts';
 export async function runGrade(path: string, options: GradeOptions): Promise<void> {
   const programLab = await programLabAt(path, options.lab);
   if (programLab) return (await import('./run-program.ts')).gradeProgramAt(programLab, path, options);
-  if (options.check || options.backend) throw new Refusal('--check and --backend are for labs 9 to 11.');
+  if (options.check || options.backend) throw new UsageError('--check and --backend are for labs 9 to 11.');
   const folder = await openFolder(path, options.lab);
   if (!options.watch) return gradeOnce(folder, options);
   watchSolution([folder.solutionPath], async () => {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
 import { newFolder } from '../../labs/folders/new-folder.ts';
 import { removeHints } from '../../labs/instructors/student-package.ts';
@@ -8,8 +8,7 @@ import { findAnyLab, isProgramLab } from '../../labs/programs/find-lab.ts';
 import { newProgram } from '../../labs/programs/new-program.ts';
 import type { JsonOptions } from '../options.ts';
 import { printResult } from '../output/print.ts';
-import { shellWord } from '../output/shell-word.ts';
-import { terminalSafe } from '../output/text.ts';
+import { shellWord, terminalSafe } from '../output/text.ts';
 
 interface NewOptions extends JsonOptions {
   readonly language?: Language;
@@ -22,7 +21,7 @@ export async function runNew(typedId: string, directory: string, options: NewOpt
   let solution = solutionFile;
   if (isProgramLab(lab)) solution = await newProgram(lab, directory, language);
   else if (language && language !== 'typescript')
-    throw new Refusal(`The lab ${lab.id} is only in typescript. Labs 9 to 11 are in ${language} too.`);
+    throw new UsageError(`The lab ${lab.id} is only in typescript. Labs 9 to 11 are in ${language} too.`);
   else await newFolder(lab, directory);
   const made = {
     id: lab.id,

@@ -1,8 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { studentPackage } from '../../labs/instructors/student-package.ts';
 import { printResult } from '../output/print.ts';
-import { shellWord } from '../output/shell-word.ts';
-import { terminalSafe } from '../output/text.ts';
+import { shellWord, terminalSafe } from '../output/text.ts';
 import { cannotWrite } from './cannot-write.ts';
 import type { FileOptions } from './options.ts';
 

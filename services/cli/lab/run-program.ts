@@ -1,6 +1,6 @@
 import { stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { sequenceHtml } from '../../../shared/sim/diagrams/html.ts';
 import { watchSolution } from '../../labs/folders/watch-solution.ts';
 import { fileAt, filesInFolder, type HandedFile, isZip, withZipsOpened } from '../../labs/instructors/handed-in.ts';
@@ -14,8 +14,7 @@ import { failUnless, reportFailure } from '../exit-status.ts';
 import type { JsonOptions } from '../options.ts';
 import { printNote, printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';
-import { shellWord } from '../output/shell-word.ts';
-import { terminalSafe } from '../output/text.ts';
+import { shellWord, terminalSafe } from '../output/text.ts';
 import { cannotWrite } from './cannot-write.ts';
 import { clearTraces } from './clear-traces.ts';
 import type { GradeOptions } from './options.ts';
@@ -26,15 +25,15 @@ import { describeFailure, describeGrade, describeSummary } from './report.ts';
 /** `path` is a folder, a file in it, or a zip. */
 async function filesAt(path: string): Promise<HandedFile[]> {
   const status = await stat(path).catch(() => undefined);
-  if (!status) throw new Refusal(`There is no folder ${path}. Make one with: queuebank lab new ID DIR`);
+  if (!status) throw new UsageError(`There is no folder ${path}. Make one with: queuebank lab new ID DIR`);
   if (status.isFile() && isZip(path)) return withZipsOpened([await fileAt(path)]);
   return filesInFolder(status.isFile() ? dirname(path) : path);
 }
 
 export async function gradeProgramAt(lab: ProgramLab, path: string, options: GradeOptions): Promise<void> {
-  if ((options.check ?? 1) > lab.checks.length) throw new Refusal(`This lab has ${lab.checks.length} checks.`);
+  if ((options.check ?? 1) > lab.checks.length) throw new UsageError(`This lab has ${lab.checks.length} checks.`);
   if (options.backend === 'embedded' && options.isolation !== 'none')
-    throw new Refusal('The embedded database has no unprivileged roles, so it cannot be used with --isolation.');
+    throw new UsageError('The embedded database has no unprivileged roles, so it cannot be used with --isolation.');
   await mustBeAbleToIsolate(options.isolation);
   if (!options.watch) return gradeOnce(lab, path, options);
   const folder = (await stat(path)).isFile() ? dirname(path) : path;
@@ -83,7 +82,8 @@ async function writeDiagrams(directory: string, diagrams: ProgramGrade['diagrams
 export async function runProgram(path: string, options: JsonOptions): Promise<void> {
   const files = await filesAt(path);
   const lab = await programLabAt(path);
-  if (!lab) throw new Refusal(`${path} is not a folder of labs 9 to 11. For the others, use: queuebank up --lab DIR`);
+  if (!lab)
+    throw new UsageError(`${path} is not a folder of labs 9 to 11. For the others, use: queuebank up --lab DIR`);
   const { runByHand } = await import('../../labs/programs/run-by-hand.ts');
   await runByHand(
     lab,

@@ -2,7 +2,7 @@ import { WriteStream } from 'node:tty';
 import { stripVTControlCharacters } from 'node:util';
 import picocolors from 'picocolors';
 
-export { formatCount, formatDuration, plural } from '../../../shared/client/figures.ts';
+export { formatCount, formatDuration, plural } from '../../../shared/events/figures.ts';
 
 // Node's own test knows TERM=dumb and FORCE_COLOR=0, but would let FORCE_COLOR overrule NO_COLOR.
 const wantsColour =
@@ -20,4 +20,11 @@ export function terminalSafe(text: string): string {
 
 export function visibleLength(text: string): number {
   return [...stripVTControlCharacters(text)].length;
+}
+
+/** One argument of a command that the user may paste. Double quotes are preferred, since every shell reads them. */
+export function shellWord(word: string): string {
+  if (/^[\w./:=-]+$/.test(word)) return word;
+  const expandsInDoubleQuotes = /["$`!]|\\\\|\\$/.test(word);
+  return expandsInDoubleQuotes ? `'${word.replaceAll("'", "'\\''")}'` : `"${word}"`;
 }

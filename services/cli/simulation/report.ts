@@ -1,14 +1,13 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { traceHtml } from '../../../shared/sim/diagrams/html.ts';
 import { traceMermaid } from '../../../shared/sim/diagrams/mermaid.ts';
 import { traceSvg } from '../../../shared/sim/diagrams/svg.ts';
 import { traceText } from '../../../shared/sim/diagrams/text.ts';
 import type { Violation } from '../../../shared/sim/properties.ts';
 import type { Trace } from '../../../shared/sim/trace.ts';
-import { shellWord } from '../output/shell-word.ts';
-import { colour, terminalSafe } from '../output/text.ts';
+import { colour, shellWord, terminalSafe } from '../output/text.ts';
 import type { TraceOptions } from './options.ts';
 
 /** A trace as a command reports it. */
@@ -33,7 +32,7 @@ export async function writeTrace(trace: Trace, name: string, { out, handlers }: 
     await writeFile(files.mermaid, traceMermaid(trace));
   } catch (error) {
     const found = trace.violation ? ` The run failed: ${trace.violation.message}` : '';
-    throw new Refusal(
+    throw new UsageError(
       `Cannot write to ${out} (${(error as NodeJS.ErrnoException).code}). Choose another --out.${found}`,
     );
   }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { narrate } from '../../../shared/sim/explain.ts';
 import type { Trace } from '../../../shared/sim/trace.ts';
 import { openFolder, readStudentFile } from '../../labs/folders/read-folder.ts';
@@ -37,7 +37,7 @@ async function replayWithSolution(file: string, { script, property, lab }: Recor
   const graded = lab?.solution && join(dirname(file), lab.solution);
   const path = given ?? (graded && existsSync(graded) ? graded : undefined);
   if (path === undefined)
-    throw new Refusal(`${file} is a lab's trace, but its solution is not there. Name one with --lab PATH.`);
+    throw new UsageError(`${file} is a lab's trace, but its solution is not there. Name one with --lab PATH.`);
   const folder = await openFolder(path, lab?.id);
   printNote(`Replaying with ${terminalSafe(folder.solutionPath)}.`);
   return replayLab({ labId: folder.lab.id, source: await readStudentFile(folder.solutionPath), script, property });

@@ -1,5 +1,5 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import type { Program } from '../../../shared/sim/program.ts';
+import type { Program } from '../../../shared/sim/world.ts';
 import { type Batch, runBatch, Tally } from './batch.ts';
 
 /** About a quarter of a second of work: often enough for progress, and worth a process's start. */

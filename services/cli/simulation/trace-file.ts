@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { readText } from '../../../shared/input/read-text.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { nodesOf } from '../../../shared/model/network.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
 import type { Move, Script } from '../../../shared/sim/moves.ts';
 import { allProperties, type Property } from '../../../shared/sim/properties.ts';
 import { traceFormat } from '../../../shared/sim/trace.ts';
@@ -79,7 +79,8 @@ export interface Recording {
 }
 
 export async function readTraceFile(path: string): Promise<Recording> {
-  const refuse = (why: string): Refusal => new Refusal(`${path}: This is not a trace that can be replayed. ${why}.`);
+  const refuse = (why: string): UsageError =>
+    new UsageError(`${path}: This is not a trace that can be replayed. ${why}.`);
   const text = await readText(path);
   let json: unknown;
   try {

@@ -1,8 +1,7 @@
 import type { BackendChoice } from '../../supervisor/backends/backend.ts';
 import type { RunningNetwork } from '../../supervisor/launch.ts';
 import { defaultUrl } from '../options.ts';
-import { shellWord } from '../output/shell-word.ts';
-import { colour, terminalSafe } from '../output/text.ts';
+import { colour, shellWord, terminalSafe } from '../output/text.ts';
 
 const backendNames: Record<BackendChoice['kind'], string> = {
   embedded: 'embedded databases',

@@ -1,5 +1,5 @@
 import { readNetworkFile } from '../../../shared/input/network-file.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { shareLookups } from '../../../shared/runtime/shared-lookups.ts';
 import { type BackendChoice, defaultDatabasePrefix } from '../../supervisor/backends/backend.ts';
 import { launchNetwork } from '../../supervisor/launch.ts';
@@ -68,10 +68,12 @@ export async function runUp(options: UpOptions): Promise<void> {
 function chooseBackend({ servers, postgres, redis, name, wait }: UpOptions): BackendChoice {
   if (postgres === undefined && redis === undefined) {
     if (name === undefined) return { kind: servers ? 'servers' : 'embedded' };
-    throw new Refusal('--name is for your own --postgres and --redis. Without those, keep networks apart with --data.');
+    throw new UsageError(
+      '--name is for your own --postgres and --redis. Without those, keep networks apart with --data.',
+    );
   }
   if (postgres === undefined || redis === undefined)
-    throw new Refusal('--postgres and --redis go together. Give both.');
+    throw new UsageError('--postgres and --redis go together. Give both.');
   const databasePrefix = name === undefined ? defaultDatabasePrefix : `${defaultDatabasePrefix}${name}_`;
   return { kind: 'urls', postgres, redis, databasePrefix, patienceMs: wait * 1000 };
 }

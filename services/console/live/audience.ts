@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
 import type { Update } from '../../../shared/api/live.ts';
 import type { Live } from '../../../shared/live/live.ts';
-import { Unavailable } from '../../../shared/runtime/unavailable.ts';
+import { Unavailable } from '../../../shared/model/errors.ts';
 
 export const maxOpenStreams = 64;
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Commands, OutboxPage } from '../../../shared/api/live.ts';
 import { noSuch } from '../../../shared/api/suggest.ts';
+import { paces } from '../../../shared/control/pace.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import type { Live } from '../../../shared/live/live.ts';
@@ -8,7 +9,6 @@ import { outboxPageMessages } from '../../../shared/live/outbox-page.ts';
 import { tourIds } from '../../../shared/live/tours/catalog.ts';
 import { crashPoints } from '../../../shared/model/crash-points.ts';
 import { type Queue, queuesOf } from '../../../shared/model/network.ts';
-import { paces } from '../../../shared/model/pace.ts';
 import { readLinks } from '../../../shared/runtime/postgres/overview.ts';
 import type { ConsoleContext } from '../context.ts';
 import { Audience } from './audience.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { copyFile, mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { notBuilt, pageFolder, pagePolicy } from './built-page.ts';
 
 /** Tells the page that no console stands behind it, and a later run that the folder is a site. */
@@ -16,7 +16,7 @@ export interface Site {
 
 /** Copies the built page. It replaces an earlier site, and overwrites nothing that is not its own. */
 export async function writeSite(path: string): Promise<Site> {
-  if (!existsSync(join(pageFolder, 'index.html'))) throw new Refusal(notBuilt);
+  if (!existsSync(join(pageFolder, 'index.html'))) throw new UsageError(notBuilt);
   const directory = resolve(path);
   const assets = await readdir(join(pageFolder, 'assets'));
   const copied = ['licenses.txt', ...assets.map((name) => `assets/${name}`)];
@@ -34,7 +34,7 @@ export async function writeSite(path: string): Promise<Site> {
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
     if (!code) throw error;
-    throw new Refusal(`${path} cannot be written: ${code === 'EEXIST' ? 'it is a file, not a folder.' : message}`);
+    throw new UsageError(`${path} cannot be written: ${code === 'EEXIST' ? 'it is a file, not a folder.' : message}`);
   }
   return { directory, files: ['index.html', manifest, ...copied] };
 }
@@ -45,7 +45,7 @@ async function earlierAssets(directory: string): Promise<string[]> {
   if (visible.length === 0) return [];
   const read = (file: string): Promise<string> => readFile(join(directory, file), 'utf8').catch(() => '');
   if (!(await read('index.html')).includes(mark)) {
-    throw new Refusal(`${directory} holds other files, such as ${visible[0]}. Choose a new or empty folder.`);
+    throw new UsageError(`${directory} holds other files, such as ${visible[0]}. Choose a new or empty folder.`);
   }
   const listed = await read(manifest);
   return (await readdir(join(directory, 'assets')).catch(() => [])).filter((name) => listed.includes(`"${name}"`));

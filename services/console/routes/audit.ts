@@ -3,7 +3,7 @@ import type { FastifyReply } from 'fastify';
 import type { AuditStreamLine } from '../../../shared/api/audit.ts';
 import { consoleRoutes } from '../../../shared/api/console-routes.ts';
 import { problemFrom, type Server } from '../../../shared/http/server.ts';
-import { Unavailable } from '../../../shared/runtime/unavailable.ts';
+import { Unavailable } from '../../../shared/model/errors.ts';
 import type { ConsoleContext } from '../context.ts';
 
 export function addAuditRoutes(server: Server, { auditor }: ConsoleContext): void {

@@ -1,10 +1,10 @@
 import { consoleRoutes } from '../../../shared/api/console-routes.ts';
 import { noSuch } from '../../../shared/api/suggest.ts';
+import type { NetworkControl } from '../../../shared/control/network-control.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
-import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
 import { Database } from '../../../shared/runtime/postgres/database.ts';
 import { PostgresStore, storeSettings } from '../../../shared/runtime/postgres/postgres-store.ts';
 import type { ConsoleContext } from '../context.ts';
@@ -21,7 +21,7 @@ export function addRebuildRoute(server: Server, { control, nodes }: ConsoleConte
         throw new ProblemError(404, 'unknown-bank', noSuch('bank', id, definition.banks));
       try {
         if (id === definition.clearing || !definition.banks.includes(id)) {
-          throw new Refusal(
+          throw new UsageError(
             `${id} takes requests from outside, so no other node holds what it would take to rebuild it.`,
           );
         }
@@ -29,7 +29,7 @@ export function addRebuildRoute(server: Server, { control, nodes }: ConsoleConte
         latest = rebuilding.catch(() => {});
         return { ok: true as const, bank: id, replayed: await rebuilding };
       } catch (error) {
-        throw error instanceof Refusal ? new ProblemError(409, 'cannot-rebuild', error.message) : error;
+        throw error instanceof UsageError ? new ProblemError(409, 'cannot-rebuild', error.message) : error;
       }
     },
   });

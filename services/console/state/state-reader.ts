@@ -1,7 +1,7 @@
 import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
+import type { NetworkControl } from '../../../shared/control/network-control.ts';
 import { findAtm, type NodeId, nodesOf, type Queue, queuesOf } from '../../../shared/model/network.ts';
 import type { Remedy } from '../../../shared/model/remedy.ts';
-import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
 import { type LinkRow, readAgeMs, readLinks } from '../../../shared/runtime/postgres/overview.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import type { NodeConnections } from '../node-connections.ts';

@@ -4,7 +4,7 @@ import { connect, createServer, type Server, type Socket } from 'node:net';
 import { listenOnFreePort, loopback } from '../../supervisor/processes/free-port.ts';
 import type { ProcessGroup } from '../stage/commands.ts';
 import { missing } from '../stage/servers.ts';
-import type { Stage, World } from '../stage/stage.ts';
+import type { RunData, Stage } from '../stage/stage.ts';
 import { environmentFor } from '../stage/variables.ts';
 import { callWorker, httpProxy, OutsideService } from '../wires/http.ts';
 import { postgresProxy } from '../wires/postgres.ts';
@@ -33,7 +33,7 @@ export type Carry = (member: Member, said: Said, deliver: () => Promise<Outcome 
 
 export interface CrewOptions {
   readonly stage: Stage;
-  readonly world: World;
+  readonly world: RunData;
   readonly journal: Journal;
   readonly carry: Carry;
   readonly signal: AbortSignal;

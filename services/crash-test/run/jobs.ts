@@ -1,7 +1,7 @@
 import { Job, type JobsOptions, Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import type { JobWork } from '../../../shared/input/crash-test.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { redisPeer } from '../wires/redis.ts';
 import { queueKeys } from '../wires/redis-commands.ts';
 import { type Crew, type Member, ownerOf } from './crew.ts';
@@ -81,7 +81,7 @@ export class Jobs {
     await queue.remove(id);
     await NumberedJob.create(queue, work.name, work.data, { ...(work.options as JobsOptions), jobId: id }).catch(
       (error) => {
-        throw new Refusal(`BullMQ refuses the job for ${work.queue}: ${error.message}`);
+        throw new UsageError(`BullMQ refuses the job for ${work.queue}: ${error.message}`);
       },
     );
     this.#unfinished.push({ queue: key, id, state: 'waiting', attempts: 1 });

@@ -1,5 +1,5 @@
 import { type CrashFault, crashFaults } from '../../../shared/input/crash-test.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 
 /**
  * - `before`, `after`: before the step arrives, or between its effect and its answer.
@@ -48,7 +48,7 @@ export function readPoints(typed: string, items: number): Point[] {
     const [, fault, way, item, name, count] = pattern.exec(one) ?? [];
     const lastItem = Number(item) + (way === 'swap' ? 1 : 0);
     if (!(lastItem < items))
-      throw new Refusal('That is not a run of this test. Copy the replay command from its report.');
+      throw new UsageError('That is not a run of this test. Copy the replay command from its report.');
     return { fault, way, item: Number(item), ...(name && { step: { name, count: Number(count) } }) } as Point;
   });
 }

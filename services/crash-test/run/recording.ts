@@ -1,5 +1,5 @@
 import type { RunEnd } from '../../../shared/input/crash-test.ts';
-import type { Snapshot } from '../verdict/snapshot.ts';
+import type { TableContents } from '../verdict/snapshot.ts';
 import type { Entry, Step } from './journal.ts';
 import type { Point } from './point.ts';
 import type { Rhythm } from './rhythm.ts';
@@ -15,7 +15,7 @@ export interface Mismatch {
   readonly twice: boolean;
 }
 
-export type Judge = (state: Snapshot, initial: Snapshot, end: RunEnd) => Promise<Mismatch | undefined>;
+export type Judge = (state: TableContents, initial: TableContents, end: RunEnd) => Promise<Mismatch | undefined>;
 
 export interface RunPlan {
   /** None for a clean run. */
@@ -40,8 +40,8 @@ export interface Recording {
   /** Every fault of the plan landed. */
   readonly reached: boolean;
   /** Before any worker started. */
-  readonly initial: Snapshot;
-  readonly ending: Snapshot;
+  readonly initial: TableContents;
+  readonly ending: TableContents;
   readonly restAtMs: number;
   readonly longestStillMs: number;
   readonly mismatch: Mismatch | undefined;

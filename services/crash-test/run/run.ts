@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunEnd, TestDatabase } from '../../../shared/input/crash-test.ts';
 import { CommandRefusal } from '../stage/commands.ts';
-import type { Stage, World } from '../stage/stage.ts';
-import { fingerprintOf, type Snapshot, shiftSequences, takeSnapshot } from '../verdict/snapshot.ts';
+import type { RunData, Stage } from '../stage/stage.ts';
+import { fingerprintOf, shiftSequences, type TableContents, takeSnapshot } from '../verdict/snapshot.ts';
 import { type Carry, Crew, producerName } from './crew.ts';
 import { Feed } from './feed.ts';
 import { Jobs, queueKeyOf } from './jobs.ts';
@@ -18,7 +18,7 @@ const tickMs = { active: 4, idle: 20 };
 const maxExitsAtStart = 2;
 
 interface Look {
-  readonly state: Snapshot;
+  readonly state: TableContents;
   readonly fingerprint: string | undefined;
   readonly mismatch: Mismatch | undefined;
   /** How many effects there had been when it began. */
@@ -33,7 +33,7 @@ export function run(stage: Stage, plan: RunPlan): Promise<Recording> {
 /** Starts the workers, hands out the work, and watches until all has come to rest. */
 class Run {
   readonly #stage: Stage;
-  readonly #world: World;
+  readonly #world: RunData;
   readonly #plan: RunPlan;
   readonly #timeoutMs: number;
   readonly #over = new AbortController();
@@ -43,11 +43,11 @@ class Run {
   readonly #feed: Feed;
   readonly #saboteur: Saboteur;
   readonly #waiters = new Map<() => boolean, () => void>();
-  #initial: Snapshot = new Map();
+  #initial: TableContents = new Map();
   #look: Look | undefined;
   #busy = { is: true, atMs: 0 };
 
-  constructor(stage: Stage, world: World, plan: RunPlan) {
+  constructor(stage: Stage, world: RunData, plan: RunPlan) {
     const { rhythm, points, batches } = plan;
     const { signal } = this.#over;
     const fail = (error: unknown): void => this.#over.abort(error);
@@ -172,7 +172,7 @@ class Run {
     return !neededNoData;
   }
 
-  #snapshot(): Promise<Snapshot> {
+  #snapshot(): Promise<TableContents> {
     return takeSnapshot(this.#world, this.#stage.test, this.#end(), this.#crew.consumedQueues);
   }
 

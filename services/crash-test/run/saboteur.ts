@@ -1,4 +1,4 @@
-import type { World } from '../stage/stage.ts';
+import type { RunData } from '../stage/stage.ts';
 import { redisPeer } from '../wires/redis.ts';
 import { type Outcome, type Said, shorten } from '../wires/tap.ts';
 import type { Crew, Member } from './crew.ts';
@@ -20,7 +20,7 @@ export interface Scene {
   readonly feed: Feed;
   readonly journal: Journal;
   readonly rhythm: Rhythm;
-  readonly world: World;
+  readonly world: RunData;
   /** Resolves at the first tick of the run at which the condition holds. */
   until(condition: () => boolean): Promise<void>;
 }
@@ -153,7 +153,7 @@ export class Saboteur {
   }
 }
 
-async function waitsForLock({ databases }: World): Promise<boolean> {
+async function waitsForLock({ databases }: RunData): Promise<boolean> {
   const waiting = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`;
   return (await Promise.all(Object.values(databases).map(({ sql }) => sql(waiting)))).flat().length > 0;
 }

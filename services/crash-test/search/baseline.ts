@@ -10,7 +10,7 @@ import { CommandRefusal } from '../stage/commands.ts';
 import type { Stage } from '../stage/stage.ts';
 import { Comparison } from '../verdict/comparison.ts';
 import { unmetExpectation } from '../verdict/expectations.ts';
-import { refusalsTable, type Snapshot } from '../verdict/snapshot.ts';
+import { refusalsTable, type TableContents } from '../verdict/snapshot.ts';
 import { type CountedStep, countSteps } from './points.ts';
 
 /** The worker fails with no fault at all, so there is nothing to crash-test. */
@@ -33,7 +33,7 @@ export class Baseline {
   readonly #clean: Recording;
   readonly #orders = new Map<string, Promise<Recording>>();
   /** The ends of clean runs in other orders. */
-  readonly #otherEnds: Snapshot[] = [];
+  readonly #otherEnds: TableContents[] = [];
 
   private constructor(stage: Stage, play: Play, clean: Recording, second: Recording, rhythm: Rhythm) {
     this.#stage = stage;
@@ -86,7 +86,7 @@ export class Baseline {
 
   /** Whether a clean run that was watched for longer did more, as when a relay polls slowly. */
   isCutShortBeside({ ending }: Recording): boolean {
-    const sizesOf = (snapshot: Snapshot): unknown =>
+    const sizesOf = (snapshot: TableContents): unknown =>
       [...snapshot].filter(([, { kind }]) => kind !== 'key').map(([name, { rows }]) => [name, rows.length]);
     return !isDeepStrictEqual(sizesOf(ending), sizesOf(this.#clean.ending)) || this.#mismatch(ending) !== undefined;
   }
@@ -117,7 +117,7 @@ export class Baseline {
     this.#mustSeeWork();
   }
 
-  #mismatch(state: Snapshot): Mismatch | undefined {
+  #mismatch(state: TableContents): Mismatch | undefined {
     const mismatch = this.comparison.mismatch(state);
     return mismatch && this.#otherEnds.every((end) => this.comparison.mismatch(state, end)) ? mismatch : undefined;
   }

@@ -1,6 +1,6 @@
-import { plural } from '../../../shared/client/figures.ts';
+import { plural } from '../../../shared/events/figures.ts';
 import type { CrashFault } from '../../../shared/input/crash-test.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { type CrashFailure, describeFailure } from '../failure.ts';
 import { isStep, type Step } from '../run/journal.ts';
 import { hastyTimeoutMs } from '../run/patience.ts';
@@ -158,7 +158,8 @@ export class Search {
     const { reached, stillborn, failedJob, notes, blows, entries } = recording;
     const fault = faultOf(trial);
     for (const note of notes) this.notes.add(note);
-    if (replay && !reached) throw new Refusal('The worker no longer takes the step of that run. Run the whole test.');
+    if (replay && !reached)
+      throw new UsageError('The worker no longer takes the step of that run. Run the whole test.');
     if (stillborn) {
       const cause = stillborn.findLast((line) => /error|in use/i.test(line)) ?? stillborn.at(-1) ?? 'it said nothing';
       this.#trials.unshift(trial);

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { stripVTControlCharacters } from 'node:util';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { apartFromTerminal, hasEnded } from '../../supervisor/processes/child.ts';
 import {
   isRunnable,
@@ -25,7 +25,7 @@ export interface Launch {
 export type Wrap = (launch: Launch) => Launch;
 
 /** A refusal that quotes a command. */
-export class CommandRefusal extends Refusal {
+export class CommandRefusal extends UsageError {
   /** The last lines that it printed. */
   readonly output: readonly string[];
   readonly reason: string;

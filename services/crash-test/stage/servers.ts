@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { CheckedCrashTest } from '../../../shared/input/crash-test.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { startEmbedded } from '../../supervisor/backends/embedded.ts';
 import { findPostgres, findRedis, notInstalled } from '../../supervisor/servers/binaries.ts';
 import { startPostgres } from '../../supervisor/servers/postgres.ts';
@@ -44,7 +44,7 @@ export async function startServersFor(
       const { postgres, redis, dispose } = await startContainers();
       return { backend: 'containers', postgresUrl: postgres.url, redisUrls: [redis.url], close: dispose };
     } catch (error) {
-      if (wanted || !(error instanceof Refusal)) throw error;
+      if (wanted || !(error instanceof UsageError)) throw error;
     }
   }
   if (lacksRedis) throw missing('Redis');
@@ -78,6 +78,6 @@ export async function startServersFor(
   }
 }
 
-export function missing(server: 'PostgreSQL' | 'Redis'): Refusal {
+export function missing(server: 'PostgreSQL' | 'Redis'): UsageError {
   return notInstalled(server, 'start Docker and install testcontainers');
 }

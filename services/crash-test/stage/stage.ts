@@ -3,7 +3,7 @@ import { Redis } from 'ioredis';
 import pg from 'pg';
 import type { CheckedCrashTest, Setup, TestDatabase } from '../../../shared/input/crash-test.ts';
 import { readText } from '../../../shared/input/read-text.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { withDatabase } from '../../supervisor/backends/backend.ts';
 import { newPassword } from '../../supervisor/storage/password.ts';
 import type { Commands } from './commands.ts';
@@ -30,7 +30,7 @@ interface Broker {
 }
 
 /** What one run has to itself, as `setup` left it. */
-export interface World {
+export interface RunData {
   /** By the names of their variables. */
   readonly databases: Readonly<Record<string, Database>>;
   readonly redis: Broker | undefined;
@@ -100,7 +100,7 @@ export class Stage {
   }
 
   /** Waits for a free lane. */
-  async withWorld<Result>(use: (world: World) => Promise<Result>): Promise<Result> {
+  async withWorld<Result>(use: (world: RunData) => Promise<Result>): Promise<Result> {
     const redis =
       this.#free.length > 0
         ? this.#free.pop()
@@ -127,7 +127,7 @@ export class Stage {
   }
 
   /** For a command whose steps are not under test. */
-  directVariables({ databases, redis }: World, first?: Database): Record<string, string> {
+  directVariables({ databases, redis }: RunData, first?: Database): Record<string, string> {
     const urls = Object.fromEntries(Object.entries(databases).map(([name, { url }]) => [name, url]));
     return environmentFor(this.test, {
       databases: { ...urls, ...(first && { DATABASE_URL: first.url }) },
@@ -147,7 +147,7 @@ export class Stage {
   async #inWorld<Result>(
     names: string[],
     redis: Broker | undefined,
-    use: (world: World) => Promise<Result>,
+    use: (world: RunData) => Promise<Result>,
   ): Promise<Result> {
     const databases = Object.fromEntries(
       Object.keys(this.test.databases).map((variable, index): [string, Database] => {
@@ -173,7 +173,7 @@ export class Stage {
     }
   }
 
-  async #setUp(world: World): Promise<void> {
+  async #setUp(world: RunData): Promise<void> {
     for (const [variable, database] of Object.entries(world.databases)) {
       if (this.embedded) await database.sql(dropEverything);
       const words = await database.sql(builtInWords);
@@ -183,7 +183,7 @@ export class Stage {
     }
   }
 
-  async #runSetup(step: Setup, database: Database, world: World): Promise<void> {
+  async #runSetup(step: Setup, database: Database, world: RunData): Promise<void> {
     if ('call' in step) return void (await step.call(database));
     if ('run' in step) {
       const signal = AbortSignal.any([
@@ -197,7 +197,7 @@ export class Stage {
       const line = position ? `:${[...sql].slice(0, Number(position)).join('').split('\n').length}` : '';
       const needsPsql = /^\\|\bFROM stdin;|\bCONCURRENTLY\b/m.test(sql);
       const hint = needsPsql ? ' If this is a script for psql, write {run: psql -f FILE}.' : '';
-      throw new Refusal(`${'file' in step ? step.file : 'setup'}${line}: ${message}.${hint}`);
+      throw new UsageError(`${'file' in step ? step.file : 'setup'}${line}: ${message}.${hint}`);
     });
   }
 }

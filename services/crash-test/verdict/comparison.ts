@@ -1,7 +1,7 @@
-import { plural } from '../../../shared/client/figures.ts';
+import { plural } from '../../../shared/events/figures.ts';
 import type { Mismatch } from '../run/recording.ts';
 import { shorten } from '../wires/tap.ts';
-import type { Row, Snapshot, Table } from './snapshot.ts';
+import type { Row, Table, TableContents } from './snapshot.ts';
 
 /** Columns in which a worker notes its own tries, leases and timings. A fault rightly changes them. */
 const retryColumns =
@@ -12,23 +12,23 @@ const shownRows = 6;
 
 /** Compares the ends of runs, leaving out what differs between runs that have no faults. */
 export class Comparison {
-  readonly #reference: Snapshot;
-  readonly #initial: Snapshot;
+  readonly #reference: TableContents;
+  readonly #initial: TableContents;
   readonly #leftOutTables = new Set<string>();
   /** By table. Only whether they are null is compared. */
   readonly #leftOutColumns = new Map<string, Set<string>>();
 
   readonly #serialTables = new Set<string>();
-  readonly #learnt: Snapshot[] = [];
+  readonly #learnt: TableContents[] = [];
   #queues: readonly string[] = [];
 
-  constructor(reference: Snapshot, initial: Snapshot) {
+  constructor(reference: TableContents, initial: TableContents) {
     this.#reference = reference;
     this.#initial = initial;
   }
 
   /** Takes the end of another clean run: whatever differs comes from a sequence, a clock or chance. */
-  learn(other: Snapshot): void {
+  learn(other: TableContents): void {
     this.#learnt.push(other);
     for (const name of new Set([...this.#reference.keys(), ...other.keys()])) {
       const [ours, theirs] = [rowsOf(this.#reference, name), rowsOf(other, name)];
@@ -45,7 +45,7 @@ export class Comparison {
   }
 
   /** The same, but blind also to the values that differ in these ends, where they have as many rows. */
-  blindToOrder(otherEnds: readonly Snapshot[]): Comparison {
+  blindToOrder(otherEnds: readonly TableContents[]): Comparison {
     const blind = new Comparison(this.#reference, this.#initial);
     for (const end of [...this.#learnt, ...otherEnds]) blind.learn(end);
     for (const name of blind.#leftOutTables) {
@@ -92,7 +92,7 @@ export class Comparison {
     return [...new Set(names)];
   }
 
-  mismatch(actual: Snapshot, expected = this.#reference): Mismatch | undefined {
+  mismatch(actual: TableContents, expected = this.#reference): Mismatch | undefined {
     // A key that no clean run leaves behind is some queue's or lock's litter.
     const names = [...new Set([...expected.keys(), ...actual.keys()])].filter(
       (name) => expected.has(name) || actual.get(name)?.kind !== 'key',
@@ -112,7 +112,7 @@ export class Comparison {
     this.#leftOutColumns.set(name, (this.#leftOutColumns.get(name) ?? new Set()).add(column));
   }
 
-  #masked(snapshot: Snapshot, name: string): Row[] {
+  #masked(snapshot: TableContents, name: string): Row[] {
     const leftOut = this.#leftOutColumns.get(name);
     const rows = withoutRetries(snapshot, name);
     if (!leftOut) return rows;
@@ -132,7 +132,11 @@ export class Comparison {
   }
 
   /** The lower its rank, the more a difference tells. */
-  #differenceIn(name: string, actual: Snapshot, expected: Snapshot): (Mismatch & { rank: number }) | undefined {
+  #differenceIn(
+    name: string,
+    actual: TableContents,
+    expected: TableContents,
+  ): (Mismatch & { rank: number }) | undefined {
     if (this.#leftOutTables.has(name)) return undefined;
     const [has, wants] = [this.#masked(actual, name), this.#masked(expected, name)];
     const [extra, missing] = [without(has, wants), without(wants, has)];
@@ -173,14 +177,14 @@ export class Comparison {
   }
 }
 
-const rowsOf = (snapshot: Snapshot, name: string): readonly Row[] => snapshot.get(name)?.rows ?? [];
+const rowsOf = (snapshot: TableContents, name: string): readonly Row[] => snapshot.get(name)?.rows ?? [];
 const isRetryColumn = (kind: Table['kind'], column: string): boolean =>
   kind === 'table' && retryColumns.test(column.replace(/\B[A-Z]/g, '_$&').toLowerCase());
 const keyOf = (row: Row): string => JSON.stringify(Object.entries(row).sort());
 const show = (value: string | null | undefined): string =>
   value === undefined ? 'absent' : shorten(value ?? 'NULL', 60);
 
-function withoutRetries(snapshot: Snapshot, name: string): Row[] {
+function withoutRetries(snapshot: TableContents, name: string): Row[] {
   const { kind = 'table', rows = [] } = snapshot.get(name) ?? {};
   return rows.map((row) => Object.fromEntries(Object.entries(row).filter(([column]) => !isRetryColumn(kind, column))));
 }

@@ -1,7 +1,7 @@
 import { quote } from '../../../shared/api/suggest.ts';
-import { plural } from '../../../shared/client/figures.ts';
+import { plural } from '../../../shared/events/figures.ts';
 import type { CheckedCrashTest, Expectation, RunEnd } from '../../../shared/input/crash-test.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { Mismatch } from '../run/recording.ts';
 import type { Database } from '../stage/stage.ts';
 import { shorten } from '../wires/tap.ts';
@@ -34,7 +34,7 @@ export async function unmetExpectation(
 async function check({ sql, rows }: Expectation, { client }: Database): Promise<Mismatch | undefined> {
   const asText = { getTypeParser: () => (text: string) => text };
   const result = await client.query<string[]>({ text: sql, rowMode: 'array', types: asText }).catch((error) => {
-    throw new Refusal(`The query ${quote(sql)} of expect fails: ${error.message}.`);
+    throw new UsageError(`The query ${quote(sql)} of expect fails: ${error.message}.`);
   });
   const { fields, rows: found } = [result].flat().at(-1) as typeof result;
   const columns = fields.map(({ name }, index) =>
@@ -51,7 +51,7 @@ async function check({ sql, rows }: Expectation, { client }: Database): Promise<
     const stray =
       Object.keys(row).find((column) => !columns.includes(column)) ?? columns.find((column) => !(column in row));
     if (stray)
-      throw new Refusal(
+      throw new UsageError(
         `Each row of expect must have the columns of its query: ${columns.join(', ')}. Look at ${quote(stray)}.`,
       );
     return toRow(columns.map((column) => (row as Row)[column]));

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Redis } from 'ioredis';
 import pg from 'pg';
 import type { CheckedCrashTest, RunEnd } from '../../../shared/input/crash-test.ts';
-import type { Database, World } from '../stage/stage.ts';
+import type { Database, RunData } from '../stage/stage.ts';
 import { queueKeys } from '../wires/redis-commands.ts';
 import { queueTables } from '../wires/sql.ts';
 
@@ -20,16 +20,16 @@ export interface Table {
   readonly isPartial?: boolean;
 }
 
-export type Snapshot = ReadonlyMap<string, Table>;
+export type TableContents = ReadonlyMap<string, Table>;
 
 export const refusalsTable = 'refused requests';
 
 export async function takeSnapshot(
-  world: World,
+  world: RunData,
   test: CheckedCrashTest,
   end: RunEnd,
   consumedQueues: ReadonlySet<string>,
-): Promise<Snapshot> {
+): Promise<TableContents> {
   const databases = Object.entries(world.databases);
   const read = await Promise.all([
     ...databases.map(([name, database]) => readDatabase(database, databases.length > 1 ? `${name}.` : '')),
@@ -174,14 +174,14 @@ function parseIfJson(text: string): unknown {
 }
 
 /** Changes when the data does, but not when a heartbeat only notes the time. */
-export function fingerprintOf(snapshot: Snapshot): string {
+export function fingerprintOf(snapshot: TableContents): string {
   const withoutTimes = (row: Row): string =>
     JSON.stringify(row).replace(/\d{4}-\d\d-\d\d[T ][\d:.]+|"[12]\d{9}(\d{3})?(\.\d+)?"/g, '');
   const tables = [...snapshot].map(([name, { rows }]) => `${name} ${rows.map(withoutTimes).sort()}`);
   return createHash('sha256').update(tables.sort().join()).digest('hex');
 }
 
-export async function shiftSequences({ databases }: World): Promise<void> {
+export async function shiftSequences({ databases }: RunData): Promise<void> {
   const shift = `
     SELECT setval(format('%I.%I', schemaname, sequencename), coalesce(last_value, start_value) + 1000 * increment_by)
     FROM pg_sequences WHERE coalesce(last_value, start_value) + 2000::numeric * increment_by BETWEEN min_value AND max_value`;

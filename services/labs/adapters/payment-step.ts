@@ -3,7 +3,7 @@ import type { Books } from '../../../shared/model/books.ts';
 import type { Payment } from '../../../shared/model/messages.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
 import type { Node } from '../../../shared/model/node.ts';
-import type { EntryKind, Step } from '../../../shared/model/records.ts';
+import type { EntryKind, TransferStep } from '../../../shared/model/records.ts';
 import { dispatch } from '../../../shared/protocol/rules/messages.ts';
 import { checkMessage, Draft, messageArguments, messageUsage, type PaymentKind, paymentOf } from './ledger.ts';
 import { Mistake, type Student, taking } from './student.ts';
@@ -69,7 +69,7 @@ export function runStep(
 }
 
 /** A transfer's status is derived from its steps. A student's code may cause one twice; the table takes one. */
-export function recordStepOnce(books: Books, step: Step): void {
+export function recordStepOnce(books: Books, step: TransferStep): void {
   if (!books.stepsOf(step.transfer).some(({ kind }) => kind === step.kind)) books.recordStep(step);
 }
 

@@ -1,6 +1,6 @@
 import { cp, mkdir, readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { labFile } from '../lab-files.ts';
 import { type Lab, markerFile, solutionFile } from '../labs.ts';
 
@@ -22,10 +22,10 @@ const editorSettings = {
 export async function makeEmptyFolder(directory: string): Promise<void> {
   await mkdir(directory, { recursive: true }).catch(({ code }: NodeJS.ErrnoException) => {
     const cause = code === 'EEXIST' || code === 'ENOTDIR' ? 'a file is in the way' : code;
-    throw new Refusal(`Cannot make the folder ${directory}: ${cause}.`);
+    throw new UsageError(`Cannot make the folder ${directory}: ${cause}.`);
   });
   if ((await readdir(directory)).some((name) => !name.startsWith('.'))) {
-    throw new Refusal(`${directory} is not empty. Name a new folder, so that no work is overwritten.`);
+    throw new UsageError(`${directory} is not empty. Name a new folder, so that no work is overwritten.`);
   }
 }
 

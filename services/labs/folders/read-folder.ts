@@ -1,7 +1,7 @@
 import { lstat, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { readText } from '../../../shared/input/read-text.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { labLimits } from '../lab-limits.ts';
 import { findLab, type Lab, markerFile, solutionFile } from '../labs.ts';
 
@@ -15,11 +15,11 @@ export async function openFolder(path: string, labId?: string): Promise<LabFolde
   const isSolution = path.endsWith('.ts') && !(await isFolder(path));
   const directory = isSolution ? dirname(path) : path;
   if (!(await isFolder(directory))) {
-    throw new Refusal(`There is no folder ${directory}. Make one with: queuebank lab new ID DIR`);
+    throw new UsageError(`There is no folder ${directory}. Make one with: queuebank lab new ID DIR`);
   }
   const typedId = labId ?? (await markedLab(directory));
   if (typedId === undefined) {
-    throw new Refusal(
+    throw new UsageError(
       `${directory} has no ${markerFile} that names its lab. Use a folder from "queuebank lab new", or grade with --lab ID.`,
     );
   }
@@ -40,8 +40,8 @@ export async function markedLab(directory: string): Promise<string | undefined> 
 /** Follows no link: a submission could otherwise point at somebody else's solution. */
 export async function readStudentFile(path: string): Promise<string> {
   const status = await lstat(path).catch(() => undefined);
-  if (!status) throw new Refusal(`There is no file ${path}.`);
-  if (!status.isFile()) throw new Refusal(`${path} must be an ordinary file, not a link or a folder.`);
-  if (status.size > labLimits.sourceBytes) throw new Refusal(`${path} is over ${labLimits.sourceBytes / 1024} KiB.`);
+  if (!status) throw new UsageError(`There is no file ${path}.`);
+  if (!status.isFile()) throw new UsageError(`${path} must be an ordinary file, not a link or a folder.`);
+  if (status.size > labLimits.sourceBytes) throw new UsageError(`${path} is over ${labLimits.sourceBytes / 1024} KiB.`);
   return readText(path);
 }

@@ -1,5 +1,5 @@
 import { fork } from 'node:child_process';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { Script } from '../../../shared/sim/moves.ts';
 import type { Property } from '../../../shared/sim/properties.ts';
 import type { Trace } from '../../../shared/sim/trace.ts';
@@ -39,7 +39,7 @@ export async function grade(submission: Submission, onResult?: OnResult): Promis
 /** Makes the moves of a trace again, with the student's code. */
 export async function replayLab(replay: Replay): Promise<Trace> {
   const ending = await runGrader<Trace>(replay);
-  if ('problem' in ending) throw new Refusal(ending.problem);
+  if ('problem' in ending) throw new UsageError(ending.problem);
   return ending.result;
 }
 

@@ -1,9 +1,9 @@
 import { explore } from '../../../shared/sim/explore.ts';
-import type { Program } from '../../../shared/sim/program.ts';
 import { allProperties, type Property } from '../../../shared/sim/properties.ts';
 import { type Failure, failuresOf, finish, startWorld } from '../../../shared/sim/replay.ts';
 import { Scheduler } from '../../../shared/sim/scheduler.ts';
 import { simulate } from '../../../shared/sim/simulate.ts';
+import type { Program } from '../../../shared/sim/world.ts';
 import { labLimits } from '../lab-limits.ts';
 import type { Rubric, Story, Trial } from '../rubrics/rubric.ts';
 import { type Style, Work } from '../rubrics/work.ts';

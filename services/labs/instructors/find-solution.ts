@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { labLimits } from '../lab-limits.ts';
 import { markerFile, solutionFile } from '../labs.ts';
 import { type HandedFile, textOf } from './handed-in.ts';
@@ -50,9 +50,9 @@ export async function pickFile(
       .join(', ');
   if (!found) {
     const instead = files.length > 0 ? ` It holds ${names(files)}.` : '';
-    throw new Refusal(`The submission has no file named ${wanted}.${instead}`);
+    throw new UsageError(`The submission has no file named ${wanted}.${instead}`);
   }
-  if (others.length > 0) throw new Refusal(`There are several solutions: ${names([found, ...others])}.`);
+  if (others.length > 0) throw new UsageError(`There are several solutions: ${names([found, ...others])}.`);
   return found;
 }
 

@@ -1,7 +1,7 @@
 import { lstat, readdir, readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { unzipSync } from 'fflate';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 
 /** A file in a folder or in a zip. Nothing is read or unpacked until it is needed, and no link is followed. */
 export interface HandedFile {
@@ -42,7 +42,7 @@ export async function fileAt(place: string, path = basename(place)): Promise<Han
   const status = await lstat(place);
   const read = async (): Promise<Uint8Array> => {
     // A link could lead to somebody else's solution.
-    if (!status.isFile()) throw new Refusal(`${path} must be an ordinary file, not a link.`);
+    if (!status.isFile()) throw new UsageError(`${path} must be an ordinary file, not a link.`);
     return readFile(place);
   };
   return { path, bytes: status.size, read };
@@ -54,7 +54,7 @@ export async function filesInZip(zip: HandedFile, mostBytes: number): Promise<Ha
     try {
       return unzipSync(data, { filter });
     } catch {
-      throw new Refusal(`${zip.path} cannot be unpacked. It is damaged, has a password, or is not a zip.`);
+      throw new UsageError(`${zip.path} cannot be unpacked. It is damaged, has a password, or is not a zip.`);
     }
   };
   const files = new Map<string, HandedFile>();
@@ -80,7 +80,7 @@ export async function withZipsOpened(handed: readonly HandedFile[]): Promise<Han
     const zips = files.filter(({ path }) => isZip(path));
     files = files.filter(({ path }) => !isZip(path));
     for (const zip of zips) {
-      if (++opened > handInLimits.zipsPerStudent) throw new Refusal(`There are over ${opened - 1} zips in it.`);
+      if (++opened > handInLimits.zipsPerStudent) throw new UsageError(`There are over ${opened - 1} zips in it.`);
       const inner = await filesInZip(zip, handInLimits.innerZipBytes).catch((error) => {
         trouble = error;
         return [];
@@ -90,14 +90,14 @@ export async function withZipsOpened(handed: readonly HandedFile[]): Promise<Han
   }
   if (trouble && files.length === 0) throw trouble;
   if (files.length > handInLimits.filesPerStudent)
-    throw new Refusal(`There are over ${handInLimits.filesPerStudent} files in it.`);
+    throw new UsageError(`There are over ${handInLimits.filesPerStudent} files in it.`);
   return files;
 }
 
 export async function readUpTo(file: HandedFile, mostBytes: number): Promise<Uint8Array> {
   if (file.bytes <= mostBytes) return file.read();
   const limit = mostBytes < mebibyte ? `${mostBytes / 1024} KiB` : `${mostBytes / mebibyte} MiB`;
-  throw new Refusal(`${file.path} is over ${limit}.`);
+  throw new UsageError(`${file.path} is over ${limit}.`);
 }
 
 export async function textOf(file: HandedFile, mostBytes: number): Promise<string> {
@@ -105,6 +105,6 @@ export async function textOf(file: HandedFile, mostBytes: number): Promise<strin
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
   } catch {
-    throw new Refusal(`${file.path}: This is not UTF-8 text. Save it as UTF-8.`);
+    throw new UsageError(`${file.path}: This is not UTF-8 text. Save it as UTF-8.`);
   }
 }

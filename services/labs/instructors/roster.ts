@@ -1,5 +1,5 @@
 import { realpath, stat } from 'node:fs/promises';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { originalName } from './find-solution.ts';
 import { fileAt, filesInFolder, filesInZip, type HandedFile, handInLimits } from './handed-in.ts';
 
@@ -29,7 +29,7 @@ const mayBeWork = /\.(m?[jt]s|py|java|zip|tar|t?gz|rar|7z)$/;
 /** Sorts a zip or a folder into students: as Canvas or Moodle exports it, or with a file or a folder for each. */
 export async function readRoster(path: string, isOwnOutput: (name: string) => boolean): Promise<Roster> {
   const status = await stat(path).catch(() => undefined);
-  if (!status) throw new Refusal(`There is no zip or folder ${path}.`);
+  if (!status) throw new UsageError(`There is no zip or folder ${path}.`);
   const all = status.isDirectory()
     ? await filesInFolder(path)
     : await filesInZip(await fileAt(await realpath(path), path), handInLimits.classZipBytes);
@@ -55,7 +55,7 @@ export async function readRoster(path: string, isOwnOutput: (name: string) => bo
   // `ada.ts`, `ada.js` and the folder `ada` are one student's.
   const work = loose.filter(({ path }) => mayBeWork.test(originalName(path)));
   for (const file of work) add(file.path.replace(/\.\w+(\.txt)?$/, ''), { name: file.path }, file);
-  if (students.size === 0) throw new Refusal(`${path} holds no submissions.`);
+  if (students.size === 0) throw new UsageError(`${path} holds no submissions.`);
   return {
     students: [...students.values()]
       .map((student) => (student.gradebook === 'canvas' ? withLatestUploads(student) : student))

@@ -2,8 +2,8 @@ import { mkdtempSync, openSync, readFileSync, watchFile, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { NetworkDefinition } from '../../../shared/model/network.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
 import { entrust } from '../../supervisor/processes/reaper.ts';
 import { openFolder, readStudentFile } from '../folders/read-folder.ts';
 import { compiledFile } from '../lab-files.ts';
@@ -28,7 +28,7 @@ export async function prepareLab(directory: string, print: (line: string) => voi
   try {
     (await Sandbox.open(source, installedEngine())).boot();
   } catch (error) {
-    throw error instanceof StudentError ? new Refusal(error.message) : error;
+    throw error instanceof StudentError ? new UsageError(error.message) : error;
   }
 
   const scratch = mkdtempSync(join(tmpdir(), 'queuebank-lab-'));

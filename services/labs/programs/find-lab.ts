@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { noSuch } from '../../../shared/api/suggest.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { readMarker } from '../instructors/find-solution.ts';
 import { fileAt } from '../instructors/handed-in.ts';
 import { type Lab, labs, markerFile, programLabs } from '../labs.ts';
@@ -22,7 +22,7 @@ export async function findAnyLab(typed: string): Promise<Lab | ProgramLab> {
   if (lab) return { ...lab, ...(await checksOf[lab.id]()), folder: courseFolder(lab.id), isOwn: false };
   if (/[/\\]/.test(typed) || existsSync(join(typed, ownLabFile)))
     return (await import('./own-lab.ts')).readOwnLab(typed);
-  throw new Refusal(
+  throw new UsageError(
     noSuch(
       'lab',
       typed,
@@ -37,7 +37,7 @@ export async function programLabAt(path: string, typed?: string): Promise<Progra
   const marker = existsSync(join(folder, markerFile)) ? await readMarker(await fileAt(join(folder, markerFile))) : {};
   const { lab: id, from } = marker;
   if (!typed && typeof from === 'string' && !existsSync(resolve(folder, from)))
-    throw new Refusal(
+    throw new UsageError(
       `The lab's own folder is no longer at ${resolve(folder, from)}. Say where it is with --lab FOLDER.`,
     );
   const reference = typed ?? (typeof from === 'string' ? resolve(folder, from) : id);

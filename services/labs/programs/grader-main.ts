@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { findAnyLab } from './find-lab.ts';
 import type { ProgramLab } from './program-lab.ts';
 import { type CheckResult, type Plan, runChecks } from './run-checks.ts';
@@ -37,6 +37,6 @@ try {
   });
 } catch (error) {
   const { message } = error as Error;
-  await tell(!isBuilt && error instanceof Refusal ? { problem: message } : { trouble: message });
+  await tell(!isBuilt && error instanceof UsageError ? { problem: message } : { trouble: message });
 }
 process.exit();

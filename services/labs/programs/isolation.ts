@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { promisify } from 'node:util';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { findPostgres } from '../../supervisor/servers/binaries.ts';
 
 /**
@@ -85,7 +85,7 @@ function foldersAbove(path: string): string[] {
 export async function mustBeAbleToIsolate(isolation: Isolation): Promise<void> {
   if (isolation === 'none') return;
   const refuse = (cause: string): never => {
-    throw new Refusal(
+    throw new UsageError(
       `These submissions are ordinary programs, and must not run with your rights. ${cause} ` +
         'As root in a container that holds nothing else, give --isolation user. For code that you trust, give --isolation none.',
     );

@@ -1,6 +1,6 @@
 import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { makeEmptyFolder } from '../folders/new-folder.ts';
 import { type Language, markerFile } from '../labs.ts';
 import { mainFiles, starterFiles } from './program-files.ts';
@@ -11,7 +11,7 @@ export async function newProgram(lab: ProgramLab, directory: string, wanted?: La
   const offered = languagesOf(lab);
   const language = wanted ?? (offered[0] as Language);
   if (!offered.includes(language))
-    throw new Refusal(`This lab has no starter in ${language}, only in ${offered.join(', ')}.`);
+    throw new UsageError(`This lab has no starter in ${language}, only in ${offered.join(', ')}.`);
   await makeEmptyFolder(directory);
   for (const file of await starterFiles(lab, language)) {
     await mkdir(dirname(join(directory, file.path)), { recursive: true });

@@ -6,7 +6,7 @@ import { readCrashTestFile } from '../../../shared/input/crash-test-file.ts';
 import { count, list, mapping, oneOf } from '../../../shared/input/file-fields.ts';
 import { readText } from '../../../shared/input/read-text.ts';
 import { SourceFile } from '../../../shared/input/source-file.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { languages } from '../labs.ts';
 import { type Check, type LabTest, languagesOf, ownLabFile, type ProgramLab } from './program-lab.ts';
 import { runsProgram } from './workplace.ts';
@@ -22,14 +22,16 @@ const schema = mapping({
   ),
 });
 
-/** An instructor's lab. Any mistake in it is a `Refusal` that names the file, the line and the cause. */
+/** An instructor's lab. Any mistake in it is a `UsageError` that names the file, the line and the cause. */
 export async function readOwnLab(path: string): Promise<ProgramLab> {
   const file = new SourceFile(await readText(join(path, ownLabFile)), join(path, ownLabFile));
   const { title, checks: typed } = file.read(schema);
   const folder = resolve(path);
-  if (!existsSync(join(folder, 'README.md'))) throw new Refusal(`${path} has no README.md, which is the handout.`);
+  if (!existsSync(join(folder, 'README.md'))) throw new UsageError(`${path} has no README.md, which is the handout.`);
   if (languagesOf({ folder }).length === 0)
-    throw new Refusal(`${path} has no starter. Make one of ${languages.map((one) => `starters/${one}`).join(', ')}.`);
+    throw new UsageError(
+      `${path} has no starter. Make one of ${languages.map((one) => `starters/${one}`).join(', ')}.`,
+    );
   if (typed[0]?.faults?.length) file.refuse(['checks', 0, 'faults'], 'The first check must have no faults.');
 
   const tests = new Map<string, LabTest>();

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { originalName, pickFile, readMarker } from '../instructors/find-solution.ts';
 import { filesInFolder, type HandedFile, readUpTo } from '../instructors/handed-in.ts';
 import { labFile } from '../lab-files.ts';
@@ -70,7 +70,7 @@ export async function findProgram(lab: ProgramLab, handed: readonly HandedFile[]
   chosen.set(language ? mainFiles[language] : markerFile, main);
 
   if ([...chosen.values()].reduce((sum, { bytes }) => sum + bytes, 0) > mostBytes)
-    throw new Refusal(`The program's files are over ${mostBytes / 2 ** 20} MiB in all.`);
+    throw new UsageError(`The program's files are over ${mostBytes / 2 ** 20} MiB in all.`);
   const files = new Map<string, Uint8Array>();
   for (const [path, file] of chosen) files.set(path, await readUpTo(file, mostBytes));
   return { language: language ?? (commands.get(main.path) as OwnCommands), files };

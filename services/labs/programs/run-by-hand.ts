@@ -6,7 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { CheckedCrashTest } from '../../../shared/input/crash-test.ts';
 import { Commands } from '../../crash-test/stage/commands.ts';
 import { startServersFor } from '../../crash-test/stage/servers.ts';
-import { Stage, type World } from '../../crash-test/stage/stage.ts';
+import { type RunData, Stage } from '../../crash-test/stage/stage.ts';
 import { environmentFor } from '../../crash-test/stage/variables.ts';
 import { apartFromTerminal } from '../../supervisor/processes/child.ts';
 import { freePort, loopback } from '../../supervisor/processes/free-port.ts';
@@ -44,7 +44,7 @@ export async function runByHand(
     const servers = await startServersFor(test, 1, findPostgres() ? 'servers' : 'embedded');
     const stage = new Stage({ test, servers, commands, unprivileged: true, signal });
 
-    const supervise = async (world: World): Promise<void> => {
+    const supervise = async (world: RunData): Promise<void> => {
       const databases = Object.fromEntries(Object.entries(world.databases).map(([name, { url }]) => [name, url]));
       const urls: Record<string, string> = {};
       for (const name of Object.keys(test.workers)) urls[name] = `http://${loopback}:${await freePort()}`;

@@ -1,6 +1,6 @@
 import { availableParallelism, totalmem } from 'node:os';
 import type { CrashFault } from '../../../shared/input/crash-test.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { Sequence } from '../../../shared/sim/diagrams/sequence.ts';
 import { type CrashTestResult, runCheckedTest } from '../../crash-test/crash-test.ts';
 import type { CrashFailure } from '../../crash-test/failure.ts';
@@ -22,7 +22,7 @@ export interface CheckResult {
 }
 
 /** What came of one crash test. A refusal means that it failed with no fault. */
-type Finding = CrashTestResult | Refusal;
+type Finding = CrashTestResult | UsageError;
 
 /** The crash tester takes a 4xx for a likely cause. In a lab it is often the right answer. */
 const refusalNoted = /: request \d+ is answered with 4\d\d\.$/m;
@@ -78,7 +78,7 @@ export async function runChecks(
       });
     let finding = await attempt();
     // A start that was too slow may be the machine's fault, so it must happen twice.
-    if (finding instanceof Refusal && /never (listened|connected)/.test(finding.message)) finding = await attempt();
+    if (finding instanceof UsageError && /never (listened|connected)/.test(finding.message)) finding = await attempt();
     findings.set(name, finding);
     onProgress(findings.size, faultsByTest.size);
   };
@@ -109,7 +109,7 @@ function resultOf(check: Check, findings: ReadonlyMap<string, Finding>, isPartia
   for (const [name, faults] of Object.entries(check.faults)) {
     const finding = findings.get(name);
     if (!finding) continue;
-    if (finding instanceof Refusal) return failed(finding.message.replace(refusalNoted, '.'));
+    if (finding instanceof UsageError) return failed(finding.message.replace(refusalNoted, '.'));
     const failure = finding.failures.find(({ fault }) => faults.includes(fault));
     if (failure) return { ...failed(explain(failure)), diagram: failure.diagram };
     const stillborn = finding.skipped.find(

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { Language } from '../labs.ts';
 import type { OwnCommands } from './program-lab.ts';
 
@@ -13,7 +13,7 @@ export interface Toolchain extends OwnCommands {
 }
 
 /** The machine is at fault, and not the submission. */
-export class MachineTrouble extends Refusal {}
+export class MachineTrouble extends UsageError {}
 
 const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 

@@ -2,7 +2,7 @@ import { chown, cp, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { transform } from 'sucrase';
 import type { CheckedCrashTest } from '../../../shared/input/crash-test.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
 import { CommandRefusal, Commands, type Launch, type Wrap } from '../../crash-test/stage/commands.ts';
 import { environmentFor } from '../../crash-test/stage/variables.ts';
@@ -33,7 +33,7 @@ export class Workplace {
     this.#options = options;
   }
 
-  /** Throws a `Refusal` with the compiler's words. */
+  /** Throws a `UsageError` with the compiler's words. */
   async build(signal: AbortSignal): Promise<void> {
     const { folder, program, toolchain, isolation } = this.#options;
     const files = new Map<string, Uint8Array | string>(program.files);
@@ -112,6 +112,6 @@ function withoutTypes(path: string, bytes: Uint8Array): string {
     return code.replace(/\b((?:from|import)\s*\(?['"]\.\.?\/[^'".]*)(\.ts)?(['"])/g, '$1.js$3');
   } catch (error) {
     const { message, loc } = error as Error & { loc?: { line: number } };
-    throw new Refusal(`${path}:${loc?.line ?? 1}: Syntax error: ${message.replace(/ \(\d+:\d+\)$/, '')}`);
+    throw new UsageError(`${path}:${loc?.line ?? 1}: Syntax error: ${message.replace(/ \(\d+:\d+\)$/, '')}`);
   }
 }

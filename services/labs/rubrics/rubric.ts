@@ -1,9 +1,9 @@
 import type { Call } from '../../../shared/sim/calls.ts';
 import type { ExplorationOptions } from '../../../shared/sim/explore.ts';
-import type { Program } from '../../../shared/sim/program.ts';
 import type { Property } from '../../../shared/sim/properties.ts';
 import type { Scheduler } from '../../../shared/sim/scheduler.ts';
 import type { FaultKind } from '../../../shared/sim/storm.ts';
+import type { Program } from '../../../shared/sim/world.ts';
 import type { Work } from './work.ts';
 
 /** A kind of run. It is made `runs` times, each with other work. */

@@ -2,13 +2,13 @@ import { nodeRoutes } from '../../../shared/api/routes.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import type { Books } from '../../../shared/model/books.ts';
+import { Unavailable } from '../../../shared/model/errors.ts';
 import { limits } from '../../../shared/model/limits.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
 import { senderTo } from '../../../shared/model/node.ts';
 import type { Listing } from '../../../shared/model/records.ts';
 import type { AccountRequest } from '../../../shared/model/requests.ts';
-import { Unavailable } from '../../../shared/runtime/unavailable.ts';
 import type { RunningNode } from '../running-node.ts';
 import { recorded, suggestionFor } from './rejections.ts';
 

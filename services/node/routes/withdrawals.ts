@@ -2,10 +2,10 @@ import { nodeRoutes } from '../../../shared/api/routes.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import type { Books } from '../../../shared/model/books.ts';
+import { Unavailable } from '../../../shared/model/errors.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import { type Withdrawal, withdrawalReference } from '../../../shared/model/records.ts';
 import { patienceMs } from '../../../shared/protocol/handlers/withdraw.ts';
-import { Unavailable } from '../../../shared/runtime/unavailable.ts';
 import type { RunningNode } from '../running-node.ts';
 import { recorded } from './rejections.ts';
 

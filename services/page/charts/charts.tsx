@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { Measurement } from '../../../shared/api/live.ts';
-import { formatCount, formatDuration } from '../../../shared/client/figures.ts';
+import { formatCount, formatDuration } from '../../../shared/events/figures.ts';
 import { chartedSeconds } from '../../../shared/live/history.ts';
 import { measurements } from '../connection/live-state.ts';
 import { clockTime } from '../format.ts';

@@ -1,6 +1,6 @@
 import { signal } from '@preact/signals';
 import type { JournalEntry } from '../../../shared/api/live.ts';
-import { type Pace, travelMs } from '../../../shared/model/pace.ts';
+import { type Pace, travelMs } from '../../../shared/control/pace.ts';
 import { type Mark, marksOf } from '../picture/marks.ts';
 
 /** At full speed a range has landed before it can be drawn. Its flight is a short afterimage. */

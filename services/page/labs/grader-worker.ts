@@ -1,11 +1,23 @@
 import '../without-eval.ts';
 import variant from '@jitl/quickjs-ng-wasmfile-release-sync';
+import type { Trace } from '../../../shared/sim/trace.ts';
 import { judge } from '../../labs/grading/judge.ts';
-import type { Submission } from '../../labs/grading/results.ts';
+import type { Submission, TestResult } from '../../labs/grading/results.ts';
 import guest from '../../labs/sandbox/guest.js?raw';
-import type { News } from './grading.ts';
 
 // One grading, by the command line's own grader, on a thread that can be ended.
+
+export interface Check {
+  readonly test: TestResult;
+  readonly trace: Trace | undefined;
+}
+
+/** What the worker says. A `problem` is the student's, such as a syntax error. A `failure` is not. */
+export type News =
+  | { readonly type: 'alive' }
+  | ({ readonly type: 'check' } & Check)
+  | { readonly type: 'end'; readonly problem: string | undefined }
+  | { readonly type: 'failure'; readonly reason: string };
 
 const heartbeatMs = 500;
 const tell = (news: News): void => postMessage(news);

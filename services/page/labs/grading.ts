@@ -1,23 +1,11 @@
 import { type Signal, signal } from '@preact/signals';
-import type { Trace } from '../../../shared/sim/trace.ts';
-import type { Submission, TestResult } from '../../labs/grading/results.ts';
+import type { Submission } from '../../labs/grading/results.ts';
 import { labLimits } from '../../labs/lab-limits.ts';
 import { type LabId, solutionFile } from '../../labs/labs.ts';
 import { tooCostly } from '../../labs/sandbox/student-error.ts';
+import type { Check, News } from './grader-worker.ts';
 import workerUrl from './grader-worker.ts?worker&url';
 import { builtIn } from './trusted.ts';
-
-export interface Check {
-  readonly test: TestResult;
-  readonly trace: Trace | undefined;
-}
-
-/** What the worker says. A `problem` is the student's, such as a syntax error. A `failure` is not. */
-export type News =
-  | { readonly type: 'alive' }
-  | ({ readonly type: 'check' } & Check)
-  | { readonly type: 'end'; readonly problem: string | undefined }
-  | { readonly type: 'failure'; readonly reason: string };
 
 export interface Progress {
   /** After `unfinished` there is no score. */

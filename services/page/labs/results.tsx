@@ -2,7 +2,8 @@ import { CircleCheck, CircleX, Play } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { opensCaption } from '../controls/caption.tsx';
 import { replay } from '../replay/replay.ts';
-import type { Check, Grading } from './grading.ts';
+import type { Check } from './grader-worker.ts';
+import type { Grading } from './grading.ts';
 
 const fullMarks = 100;
 

@@ -2,7 +2,7 @@ import { CircleCheck, CircleHelp, TriangleAlert } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Totals } from '../../../shared/api/live.ts';
 import { centsOf } from '../../../shared/client/amounts.ts';
-import { plural } from '../../../shared/client/figures.ts';
+import { plural } from '../../../shared/events/figures.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import { dollars } from '../format.ts';
 

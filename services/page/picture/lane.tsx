@@ -1,8 +1,8 @@
 import { OctagonX, Scissors, SkipForward } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
 import type { PicturedQueue } from '../../../shared/api/live.ts';
-import { formatCount } from '../../../shared/client/figures.ts';
 import type { FilledSpan, MessageView } from '../../../shared/events/events.ts';
+import { formatCount } from '../../../shared/events/figures.ts';
 import { misdeliveryWords, percent } from '../../../shared/events/wording.ts';
 import { numbers, shortDollars } from '../format.ts';
 import { type Mark, marksOn } from './marks.ts';

@@ -2,7 +2,7 @@ import { Banknote, Bomb, DatabaseZap, Landmark, Pause, RotateCw, Scissors, Skull
 import type { ComponentChildren, JSX } from 'preact';
 import type { PicturedAccount, PicturedNode } from '../../../shared/api/live.ts';
 import { centsOf } from '../../../shared/client/amounts.ts';
-import { plural } from '../../../shared/client/figures.ts';
+import { plural } from '../../../shared/events/figures.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import { dollars, nodeName, signedDollars } from '../format.ts';
 import { type Mark, marksOn } from './marks.ts';

@@ -1,5 +1,5 @@
 import { computed, signal } from '@preact/signals';
-import { formatCount } from '../../../shared/client/figures.ts';
+import { formatCount } from '../../../shared/events/figures.ts';
 import { type Safeguard, safeguards } from '../../../shared/programs/safeguards.ts';
 import { runWithout, shortestFailure } from '../../../shared/programs/shortest-failure.ts';
 import type { Failure } from '../../../shared/sim/replay.ts';

@@ -1,5 +1,5 @@
+import type { BrokerSettings } from '../../../shared/control/node-process.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
-import type { BrokerSettings } from '../../../shared/runtime/node-process.ts';
 import type { PostgresSettings } from '../servers/postgres.ts';
 import type { PrivateServer } from '../servers/private-server.ts';
 

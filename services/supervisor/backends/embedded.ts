@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pg from 'pg';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { EmbeddedSettings } from '../embedded/main.ts';
 import { createDatabases, engineFlags, forgetTemplate } from '../embedded/template.ts';
@@ -88,7 +88,7 @@ export async function openEmbedded(
     const name = unopenedIn(error);
     const node = nodes.find((id) => databaseName(id) === name);
     if (node === undefined || !existsSync(join(directory, databaseName(node)))) throw error;
-    throw new Refusal(
+    throw new UsageError(
       `The database of ${node} cannot be opened. Unless the disk is full, ${join(directory, databaseName(node))} ` +
         'is damaged. Put back a copy of the data directory. Or move that folder away and start again: ' +
         `"queuebank rebuild" then restores any bank but the clearing bank. More is in ${join(directory, logName)}.`,

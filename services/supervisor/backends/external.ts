@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { claimName, reclaimWithinMs } from '../../../shared/runtime/postgres/claim.ts';
 import { Database, sqlStateOf } from '../../../shared/runtime/postgres/database.ts';
 import { checkServer, refuseIfLasting } from '../../../shared/runtime/postgres/requirements.ts';
@@ -38,7 +38,7 @@ export async function reachExternal(
   const broker = { url: redis, namespace: `queuebank-${randomBytes(8).toString('hex')}` };
   const { checkRedis } = await import('../../../shared/runtime/broker/requirements.ts');
   await checkRedis(broker, redisAddress).catch((error) => {
-    if (error instanceof Refusal) throw error;
+    if (error instanceof UsageError) throw error;
     onWaiting?.(
       `${cannotConnect(`Redis at ${redisAddress}`, error)} Transfers are accepted, and settle once it answers.`,
     );
@@ -50,7 +50,7 @@ export async function reachExternal(
     void stop?.();
   });
   if (!release) {
-    throw new Refusal(
+    throw new UsageError(
       `Another network is running on the databases ${databasePrefix}* at ${postgresAddress}. ` +
         'Stop it, or give this one databases of its own with --name.',
     );
@@ -71,7 +71,9 @@ function addressOf(url: string, protocols: readonly string[], example: string): 
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
   // An @ further on means that a / ? or # cut the password short, and part of it now passes for the host.
   if (!parsed || !protocols.includes(parsed.protocol) || `${parsed.pathname}${parsed.hash}`.includes('@')) {
-    throw new Refusal(`Expected a URL like ${example}, with any special characters in the password percent-encoded.`);
+    throw new UsageError(
+      `Expected a URL like ${example}, with any special characters in the password percent-encoded.`,
+    );
   }
   return parsed.host || 'its local socket';
 }
@@ -96,10 +98,11 @@ async function awaitCluster(
         if (attempt > 0) await sleep(reclaimWithinMs);
         return identity ?? address;
       } catch (error) {
-        if (error instanceof Refusal) throw error;
+        if (error instanceof UsageError) throw error;
         const line = cannotConnect(`PostgreSQL at ${address}`, ((error as Error).cause ?? error) as Error);
-        if (sqlStateOf(error) === noSuchDatabase) throw new Refusal(`${line} End the URL with a database that exists.`);
-        if (/SASL|SSL|certificate/.test(line) || performance.now() >= deadlineMs) throw new Refusal(line);
+        if (sqlStateOf(error) === noSuchDatabase)
+          throw new UsageError(`${line} End the URL with a database that exists.`);
+        if (/SASL|SSL|certificate/.test(line) || performance.now() >= deadlineMs) throw new UsageError(line);
         if (attempt === 0) onWaiting?.(`${line} Waiting up to ${patienceMs / 1000} s for it.`);
         await sleep(retryAfterMs);
       }

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { mkdir, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import type { BrokerSettings } from '../../../shared/control/node-process.ts';
 import { readNetworkFile } from '../../../shared/input/network-file.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { defaultNetwork, type NetworkDefinition, type NodeId } from '../../../shared/model/network.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
-import type { BrokerSettings } from '../../../shared/runtime/node-process.ts';
 import { keepPassword } from '../storage/password.ts';
 
 /** What every container is told, in variables that start with `QUEUEBANK_`. */
@@ -19,7 +19,7 @@ export interface ContainerSettings {
 
 function variable(name: string): string {
   const value = process.env[`QUEUEBANK_${name}`];
-  if (!value) throw new Refusal(`The environment variable QUEUEBANK_${name} is not set.`);
+  if (!value) throw new UsageError(`The environment variable QUEUEBANK_${name} is not set.`);
   return value;
 }
 
@@ -28,7 +28,7 @@ function urlVariable(name: string): string {
   const value = variable(name);
   const url = URL.canParse(value) ? new URL(value) : undefined;
   if (url?.hostname && !`${url.pathname}${url.search}${url.hash}`.includes('@')) return value;
-  throw new Refusal(`QUEUEBANK_${name} is not a URL. Percent-encode a password in it, or give that in PGPASSWORD.`);
+  throw new UsageError(`QUEUEBANK_${name} is not a URL. Percent-encode a password in it, or give that in PGPASSWORD.`);
 }
 
 export function nodeUrl(name: string, node: NodeId): string {
@@ -37,7 +37,7 @@ export function nodeUrl(name: string, node: NodeId): string {
 
 export function portVariable(name: string): number {
   const port = Number(variable(name));
-  if (!Number.isInteger(port) || port < 1 || port > 65_535) throw new Refusal(`QUEUEBANK_${name} must be a port.`);
+  if (!Number.isInteger(port) || port < 1 || port > 65_535) throw new UsageError(`QUEUEBANK_${name} must be a port.`);
   return port;
 }
 

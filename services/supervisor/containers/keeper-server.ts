@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { paces } from '../../../shared/control/pace.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import { createServer, type Server, type ServerOptions } from '../../../shared/http/server.ts';
 import { crashPoints } from '../../../shared/model/crash-points.ts';
 import { misdeliveryTypes, nodeFaultTypes } from '../../../shared/model/faults.ts';
-import { paces } from '../../../shared/model/pace.ts';
 import type { Keeper, KeeperFault } from '../nodes/keeper.ts';
 
 /** Events are for watching. A reader that falls this far behind misses some. */

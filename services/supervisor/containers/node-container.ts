@@ -3,8 +3,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { noSuch } from '../../../shared/api/suggest.ts';
 import { refuseToListen } from '../../../shared/http/guards.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
 import { writeDefinition } from '../../../shared/runtime/definition-file.ts';
 import { createLogger } from '../../../shared/runtime/logger.ts';
 import { NodeKeeper } from '../nodes/node-keeper.ts';
@@ -22,7 +22,7 @@ const oldPassword =
  */
 export async function keepNodeInContainer(id: NodeId): Promise<{ close(): Promise<void> }> {
   const { definition, broker, host, port, token, logLevel } = await readContainerSettings();
-  if (!nodesOf(definition).includes(id)) throw new Refusal(noSuch('node', id, nodesOf(definition)));
+  if (!nodesOf(definition).includes(id)) throw new UsageError(noSuch('node', id, nodesOf(definition)));
   const databaseUrl = nodeUrl('DATABASE_URL', id);
   const keeperPort = portVariable('KEEPER_PORT');
 
@@ -44,7 +44,8 @@ export async function keepNodeInContainer(id: NodeId): Promise<{ close(): Promis
     await keeper.open();
   } catch (error) {
     await close();
-    if (error instanceof Refusal && /password authentication failed/.test(error.message)) error.message += oldPassword;
+    if (error instanceof UsageError && /password authentication failed/.test(error.message))
+      error.message += oldPassword;
     throw error;
   }
   return { close };

@@ -1,6 +1,6 @@
+import type { NetworkControl } from '../../../shared/control/network-control.ts';
 import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
-import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
 import { controlNetwork } from '../nodes/control.ts';
 import { Container } from './container.ts';
 import { type ContainerSettings, nodeUrl } from './environment.ts';

@@ -4,7 +4,7 @@ import { constants, copyFileSync, existsSync, mkdirSync, readdirSync } from 'nod
 import { access, mkdir, readFile, rm } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
 import { forkProgram } from '../processes/child.ts';
 import { discard, entrust, startReaper } from '../processes/reaper.ts';
@@ -69,7 +69,7 @@ async function makeTemplate(template: string): Promise<void> {
   await once(maker, 'exit');
   await discard(unfinished);
   if (existsSync(template)) return;
-  throw new Refusal(
+  throw new UsageError(
     `PGlite could not set up a database. It needs about 1 GB of memory, and 50 MB in ${dirname(template)}.`,
   );
 }

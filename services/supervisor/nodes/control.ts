@@ -1,8 +1,8 @@
+import type { NetworkControl } from '../../../shared/control/network-control.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
 import { type NodeId, nodesOf, queuesOf } from '../../../shared/model/network.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
-import type { NetworkControl } from '../../../shared/runtime/network-control.ts';
 import type { Keeper } from './keeper.ts';
 
 type Facts = Pick<NetworkControl, 'definition' | 'databaseUrls' | 'embedded' | 'broker'>;
@@ -11,7 +11,7 @@ type Facts = Pick<NetworkControl, 'definition' | 'databaseUrls' | 'embedded' | '
 export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper>, log: Logger): NetworkControl {
   function keeperOf(node: NodeId): Keeper {
     const keeper = keepers.get(node);
-    if (!keeper) throw new Refusal(`There is no node ${node}.`);
+    if (!keeper) throw new UsageError(`There is no node ${node}.`);
     return keeper;
   }
 
@@ -25,7 +25,7 @@ export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper
     if ('node' in fault) return keeperOf(fault.node).inject(fault);
     // Jobs are misdelivered where they are published.
     const queue = queuesOf(facts.definition).find(({ name }) => name === fault.queue);
-    if (!queue) throw new Refusal(`There is no queue ${fault.queue}.`);
+    if (!queue) throw new UsageError(`There is no queue ${fault.queue}.`);
     return keeperOf(queue.from).inject({ type: fault.type, peer: queue.to, rate: fault.rate });
   }
 

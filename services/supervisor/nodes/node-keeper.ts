@@ -1,9 +1,9 @@
+import type { NodeProcess } from '../../../shared/control/network-control.ts';
+import type { NodeMessage, NodeSettings } from '../../../shared/control/node-process.ts';
+import { type NodeFaults, noFaults } from '../../../shared/control/node-process.ts';
 import type { NodeEvent, Timed } from '../../../shared/events/events.ts';
-import { type NodeFaults, noFaults } from '../../../shared/model/faults.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
-import type { NodeProcess } from '../../../shared/runtime/network-control.ts';
-import type { NodeMessage, NodeSettings } from '../../../shared/runtime/node-process.ts';
 import { type Keeper, type KeeperFault, withFault } from './keeper.ts';
 import type { NodeProcesses } from './node-processes.ts';
 import { NodeRun } from './node-run.ts';
@@ -37,10 +37,10 @@ export class NodeKeeper implements Keeper {
     this.#processes = processes;
   }
 
-  /** The first start. It waits for the database as long as that takes. Throws a `Refusal` if waiting cannot help. */
+  /** The first start. It waits for the database as long as that takes. Throws a `UsageError` if waiting cannot help. */
   async open(onWaiting?: (line: string) => void): Promise<void> {
     for (let obstacle = await this.#start(); obstacle; obstacle = await this.#start()) {
-      if (obstacle.lasting) throw this.#refusal(obstacle.reason);
+      if (obstacle.lasting) throw this.#cannotStart(obstacle.reason);
       onWaiting?.(`${this.#settings.id}: ${obstacle.reason}`);
     }
   }
@@ -71,7 +71,7 @@ export class NodeKeeper implements Keeper {
         return this.#run?.kill();
       case 'start': {
         const obstacle = await this.#start();
-        if (obstacle?.lasting) throw this.#refusal(obstacle.reason);
+        if (obstacle?.lasting) throw this.#cannotStart(obstacle.reason);
         return;
       }
       case 'pause':
@@ -176,7 +176,7 @@ export class NodeKeeper implements Keeper {
     for (const listener of this.#listeners) listener({ ...event, atMs: Date.now() });
   }
 
-  #refusal(reason: string): Refusal {
-    return new Refusal(`Node ${this.#settings.id} cannot start: ${reason}`);
+  #cannotStart(reason: string): UsageError {
+    return new UsageError(`Node ${this.#settings.id} cannot start: ${reason}`);
   }
 }

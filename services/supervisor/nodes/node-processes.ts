@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import type { NodeMessage } from '../../../shared/runtime/node-process.ts';
+import type { NodeMessage } from '../../../shared/control/node-process.ts';
 import { endChild, forkProgram, type Output } from '../processes/child.ts';
 import type { Reap } from '../processes/reaper.ts';
 

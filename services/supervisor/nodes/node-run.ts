@@ -1,6 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import type { NodeFaults } from '../../../shared/model/faults.ts';
-import type { NodeMessage, NodeSettings, SupervisorMessage } from '../../../shared/runtime/node-process.ts';
+import type { NodeFaults, NodeMessage, NodeSettings, SupervisorMessage } from '../../../shared/control/node-process.ts';
 import { endChild } from '../processes/child.ts';
 import type { BlankProcess } from './node-processes.ts';
 

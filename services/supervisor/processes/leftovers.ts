@@ -1,6 +1,6 @@
 import { rm } from 'node:fs/promises';
+import type { BrokerSettings } from '../../../shared/control/node-process.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
-import type { BrokerSettings } from '../../../shared/runtime/node-process.ts';
 
 const dropsAtOnce = 5;
 

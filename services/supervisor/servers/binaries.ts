@@ -1,6 +1,6 @@
 import { accessSync, constants, existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 
 /** Packages that keep their programs off the PATH, as `[parent, versioned folder]`. */
 const versionedLayouts: readonly (readonly [string, RegExp])[] = [
@@ -32,10 +32,10 @@ export function hasServerBinaries(): boolean {
 export function notInstalled(
   server: 'PostgreSQL' | 'Redis',
   otherWay = 'leave out --servers to run embedded',
-): Refusal {
+): UsageError {
   if (process.platform === 'win32')
-    return new Refusal(`${server} cannot be started on Windows. Use WSL, or ${otherWay}.`);
-  return new Refusal(
+    return new UsageError(`${server} cannot be started on Windows. Use WSL, or ${otherWay}.`);
+  return new UsageError(
     `${server} is not installed. Run "apt install postgresql redis-server", "brew install postgresql@17 redis" or ` +
       `"conda install -c conda-forge postgresql redis-server", or ${otherWay}.`,
   );

@@ -5,7 +5,7 @@ import { lchown, mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { apartFromTerminal } from '../processes/child.ts';
 import { freePort, loopback } from '../processes/free-port.ts';
 import { startReaper } from '../processes/reaper.ts';
@@ -117,7 +117,7 @@ async function createCluster(run: Run, directory: string, durable: boolean): Pro
   reap(initdb, 'SIGTERM');
   initdb.stdout?.resume();
   const [errors, [status]] = await Promise.all([text(initdb.stderr as Readable), once(initdb, 'close')]);
-  if (status !== 0) throw new Refusal(`PostgreSQL could not set up ${directory}: ${errors.split('\n')[0]}`);
+  if (status !== 0) throw new UsageError(`PostgreSQL could not set up ${directory}: ${errors.split('\n')[0]}`);
   await rename(join(directory, 'unfinished'), join(directory, 'cluster'));
   await flushWayTo(join(directory, 'cluster'));
 }

@@ -3,7 +3,7 @@ import { createWriteStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import { endChild } from '../processes/child.ts';
 import { startReaper } from '../processes/reaper.ts';
@@ -93,7 +93,7 @@ export class PrivateServer {
       const busy = lastWords.some((line) => busyLine.test(line));
       if (!busy || performance.now() > deadlineMs) {
         const cause = lastWords.find((line) => /FATAL|PANIC/.test(line)) ?? lastWords.at(-1) ?? 'it said nothing';
-        throw new Refusal(`${name} did not start: ${cause.trim()} (see ${logFile})`);
+        throw new UsageError(`${name} did not start: ${cause.trim()} (see ${logFile})`);
       }
       await sleep(retryAfterMs);
     }

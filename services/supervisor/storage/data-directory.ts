@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import type { FileHandle } from 'node:fs/promises';
 import { mkdir, open, readdir, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { lockDirectory } from './lock.ts';
 
 // A data directory has one folder, a home, for each way of running: `embedded`, `servers`, `external-…`.
@@ -21,12 +21,14 @@ export async function makeHome(dataDirectory: string, name: string): Promise<str
       throw new Error(`${home} holds files that are not queuebank's`);
     if (entries.length === 0) await writeFile(join(home, marker), markerText);
   } catch (error) {
-    throw new Refusal(`Cannot keep data in ${dataDirectory}: ${(error as Error).message}. Choose another with --data.`);
+    throw new UsageError(
+      `Cannot keep data in ${dataDirectory}: ${(error as Error).message}. Choose another with --data.`,
+    );
   }
   return home;
 }
 
-/** Erases every home, if `confirm` agrees, and nothing else. Throws a `Refusal` while a network uses the directory. */
+/** Erases every home, if `confirm` agrees, and nothing else. Throws a `UsageError` while a network uses the directory. */
 export async function eraseData(
   dataDirectory: string,
   confirm: () => Promise<boolean>,

@@ -3,7 +3,7 @@ import { readdir, rm, writeFile } from 'node:fs/promises';
 import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { isAlive } from '../processes/child.ts';
 import { listenOnFreePort, loopback } from '../processes/free-port.ts';
 
@@ -35,7 +35,7 @@ export async function claimDirectory(directory: string): Promise<{ name: string;
   };
 }
 
-/** Takes a directory for this process alone. Throws a `Refusal` if another still has it after `patienceMs`. */
+/** Takes a directory for this process alone. Throws a `UsageError` if another still has it after `patienceMs`. */
 export async function lockDirectory(directory: string, patienceMs = 300): Promise<Unlock> {
   const deadlineMs = performance.now() + patienceMs;
   for (;;) {
@@ -44,7 +44,7 @@ export async function lockDirectory(directory: string, patienceMs = 300): Promis
     if (rival === undefined) return unlock;
     await unlock();
     if (performance.now() > deadlineMs) {
-      throw new Refusal(
+      throw new UsageError(
         `The data directory ${directory} is locked: it is in use by process ${rival}. Stop that, or choose another with --data.`,
       );
     }

@@ -1,5 +1,5 @@
+import { choreHoldMs, type Pace, travelMs } from '../../control/pace.ts';
 import type { NodeId } from '../../model/network.ts';
-import { choreHoldMs, type Pace, travelMs } from '../../model/pace.ts';
 import { carriesMessages } from '../../model/packets.ts';
 import type { Job, Worker } from '../../sim/worker.ts';
 

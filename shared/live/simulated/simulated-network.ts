@@ -1,13 +1,13 @@
 import type { OutboxPage, Totals } from '../../api/live.ts';
 import { LiveAudit } from '../../audit/live-audit.ts';
 import { carryOutNow } from '../../audit/reading.ts';
+import type { Steering } from '../../control/network-control.ts';
 import type { NodeEvent } from '../../events/events.ts';
 import { formatCents } from '../../model/money.ts';
 import { type NetworkDefinition, type NodeId, queuesOf } from '../../model/network.ts';
 import { programOf } from '../../programs/program-of.ts';
 import { handlersWithout, type Safeguard } from '../../programs/safeguards.ts';
 import { createProtocol } from '../../protocol/protocol.ts';
-import type { Steering } from '../../runtime/network-control.ts';
 import type { Scenario } from '../../scenario/scenario.ts';
 import { describeStall } from '../../sim/checks/at-rest.ts';
 import { sourceOf } from '../../sim/checks/audit.ts';

@@ -11,9 +11,9 @@ import { didWork } from '../../model/store.ts';
 import { AskedFaults } from '../../sim/asked-faults.ts';
 import { type Call, nodeCalled } from '../../sim/calls.ts';
 import { EventObserver } from '../../sim/event-observer.ts';
-import type { Happening } from '../../sim/happenings.ts';
 import { startWorld } from '../../sim/replay.ts';
 import type { ScenarioProgram } from '../../sim/simulated-world.ts';
+import type { Happening } from '../../sim/worker.ts';
 import type { World } from '../../sim/world.ts';
 import { SimulatedPacer } from './pacer.ts';
 

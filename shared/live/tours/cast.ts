@@ -3,7 +3,7 @@ import { centsOf } from '../../client/amounts.ts';
 import { blankIfUnknown } from '../../client/errors.ts';
 import { formatCents } from '../../model/money.ts';
 import type { AccountId, AccountOpening } from '../../model/network.ts';
-import type { Scenario, Step } from '../../scenario/scenario.ts';
+import type { Scenario, ScenarioStep } from '../../scenario/scenario.ts';
 import type { LiveClient } from '../live-network.ts';
 
 /** For each account of a scenario, the live account that plays it. */
@@ -31,7 +31,7 @@ function standsAs({ bank, balance, overdraft, closed }: AccountView, wanted: Acc
   return bank === wanted.bank && centsOf(balance) === wanted.balance && overdraft === wanted.overdraft && !closed;
 }
 
-function accountsIn(step: Step): AccountId[] {
+function accountsIn(step: ScenarioStep): AccountId[] {
   if (step.type === 'transfer') return [step.request.from, step.request.to];
   return step.type === 'withdraw' ? [step.request.account] : [];
 }

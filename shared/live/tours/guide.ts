@@ -1,6 +1,6 @@
 import type { TourProgress } from '../../api/live.ts';
-import type { Pace } from '../../model/pace.ts';
-import { Refusal } from '../../model/refusal.ts';
+import type { Pace } from '../../control/pace.ts';
+import { UsageError } from '../../model/errors.ts';
 import { Lanes } from '../../runtime/lanes.ts';
 import type { Traffic } from '../traffic.ts';
 import { listTour, type TourId } from './catalog.ts';
@@ -26,7 +26,7 @@ export class Guide {
   start(id: TourId): Promise<void> {
     return this.#turns.run('guide', async () => {
       const listing = listTour(id, this.#stage.network.definition);
-      if (listing.obstacle) throw new Refusal(listing.obstacle);
+      if (listing.obstacle) throw new UsageError(listing.obstacle);
       const scenario = await this.#stage.network.scenario(id);
       await this.#stop();
       this.#before ??= { pace: this.#stage.paceControl.pace, trafficRan: this.#traffic.running };

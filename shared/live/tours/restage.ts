@@ -1,12 +1,17 @@
-import type { Expectation, Step } from '../../scenario/scenario.ts';
-import type { World } from '../../scenario/world.ts';
+import type { Expectation, ScenarioStep } from '../../scenario/scenario.ts';
+import type { ScenarioWorld } from '../../scenario/world.ts';
 import type { Cast } from './cast.ts';
 
 /**
  * Rewrites a scenario's steps for a network with a past: its accounts become the cast's, its keys get a prefix,
  * and each count that it expects is moved up by where that count stands now.
  */
-export function restage(steps: readonly Step[], cast: Cast, keyPrefix: string, world: World): Promise<Step[]> {
+export function restage(
+  steps: readonly ScenarioStep[],
+  cast: Cast,
+  keyPrefix: string,
+  world: ScenarioWorld,
+): Promise<ScenarioStep[]> {
   const account = (id: string): string => cast.get(id) ?? id;
   const key = (id: string): string => `${keyPrefix}-${id}`;
 
@@ -27,7 +32,7 @@ export function restage(steps: readonly Step[], cast: Cast, keyPrefix: string, w
     };
   }
 
-  async function rewrite(original: Step): Promise<Step> {
+  async function rewrite(original: ScenarioStep): Promise<ScenarioStep> {
     const step = { ...original, say: original.say?.replace(/\w+/g, account) };
     switch (step.type) {
       case 'transfer': {

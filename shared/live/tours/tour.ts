@@ -5,7 +5,7 @@ import { isSettled, whyUnsettled } from '../../client/settlement.ts';
 import { steadyNowMs } from '../../client/steady-now.ts';
 import { describeRemedy } from '../../model/remedy.ts';
 import { runScenario, type StepResult } from '../../scenario/run-scenario.ts';
-import type { Scenario, Step } from '../../scenario/scenario.ts';
+import type { Scenario, ScenarioStep } from '../../scenario/scenario.ts';
 import type { LiveClient, LiveNetwork } from '../live-network.ts';
 import type { PaceControl } from '../pace-control.ts';
 import { sleep } from '../sleep.ts';
@@ -98,7 +98,7 @@ export class Tour {
     if (violations[0]) throw new Error(violations[0]);
   }
 
-  async #begin(step: Step, number: number): Promise<void> {
+  async #begin(step: ScenarioStep, number: number): Promise<void> {
     this.#stop.signal.throwIfAborted();
     // A check's sentence states a fact, so it is shown only once the check has passed.
     if (step.type === 'expect') return;

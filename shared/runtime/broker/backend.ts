@@ -1,8 +1,8 @@
 import { createPostgresBackend, type Job, Queue, Worker } from 'bullmq';
 import pg from 'pg';
+import type { BrokerSettings } from '../../control/node-process.ts';
 import type { NodeId } from '../../model/network.ts';
 import type { JobData } from '../message-codec.ts';
-import type { BrokerSettings } from '../node-process.ts';
 import { connectToRedis, isRefusedByRedis } from './redis.ts';
 
 // Each node has one BullMQ queue, its inbox. This file is all that differs between Redis and PostgreSQL.

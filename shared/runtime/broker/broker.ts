@@ -1,8 +1,8 @@
+import type { BrokerSettings } from '../../control/node-process.ts';
 import type { NodeId } from '../../model/network.ts';
 import { carriesMessages, type Packet } from '../../model/packets.ts';
 import type { Logger } from '../logger.ts';
 import { decodePacket, encodePacket } from '../message-codec.ts';
-import type { BrokerSettings } from '../node-process.ts';
 import { type Backend, type Consumer, discard, type Inbox, type InboxJob, openBackend } from './backend.ts';
 import { ProbeSpacing } from './probe-spacing.ts';
 import { isRefusedByRedis } from './redis.ts';

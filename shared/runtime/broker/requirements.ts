@@ -1,13 +1,13 @@
-import { Refusal } from '../../model/refusal.ts';
-import type { BrokerSettings } from '../node-process.ts';
+import type { BrokerSettings } from '../../control/node-process.ts';
+import { UsageError } from '../../model/errors.ts';
 import { connectToRedis, isRefusedByRedis } from './redis.ts';
 
 const answerWithinMs = 3_000;
 const oldestVersion = 5;
 
-/** Throws a `Refusal` if this Redis will never carry a job, and any other error if it is out of reach for now. */
+/** Throws a `UsageError` if this Redis will never carry a job, and any other error if it is out of reach for now. */
 export async function checkRedis({ url, namespace }: BrokerSettings, address: string): Promise<void> {
-  const refusal = (what: string): Refusal => new Refusal(`Redis at ${address} ${what}`);
+  const unusable = (what: string): UsageError => new UsageError(`Redis at ${address} ${what}`);
   const limits = { connectTimeout: answerWithinMs, commandTimeout: answerWithinMs, retryStrategy: null };
   const redis = connectToRedis(url, { ...limits, enableReadyCheck: false });
   // The event carries the cause; a command would only say that the connection closed.
@@ -15,18 +15,18 @@ export async function checkRedis({ url, namespace }: BrokerSettings, address: st
   try {
     const info = await Promise.race([lost, redis.info()]);
     const fact = (name: string): string => new RegExp(`^${name}:(.*)`, 'm').exec(info)?.[1] ?? '';
-    if (fact('cluster_enabled') === '1') throw refusal('is a cluster. Give a Redis with one primary.');
-    if (fact('redis_mode') === 'sentinel') throw refusal("is a sentinel. Give the primary's address.");
-    if (fact('role') === 'slave') throw refusal("is a read-only replica. Give its primary's address.");
+    if (fact('cluster_enabled') === '1') throw unusable('is a cluster. Give a Redis with one primary.');
+    if (fact('redis_mode') === 'sentinel') throw unusable("is a sentinel. Give the primary's address.");
+    if (fact('role') === 'slave') throw unusable("is a read-only replica. Give its primary's address.");
     if (Number.parseInt(fact('redis_version'), 10) < oldestVersion) {
-      throw refusal(`has version ${fact('redis_version')}. Use ${oldestVersion} or later.`);
+      throw unusable(`has version ${fact('redis_version')}. Use ${oldestVersion} or later.`);
     }
     // BullMQ does all its work in scripts, on keys with this prefix.
     await Promise.race([lost, redis.eval("return redis.call('del', KEYS[1])", 1, `${namespace}:check`)]);
   } catch (error) {
     const { message } = error as Error;
     if (/certificate|SSL/i.test(message)) {
-      throw refusal(
+      throw unusable(
         `failed at TLS (${message.trim()}). Name a private authority's certificate in NODE_EXTRA_CA_CERTS.`,
       );
     }
@@ -34,7 +34,7 @@ export async function checkRedis({ url, namespace }: BrokerSettings, address: st
     const cure = /^(?:WRONGPASS|NOAUTH)/.test(message)
       ? "Check the URL's user and password."
       : 'Its user needs +@all -@dangerous +info, on the keys queuebank-*.';
-    throw refusal(`refused (${message}). ${cure}`);
+    throw unusable(`refused (${message}). ${cure}`);
   } finally {
     redis.disconnect();
   }

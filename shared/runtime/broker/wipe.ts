@@ -1,6 +1,6 @@
+import type { BrokerSettings } from '../../control/node-process.ts';
+import { Unavailable } from '../../model/errors.ts';
 import type { NodeId } from '../../model/network.ts';
-import type { BrokerSettings } from '../node-process.ts';
-import { Unavailable } from '../unavailable.ts';
 import { type Backend, discard, type Inbox, openBackend } from './backend.ts';
 
 /** Erases the jobs of these nodes, active ones included, and nothing else on the broker. */

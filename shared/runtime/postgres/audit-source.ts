@@ -1,4 +1,4 @@
-import type { Acceptance, AuditSource, Details, Snapshot } from '../../audit/source.ts';
+import type { Acceptance, AuditSource, Details, NodeTotals } from '../../audit/source.ts';
 import type { QueuedMessage } from '../../model/messages.ts';
 import type { NodeId } from '../../model/network.ts';
 import type { Account, Entry, Link } from '../../model/records.ts';
@@ -44,7 +44,7 @@ export class PostgresAuditSource implements AuditSource {
     this.#lend = lend;
   }
 
-  snapshot(withDetails: boolean): Promise<Snapshot> {
+  snapshot(withDetails: boolean): Promise<NodeTotals> {
     if (!withDetails) return this.#lend(({ query }) => readTotals(query));
     return this.#lend((database) =>
       database.snapshot(async (query) => {
@@ -75,8 +75,8 @@ export class PostgresAuditSource implements AuditSource {
   }
 }
 
-async function readTotals(query: Query): Promise<Snapshot> {
-  const [row] = await query<Stored<Omit<Snapshot, 'links'>> & { links: Link[] }>(totals);
+async function readTotals(query: Query): Promise<NodeTotals> {
+  const [row] = await query<Stored<Omit<NodeTotals, 'links'>> & { links: Link[] }>(totals);
   if (!row) throw new Error('The database has not been prepared');
   return { ...row, openingTotal: BigInt(row.openingTotal), balanceTotal: BigInt(row.balanceTotal) };
 }

@@ -1,6 +1,6 @@
 import pg from 'pg';
+import { Unavailable } from '../../model/errors.ts';
 import type { Logger } from '../logger.ts';
-import { Unavailable } from '../unavailable.ts';
 
 export interface DatabaseOptions {
   readonly url: string;

@@ -1,6 +1,6 @@
 import type { Advance, Enqueued, Fact, History } from '../../history/history.ts';
 import type { NodeId } from '../../model/network.ts';
-import type { Entry, Step } from '../../model/records.ts';
+import type { Entry, TransferStep } from '../../model/records.ts';
 import type { Needs, Rows } from '../../model/store.ts';
 import type { Query } from './database.ts';
 import { load, messagesIn, type OutboxRow, readOutbox, type Stored, type Written, withAmount } from './load.ts';
@@ -17,7 +17,7 @@ const factsAbout = `
 
 type FactRow = { at: string } & (
   | { type: 'entry'; detail: Stored<Entry> }
-  | { type: 'step'; detail: Step }
+  | { type: 'step'; detail: TransferStep }
   | { type: 'accepted' | 'changed'; detail: 'transfer' | 'withdrawal' }
 );
 
@@ -56,7 +56,7 @@ export class PostgresHistory implements History {
       const at = Number(row.at);
       if (type === 'entry') return { at, type, entry: withAmount(detail as Stored<Entry>) };
       return type === 'step'
-        ? { at, type, step: detail as Step }
+        ? { at, type, step: detail as TransferStep }
         : { at, type, of: detail as 'transfer' | 'withdrawal' };
     });
   }

@@ -1,4 +1,4 @@
-import { Refusal } from '../../model/refusal.ts';
+import { UsageError } from '../../model/errors.ts';
 import type { Logger } from '../logger.ts';
 import type { Query } from './database.ts';
 import { ledger } from './migrations/001-ledger.ts';
@@ -19,7 +19,7 @@ export async function storedFormat(query: Query): Promise<number> {
   const [row] = await query<{ version: number | null }>('SELECT max(version) AS version FROM migrations');
   const version = row?.version ?? 0;
   if (version <= migrations.length) return version;
-  throw new Refusal(
+  throw new UsageError(
     `The data has format ${version}, and this queuebank knows formats up to ${migrations.length}. Upgrade queuebank.`,
   );
 }

@@ -1,5 +1,5 @@
+import { Unavailable } from '../../model/errors.ts';
 import type { Changes, Needs, Rows } from '../../model/store.ts';
-import { Unavailable } from '../unavailable.ts';
 import { type Database, sqlStateOf } from './database.ts';
 import { load } from './load.ts';
 import { writesOf } from './save.ts';

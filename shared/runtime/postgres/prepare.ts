@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import pg from 'pg';
+import { UsageError } from '../../model/errors.ts';
 import { genesis } from '../../model/genesis.ts';
 import type { AccountOpening, NetworkDefinition, NodeId } from '../../model/network.ts';
-import { Refusal } from '../../model/refusal.ts';
 import type { Changes } from '../../model/store.ts';
 import { Database, type DatabaseOptions, type Query, sqlStateOf } from './database.ts';
 import { migrate, migrations, storedFormat } from './migrate.ts';
@@ -60,7 +60,7 @@ export async function prepareDatabase(
   return added;
 }
 
-/** Throws a `Refusal` if the file contradicts what this node has stored. Writes nothing. */
+/** Throws a `UsageError` if the file contradicts what this node has stored. Writes nothing. */
 export async function checkStoredNetwork(
   options: DatabaseOptions,
   definition: NetworkDefinition,
@@ -98,7 +98,7 @@ async function createDatabase({ serverDatabase = 'postgres', ...options }: Desti
   await using({ ...options, url: url.href }, (server) =>
     server.query(create).catch((error) => {
       if (sqlStateOf(error) === '42501') {
-        throw new Refusal(
+        throw new UsageError(
           `The database ${name} is missing. Give the role CREATEDB, or create it with that role as owner.`,
         );
       }

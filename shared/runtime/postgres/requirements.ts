@@ -1,4 +1,4 @@
-import { Refusal } from '../../model/refusal.ts';
+import { UsageError } from '../../model/errors.ts';
 import { type Query, sqlStateOf } from './database.ts';
 
 // What queuebank needs of a PostgreSQL and cannot set for its own connections.
@@ -29,13 +29,15 @@ const behindPooler =
 /** Returns what tells this server from others, if it says. */
 export async function checkServer(query: Query, durable: boolean): Promise<string | undefined> {
   const [[server = {}], [database = {}]] = await Promise.all([query<Facts>(serverFacts), query<Facts>(databaseFacts)]);
-  if (!database.isPinned) throw new Refusal(behindPooler);
+  if (!database.isPinned) throw new UsageError(behindPooler);
   if (Number(server.version) < oldestVersion) {
-    throw new Refusal(`PostgreSQL ${server.version} is too old. Use ${oldestVersion} or later.`);
+    throw new UsageError(`PostgreSQL ${server.version} is too old. Use ${oldestVersion} or later.`);
   }
-  if (server.isStandby) throw new Refusal("This PostgreSQL is a read-only standby. Give its primary's address.");
+  if (server.isStandby) throw new UsageError("This PostgreSQL is a read-only standby. Give its primary's address.");
   if (durable && !server.fsync) {
-    throw new Refusal('This PostgreSQL has fsync off, so a power cut would lose accepted transfers. Set fsync = on.');
+    throw new UsageError(
+      'This PostgreSQL has fsync off, so a power cut would lose accepted transfers. Set fsync = on.',
+    );
   }
   if (!server.showsIdentity) return undefined;
   const [control] = await query<Facts>('SELECT system_identifier::text AS id FROM pg_control_system()');
@@ -46,18 +48,18 @@ export async function checkServer(query: Query, durable: boolean): Promise<strin
 export async function checkDatabase(query: Query): Promise<void> {
   const [{ name, role, encoding, isPinned, mayCreate, isOursOrEmpty, isSetUp } = {}] =
     await query<Facts>(databaseFacts);
-  if (!isPinned) throw new Refusal(behindPooler);
+  if (!isPinned) throw new UsageError(behindPooler);
   if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII') {
-    throw new Refusal(
+    throw new UsageError(
       `The database ${name} has the encoding ${encoding}, which cannot hold every memo. Make it with UTF8.`,
     );
   }
   if (!isOursOrEmpty) {
-    throw new Refusal(`The database ${name} holds another program's tables. Choose other databases with --name.`);
+    throw new UsageError(`The database ${name} holds another program's tables. Choose other databases with --name.`);
   }
   if (!mayCreate && !isSetUp) {
     const cure = mayCreate === null ? 'Create that schema' : `Make ${role} the database's owner, or grant it that`;
-    throw new Refusal(`The role ${role} cannot create tables in the schema public of ${name}. ${cure}.`);
+    throw new UsageError(`The role ${role} cannot create tables in the schema public of ${name}. ${cure}.`);
   }
 }
 
@@ -65,9 +67,10 @@ export async function checkDatabase(query: Query): Promise<void> {
 export function refuseIfLasting(error: unknown): never {
   const state = sqlStateOf(error) ?? '';
   const { message = '' } = ((error as Error).cause ?? error) as Error;
-  if (message.includes('unsupported startup parameter')) throw new Refusal(behindPooler);
-  if (state.startsWith('28')) throw new Refusal(`PostgreSQL refused: ${message}. Check the URL's user and password.`);
+  if (message.includes('unsupported startup parameter')) throw new UsageError(behindPooler);
+  if (state.startsWith('28'))
+    throw new UsageError(`PostgreSQL refused: ${message}. Check the URL's user and password.`);
   if (state === '42501')
-    throw new Refusal(`PostgreSQL refused: ${message}. The role must own its databases and tables.`);
+    throw new UsageError(`PostgreSQL refused: ${message}. The role must own its databases and tables.`);
   throw error;
 }

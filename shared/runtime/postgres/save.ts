@@ -6,8 +6,8 @@ import {
   type Link,
   type Listing,
   type NodeRecord,
-  type Step,
   type Transfer,
+  type TransferStep,
   type Withdrawal,
   withdrawalReference,
 } from '../../model/records.ts';
@@ -129,7 +129,7 @@ function saveTransfers(transfers: readonly Transfer[]): Write {
   return [{ name: 'save-transfers', text }, values];
 }
 
-function saveSteps(steps: readonly Step[]): Write {
+function saveSteps(steps: readonly TransferStep[]): Write {
   const text = `
     INSERT INTO steps (transfer, kind, seq, reason)
     SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::bigint[]), unnest($4::text[])`;
@@ -141,7 +141,7 @@ interface Failure {
   readonly status: 'refused' | 'returned';
 }
 
-function failuresAmong(transfers: readonly Transfer[], steps: readonly Step[]): Failure[] {
+function failuresAmong(transfers: readonly Transfer[], steps: readonly TransferStep[]): Failure[] {
   return [
     ...transfers.filter(({ refusal }) => refusal).map(({ id }): Failure => ({ id, status: 'refused' })),
     ...steps

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
+import { UsageError } from '../../model/errors.ts';
 import { formatCents } from '../../model/money.ts';
 import type { AccountOpening, Network, NetworkDefinition, NodeId } from '../../model/network.ts';
-import { Refusal } from '../../model/refusal.ts';
 import type { Query } from './database.ts';
 import { load } from './load.ts';
 import { inChunks } from './save.ts';
@@ -39,8 +39,8 @@ function digestOf(accounts: readonly AccountOpening[]): string {
   return hash.digest('hex');
 }
 
-function contradiction(what: string, inFile: string, stored: string): Refusal {
-  return new Refusal(
+function contradiction(what: string, inFile: string, stored: string): UsageError {
+  return new UsageError(
     `The network file contradicts the stored data. ${what}: the file has ${inFile}; the data has ${stored}. ` +
       'Nothing was changed. Put the file back as it was, or start with new data.',
   );
@@ -64,7 +64,7 @@ export async function compareNetworkFile(
   for (const [what, inFile] of Object.entries(layoutOf(definition))) {
     if (stored.layout[what] !== inFile) throw contradiction(`The ${what}`, inFile, String(stored.layout[what]));
   }
-  if (stored.node !== id) throw new Refusal(`The database given to ${id} belongs to ${stored.node}.`);
+  if (stored.node !== id) throw new UsageError(`The database given to ${id} belongs to ${stored.node}.`);
   const accounts = accountsToCheck(definition, id);
   return digestOf(accounts) === stored.digest ? [] : compareAccounts(query, accounts);
 }

@@ -2,7 +2,7 @@ import { formatCents } from '../../model/money.ts';
 import type { AccountId } from '../../model/network.ts';
 import { type Transfer, type Withdrawal, withdrawalReference } from '../../model/records.ts';
 import type { Outcome, TransferRequest, WithdrawalRequest } from '../../model/requests.ts';
-import type { Answered } from '../happenings.ts';
+import type { Answered } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 
 /** An answer is compared with the stored row. Rows keep their meaning, so a repeat gets the same answer. */

@@ -40,7 +40,7 @@ export function checkAtRest(world: World): void {
   checkLinks(world);
   const { balances, opening } = totalsOf(ledgers);
   if (balances !== opening) ledgers.violate('conservation', `The run ${describeSurplus(balances - opening)}.`);
-  ledgers.program.checkSettled?.(world);
+  world.program.checkSettled?.(world);
 }
 
 /** For a world that will not settle. A halted link or an unanswered caller is told in its own words. */

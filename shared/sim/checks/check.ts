@@ -1,5 +1,6 @@
-import type { Happening, Threw } from '../happenings.ts';
+import type { Threw } from '../consequences.ts';
 import { ConstraintViolation } from '../memory-store.ts';
+import type { Happening } from '../worker.ts';
 import { checkAnswer } from './answers.ts';
 import { checkConservation } from './conservation.ts';
 import { checkHolding } from './holding.ts';

@@ -2,7 +2,7 @@ import { worthOf } from '../../audit/conservation.ts';
 import type { QueuedMessage } from '../../model/messages.ts';
 import { type Cents, formatCents } from '../../model/money.ts';
 import { queueName } from '../../model/network.ts';
-import type { Commit } from '../happenings.ts';
+import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 
 export interface Totals {

@@ -1,6 +1,6 @@
 import { formatCents } from '../../model/money.ts';
 import type { Transfer } from '../../model/records.ts';
-import type { Commit } from '../happenings.ts';
+import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 
 /** Conservation cannot tell an overdraft from funds, or one holding account from the other. */

@@ -2,8 +2,15 @@ import { Books } from '../../model/books.ts';
 import { findAtm, type NetworkDefinition, type NodeId, nodesOf } from '../../model/network.ts';
 import type { Entry, Standing, Transfer } from '../../model/records.ts';
 import type { MemoryStore } from '../memory-store.ts';
-import type { Program } from '../program.ts';
 import type { Property, Violation } from '../properties.ts';
+
+/** What the checks need to know of the code under test. */
+export interface Judging {
+  /** The status that the API would report. Gets books that hold the transfer's steps. */
+  standing(books: Books, transfer: Transfer): Standing;
+  /** Judge only how runs end, and handlers that fail: not each commit and reply on the way. */
+  readonly onlyAtRest?: boolean;
+}
 
 /**
  * Every database at one instant, which no node can see. Checks keep no state of their own and look only
@@ -14,11 +21,11 @@ export class Ledgers {
   readonly nodes: readonly NodeId[];
   readonly of: (node: NodeId) => MemoryStore;
   readonly report: (violation: Violation) => void;
-  readonly program: Program;
+  readonly program: Judging;
   /** `torn` once some have been restored and others not. The guarantees of each instant do not hold after that. */
   history: 'unbroken' | 'restored' | 'torn' = 'unbroken';
 
-  constructor(network: NetworkDefinition, program: Program, of: Ledgers['of'], report: Ledgers['report']) {
+  constructor(network: NetworkDefinition, program: Judging, of: Ledgers['of'], report: Ledgers['report']) {
     this.network = network;
     this.nodes = nodesOf(network);
     this.of = of;

@@ -1,5 +1,5 @@
 import { queueName } from '../../model/network.ts';
-import type { Commit } from '../happenings.ts';
+import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 import { isLeg } from './transfers.ts';
 

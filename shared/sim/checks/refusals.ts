@@ -1,7 +1,7 @@
 import type { Payment, RefusalReason } from '../../model/messages.ts';
 import { type Cents, formatCents } from '../../model/money.ts';
 import type { AccountId } from '../../model/network.ts';
-import type { Commit } from '../happenings.ts';
+import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 
 /** Refusing everything would keep every other guarantee. */

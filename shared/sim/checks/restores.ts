@@ -2,7 +2,7 @@ import { findAtm, type NodeId, peersOf, queueName } from '../../model/network.ts
 import { carriesMessages } from '../../model/packets.ts';
 import type { AnyOutcome } from '../../model/requests.ts';
 import { type Call, transfer, withdrawal } from '../calls.ts';
-import type { Commit } from '../happenings.ts';
+import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 
 /** While the databases are all of one moment, whatever a node applies must be in its sender's outbox. */

@@ -1,5 +1,5 @@
 import type { Transfer, TransferStatus } from '../../model/records.ts';
-import type { Commit } from '../happenings.ts';
+import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 import { legsOf } from './transfers.ts';
 

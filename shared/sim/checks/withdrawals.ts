@@ -1,7 +1,7 @@
 import { type Cents, formatCents } from '../../model/money.ts';
 import { findAtm } from '../../model/network.ts';
 import { type Entry, type EntryKind, type Withdrawal, withdrawalReference } from '../../model/records.ts';
-import type { Commit } from '../happenings.ts';
+import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 import { describeExcess } from './transfers.ts';
 

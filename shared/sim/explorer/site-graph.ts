@@ -2,12 +2,12 @@ import type { Effect } from '../../model/effects.ts';
 import type { NodeId } from '../../model/network.ts';
 import type { Node } from '../../model/node.ts';
 import { carriesMessages, type Packet } from '../../model/packets.ts';
-import type { Consequence } from '../happenings.ts';
+import type { Consequence } from '../consequences.ts';
 import type { MemoryStore } from '../memory-store.ts';
 import type { LaneMove, LocalMove, Setup, WorkerAddress } from '../moves.ts';
-import type { Program } from '../program.ts';
 import { Site } from '../site.ts';
 import type { Job, Timer, Worker } from '../worker.ts';
+import type { Program } from '../world.ts';
 import type { Fingerprints } from './fingerprints.ts';
 
 export const explorerToken = 'token';

@@ -2,10 +2,9 @@ import { formatCents } from '../../model/money.ts';
 import { findAtm, queueName, queuesOf } from '../../model/network.ts';
 import { carriesMessages } from '../../model/packets.ts';
 import { totalsOf } from '../checks/conservation.ts';
-import type { Program } from '../program.ts';
 import type { Site } from '../site.ts';
 import type { Snapshot } from '../trace.ts';
-import type { World } from '../world.ts';
+import type { Program, World } from '../world.ts';
 
 export function snapshot(program: Program, { network, sites, ledgers, broker }: World): Snapshot {
   const { balances, unprocessed, opening } = totalsOf(ledgers);

@@ -1,7 +1,7 @@
 import type { TestProject } from 'vitest/node';
 import { hasServerBinaries } from '../../../services/supervisor/servers/binaries.ts';
 import { type ServerUrls, startServers } from '../../../services/testing/index.ts';
-import { Refusal } from '../../../shared/model/refusal.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 
 type Kind = 'embedded' | 'servers' | 'containers';
 
@@ -29,7 +29,7 @@ export default async function setUp(project: TestProject): Promise<(() => Promis
     project.provide('backend', { kind, shared: servers.urls });
     return () => servers.dispose();
   } catch (error) {
-    if (kind === 'containers' && error instanceof Refusal) return skip(error.message);
+    if (kind === 'containers' && error instanceof UsageError) return skip(error.message);
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { type Cents, formatCents } from '../model/money.ts';
 import { type AccountId, type NodeId, nodesOf } from '../model/network.ts';
 import { type Account, type Entry, isForWithdrawal } from '../model/records.ts';
-import { type Findings, magnitude, moreOrLess, type Violation } from './findings.ts';
+import { type AuditViolation, type Findings, magnitude, moreOrLess } from './findings.ts';
 import type { Witness } from './history.ts';
 import type { Sample } from './sample.ts';
 
@@ -15,7 +15,7 @@ interface Sums {
 }
 
 /** Each entry follows from the one before, and each balance from its entries. */
-export class Ledgers implements Witness {
+export class RunningBalances implements Witness {
   readonly #sample: Sample;
   readonly #findings: Findings;
   readonly #sums = new Map<NodeId, Map<AccountId, Sums>>();
@@ -79,7 +79,7 @@ export class Ledgers implements Witness {
     return sums;
   }
 
-  #blame(kind: Violation['kind'], node: NodeId, entry: Entry, fault: string): void {
+  #blame(kind: AuditViolation['kind'], node: NodeId, entry: Entry, fault: string): void {
     const { position, account, reference, amount } = entry;
     const cause = isForWithdrawal(entry) ? 'withdrawal' : 'transfer';
     const message = `Entry ${position} at ${node} (${entry.kind} of ${formatCents(amount)} on ${account}, for ${cause} ${reference}) ${fault}.`;

@@ -1,5 +1,5 @@
-import { defaultAtmTimeoutMs } from './network.ts';
-import type { Task } from './tasks.ts';
+import { defaultAtmTimeoutMs } from '../model/network.ts';
+import type { Task } from '../model/tasks.ts';
 
 /** In `slow` motion messages linger in their outbox and on their way. In `step` each waits to be let through. */
 export const paces = ['normal', 'slow', 'step'] as const;

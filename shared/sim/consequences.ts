@@ -5,7 +5,6 @@ import type { AnyOutcome } from '../model/requests.ts';
 import type { Changes, Rows } from '../model/store.ts';
 import type { Task } from '../model/tasks.ts';
 import type { RequestMove } from './moves.ts';
-import type { Job, Timer, Worker } from './worker.ts';
 
 export interface Commit {
   readonly type: 'committed';
@@ -39,11 +38,3 @@ export type Consequence =
   | { readonly type: 'sent'; readonly packet: Packet; readonly isCopy?: true }
   /** Its worker died with it in hand, so the broker will deliver it again. */
   | { readonly type: 'handed-back'; readonly packet: Packet };
-
-/** Everything that a worker reports. */
-export type Happening =
-  | Consequence
-  | { readonly type: 'ready'; readonly worker: Worker; readonly job: Job }
-  | { readonly type: 'timer-set'; readonly worker: Worker; readonly timer: Timer };
-
-export type Listener = (happening: Happening) => void;

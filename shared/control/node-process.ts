@@ -1,7 +1,8 @@
 import type { NodeEvent } from '../events/events.ts';
 import type { CrashPoint } from '../model/crash-points.ts';
-import type { NodeFaults } from '../model/faults.ts';
+import type { MisdeliveryType } from '../model/faults.ts';
 import type { NodeId } from '../model/network.ts';
+import type { Pace } from './pace.ts';
 
 // What a supervisor and a node's process say to each other over Node's IPC channel.
 
@@ -59,3 +60,15 @@ export type NodeMessage =
   /** The process sends itself SIGKILL next. */
   | { readonly type: 'crashing'; readonly point: CrashPoint }
   | { readonly type: 'event'; readonly event: NodeEvent };
+
+/** The faults that a node carries out on itself. Its supervisor keeps them across restarts. */
+export interface NodeFaults {
+  /** Each is disarmed once it has fired. */
+  readonly crashAt: readonly CrashPoint[];
+  readonly cut: boolean;
+  /** Shares of the ranges sent to a peer, from 0 to 1. */
+  readonly misdeliveries: readonly { readonly peer: NodeId; readonly type: MisdeliveryType; readonly rate: number }[];
+  readonly pace: Pace;
+}
+
+export const noFaults: NodeFaults = { crashAt: [], cut: false, misdeliveries: [], pace: 'normal' };

@@ -1,10 +1,10 @@
 import type { NodeEvent, Timed } from '../events/events.ts';
 import type { CrashPoint } from '../model/crash-points.ts';
-import type { Fault, NodeFaults } from '../model/faults.ts';
+import type { Fault } from '../model/faults.ts';
 import type { NetworkDefinition, NodeId } from '../model/network.ts';
-import type { Pace } from '../model/pace.ts';
 import type { Remedy } from '../model/remedy.ts';
-import type { BrokerSettings } from './node-process.ts';
+import type { BrokerSettings, NodeFaults } from './node-process.ts';
+import type { Pace } from './pace.ts';
 
 export interface NodeProcess {
   readonly id: NodeId;

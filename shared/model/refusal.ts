@@ -1,4 +1,0 @@
-/** Input or a setting that cannot be used. Its message is the one line that the user sees. */
-export class Refusal extends Error {
-  override readonly name = 'Refusal';
-}
