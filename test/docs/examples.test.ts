@@ -49,7 +49,8 @@ describe('with a network running', () => {
   });
 
   test('the queries for psql find rows', async () => {
-    await network.transfer({ from: 'A1', to: 'A2', amount: 1 });
+    await network.transfer({ id: 'gift', from: 'alice', to: 'A2', amount: 1 });
+    await network.settled();
     const queries = blocksOf('docs/operating.md', 'sql').flatMap((block) => block.trim().split('\n'));
     expect(queries).not.toHaveLength(0);
     for (const query of queries) expect(await network.sql('C', query)).not.toHaveLength(0);

@@ -16,8 +16,8 @@ beforeAll(async () => {
   writeFileSync(
     handlersModule,
     `import { existsSync } from 'node:fs';
-     if (existsSync(${JSON.stringify(poison)})) throw new Error('poisoned');
-     export default {};`,
+     if (existsSync(${JSON.stringify(poison)})) process.exit(1);
+     export default { *register() {} };`,
   );
   network = await launchNetwork({
     definition: { ...defaultNetwork, atms: [] },

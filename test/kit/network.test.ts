@@ -1,6 +1,9 @@
 import { once } from 'node:events';
-import { describe, expect, test } from 'vitest';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { startNetwork } from '../../services/testing/index.ts';
+import { temporaryFolder } from '../hosting/processes.ts';
 import {
   banksOnly,
   embedded,
@@ -14,8 +17,16 @@ test('a mistyped option is refused', async () => {
 });
 
 test('a start that fails gives the cause from the log, which is erased', async () => {
+  const folder = temporaryFolder();
+  onTestFinished(folder.remove);
+  const handlersModule = join(folder.path, 'handlers.mjs');
+  writeFileSync(handlersModule, 'export default { *recover() { throw new Error("cannot recover"); } };');
+  await expect(startNetwork({ ...banksOnly, backend: ownBackend, handlersModule })).rejects.toThrow('cannot recover');
+});
+
+test('a handlers module that is not there is named', async () => {
   const starting = startNetwork({ ...banksOnly, backend: ownBackend, handlersModule: 'no-such-handlers.js' });
-  await expect(starting).rejects.toThrow(/Cannot find module .*no-such-handlers\.js/);
+  await expect(starting).rejects.toThrow('no-such-handlers.js: There is no such file');
 });
 
 describe('on a shared network', () => {

@@ -67,7 +67,7 @@ test('generated work is shrunk to what the mistake needs', async () => {
     'if (request.amount > 2n ** 31n || books.findTransfer',
   );
   const { steps, start } = (await graded('outbox', source)).traces[4];
-  expect(steps[0].text).toMatch(/^A caller asks Bank C to send \d{8,}\.\d\d from A1 to \w+ \(t1\)/);
+  expect(steps[0].text).toMatch(/^A caller asks Bank C to send \d{8,}\.\d\d from A2 to A1 \(t1\)/);
   expect(steps.filter(({ kind }) => kind === 'request')).toHaveLength(1);
   expect(start.accounts.filter(({ internal }) => !internal)).toHaveLength(2);
 });

@@ -204,7 +204,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     five.reference(
       'gives up after ten tries',
       [5, 6],
-      /Bank B never processes message 1/,
+      /Bank B never processes message 2/,
       'let sent = 0;',
       'let sent = 0;\nlet tries = 0;',
       '  sent = confirmed;',
