@@ -1,6 +1,19 @@
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 import { hasServerBinaries } from './services/supervisor/servers/binaries.ts';
 
+// `npm test` runs what is quick, and `npm run test:slow` the rest.
+
+const slowUnits = [
+  'test/crash-test/{command,library,verdicts}.test.ts',
+  'test/docs/examples.test.ts',
+  'test/hosting/{backups,durability,own-machine,up}.test.ts',
+  'test/kit/commands.test.ts',
+  'test/labs/{commands,grader,instructors,isolation,real-system,styles,subtle-mistakes,programs/*}.test.ts',
+  'test/page/{browser,firefox,live}.test.ts',
+];
+const slowIntegration =
+  'test/integration/{chaos,restores,{crash-matrix,outages,scale,scenarios,starting}.servers}.test.ts';
+
 const integration = 'test/integration/**/*.test.ts';
 /** These need what PGlite lacks, such as two sessions at once, or are too heavy for it. */
 const realServersOnly = 'test/integration/**/*.servers.test.ts';
@@ -10,29 +23,39 @@ const anyBackend = 'test/integration/{atms,audit,chaos,stored-network}.test.ts';
 /** Tests wait on conditions, so these limits matter only when something is stuck. */
 const timeouts = { testTimeout: 180_000, hookTimeout: 180_000 };
 
-/** The integration suite runs once for each backend. The project's name tells its set-up which. */
-function integrationOn(name: 'embedded' | 'servers' | 'containers'): TestProjectInlineConfiguration {
+const firstBackend = hasServerBinaries() ? 'servers' : 'embedded';
+
+/** The project's name tells its set-up which backend to use. Repeating the suite on another counts as slow. */
+function integrationOn(name: 'embedded' | 'servers' | 'containers', isSlow: boolean): TestProjectInlineConfiguration {
+  const isFirst = name === firstBackend;
+  const unfit = name === 'embedded' ? [realServersOnly, ...(isFirst ? [] : [anyBackend])] : [];
   return {
     test: {
       ...timeouts,
       name,
-      include: [integration],
-      exclude: name === 'embedded' ? [realServersOnly, ...(hasServerBinaries() ? [anyBackend] : [])] : [],
+      include: [isFirst && isSlow ? slowIntegration : integration],
+      exclude: isSlow ? unfit : [...unfit, isFirst ? slowIntegration : integration],
       globalSetup: 'test/integration/support/global-setup.ts',
       runner: 'test/integration/support/skipping-runner.ts',
     },
   };
 }
 
-export default defineConfig({
-  test: {
-    // Each file may run a network of five processes or more.
-    maxWorkers: 2,
-    projects: [
-      { test: { ...timeouts, name: 'unit', include: ['test/**/*.test.ts'], exclude: [integration] } },
-      integrationOn('embedded'),
-      integrationOn('servers'),
-      integrationOn('containers'),
-    ],
-  },
+export default defineConfig(({ mode }) => {
+  const isSlow = mode === 'slow';
+  const units = isSlow
+    ? { include: slowUnits }
+    : { include: ['test/**/*.test.ts'], exclude: [integration, ...slowUnits] };
+  return {
+    test: {
+      // Each file may run a network of five processes or more.
+      maxWorkers: 2,
+      projects: [
+        { test: { ...timeouts, name: 'unit', ...units } },
+        integrationOn('embedded', isSlow),
+        integrationOn('servers', isSlow),
+        integrationOn('containers', isSlow),
+      ],
+    },
+  };
 });

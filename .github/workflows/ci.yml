@@ -43,6 +43,7 @@ jobs:
       - run: npm run lint
       - run: npm run typecheck
       - run: npm test
+      - run: npm run test:slow
       - run: npm run check:install
         if: runner.os != 'Windows'
 
@@ -71,4 +72,4 @@ jobs:
           node-version: 24
           cache: npm
       - run: npm ci --ignore-scripts
-      - run: npm test -- --project containers
+      - run: npm run test:slow -- --project containers
