@@ -3,6 +3,7 @@ import { type AuditReport, fullAudit, type Verdict } from '../../shared/audit/fu
 import { LiveAudit } from '../../shared/audit/live-audit.ts';
 import { carryOut, type Progress } from '../../shared/audit/reading.ts';
 import type { Sources } from '../../shared/audit/source.ts';
+import { steadyNowMs } from '../../shared/client/steady-now.ts';
 import { formatCents } from '../../shared/model/money.ts';
 import type { Network, NodeId } from '../../shared/model/network.ts';
 import { PostgresAuditSource } from '../../shared/runtime/postgres/audit-source.ts';
@@ -19,6 +20,8 @@ export interface AuditRequest {
 }
 
 export interface LiveAuditView extends VerdictView {
+  /** When the round began, by `steadyNowMs`. */
+  readonly asOfMs: number;
   readonly transfers: number;
   /** Transfers whose entries no round has checked. Conservation covers them too, and a full audit checks them. */
   readonly unchecked: number;
@@ -67,7 +70,7 @@ export class Auditor {
 
   /** Call it as often as you like: until the next round is due, it gives the last one's result. */
   live(): Promise<LiveAuditView> {
-    const due = !this.#liveRunning && performance.now() >= this.#liveDueAtMs;
+    const due = !this.#liveRunning && steadyNowMs() >= this.#liveDueAtMs;
     if (due || !this.#liveRound) this.#liveRound = this.#runLive();
     return this.#liveRound;
   }
@@ -85,15 +88,16 @@ export class Auditor {
   }
 
   async #runLive(): Promise<LiveAuditView> {
-    const startMs = performance.now();
+    const startMs = steadyNowMs();
     this.#liveRunning = true;
     try {
       const report = await carryOut(this.#live.round(), this.#sources);
       const earliestMs = Math.max(this.#liveDueAtMs, startMs - liveBurstMs / liveShare);
-      const endMs = performance.now();
+      const endMs = steadyNowMs();
       this.#liveDueAtMs = Math.min(earliestMs + (endMs - startMs) / liveShare, endMs + maxLivePauseMs);
       const { transfers, checkedTransfers, sampled } = report;
-      return { ...toVerdictView(report), transfers, unchecked: Math.max(0, transfers - checkedTransfers), sampled };
+      const unchecked = Math.max(0, transfers - checkedTransfers);
+      return { ...toVerdictView(report), asOfMs: startMs, transfers, unchecked, sampled };
     } finally {
       this.#liveRunning = false;
     }

@@ -8,11 +8,18 @@ declare module 'virtual:tours' {
   export default scenarios;
 }
 
+declare module 'virtual:hints' {
+  const url: string;
+  export default url;
+}
+
 declare module 'virtual:course' {
   const course: Record<
     import('../labs/labs.ts').LabId,
     {
-      readonly handoutHtml: string;
+      /** The handout, as HTML. */
+      readonly beforeHints: string;
+      readonly afterHints: string;
       readonly starter: string;
       readonly types: readonly { readonly name: string; readonly text: string }[];
     }

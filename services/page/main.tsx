@@ -5,6 +5,7 @@ import './styles/picture.css';
 import './styles/lane.css';
 import './styles/inside.css';
 import './without-eval.ts';
+import './controls/double-click.ts';
 import { render } from 'preact';
 import { isSimulated } from './address.ts';
 import { consoleSource } from './connection/console-source.ts';

@@ -1,43 +1,64 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { Marked } from 'marked';
-import { defineConfig, type Plugin } from 'vite';
+import { defineConfig, type Plugin, type Rolldown } from 'vite';
 import { tourIds } from '../../shared/live/tours/catalog.ts';
 import { readShippedScenario } from '../console/shipped-scenarios.ts';
+import { hintsSection } from '../labs/instructors/student-package.ts';
 import { labFile } from '../labs/lab-files.ts';
-import { labs, solutionFile } from '../labs/labs.ts';
+import { type LabId, labs, solutionFile } from '../labs/labs.ts';
 
 /** A module whose default export is worked out when the page is built. `content.d.ts` gives its type. */
-function content(name: string, read: () => Promise<unknown>): Plugin {
+function virtual(name: string, expression: (build: Rolldown.PluginContext) => Promise<string>): Plugin {
   const id = `virtual:${name}`;
-  // Unlike JSON, this keeps amounts as the big integers that they are.
-  const literal = { depth: null, maxArrayLength: null, maxStringLength: null };
   return {
     name: id,
     resolveId: (wanted) => (wanted === id ? `\0${id}` : undefined),
-    load: async (wanted) => (wanted === `\0${id}` ? `export default ${inspect(await read(), literal)};` : undefined),
+    async load(wanted) {
+      return wanted === `\0${id}` ? `export default ${await expression(this)};` : undefined;
+    },
   };
+}
+
+/** Unlike JSON, `inspect` keeps amounts as the big integers that they are. */
+function content(name: string, read: () => Promise<unknown>): Plugin {
+  return virtual(name, async () => inspect(await read(), { depth: null, maxArrayLength: null, maxStringLength: null }));
 }
 
 async function readTours(): Promise<unknown> {
   return Object.fromEntries(await Promise.all(tourIds.map(async (id) => [id, await readShippedScenario(id)])));
 }
 
+const readFromCourse = (path: string): string => readFileSync(labFile(`course/${path}`), 'utf8');
+
+// The page's own name is its first heading.
+const markdown = new Marked({ walkTokens: (token) => void (token.type === 'heading' && token.depth++) });
+
+function handoutOf(id: LabId): Record<'beforeHints' | 'hints' | 'afterHints', string | undefined> {
+  const parts = readFromCourse(`${id}/README.md`).split(hintsSection);
+  const [beforeHints, hints, afterHints] = parts.map((part) => markdown.parse(part, { async: false }));
+  return { beforeHints, hints, afterHints };
+}
+
 /** What `queuebank lab new` gives a student, and nothing else: no solution is among it. */
 async function readCourse(): Promise<unknown> {
-  const read = (path: string): string => readFileSync(labFile(`course/${path}`), 'utf8');
-  // The page's own name is its first heading.
-  const markdown = new Marked({ walkTokens: (token) => void (token.type === 'heading' && token.depth++) });
-  const contents = labs.map(({ id, types }) => [
-    id,
-    {
-      handoutHtml: markdown.parse(read(`${id}/README.md`)),
-      starter: read(`${id}/${solutionFile}`),
-      types: ['common', ...types].map((name) => `types/${name}.d.ts`).map((name) => ({ name, text: read(name) })),
-    },
-  ]);
+  const contents = labs.map(({ id, types }) => {
+    const { beforeHints, afterHints = '' } = handoutOf(id);
+    const typeFiles = ['common', ...types].map((name) => `types/${name}.d.ts`);
+    const starter = readFromCourse(`${id}/${solutionFile}`);
+    return [
+      id,
+      { beforeHints, afterHints, starter, types: typeFiles.map((name) => ({ name, text: readFromCourse(name) })) },
+    ];
+  });
   return Object.fromEntries(contents);
 }
+
+/** The hints are a file of their own, which an instructor can leave out. The module gives its address. */
+const hints = virtual('hints', async (build) => {
+  const source = JSON.stringify(Object.fromEntries(labs.map(({ id }) => [id, handoutOf(id).hints])));
+  return `import.meta.ROLLUP_FILE_URL_${build.emitFile({ type: 'asset', name: 'hints.json', source })}`;
+});
 
 /** Vite lists the licences of the page's own bundle, but not those of a worker's. */
 const workerLicenses: Plugin = {
@@ -57,7 +78,7 @@ const workerLicenses: Plugin = {
 
 export default defineConfig({
   base: './',
-  plugins: [content('tours', readTours), content('course', readCourse)],
+  plugins: [content('tours', readTours), content('course', readCourse), hints],
   worker: { format: 'es', plugins: () => [workerLicenses] },
   build: {
     outDir: '../../dist/page',

@@ -128,10 +128,11 @@ export interface Update {
   /** Causes come before their effects. */
   readonly events?: readonly JournalEntry[];
   /** Only in the first line, in place of whatever the page remembers. Oldest first. */
-  readonly history?: History;
+  readonly recap?: Recap;
 }
 
-export interface History {
+/** The latest events and measurements. */
+export interface Recap {
   readonly journal: readonly JournalEntry[];
   readonly measurements: readonly Measurement[];
 }

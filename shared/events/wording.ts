@@ -1,3 +1,4 @@
+import type { CrashPoint } from '../model/crash-points.ts';
 import type { Fault } from '../model/faults.ts';
 import type { Message } from '../model/messages.ts';
 import { formatCents } from '../model/money.ts';
@@ -115,6 +116,21 @@ function describeFaultInForce(fault: Fault, name: (node: NodeId) => string): str
   if (fault.type === 'crash-at') return `${name(fault.node)} will die when it next reaches ${fault.point}.`;
   if ('node' in fault) return `${name(fault.node)} ${nodeFaultWords[fault.type]}.`;
   return `From now on ${percent(fault.rate)} of the jobs on ${fault.queue} are ${misdeliveryWords[fault.type]}.`;
+}
+
+type Work = CrashPoint extends `${infer Name}:${string}` ? Name : never;
+
+const works: Record<Work, string> = {
+  submit: 'accepting a transfer',
+  send: 'sending a message',
+  apply: 'applying a message',
+  release: 'releasing held money',
+  dispense: 'paying cash',
+};
+
+/** What a node is doing when it reaches the point. */
+export function workAt(point: CrashPoint): string {
+  return works[point.split(':')[0] as Work];
 }
 
 /** 0.004 as `0.4%`. */

@@ -37,8 +37,7 @@ export class Broadcast {
   #eventsSinceBeat = 0;
   #beatAtMs = 0;
   #changedAtMs = 0;
-  /** When the audit that gave the totals on show was asked for. */
-  #totalsAsOfMs = steadyNowMs();
+  #totalsAsOfMs: number | undefined;
   #busy = false;
   #changed = false;
   #stopped = false;
@@ -112,15 +111,14 @@ export class Broadcast {
   }
 
   async #tellTotals(): Promise<void> {
-    const askedAtMs = steadyNowMs();
-    const totals = await this.#network.totals();
-    if (!totals || askedAtMs < this.#totalsAsOfMs) return;
-    this.#totalsAsOfMs = askedAtMs;
-    this.#tell({ totals, totalsBehindSeconds: this.#totalsBehindSeconds() });
+    const dated = await this.#network.totals();
+    if (!dated || dated.asOfMs < (this.#totalsAsOfMs ?? 0)) return;
+    this.#totalsAsOfMs = dated.asOfMs;
+    this.#tell({ totals: dated.totals, totalsBehindSeconds: this.#totalsBehindSeconds() });
   }
 
   #totalsBehindSeconds(): number {
-    const lagMs = this.#changedAtMs - this.#totalsAsOfMs;
+    const lagMs = this.#changedAtMs - (this.#totalsAsOfMs ?? this.#changedAtMs);
     return lagMs < noticedLagMs ? 0 : Math.round(lagMs / 1_000);
   }
 

@@ -28,6 +28,12 @@ export interface Reading {
   readonly senders: readonly SenderReading[];
 }
 
+export interface DatedTotals {
+  readonly totals: Totals;
+  /** By `steadyNowMs`. */
+  readonly asOfMs: number;
+}
+
 export interface ReadingOptions {
   /** To be pictured, beside each node's first few. */
   readonly accounts: readonly AccountId[];
@@ -46,8 +52,8 @@ export interface LiveNetwork {
   /** Gets every event back in causal order, and every intervention whether or not anybody watches. */
   hear?(event: NetworkEvent): void;
   read(options: ReadingOptions): Promise<Reading>;
-  /** Undefined if there are no figures yet. */
-  totals(): Promise<Totals | undefined>;
+  /** Undefined if there are no figures yet. Under load they may be seconds old. */
+  totals(): Promise<DatedTotals | undefined>;
   steer(node: NodeId, steering: Steering): Promise<void>;
   liftFaults(): Promise<void>;
   scenario(name: string): Promise<Scenario>;

@@ -4,9 +4,9 @@ import type { Intervention, NetworkEvent } from '../events/events.ts';
 import { UsageError } from '../model/errors.ts';
 import { nodesOf } from '../model/network.ts';
 import { Broadcast } from './broadcast.ts';
-import { historyAfter, noHistory } from './history.ts';
 import type { LiveNetwork } from './live-network.ts';
 import { PaceControl } from './pace-control.ts';
+import { emptyRecap, recapAfter } from './recap.ts';
 import { isTourId, listTour, tourIds } from './tours/catalog.ts';
 import { Guide } from './tours/guide.ts';
 import { Traffic } from './traffic.ts';
@@ -27,7 +27,7 @@ export class Live {
   readonly #guide: Guide;
   readonly #pages = new Set<(update: Update) => void>();
   #told: Update = {};
-  #history = noHistory;
+  #recap = emptyRecap;
   #lastEventId = 0;
   #broadcast: Broadcast | undefined;
   #leaving: ReturnType<typeof setTimeout> | undefined;
@@ -45,7 +45,7 @@ export class Live {
   join(page: (update: Update) => void): () => void {
     clearTimeout(this.#leaving);
     if (!this.#broadcast && !this.#closed) this.#begin();
-    page({ ...this.#told, history: this.#history });
+    page({ ...this.#told, recap: this.#recap });
     this.#pages.add(page);
     return () => {
       if (this.#pages.delete(page) && this.#pages.size === 0 && !this.#closed) {
@@ -167,7 +167,7 @@ export class Live {
       else this.#told = { ...this.#told, [part]: news[part] };
     }
     if (Object.keys(news).length === 0) return;
-    this.#history = historyAfter(this.#history, news);
+    this.#recap = recapAfter(this.#recap, news);
     for (const page of this.#pages) page(news);
   }
 }

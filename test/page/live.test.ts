@@ -5,7 +5,7 @@ import type { Update } from '../../shared/api/live.ts';
 import { clientWorld } from '../../shared/client/client-world.ts';
 import { linesOf } from '../../shared/client/lines.ts';
 import { describeEvent } from '../../shared/events/wording.ts';
-import { historyAfter, noHistory } from '../../shared/live/history.ts';
+import { emptyRecap, recapAfter } from '../../shared/live/recap.ts';
 import { castAccounts } from '../../shared/live/tours/cast.ts';
 import { listTour, tourIds } from '../../shared/live/tours/catalog.ts';
 import { restage } from '../../shared/live/tours/restage.ts';
@@ -38,7 +38,7 @@ async function openStream() {
     );
   };
   const latest = <Part extends keyof Update>(part: Part) => updates.findLast((update) => part in update)?.[part];
-  const journal = () => updates.reduce(historyAfter, noHistory).journal;
+  const journal = () => updates.reduce(recapAfter, emptyRecap).journal;
   const inBroker = (name: string) => latest('picture')?.queues.find((queue) => queue.name === name)?.inBroker;
   return { status: response.status, updates, seconds, close, latest, journal, inBroker };
 }

@@ -3,7 +3,7 @@ import { readShippedScenario } from '../../services/console/shipped-scenarios.ts
 import type { Update } from '../../shared/api/live.ts';
 import { paces } from '../../shared/control/pace.ts';
 import { describeEvent } from '../../shared/events/wording.ts';
-import { historyAfter, noHistory } from '../../shared/live/history.ts';
+import { emptyRecap, recapAfter } from '../../shared/live/recap.ts';
 import { SimulatedNetwork } from '../../shared/live/simulated/simulated-network.ts';
 import { tourIds } from '../../shared/live/tours/catalog.ts';
 import { crashPoints } from '../../shared/model/crash-points.ts';
@@ -27,10 +27,10 @@ function open(removed: Safeguard[] = []) {
   onTestFinished(() => network.close());
   network.runWithout(removed);
   const shown: Update = {};
-  let history = noHistory;
+  let recap = emptyRecap;
   const leave = network.live.join((update) => {
     Object.assign(shown, update);
-    history = historyAfter(history, update);
+    recap = recapAfter(recap, update);
   });
   const client = network.client();
   const balances = async (...ids: string[]) => Promise.all(ids.map(async (id) => (await client.account(id)).balance));
@@ -39,8 +39,8 @@ function open(removed: Safeguard[] = []) {
     await pass(1);
     return answer;
   };
-  const told = () => history.journal.map((event) => describeEvent(event, String));
-  return { network, live: network.live, client, shown, balances, send, told, leave, history: () => history };
+  const told = () => recap.journal.map((event) => describeEvent(event, String));
+  return { network, live: network.live, client, shown, balances, send, told, leave, recap: () => recap };
 }
 
 describe('the simulated network', () => {
@@ -91,7 +91,9 @@ describe('the simulated network', () => {
     expect((await client.statement('A2')).entries).toMatchObject([
       { counterparty: 'A1', memo: 'rent', balance: '110.00' },
     ]);
-    expect((await network.outbox('Q1', undefined)).messages).toMatchObject([{ text: 'debit A1 10.00', key: 't1' }]);
+    const [{ at }] = (await client.transfers()).transfers;
+    expect(Date.now() - Date.parse(at)).toBeLessThan(3_000);
+    expect((await network.outbox('Q1', undefined)).messages).toMatchObject([{ text: 'debit A1 10.00', key: 't1', at }]);
   });
 
   test('passes its audit at every moment of traffic, faults and changes of pace, and settles after them', async () => {
@@ -124,17 +126,37 @@ describe('the simulated network', () => {
     expect([(await client.state()).idle, (await client.audit()).violations]).toEqual([true, []]);
   });
 
+  test('says how far the equation trails the picture, while the auditor repeats an old round', async () => {
+    const { network, live, shown } = open();
+    await live.command('traffic', { running: true, perSecond: 20 });
+    await pass(2);
+    expect(shown.totalsBehindSeconds).toBe(0);
+    const slow = vi.spyOn(network, 'totals').mockResolvedValue(await network.totals());
+    await pass(4);
+    expect(shown.totalsBehindSeconds).toBe(4);
+    slow.mockRestore();
+    await pass(1);
+    expect(shown.totalsBehindSeconds).toBe(0);
+  });
+
+  test('tells a small rate of loss as it is', async () => {
+    const { client, told } = open();
+    await client.fault({ type: 'drop', queue: 'Q1', rate: 0.004 });
+    await pass(1);
+    expect(told()).toEqual(['From now on 0.4% of the jobs on Q1 are lost.']);
+  });
+
   test('measures half a transfer a second as that, and nothing while no page is open', async () => {
-    const { live, leave, history } = open();
+    const { live, leave, recap } = open();
     await live.command('traffic', { running: true });
     await pass(30);
-    for (const { transfersPerSecond } of history().measurements.slice(-10))
+    for (const { transfersPerSecond } of recap().measurements.slice(-10))
       expect(transfersPerSecond).toBeCloseTo(0.5, 0.4);
     leave();
     await pass(40);
-    let later = noHistory;
+    let later = emptyRecap;
     live.join((update) => {
-      later = historyAfter(later, update);
+      later = recapAfter(later, update);
     });
     await pass(3);
     const gaps = later.measurements.map(({ atMs }, index, all) => atMs - (all[index - 1]?.atMs ?? atMs));

@@ -8,6 +8,7 @@ import { grade } from '../../services/labs/grading/grade.ts';
 import { labs } from '../../services/labs/labs.ts';
 import { accessibilityProblems, chromiumPath, launchChromium, noChromium, patience, userOf } from './browsers.ts';
 import { hostSite } from './static-host.ts';
+import { traceOfTenBanks } from './traces.ts';
 
 test('queuebank site replaces an earlier site, and touches nothing else', () => {
   const folder = mkdtempSync(join(tmpdir(), 'queuebank-site-'));
@@ -39,6 +40,16 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
   const { press, choose, see, form, balance } = userOf(() => page);
   const flip = (name: string) => page.getByRole('switch', { name }).click();
   const toTheEnd = async () => page.getByRole('slider', { name: 'Step' }).press('End');
+  /** What is cut short in the picture, or lies over something else. */
+  const illegible = () =>
+    page.evaluate(`(() => {
+      const boxes = [...document.querySelectorAll('.picture :is(.tag, .account > *, h3, .nq, .outbox, .lane-name > span)')]
+        .map((element) => [element.textContent, element.getBoundingClientRect()]);
+      const cut = [...document.querySelectorAll('.node, .node :is(h3, dt)')].filter((it) => it.scrollWidth > it.clientWidth);
+      return boxes.flatMap(([text, a], index) => boxes.slice(index + 1)
+        .filter(([, b]) => a.left + 1 < b.right && b.left + 1 < a.right && a.top + 1 < b.bottom && b.top + 1 < a.bottom)
+        .map(([other]) => text + ' / ' + other)).concat(cut.map((it) => it.textContent));
+    })()`);
 
   beforeAll(async () => {
     [site, browser] = await Promise.all([hostSite(), launchChromium()]);
@@ -94,14 +105,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     for (const half of await page.getByRole('radio', { name: 'Half' }).all()) await half.click();
     await page.keyboard.press('Escape');
     await see('[data-queue="Q1"]', '50% lost 50% sent twice 50% delayed');
-    const overlaps = await page.evaluate(`(() => {
-      const boxes = [...document.querySelectorAll('.picture :is(.tag, .account, h3, .nq, .outbox, .lane-name > span)')]
-        .map((element) => [element.textContent, element.getBoundingClientRect()]);
-      return boxes.flatMap(([text, a], index) => boxes.slice(index + 1)
-        .filter(([, b]) => a.left + 1 < b.right && b.left + 1 < a.right && a.top + 1 < b.bottom && b.top + 1 < a.bottom)
-        .map(([other]) => text + ' / ' + other));
-    })()`);
-    expect(overlaps).toEqual([]);
+    expect(await illegible()).toEqual([]);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(width);
     const wipe = () =>
       page.evaluate(
@@ -124,6 +128,63 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await see('.equation', 'Audit passes');
     await see(balance('A1'), '$100.00');
     await see(form(), /again$/);
+  });
+
+  test('has words for a waiting message on a phone', async () => {
+    await page.setViewportSize({ width: 360, height: 720 });
+    await choose('Step by step');
+    await press('Send');
+    await see('[data-queue="Q1"]', 'debit $10');
+    expect(await illegible()).toEqual([]);
+    await choose('Real time');
+    await page.setViewportSize({ width: 1280, height: 720 });
+  });
+
+  test('pages through a statement and back, and keeps the focus', async () => {
+    await choose('Statements');
+    await page.getByLabel('Rate of demo traffic').selectOption('100');
+    await press(/^Start$/);
+    await see('[data-queue="Q1"] .nq', /NQ ([5-9]\d|\d{3})/);
+    await press('Stop');
+    await see('.picture .outbox', /^[outbox ]+$/);
+    await choose('Events');
+    await choose('Statements');
+    const rows = async () => {
+      await see('.inside tbody', '$');
+      return page.locator('.inside tbody tr').allInnerTexts();
+    };
+    const newest = await rows();
+    await press('Older');
+    await see(':focus', 'Older');
+    expect((await rows()).filter((row) => newest.includes(row))).toEqual([]);
+    await press('Newer');
+    await expect.poll(async () => (await rows()).includes(newest[0]), patience).toBe(true);
+    await press('Start afresh');
+  });
+
+  test('tells ten banks apart by the ends of their names, and shows whom a verdict names', async () => {
+    const buffer = Buffer.from(JSON.stringify(traceOfTenBanks()));
+    await page.getByLabel('Open a trace').setInputFiles({ name: 'ten.json', mimeType: 'application/json', buffer });
+    await see('.picture h3', /first-national-ban-0 .* first-national-ban-9$/);
+    await see(balance('carol'), '$100.00');
+    for (const width of [360, 1280]) {
+      await page.setViewportSize({ width, height: 720 });
+      expect(await illegible()).toEqual([]);
+    }
+    await page.keyboard.press('Escape');
+  });
+
+  test('gives the second half of a double click to nothing that the first has uncovered', async () => {
+    await choose('Events');
+    await press('The $10 transfer');
+    await page.getByRole('button', { name: 'Close the tour' }).hover();
+    for (const clickCount of [1, 2]) {
+      await page.mouse.down({ clickCount });
+      await page.mouse.up({ clickCount });
+      await see('.toolbar :hover', 'Wipe the broker');
+    }
+    await press('Send');
+    await see('.journal', /^(?!.*The broker loses).*records page-/);
   });
 
   test('breaks it for me, carries the run in a link, and holds with the safeguard back', async () => {
@@ -156,7 +217,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     expect([...site.served.keys()].filter((file) => /labs|grader|wasm/.test(file))).toEqual([]);
     await page.getByRole('link', { name: 'Labs' }).click();
     await page.getByRole('link', { name: 'apply-once' }).click();
-    await see('.handout', 'Lab 3: Apply once, with NQ');
+    await see('.handout', /Lab 3: Apply once, with NQ.*Hint 3 Questions/);
     await page.getByRole('button', { name: 'Grade' }).dblclick();
     const source = readFileSync('services/labs/course/apply-once/solution.ts', 'utf8');
     const { results } = await grade({ labId: 'apply-once', source, seeds: [] });
@@ -176,6 +237,9 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await type('export function* receive( {');
     await page.keyboard.press('ControlOrMeta+Enter');
     await see('.results', /Score: 0\/100 solution.ts:1: Syntax error/);
+    await type('export function* receive() { for (;;); }');
+    await press('Grade');
+    await see('.results', /Score: 0\/100.*endless loop/);
 
     const right = readFileSync('test/labs/solutions/apply-once/reference.ts', 'utf8');
     await type(right);

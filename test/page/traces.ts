@@ -1,10 +1,12 @@
 import { send, transact } from '../../shared/model/effects.ts';
+import { defaultNetwork } from '../../shared/model/network.ts';
+import { programOf } from '../../shared/programs/program-of.ts';
 import { answerTo, enqueueReceipt } from '../../shared/protocol/handlers/receive.ts';
 import { createProtocol } from '../../shared/protocol/protocol.ts';
 import { applyMessage } from '../../shared/protocol/rules/messages.ts';
 import { needsOfMessages } from '../../shared/protocol/rules/needs.ts';
 import { standing } from '../../shared/protocol/rules/status.ts';
-import { explain } from '../../shared/sim/explain.ts';
+import { explain, narrate } from '../../shared/sim/explain.ts';
 import { explore } from '../../shared/sim/explore.ts';
 import { presets } from '../../shared/sim/explorer/presets.ts';
 import type { Trace } from '../../shared/sim/trace.ts';
@@ -28,4 +30,17 @@ export function traceOfForgetfulReceiver(): Trace {
   const [failure] = explore(program, presets.direct).failures;
   if (!failure) throw new Error('The explorer found nothing wrong with the forgetful receiver');
   return explain(program, failure);
+}
+
+/** Long names that differ only at their ends. The verdict names carol, the third account of her bank. */
+export function traceOfTenBanks() {
+  const banks = Array.from({ length: 10 }, (_, index) => `first-national-ban-${index}`);
+  const opening = (id: string, bank: string) => ({ id, bank, balance: 100_00n, overdraft: false });
+  const accounts = [
+    ...banks.map((bank, index) => opening(`checking-account-no${index}`, bank)),
+    ...['ann', 'carol'].map((id) => opening(id, banks[1])),
+  ];
+  const network = { ...defaultNetwork, banks, clearing: banks[0], accounts, atms: [] };
+  const trace = narrate(programOf(), { setup: { network }, moves: [] });
+  return { ...trace, violation: { message: 't1 was never taken from carol.' } };
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { RepairView } from '../../../shared/api/faults.ts';
 import { quote } from '../../../shared/api/suggest.ts';
-import { workAt } from '../../../shared/events/crash-point-words.ts';
+import { workAt } from '../../../shared/events/wording.ts';
 import { faultUsage, readFaultWords, readRate } from '../../../shared/input/fault-words.ts';
 import { crashPoints } from '../../../shared/model/crash-points.ts';
 import { UsageError } from '../../../shared/model/errors.ts';

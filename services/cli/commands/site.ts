@@ -13,8 +13,8 @@ export function registerSite(program: Command): void {
     .addHelpText('after', '\nPut the folder on any static host, under any path. It loads nothing from other hosts.')
     .action(async (dir: string, options: JsonOptions & { hints: boolean }) => {
       const { writeSite } = await import('../../console/live/static-site.ts');
-      const site = await writeSite(dir);
-      if (!options.hints) await (await import('../../labs/instructors/student-package.ts')).removeHintsFromPage(dir);
+      const { hintsAsset } = await import('../../labs/instructors/student-package.ts');
+      const site = await writeSite(dir, (asset) => options.hints || !hintsAsset.test(asset));
       printResult(options, site, ({ directory, files }) =>
         [
           `Wrote ${files.length} files to ${terminalSafe(directory)}.`,

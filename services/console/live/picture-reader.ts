@@ -1,13 +1,19 @@
-import type { PicturedQueue } from '../../../shared/api/live.ts';
+import type { OutboxPage, PicturedQueue } from '../../../shared/api/live.ts';
 import type { QueueState, StateView } from '../../../shared/api/state.ts';
 import type { MessageView } from '../../../shared/events/events.ts';
 import type { Reading } from '../../../shared/live/live-network.ts';
-import { picturedMessages } from '../../../shared/live/outbox-page.ts';
+import { outboxRow, picturedMessages } from '../../../shared/live/outbox-page.ts';
 import { misdeliveryTypes } from '../../../shared/model/faults.ts';
-import { type AccountId, type NetworkDefinition, type NodeId, nodesOf } from '../../../shared/model/network.ts';
+import {
+  type AccountId,
+  type NetworkDefinition,
+  type NodeId,
+  nodesOf,
+  type Queue,
+} from '../../../shared/model/network.ts';
+import { readOutbox } from '../../../shared/runtime/postgres/load.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import type { BrokerContents } from './broker-contents.ts';
-import { readMessages } from './messages.ts';
 import { type Figures, NodeBooks } from './node-books.ts';
 
 type Counts = Omit<PicturedQueue, 'messages' | 'inBroker'>;
@@ -72,6 +78,17 @@ export class PictureReader {
     this.#messages.set(name, messages);
     return messages;
   }
+}
+
+/** Messages `first` to `last` of a queue, as far as they exist. */
+export async function readMessages(
+  databases: NodeDatabases,
+  { from, to }: Queue,
+  first: number,
+  last: number,
+): Promise<OutboxPage['messages']> {
+  const rows = await databases.read(from, ({ query }) => readOutbox(query, to, first - 1, last));
+  return rows.flatMap(({ at, messages }) => messages.map((queued) => outboxRow(queued, at / 1000)));
 }
 
 function pictureQueue(queue: QueueState, sender?: Figures, receiver?: Figures): Counts {

@@ -31,6 +31,7 @@ export function realNetwork(
   let stirredAtMs = 0;
   let caughtUp = false;
   let totals: Totals | undefined;
+  let asOfMs = 0;
 
   const warn = (error: unknown): void => {
     if (!context.closed.aborted) log.warn({ err: error }, 'the page could not be updated');
@@ -92,7 +93,9 @@ export function realNetwork(
     },
     async totals() {
       try {
-        const { ok, violations, balances, unprocessed, openingTotal, unchecked } = await auditor.live();
+        const round = await auditor.live();
+        const { ok, violations, balances, unprocessed, openingTotal, unchecked } = round;
+        asOfMs = round.asOfMs;
         const findings = violations.slice(0, maxFindings).map(({ message }) => message);
         if (violations.length > maxFindings) findings.push('There is more. "queuebank audit" lists it.');
         const verdict = ok ? 'passes' : 'fails';
@@ -104,7 +107,7 @@ export function realNetwork(
           totals = { ...totals, verdict: 'unknown', findings: [`${error.message} These are the last figures.`] };
         }
       }
-      return totals;
+      return totals && { totals, asOfMs };
     },
   };
 }

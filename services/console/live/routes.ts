@@ -12,7 +12,7 @@ import { type Queue, queuesOf } from '../../../shared/model/network.ts';
 import { readLinks } from '../../../shared/runtime/postgres/overview.ts';
 import type { ConsoleContext } from '../context.ts';
 import { Audience } from './audience.ts';
-import { readMessages } from './messages.ts';
+import { readMessages } from './picture-reader.ts';
 
 const outboxQuery = z.object({ queue: z.string(), through: z.coerce.number().int().min(1).optional() });
 const commandBodies: { readonly [Name in keyof Commands]: z.ZodType<Commands[Name]> } = {
@@ -35,15 +35,8 @@ export function addLiveRoutes(server: Server, context: ConsoleContext, live: Liv
     const queues = queuesOf(control.definition);
     const queue = queues.find((candidate) => candidate.name === name);
     if (queue) return queue;
-    throw new ProblemError(
-      404,
-      'unknown-queue',
-      noSuch(
-        'queue',
-        name,
-        queues.map((other) => other.name),
-      ),
-    );
+    const known = queues.map((other) => other.name);
+    throw new ProblemError(404, 'unknown-queue', noSuch('queue', name, known));
   }
 
   server.get('/v1/live/stream', { exposeHeadRoute: false }, (_request, reply) => {

@@ -15,10 +15,10 @@ export interface Site {
 }
 
 /** Copies the built page. It replaces an earlier site, and overwrites nothing that is not its own. */
-export async function writeSite(path: string): Promise<Site> {
+export async function writeSite(path: string, isWanted = (_asset: string) => true): Promise<Site> {
   if (!existsSync(join(pageFolder, 'index.html'))) throw new UsageError(notBuilt);
   const directory = resolve(path);
-  const assets = await readdir(join(pageFolder, 'assets'));
+  const assets = (await readdir(join(pageFolder, 'assets'))).filter(isWanted);
   const copied = ['licenses.txt', ...assets.map((name) => `assets/${name}`)];
   const index = (await readFile(join(pageFolder, 'index.html'), 'utf8'))
     .replace('<html', mark)

@@ -1,6 +1,6 @@
 import { batch, computed, effect, signal, untracked } from '@preact/signals';
 import type { Controls, Picture, PicturedNode, Totals, Update } from '../../../shared/api/live.ts';
-import { historyAfter, noHistory } from '../../../shared/live/history.ts';
+import { emptyRecap, recapAfter } from '../../../shared/live/recap.ts';
 import { markEvents, marks } from './live-marks.ts';
 import { type Connection, type Source, setSource } from './source.ts';
 
@@ -12,9 +12,9 @@ export const totals = signal<Totals>();
 export const totalsBehindSeconds = signal(0);
 export const controls = signal<Controls>();
 export const sampled = signal(false);
-const history = signal(noHistory);
-export const journal = computed(() => history.value.journal);
-export const measurements = computed(() => history.value.measurements);
+const recap = signal(emptyRecap);
+export const journal = computed(() => recap.value.journal);
+export const measurements = computed(() => recap.value.measurements);
 
 /** Counts each time that the connection or a node has come back. An error from before then may no longer be true. */
 export const recoveries = signal(0);
@@ -55,9 +55,23 @@ export function connect(source: Source): void {
         if (state === 'live' && connection.peek() !== 'live') recoveries.value = recoveries.peek() + 1;
         connection.value = state;
       },
-      update: (update) => untracked(() => batch(() => receive(update))),
+      update: receiveInFrames(networkNumber.peek()),
     });
   });
+}
+
+/** A slow browser draws less often, and does not fall behind. A hidden tab has no frames to wait for. */
+function receiveInFrames(ofNetwork: number): (update: Update) => void {
+  const waiting: Update[] = [];
+  const takeAll = (): void => {
+    for (const update of waiting.splice(0)) if (networkNumber.value === ofNetwork) receive(update);
+  };
+  const draw = (): void => untracked(() => batch(takeAll));
+  return (update) => {
+    waiting.push(update);
+    if (document.hidden) draw();
+    else if (waiting.length === 1) requestAnimationFrame(draw);
+  };
 }
 
 function receive(update: Update): void {
@@ -68,6 +82,6 @@ function receive(update: Update): void {
   totalsBehindSeconds.value = update.totalsBehindSeconds ?? totalsBehindSeconds.value;
   controls.value = update.controls ?? controls.value;
   sampled.value = update.sampled ?? sampled.value;
-  history.value = historyAfter(history.value, update);
+  recap.value = recapAfter(recap.value, update);
   markEvents(update.events ?? [], controls.value?.pace ?? 'normal', sampled.value);
 }

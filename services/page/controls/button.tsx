@@ -19,7 +19,8 @@ export function Button({ class: kind = '', label, idle, toggles, onPress, childr
       class={`button ${kind}`}
       aria-label={label}
       aria-disabled={idle}
-      onClick={({ detail }) => idle || (toggles && detail > 1) || onPress()}
+      data-toggles={toggles}
+      onClick={() => idle || onPress()}
     >
       {children}
     </button>

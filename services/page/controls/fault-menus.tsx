@@ -1,7 +1,7 @@
 import { ChevronDown, Zap } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
-import { workAt } from '../../../shared/events/crash-point-words.ts';
+import { workAt } from '../../../shared/events/wording.ts';
 import { type Fault, misdeliveryTypes, type nodeFaultTypes } from '../../../shared/model/faults.ts';
 import { controls } from '../connection/live-state.ts';
 import { source } from '../connection/source.ts';

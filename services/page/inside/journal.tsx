@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { JournalEntry } from '../../../shared/api/live.ts';
 import { describeEvent } from '../../../shared/events/wording.ts';
-import { maxJournalEntries } from '../../../shared/live/history.ts';
+import { maxJournalEntries } from '../../../shared/live/recap.ts';
 import { journal, picture, sampled } from '../connection/live-state.ts';
 import { Button } from '../controls/button.tsx';
 import { clockTime, nodeName } from '../format.ts';

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import type { TimelineView, WithdrawalTimelineView } from '../../../shared/api/timeline.ts';
 import { blankIfUnknown } from '../../../shared/client/errors.ts';
 import { source } from '../connection/source.ts';
+import { Button } from '../controls/button.tsx';
 import { TextField } from '../controls/fields.tsx';
 import { dollars } from '../format.ts';
 import { Scrolling } from './scrolling.tsx';
@@ -18,6 +19,9 @@ export function Timeline(): JSX.Element {
   // Once shown, a transfer stays: under traffic the newest one would change before it could be read.
   chosenKey.value ??= recent?.[0]?.id;
   const id = chosenKey.value;
+  const choose = (key: string | undefined): void => {
+    chosenKey.value = key;
+  };
   return (
     <>
       <div class="picker">
@@ -28,19 +32,9 @@ export function Timeline(): JSX.Element {
             id,
             `${dollars(amount)} from ${from} to ${to}`,
           ])}
-          onChange={(typed) => {
-            chosenKey.value = typed;
-          }}
+          onChange={choose}
         />
-        <button
-          type="button"
-          class="button"
-          onClick={() => {
-            chosenKey.value = recent?.[0]?.id;
-          }}
-        >
-          Show the newest
-        </button>
+        <Button onPress={() => choose(recent?.[0]?.id)}>Show the newest</Button>
       </div>
       {id?.trim() && <Story id={id.trim()} />}
       {id === undefined && recent && <p class="nothing">No transfer has been sent yet.</p>}

@@ -26,6 +26,7 @@ const theme = EditorView.theme({
   '&': { height: '100%', fontSize: '0.92rem' },
   '&.cm-focused': { outline: '2px solid var(--accent)', outlineOffset: '-2px' },
   '.cm-scroller': { fontFamily: 'var(--monospace)' },
+  '@media (width < 42rem)': { '.cm-lineWrapping': { flexShrink: 0, whiteSpace: 'pre' } },
   '.cm-cursor': { borderColor: 'var(--ink)' },
   '.cm-gutters, .cm-panels, .cm-tooltip': {
     color: 'var(--muted)',

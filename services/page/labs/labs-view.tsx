@@ -1,9 +1,10 @@
 import '../styles/labs.css';
 import course from 'virtual:course';
+import hintsUrl from 'virtual:hints';
 import { ClipboardCheck, Download, RotateCcw, Square } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { type Lab, labs, solutionFile } from '../../labs/labs.ts';
+import { type Lab, type LabId, labs, solutionFile } from '../../labs/labs.ts';
 import { Button } from '../controls/button.tsx';
 import { Scrolling } from '../inside/scrolling.tsx';
 import { Editor } from './editor.tsx';
@@ -11,6 +12,11 @@ import { Grading } from './grading.ts';
 import { Results } from './results.tsx';
 import { followOtherTabs, loadWork, saveWork, unsaved } from './saved-work.ts';
 import { builtIn } from './trusted.ts';
+
+/** As HTML. An instructor may have left their file out. */
+const hints: Partial<Record<LabId, string>> = await fetch(hintsUrl)
+  .then((response) => response.json())
+  .catch(() => ({}));
 
 /** `chosen` is a lab's id or its number. */
 export function LabsView({ chosen }: { readonly chosen: string }): JSX.Element {
@@ -37,8 +43,8 @@ export function LabsView({ chosen }: { readonly chosen: string }): JSX.Element {
 }
 
 function Handout({ lab }: { readonly lab: Lab }): JSX.Element {
-  const { handoutHtml, types } = course[lab.id];
-  const html = useMemo(() => ({ __html: builtIn.createHTML(handoutHtml) }), [handoutHtml]);
+  const { beforeHints, afterHints, types } = course[lab.id];
+  const html = useMemo(() => ({ __html: builtIn.createHTML(beforeHints + (hints[lab.id] ?? '') + afterHints) }), [lab]);
   return (
     <div class="card handout">
       <Scrolling label="Handout">

@@ -43,9 +43,9 @@ export function Equation({ totals, behindSeconds = 0 }: Props): JSX.Element {
       <div class="verdict">
         <Icon />
         <p>
-          <b role="status">{words}</b>
+          <b role="status">{words}</b>{' '}
+          {behindSeconds > 0 && <small class="tag warn">as of {behindSeconds} s ago</small>}
           <span>{verdict === 'fails' ? 'The books are wrong' : remark(totals)}</span>
-          {behindSeconds > 0 && <span>Figures of {behindSeconds} s ago: the audit is catching up</span>}
         </p>
       </div>
       {findings.length > 0 && (

@@ -6,7 +6,7 @@ import type { Intervention } from '../../events/events.ts';
 import { transferTimeline, withdrawalTimelines } from '../../history/timeline.ts';
 import { limits } from '../../model/limits.ts';
 import { type Cents, formatCents, parseCents } from '../../model/money.ts';
-import type { Listing, Transfer, Withdrawal } from '../../model/records.ts';
+import type { Entry, Listing, Transfer, Withdrawal } from '../../model/records.ts';
 import type { Recorded } from '../../model/requests.ts';
 import { type Call, closing, opening } from '../../sim/calls.ts';
 import { auditWorld } from '../../sim/checks/audit.ts';
@@ -49,8 +49,7 @@ export function simulatedClient(simulation: Simulation, intervene: Intervene, si
   }
 
   const viewOf = (transfer: Transfer): TransferView => viewOfTransfer(transfer, ledgers.standing(transfer));
-  const timeOf = (times: readonly number[], position: number): string =>
-    new Date(times[position - 1] ?? 0).toISOString();
+  const timeOf = (row: Entry | Transfer): string => new Date(simulation.writtenAtMs(row)).toISOString();
 
   const client: LiveClient = {
     async transfer({ id = newKey(), from, to, amount, route, memo }) {
@@ -86,10 +85,7 @@ export function simulatedClient(simulation: Simulation, intervene: Intervene, si
       await intervene({ type: 'fault', fault }, async () => faults.inject(fault));
       return { ok: true, fault };
     },
-    async liftFaults() {
-      await intervene({ type: 'repair' }, async () => faults.lift());
-      return { ok: true };
-    },
+    liftFaults: () => intervene({ type: 'repair' }, async () => faults.lift()),
     state: async () => stateOfSimulation(simulation),
     audit: async () => auditWorld(world),
     account: async (id) => viewOfAccount(listingOf(id)),
@@ -102,10 +98,9 @@ export function simulatedClient(simulation: Simulation, intervene: Intervene, si
     },
     getTransfer: async (id) => viewOf(ledgers.clearing.transfers.get(id) ?? unknown('transfer', id)),
     async transfers({ limit = defaultPageRows } = {}) {
-      const times = simulation.timesAt(network.clearing).transfers;
       const newest = [...ledgers.clearing.transfers.values()].slice(-limit).reverse();
       return {
-        transfers: newest.map((it) => ({ ...viewOf(it), position: it.position, at: timeOf(times, it.position) })),
+        transfers: newest.map((it) => ({ ...viewOf(it), position: it.position, at: timeOf(it) })),
         next: null,
       };
     },
@@ -115,9 +110,16 @@ export function simulatedClient(simulation: Simulation, intervene: Intervene, si
       const entries = older
         .slice(-limit)
         .reverse()
-        .map(({ position, kind, reference, amount, balance }) => {
-          const at = timeOf(simulation.timesAt(bank).entries, position);
-          return { position, at, kind, reference, amount: formatCents(amount), balance: formatCents(balance) };
+        .map((entry) => {
+          const { position, kind, reference, amount, balance } = entry;
+          return {
+            position,
+            at: timeOf(entry),
+            kind,
+            reference,
+            amount: formatCents(amount),
+            balance: formatCents(balance),
+          };
         });
       const next = older.length > limit ? (entries.at(-1)?.position ?? null) : null;
       const transfers = entries.flatMap(({ reference }) => ledgers.clearing.transfers.get(reference) ?? []);

@@ -1,6 +1,7 @@
 import type { OutboxPage, Totals } from '../../api/live.ts';
 import { LiveAudit } from '../../audit/live-audit.ts';
 import { carryOutNow } from '../../audit/reading.ts';
+import { steadyNowMs } from '../../client/steady-now.ts';
 import type { Steering } from '../../control/network-control.ts';
 import type { NodeEvent } from '../../events/events.ts';
 import { formatCents } from '../../model/money.ts';
@@ -14,7 +15,7 @@ import { sourceOf } from '../../sim/checks/audit.ts';
 import { totalsOf } from '../../sim/checks/conservation.ts';
 import { describeDamage } from '../../sim/story/damage.ts';
 import { Live } from '../live.ts';
-import type { LiveClient, LiveNetwork, Reading } from '../live-network.ts';
+import type { DatedTotals, LiveClient, LiveNetwork, Reading } from '../live-network.ts';
 import { outboxPageMessages, outboxRow } from '../outbox-page.ts';
 import { simulatedClient } from './client.ts';
 import { readSimulation } from './reading.ts';
@@ -79,16 +80,15 @@ export class SimulatedNetwork implements LiveNetwork {
     const { from = '', to = '' } = queuesOf(this.definition).find((queue) => queue.name === name) ?? {};
     const { store } = this.#simulation.world.site(from);
     const last = through ?? store.link(to).head;
-    const times = this.#simulation.timesAt(from).messages.get(to) ?? [];
     const messages = store.messages(to, Math.max(0, last - outboxPageMessages), last);
-    return { messages: messages.map((queued) => outboxRow(queued, times[queued.seq - 1] ?? 0)).reverse() };
+    return { messages: messages.map((queued) => outboxRow(queued, this.#simulation.writtenAtMs(queued))).reverse() };
   }
 
-  async totals(): Promise<Totals> {
+  async totals(): Promise<DatedTotals> {
     const { world } = this.#simulation;
     const { balances, unprocessed, opening } = totalsOf(world.ledgers);
     const findings = this.#everUnsafe ? this.#damage() : this.#auditFindings();
-    return {
+    const totals: Totals = {
       balances: formatCents(balances),
       inMessages: formatCents(unprocessed),
       opening: formatCents(opening),
@@ -96,6 +96,7 @@ export class SimulatedNetwork implements LiveNetwork {
       findings,
       unchecked: 0,
     };
+    return { totals, asOfMs: steadyNowMs() };
   }
 
   async steer(node: NodeId, steering: Steering): Promise<void> {

@@ -5,7 +5,9 @@ import { spanOf } from '../../events/views.ts';
 import type { Histories } from '../../history/history.ts';
 import { MemoryHistory } from '../../history/memory-history.ts';
 import type { CrashPoint } from '../../model/crash-points.ts';
+import type { QueuedMessage } from '../../model/messages.ts';
 import type { NetworkDefinition, NodeId } from '../../model/network.ts';
+import type { Entry, Transfer } from '../../model/records.ts';
 import type { AnyOutcome } from '../../model/requests.ts';
 import { didWork } from '../../model/store.ts';
 import { AskedFaults } from '../../sim/asked-faults.ts';
@@ -23,14 +25,7 @@ const longestTickMs = 1_000;
 /** About as long as a real node takes, and long enough to see. */
 const restartAfterMs = 300;
 
-/** What a simulated database would know of when its rows were written. */
-interface Times {
-  readonly history: MemoryHistory;
-  /** By position, less one. */
-  readonly entries: number[];
-  readonly transfers: number[];
-  readonly messages: Map<NodeId, number[]>;
-}
+type Row = Entry | Transfer | QueuedMessage;
 
 /** A simulated world whose virtual time keeps up with the clock, and which takes requests as they come. */
 export class Simulation {
@@ -40,7 +35,9 @@ export class Simulation {
   readonly pacer: SimulatedPacer;
   readonly listeners = new Set<(event: NodeEvent) => void>();
   #workedAtMs = 0;
-  readonly #times = new Map<NodeId, Times>();
+  readonly #histories = new Map<NodeId, MemoryHistory>();
+  /** A simulated database keeps no times. */
+  readonly #writtenAtMs = new WeakMap<Row, number>();
   readonly #callers = new Map<number, { resolve(outcome: AnyOutcome): void; reject(error: Error): void }>();
   readonly #reached = new Map<NodeId, CrashPoint>();
   readonly #timer: ReturnType<typeof setInterval>;
@@ -71,22 +68,14 @@ export class Simulation {
     return this.faults.scheduler.nowMs - this.#workedAtMs;
   }
 
-  readonly histories: Histories = (node, work) => work(this.timesAt(node).history);
+  readonly histories: Histories = (node, work) => work(this.#historyOf(node));
 
   stop(): void {
     clearInterval(this.#timer);
   }
 
-  timesAt(node: NodeId): Times {
-    const history = (): MemoryHistory => new MemoryHistory(() => this.world.site(node).store);
-    const times: Times = this.#times.get(node) ?? {
-      history: history(),
-      entries: [],
-      transfers: [],
-      messages: new Map(),
-    };
-    this.#times.set(node, times);
-    return times;
+  writtenAtMs(row: Row): number {
+    return this.#writtenAtMs.get(row) ?? 0;
   }
 
   stateOf(node: NodeId): NodeState['state'] {
@@ -101,6 +90,12 @@ export class Simulation {
     const node = nodeCalled(this.world.network, call);
     if (this.stateOf(node) !== 'running') throw unavailable(`${node} is ${this.stateOf(node)}.`);
     return new Promise((resolve, reject) => this.#callers.set(this.faults.scheduler.call(call), { resolve, reject }));
+  }
+
+  #historyOf(node: NodeId): MemoryHistory {
+    const history = this.#histories.get(node) ?? new MemoryHistory(() => this.world.site(node).store);
+    this.#histories.set(node, history);
+    return history;
   }
 
   #tick(): void {
@@ -119,16 +114,11 @@ export class Simulation {
     }
     if (happening.type !== 'committed' || !didWork(happening.changes)) return;
     const { changes } = happening;
-    const { history, entries, transfers, messages } = this.timesAt(happening.node);
     this.#workedAtMs = this.faults.scheduler.nowMs;
     const atMs = this.#epochMs + this.#workedAtMs;
-    history.record(changes, atMs);
-    for (const _entry of changes.entries) entries.push(atMs);
-    for (const _transfer of changes.transfers) transfers.push(atMs);
-    for (const [peer, enqueued] of changes.enqueued) {
-      if (!messages.has(peer)) messages.set(peer, []);
-      for (const _message of enqueued) messages.get(peer)?.push(atMs);
-    }
+    this.#historyOf(happening.node).record(changes, atMs);
+    const rows = [changes.entries, changes.transfers, ...changes.enqueued.values()].flat();
+    for (const row of rows) this.#writtenAtMs.set(row, atMs);
   }
 
   #tell(event: NodeEvent): void {

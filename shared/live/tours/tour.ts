@@ -80,7 +80,7 @@ export class Tour {
 
   async #play(scenario: Scenario): Promise<void> {
     const { paceControl, network } = this.#stage;
-    const audit = async (): Promise<readonly string[]> => (await network.totals())?.findings ?? [];
+    const audit = async (): Promise<readonly string[]> => (await network.totals())?.totals.findings ?? [];
     const world = { ...clientWorld(this.#client, () => this.#settle()), audit };
     await paceControl.setPace('normal');
     await network.liftFaults();
