@@ -64,7 +64,8 @@ export function build() {
   const fingerprint = fingerprintOfSources();
   // On Windows, rmSync misses a path that is not ASCII in some releases of Node.
   if (existsSync(stampFile)) unlinkSync(stampFile);
-  runNode('Compiling', 'node_modules/typescript/bin/tsc');
+  // Checking types takes twice as long as the rest, and is the job of `npm run typecheck`.
+  runNode('Compiling', 'node_modules/typescript/bin/tsc', '--noCheck');
   runNode('Building the page', 'node_modules/vite/bin/vite.js', 'build', 'services/page', '--logLevel=warn');
   writeFileSync(stampFile, fingerprint);
 }

@@ -26,9 +26,10 @@ export class DatabaseUnreachable extends Unavailable {
 export class NodeDatabases {
   readonly #databases: ReadonlyMap<NodeId, { database: Database; silence: Silence }>;
 
-  constructor({ databaseUrls, embedded }: NetworkControl, queryTimeoutMs: number) {
+  constructor({ databaseUrls, embedded, poolSize = 2 }: NetworkControl, queryTimeoutMs: number) {
+    const maxConnections = Math.min(poolSize, 2);
     const open = (url: string): { database: Database; silence: Silence } => {
-      const database = new Database({ url, embedded, queryTimeoutMs, maxConnections: 2, settings: byIndex });
+      const database = new Database({ url, embedded, queryTimeoutMs, maxConnections, settings: byIndex });
       return { database, silence: new Silence(() => database.query({ text: 'SELECT', timeoutMs: probeWithinMs })) };
     };
     this.#databases = new Map([...databaseUrls].map(([node, url]) => [node, open(url)]));

@@ -8,6 +8,8 @@ const maxEmbeddedNodes = 33;
 /** On the low side, and with shared pages counted once, so that nothing is refused that would fit. */
 const megabytesPerNode: Record<BackendChoice['kind'], number> = { embedded: 110, servers: 70, urls: 55 };
 
+const largestPool = 4;
+
 /** Throws a `UsageError` that says what a network of so many banks and ATMs would need, unless it can run here. */
 export function checkCapacity(nodes: number, kind: BackendChoice['kind'], memoryBytes = memoryHere()): void {
   const bytesOn = (way: BackendChoice['kind']): number => nodes * megabytesPerNode[way] * 1e6;
@@ -30,6 +32,19 @@ export function checkCapacity(nodes: number, kind: BackendChoice['kind'], memory
 /** Enough for each node, the console and a test to fill their pools. */
 export function connectionsFor(nodes: number): number {
   return Math.max(400, 12 * nodes);
+}
+
+/**
+ * Each database has three pools: its node's, the console's and the audit's. One more connection holds the network's
+ * name. Small hosted servers allow about 20 in all, and a pool that came last would never get one.
+ */
+export function poolSizeFor(nodes: number, connectionLimit = Number.POSITIVE_INFINITY): number {
+  const size = Math.floor((connectionLimit - 1) / (3 * nodes));
+  if (size >= 1) return Math.min(size, largestPool);
+  throw new UsageError(
+    `${nodes} banks and ATMs need ${3 * nodes + 1} connections, and PostgreSQL allows this role ${connectionLimit}. ` +
+      "Raise max_connections or the role's CONNECTION LIMIT, or use a smaller network.",
+  );
 }
 
 function memoryHere(): number {

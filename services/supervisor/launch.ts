@@ -12,10 +12,11 @@ import type { Backend, BackendChoice } from './backends/backend.ts';
 import { holdsDatabases, openEmbedded } from './backends/embedded.ts';
 import { reachExternal } from './backends/external.ts';
 import { openServers } from './backends/servers.ts';
-import { checkCapacity, connectionsFor } from './capacity.ts';
+import { checkCapacity, connectionsFor, poolSizeFor } from './capacity.ts';
 import { controlNetwork } from './nodes/control.ts';
 import { NodeKeeper } from './nodes/node-keeper.ts';
 import { NodeProcesses } from './nodes/node-processes.ts';
+import { assemble, type Defer } from './processes/assemble.ts';
 import { loopback } from './processes/free-port.ts';
 import { discard, entrust, startReaper } from './processes/reaper.ts';
 import { makeHome, openLog } from './storage/data-directory.ts';
@@ -53,42 +54,23 @@ export interface RunningNetwork
 
 const startsAtOnce = 16;
 
-type Defer = (undo: () => Promise<unknown>) => void;
-
 /** Starts databases, broker and nodes, and resolves once every node takes requests. A failure leaves nothing running. */
-export async function launchNetwork(options: LaunchOptions): Promise<RunningNetwork> {
-  const undoSteps: (() => Promise<unknown>)[] = [];
-  let closed: Promise<void> | undefined;
-  const close = (): Promise<void> => {
-    closed ??= (async () => {
-      for (const undo of undoSteps.toReversed()) await undo();
-    })();
-    return closed;
-  };
-  try {
-    return { ...(await launch(options, (undo) => undoSteps.push(undo), close)), close };
-  } catch (error) {
-    await close();
-    const full = ['ENOSPC', 'EDQUOT'].includes((error as NodeJS.ErrnoException).code ?? '');
-    throw full
-      ? new UsageError(`The disk of ${options.dataDirectory} is full. Free some space, and start again.`)
-      : error;
-  }
+export function launchNetwork(options: LaunchOptions): Promise<RunningNetwork> {
+  return assemble((defer, close) => launch(options, defer, close)).catch((error) => {
+    if (!['ENOSPC', 'EDQUOT'].includes(error.code)) throw error;
+    throw new UsageError(`The disk of ${options.dataDirectory} is full. Free some space, and start again.`);
+  });
 }
 
-async function launch(
-  options: LaunchOptions,
-  defer: Defer,
-  close: () => unknown,
-): Promise<Omit<RunningNetwork, 'close'>> {
-  const { backend: choice } = options;
+async function launch(options: LaunchOptions, defer: Defer, close: () => Promise<void>): Promise<RunningNetwork> {
+  const { backend: choice, throwAway } = options;
   const dataDirectory = resolve(options.dataDirectory);
   const given = options.definition && nodesOf(options.definition);
   // Data that is there already is always opened, however slowly it runs.
   const stored = choice.kind === 'embedded' && given && holdsDatabases(join(dataDirectory, choice.kind), given);
   if (given && !stored) checkCapacity(given.length, choice.kind);
   const external =
-    choice.kind === 'urls' ? await reachExternal(choice, !options.throwAway, options.onWaiting, close) : undefined;
+    choice.kind === 'urls' ? await reachExternal(choice, !throwAway, options.onWaiting, close) : undefined;
   if (external) defer(() => external.close());
   const home = await makeHome(dataDirectory, external?.home ?? choice.kind);
   // Those servers hold the claim to the books, so networks with different names may share a directory.
@@ -97,6 +79,8 @@ async function launch(
   const definitionFile = join(home, 'network.bin');
   const definition = options.definition ?? (await storedDefinition(definitionFile));
   const nodes = nodesOf(definition);
+  const poolSize = poolSizeFor(nodes.length, external?.connectionLimit);
+  if (nodes.length > startsAtOnce) options.onWaiting?.(`Starting ${nodes.length} nodes takes a while.`);
 
   const logFile = join(home, 'nodes.log');
   const output = await openLog(logFile);
@@ -115,8 +99,12 @@ async function launch(
   const backend: Backend =
     external ??
     (await (choice.kind === 'servers'
-      ? openServers(home, { max_connections: connectionsFor(nodes.length), ...choice.postgresSettings }, log)
-      : openEmbedded(home, nodes, !options.throwAway, log)));
+      ? openServers(home, {
+          settings: { max_connections: connectionsFor(nodes.length), ...choice.postgresSettings },
+          throwAway,
+          log,
+        })
+      : openEmbedded(home, nodes, !throwAway, log)));
   const queues = { type: 'queues', broker: backend.broker, nodes } as const;
   defer(() => (external ? discard(queues) : backend.close()));
   if (external) await entrust(queues);
@@ -139,6 +127,7 @@ async function launch(
       databaseUrl: backend.databaseUrl(id),
       serverDatabase: backend.serverDatabase,
       embedded,
+      maxConnections: poolSize,
       broker: backend.broker,
       host: loopback,
       port: 0,
@@ -161,11 +150,12 @@ async function launch(
   );
 
   return {
-    ...controlNetwork({ definition, databaseUrls, embedded, broker: backend.broker }, keepers, log),
+    ...controlNetwork({ definition, databaseUrls, embedded, poolSize, broker: backend.broker }, keepers, log),
     servers: backend.servers,
     passwordFile: backend.passwordFile,
     brokerPasswordFile: backend.brokerPasswordFile,
     logFile,
+    close,
     async startSecondWorker(node, changes) {
       if (!keepers.has(node)) throw new UsageError(`There is no node ${node}.`);
       const keeper = await newKeeper(node, changes);
@@ -190,6 +180,8 @@ async function inTurns<Item>(
 async function storedDefinition(file: string): Promise<NetworkDefinition> {
   if (!existsSync(file)) return defaultNetwork;
   return readDefinition(file).catch(() => {
-    throw new UsageError(`The stored network ${file} cannot be read. Name the network's file with --config.`);
+    throw new UsageError(
+      `The stored network ${file} cannot be read. Name the network's file with --config. For the default network, delete it.`,
+    );
   });
 }

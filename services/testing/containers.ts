@@ -1,5 +1,6 @@
 import type { StartedTestContainer } from 'testcontainers';
 import { UsageError } from '../../shared/model/errors.ts';
+import { assemble } from '../supervisor/processes/assemble.ts';
 import { freePort } from '../supervisor/processes/free-port.ts';
 import { newPassword } from '../supervisor/storage/password.ts';
 import type { TestServer, TestServers } from './options.ts';
@@ -53,25 +54,24 @@ export async function startContainers(): Promise<Omit<TestServers, 'urls'>> {
   }
 
   // Docker would pick another port at each start, and the nodes would lose their servers.
-  const redis = await new RedisContainer(images.redis)
-    .withPassword(newPassword())
-    .withExposedPorts({ container: 6379, host: await freePort() })
-    .start()
-    .catch(cannotRun(images.redis));
-  try {
+  return assemble(async (defer, dispose) => {
+    const redis = await new RedisContainer(images.redis)
+      .withPassword(newPassword())
+      .withExposedPorts({ container: 6379, host: await freePort() })
+      .start()
+      .catch(cannotRun(images.redis));
+    defer(() => redis.stop());
     const postgres = await new PostgreSqlContainer(images.postgres)
       .withPassword(newPassword())
       .withCommand(['postgres', '-c', 'max_connections=400'])
       .withExposedPorts({ container: 5432, host: await freePort() })
       .start()
       .catch(cannotRun(images.postgres));
+    defer(() => postgres.stop());
     return {
       postgres: control(postgres, postgres.getConnectionUri(), ['pg_isready', '--host=127.0.0.1']),
       redis: control(redis, redis.getConnectionUrl(), ['redis-cli', 'ping']),
-      dispose: async () => void (await Promise.all([postgres.stop(), redis.stop()])),
+      dispose,
     };
-  } catch (error) {
-    await redis.stop();
-    throw error;
-  }
+  });
 }

@@ -1,7 +1,9 @@
 import { mkdtemp } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { privateUrl } from '../supervisor/backends/backend.ts';
 import { openServers } from '../supervisor/backends/servers.ts';
+import { assemble } from '../supervisor/processes/assemble.ts';
 import { discard, entrust, startReaper } from '../supervisor/processes/reaper.ts';
 import type { TestServers } from './options.ts';
 
@@ -21,17 +23,16 @@ export function removeDirectory(path: string): Promise<void> {
 export async function startServers(kind: 'servers' | 'containers'): Promise<TestServers> {
   const servers =
     kind === 'servers' ? await startBinaries() : await (await import('./containers.ts')).startContainers();
-  return { ...servers, urls: { postgres: servers.postgres.url, redis: servers.redis.url } };
+  const postgres = privateUrl(servers.postgres.url, new URL(servers.postgres.url).pathname.slice(1));
+  return { ...servers, urls: { postgres, redis: servers.redis.url } };
 }
 
-async function startBinaries(): Promise<Omit<TestServers, 'urls'>> {
-  const directory = await temporaryDirectory();
-  try {
-    const backend = await openServers(directory);
-    const { postgres, redis } = backend.servers as NonNullable<typeof backend.servers>;
-    return { postgres, redis, dispose: () => backend.close().finally(() => removeDirectory(directory)) };
-  } catch (error) {
-    await removeDirectory(directory);
-    throw error;
-  }
+function startBinaries(): Promise<Omit<TestServers, 'urls'>> {
+  return assemble(async (defer, dispose) => {
+    const directory = await temporaryDirectory();
+    defer(() => removeDirectory(directory));
+    const { servers, close } = await openServers(directory, { throwAway: true });
+    defer(close);
+    return { ...servers, dispose };
+  });
 }

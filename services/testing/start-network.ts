@@ -6,6 +6,7 @@ import { defaultNetwork, type NetworkDefinition, nodesOf } from '../../shared/mo
 import { startConsole } from '../console/console.ts';
 import { type BackendChoice, databaseName, serverUrl } from '../supervisor/backends/backend.ts';
 import { launchNetwork } from '../supervisor/launch.ts';
+import { assemble, type Defer } from '../supervisor/processes/assemble.ts';
 import { loopback } from '../supervisor/processes/free-port.ts';
 import { discard, entrust } from '../supervisor/processes/reaper.ts';
 import { LinkProxies } from './link-proxies.ts';
@@ -18,20 +19,10 @@ import { poll } from './waiting.ts';
 const defaultTimeoutMs = 30_000;
 const linkWithinMs = 5_000;
 
-type Defer = (undo: () => unknown) => void;
-
 /** Starts a network that shares no port, database or job with any other. A failure leaves nothing behind. */
 export async function startNetwork(options: NetworkOptions = {}): Promise<TestNetwork> {
   refuseUnknownOptions(options);
-  const undoSteps: (() => unknown)[] = [];
-  const defer: Defer = (undo) => undoSteps.push(undo);
-  let disposed: Promise<void> | undefined;
-  const dispose = (): Promise<void> => {
-    disposed ??= undoAll(undoSteps);
-    return disposed;
-  };
-
-  try {
+  return assemble(async (defer, dispose) => {
     const definition = await definitionOf(options);
     const dataDirectory = options.dataDirectory ?? (await temporaryDirectory());
     if (!options.dataDirectory) defer(() => removeDirectory(dataDirectory));
@@ -70,10 +61,7 @@ export async function startNetwork(options: NetworkOptions = {}): Promise<TestNe
       defer,
       dispose,
     });
-  } catch (error) {
-    await dispose().catch(() => {});
-    throw error;
-  }
+  });
 }
 
 /**
@@ -82,16 +70,6 @@ export async function startNetwork(options: NetworkOptions = {}): Promise<TestNe
  */
 async function linksMade(client: Client): Promise<void> {
   await poll(async () => (await client.state()).queues.every(({ sender }) => sender !== 'probing'), linkWithinMs);
-}
-
-/** Last in, first out. A step that fails does not keep the rest from running. */
-async function undoAll(steps: readonly (() => unknown)[]): Promise<void> {
-  const failures: unknown[] = [];
-  for (const undo of steps.toReversed())
-    await Promise.resolve()
-      .then(undo)
-      .catch((error) => failures.push(error));
-  if (failures.length > 0) throw failures[0];
 }
 
 async function definitionOf({ definition, network }: NetworkOptions): Promise<NetworkDefinition> {

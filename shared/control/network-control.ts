@@ -34,6 +34,8 @@ export interface NetworkControl {
   readonly definition: NetworkDefinition;
   readonly databaseUrls: ReadonlyMap<NodeId, string>;
   readonly embedded: boolean;
+  /** The most connections that one pool may open to a database. */
+  readonly poolSize?: number;
   readonly broker: BrokerSettings;
   /** Waits for no other node. */
   node(id: NodeId): Promise<NodeProcess>;

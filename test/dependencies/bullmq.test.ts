@@ -2,7 +2,7 @@ import { createPostgresBackend, Queue, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { migrateBroker, startEmbedded } from '../../services/supervisor/backends/embedded.ts';
+import { startEmbedded } from '../../services/supervisor/backends/embedded.ts';
 import { findRedis } from '../../services/supervisor/servers/binaries.ts';
 import type { PrivateServer } from '../../services/supervisor/servers/private-server.ts';
 import { startRedis } from '../../services/supervisor/servers/redis.ts';
@@ -28,9 +28,10 @@ describe.for(['redis', 'embedded'])('on %s', (kind) => {
   let settings: { url: string; namespace: string };
 
   beforeAll(async () => {
-    server = await (kind === 'redis' ? startRedis({ directory: folder.path }) : startEmbedded(folder.path, ['broker']));
+    server = await (kind === 'redis'
+      ? startRedis({ directory: folder.path })
+      : startEmbedded(folder.path, [{ name: 'broker', template: 'broker' }]));
     settings = { url: kind === 'redis' ? server.url : `${server.url}/broker`, namespace };
-    if (kind === 'embedded') await migrateBroker(settings.url);
   });
   afterAll(async () => {
     await server.close();

@@ -8,7 +8,7 @@ import { temporaryFolder } from '../hosting/processes.ts';
 test('PGlite is the PostgreSQL that stored data was made with, and takes our settings', async () => {
   const folder = temporaryFolder();
   onTestFinished(() => folder.remove());
-  const server = await startEmbedded(folder.path, ['one']);
+  const server = await startEmbedded(folder.path, [{ name: 'one' }]);
   onTestFinished(() => server.close());
   const client = new pg.Client(`${server.url}/one`);
   await client.connect();

@@ -16,7 +16,7 @@ let server: PrivateServer;
 let url: string;
 
 beforeAll(async () => {
-  server = await startEmbedded(folder.path, ['one']);
+  server = await startEmbedded(folder.path, [{ name: 'one' }]);
   url = `${server.url}/one`;
 });
 afterAll(async () => {

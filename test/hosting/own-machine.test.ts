@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Redis } from 'ioredis';
@@ -54,7 +54,29 @@ const onSmallDisk = ['--mount', 'sh', '-ec', 'mount -t tmpfs -o size=200m tmpfs 
 describe.for([
   { way: 'embedded', flags: [], available: true, otherProcesses: 4 },
   { way: 'servers', flags: ['--servers'], available: hasServerBinaries(), otherProcesses: 5 },
-])('$way', ({ flags, available, otherProcesses }) => {
+])('$way', ({ way, flags, available, otherProcesses }) => {
+  test.skipIf(!available)('a careless copy of the data opens, whatever the shell asks of other servers', async () => {
+    const folder = newFolder();
+    const up = () => run(folder, [...upCommand, ...flags], { PGSSLMODE: 'require', PGOPTIONS: '-c search_path=x' });
+    const first = up();
+    await send(await clientOf(first));
+    await first.stop();
+
+    const cluster = join(folder, 'data', way, way === 'servers' ? 'postgres/cluster' : 'databases/queuebank_north');
+    for (const name of ['pg_notify', 'pg_tblspc', 'pg_twophase', 'pg_logical/mappings']) rmdirSync(join(cluster, name));
+    chmodSync(cluster, 0o755);
+    writeFileSync(join(cluster, 'postmaster.pid'), '');
+    if (way === 'servers') rmSync(join(cluster, '../password'));
+    const second = up();
+    expect(await (await clientOf(second)).account('x')).toMatchObject({ balance: '90.00' });
+    await second.stop();
+
+    if (way === 'servers') writeFileSync(join(cluster, 'PG_VERSION'), '11\n');
+    else rmSync(join(cluster, 'PG_VERSION'));
+    const third = up();
+    expect([await third.status, third.output]).toEqual([2, expect.stringMatching(/needs PostgreSQL 11|is damaged/)]);
+  });
+
   test.skipIf(!available || !isInstalled('unshare', ...onSmallDisk, '/tmp', 'true'))(
     'a network outlasts a full disk, and loses nothing that it had accepted',
     async () => {

@@ -134,6 +134,7 @@ describe('what cannot work gets one line', () => {
 
   test.for([
     [['--host=0.0.0.0'], 'Set a token'],
+    [['--port=10080'], 'refuse to connect to port 10080'],
     [['--redis=redis://127.0.0.1'], 'go together'],
     [['--postgres=me:secret@nowhere', '--redis=redis://127.0.0.1'], /Expected a URL(?!.*secret)/],
     [['--data', process.execPath], 'Cannot keep data'],

@@ -62,7 +62,8 @@ describe('an operator', () => {
     await network.settled();
     await backup.restore();
     await logged(
-      { name: 'A', msg: 'the database is set up' },
+      // An embedded database is copied with its tables.
+      ...(ownBackend === 'embedded' ? [] : [{ name: 'A', msg: 'the database is set up' }]),
       { node: 'A', msg: 'a fault was ordered', fault: expect.objectContaining({ point: 'apply:after-commit' }) },
       { msg: 'a fault was ordered', fault: { type: 'wipe-broker' } },
       { node: 'A', msg: 'a node reached its crash point' },

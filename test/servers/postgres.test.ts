@@ -122,6 +122,26 @@ describe.skipIf(!hasServerBinaries() || process.platform === 'win32')('a hosted 
     await expect(start(urlOf('tenant'), `${name}_`)).rejects.toThrow(cure);
   });
 
+  test('few connections are shared out, and too few are refused', async () => {
+    await sql("CREATE ROLE frugal LOGIN CREATEDB PASSWORD 'secret' CONNECTION LIMIT 6");
+    await expect(start(urlOf('frugal'), 'frugal_')).rejects.toThrow(/need 7 connections.*allows this role 6\. Raise/);
+    await sql('ALTER ROLE frugal CONNECTION LIMIT 7');
+    const once = new Client({ url: (await start(urlOf('frugal'), 'frugal_')).url, retryForMs: 0 });
+    const useEverything = async () => {
+      const { id } = await once.transfer({ from: 'A1', to: 'bob', amount: 1 });
+      const [{ status }] = await Promise.all([
+        once.getTransfer(id, { waitSeconds: 60 }),
+        once.statement('A1'),
+        once.timeline(id),
+      ]);
+      return [status, (await once.audit()).ok];
+    };
+    expect(await Promise.all(Array.from({ length: 10 }, useEverything))).toEqual(Array(10).fill(['settled', true]));
+  });
+
+  test('a name that PostgreSQL would cut short is refused', () =>
+    expect(start(urlOf('owner'), 'x'.repeat(63))).rejects.toThrow('is over 63 bytes'));
+
   test('fsync off is refused for data that is kept', async () => {
     await setOnServer('fsync', 'off');
     const choice = { kind: 'urls', postgres: urlOf('owner'), redis: redis.url } as const;

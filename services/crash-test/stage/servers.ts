@@ -58,7 +58,7 @@ export async function startServersFor(
     backend === 'embedded'
       ? startEmbedded(
           home,
-          Object.keys(test.databases).map((_, index) => embeddedName(index)),
+          Object.keys(test.databases).map((_, index) => ({ name: embeddedName(index) })),
         )
       : startPostgres({ directory: home, settings }),
     ...Array.from({ length: redisCount }, () =>

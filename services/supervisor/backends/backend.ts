@@ -1,7 +1,9 @@
 import type { BrokerSettings } from '../../../shared/control/node-process.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
 import type { PostgresSettings } from '../servers/postgres.ts';
 import type { PrivateServer } from '../servers/private-server.ts';
+import { parseUrl, postgresUrls } from './typed-url.ts';
 
 /** Where a network keeps its databases and its broker. */
 export type BackendChoice =
@@ -23,6 +25,8 @@ export interface Backend {
   databaseUrl(node: NodeId): string;
   /** The database from which the nodes' are created, if that is not `postgres`. */
   readonly serverDatabase?: string;
+  /** How many connections the server allows, if it is not ours to set. */
+  readonly connectionLimit?: number;
   readonly broker: BrokerSettings;
   /** A password file for `psql`, if the password is one that we made up. */
   readonly passwordFile?: string;
@@ -37,8 +41,13 @@ export const defaultDatabasePrefix = 'queuebank_';
 /** Nothing else uses a broker that we started ourselves. */
 export const privateNamespace = 'queuebank';
 
+/** PostgreSQL cuts a longer name short, and two nodes could then share a database. */
+const maxNameBytes = 63;
+
 export function databaseName(node: NodeId, prefix = defaultDatabasePrefix): string {
-  return `${prefix}${node.toLowerCase()}`;
+  const name = `${prefix}${node.toLowerCase()}`;
+  if (Buffer.byteLength(name) <= maxNameBytes) return name;
+  throw new UsageError(`The database name ${name} is over ${maxNameBytes} bytes. Give the network a shorter name.`);
 }
 
 export function withDatabase(serverUrl: string, database: string): string {
@@ -47,7 +56,12 @@ export function withDatabase(serverUrl: string, database: string): string {
   return url.href;
 }
 
+/** A server that we started has no TLS, whatever `PGSSLMODE` asks of the user's others. */
+export function privateUrl(serverUrl: string, database: string): string {
+  return `${withDatabase(serverUrl, database)}?sslmode=disable`;
+}
+
 /** A URL by which to reach the server itself. Hosted ones often have no database named `postgres`. */
 export function serverUrl(url: string): string {
-  return new URL(url).pathname.length > 1 ? url : withDatabase(url, 'postgres');
+  return parseUrl(url, postgresUrls).pathname.length > 1 ? url : withDatabase(url, 'postgres');
 }

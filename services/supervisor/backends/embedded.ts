@@ -1,40 +1,36 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import pg from 'pg';
 import { UsageError } from '../../../shared/model/errors.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { EmbeddedSettings } from '../embedded/main.ts';
-import { createDatabases, engineFlags, forgetTemplate } from '../embedded/template.ts';
+import { createDatabases, type EmbeddedDatabase, engineFlags, forgetTemplates } from '../embedded/template.ts';
+import { assemble } from '../processes/assemble.ts';
 import { forkProgram } from '../processes/child.ts';
 import { freePort, loopback } from '../processes/free-port.ts';
 import { PrivateServer } from '../servers/private-server.ts';
 import { lockDirectory, lockPatienceMs } from '../storage/lock.ts';
 import { newPassword, writePsqlPassword } from '../storage/password.ts';
-import { type Backend, databaseName, privateNamespace, withDatabase } from './backend.ts';
+import { type Backend, databaseName, privateNamespace, privateUrl } from './backend.ts';
 
 const brokerDatabase = 'broker';
 const logName = 'pglite.log';
 
-/** Starts one process that serves the named PGlite databases in `directory`, and makes those that are missing. */
-export async function startEmbedded(
-  directory: string,
-  databases: readonly string[],
-  durable: readonly string[] = [],
-): Promise<PrivateServer> {
+/** Starts one process that serves these PGlite databases in `directory`, and makes those that are missing. */
+export async function startEmbedded(directory: string, databases: readonly EmbeddedDatabase[]): Promise<PrivateServer> {
   await mkdir(directory, { recursive: true });
-  const missing = databases.filter((name) => !existsSync(join(directory, name)));
+  const missing = databases.filter(({ name }) => !existsSync(join(directory, name)));
   for (let firstTry = true; ; firstTry = false) {
-    await createDatabases(directory, missing, durable);
     try {
-      return await serve(directory, databases, durable);
+      await createDatabases(directory, missing);
+      return await serve(directory, databases);
     } catch (error) {
       // Nothing has been written to them, and they may be copies of a template that has been damaged.
-      await Promise.all(missing.map((name) => erase(join(directory, name))));
-      const failed = unopenedIn(error);
-      if (!firstTry || failed === undefined || !missing.includes(failed)) throw error;
-      await forgetTemplate(directory);
+      await Promise.all(missing.map(({ name }) => erase(join(directory, name))));
+      const lacking = (error as NodeJS.ErrnoException).code === 'ENOENT';
+      if (!firstTry || !(lacking || missing.some(({ name }) => name === unopenedIn(error)))) throw error;
+      await forgetTemplates(directory);
     }
   }
 }
@@ -47,12 +43,8 @@ function erase(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true, maxRetries: 3 });
 }
 
-async function serve(
-  directory: string,
-  databases: readonly string[],
-  durable: readonly string[],
-): Promise<PrivateServer> {
-  const settings: EmbeddedSettings = { directory, databases, durable, port: await freePort(), password: newPassword() };
+async function serve(directory: string, databases: readonly EmbeddedDatabase[]): Promise<PrivateServer> {
+  const settings: EmbeddedSettings = { directory, databases, port: await freePort(), password: newPassword() };
   const server = new PrivateServer({
     name: 'PGlite',
     url: `postgres://queuebank:${settings.password}@${loopback}:${settings.port}`,
@@ -82,9 +74,12 @@ export async function openEmbedded(
   log: Logger,
 ): Promise<Backend> {
   const directory = join(home, 'databases');
-  const names = nodes.map((node) => databaseName(node));
+  const databases: EmbeddedDatabase[] = [
+    ...nodes.map((node) => ({ name: databaseName(node), template: 'node' as const, durable })),
+    { name: brokerDatabase, template: 'broker' },
+  ];
   await forgetBroker(directory);
-  const server = await startEmbedded(directory, [...names, brokerDatabase], durable ? names : []).catch((error) => {
+  const server = await startEmbedded(directory, databases).catch((error) => {
     const name = unopenedIn(error);
     const node = nodes.find((id) => databaseName(id) === name);
     if (node === undefined || !existsSync(join(directory, databaseName(node)))) throw error;
@@ -95,17 +90,15 @@ export async function openEmbedded(
     );
   });
   server.log = log;
-  const brokerUrl = withDatabase(server.url, brokerDatabase);
-  await migrateBroker(brokerUrl).catch(async (error) => {
-    await server.close();
-    throw error;
+  return assemble(async (defer, close) => {
+    defer(() => server.close());
+    return {
+      databaseUrl: (node) => privateUrl(server.url, databaseName(node)),
+      broker: { url: privateUrl(server.url, brokerDatabase), namespace: privateNamespace },
+      passwordFile: await writePsqlPassword(join(home, 'pgpass'), new URL(server.url).password),
+      close,
+    };
   });
-  return {
-    databaseUrl: (node) => withDatabase(server.url, databaseName(node)),
-    broker: { url: brokerUrl, namespace: privateNamespace },
-    passwordFile: await writePsqlPassword(join(home, 'pgpass'), new URL(server.url).password),
-    close: () => server.close(),
-  };
 }
 
 /** Senders resend whatever the broker forgets. So it starts afresh, and no damage to its folder can matter. */
@@ -113,12 +106,4 @@ async function forgetBroker(directory: string): Promise<void> {
   if (!existsSync(directory)) return;
   const unlock = await lockDirectory(directory, lockPatienceMs);
   await erase(join(directory, brokerDatabase)).finally(unlock);
-}
-
-/** Once, here, so that no node has to when it starts or restarts. */
-export async function migrateBroker(url: string): Promise<void> {
-  const { runMigrations } = await import('bullmq');
-  const client = new pg.Client(url).on('error', () => {});
-  await client.connect();
-  await runMigrations(client).finally(() => client.end());
 }

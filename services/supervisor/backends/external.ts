@@ -12,11 +12,17 @@ import {
   serverUrl,
   withDatabase,
 } from './backend.ts';
+import { parseUrl, postgresUrls, redisUrls } from './typed-url.ts';
 
 const connectTimeoutMs = 3_000;
 const defaultPatienceMs = 20_000;
 const retryAfterMs = 250;
 const noSuchDatabase = '3D000';
+
+const allowedConnections = `
+  SELECT least(nullif(rolconnlimit, -1),
+               current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int) AS allowed
+  FROM pg_roles WHERE rolname = session_user`;
 
 export interface ExternalBackend extends Backend {
   /** The name of this network's folder in the data directory. */
@@ -31,8 +37,8 @@ export async function reachExternal(
   stop?: () => unknown,
 ): Promise<ExternalBackend> {
   const { postgres, redis, databasePrefix = defaultDatabasePrefix, patienceMs = defaultPatienceMs } = choice;
-  const postgresAddress = addressOf(postgres, ['postgres:', 'postgresql:'], 'postgres://user:password@host:5432');
-  const redisAddress = addressOf(redis, ['redis:', 'rediss:'], 'redis://host:6379');
+  const postgresAddress = addressOf(parseUrl(postgres, postgresUrls));
+  const redisAddress = addressOf(parseUrl(redis, redisUrls));
   const cluster = await awaitCluster(serverUrl(postgres), postgresAddress, { patienceMs, durable }, onWaiting);
   // A copy of the databases is like them in everything, so only chance can keep its jobs apart from theirs.
   const broker = { url: redis, namespace: `queuebank-${randomBytes(8).toString('hex')}` };
@@ -56,47 +62,42 @@ export async function reachExternal(
     );
   }
   // The same databases get the same folder, however their URL is spelled, and no others do.
-  const digest = createHash('sha256').update(`${cluster} ${databasePrefix}`).digest('hex');
+  const digest = createHash('sha256').update(`${cluster.identity} ${databasePrefix}`).digest('hex');
   return {
     databaseUrl: (node) => withDatabase(postgres, databaseName(node, databasePrefix)),
     serverDatabase: new URL(serverUrl(postgres)).pathname.slice(1),
+    connectionLimit: cluster.connectionLimit,
     broker,
     home: `queuebank-${digest.slice(0, 12)}`,
     close: async () => release(),
   };
 }
 
-/** The part of a URL that is safe to show. A URL that does not parse is not shown at all. */
-function addressOf(url: string, protocols: readonly string[], example: string): string {
-  const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  // An @ further on means that a / ? or # cut the password short, and part of it now passes for the host.
-  if (!parsed || !protocols.includes(parsed.protocol) || `${parsed.pathname}${parsed.hash}`.includes('@')) {
-    throw new UsageError(
-      `Expected a URL like ${example}, with any special characters in the password percent-encoded.`,
-    );
-  }
-  return parsed.host || 'its local socket';
+/** The part of a URL that is safe to show. */
+function addressOf({ host }: URL): string {
+  return host || 'its local socket';
 }
 
 function cannotConnect(server: string, error: NodeJS.ErrnoException): string {
   return `Cannot connect to ${server} (${error.message || error.code}).`;
 }
 
-/** Returns what tells the server from others. */
+/** Its `identity` tells the server from others. */
 async function awaitCluster(
   url: string,
   address: string,
   { patienceMs, durable }: { patienceMs: number; durable: boolean },
   onWaiting?: (line: string) => void,
-): Promise<string> {
+): Promise<{ identity: string; connectionLimit: number | undefined }> {
   const deadlineMs = performance.now() + patienceMs;
   const server = new Database({ url, embedded: false, queryTimeoutMs: connectTimeoutMs, maxConnections: 1 });
   try {
     for (let attempt = 0; ; attempt++) {
       try {
         const identity = await checkServer(server.query, durable).catch(refuseIfLasting);
+        const [role] = await server.query<{ allowed: number }>(allowedConnections);
         if (attempt > 0) await sleep(reclaimWithinMs);
-        return identity ?? address;
+        return { identity: identity ?? address, connectionLimit: role?.allowed };
       } catch (error) {
         if (error instanceof UsageError) throw error;
         const line = cannotConnect(`PostgreSQL at ${address}`, ((error as Error).cause ?? error) as Error);

@@ -5,6 +5,7 @@ import type { BrokerSettings } from '../../../shared/control/node-process.ts';
 import { readNetworkFile } from '../../../shared/input/network-file.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { defaultNetwork, type NetworkDefinition, type NodeId } from '../../../shared/model/network.ts';
+import { parseUrl, postgresUrls, redisUrls, type UrlKind } from '../backends/typed-url.ts';
 import { keepPassword } from '../storage/password.ts';
 
 /** What every container is told, in variables that start with `QUEUEBANK_`. */
@@ -23,16 +24,16 @@ function variable(name: string): string {
   return value;
 }
 
-/** A URL that does not parse is never shown, here or by a driver, since it may hold a password. */
-function urlVariable(name: string): string {
-  const value = variable(name);
-  const url = URL.canParse(value) ? new URL(value) : undefined;
-  if (url?.hostname && !`${url.pathname}${url.search}${url.hash}`.includes('@')) return value;
-  throw new UsageError(`QUEUEBANK_${name} is not a URL. Percent-encode a password in it, or give that in PGPASSWORD.`);
+const keeperUrls: UrlKind = { protocol: /^http:$/, example: 'http://host:7001' };
+
+function urlVariable(name: string, kind: UrlKind): string {
+  parseUrl(variable(name), kind, ` in QUEUEBANK_${name}`);
+  return variable(name);
 }
 
-export function nodeUrl(name: string, node: NodeId): string {
-  return urlVariable(`${name}_${node.toUpperCase().replace(/\W/g, '_')}`);
+export function nodeUrl(name: 'DATABASE_URL' | 'KEEPER_URL', node: NodeId): string {
+  const kind = name === 'KEEPER_URL' ? keeperUrls : postgresUrls;
+  return urlVariable(`${name}_${node.toUpperCase().replace(/\W/g, '_')}`, kind);
 }
 
 export function portVariable(name: string): number {
@@ -49,7 +50,7 @@ export async function readContainerSettings(): Promise<ContainerSettings> {
   const namespace = `queuebank-${createHash('sha256').update(`${secret} ${inode}`).digest('hex').slice(0, 16)}`;
   return {
     definition: config ? await readNetworkFile(config) : defaultNetwork,
-    broker: { url: urlVariable('REDIS_URL'), namespace },
+    broker: { url: urlVariable('REDIS_URL', redisUrls), namespace },
     host: variable('HOST'),
     port: portVariable('PORT'),
     token: token || secret,

@@ -9,6 +9,7 @@ import { writeDefinition } from '../../../shared/runtime/definition-file.ts';
 import { createLogger } from '../../../shared/runtime/logger.ts';
 import { NodeKeeper } from '../nodes/node-keeper.ts';
 import { NodeProcesses } from '../nodes/node-processes.ts';
+import { assemble } from '../processes/assemble.ts';
 import { nodeUrl, portVariable, readContainerSettings } from './environment.ts';
 import { serveKeeper } from './keeper-server.ts';
 
@@ -26,27 +27,23 @@ export async function keepNodeInContainer(id: NodeId): Promise<{ close(): Promis
   const databaseUrl = nodeUrl('DATABASE_URL', id);
   const keeperPort = portVariable('KEEPER_PORT');
 
-  const folder = await mkdtemp(join(tmpdir(), 'queuebank-'));
-  const definitionFile = join(folder, 'network.bin');
-  await writeDefinition(definitionFile, definition);
-  const processes = new NodeProcesses('inherit');
-  const settings = { id, definitionFile, databaseUrl, embedded: false, broker, host, port, token, logLevel };
-  const log = createLogger('supervisor', logLevel);
-  const keeper = new NodeKeeper(settings, processes, log);
-  const server = serveKeeper(keeper, { host, token, log });
+  return assemble(async (defer, close) => {
+    const folder = await mkdtemp(join(tmpdir(), 'queuebank-'));
+    defer(() => rm(folder, { recursive: true, force: true }));
+    const definitionFile = join(folder, 'network.bin');
+    await writeDefinition(definitionFile, definition);
+    const processes = new NodeProcesses('inherit');
+    const settings = { id, definitionFile, databaseUrl, embedded: false, broker, host, port, token, logLevel };
+    const log = createLogger('supervisor', logLevel);
+    const keeper = new NodeKeeper(settings, processes, log);
+    const server = serveKeeper(keeper, { host, token, log });
+    defer(() => Promise.all([server.close(), processes.close(), keeper.close()]));
 
-  async function close(): Promise<void> {
-    await Promise.all([server.close(), processes.close(), keeper.close()]);
-    await rm(folder, { recursive: true, force: true });
-  }
-  try {
     await server.listen({ host, port: keeperPort }).catch((error) => refuseToListen(error, host, keeperPort));
-    await keeper.open();
-  } catch (error) {
-    await close();
-    if (error instanceof UsageError && /password authentication failed/.test(error.message))
-      error.message += oldPassword;
-    throw error;
-  }
-  return { close };
+    await keeper.open().catch((error: Error) => {
+      if (error.message.includes('password authentication failed')) error.message += oldPassword;
+      throw error;
+    });
+    return { close };
+  });
 }

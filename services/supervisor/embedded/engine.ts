@@ -70,6 +70,12 @@ export class Engine {
     return answer.filter((message) => typeOf(message) === 'D').map(columnsIn);
   }
 
+  /** Like pg's, for migrations. With no values, the text may hold several statements. */
+  async query<Row>(text: string, values?: readonly unknown[]): Promise<{ rows: Row[] }> {
+    if (values) return this.#pglite.query<Row>(text, [...values]);
+    return { rows: ((await this.#pglite.exec(text)).at(-1)?.rows ?? []) as Row[] };
+  }
+
   close(): Promise<void> {
     return this.#pglite.close();
   }

@@ -1,26 +1,34 @@
 import { once } from 'node:events';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { loopback } from '../processes/free-port.ts';
+import { mendClusterFolder } from '../storage/cluster-folder.ts';
 import { lockDirectory, lockPatienceMs } from '../storage/lock.ts';
 import { createBridge } from './bridge.ts';
 import { Engine } from './engine.ts';
 import { Session } from './session.ts';
+import type { EmbeddedDatabase } from './template.ts';
 import { startUpkeep } from './upkeep.ts';
 
 // The process that holds every embedded database. It stands in for a PostgreSQL server, so nodes can die apart from it.
 
 export interface EmbeddedSettings {
   readonly directory: string;
-  readonly databases: readonly string[];
-  /** Those among them whose commits wait for the disk. */
-  readonly durable: readonly string[];
+  readonly databases: readonly EmbeddedDatabase[];
   readonly port: number;
   readonly password: string;
 }
 
 const engines: Engine[] = [];
 const sessions = new Map<string, Session>();
+
+async function open(cluster: string, durable?: boolean): Promise<Engine> {
+  await mendClusterFolder(cluster);
+  // Our own lock keeps others out. This one may have been cut short by a power cut.
+  await rm(join(cluster, 'postmaster.pid'), { force: true });
+  return Engine.open(cluster, durable);
+}
 
 function shutDown(): void {
   // A checkpoint spares the next start its recovery. Nothing committed depends on it.
@@ -31,11 +39,11 @@ process.once('SIGTERM', shutDown).once('disconnect', shutDown);
 if (!process.connected) shutDown();
 
 try {
-  const { directory, databases, durable, port, password } = (await json(process.stdin)) as EmbeddedSettings;
+  const { directory, databases, port, password } = (await json(process.stdin)) as EmbeddedSettings;
   // PGlite takes no lock, and two processes on one directory lose committed rows.
   await lockDirectory(directory, lockPatienceMs);
-  for (const name of databases) {
-    const engine = await Engine.open(join(directory, name), durable.includes(name)).catch((error) => {
+  for (const { name, durable } of databases) {
+    const engine = await open(join(directory, name), durable).catch((error) => {
       throw new Error(`cannot open the database ${name}: ${error?.message ?? error}`);
     });
     const session = new Session(engine);

@@ -1,15 +1,37 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { runMigrations } from 'bullmq';
+import type { Query } from '../../../shared/runtime/postgres/database.ts';
+import { migrate } from '../../../shared/runtime/postgres/migrate.ts';
 import { renameDurably } from '../storage/durability.ts';
 import { Engine } from './engine.ts';
+import { copyFolder, type Template } from './template.ts';
 
-// Sets up an empty database for the others to be copied from. Its own process, so the memory goes back.
+// Sets up the databases that all others are copied from. Its own process, so the memory goes back.
 
-const [unfinished = '', template = ''] = process.argv.slice(2);
+const [unfinished = '', finished = ''] = process.argv.slice(2);
 
-const engine = await Engine.open(unfinished);
-// Two thirds of the files belong to templates that nothing here uses.
-engine.run(`UPDATE pg_database SET datistemplate = false`);
-for (const name of ['template0', 'template1']) engine.run(`DROP DATABASE ${name}`);
-await engine.close();
-// Another process may have been quicker, and its template is as good.
-await renameDurably(unfinished, template).catch(() => {});
+async function make(template: Template, setUp: (engine: Engine) => unknown): Promise<void> {
+  if (template !== 'empty') copyFolder(join(unfinished, 'empty'), join(unfinished, template));
+  const engine = await Engine.open(join(unfinished, template));
+  await setUp(engine);
+  await engine.close();
+}
+
+mkdirSync(unfinished);
+await make('empty', (engine) => {
+  // Two thirds of the files belong to databases that nothing here uses.
+  engine.run(`UPDATE pg_database SET datistemplate = false`);
+  for (const name of ['template0', 'template1']) engine.run(`DROP DATABASE ${name}`);
+});
+await make('node', async (engine) => {
+  const query: Query = async <Row>(...[sql, values]: Parameters<Query>) =>
+    (await engine.query<Row>(typeof sql === 'string' ? sql : sql.text, values)).rows;
+  engine.run('BEGIN');
+  await migrate(query);
+  engine.run('COMMIT');
+});
+await make('broker', (engine) => runMigrations(engine));
+// Another process may have been quicker, and its templates are as good.
+await renameDurably(unfinished, finished).catch(() => {});
 process.exit(0);

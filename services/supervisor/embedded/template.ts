@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { constants, copyFileSync, existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { access, mkdir, readFile, rm } from 'node:fs/promises';
@@ -6,6 +6,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
+import { migrations } from '../../../shared/runtime/postgres/migrate.ts';
 import { forkProgram } from '../processes/child.ts';
 import { discard, entrust, startReaper } from '../processes/reaper.ts';
 import { renameDurably, renamePatiently } from '../storage/durability.ts';
@@ -13,64 +14,73 @@ import { renameDurably, renamePatiently } from '../storage/durability.ts';
 /** Optimising all of PostgreSQL's WebAssembly would take seconds and hundreds of megabytes. */
 export const engineFlags = ['--liftoff-only'];
 
-/** Makes a database in `directory` for each name. Copying is far quicker than setting one up. */
-export async function createDatabases(
-  directory: string,
-  names: readonly string[],
-  durable: readonly string[],
-): Promise<void> {
-  if (names.length === 0) return;
-  const template = await templatePath(directory);
-  if (!existsSync(template)) await makeTemplate(template);
+/** What a new database holds: nothing, a node's tables, or BullMQ's. */
+export type Template = 'empty' | 'node' | 'broker';
+
+export interface EmbeddedDatabase {
+  readonly name: string;
+  readonly template?: Template;
+  /** Its commits wait for the disk. */
+  readonly durable?: boolean;
+}
+
+/** Makes these databases in `directory`. Copying one is far quicker than setting it up and migrating it. */
+export async function createDatabases(directory: string, databases: readonly EmbeddedDatabase[]): Promise<void> {
+  if (databases.length === 0) return;
+  const templates = await templatesPath(directory);
+  if (!existsSync(templates)) await makeTemplates(templates);
   const unfinished = (name: string): string => join(directory, `${name}.unfinished`);
   const erase = (name: string): Promise<void> => rm(unfinished(name), { recursive: true, force: true });
   try {
-    for (const name of names) {
+    for (const { name, template = 'empty' } of databases) {
       await erase(name);
-      copyFolder(template, unfinished(name));
+      copyFolder(join(templates, template), unfinished(name));
     }
   } catch (error) {
-    await Promise.all(names.map(erase));
+    await Promise.all(databases.map(({ name }) => erase(name)));
     throw error;
   }
   await Promise.all(
-    names.map((name) =>
-      (durable.includes(name) ? renameDurably : renamePatiently)(unfinished(name), join(directory, name)),
+    databases.map(({ name, durable }) =>
+      (durable ? renameDurably : renamePatiently)(unfinished(name), join(directory, name)),
     ),
   );
 }
 
-export async function forgetTemplate(directory: string): Promise<void> {
-  await rm(await templatePath(directory), { recursive: true, force: true });
+export async function forgetTemplates(directory: string): Promise<void> {
+  await rm(await templatesPath(directory), { recursive: true, force: true });
 }
 
 /**
  * Hundreds of small files, which an asynchronous copy takes several times as long over.
  * On Windows, `cpSync` kills some releases of Node if a path is not ASCII.
  */
-function copyFolder(from: string, to: string): void {
+export function copyFolder(from: string, to: string): void {
   mkdirSync(to, { mode: 0o700 });
   for (const entry of readdirSync(from, { withFileTypes: true })) {
     (entry.isDirectory() ? copyFolder : copyFileSync)(join(from, entry.name), join(to, entry.name));
   }
 }
 
-async function templatePath(directory: string): Promise<string> {
-  const manifest = join(createRequire(import.meta.url).resolve('@electric-sql/pglite'), '../../package.json');
-  const { version } = JSON.parse(await readFile(manifest, 'utf8'));
-  return join(await cacheFolder(directory), `template-${version}`);
+/** Named after all that goes into them, so an upgrade makes new ones. */
+async function templatesPath(directory: string): Promise<string> {
+  const { resolve } = createRequire(import.meta.url);
+  const hash = createHash('sha256').update(migrations.join());
+  hash.update(await readFile(join(resolve('@electric-sql/pglite'), '../../package.json')));
+  hash.update(await readFile(resolve('bullmq/package.json')));
+  return join(await cacheFolder(directory), `templates-${hash.digest('hex').slice(0, 8)}`);
 }
 
-async function makeTemplate(template: string): Promise<void> {
-  const unfinished = { type: 'directory', path: `${template}.${randomUUID().slice(0, 8)}` } as const;
+async function makeTemplates(path: string): Promise<void> {
+  const unfinished = { type: 'directory', path: `${path}.${randomUUID().slice(0, 8)}` } as const;
   const [reap] = await Promise.all([startReaper(), entrust(unfinished)]);
-  const maker = forkProgram('supervisor/embedded/template-main.js', 'ignore', engineFlags, [unfinished.path, template]);
+  const maker = forkProgram('supervisor/embedded/template-main.js', 'ignore', engineFlags, [unfinished.path, path]);
   reap(maker, 'SIGKILL');
   await once(maker, 'exit');
   await discard(unfinished);
-  if (existsSync(template)) return;
+  if (existsSync(path)) return;
   throw new UsageError(
-    `PGlite could not set up a database. It needs about 1 GB of memory, and 50 MB in ${dirname(template)}.`,
+    `PGlite could not set up a database. It needs about 1 GB of memory, and 100 MB in ${dirname(path)}.`,
   );
 }
 

@@ -5,7 +5,7 @@ import { type NodeId, nodesOf, queuesOf } from '../../../shared/model/network.ts
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { Keeper } from './keeper.ts';
 
-type Facts = Pick<NetworkControl, 'definition' | 'databaseUrls' | 'embedded' | 'broker'>;
+type Facts = Pick<NetworkControl, 'definition' | 'databaseUrls' | 'embedded' | 'poolSize' | 'broker'>;
 
 /** Makes one network of the nodes' keepers, wherever those run. */
 export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper>, log: Logger): NetworkControl {

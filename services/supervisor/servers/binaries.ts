@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { accessSync, constants, existsSync, readdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
@@ -12,10 +13,15 @@ const versionedLayouts: readonly (readonly [string, RegExp])[] = [
   ['/Applications/Postgres.app/Contents/Versions', /^\d+$/],
 ];
 
-/** The folder that holds `initdb` and `postgres`. */
-export function findPostgres(): string | undefined {
-  const folders = [...searchPath(), ...versionedLayouts.flatMap(newestFirst)];
-  return folders.find((folder) => isProgram(join(folder, 'initdb')) && isProgram(join(folder, 'postgres')));
+/** The folder that holds `initdb` and `postgres`: of any version, or of the `major` one that stored data needs. */
+export function findPostgres(major?: string): string | undefined {
+  return [...searchPath(), ...versionedLayouts.flatMap(newestFirst)]
+    .filter((folder) => isProgram(join(folder, 'initdb')) && isProgram(join(folder, 'postgres')))
+    .find((folder) => major === undefined || majorVersionIn(folder) === major);
+}
+
+function majorVersionIn(folder: string): string | undefined {
+  return /\d+/.exec(spawnSync(join(folder, 'postgres'), ['--version'], { encoding: 'utf8' }).stdout)?.[0];
 }
 
 /** The path of `redis-server`, or of Valkey's equivalent. */

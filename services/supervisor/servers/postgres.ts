@@ -1,7 +1,7 @@
 import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, existsSync, openSync } from 'node:fs';
-import { lchown, mkdir, readdir, rename, rm, stat } from 'node:fs/promises';
+import { lchown, mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
@@ -9,6 +9,7 @@ import { UsageError } from '../../../shared/model/errors.ts';
 import { apartFromTerminal } from '../processes/child.ts';
 import { freePort, loopback } from '../processes/free-port.ts';
 import { startReaper } from '../processes/reaper.ts';
+import { mendClusterFolder } from '../storage/cluster-folder.ts';
 import { flushWayTo } from '../storage/durability.ts';
 import { keepPassword } from '../storage/password.ts';
 import { findPostgres, notInstalled } from './binaries.ts';
@@ -35,16 +36,23 @@ const defaultSettings: PostgresSettings = {
 export async function startPostgres(options: {
   directory: string;
   settings?: PostgresSettings;
+  /** The data is erased at the end, so its first files need not be flushed. */
+  throwAway?: boolean | undefined;
 }): Promise<PrivateServer> {
-  const binaries = findPostgres();
-  if (!binaries) throw notInstalled('PostgreSQL');
   const directory = resolve(options.directory);
+  const [cluster, passwordFile] = [join(directory, 'cluster'), join(directory, 'password')];
+  const isNew = !existsSync(cluster);
+  const binaries = isNew ? findPostgres() : await binariesFor(cluster);
+  if (!binaries) throw notInstalled('PostgreSQL');
   await mkdir(directory, { recursive: true, mode: 0o700 });
-  const password = await keepPassword(join(directory, 'password'));
+  const isPasswordLost = !isNew && !(await readFile(passwordFile, 'utf8').catch(() => ''));
+  if (isPasswordLost) await rm(passwordFile, { force: true });
+  const password = await keepPassword(passwordFile);
   const run = await prepareToRun(binaries, directory);
-  if (!existsSync(join(directory, 'cluster'))) await createCluster(run, directory, options.settings?.fsync !== 'off');
+  if (isNew) await createCluster(run, directory, !options.throwAway && options.settings?.fsync !== 'off');
   const urlAt = (port: number | string): string => `postgres://${user}:${password}@${loopback}:${port}/postgres`;
-  await clearStaleLock(join(directory, 'cluster'), urlAt);
+  await clearStaleLock(cluster, urlAt);
+  if (isPasswordLost) await setPassword(run, password, passwordFile);
 
   const port = options.settings?.port ?? (await freePort());
   const settings = Object.entries({ ...defaultSettings, ...options.settings, port });
@@ -61,6 +69,19 @@ export async function startPostgres(options: {
   });
   await server.start();
   return server;
+}
+
+/** A machine may have several versions, and data opens only in the one that wrote it. */
+async function binariesFor(cluster: string): Promise<string | undefined> {
+  await mendClusterFolder(cluster).catch((error) => {
+    throw new UsageError(`Cannot open ${cluster}: ${error.message}. Put back a copy of the data directory.`);
+  });
+  const major = (await readFile(join(cluster, 'PG_VERSION'), 'utf8')).trim();
+  const binaries = findPostgres(major);
+  if (binaries || !findPostgres()) return binaries;
+  throw new UsageError(
+    `The data in ${cluster} needs PostgreSQL ${major}. Install that, or erase the data with "queuebank reset".`,
+  );
 }
 
 /** Runs one of PostgreSQL's programs. `home` is the path by which that program reaches the directory. */
@@ -80,7 +101,7 @@ async function prepareToRun(binaries: string, directory: string): Promise<Run> {
         ...owner,
         cwd: '/',
         env: { PATH: process.env.PATH, LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH, LC_ALL: 'C' },
-        stdio: ['ignore', 'pipe', 'pipe', descriptor],
+        stdio: ['pipe', 'pipe', 'pipe', descriptor],
       });
     } finally {
       closeSync(descriptor);
@@ -103,7 +124,6 @@ async function findOwner(directory: string): Promise<{ uid: number; gid: number 
 /** Works under another name, so that an interrupted run is never taken for a cluster. */
 async function createCluster(run: Run, directory: string, durable: boolean): Promise<void> {
   await rm(join(directory, 'unfinished'), { recursive: true, force: true });
-  const reap = await startReaper();
   const initdb = run('initdb', (home) => [
     `--pgdata=${join(home, 'unfinished')}`,
     `--pwfile=${join(home, 'password')}`,
@@ -113,11 +133,26 @@ async function createCluster(run: Run, directory: string, durable: boolean): Pro
     '--locale=C',
     ...(durable ? [] : ['--no-sync']),
   ]);
-  // It then removes what it has made, and ends its own children.
-  reap(initdb, 'SIGTERM');
-  initdb.stdout?.resume();
-  const [errors, [status]] = await Promise.all([text(initdb.stderr as Readable), once(initdb, 'close')]);
-  if (status !== 0) throw new UsageError(`PostgreSQL could not set up ${directory}: ${errors.split('\n')[0]}`);
+  await finish(initdb, `PostgreSQL could not set up ${directory}`);
   await rename(join(directory, 'unfinished'), join(directory, 'cluster'));
   await flushWayTo(join(directory, 'cluster'));
+}
+
+/** A server that runs for a single user asks for no password. If that fails, the next start must try again. */
+async function setPassword(run: Run, password: string, passwordFile: string): Promise<void> {
+  const alone = run('postgres', (home) => ['--single', '-D', join(home, 'cluster'), 'postgres']);
+  alone.stdin?.on('error', () => {}).end(`ALTER ROLE ${user} PASSWORD '${password}'\n`);
+  await finish(alone, 'PostgreSQL could not replace its lost password').catch(async (error) => {
+    await rm(passwordFile);
+    throw error;
+  });
+}
+
+async function finish(program: ChildProcess, ifFailed: string): Promise<void> {
+  program.stdout?.resume();
+  const ended = Promise.all([text(program.stderr as Readable), once(program, 'close')]);
+  // It then removes what it has made, and ends its own children.
+  (await startReaper())(program, 'SIGTERM');
+  const [errors, [status]] = await ended;
+  if (status !== 0) throw new UsageError(`${ifFailed}: ${errors.split('\n')[0]}`);
 }

@@ -25,7 +25,7 @@ export async function clearStaleLock(cluster: string, urlAt: (port: number) => s
 async function askServer(url: string, cluster: string): Promise<'ours' | 'busy' | 'none'> {
   const mark = `mark-${randomUUID()}`;
   const limits = { connectionTimeoutMillis: answerWithinMs, query_timeout: answerWithinMs };
-  const client = new pg.Client({ connectionString: url, ...limits }).on('error', () => {});
+  const client = new pg.Client({ connectionString: url, ssl: false, ...limits }).on('error', () => {});
   try {
     await client.connect();
     await writeFile(join(cluster, mark), '');

@@ -1,18 +1,22 @@
-import { createPostgresBackend, type Job, Queue, Worker } from 'bullmq';
+import { createRequire } from 'node:module';
+import type * as BullMq from 'bullmq';
 import pg from 'pg';
 import type { BrokerSettings } from '../../control/node-process.ts';
 import type { NodeId } from '../../model/network.ts';
 import type { JobData } from '../message-codec.ts';
 import { connectToRedis, isRefusedByRedis } from './redis.ts';
 
+// To `import` it, Node 20 would read each of its files twice. That is a third of a node's start.
+const { createPostgresBackend, Queue, Worker }: typeof BullMq = createRequire(import.meta.url)('bullmq');
+
 // Each node has one BullMQ queue, its inbox. This file is all that differs between Redis and PostgreSQL.
 
 export type Inbox = Pick<
-  Queue<JobData>,
+  BullMq.Queue<JobData>,
   'add' | 'getActive' | 'getWaiting' | 'getWaitingCount' | 'drain' | 'obliterate' | 'waitUntilReady' | 'close'
 >;
-export type Consumer = Pick<Worker, 'close'>;
-export type InboxJob = Pick<Job<JobData>, 'data'>;
+export type Consumer = Pick<BullMq.Worker, 'close'>;
+export type InboxJob = Pick<BullMq.Job<JobData>, 'data'>;
 
 export interface Backend {
   inbox(node: NodeId): Inbox;
@@ -50,7 +54,7 @@ export function openBackend(settings: BrokerSettings, listener: BackendListener)
 }
 
 /** Removes an active job, whoever holds its lock: that is what the token '0' means. It may have gone already. */
-export async function discard(job: Pick<Job, 'moveToCompleted'>): Promise<void> {
+export async function discard(job: Pick<BullMq.Job, 'moveToCompleted'>): Promise<void> {
   await job.moveToCompleted(undefined, '0', false).catch(ignore);
 }
 
@@ -137,7 +141,7 @@ function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendLis
 }
 
 /** A worker whose first query fails repeats that failure for ever. */
-function remakeUntilReady(make: () => Pick<Worker, 'waitUntilReady' | 'close'>): Consumer {
+function remakeUntilReady(make: () => Pick<BullMq.Worker, 'waitUntilReady' | 'close'>): Consumer {
   let worker: Consumer;
   let closed = false;
   function start(): void {

@@ -31,8 +31,8 @@ export async function checkRedis({ url, namespace }: BrokerSettings, address: st
       );
     }
     if (!isRefusedByRedis(error) || /^(?:LOADING|BUSY|OOM|MISCONF)/.test(message)) throw error;
-    const cure = /^(?:WRONGPASS|NOAUTH)/.test(message)
-      ? "Check the URL's user and password."
+    const cure = /^(?:WRONGPASS|NOAUTH|ERR (?:AUTH|DB index|invalid password))/.test(message)
+      ? "Check the URL's user, password and database number."
       : 'Its user needs +@all -@dangerous +info, on the keys queuebank-*.';
     throw unusable(`refused (${message}). ${cure}`);
   } finally {
