@@ -145,6 +145,9 @@ export class RunningNode {
 
   /** Each group of requests becomes one run of the handler of that name. */
   #groupCommit<Type extends CallType>(type: Type): GroupCommitOf<Type> {
-    return new GroupCommit((requests, reply) => this.interpreter.run({ type, requests } as CallTask, reply as never));
+    return new GroupCommit(
+      (requests, reply) => this.interpreter.run({ type, requests } as CallTask, reply as never),
+      () => this.interpreter.spareTime(),
+    );
   }
 }

@@ -6,7 +6,7 @@ import { type Chore, choreKey } from '../model/tasks.ts';
 // A range costs both ends a job and a commit however short it is. So a busy queue gathers before its next:
 // a millisecond for each message of its last range that no caller is waiting for.
 const busyRangeMessages = 8;
-const maxGatherMs = 100;
+const maxGatherMs = 200;
 
 type Run = (chore: Chore, started: () => void) => Promise<void>;
 

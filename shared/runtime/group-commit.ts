@@ -11,18 +11,24 @@ interface Caller<Request, Outcome> {
 
 type RunGroup<Request, Outcome> = (requests: Request[], reply: (outcomes: readonly Outcome[]) => void) => Promise<void>;
 
+/** A group of this many is worth its commit. */
+const largeGroup = 500;
+
 /**
  * Requests that arrive while one group is being committed form the next. There is no timer:
  * a lone request goes at once, and groups grow with the load.
  */
 export class GroupCommit<Request, Outcome> {
   readonly #runGroup: RunGroup<Request, Outcome>;
+  readonly #spareTime: () => Promise<unknown>;
   readonly #waiting: Caller<Request, Outcome>[] = [];
   #waitingRequests = 0;
   #running = false;
 
-  constructor(runGroup: RunGroup<Request, Outcome>) {
+  /** Callers get their answers in `spareTime`. */
+  constructor(runGroup: RunGroup<Request, Outcome>, spareTime: () => Promise<unknown> = nextTurn) {
     this.#runGroup = runGroup;
+    this.#spareTime = spareTime;
   }
 
   /** Throws if there is no room, so that a caller can be turned away before its body is read. */
@@ -44,10 +50,21 @@ export class GroupCommit<Request, Outcome> {
 
   async #runGroups(): Promise<void> {
     this.#running = true;
-    // Lets the requests that are already in the sockets join.
-    await nextTurn();
-    while (this.#waiting.length > 0) await this.#run(this.#takeGroup());
+    while (this.#waiting.length > 0) {
+      if (this.#waitingRequests < largeGroup) await this.#gather();
+      await this.#run(this.#takeGroup());
+    }
     this.#running = false;
+  }
+
+  /** Lets the last group be answered, and then waits as long as each turn of the event loop brings more requests. */
+  async #gather(): Promise<void> {
+    await this.#spareTime();
+    let before: number;
+    do {
+      before = this.#waitingRequests;
+      await nextTurn();
+    } while (this.#waitingRequests > before && this.#waitingRequests < largeGroup);
   }
 
   #takeGroup(): Caller<Request, Outcome>[] {
@@ -68,8 +85,7 @@ export class GroupCommit<Request, Outcome> {
       for (const outcome of outcomes) {
         const caller = group[answered];
         if (caller && caller.outcomes.push(outcome) === caller.requests.length) {
-          // The broker and the database get their next work first, and do it while the answers are written.
-          setImmediate(caller.resolve, caller.outcomes);
+          void this.#spareTime().then(() => caller.resolve(caller.outcomes));
           answered += 1;
         }
       }

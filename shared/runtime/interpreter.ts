@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Books } from '../model/books.ts';
 import { type CrashPoint, commitPoints, publishPoints } from '../model/crash-points.ts';
 import { DatabaseFailure, type Effect, type Protocol, type Purpose } from '../model/effects.ts';
@@ -34,6 +35,7 @@ export interface Surroundings {
 }
 
 type Reply = (outcomes: readonly AnyOutcome[]) => void;
+type Transaction = Extract<Effect, { type: 'transact' }>;
 
 /** Runs handlers for real: their effects go to PostgreSQL, to the broker and to timers. */
 export class Interpreter {
@@ -49,6 +51,8 @@ export class Interpreter {
   readonly #world: Surroundings;
   readonly #lanes = new Lanes();
   #lastFailure = '';
+  /** Resolves when the latest transaction has decided what to save, or has failed. */
+  #decided: Promise<void> = Promise.resolve();
 
   constructor(node: Node, protocol: Protocol, world: Surroundings) {
     this.node = node;
@@ -62,6 +66,16 @@ export class Interpreter {
 
   async read(needs: Needs): Promise<Books> {
     return new Books(this.node, await this.#world.store.read(needs));
+  }
+
+  /**
+   * Resolves once the transactions that are waiting have been handed to the database. What follows a commit is done
+   * then, while the database saves. Done at once, it would keep the database waiting, and the two would take turns.
+   */
+  async spareTime(): Promise<void> {
+    await nextTurn();
+    await this.#decided;
+    await nextTurn();
   }
 
   /** Starts no more chores, and waits for the handlers that are running. */
@@ -98,8 +112,7 @@ export class Interpreter {
   #perform(effect: Effect, reply: Reply | undefined): unknown {
     switch (effect.type) {
       case 'transact':
-        // The database's lock is what keeps transactions apart. Queueing here only saves connections.
-        return this.#lanes.run('transact', () => this.#transact(effect));
+        return this.#queue(effect);
       case 'read':
         return this.read(effect.needs);
       case 'send':
@@ -111,7 +124,16 @@ export class Interpreter {
     }
   }
 
-  async #transact({ purpose, needs, decide }: Extract<Effect, { type: 'transact' }>): Promise<unknown> {
+  /** The database's lock is what keeps transactions apart. Queueing here only saves connections. */
+  #queue(transaction: Transaction): Promise<unknown> {
+    let decided!: () => void;
+    this.#decided = new Promise((resolve) => {
+      decided = resolve;
+    });
+    return this.#lanes.run('transact', () => this.#transact(transaction, decided).finally(decided));
+  }
+
+  async #transact({ purpose, needs, decide }: Transaction, decided: () => void): Promise<unknown> {
     let result: unknown;
     let before!: Rows;
     const changes = await this.#world.store.transact(
@@ -120,6 +142,7 @@ export class Interpreter {
         before = rows;
         const books = new Books(this.node, rows, randomUUID().slice(-12));
         result = decide(books);
+        decided();
         return books.changes();
       },
       (written) => this.#world.crashAt(commitPoints('before', purpose, written)),
@@ -127,7 +150,9 @@ export class Interpreter {
     this.#lastFailure = '';
     this.#world.committed(purpose, changes, before);
     await this.#world.crashAt(commitPoints('after', purpose, changes))?.();
-    for (const chore of choresAfter(this.node.id, changes)) this.chores.schedule(chore, 0);
+    for (const chore of choresAfter(this.node.id, changes)) {
+      void this.spareTime().then(() => this.chores.schedule(chore, 0));
+    }
     return result;
   }
 

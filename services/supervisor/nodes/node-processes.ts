@@ -5,7 +5,7 @@ import type { Reap } from '../processes/reaper.ts';
 
 export const nodeFlags = [
   // A group's objects live until its commit. With room for them, the collector does not copy them meanwhile.
-  '--max-semi-space-size=32',
+  '--max-semi-space-size=64',
   // Left to itself, V8 lets garbage reach several times what is in use.
   '--heap-growing-percent=150',
 ];
