@@ -99,4 +99,6 @@ export interface CheckedCrashTest {
   readonly faults: readonly CrashFault[];
   readonly depth: number;
   readonly timeoutMs: number | undefined;
+  /** A database that nobody connects to is no sign that the worker goes past the proxies. */
+  readonly mayLeaveDatabasesUnused?: boolean;
 }

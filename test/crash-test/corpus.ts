@@ -46,6 +46,7 @@ export const wrongWorkers = Object.entries({
   'mark-before': ['kill', oneJob],
   'mark-before-function': ['kill', oneJob],
   'mark-on-the-pool': ['kill', oneJob],
+  'made-up-names': ['kill', oneJob],
   'mark-in-memory': ['kill', oneJob],
   'mark-in-redis': ['kill', oneJob],
   'fresh-key': ['kill', oneJob],

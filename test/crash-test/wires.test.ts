@@ -22,6 +22,9 @@ test('a statement keeps its name when only its values and comments change', () =
   expect(gistOf(`/* trace 1 */ UPDATE t SET a = 'it''s -- fine' WHERE id IN (1, 2)`)).toBe(
     gistOf('update t\nset a = $1 where id in ($2) -- x'),
   );
+  expect(gistOf('DO $func_c4d79815fe12$ BEGIN END $func_c4d79815fe12$')).toBe(
+    gistOf('DO $func_68b561a36df8$ BEGIN END $func_68b561a36df8$'),
+  );
   expect(gistOf('UPDATE t1 SET a = 1')).not.toBe(gistOf('UPDATE t2 SET a = 1'));
 });
 

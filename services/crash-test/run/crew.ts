@@ -1,11 +1,12 @@
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer, type Server, type Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { listenOnFreePort, loopback } from '../../supervisor/processes/free-port.ts';
 import type { ProcessGroup } from '../stage/commands.ts';
 import { missing } from '../stage/servers.ts';
 import type { RunData, Stage } from '../stage/stage.ts';
-import { environmentFor } from '../stage/variables.ts';
+import { environmentFor, workerVariable } from '../stage/variables.ts';
 import { callWorker, httpProxy, OutsideService } from '../wires/http.ts';
 import { postgresProxy } from '../wires/postgres.ts';
 import { redisProxy } from '../wires/redis.ts';
@@ -133,7 +134,7 @@ export class Crew {
       if (signal.aborted) return;
       if (!member.killed) {
         journal.note('repair', worker, `${worker} ${member.group.fate}`);
-        await new Promise((resolve) => setTimeout(resolve, this.exits++ * restartAfterMs).unref());
+        await sleep(this.exits++ * restartAfterMs, undefined, { ref: false });
       }
       const { afterKill } = stage.test;
       if (afterKill && journal.item >= 0) {
@@ -183,7 +184,7 @@ export class Crew {
         const callee = this.current(name);
         return callee?.group.running ? callWorker(callee.port, call, signal) : undefined;
       });
-      others[`WORKER_${name.toUpperCase().replaceAll('-', '_')}_URL`] = `http://${await this.#listen(proxy)}`;
+      others[workerVariable(name)] = `http://${await this.#listen(proxy)}`;
     }
 
     const variables = environmentFor(test, { databases, redis: `redis://${await this.#listen(redis)}`, others });

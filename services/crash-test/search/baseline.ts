@@ -28,6 +28,8 @@ export class Baseline {
   readonly comparison: Comparison;
   /** Those that both clean runs took. */
   readonly steps: readonly CountedStep[];
+  /** Lasting effects that the second clean run put in other words, so that no fault can be aimed at them. */
+  readonly unnamed: readonly Step[];
   readonly #stage: Stage;
   readonly #play: Play;
   readonly #clean: Recording;
@@ -44,6 +46,7 @@ export class Baseline {
     this.comparison.learn(second.ending);
     const inSecond = new Set(countSteps(second.steps, rhythm).map(({ name, count }) => `${name} ${count}`));
     this.steps = countSteps(clean.steps, rhythm).filter(({ name, count }) => inSecond.has(`${name} ${count}`));
+    this.unnamed = this.#ownEffectsOf(clean).filter(({ name }) => !inSecond.has(`${name} 1`));
   }
 
   /** The first run goes alone, since a worker that ignores the proxies may be at work on a real database. */
@@ -51,7 +54,7 @@ export class Baseline {
     const recording = await play({ ...cleanPlan(stage, new Rhythm()), lingers });
     const { peers, lastWords } = recording;
     const unused = Object.entries(stage.test.databases).find(([name, setup]) => setup.length > 0 && !peers.has(name));
-    if (unused && !recording.unfinished && !recording.failedJob) {
+    if (unused && !stage.test.mayLeaveDatabasesUnused && !recording.unfinished && !recording.failedJob) {
       throw new CleanRunFailure(
         `Nobody connected to ${unused[0]}. The worker may be using a database of its own, so nothing more was run.`,
         lastWords,

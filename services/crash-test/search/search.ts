@@ -64,6 +64,10 @@ export class Search {
     for (const fault of replay?.map((point) => point.fault) ?? test.faults) {
       if (obstacles[fault]) this.skipped.push({ fault, reason: obstacles[fault] });
     }
+    const [[unnamed], [fault]] = [baseline.unnamed, test.faults];
+    if (unnamed && fault && !replay) {
+      this.skipped.push({ fault, reason: `this step differs from run to run: ${shorten(unnamed.text, 80)}` });
+    }
     this.#planning = {
       test,
       faults: test.faults.filter((fault) => !obstacles[fault]),

@@ -8,6 +8,8 @@ export interface Addresses {
   readonly others?: Readonly<Record<string, string>>;
 }
 
+export const workerVariable = (name: string): string => `WORKER_${name.toUpperCase().replaceAll('-', '_')}_URL`;
+
 /** The environment of a command. Nothing that it inherits may lead it past the proxies, to a real server. */
 export function environmentFor(
   test: CheckedCrashTest,

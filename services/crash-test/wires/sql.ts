@@ -16,6 +16,8 @@ export function describeSql(sql: string): Pick<Said, 'text' | 'gist' | 'role'> {
   const text = tidy(sql.replace(commentsAndStrings, (match) => (match.endsWith("'") ? match : ' ')));
   const gist = tidy(sql.replace(commentsAndStrings, (match) => (match.endsWith("'") ? '?' : ' ')))
     .replace(/\$?\b\d+(\.\d+)?\b/g, '?')
+    // An ORM makes up names afresh for each statement: of a function's quotes, a cursor or a temporary table.
+    .replace(/(?=[a-f]*\d)[\da-f]{8,}/gi, '?')
     .replace(/\?(::\w+)?( ?, ?\?(::\w+)?)+/g, '?')
     .toLowerCase();
   if (queueTables.test(gist)) return { text, gist, role: 'queue' };

@@ -7,7 +7,7 @@ import type { CheckedCrashTest } from '../../../shared/input/crash-test.ts';
 import { Commands } from '../../crash-test/stage/commands.ts';
 import { startServersFor } from '../../crash-test/stage/servers.ts';
 import { type RunData, Stage } from '../../crash-test/stage/stage.ts';
-import { environmentFor } from '../../crash-test/stage/variables.ts';
+import { environmentFor, workerVariable } from '../../crash-test/stage/variables.ts';
 import { apartFromTerminal } from '../../supervisor/processes/child.ts';
 import { freePort, loopback } from '../../supervisor/processes/free-port.ts';
 import { startReaper } from '../../supervisor/processes/reaper.ts';
@@ -90,8 +90,6 @@ export async function runByHand(
     }
   });
 }
-
-const workerVariable = (name: string): string => `WORKER_${name.toUpperCase().replaceAll('-', '_')}_URL`;
 
 function exampleOf({ work }: CheckedCrashTest, urls: Readonly<Record<string, string>>): string[] | undefined {
   const request = work.find((one) => one.kind === 'request');

@@ -64,9 +64,12 @@ test.skipIf(!hasPostgres)('a right bank gets full marks', async () => {
   expect(await gradeCase({ lab: 'bank', language: 'typescript', name: '' })).toMatchObject({ score: 100 });
 });
 
-test.skipIf(!hasPostgres)('the project is graded through an outage', async () => {
-  const { tests } = await gradeCase({ lab: 'clearing', language: 'typescript', name: '' }, { only: 3 });
-  expect(tests[2]).toMatchObject({ status: 'passed' });
+test.skipIf(!hasPostgres).each([
+  [3, 'an outage'],
+  [8, 'a refusal, which leaves one bank with nothing to do'],
+])('the project passes check %i, with %s', async (only) => {
+  const { tests } = await gradeCase({ lab: 'clearing', language: 'typescript', name: '' }, { only });
+  expect(tests[only - 1]).toMatchObject({ status: 'passed' });
 });
 
 test.skipIf(process.platform === 'win32')(

@@ -42,7 +42,8 @@ export function given(tables: Readonly<Record<string, Balances>>): (string | { s
 }
 
 export function labTest(id: string, test: CrashTest, where?: LabTest['where']): LabTest {
-  return { ...checkCrashTest({ timeout: 5, ...test, cwd: courseFolder(id) }), where };
+  // A refused transfer never reaches the payee's bank.
+  return { ...checkCrashTest({ timeout: 5, ...test, cwd: courseFolder(id) }), mayLeaveDatabasesUnused: true, where };
 }
 
 /** `sql` gives two columns: a name, and a number. */
