@@ -50,9 +50,10 @@ export class GroupCommit<Request, Outcome> {
 
   async #runGroups(): Promise<void> {
     this.#running = true;
+    await this.#gather();
     while (this.#waiting.length > 0) {
-      if (this.#waitingRequests < largeGroup) await this.#gather();
       await this.#run(this.#takeGroup());
+      if (this.#waitingRequests < largeGroup) await this.#gather();
     }
     this.#running = false;
   }

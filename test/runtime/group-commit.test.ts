@@ -59,3 +59,20 @@ test('a request that fails its group fails alone, unless the cause is an outage'
   expect(await outcomesOf(failingWith(new Error('no')))).toEqual([['a'], ['b'], undefined, ['c'], ['d']]);
   expect(await outcomesOf(failingWith(new Unavailable('down')))).toEqual(Array(5).fill(undefined));
 });
+
+test('a large group starts before the one before it is answered, and a small one after', async () => {
+  const orderWith = async (size) => {
+    const order = [];
+    let later = null;
+    const desk = new GroupCommit(async (requests, reply) => {
+      order.push(`start ${requests[0]}`);
+      later ??= desk.call(new Array(size).fill('b'));
+      reply(requests);
+    });
+    await desk.call(['a']).then(() => order.push('answer a'));
+    await later;
+    return order;
+  };
+  expect(await orderWith(5_000)).toEqual(['start a', 'start b', 'answer a']);
+  expect(await orderWith(1)).toEqual(['start a', 'answer a', 'start b']);
+});
