@@ -1,17 +1,24 @@
-import { totalmem } from 'node:os';
+import { availableParallelism, totalmem } from 'node:os';
 import { UsageError } from '../../shared/model/errors.ts';
 import type { BackendChoice } from './backends/backend.ts';
 
 /** All embedded databases share one thread. With twice as many, its idle work alone makes them miss their time-outs. */
 const maxEmbeddedNodes = 33;
 
-/** On the low side, and with shared pages counted once, so that nothing is refused that would fit. */
-const megabytesPerNode: Record<BackendChoice['kind'], number> = { embedded: 110, servers: 70, urls: 55 };
+/** On two cores 100 nodes run well. On the way to 200, those that had started lost their broker to time-outs. */
+const maxNodesPerCore = 50;
+
+/** Measured on the largest networks, with shared pages counted once. Small ones take a little more for each node. */
+const megabytesPerNode: Record<BackendChoice['kind'], number> = { embedded: 100, servers: 80, urls: 55 };
 
 const largestPool = 4;
 
 /** Throws a `UsageError` that says what a network of so many banks and ATMs would need, unless it can run here. */
-export function checkCapacity(nodes: number, kind: BackendChoice['kind'], memoryBytes = memoryHere()): void {
+export function checkCapacity(
+  nodes: number,
+  kind: BackendChoice['kind'],
+  { memoryBytes, cores } = thisMachine(),
+): void {
   const bytesOn = (way: BackendChoice['kind']): number => nodes * megabytesPerNode[way] * 1e6;
   const gigabytes = (bytes: number): string => `${(bytes / 1e9).toFixed(1)} GB`;
   if (kind === 'embedded' && nodes > maxEmbeddedNodes) {
@@ -21,10 +28,10 @@ export function checkCapacity(nodes: number, kind: BackendChoice['kind'], memory
         `Run it with --servers, or in a test with the backend "servers".`,
     );
   }
-  if (bytesOn(kind) > memoryBytes) {
+  if (bytesOn(kind) > memoryBytes || nodes > cores * maxNodesPerCore) {
     throw new UsageError(
-      `${nodes} banks and ATMs need about ${gigabytes(bytesOn(kind))} of memory, and there is ${gigabytes(memoryBytes)}. ` +
-        'Use a smaller network, or the simulator.',
+      `${nodes} banks and ATMs need about ${gigabytes(bytesOn(kind))} of memory and a core for every ${maxNodesPerCore}. ` +
+        `This machine has ${gigabytes(memoryBytes)} and ${cores}. Use a smaller network, or the simulator.`,
     );
   }
 }
@@ -47,6 +54,7 @@ export function poolSizeFor(nodes: number, connectionLimit = Number.POSITIVE_INF
   );
 }
 
-function memoryHere(): number {
-  return Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+function thisMachine(): { memoryBytes: number; cores: number } {
+  const memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return { memoryBytes, cores: availableParallelism() };
 }

@@ -9,7 +9,7 @@ import { readDefinition, writeDefinition } from '../../shared/runtime/definition
 import { createLogger } from '../../shared/runtime/logger.ts';
 import { checkStoredNetwork } from '../../shared/runtime/postgres/prepare.ts';
 import type { Backend, BackendChoice } from './backends/backend.ts';
-import { holdsDatabases, openEmbedded } from './backends/embedded.ts';
+import { openEmbedded } from './backends/embedded.ts';
 import { reachExternal } from './backends/external.ts';
 import { openServers } from './backends/servers.ts';
 import { checkCapacity, connectionsFor, poolSizeFor } from './capacity.ts';
@@ -65,18 +65,16 @@ export function launchNetwork(options: LaunchOptions): Promise<RunningNetwork> {
 async function launch(options: LaunchOptions, defer: Defer, close: () => Promise<void>): Promise<RunningNetwork> {
   const { backend: choice, throwAway } = options;
   const dataDirectory = resolve(options.dataDirectory);
-  const given = options.definition && nodesOf(options.definition);
-  // Data that is there already is always opened, however slowly it runs.
-  const stored = choice.kind === 'embedded' && given && holdsDatabases(join(dataDirectory, choice.kind), given);
-  if (given && !stored) checkCapacity(given.length, choice.kind);
   const external =
     choice.kind === 'urls' ? await reachExternal(choice, !throwAway, options.onWaiting, close) : undefined;
   if (external) defer(() => external.close());
-  const home = await makeHome(dataDirectory, external?.home ?? choice.kind);
+  const homeName = external?.home ?? choice.kind;
+  const definitionFile = join(dataDirectory, homeName, 'network.bin');
+  if (options.definition) await checkRoomFor(options.definition, definitionFile, choice);
+  const home = await makeHome(dataDirectory, homeName);
   // Those servers hold the claim to the books, so networks with different names may share a directory.
   defer(external ? (await claimDirectory(dataDirectory)).unlock : await lockDirectory(dataDirectory));
 
-  const definitionFile = join(home, 'network.bin');
   const definition = options.definition ?? (await storedDefinition(definitionFile));
   const nodes = nodesOf(definition);
   const poolSize = poolSizeFor(nodes.length, external?.connectionLimit);
@@ -175,6 +173,13 @@ async function inTurns<Item>(
     if (done > 0) onProgress?.(done);
     await Promise.all(items.slice(done, done + startsAtOnce).map(work));
   }
+}
+
+/** A network that is stored already is always opened, however slowly it runs. */
+async function checkRoomFor(definition: NetworkDefinition, storedFile: string, { kind }: BackendChoice): Promise<void> {
+  const stored = await readDefinition(storedFile).then(nodesOf, () => []);
+  const { length } = nodesOf(definition);
+  if (length > stored.length) checkCapacity(length, kind);
 }
 
 async function storedDefinition(file: string): Promise<NetworkDefinition> {

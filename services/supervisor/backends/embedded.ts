@@ -63,10 +63,6 @@ async function serve(directory: string, databases: readonly EmbeddedDatabase[]):
   return server;
 }
 
-export function holdsDatabases(home: string, nodes: readonly NodeId[]): boolean {
-  return nodes.every((node) => existsSync(join(home, 'databases', databaseName(node))));
-}
-
 export async function openEmbedded(
   home: string,
   nodes: readonly NodeId[],

@@ -74,7 +74,8 @@ export class Broker {
       this.#spacing.notePublish(performance.now() - startedAtMs);
       if (!this.up) void this.#connected();
     } catch (error) {
-      this.#failed(error as Error);
+      // A send before the first connection is made fails too, and is no outage.
+      if (this.up || isRefusedByRedis(error)) this.#failed(error as Error);
     }
   }
 
