@@ -8,7 +8,7 @@ const maxEmbeddedNodes = 33;
 /** On two cores 100 nodes run well. On the way to 200, those that had started lost their broker to time-outs. */
 const maxNodesPerCore = 50;
 
-/** Measured on the largest networks, with shared pages counted once. Small ones take a little more for each node. */
+/** Rounded down from the largest networks, with shared pages counted once. The last is the nodes alone, estimated. */
 const megabytesPerNode: Record<BackendChoice['kind'], number> = { embedded: 100, servers: 80, urls: 55 };
 
 const largestPool = 4;

@@ -52,7 +52,7 @@ async function checkInstalled(from: string, project: string, source: string): Pr
   writeFileSync(join(project, 'package.json'), '{ "type": "module", "private": true }');
   const tools = ['typescript', '@types/node'].map((name) => `${name}@${devDependencies[name]}`);
   await step(`${from}: install`, () =>
-    node(project, npmCli, 'install', '--engine-strict', ...quickly, source, ...tools),
+    node(project, npmCli, 'install', '--engine-strict', '--allow-git=root', ...quickly, source, ...tools),
   );
   await step(`${from}: the README's links`, () => {
     const installed = join(project, 'node_modules', 'queuebank');

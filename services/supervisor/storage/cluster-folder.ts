@@ -14,8 +14,9 @@ const oftenEmpty = [
  */
 export async function mendClusterFolder(cluster: string): Promise<void> {
   if (!existsSync(join(cluster, 'PG_VERSION'))) throw new Error('it has no file PG_VERSION');
-  const { uid, gid, mode } = await stat(cluster);
-  if (mode & 0o077) await chmod(cluster, 0o700);
+  // Some file systems have no modes.
+  await chmod(cluster, 0o700).catch(() => {});
+  const { uid, gid } = await stat(cluster);
   for (const path of oftenEmpty.map((name) => join(cluster, name)).filter((path) => !existsSync(path))) {
     await mkdir(path, { mode: 0o700 });
     if (process.getuid?.() === 0) await chown(path, uid, gid);
