@@ -3,9 +3,15 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
+import { gradeSubmission } from '../../services/labs/instructors/assignment.ts';
 import { findSolution } from '../../services/labs/instructors/find-solution.ts';
 import { withZipsOpened } from '../../services/labs/instructors/handed-in.ts';
 import { readRoster } from '../../services/labs/instructors/roster.ts';
+import { findAnyLab } from '../../services/labs/programs/find-lab.ts';
+import { findProgram } from '../../services/labs/programs/program-files.ts';
+import { findToolchain } from '../../services/labs/programs/toolchains.ts';
+import { Workplace } from '../../services/labs/programs/workplace.ts';
+import { UsageError } from '../../shared/model/errors.ts';
 import { queuebank, scratchFolder } from './command-line.ts';
 import { solution, starter } from './solutions.ts';
 
@@ -14,11 +20,15 @@ type Files = Record<string, string | Uint8Array>;
 const zip = (files: Files) =>
   zipSync(Object.fromEntries(Object.entries(files).map(([name, content]) => [name, Buffer.from(content)])));
 
-/** For each student: the name, the id, and the text that would be graded or why there is none. */
-async function sorted(files: Files) {
+function rosterOf(files: Files | Uint8Array) {
   const path = join(scratchFolder(), 'class.zip');
-  writeFileSync(path, zip(files));
-  const { students, ignored } = await readRoster(path, () => false);
+  writeFileSync(path, files instanceof Uint8Array ? files : zip(files));
+  return readRoster(path, () => false);
+}
+
+/** For each student: the name, the id, and the text that would be graded or why there is none. */
+async function sorted(files: Files | Uint8Array) {
+  const { students, ignored } = await rosterOf(files);
   const textOf = (student: (typeof students)[number]) =>
     withZipsOpened(student.files)
       .then((opened) => findSolution('holding', opened))
@@ -58,6 +68,52 @@ test("Canvas's files are sorted by the user's id, whatever they are called", asy
     ['j', '11', 'work.zip/solution.ts is over 64 KiB.'],
     ['van_der_k', '12', 'k'],
   ]);
+});
+
+test("Canvas's anonymous export has a row for each student, and no ids", async () => {
+  const { rows } = await sorted({
+    'anon_x7Qb2_900_solution.ts': 'x',
+    'anon_x7Qb2_901_scratch.ts': 'no',
+    'LATE_anon_23456_902_solution-1.ts': 'a',
+    'anon_zzzzz_text.html': '',
+  });
+  expect(rows).toEqual([
+    ['anon_23456', undefined, 'a'],
+    ['anon_x7Qb2', undefined, 'x'],
+    ['anon_zzzzz', undefined, expect.stringContaining('It holds text.html')],
+  ]);
+});
+
+test('a program that Canvas has renamed runs, with its own schema and whatever its imports are called', async () => {
+  const uuid = '3f2b8c1e-7d4a-4e9b-a1c5-123456789012';
+  const { students } = await rosterOf({
+    [`a_1_900_main-${uuid}.ts`]: "import { n } from './db.types.ts'; console.log(n);",
+    [`a_1_901_schema-${uuid}.sql`]: 'mine',
+    'a_1_902_db-2.types.ts': "export { n } from './one.js';",
+    'a_1_903_one.ts': 'export const n: number = 1;',
+  });
+  const program = await findProgram(await findAnyLab('wallet'), students[0].files);
+  expect(Buffer.from(program.files.get('schema.sql')).toString()).toBe('mine');
+  const folder = scratchFolder();
+  const toolchain = await findToolchain('typescript');
+  await new Workplace({ folder, program, toolchain, isolation: 'none' }).build(new AbortController().signal);
+  expect(readFileSync(join(folder, 'main.js'), 'utf8')).toContain('./db.types.js');
+  expect(execFileSync(process.execPath, ['main.js'], { cwd: folder, encoding: 'utf8' })).toContain('1');
+});
+
+test('names in a zip from macOS keep their accents', async () => {
+  // Zipped under a name of the same length in ASCII, so that no flag says UTF-8.
+  const bytes = Buffer.from(zip({ 'ZoXX_31_assignsubmission_file/solution.ts': 'z' })).toString('latin1');
+  const unflagged = Buffer.from(bytes.replaceAll('ZoXX', Buffer.from('Zoë').toString('latin1')), 'latin1');
+  expect((await sorted(unflagged)).rows).toEqual([['Zoë', '31', 'z']]);
+});
+
+test.each([
+  ['failed', new UsageError('There are several solutions.')],
+  ['not-graded', new Error('ENOSPC: no space left on device')],
+])('a submission is marked as %s after %s', async (status, error) => {
+  const assignment = { checks: [{ name: 'one', points: 1 }], grade: () => Promise.reject(error) };
+  expect((await gradeSubmission(assignment, [])).tests).toMatchObject([{ status, output: error.message }]);
 });
 
 test("Moodle's export is read with folders or without, and inside one more folder", async () => {

@@ -42,7 +42,7 @@ export async function runGradeClass(typedId: string, path: string, options: Clas
   for (const each of reported) {
     await write(each.feedback, `${stripVTControlCharacters(describeGrade(assignment.title, each))}\n`);
   }
-  const gradebook = graded.find((each) => each.gradebook)?.gradebook;
+  const gradebook = graded.find((each) => each.id)?.gradebook;
   if (gradebook) await write(`${stem}-${gradebook}.csv`, gradebookCsv(gradebook, assignment, graded));
 
   const rows = graded.map((each) => [

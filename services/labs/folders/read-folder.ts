@@ -1,7 +1,8 @@
-import { lstat, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { readText } from '../../../shared/input/read-text.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
+import { markerIn } from '../instructors/find-solution.ts';
+import { fileAt, textOf } from '../instructors/handed-in.ts';
 import { labLimits } from '../lab-limits.ts';
 import { findLab, type Lab, markerFile, solutionFile } from '../labs.ts';
 
@@ -17,8 +18,8 @@ export async function openFolder(path: string, labId?: string): Promise<LabFolde
   if (!(await isFolder(directory))) {
     throw new UsageError(`There is no folder ${directory}. Make one with: queuebank lab new ID DIR`);
   }
-  const typedId = labId ?? (await markedLab(directory));
-  if (typedId === undefined) {
+  const typedId = labId ?? (await markerIn(directory)).lab;
+  if (typeof typedId !== 'string') {
     throw new UsageError(
       `${directory} has no ${markerFile} that names its lab. Use a folder from "queuebank lab new", or grade with --lab ID.`,
     );
@@ -30,18 +31,8 @@ async function isFolder(path: string): Promise<boolean> {
   return (await stat(path).catch(() => undefined))?.isDirectory() ?? false;
 }
 
-export async function markedLab(directory: string): Promise<string | undefined> {
-  const marker = await readStudentFile(join(directory, markerFile))
-    .then(JSON.parse)
-    .catch(() => undefined);
-  return typeof marker?.lab === 'string' ? marker.lab : undefined;
-}
-
-/** Follows no link: a submission could otherwise point at somebody else's solution. */
 export async function readStudentFile(path: string): Promise<string> {
-  const status = await lstat(path).catch(() => undefined);
-  if (!status) throw new UsageError(`There is no file ${path}.`);
-  if (!status.isFile()) throw new UsageError(`${path} must be an ordinary file, not a link or a folder.`);
-  if (status.size > labLimits.sourceBytes) throw new UsageError(`${path} is over ${labLimits.sourceBytes / 1024} KiB.`);
-  return readText(path);
+  const file = await fileAt(path, path).catch(() => undefined);
+  if (!file) throw new UsageError(`There is no file ${path}.`);
+  return textOf(file, labLimits.sourceBytes);
 }

@@ -1,3 +1,4 @@
+import { UsageError } from '../../../shared/model/errors.ts';
 import { grade } from '../grading/grade.ts';
 import { notGraded, type Results, resultsOf, testResult } from '../grading/results.ts';
 import { findAnyLab, isProgramLab } from '../programs/find-lab.ts';
@@ -46,14 +47,15 @@ export async function assignmentOf(
   };
 }
 
-/** For a class, or Gradescope: what cannot be graded scores nothing, and stops nobody else. */
+/** For a class, or Gradescope: a bad submission scores 0, any other failure gives no score, and neither stops the rest. */
 export async function gradeSubmission(assignment: Assignment, files: readonly HandedFile[]): Promise<Results> {
   try {
     return await assignment.grade(await withZipsOpened(files));
   } catch (error) {
     const problem = oneLine((error as Error).message);
+    const isStudentsFault = error instanceof UsageError && !(error instanceof MachineTrouble);
     const tests = assignment.checks.map((check) =>
-      error instanceof MachineTrouble ? notGraded(check, problem) : testResult(check, false, problem),
+      isStudentsFault ? testResult(check, false, problem) : notGraded(check, problem),
     );
     return resultsOf({ problem, tests, traces: {} }, 0);
   }

@@ -63,11 +63,11 @@ export function gradebookCsv(gradebook: Gradebook, { title }: Assignment, graded
   ]);
 }
 
-/** One for each student. Moodle gives a file to the student whose prefix it has. */
+/** One for each student. Moodle gives a file to the student whose number follows the first underscore. */
 export function feedbackNames(graded: readonly GradedStudent[]): string[] {
   const taken = new Set<string>();
   return graded.map(({ submission, id, gradebook }) => {
-    const name = submission.replace(/[\p{C}/\\:*?"<>|]/gu, '_').slice(0, 60);
+    const name = submission.replace(/[\p{C}/\\:*?"<>|]/gu, '-').slice(0, 60);
     const stem = [name, id, gradebook === 'moodle' && 'assignsubmission_file_feedback'].filter(Boolean).join('_');
     let free = stem;
     for (let count = 2; taken.has(free.toLowerCase()); count++) free = `${stem}-${count}`;

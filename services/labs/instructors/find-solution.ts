@@ -1,14 +1,18 @@
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { labLimits } from '../lab-limits.ts';
 import { markerFile, solutionFile } from '../labs.ts';
-import { type HandedFile, textOf } from './handed-in.ts';
+import { fileAt, type HandedFile, textOf } from './handed-in.ts';
+
+/** Canvas numbers a name that the student has uploaded before, and after seven numbers it adds a UUID. */
+export const canvasSuffix = /-(?:\d+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=(?:\.\w+)+$)/;
 
 /** A file's name as it was before a browser, Canvas or Notepad changed it: `Solution (1).TS.txt` is `solution.ts`. */
 export function originalName(path: string): string {
   return posix
     .basename(path)
     .toLowerCase()
+    .replace(canvasSuffix, '')
     .replace(/(\.\w+)\.txt$/, '$1')
     .replace(/( ?\(\d+\)|-\d+)+(?=\.\w+$)/, '');
 }
@@ -54,6 +58,11 @@ export async function pickFile(
   }
   if (others.length > 0) throw new UsageError(`There are several solutions: ${names([found, ...others])}.`);
   return found;
+}
+
+/** What the `lab.json` in a folder says, if there is one. */
+export function markerIn(folder: string): Promise<Record<string, unknown>> {
+  return fileAt(join(folder, markerFile)).then(readMarker, () => ({}));
 }
 
 /** What a `lab.json` says. One that cannot be read says nothing. */

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { lstat, readdir, readFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { unzipSync } from 'fflate';
@@ -42,17 +43,20 @@ export async function fileAt(place: string, path = basename(place)): Promise<Han
   const status = await lstat(place);
   const read = async (): Promise<Uint8Array> => {
     // A link could lead to somebody else's solution.
-    if (!status.isFile()) throw new UsageError(`${path} must be an ordinary file, not a link.`);
+    if (!status.isFile()) throw new UsageError(`${path} must be an ordinary file, not a link or a folder.`);
     return readFile(place);
   };
   return { path, bytes: status.size, read };
 }
 
+/** macOS writes names in UTF-8, and does not set the flag that says so. */
+const filenameDecoder = (name: Uint8Array): string => Buffer.from(name).toString(isUtf8(name) ? 'utf8' : 'latin1');
+
 export async function filesInZip(zip: HandedFile, mostBytes: number): Promise<HandedFile[]> {
   const data = await readUpTo(zip, mostBytes);
   const unzip = (filter: (entry: { name: string; originalSize: number }) => boolean): Record<string, Uint8Array> => {
     try {
-      return unzipSync(data, { filter });
+      return unzipSync(data, { filter, filenameDecoder });
     } catch {
       throw new UsageError(`${zip.path} cannot be unpacked. It is damaged, has a password, or is not a zip.`);
     }

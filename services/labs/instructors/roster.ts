@@ -1,13 +1,13 @@
 import { realpath, stat } from 'node:fs/promises';
 import { UsageError } from '../../../shared/model/errors.ts';
-import { originalName } from './find-solution.ts';
+import { canvasSuffix, originalName } from './find-solution.ts';
 import { fileAt, filesInFolder, filesInZip, type HandedFile, handInLimits } from './handed-in.ts';
 
 export type Gradebook = 'canvas' | 'moodle';
 
 export interface Student {
   readonly name: string;
-  /** Canvas's user id, or Moodle's participant number. */
+  /** Canvas's user id, or Moodle's participant number. Canvas gives none if the grading is anonymous. */
   readonly id?: string;
   readonly gradebook?: Gradebook;
   readonly late?: boolean;
@@ -24,6 +24,8 @@ export interface Roster {
 const moodleName = /^([^/]*?)_(\d+)_assignsubmission_[a-z]+_?\/?(.+)$/s;
 /** `lovelaceada_LATE_42_9001_solution.ts`: the user's id, and then the upload's. */
 const canvasName = /^([^/]*?)_(?:(LATE|late)_)?(\d+)_(?:\d+_(.+)|((?:text|link)\.html))$/s;
+/** The same, where the grading is anonymous: `LATE_anon_x7Qb2_9001_solution.ts`. */
+const anonymousCanvasName = /^(LATE_)?(anon_[A-Za-z\d]{5})_(?:\d+_)?(.+)$/s;
 const mayBeWork = /\.(m?[jt]s|py|java|zip|tar|t?gz|rar|7z)$/;
 
 /** Sorts a zip or a folder into students: as Canvas or Moodle exports it, or with a file or a folder for each. */
@@ -48,7 +50,8 @@ export async function readRoster(path: string, isOwnOutput: (name: string) => bo
   };
   for (const file of files.toSorted((a, b) => a.path.localeCompare(b.path, 'en', { numeric: true }))) {
     const exported = gradebook && readExportedName(gradebook, file.path);
-    if (exported) add(`/${exported.student.id}`, exported.student, { ...file, path: exported.path });
+    if (exported)
+      add(`/${exported.student.id ?? exported.student.name}`, exported.student, { ...file, path: exported.path });
     else if (file.path.includes('/')) add(topOf(file), { name: topOf(file) }, belowTop(file));
     else loose.push(file);
   }
@@ -80,7 +83,8 @@ function unwrapped(files: HandedFile[], isZipped: boolean): HandedFile[] {
 function gradebookOf(files: readonly HandedFile[]): Gradebook | undefined {
   const firsts = [...new Map(files.map((file) => [topOf(file), file.path])).values()];
   if (firsts.some((path) => moodleName.test(path))) return 'moodle';
-  return firsts.filter((path) => canvasName.test(path)).length * 2 >= Math.max(1, firsts.length) ? 'canvas' : undefined;
+  const fitting = firsts.filter((path) => readExportedName('canvas', path));
+  return fitting.length * 2 >= Math.max(1, firsts.length) ? 'canvas' : undefined;
 }
 
 function readExportedName(
@@ -91,12 +95,14 @@ function readExportedName(
     const [, name = '', id, rest = ''] = moodleName.exec(path) ?? [];
     return id ? { student: { name, id, gradebook }, path: rest } : undefined;
   }
+  const [, isLate, alias, rest = ''] = anonymousCanvasName.exec(path) ?? [];
+  if (alias) return { student: { name: alias, gradebook, late: Boolean(isLate) }, path: rest };
   const [, name = '', late, id, upload, page = ''] = canvasName.exec(path) ?? [];
   return id ? { student: { name, id, gradebook, late: Boolean(late) }, path: upload ?? page } : undefined;
 }
 
-/** Canvas adds `-1` to a name that the student has uploaded before. The files are in the order of their uploads. */
+/** Gives each file its first name back. They are in the order of their uploads, so the last of a name is kept. */
 function withLatestUploads(student: Student): Student {
-  const renamed = student.files.map((file) => ({ ...file, path: file.path.replace(/^([^/]*)-\d+(\.\w+)$/, '$1$2') }));
+  const renamed = student.files.map((file) => ({ ...file, path: file.path.replace(canvasSuffix, '') }));
   return { ...student, files: [...new Map(renamed.map((file) => [file.path, file])).values()] };
 }

@@ -2,9 +2,8 @@ import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { noSuch } from '../../../shared/api/suggest.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
-import { readMarker } from '../instructors/find-solution.ts';
-import { fileAt } from '../instructors/handed-in.ts';
-import { type Lab, labs, markerFile, programLabs } from '../labs.ts';
+import { markerIn } from '../instructors/find-solution.ts';
+import { type Lab, labs, programLabs } from '../labs.ts';
 import { courseFolder, ownLabFile, type ProgramLab } from './program-lab.ts';
 
 // Loaded when needed, so that labs 1 to 8 start without the crash tester.
@@ -34,8 +33,7 @@ export async function findAnyLab(typed: string): Promise<Lab | ProgramLab> {
 /** The lab of a student's folder, or of a file in it, if its solution is a program. `typed` overrides `lab.json`. */
 export async function programLabAt(path: string, typed?: string): Promise<ProgramLab | undefined> {
   const folder = statSync(path, { throwIfNoEntry: false })?.isFile() ? dirname(path) : path;
-  const marker = existsSync(join(folder, markerFile)) ? await readMarker(await fileAt(join(folder, markerFile))) : {};
-  const { lab: id, from } = marker;
+  const { lab: id, from } = await markerIn(folder);
   if (!typed && typeof from === 'string' && !existsSync(resolve(folder, from)))
     throw new UsageError(
       `The lab's own folder is no longer at ${resolve(folder, from)}. Say where it is with --lab FOLDER.`,

@@ -102,6 +102,9 @@ function withOwnDatabase(test: CheckedCrashTest, { name, env }: Launch): Launch[
   return Object.fromEntries([...rest, ...ofDatabase]);
 }
 
+/** A relative path that ends in `.ts`, or leaves that out. */
+const importOfSource = /\b((?:from|import)\s*\(?['"]\.\.?\/[^'"]*?)(?:\.ts)?(?<!\.[cm]?js|\.json)(['"])/g;
+
 /** Every line keeps its number. */
 function withoutTypes(path: string, bytes: Uint8Array): string {
   try {
@@ -109,7 +112,7 @@ function withoutTypes(path: string, bytes: Uint8Array): string {
       transforms: ['typescript'],
       disableESTransforms: true,
     });
-    return code.replace(/\b((?:from|import)\s*\(?['"]\.\.?\/[^'".]*)(\.ts)?(['"])/g, '$1.js$3');
+    return code.replace(importOfSource, '$1.js$2');
   } catch (error) {
     const { message, loc } = error as Error & { loc?: { line: number } };
     throw new UsageError(`${path}:${loc?.line ?? 1}: Syntax error: ${message.replace(/ \(\d+:\d+\)$/, '')}`);
