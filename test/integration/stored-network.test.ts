@@ -4,12 +4,16 @@ import { removeDirectory, temporaryDirectory } from '../../services/testing/serv
 import { UsageError } from '../../shared/model/errors.ts';
 import { expectSettledAndClean, networkForTest, sharedBackend } from './support/networks.ts';
 
-test('a file that contradicts the stored data is refused whole, and one that adds to it is taken', async () => {
+async function starterOnOneData() {
   const dataDirectory = await temporaryDirectory();
   onTestFinished(() => removeDirectory(dataDirectory));
   const backend =
     typeof sharedBackend === 'object' ? { ...sharedBackend, databasePrefix: `stored_${Date.now()}_` } : sharedBackend;
-  const start = (network: NetworkInput) => networkForTest({ backend, dataDirectory, network });
+  return (network: NetworkInput) => networkForTest({ backend, dataDirectory, network });
+}
+
+test('a file that contradicts the stored data is refused whole, and one that adds to it is taken', async () => {
+  const start = await starterOnOneData();
   const ann = { id: 'ann', bank: 'A', balance: 100 };
   const cy = { id: 'cy', bank: 'C', balance: 100 };
   const dee = { id: 'dee', bank: 'A', balance: 7 };
@@ -35,4 +39,30 @@ test('a file that contradicts the stored data is refused whole, and one that add
   const last = await start({ ...file, accounts: [ann, cy, dee] });
   await expectSettledAndClean(last);
   expect(await last.balances('ann', 'cy', 'dee')).toEqual({ ann: '90.00', cy: '110.00', dee: '7.00' });
+});
+
+test('an account that a halt kept from being opened is opened at the next start', async () => {
+  const ann = { id: 'ann', bank: 'A', balance: 100 };
+  const cy = { id: 'cy', bank: 'C', balance: 100 };
+  const start = await starterOnOneData();
+  const file = { banks: ['A', 'C'], clearing: 'C', accounts: [ann, cy] };
+  const longer = { ...file, accounts: [ann, cy, { id: 'dee', bank: 'A', balance: 7 }] };
+
+  const first = await start(file);
+  const old = await first.backup('A');
+  await first.transfer({ from: 'cy', to: 'ann', amount: 10 });
+  await first.settled();
+  await old.restore();
+  await first.until('C to know', async () => (await first.sql('C', "SELECT FROM links WHERE halt_reason > ''")).length);
+  await first.dispose();
+
+  const halted = await start(longer);
+  await expect(halted.client.account('dee')).rejects.toMatchObject({ code: 'unknown-account' });
+  await halted.client.rebuild('A');
+  await halted.until('the halt to end', async () => !(await halted.queue('Q1')).halted);
+  await halted.dispose();
+
+  const last = await start(longer);
+  await expectSettledAndClean(last);
+  expect(await last.balances('ann', 'dee')).toEqual({ ann: '110.00', dee: '7.00' });
 });

@@ -22,6 +22,8 @@ const noticeSilence = `
 const timeoutMs = 10_000;
 /** The server may not have noticed yet that the last holder has gone. */
 const patienceMs = 1_000;
+/** The holder sends nothing else, so only this shows it that the server dropped it while the two were cut off. */
+const keepAliveInitialDelayMillis = 5_000;
 const reclaimAfterMs = 200;
 /** Longer than the server takes to drop a silent holder, which may be this one's own earlier connection. */
 const yieldAfterMs = 20_000;
@@ -65,11 +67,9 @@ export async function claimName(url: string, name: string, lost: () => void): Pr
 }
 
 async function tryClaim(url: string, name: string): Promise<pg.Client | undefined> {
-  const limits = { connectionTimeoutMillis: timeoutMs, query_timeout: timeoutMs };
-  const client = new pg.Client({ connectionString: connectionStringOf(url), keepAlive: true, ...limits }).on(
-    'error',
-    () => {},
-  );
+  const limits = { connectionTimeoutMillis: timeoutMs, query_timeout: timeoutMs, keepAliveInitialDelayMillis };
+  const client = new pg.Client({ connectionString: connectionStringOf(url), keepAlive: true, ...limits });
+  client.on('error', () => {});
   let isAlone = false;
   try {
     await client.connect();
