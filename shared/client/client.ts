@@ -142,7 +142,7 @@ export class Client {
 
   /** Brings a bank that has lost commits forward. `replayed` counts the messages that it has processed again. */
   rebuild(bank: string): Promise<{ ok: true; bank: string; replayed: number }> {
-    const path = `/v1/banks/${encodeURIComponent(bank)}/rebuild`;
+    const path = `/v1/banks/${segment(bank)}/rebuild`;
     return this.#json({ method: 'POST', path, waitMs: 24 * 3_600_000, once: true });
   }
 

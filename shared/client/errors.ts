@@ -34,7 +34,7 @@ export function blankIfUnknown(error: unknown): undefined {
   throw error;
 }
 
-/** After such an error, a write may or may not have taken effect. */
+/** After such an error, a write may or may not have taken effect. A halt is a 503 too, but says that it has not. */
 export function leavesOutcomeUnknown(error: unknown): error is Error {
   if (error instanceof ApiError) return error.status >= 500 && error.code !== 'link-halted';
   return error instanceof ConnectionError;

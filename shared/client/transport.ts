@@ -1,6 +1,6 @@
 import { toKeyHeader } from '../api/key-header.ts';
 import type { Problem } from '../api/problem.ts';
-import { ApiError, ConnectionError, leavesOutcomeUnknown } from './errors.ts';
+import { ApiError, ConnectionError } from './errors.ts';
 import { steadyNowMs } from './steady-now.ts';
 
 export interface ClientOptions {
@@ -53,9 +53,11 @@ export async function send<Result>(
   }
 }
 
+/** Whether waiting may help. A halted link waits for an operator. */
 function isPassing(error: unknown): error is ApiError | ConnectionError {
-  // A halt is a 503 too, but waits for an operator.
-  return leavesOutcomeUnknown(error) && (!(error instanceof ApiError) || error.status === 503);
+  return error instanceof ApiError
+    ? error.status === 503 && error.code !== 'link-halted'
+    : error instanceof ConnectionError;
 }
 
 async function attempt<Result>(

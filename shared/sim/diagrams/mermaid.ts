@@ -1,12 +1,9 @@
 import type { Trace } from '../trace.ts';
-import { type Sequence, sequenceOf } from './sequence.ts';
+import { sequenceOf } from './sequence.ts';
 import { blameNote } from './text.ts';
 
 export function traceMermaid(trace: Trace): string {
-  return sequenceMermaid(sequenceOf(trace));
-}
-
-export function sequenceMermaid({ title, columns, rows }: Sequence): string {
+  const { title, columns, rows } = sequenceOf(trace);
   const lines = [
     ...columns.map((name, column) => `participant p${column} as ${asText(name)}`),
     ...rows.map(({ number, step, from, to, lines }) => {
