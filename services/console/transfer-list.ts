@@ -1,7 +1,7 @@
 import { type TransferListView, viewOfTransfer } from '../../shared/api/transfers.ts';
 import { Books } from '../../shared/model/books.ts';
 import type { Network } from '../../shared/model/network.ts';
-import { standing } from '../../shared/protocol/rules/status.ts';
+import { statusOf } from '../../shared/protocol/rules/status.ts';
 import type { Query } from '../../shared/runtime/postgres/database.ts';
 import { load } from '../../shared/runtime/postgres/load.ts';
 import { findTransfers, type TransferSearch } from '../../shared/runtime/postgres/transfers.ts';
@@ -29,7 +29,7 @@ async function fillPage(network: Network, query: Query, search: TransferSearch):
     const books = new Books({ network, id: network.clearing }, await load(query, { transfers: ids, steps: ids }));
     for (const { id, position, at } of candidates) {
       const transfer = books.findTransfer(id);
-      const view = transfer && viewOfTransfer(transfer, standing(books, transfer));
+      const view = transfer && viewOfTransfer(transfer, statusOf(books, transfer));
       if (!view || (search.status && view.status !== search.status)) passedOver += 1;
       else if (transfers.length === search.limit) return { transfers, next: transfers.at(-1)?.position ?? null };
       else transfers.push({ ...view, position, at: at.toISOString() });

@@ -1,6 +1,6 @@
 import type { Link, Transfer, TransferStep } from '../../shared/model/records.ts';
 import type { Changes, Rows } from '../../shared/model/store.ts';
-import { standing } from '../../shared/protocol/rules/status.ts';
+import { statusOf } from '../../shared/protocol/rules/status.ts';
 
 const maxFollowed = 1_000;
 const bucketSeconds = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300];
@@ -39,7 +39,7 @@ export class SettlingTimes {
       stepsOf: (id: string) => this.#followed.get(id)?.steps ?? [],
     };
     for (const [id, { transfer, sinceMs }] of this.#followed) {
-      const { status } = standing(books, transfer);
+      const { status } = statusOf(books, transfer);
       if (status !== 'pending') this.#followed.delete(id);
       if (status !== 'settled') continue;
       const seconds = (performance.now() - sinceMs) / 1000;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { limits } from '../model/limits.ts';
 import { formatCents } from '../model/money.ts';
-import type { Standing, Transfer } from '../model/records.ts';
+import type { StatusAndReason, Transfer } from '../model/records.ts';
 import { accountId, amount, key, keyHeader, memo, money, nextPosition, pageByPosition } from './fields.ts';
 import { problem } from './problem.ts';
 
@@ -87,7 +87,7 @@ export type BatchView = z.infer<typeof batchView>;
 
 export function viewOfTransfer(
   { id, route, from, to, amount, memo }: Transfer,
-  { status, reason }: Standing,
+  { status, reason }: StatusAndReason,
 ): TransferView {
   return {
     id,

@@ -1,4 +1,4 @@
-import type { Cashing, Message, Payment } from '../model/messages.ts';
+import type { Message, Payment, WithdrawalDetails } from '../model/messages.ts';
 import type { Cents } from '../model/money.ts';
 import type { AccountId, Network, NodeId } from '../model/network.ts';
 import { type Entry, type EntryKind, isForWithdrawal, withdrawalReference } from '../model/records.ts';
@@ -120,7 +120,7 @@ export class Duties implements Witness {
   }
 
   /** The clearing bank carries an ATM's last word on a withdrawal to the account's bank. */
-  #passOn(count: Side, node: NodeId, message: Cashing & { kind: string }): void {
+  #passOn(count: Side, node: NodeId, message: WithdrawalDetails & { kind: string }): void {
     if (node !== this.#network.clearing || message.bank === node) return;
     const { kind, account, amount } = message;
     this.#tally.add(

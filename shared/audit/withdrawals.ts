@@ -1,5 +1,5 @@
 import { approvedAccount, cashAccount, incomeAccount } from '../model/internal-accounts.ts';
-import type { Cashing, Message } from '../model/messages.ts';
+import type { Message, WithdrawalDetails } from '../model/messages.ts';
 import { type Cents, formatCents } from '../model/money.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
 import { type Entry, isForWithdrawal, withdrawalReference } from '../model/records.ts';
@@ -9,7 +9,7 @@ import type { Sample } from './sample.ts';
 
 /** All that was seen of one withdrawal. */
 class Story {
-  cashing: Pick<Cashing, 'account' | 'amount'> | undefined;
+  details: Pick<WithdrawalDetails, 'account' | 'amount'> | undefined;
   // At the ATM.
   cash: Cents = 0n;
   paidSent = 0;
@@ -71,8 +71,8 @@ export class Withdrawals implements Witness {
     }
     const wholeHistory = this.#sample.of(network.clearing).details !== undefined;
     for (const [withdrawal, story] of this.#stories) {
-      const account = story.cashing?.account ?? story.account;
-      const amount = story.cashing?.amount ?? magnitude(story.cash || story.debited);
+      const account = story.details?.account ?? story.account;
+      const amount = story.details?.amount ?? magnitude(story.cash || story.debited);
       const report = (kind: AuditViolation['kind'], fault: string | null): void => {
         if (fault === null) return;
         const message = `Withdrawal ${withdrawal} of ${formatCents(amount)}${account ? ` from ${account}` : ''}: ${fault}.`;
@@ -84,10 +84,10 @@ export class Withdrawals implements Witness {
     }
   }
 
-  #told({ atm, id, account, amount }: Omit<Cashing, 'bank'>): Story {
+  #told({ atm, id, account, amount }: Omit<WithdrawalDetails, 'bank'>): Story {
     const story = this.#story(withdrawalReference({ atm, id }));
-    story.cashing ??= { account, amount };
-    story.contradicts ||= story.cashing.account !== account || story.cashing.amount !== amount;
+    story.details ??= { account, amount };
+    story.contradicts ||= story.details.account !== account || story.details.amount !== amount;
     return story;
   }
 
@@ -110,10 +110,10 @@ function faultAtAtm({ cash, paidSent, onRecord }: Story, amount: Cents, wholeHis
 }
 
 function faultAtBank(story: Story, amount: Cents, wholeHistory: boolean): string | null {
-  const { cashing, account, paidHeard, cancelled, debited } = story;
+  const { details, account, paidHeard, cancelled, debited } = story;
   const setAside = story.setAside ?? 0n;
-  if (story.contradicts || (account && account !== cashing?.account)) {
-    return cashing ? 'its entries, messages and record disagree on the account or the amount' : 'no ATM asked for it';
+  if (story.contradicts || (account && account !== details?.account)) {
+    return details ? 'its entries, messages and record disagree on the account or the amount' : 'no ATM asked for it';
   }
   if (paidHeard > 1) return `the bank was told ${paidHeard} times that it was paid`;
   const paid = paidHeard ? amount : 0n;

@@ -4,7 +4,7 @@ import { Books } from '../model/books.ts';
 import { formatCents } from '../model/money.ts';
 import { findAtm, type Network, type NodeId, queueName } from '../model/network.ts';
 import { isForWithdrawal, type Withdrawal, withdrawalReference } from '../model/records.ts';
-import { standing } from '../protocol/rules/status.ts';
+import { statusOf } from '../protocol/rules/status.ts';
 import { type Deeds, deedsForTransfer, deedsForWithdrawal } from './deeds.ts';
 import type { Fact, Histories } from './history.ts';
 import { type BlankIfDown, type Sent, type Subject, Trail, type Transaction } from './trail.ts';
@@ -35,7 +35,7 @@ export async function transferTimeline(
   });
   await trail.follow(histories, blankIfDown);
   const steps = viewOfTrail(network, trail, (transaction) => deedsForTransfer(network, transfer, transaction));
-  return { transfer: viewOfTransfer(transfer, standing(books, transfer)), ...steps };
+  return { transfer: viewOfTransfer(transfer, statusOf(books, transfer)), ...steps };
 }
 
 /** `name` is `ATM/key`, or a key alone. Keys are unique only at one ATM, so a key may name several withdrawals. */

@@ -1,4 +1,4 @@
-import type { Cashing, Message, Position, QueuedMessage } from './messages.ts';
+import type { Message, Position, QueuedMessage, WithdrawalDetails } from './messages.ts';
 import type { Cents } from './money.ts';
 import type { AccountId, Network, NodeId } from './network.ts';
 import type { Node } from './node.ts';
@@ -184,8 +184,8 @@ export class Books {
 
   // Withdrawals
 
-  findWithdrawal(cashing: Pick<Cashing, 'atm' | 'id'>): Withdrawal | undefined {
-    return this.#withdrawals.find(withdrawalReference(cashing));
+  findWithdrawal(details: Pick<WithdrawalDetails, 'atm' | 'id'>): Withdrawal | undefined {
+    return this.#withdrawals.find(withdrawalReference(details));
   }
 
   /** The loaded withdrawals that still wait for their bank. */

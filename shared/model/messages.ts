@@ -33,7 +33,7 @@ export interface RefusedMessage extends Payment {
 }
 
 /** Names one withdrawal, and both ends of its way through the clearing bank. */
-export interface Cashing {
+export interface WithdrawalDetails {
   /** The key of the request, unique at its ATM. */
   readonly id: string;
   readonly atm: NodeId;
@@ -42,14 +42,14 @@ export interface Cashing {
   readonly amount: Cents;
 }
 
-export interface AtmMessage extends Cashing {
+export interface AtmMessage extends WithdrawalDetails {
   readonly kind:
     | 'authorize' // may I pay?
     | 'paid' // the cash is gone
     | 'cancelled'; // I gave up on your answer and paid nothing
 }
 
-export type BankAnswerMessage = Cashing &
+export type BankAnswerMessage = WithdrawalDetails &
   (
     | { readonly kind: 'approved' }
     | { readonly kind: 'declined'; readonly reason: DeclineReason }

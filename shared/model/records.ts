@@ -1,4 +1,4 @@
-import type { Cashing, DeclineReason, Payment, RefusalReason } from './messages.ts';
+import type { DeclineReason, Payment, RefusalReason, WithdrawalDetails } from './messages.ts';
 import type { Cents } from './money.ts';
 import type { AccountId, NodeId } from './network.ts';
 
@@ -84,7 +84,7 @@ export function isForWithdrawal({ kind }: { readonly kind: string }): boolean {
 export type Route = 'local' | 'direct' | 'holding';
 export type TransferStatus = 'pending' | 'settled' | 'refused' | 'returned';
 
-export interface Standing {
+export interface StatusAndReason {
   readonly status: TransferStatus;
   readonly reason: RefusalReason | null;
 }
@@ -118,7 +118,7 @@ export type AtmMode = 'normal' | 'partition';
 /** At the ATM: `asking`, then `dispensed` or `declined`. At the bank: `approved`, then `paid` or `cancelled`. */
 export type WithdrawalStatus = 'asking' | 'dispensed' | 'declined' | 'approved' | 'paid' | 'cancelled';
 
-export interface Withdrawal extends Cashing {
+export interface Withdrawal extends WithdrawalDetails {
   readonly status: WithdrawalStatus;
   /** At the bank, `partition` means that the cash was paid with no approval. */
   readonly mode: AtmMode;
@@ -126,6 +126,6 @@ export interface Withdrawal extends Cashing {
 }
 
 /** Keys are unique per ATM, and a node id holds no slash. */
-export function withdrawalReference({ atm, id }: Pick<Cashing, 'atm' | 'id'>): string {
+export function withdrawalReference({ atm, id }: Pick<WithdrawalDetails, 'atm' | 'id'>): string {
   return `${atm}/${id}`;
 }

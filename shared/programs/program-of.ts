@@ -1,6 +1,6 @@
 import { isCutOff } from '../protocol/handlers/withdraw.ts';
 import { createProtocol, type Handlers } from '../protocol/protocol.ts';
-import { firstStanding, standing } from '../protocol/rules/status.ts';
+import { firstStatusOf, statusOf } from '../protocol/rules/status.ts';
 import { checkAudit } from '../sim/checks/audit.ts';
 import type { ScenarioProgram } from '../sim/simulated-world.ts';
 
@@ -11,5 +11,5 @@ export type Replacements = Partial<Handlers> | (() => Partial<Handlers>);
 export function programOf(replacements: Replacements = {}): ScenarioProgram {
   const boot: ScenarioProgram['boot'] = () =>
     createProtocol(typeof replacements === 'function' ? replacements() : replacements);
-  return { boot, standing, firstStanding, isCutOff, checkSettled: checkAudit };
+  return { boot, statusOf, firstStatusOf, isCutOff, checkSettled: checkAudit };
 }

@@ -4,7 +4,7 @@ import type { Fault, MisdeliveryType } from '../model/faults.ts';
 import { type NodeId, queueName } from '../model/network.ts';
 import { carriesMessages, type Packet, type Range } from '../model/packets.ts';
 import { Random } from './random.ts';
-import { fairWeather, Scheduler, type StepOutcome, type Weather } from './scheduler.ts';
+import { type Conditions, idealConditions, Scheduler, type StepOutcome } from './scheduler.ts';
 import type { Job, Worker } from './worker.ts';
 import type { World } from './world.ts';
 
@@ -33,8 +33,8 @@ export class AskedFaults {
     this.#world = world;
     this.#viewer = viewer;
     this.scheduler = new Scheduler(world, {
-      ...fairWeather(),
-      forecast: (packet) => this.#forecast(packet),
+      ...idealConditions(),
+      fateOf: (packet) => this.#fateOf(packet),
       outcome: (worker, job) => this.#outcome(worker, job),
     });
     for (const node of world.sites.keys()) this.#restarts.set(node, 0);
@@ -95,7 +95,7 @@ export class AskedFaults {
     this.scheduler.repair();
   }
 
-  #forecast(packet: Packet): ReturnType<Weather['forecast']> {
+  #fateOf(packet: Packet): ReturnType<Conditions['fateOf']> {
     const queue = queueName(this.#world.network, packet.from, packet.to);
     const strikes = (type: MisdeliveryType): boolean =>
       carriesMessages(packet) && this.#random.chance(this.rate(queue, type));

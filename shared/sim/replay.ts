@@ -52,7 +52,7 @@ function tryEveryLink(scheduler: Scheduler): boolean {
   return true;
 }
 
-/** Makes the script's moves, passing over any that are impossible, and finishes the run in fair weather. It stops once `until` is broken. */
+/** Makes the script's moves, passing over any that are impossible, and finishes the run with no faults. It stops once `until` is broken. */
 export function replay(
   program: Program,
   { setup, moves }: Script,

@@ -9,25 +9,25 @@ import type { Happening, Job, Timer, Worker } from './worker.ts';
 import type { Observer, World } from './world.ts';
 
 /** Decides how long things take and which of them go wrong. */
-export interface Weather {
+export interface Conditions {
   stepMs(): number;
   /** What becomes of a packet that has just been published. */
-  forecast(packet: Packet): { readonly afterMs: number; readonly fate: 'deliver' | 'drop' | 'duplicate' };
+  fateOf(packet: Packet): { readonly afterMs: number; readonly fate: 'deliver' | 'drop' | 'duplicate' };
   /** What becomes of the job's next effect. */
   outcome(worker: Worker, job: Job): StepOutcome;
   /** Which of that many workers gets a packet or a request. */
   choose(count: number): number;
 }
 
-/** After `wait` nothing has happened, and the weather is asked again a little later. */
+/** After `wait` nothing has happened, and the conditions are asked again a little later. */
 export type StepOutcome = LaneMove['type'] | 'crash-before' | 'crash-after' | 'wait';
 
 /** No faults, and no surprises. Workers take turns. */
-export function fairWeather(): Weather {
+export function idealConditions(): Conditions {
   let turn = 0;
   return {
     stepMs: () => 1,
-    forecast: () => ({ afterMs: 2, fate: 'deliver' }),
+    fateOf: () => ({ afterMs: 2, fate: 'deliver' }),
     outcome: () => 'step',
     choose: (count) => turn++ % count,
   };
@@ -49,7 +49,7 @@ const usualPatienceMs = 2 * limits.idleProbeMs + 5_000;
 /** Makes a world's moves as they fall due in virtual time. */
 export class Scheduler implements Observer {
   readonly world: World;
-  weather: Weather;
+  conditions: Conditions;
   /** The moves made so far. */
   events = 0;
   restartAfterMs = (): number => 50;
@@ -66,9 +66,9 @@ export class Scheduler implements Observer {
   #progressAtMs = 0;
 
   /** Takes over a world in any state. Its timers start afresh. */
-  constructor(world: World, weather: Weather = fairWeather()) {
+  constructor(world: World, conditions: Conditions = idealConditions()) {
     this.world = world;
-    this.weather = weather;
+    this.conditions = conditions;
     world.observers.push(this);
     for (const site of world.sites.values()) {
       for (const worker of site.workers) if (worker) this.#adopt(worker);
@@ -169,11 +169,11 @@ export class Scheduler implements Observer {
   happened(happening: Happening): void {
     switch (happening.type) {
       case 'ready':
-        return this.#add(this.weather.stepMs(), happening as Item);
+        return this.#add(this.conditions.stepMs(), happening as Item);
       case 'timer-set':
         return this.#add(happening.timer.afterMs, happening);
       case 'sent': {
-        const { afterMs, fate } = this.weather.forecast(happening.packet);
+        const { afterMs, fate } = this.conditions.fateOf(happening.packet);
         return this.#add(afterMs, { type: happening.isCopy ? 'deliver' : fate, packet: happening.packet });
       }
       case 'handed-back':
@@ -225,7 +225,7 @@ export class Scheduler implements Observer {
       if (timers.get(chore) === item.timer) this.apply({ type: 'timer', node, worker, chore });
       return;
     }
-    const outcome = this.weather.outcome(item.worker, item.job);
+    const outcome = this.conditions.outcome(item.worker, item.job);
     if (outcome === 'wait') return this.#add(askAgainAfterMs, item);
     const crashes = outcome === 'crash-before' || outcome === 'crash-after';
     if (outcome !== 'crash-before') this.apply({ type: crashes ? 'step' : outcome, node, worker, lane: item.job.lane });
@@ -253,7 +253,7 @@ export class Scheduler implements Observer {
     const { workers } = this.world.site(node);
     if (workers.length === 1 && this.#paused.size === 0) return workers[0]?.index;
     const awake = workers.filter((worker) => worker && !this.#paused.has(worker));
-    return awake[awake.length > 1 ? this.weather.choose(awake.length) : 0]?.index;
+    return awake[awake.length > 1 ? this.conditions.choose(awake.length) : 0]?.index;
   }
 
   #hold(node: NodeId, item: Item): void {
@@ -263,7 +263,7 @@ export class Scheduler implements Observer {
   }
 
   #release(node: NodeId): void {
-    for (const item of this.#held.get(node) ?? []) this.#add(this.weather.stepMs(), item);
+    for (const item of this.#held.get(node) ?? []) this.#add(this.conditions.stepMs(), item);
     this.#held.delete(node);
   }
 }

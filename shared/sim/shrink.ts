@@ -21,7 +21,7 @@ export function callsOf({ moves }: Script): Call[] {
   return [...new Map(moves.flatMap((move) => ('call' in move ? [[move.caller, move.call]] : []))).values()];
 }
 
-/** A shorter run that breaks the same property. Whatever a script leaves undone, its replay does in fair weather. */
+/** A shorter run that breaks the same property. Whatever a script leaves undone, its replay does with no faults. */
 export function shrink(
   program: Program,
   failure: Failure,

@@ -7,7 +7,7 @@ import {
   type NodeId,
   queuesOf,
 } from '../model/network.ts';
-import type { Listing, Standing, Transfer, TransferStatus, Withdrawal } from '../model/records.ts';
+import type { Listing, StatusAndReason, Transfer, TransferStatus, Withdrawal } from '../model/records.ts';
 import type { Outcome, Recorded, TransferRequest, WithdrawalRequest } from '../model/requests.ts';
 import type { ScenarioWorld, TransferAnswer, WithdrawalAnswer } from '../scenario/world.ts';
 import { AskedFaults } from './asked-faults.ts';
@@ -20,7 +20,7 @@ import type { Program, World } from './world.ts';
 
 export interface ScenarioProgram extends Program {
   /** The status in the answer to the request that made a transfer. */
-  firstStanding(transfer: Transfer): Standing;
+  firstStatusOf(transfer: Transfer): StatusAndReason;
 }
 
 /** Plays scenarios in virtual time. The only faults are those that the scenario asks for. */
@@ -39,7 +39,7 @@ export class SimulatedWorld implements ScenarioWorld {
 
   async transfer(request: TransferRequest): Promise<TransferAnswer> {
     const { record, replayed } = this.#ask<Transfer>({ type: 'submit', request });
-    return { ...this.#program.firstStanding(record), route: record.route, replayed };
+    return { ...this.#program.firstStatusOf(record), route: record.route, replayed };
   }
 
   async withdraw(atm: NodeId, request: WithdrawalRequest): Promise<WithdrawalAnswer> {
@@ -82,7 +82,7 @@ export class SimulatedWorld implements ScenarioWorld {
   async status(id: string): Promise<TransferStatus | undefined> {
     const { ledgers } = this.#world;
     const transfer = ledgers.clearing.transfers.get(id);
-    return transfer && ledgers.standing(transfer).status;
+    return transfer && ledgers.statusOf(transfer).status;
   }
 
   async restarts(node: NodeId): Promise<number | undefined> {

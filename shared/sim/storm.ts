@@ -1,6 +1,6 @@
 import type { NodeId } from '../model/network.ts';
 import type { Random } from './random.ts';
-import type { Scheduler, StepOutcome, Weather } from './scheduler.ts';
+import type { Conditions, Scheduler, StepOutcome } from './scheduler.ts';
 import { canMeet, type Job, type Worker } from './worker.ts';
 
 /** The faults that the protocol survives with nothing lost. */
@@ -44,7 +44,7 @@ type Rates = typeof usualRates;
 const shareOfRunsWithRestores = 0.3;
 
 /** Random faults, in gusts. Each gust leaves some kinds out and has its own rates, since one fault can mask another. */
-export class Storm implements Weather {
+export class Storm implements Conditions {
   /** How often a worker was frozen. No move shows that: it is simply not given a turn. */
   pauses = 0;
   readonly #random: Random;
@@ -128,7 +128,7 @@ export class Storm implements Weather {
     return this.#random.between(0, this.#slowestStepMs);
   }
 
-  forecast(): ReturnType<Weather['forecast']> {
+  fateOf(): ReturnType<Conditions['fateOf']> {
     const random = this.#random;
     const afterMs = this.#strikes('delay') ? random.between(1, random.pick(outageMs)) : 2;
     if (this.#strikes('drop')) return { afterMs, fate: 'drop' };

@@ -7,7 +7,7 @@ import { Books } from '../../shared/model/books.ts';
 import { type Network, nodesOf } from '../../shared/model/network.ts';
 import type { Entry } from '../../shared/model/records.ts';
 import { createProtocol } from '../../shared/protocol/protocol.ts';
-import { standing } from '../../shared/protocol/rules/status.ts';
+import { statusOf } from '../../shared/protocol/rules/status.ts';
 import type { MemoryStore } from '../../shared/sim/memory-store.ts';
 import { Random } from '../../shared/sim/random.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
@@ -22,7 +22,7 @@ type Stores = (node: string) => MemoryStore;
 const nodes = nodesOf(network);
 
 function history(seed: number, transfers = 60): Stores {
-  const { world } = simulate({ boot: createProtocol, standing }, { seed, transfers });
+  const { world } = simulate({ boot: createProtocol, statusOf }, { seed, transfers });
   return (node) => world.site(node).store;
 }
 
@@ -52,7 +52,7 @@ describe('a full audit', () => {
 
         const clearing = sampled('C');
         const books = new Books({ network, id: 'C' }, clearing.read({ steps: [...clearing.transfers.keys()] }));
-        const pending = [...clearing.transfers.values()].filter((one) => standing(books, one).status === 'pending');
+        const pending = [...clearing.transfers.values()].filter((one) => statusOf(books, one).status === 'pending');
         expect(inFlight).toBe(pending.reduce((sum, { amount }) => sum + amount, 0n));
       }
     }

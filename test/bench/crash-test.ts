@@ -92,7 +92,7 @@ async function killAtRandom({ jobs, requests, ...rest }) {
           void sleep(Math.random() * busyMs).then(() => worker.kill());
           yield* items;
         }
-        const seenAs = { ...stage, commands: { start }, withWorld: (use) => stage.withWorld(use) };
+        const seenAs = { ...stage, commands: { start }, withRunData: (use) => stage.withRunData(use) };
         const { mismatch, unfinished } = await run(seenAs, { ...plan, batches: [batch()] });
         found ||= Boolean(mismatch ?? unfinished);
       }

@@ -5,7 +5,7 @@ import { answerTo, enqueueReceipt } from '../../shared/protocol/handlers/receive
 import { createProtocol } from '../../shared/protocol/protocol.ts';
 import { applyMessage } from '../../shared/protocol/rules/messages.ts';
 import { needsOfMessages } from '../../shared/protocol/rules/needs.ts';
-import { standing } from '../../shared/protocol/rules/status.ts';
+import { statusOf } from '../../shared/protocol/rules/status.ts';
 import { explain, narrate } from '../../shared/sim/explain.ts';
 import { explore } from '../../shared/sim/explore.ts';
 import { presets } from '../../shared/sim/explorer/presets.ts';
@@ -26,7 +26,7 @@ export function traceOfForgetfulReceiver(): Trace {
       yield* send(answer);
     },
   });
-  const program = { boot: () => protocol, standing };
+  const program = { boot: () => protocol, statusOf };
   const [failure] = explore(program, presets.direct).failures;
   if (!failure) throw new Error('The explorer found nothing wrong with the forgetful receiver');
   return explain(program, failure);

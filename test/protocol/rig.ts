@@ -92,7 +92,7 @@ export function rig(setup: Partial<Setup> = {}, network: NetworkDefinition = sim
       }),
     status(id: string) {
       const transfer = store(network.clearing).transfers.get(id);
-      return transfer && world.ledgers.standing(transfer).status;
+      return transfer && world.ledgers.statusOf(transfer).status;
     },
     outbox: (from: string, to: string) =>
       (store(from).outbox.get(to) ?? []).map(({ seq, message }) => `${seq} ${message.kind}`),

@@ -6,18 +6,18 @@ import { GroupCommit } from '../../shared/runtime/group-commit.ts';
 /** Each group stays open until the test ends it. */
 function heldGroups() {
   const groups = [];
-  const desk = new GroupCommit(
+  const commits = new GroupCommit(
     (requests, reply) => new Promise((end, fail) => groups.push({ requests, reply, end, fail })),
   );
   const group = (index) => vi.waitUntil(() => groups[index], { interval: 1, timeout: 30_000 });
-  return { desk, group };
+  return { commits, group };
 }
 
 test('requests that arrive during a commit share the next, and each caller gets its own outcomes', async () => {
-  const { desk, group } = heldGroups();
-  const first = desk.call(['a']);
+  const { commits, group } = heldGroups();
+  const first = commits.call(['a']);
   const open = await group(0);
-  const later = Promise.all([desk.call(['b', 'c']), desk.call(['d'])]);
+  const later = Promise.all([commits.call(['b', 'c']), commits.call(['d'])]);
   open.reply(['A']);
   open.end();
   const next = await group(1);
@@ -28,10 +28,10 @@ test('requests that arrive during a commit share the next, and each caller gets 
 });
 
 test('a failed group fails its callers and no others', async () => {
-  const { desk, group } = heldGroups();
-  const failing = desk.call(['a']);
+  const { commits, group } = heldGroups();
+  const failing = commits.call(['a']);
   const open = await group(0);
-  const later = desk.call(['b']);
+  const later = commits.call(['b']);
   open.fail(new Error('lost'));
   await expect(failing).rejects.toThrow('lost');
   (await group(1)).reply(['B']);
@@ -42,18 +42,18 @@ test.each([
   ['requests', limits.maxWaitingRequests / limits.maxGroupRequests, limits.maxGroupRequests],
   ['calls', limits.maxWaitingCalls, 1],
 ])('past the limit on waiting %s a caller is turned away, until there is room', async (_limit, calls, size) => {
-  const { desk, group } = heldGroups();
-  for (let call = 0; call < calls; call++) void desk.call(new Array(size).fill('x'));
-  await expect(desk.call(['one more'])).rejects.toBeInstanceOf(Unavailable);
+  const { commits, group } = heldGroups();
+  for (let call = 0; call < calls; call++) void commits.call(new Array(size).fill('x'));
+  await expect(commits.call(['one more'])).rejects.toBeInstanceOf(Unavailable);
   expect((await group(0)).requests.length).toBeLessThanOrEqual(limits.maxGroupRequests);
-  expect(() => desk.checkRoom()).not.toThrow();
+  expect(() => commits.checkRoom()).not.toThrow();
 });
 
 test('a request that fails its group fails alone, unless the cause is an outage', async () => {
   const failingWith = (error) =>
     new GroupCommit(async (requests, reply) => (requests.includes('bad') ? Promise.reject(error) : reply(requests)));
-  const outcomesOf = async (desk) =>
-    (await Promise.allSettled(['a', 'b', 'bad', 'c', 'd'].map((request) => desk.call([request])))).map(
+  const outcomesOf = async (commits) =>
+    (await Promise.allSettled(['a', 'b', 'bad', 'c', 'd'].map((request) => commits.call([request])))).map(
       ({ value }) => value,
     );
   expect(await outcomesOf(failingWith(new Error('no')))).toEqual([['a'], ['b'], undefined, ['c'], ['d']]);
@@ -64,12 +64,12 @@ test('a large group starts before the one before it is answered, and a small one
   const orderWith = async (size) => {
     const order = [];
     let later = null;
-    const desk = new GroupCommit(async (requests, reply) => {
+    const commits = new GroupCommit(async (requests, reply) => {
       order.push(`start ${requests[0]}`);
-      later ??= desk.call(new Array(size).fill('b'));
+      later ??= commits.call(new Array(size).fill('b'));
       reply(requests);
     });
-    await desk.call(['a']).then(() => order.push('answer a'));
+    await commits.call(['a']).then(() => order.push('answer a'));
     await later;
     return order;
   };

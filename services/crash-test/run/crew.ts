@@ -34,7 +34,7 @@ export type Carry = (member: Member, said: Said, deliver: () => Promise<Outcome 
 
 export interface CrewOptions {
   readonly stage: Stage;
-  readonly world: RunData;
+  readonly runData: RunData;
   readonly journal: Journal;
   readonly carry: Carry;
   readonly signal: AbortSignal;
@@ -127,7 +127,7 @@ export class Crew {
   }
 
   async #supervise(worker: string): Promise<void> {
-    const { stage, world, journal, signal, fail } = this.#options;
+    const { stage, runData, journal, signal, fail } = this.#options;
     const member = await this.launch(worker, worker);
     this.#current.set(worker, member);
     const restart = async (): Promise<void> => {
@@ -139,7 +139,7 @@ export class Crew {
       const { afterKill } = stage.test;
       if (afterKill && journal.item >= 0) {
         const inTime = AbortSignal.any([signal, AbortSignal.timeout(60_000)]);
-        await this.#track(stage.commands.run('afterKill', afterKill, stage.directVariables(world), inTime));
+        await this.#track(stage.commands.run('afterKill', afterKill, stage.directVariables(runData), inTime));
         journal.note('repair', worker, 'afterKill has run');
       }
       await this.#supervise(worker);
@@ -149,7 +149,7 @@ export class Crew {
   }
 
   async #launch(worker: string, label: string, command: string): Promise<Member> {
-    const { stage, world, journal, carry, signal, fail } = this.#options;
+    const { stage, runData, journal, carry, signal, fail } = this.#options;
     const { test, builtInWords } = stage;
     signal.throwIfAborted();
     const tap: Tap = {
@@ -161,7 +161,7 @@ export class Crew {
     const databases: Record<string, string> = {};
     const onUncommitted = (connection: object, has: boolean): void =>
       void journal.uncommitted[has ? 'add' : 'delete'](connection);
-    for (const [peer, { url }] of Object.entries(world.databases)) {
+    for (const [peer, { url }] of Object.entries(runData.databases)) {
       const host = await this.#listen(
         postgresProxy({ url, peer, builtInWords, sharesSession: stage.embedded, onUncommitted }, tap),
       );
@@ -171,8 +171,8 @@ export class Crew {
       this.consumedQueues.add(queue);
       member.lockOwners.add(ownerOf(token));
     };
-    const redis = world.redis
-      ? redisProxy({ url: world.redis.url, onTake }, tap)
+    const redis = runData.redis
+      ? redisProxy({ url: runData.redis.url, onTake }, tap)
       : proxyServer(() => fail(missing('Redis')));
     const port = await portToGive();
     const others: Record<string, string> = { PORT: String(port) };

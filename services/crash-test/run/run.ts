@@ -27,13 +27,13 @@ interface Look {
 }
 
 export function run(stage: Stage, plan: RunPlan): Promise<Recording> {
-  return stage.withWorld((world) => new Run(stage, world, plan).play());
+  return stage.withRunData((runData) => new Run(stage, runData, plan).play());
 }
 
 /** Starts the workers, hands out the work, and watches until all has come to rest. */
 class Run {
   readonly #stage: Stage;
-  readonly #world: RunData;
+  readonly #runData: RunData;
   readonly #plan: RunPlan;
   readonly #timeoutMs: number;
   readonly #over = new AbortController();
@@ -47,7 +47,7 @@ class Run {
   #look: Look | undefined;
   #busy = { is: true, atMs: 0 };
 
-  constructor(stage: Stage, world: RunData, plan: RunPlan) {
+  constructor(stage: Stage, runData: RunData, plan: RunPlan) {
     const { rhythm, points, batches } = plan;
     const { signal } = this.#over;
     const fail = (error: unknown): void => this.#over.abort(error);
@@ -61,20 +61,20 @@ class Run {
     const journal = new Journal((step) =>
       rhythm.isStep(step) || step.item < 0 ? 2 + (rhythm.counts.get(step.name) ?? 0) : 0,
     );
-    const crew = new Crew({ stage, world, journal, carry, signal, fail });
-    const redis = world.redis?.client;
+    const crew = new Crew({ stage, runData, journal, carry, signal, fail });
+    const redis = runData.redis?.client;
     const jobs = redis && new Jobs(redis, crew, journal);
     const giveUpAfterMs = points.length > 0 ? 2_000 + 2 * rhythm.gapMs : Number.POSITIVE_INFINITY;
     const feed = new Feed({ work: stage.test.work, batches, crew, jobs, journal, carry, giveUpAfterMs, signal, fail });
     this.#stage = stage;
-    this.#world = world;
+    this.#runData = runData;
     this.#plan = plan;
     this.#timeoutMs = timeoutOf(stage.test);
     this.#journal = journal;
     this.#crew = crew;
     this.#jobs = jobs;
     this.#feed = feed;
-    this.#saboteur = new Saboteur(points, { crew, feed, journal, rhythm, world, until });
+    this.#saboteur = new Saboteur(points, { crew, feed, journal, rhythm, runData, until });
   }
 
   async play(): Promise<Recording> {
@@ -82,7 +82,7 @@ class Run {
       if (this.#plan.points.length === 0) this.#initial = await this.#snapshot();
       await this.#crew.start();
       await this.#untilReady();
-      if (this.#plan.shiftsSequences) await shiftSequences(this.#world);
+      if (this.#plan.shiftsSequences) await shiftSequences(this.#runData);
       return this.#recording(await this.#untilOver());
     } finally {
       this.#over.abort();
@@ -173,11 +173,11 @@ class Run {
   }
 
   #snapshot(): Promise<TableContents> {
-    return takeSnapshot(this.#world, this.#stage.test, this.#end(), this.#crew.consumedQueues);
+    return takeSnapshot(this.#runData, this.#stage.test, this.#end(), this.#crew.consumedQueues);
   }
 
   #end(): RunEnd {
-    const { databases } = this.#world;
+    const { databases } = this.#runData;
     const { url, sql } = Object.values(databases)[0] as TestDatabase;
     const outside = Object.fromEntries(Object.entries(this.#crew.outside).map(([name, { calls }]) => [name, calls]));
     return { url, sql, databases, outside, answers: this.#feed.answers };

@@ -20,7 +20,7 @@ export interface Scene {
   readonly feed: Feed;
   readonly journal: Journal;
   readonly rhythm: Rhythm;
-  readonly world: RunData;
+  readonly runData: RunData;
   /** Resolves at the first tick of the run at which the condition holds. */
   until(condition: () => boolean): Promise<void>;
 }
@@ -106,7 +106,7 @@ export class Saboteur {
         landed(member.label, 'the connection ends, and the answer is lost');
       } else if (point.fault === 'wipe-broker') {
         landed(redisPeer, 'Redis loses all that it holds');
-        this.#gate = this.#scene.world.redis?.client.flushall().then(() => {});
+        this.#gate = this.#scene.runData.redis?.client.flushall().then(() => {});
         await this.#gate;
       } else {
         landed(member.label, `${member.label} stalls before this: ${what}`);
@@ -143,12 +143,12 @@ export class Saboteur {
 
   /** Resolves to false if, in that time, the condition did not come to hold and nobody came to wait for a lock. */
   async #untilOrLocked(condition: () => boolean, withinMs: number): Promise<boolean> {
-    const { journal, world, until } = this.#scene;
+    const { journal, runData, until } = this.#scene;
     const isOverdue = (): boolean => journal.stillMs >= withinMs;
     journal.calmMs = 0;
     journal.progress();
     do await until(() => condition() || isOverdue() || (journal.inFlight > 0 && journal.calmMs >= calmMs / 4));
-    while (!condition() && !isOverdue() && !(await waitsForLock(world)));
+    while (!condition() && !isOverdue() && !(await waitsForLock(runData)));
     return !isOverdue();
   }
 }

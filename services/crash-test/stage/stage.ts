@@ -44,7 +44,7 @@ export interface StageOptions {
   readonly signal: AbortSignal;
 }
 
-/** Gives each run a fresh world: copies of the databases that `setup` made, and an emptied Redis. */
+/** Gives each run fresh data: copies of the databases that `setup` made, and an emptied Redis. */
 export class Stage {
   readonly test: CheckedCrashTest;
   readonly commands: Commands;
@@ -91,7 +91,7 @@ export class Stage {
     const names = this.#names((index) => `template_${index}`);
     for (const name of names) await this.#admin.query(`CREATE DATABASE ${name} OWNER worker`);
     const redis = this.#brokers[0];
-    await this.#inWorld(names, redis, (world) => this.#setUp(world));
+    await this.#onRunData(names, redis, (runData) => this.#setUp(runData));
     for (const name of names) await this.#admin.query(`ALTER DATABASE ${name} ALLOW_CONNECTIONS false`);
     await this.#admin.query(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'worker'`);
     for (const key of (await redis?.client.keys('*')) ?? []) {
@@ -100,7 +100,7 @@ export class Stage {
   }
 
   /** Waits for a free lane. */
-  async withWorld<Result>(use: (world: RunData) => Promise<Result>): Promise<Result> {
+  async withRunData<Result>(use: (runData: RunData) => Promise<Result>): Promise<Result> {
     const redis =
       this.#free.length > 0
         ? this.#free.pop()
@@ -114,9 +114,9 @@ export class Stage {
       await redis?.client.flushall();
       for (const [key, value] of this.#setupKeys) await redis?.client.restore(key, 0, value);
       await forEachCopy((name, index) => `CREATE DATABASE ${name} TEMPLATE template_${index} OWNER worker`);
-      return await this.#inWorld(names, redis, async (world) => {
-        if (this.embedded) await this.#setUp(world);
-        return use(world);
+      return await this.#onRunData(names, redis, async (runData) => {
+        if (this.embedded) await this.#setUp(runData);
+        return use(runData);
       });
     } finally {
       forEachCopy((name) => `DROP DATABASE IF EXISTS ${name} WITH (FORCE)`).catch(() => {});
@@ -144,10 +144,10 @@ export class Stage {
     return Object.keys(this.test.databases).map((_, index) => nameOf(index));
   }
 
-  async #inWorld<Result>(
+  async #onRunData<Result>(
     names: string[],
     redis: Broker | undefined,
-    use: (world: RunData) => Promise<Result>,
+    use: (runData: RunData) => Promise<Result>,
   ): Promise<Result> {
     const databases = Object.fromEntries(
       Object.keys(this.test.databases).map((variable, index): [string, Database] => {
@@ -173,24 +173,24 @@ export class Stage {
     }
   }
 
-  async #setUp(world: RunData): Promise<void> {
-    for (const [variable, database] of Object.entries(world.databases)) {
+  async #setUp(runData: RunData): Promise<void> {
+    for (const [variable, database] of Object.entries(runData.databases)) {
       if (this.embedded) await database.sql(dropEverything);
       const words = await database.sql(builtInWords);
       this.builtInWords = new Set(words.map(({ word }) => String(word)));
-      for (const step of this.test.databases[variable] ?? []) await this.#runSetup(step, database, world);
+      for (const step of this.test.databases[variable] ?? []) await this.#runSetup(step, database, runData);
       if (!this.embedded) this.#seeded.set(variable, (await database.client.query(describeSeeded)).rows[0]);
     }
   }
 
-  async #runSetup(step: Setup, database: Database, world: RunData): Promise<void> {
+  async #runSetup(step: Setup, database: Database, runData: RunData): Promise<void> {
     if ('call' in step) return void (await step.call(database));
     if ('run' in step) {
       const signal = AbortSignal.any([
         this.signal,
         AbortSignal.timeout(this.test.timeoutMs ? this.test.timeoutMs * 10 : setupWithinMs),
       ]);
-      return this.commands.run('setup', step.run, this.directVariables(world, database), signal);
+      return this.commands.run('setup', step.run, this.directVariables(runData, database), signal);
     }
     const sql = 'sql' in step ? step.sql : await readText(resolve(this.test.folder, step.file));
     await database.sql(sql).catch(({ message, position }: pg.DatabaseError) => {

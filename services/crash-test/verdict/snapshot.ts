@@ -25,15 +25,15 @@ export type TableContents = ReadonlyMap<string, Table>;
 export const refusalsTable = 'refused requests';
 
 export async function takeSnapshot(
-  world: RunData,
+  runData: RunData,
   test: CheckedCrashTest,
   end: RunEnd,
   consumedQueues: ReadonlySet<string>,
 ): Promise<TableContents> {
-  const databases = Object.entries(world.databases);
+  const databases = Object.entries(runData.databases);
   const read = await Promise.all([
     ...databases.map(([name, database]) => readDatabase(database, databases.length > 1 ? `${name}.` : '')),
-    world.redis ? readRedis(world.redis.client, consumedQueues) : [],
+    runData.redis ? readRedis(runData.redis.client, consumedQueues) : [],
   ]);
   const calls = Object.entries(end.outside).map(
     ([name, made]): Named => [name, { kind: 'calls', rows: made.map((call) => flatten(call)) }],

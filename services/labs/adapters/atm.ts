@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Books } from '../../../shared/model/books.ts';
 import { incomeAccount } from '../../../shared/model/internal-accounts.ts';
-import type { AtmMessage, BankAnswerMessage, Cashing } from '../../../shared/model/messages.ts';
+import type { AtmMessage, BankAnswerMessage, WithdrawalDetails } from '../../../shared/model/messages.ts';
 import { findAtm } from '../../../shared/model/network.ts';
 import type { Node } from '../../../shared/model/node.ts';
 import { type Listing, type Withdrawal, withdrawalReference } from '../../../shared/model/records.ts';
@@ -9,18 +9,18 @@ import { isCutOff } from '../../../shared/protocol/handlers/withdraw.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
 import { acceptWithdrawal, decline, dispense, timeOutWithdrawal } from '../../../shared/protocol/rules/atm.ts';
 import { dispatch } from '../../../shared/protocol/rules/messages.ts';
-import { cashingOf, settleWithdrawal } from '../../../shared/protocol/rules/withdrawals.ts';
+import { detailsOf, settleWithdrawal } from '../../../shared/protocol/rules/withdrawals.ts';
 import { cents, Draft } from './ledger.ts';
 import { ruleHandlers, withDecision } from './rules.ts';
-import { type Desk, Mistake, type Student, taking } from './student.ts';
+import { Mistake, type OfferedBooks, type StudentCode, taking } from './student.ts';
 
 const listingArguments = z.tuple([z.string()]);
 const totalArguments = z.tuple([z.string(), cents]);
 const postArguments = z.tuple([z.string(), cents, z.enum(['withdrawal', 'penalty'])]);
 
-function atmDesk(books: Books, cashing: Cashing): Desk {
+function offeredAtAtm(books: Books, details: WithdrawalDetails): OfferedBooks {
   const listingOf = (account: string): Listing => {
-    if (account !== cashing.account) throw new Mistake(`This withdrawal is from ${cashing.account}, not ${account}`);
+    if (account !== details.account) throw new Mistake(`This withdrawal is from ${details.account}, not ${account}`);
     return books.listing(account);
   };
   return {
@@ -37,7 +37,7 @@ function atmDesk(books: Books, cashing: Cashing): Desk {
   };
 }
 
-function bankDesk(books: Books, draft: Draft): Desk {
+function offeredAtBank(books: Books, draft: Draft): OfferedBooks {
   return {
     values: { penalty: books.network.overdraftPenalty, incomeAccount: incomeAccount(books.self) },
     methods: {
@@ -50,17 +50,17 @@ function bankDesk(books: Books, draft: Draft): Desk {
 }
 
 /** Lab 8. The student decides for an ATM that is cut off, and settles up at the bank afterwards. */
-export function atmAdapter(student: Student): Partial<Handlers> {
-  const shown = ({ id, account, amount }: Cashing): object => ({ id, account, amount });
+export function atmAdapter(student: StudentCode): Partial<Handlers> {
+  const shown = ({ id, account, amount }: WithdrawalDetails): object => ({ id, account, amount });
 
-  function decideAlone(node: Node, books: Books, cashing: Cashing): Withdrawal {
-    const decision = student.rule(node, 'onPartition', [shown(cashing)], atmDesk(books, cashing));
-    if (decision === 'dispense') return dispense(books, cashing, 'partition');
+  function decideAlone(node: Node, books: Books, details: WithdrawalDetails): Withdrawal {
+    const decision = student.rule(node, 'onPartition', [shown(details)], offeredAtAtm(books, details));
+    if (decision === 'dispense') return dispense(books, details, 'partition');
     if (decision !== 'decline') student.fail("onPartition must return 'dispense' or 'decline'");
-    const { closed, overdraft } = books.listing(cashing.account);
+    const { closed, overdraft } = books.listing(details.account);
     return decline(
       books,
-      cashing,
+      details,
       'partition',
       closed ? 'account-closed' : overdraft ? 'offline-limit' : 'no-overdraft',
     );
@@ -68,18 +68,18 @@ export function atmAdapter(student: Student): Partial<Handlers> {
 
   const decideAt =
     (node: Node) =>
-    (books: Books, cashing: Cashing): Withdrawal =>
-      decideAlone(node, books, cashing);
+    (books: Books, details: WithdrawalDetails): Withdrawal =>
+      decideAlone(node, books, details);
 
   function paid(node: Node, books: Books, message: AtmMessage): void {
-    const cashing = cashingOf(message);
-    const debited = books.findWithdrawal(cashing) !== undefined;
+    const details = detailsOf(message);
+    const debited = books.findWithdrawal(details) !== undefined;
     const draft = new Draft(books);
-    student.rule(node, 'onPaid', [{ ...shown(cashing), debited }], bankDesk(books, draft));
-    draft.write(student, withdrawalReference(cashing));
+    student.rule(node, 'onPaid', [{ ...shown(details), debited }], offeredAtBank(books, draft));
+    draft.write(student, withdrawalReference(details));
     if (debited) return settleWithdrawal(books, message);
-    books.saveWithdrawal({ ...cashing, status: 'paid', mode: 'partition', reason: null });
-    dispatch(books, cashing.atm, { kind: 'posted', ...cashing });
+    books.saveWithdrawal({ ...details, status: 'paid', mode: 'partition', reason: null });
+    dispatch(books, details.atm, { kind: 'posted', ...details });
   }
 
   function posted(node: Node, books: Books, message: BankAnswerMessage): void {
@@ -87,7 +87,7 @@ export function atmAdapter(student: Student): Partial<Handlers> {
     books.updateNode({ silentBanks: silentBanks.filter((bank) => bank !== message.bank) });
     const withdrawal = books.findWithdrawal(message);
     const outcome = { ...shown(message), status: withdrawal?.status, mode: withdrawal?.mode };
-    student.rule(node, 'onPosted', [outcome], atmDesk(books, message));
+    student.rule(node, 'onPosted', [outcome], offeredAtAtm(books, message));
   }
 
   return {

@@ -7,12 +7,12 @@ import { acceptTransfer, planTransfer, refusalOnTheSpot } from '../../../shared/
 import { paymentOf } from './ledger.ts';
 import { awaitedSeq, recordStepOnce, runStep } from './payment-step.ts';
 import { type Rule, ruleHandlers, withDecision } from './rules.ts';
-import type { Student } from './student.ts';
+import type { StudentCode } from './student.ts';
 
 const kinds = ['debit-if-funded', 'confirmed', 'refused', 'release', 'credit'] as const;
 
 /** Lab 6. The student writes the steps of the holding route. */
-export function holdingAdapter(student: Student): Partial<Handlers> {
+export function holdingAdapter(student: StudentCode): Partial<Handlers> {
   function accept(node: Node, books: Books, request: TransferRequest): Outcome<Transfer> {
     const plan = planTransfer(books, request);
     const holds = 'route' in plan && plan.route === 'holding';

@@ -5,7 +5,7 @@ import type { Payment, TransferMessage } from '../../../shared/model/messages.ts
 import { type Cents, formatCents } from '../../../shared/model/money.ts';
 import type { AccountId, NodeId } from '../../../shared/model/network.ts';
 import type { Account, EntryKind } from '../../../shared/model/records.ts';
-import { type Desk, Mistake, type Student, taking } from './student.ts';
+import { Mistake, type OfferedBooks, type StudentCode, taking } from './student.ts';
 
 // What several labs let a student do to the books. A balance moves only together with its entry.
 
@@ -51,13 +51,13 @@ export class Draft {
     this.postings.push({ account, amount, kind });
   }
 
-  postMethod(kind: EntryKind): Desk['methods'][string] {
+  postMethod(kind: EntryKind): OfferedBooks['methods'][string] {
     return taking('books.post(account, amount), with cents as a bigint', postArguments, (id, amount) =>
       this.post(id, amount, kind),
     );
   }
 
-  accountMethod(): Desk['methods'][string] {
+  accountMethod(): OfferedBooks['methods'][string] {
     return taking('books.account(id)', accountArguments, (id) => {
       const { balance, overdraft, closed } = this.#stored(id);
       const posted = this.postings.reduce((sum, { account, amount }) => (account === id ? sum + amount : sum), 0n);
@@ -66,7 +66,7 @@ export class Draft {
   }
 
   /** A penalty goes last, since the balance that its withdrawal leaves is what it is due for. */
-  write(student: Student, reference: string): void {
+  write(student: StudentCode, reference: string): void {
     const postings = netted(this.postings).sort((a, b) => Number(a.kind === 'penalty') - Number(b.kind === 'penalty'));
     for (const { account, amount, kind } of postings) this.#books.post(account, amount, kind, reference);
     for (const { account } of postings) {

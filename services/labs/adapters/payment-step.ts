@@ -6,7 +6,7 @@ import type { Node } from '../../../shared/model/node.ts';
 import type { EntryKind, TransferStep } from '../../../shared/model/records.ts';
 import { dispatch } from '../../../shared/protocol/rules/messages.ts';
 import { checkMessage, Draft, messageArguments, messageUsage, type PaymentKind, paymentOf } from './ledger.ts';
-import { Mistake, type Student, taking } from './student.ts';
+import { Mistake, type StudentCode, taking } from './student.ts';
 
 const accountArguments = z.tuple([z.string()]);
 
@@ -31,7 +31,7 @@ function addressesAt(books: Books, { from, to }: Payment): Partial<Record<Paymen
  * Returns the number that each kind of message got, or null if it took effect at this bank.
  */
 export function runStep(
-  student: Student,
+  student: StudentCode,
   node: Node,
   books: Books,
   { name, entry, kinds }: { name: string; entry: EntryKind; kinds: readonly PaymentKind[] },

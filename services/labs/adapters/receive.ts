@@ -8,7 +8,7 @@ import { answerTo, applyInOrder, enqueueReceipt } from '../../../shared/protocol
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
 import { needsOfMessages } from '../../../shared/protocol/rules/needs.ts';
 import { Draft, netted, type Posting } from './ledger.ts';
-import { type Student, studentRead, studentTransact, taking } from './student.ts';
+import { type StudentCode, studentRead, studentTransact, taking } from './student.ts';
 
 type Leg = TransferMessage & { kind: 'debit' | 'credit' };
 type QueuedLeg = QueuedMessage & { readonly message: Leg };
@@ -49,7 +49,7 @@ function writeEntries(books: Books, draft: Draft, covers: QueuedLeg[], current: 
 }
 
 /** Labs 3 and 4. The student takes a bank's debits and credits, one at a time. */
-export function receiveAdapter(student: Student, { showsGaps }: { showsGaps: boolean }): Partial<Handlers> {
+export function receiveAdapter(student: StudentCode, { showsGaps }: { showsGaps: boolean }): Partial<Handlers> {
   function withReceipt<Result>(books: Books, { from }: Range, work: () => Result): Result {
     const nqBefore = books.nq(from);
     const result = work();

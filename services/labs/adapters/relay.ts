@@ -5,7 +5,7 @@ import type { Network, NodeId } from '../../../shared/model/network.ts';
 import { type Node, senderTo } from '../../../shared/model/node.ts';
 import { rangeOf } from '../../../shared/protocol/handlers/relay.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
-import { Mistake, type Student, taking } from './student.ts';
+import { Mistake, type StudentCode, taking } from './student.ts';
 
 const rangeArguments = z.tuple([z.int(), z.int()]);
 const timerArguments = z.tuple([z.number().min(50).max(5_000)]);
@@ -15,7 +15,7 @@ export function studentsPeer({ banks, clearing }: Network): NodeId {
 }
 
 /** Lab 5. The student's relay carries the queue to the last bank, from when that bank is first heard from. */
-export function relayAdapter(student: Student): Partial<Handlers> {
+export function relayAdapter(student: StudentCode): Partial<Handlers> {
   const isStudents = ({ id, network }: Node, peer: NodeId): boolean =>
     id === network.clearing && peer === studentsPeer(network);
   const carries = (node: Node, peer: NodeId): boolean =>

@@ -2,10 +2,10 @@ import type { Handlers } from '../../../shared/protocol/protocol.ts';
 import { closeAccount } from '../../../shared/protocol/rules/accounts.ts';
 import { awaitedSeq, recordStepOnce, runStep } from './payment-step.ts';
 import { type Rule, ruleHandlers } from './rules.ts';
-import type { Student } from './student.ts';
+import type { StudentCode } from './student.ts';
 
 /** Lab 7. The student writes both legs of a transfer, and the way back. */
-export function returnsAdapter(student: Student): Partial<Handlers> {
+export function returnsAdapter(student: StudentCode): Partial<Handlers> {
   const rule: Rule = (node, books, message) => {
     if (message.kind === 'debit') {
       runStep(student, node, books, { name: 'onDebit', entry: 'debit', kinds: [] }, message);

@@ -15,13 +15,13 @@ export class Mistake extends Error {}
 type Method<Result = unknown> = (args: unknown[]) => Result;
 
 /** The part of a transaction's books that a lab lets the student use. Nothing else is in reach. */
-export interface Desk {
+export interface OfferedBooks {
   readonly values?: Readonly<Record<string, unknown>>;
   readonly methods: Readonly<Record<string, Method>>;
 }
 
 /** Runs the function that the student gave to `transact` or `read`. False if it threw: then nothing may be written. */
-export type Decide = (desk: Desk) => boolean;
+export type Decide = (offered: OfferedBooks) => boolean;
 
 /** A transaction of the student's own, whose failure the student's code may catch. */
 export function* studentTransact(purpose: Purpose, needs: Needs, decide: (books: Books) => void): Handler {
@@ -49,7 +49,7 @@ export function taking<Args extends readonly unknown[], Result>(
 }
 
 /** The functions that the student's file exports, as an adapter calls them. */
-export class Student {
+export class StudentCode {
   readonly #runner: Runner;
   readonly #onError: ((error: StudentError) => void) | undefined;
 
@@ -71,8 +71,8 @@ export class Student {
   }
 
   /** Calls a plain function inside a transaction that the adapter has opened. */
-  rule(node: Node, name: string, args: readonly unknown[], desk: Desk): unknown {
-    const report = this.#take(node, { type: 'rule', name, args, books: outline(desk) }, asking(desk));
+  rule(node: Node, name: string, args: readonly unknown[], offered: OfferedBooks): unknown {
+    const report = this.#take(node, { type: 'rule', name, args, books: outline(offered) }, asking(offered));
     return report.type === 'done' ? report.value : undefined;
   }
 
@@ -81,8 +81,8 @@ export class Student {
    * failure of the database is. If the generator catches that and returns, the result is that failure.
    */
   *handle(node: Node, name: string, args: readonly unknown[], effects: Effects): Handler<unknown> {
-    const decide: Decide = (desk) =>
-      this.#take(node, { type: 'decide', books: outline(desk) }, asking(desk)).type === 'done';
+    const decide: Decide = (offered) =>
+      this.#take(node, { type: 'decide', books: outline(offered) }, asking(offered)).type === 'done';
     let order: Order = { type: 'start', name, args };
     let failure: unknown;
     for (let count = 0; count < labLimits.effectsPerHandler; count++) {
@@ -104,11 +104,11 @@ export class Student {
   }
 }
 
-function outline({ values = {}, methods }: Desk): BooksOutline {
+function outline({ values = {}, methods }: OfferedBooks): BooksOutline {
   return { values, methods: Object.keys(methods) };
 }
 
-function asking({ methods }: Desk): Ask {
+function asking({ methods }: OfferedBooks): Ask {
   return ({ method, args }) => {
     try {
       if (!Object.hasOwn(methods, method)) throw new Mistake(`books.${method} is not available here`);

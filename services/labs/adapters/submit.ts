@@ -10,14 +10,22 @@ import { needsOfTransfers } from '../../../shared/protocol/rules/needs.ts';
 import { replay } from '../../../shared/protocol/rules/requests.ts';
 import { planTransfer } from '../../../shared/protocol/rules/transfers.ts';
 import { checkMessage, messageArguments, messageUsage, paymentOf } from './ledger.ts';
-import { type Desk, type Effects, Mistake, type Student, studentRead, studentTransact, taking } from './student.ts';
+import {
+  type Effects,
+  Mistake,
+  type OfferedBooks,
+  type StudentCode,
+  studentRead,
+  studentTransact,
+  taking,
+} from './student.ts';
 
 const keyArguments = z.tuple([z.string()]);
 const recordArguments = z.tuple([z.object({ id: z.string(), from: z.string(), to: z.string(), amount: z.bigint() })]);
 const replyArguments = z.tuple([z.enum(['accepted', 'replayed', 'key-reused'])]);
 
 /** Labs 1 and 2. The student takes direct transfers between two other banks, one request at a time. */
-export function submitAdapter(student: Student, { canPublish }: { canPublish: boolean }): Partial<Handlers> {
+export function submitAdapter(student: StudentCode, { canPublish }: { canPublish: boolean }): Partial<Handlers> {
   function* submitOne(node: Node, request: TransferRequest, payerBank: NodeId, payeeBank: NodeId): Handler {
     const needs = needsOfTransfers(node, [request]);
     let seqs = new Map<string, number>();
@@ -46,7 +54,7 @@ export function submitAdapter(student: Student, { canPublish }: { canPublish: bo
       if (id !== request.id) throw new Mistake(`This request's key is ${request.id}, not ${id}`);
     };
 
-    const findTransfer = (found: () => Payment | undefined): Desk['methods'][string] =>
+    const findTransfer = (found: () => Payment | undefined): OfferedBooks['methods'][string] =>
       taking('books.findTransfer(request.id)', keyArguments, (id) => {
         checkKey(id);
         const earlier = found();
@@ -76,7 +84,7 @@ export function submitAdapter(student: Student, { canPublish }: { canPublish: bo
       transact: (_, decide) =>
         write((earlier) => {
           const draft = { legs: [] as Outgoing[], records: false };
-          const methods: Desk['methods'] = {
+          const methods: OfferedBooks['methods'] = {
             findTransfer: findTransfer(() => earlier ?? (draft.records ? request : undefined)),
             enqueue: (args) => void draft.legs.push(outgoing('books.enqueue')(args)),
             recordTransfer: taking('books.recordTransfer(request)', recordArguments, ({ id, from, to, amount }) => {

@@ -19,7 +19,7 @@ export interface Replay extends Omit<Submission, 'seeds'> {
 }
 
 /** What the grader's process is given, and what it sends back. */
-export type Assignment = Submission | Replay;
+export type GraderTask = Submission | Replay;
 export type News<Result = Verdict | Trace> = Ending<Result> | { readonly index: number; readonly test: TestResult };
 type Ending<Result> = { readonly result: Result } | { readonly problem: string };
 
@@ -43,7 +43,7 @@ export async function replayLab(replay: Replay): Promise<Trace> {
   return ending.result;
 }
 
-function runGrader<Result>(assignment: Assignment, onResult?: OnResult): Promise<Ending<Result>> {
+function runGrader<Result>(task: GraderTask, onResult?: OnResult): Promise<Ending<Result>> {
   const grader = fork(compiledFile('grading/grader-main.js'), {
     // Optimising the engine, or collecting garbage in parallel, costs more CPU time than it saves in so short a run.
     execArgv: ['--liftoff-only', '--single-threaded-gc', `--max-old-space-size=${labLimits.graderHeapMegabytes}`],
@@ -61,7 +61,7 @@ function runGrader<Result>(assignment: Assignment, onResult?: OnResult): Promise
     ending = news;
     grader.kill('SIGKILL');
   });
-  grader.send(assignment);
+  grader.send(task);
   return new Promise((resolve, reject) => {
     grader.on('error', reject);
     grader.on('close', (status) => {

@@ -3,20 +3,20 @@ import { Worker } from 'node:worker_threads';
 import { installedEngine } from '../sandbox/installed-engine.ts';
 import { Sandbox } from '../sandbox/sandbox.ts';
 import { StudentError } from '../sandbox/student-error.ts';
-import type { Assignment, News } from './grade.ts';
+import type { GraderTask, News } from './grade.ts';
 import { Candidate, judge } from './judge.ts';
 import type { TestResult } from './results.ts';
 
 // One grading or replay, in a process that can be killed. Its parent hears by IPC, which the sandbox cannot reach.
 
-const [assignment] = (await once(process, 'message')) as [Assignment];
+const [task] = (await once(process, 'message')) as [GraderTask];
 const orderCount = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 new Worker(new URL('./watchdog.js', import.meta.url), { workerData: orderCount }).unref();
 const onOrder = (): void => void Atomics.add(orderCount, 0, 1);
 const tell = (news: News): void => void process.send?.(news);
 
-if ('script' in assignment) {
-  const { labId, source, script, property } = assignment;
+if ('script' in task) {
+  const { labId, source, script, property } = task;
   try {
     const candidate = new Candidate(labId, await Sandbox.open(source, installedEngine(), onOrder));
     tell({ result: candidate.replay(script, property) });
@@ -26,5 +26,5 @@ if ('script' in assignment) {
   }
 } else {
   const onResult = (index: number, test: TestResult): void => tell({ index, test });
-  tell({ result: await judge(assignment, installedEngine(), { onOrder, onResult }) });
+  tell({ result: await judge(task, installedEngine(), { onOrder, onResult }) });
 }

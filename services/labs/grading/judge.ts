@@ -1,6 +1,6 @@
 import { isCutOff } from '../../../shared/protocol/handlers/withdraw.ts';
 import { createProtocol } from '../../../shared/protocol/protocol.ts';
-import { standing } from '../../../shared/protocol/rules/status.ts';
+import { statusOf } from '../../../shared/protocol/rules/status.ts';
 import { traceAscii } from '../../../shared/sim/diagrams/ascii.ts';
 import { traceText } from '../../../shared/sim/diagrams/text.ts';
 import { narrate } from '../../../shared/sim/explain.ts';
@@ -11,7 +11,7 @@ import { shrink } from '../../../shared/sim/shrink.ts';
 import type { Trace } from '../../../shared/sim/trace.ts';
 import type { Program } from '../../../shared/sim/world.ts';
 import { adapters } from '../adapters/adapters.ts';
-import { Student } from '../adapters/student.ts';
+import { StudentCode } from '../adapters/student.ts';
 import { labLimits } from '../lab-limits.ts';
 import type { LabId } from '../labs.ts';
 import { rubrics } from '../rubrics/rubrics.ts';
@@ -79,9 +79,9 @@ export class Candidate {
     this.#labId = labId;
     this.#sandbox = sandbox;
     this.#runner = new BranchingRunner(sandbox);
-    const protocol = createProtocol(adapters[labId](new Student(this.#runner)));
+    const protocol = createProtocol(adapters[labId](new StudentCode(this.#runner)));
     const { watch, patienceMs } = rubrics[labId];
-    this.#program = { boot: () => protocol, standing, isCutOff, watch, patienceMs };
+    this.#program = { boot: () => protocol, statusOf, isCutOff, watch, patienceMs };
   }
 
   search(index: number, seeds: readonly number[]): Finding {

@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
 import { adapters } from '../adapters/adapters.ts';
-import { Student } from '../adapters/student.ts';
+import { StudentCode } from '../adapters/student.ts';
 import type { LabId } from '../labs.ts';
 import { installedEngine } from '../sandbox/installed-engine.ts';
 import { liveRunner } from '../sandbox/runner.ts';
@@ -23,7 +23,7 @@ export async function liveHandlers({ labId, source, outputFile }: LiveLab): Prom
   );
   // A message that failed is sent again and again.
   let lastError = '';
-  const student = new Student(runner, ({ message }) => {
+  const student = new StudentCode(runner, ({ message }) => {
     if (message !== lastError) say(message);
     lastError = message;
   });

@@ -8,7 +8,7 @@ import { findPostgres } from '../../supervisor/servers/binaries.ts';
 import { type Results, resultsOf, testResult } from '../grading/results.ts';
 import { compiledFile } from '../lab-files.ts';
 import { referenceTo } from './find-lab.ts';
-import type { Order, Report } from './grader-main.ts';
+import type { GraderOrder, GraderReport } from './grader-main.ts';
 import { type Isolation, isolateGrader } from './isolation.ts';
 import type { Program } from './program-files.ts';
 import type { ProgramLab } from './program-lab.ts';
@@ -77,10 +77,10 @@ export async function inScratchFolder<Result>(
   }
 }
 
-type Ending = Exclude<Report, { done: number }>;
+type Ending = Exclude<GraderReport, { done: number }>;
 
 async function runGrader(
-  order: Order,
+  order: GraderOrder,
   scratch: string,
   signal: AbortSignal,
   onProgress: ProgramOptions['onProgress'],
@@ -100,7 +100,7 @@ async function runGrader(
   grader.stderr?.on('data', (chunk) => {
     complaints = `${complaints}${chunk}`.slice(0, 2_000);
   });
-  grader.on('message', (report: Report) => {
+  grader.on('message', (report: GraderReport) => {
     if ('done' in report) onProgress?.(report.done, report.total);
     else ending ??= report;
   });

@@ -7,11 +7,11 @@ import { Workplace, type WorkplaceOptions } from './workplace.ts';
 
 // Grades one program, in a process that can be given a network of its own.
 
-export interface Order extends WorkplaceOptions, Plan {
+export interface GraderOrder extends WorkplaceOptions, Plan {
   readonly lab: string;
 }
 
-export type Report =
+export type GraderReport =
   | { readonly done: number; readonly total: number }
   | { readonly results: readonly CheckResult[] }
   /** The program cannot be built. */
@@ -23,9 +23,9 @@ export type Report =
 process.umask(0o022);
 const stopping = new AbortController();
 process.once('disconnect', () => stopping.abort());
-const tell = (report: Report): Promise<unknown> => new Promise((resolve) => process.send?.(report, resolve));
+const tell = (report: GraderReport): Promise<unknown> => new Promise((resolve) => process.send?.(report, resolve));
 
-const [order] = (await once(process, 'message')) as [Order];
+const [order] = (await once(process, 'message')) as [GraderOrder];
 const workplace = new Workplace(order);
 let isBuilt = false;
 try {

@@ -44,8 +44,8 @@ export async function runByHand(
     const servers = await startServersFor(test, 1, findPostgres() ? 'servers' : 'embedded');
     const stage = new Stage({ test, servers, commands, unprivileged: true, signal });
 
-    const supervise = async (world: RunData): Promise<void> => {
-      const databases = Object.fromEntries(Object.entries(world.databases).map(([name, { url }]) => [name, url]));
+    const supervise = async (runData: RunData): Promise<void> => {
+      const databases = Object.fromEntries(Object.entries(runData.databases).map(([name, { url }]) => [name, url]));
       const urls: Record<string, string> = {};
       for (const name of Object.keys(test.workers)) urls[name] = `http://${loopback}:${await freePort()}`;
       const others = Object.fromEntries(Object.entries(urls).map(([name, url]) => [workerVariable(name), url]));
@@ -53,7 +53,7 @@ export async function runByHand(
       const keepRunning = async ([name, url]: [string, string]): Promise<void> => {
         const variables = environmentFor(test, {
           databases,
-          redis: world.redis?.url,
+          redis: runData.redis?.url,
           others: { ...others, PORT: new URL(url).port },
         });
         const { file, args, cwd, env } = wrap({
@@ -83,7 +83,7 @@ export async function runByHand(
 
     try {
       await stage.prepare();
-      await stage.withWorld(supervise);
+      await stage.withRunData(supervise);
     } finally {
       commands.close();
       await Promise.all([stage.close(), servers.close()]);

@@ -2,7 +2,7 @@ import type { NodeId } from '../../../shared/model/network.ts';
 import { carriesMessages, type Packet } from '../../../shared/model/packets.ts';
 import type { Call } from '../../../shared/sim/calls.ts';
 import type { Bounds } from '../../../shared/sim/explorer/bounds.ts';
-import { fairWeather } from '../../../shared/sim/scheduler.ts';
+import { idealConditions } from '../../../shared/sim/scheduler.ts';
 import type { FaultKind } from '../../../shared/sim/storm.ts';
 import { type Criterion, exploration, type Rubric, storm, story, type Trial } from './rubric.ts';
 import {
@@ -56,9 +56,9 @@ function oldCopies(runs: number, most: number, restarts: boolean): Trial {
     (scheduler, work, size) => {
       const { bank, next } = oneQueue(work);
       const copied = new Set<unknown>();
-      scheduler.weather = {
-        ...fairWeather(),
-        forecast(packet) {
+      scheduler.conditions = {
+        ...idealConditions(),
+        fateOf(packet) {
           if (packet.to !== bank || !carriesMessages(packet)) return { afterMs: 2, fate: 'deliver' };
           if (copied.has(packet.messages)) return { afterMs: 5_000, fate: 'deliver' };
           copied.add(packet.messages);
@@ -69,7 +69,7 @@ function oldCopies(runs: number, most: number, restarts: boolean): Trial {
       scheduler.runFor(4_000);
       if (restarts) scheduler.kill(bank, 0);
       scheduler.runFor(2_000);
-      scheduler.weather = fairWeather();
+      scheduler.conditions = idealConditions();
       callInTurn(scheduler, next(1));
     },
     most,
@@ -150,9 +150,9 @@ const copyToBothWorkers: Trial[] = [0, 1, 2, 3].map((lagMs) =>
     scheduler.settle();
     for (const call of next(3)) {
       let jobs = 0;
-      scheduler.weather = {
-        ...fairWeather(),
-        forecast: ({ to }) => ({ afterMs: lagMs, fate: to === bank && ++jobs === 1 ? 'duplicate' : 'deliver' }),
+      scheduler.conditions = {
+        ...idealConditions(),
+        fateOf: ({ to }) => ({ afterMs: lagMs, fate: to === bank && ++jobs === 1 ? 'duplicate' : 'deliver' }),
       };
       callInTurn(scheduler, [call]);
     }
@@ -169,11 +169,11 @@ const workerFreezes: Trial[] = [0, 1, 2].flatMap((effects) =>
         scheduler.apply({ type: 'start', node: bank, worker: 1 });
         scheduler.settle();
         // A warm one has had the queue to itself for a while.
-        scheduler.weather = { ...fairWeather(), choose: () => 1 };
+        scheduler.conditions = { ...idealConditions(), choose: () => 1 };
         callInTurn(scheduler, next(warm ? size : 0));
         let left = effects;
-        scheduler.weather = {
-          ...fairWeather(),
+        scheduler.conditions = {
+          ...idealConditions(),
           choose: () => 1,
           outcome(worker, { task, effect }) {
             if (worker.index !== 1 || task.type !== 'packet' || !carriesMessages(task.packet)) return 'step';
@@ -197,7 +197,7 @@ const workerLeaves = story(3, (scheduler, work) => {
   const { bank, next } = oneQueue(work);
   scheduler.apply({ type: 'start', node: bank, worker: 1 });
   for (const worker of [0, 1, 0]) {
-    scheduler.weather = { ...fairWeather(), choose: () => worker };
+    scheduler.conditions = { ...idealConditions(), choose: () => worker };
     callInTurn(scheduler, next(2));
   }
   scheduler.apply({ type: 'crash', node: bank, worker: 1 });

@@ -2,7 +2,7 @@ import type { Cents } from '../../../shared/model/money.ts';
 import type { AccountOpening, NodeId } from '../../../shared/model/network.ts';
 import type { Packet } from '../../../shared/model/packets.ts';
 import type { Call } from '../../../shared/sim/calls.ts';
-import { fairWeather, type Scheduler } from '../../../shared/sim/scheduler.ts';
+import { idealConditions, type Scheduler } from '../../../shared/sim/scheduler.ts';
 import type { FaultKind } from '../../../shared/sim/storm.ts';
 import { type Criterion, storm, story, type Trial } from './rubric.ts';
 import type { Work } from './work.ts';
@@ -32,12 +32,12 @@ export function callAtOnce(scheduler: Scheduler, calls: readonly Call[]): void {
 
 /** Unlike a cut that heals, such a loss ends without anybody being told. */
 export function losing(scheduler: Scheduler, isLost: (packet: Packet) => boolean, during: () => void): void {
-  scheduler.weather = {
-    ...fairWeather(),
-    forecast: (packet) => ({ afterMs: 2, fate: isLost(packet) ? 'drop' : 'deliver' }),
+  scheduler.conditions = {
+    ...idealConditions(),
+    fateOf: (packet) => ({ afterMs: 2, fate: isLost(packet) ? 'drop' : 'deliver' }),
   };
   during();
-  scheduler.weather = fairWeather();
+  scheduler.conditions = idealConditions();
 }
 
 export function losePacketsTo(scheduler: Scheduler, nodes: readonly NodeId[], durationMs: number): void {
@@ -62,8 +62,8 @@ function failTransactions(scheduler: Scheduler, work: Work, count: number, call:
   const failsReads = work.pick([false, false, true]);
   let left = count;
   let victim: NodeId | undefined;
-  scheduler.weather = {
-    ...fairWeather(),
+  scheduler.conditions = {
+    ...idealConditions(),
     outcome({ site }, { effect }) {
       if (left === 0 || !effect || !('catchable' in effect) || (effect.type === 'read' && !failsReads)) return 'step';
       victim ??= site.id;
@@ -73,7 +73,7 @@ function failTransactions(scheduler: Scheduler, work: Work, count: number, call:
   };
   scheduler.call(call);
   for (let before = count + 1; left > 0 && left < before; scheduler.runFor(2_000)) before = left;
-  scheduler.weather = fairWeather();
+  scheduler.conditions = idealConditions();
 }
 
 /** Runs of failures of several lengths. The first call meets the run, and each later one a single failure. */

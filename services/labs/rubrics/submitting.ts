@@ -1,7 +1,7 @@
 import { limits } from '../../../shared/model/limits.ts';
 import { type Call, transfer } from '../../../shared/sim/calls.ts';
 import type { Move } from '../../../shared/sim/moves.ts';
-import { fairWeather, type Scheduler } from '../../../shared/sim/scheduler.ts';
+import { idealConditions, type Scheduler } from '../../../shared/sim/scheduler.ts';
 import type { World } from '../../../shared/sim/world.ts';
 import { type Criterion, exploration, type Rubric, storm, story, type Trial } from './rubric.ts';
 import { callAtOnce, callInTurn, databaseFaults, failuresInARow, longQueue, transfersSettle } from './staging.ts';
@@ -143,7 +143,7 @@ function twoWorkers(points: number, repeats: readonly Repeat[]): Criterion {
         scheduler.apply({ type: 'start', node: work.network.clearing, worker: 1 });
         scheduler.settle();
         const call = work.transfer();
-        scheduler.weather = fairWeather();
+        scheduler.conditions = idealConditions();
         scheduler.call(call);
         scheduler.call(repeat(work, call), lagMs);
         scheduler.settle();

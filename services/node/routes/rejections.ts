@@ -4,7 +4,7 @@ import type { Outcome, Recorded, Rejection } from '../../../shared/model/request
 import { similarAccounts } from '../../../shared/runtime/postgres/accounts.ts';
 import type { RunningNode } from '../running-node.ts';
 
-export function statusOf({ rejected }: Rejection): number {
+export function httpStatusOf({ rejected }: Rejection): number {
   if (rejected === 'link-halted') return 503;
   return rejected === 'account-exists' ? 409 : 422;
 }
@@ -22,5 +22,9 @@ export async function recorded<Record>(
 ): Promise<Recorded<Record>> {
   if (!outcome) throw new Error('The request got no outcome');
   if ('record' in outcome) return outcome;
-  throw new ProblemError(statusOf(outcome), outcome.rejected, outcome.detail + (await suggestionFor(node, outcome)));
+  throw new ProblemError(
+    httpStatusOf(outcome),
+    outcome.rejected,
+    outcome.detail + (await suggestionFor(node, outcome)),
+  );
 }

@@ -8,9 +8,9 @@ import type { Books } from '../../../shared/model/books.ts';
 import { limits } from '../../../shared/model/limits.ts';
 import type { Transfer } from '../../../shared/model/records.ts';
 import type { Outcome } from '../../../shared/model/requests.ts';
-import { firstStanding, standing } from '../../../shared/protocol/rules/status.ts';
+import { firstStatusOf, statusOf } from '../../../shared/protocol/rules/status.ts';
 import type { RunningNode } from '../running-node.ts';
-import { recorded, statusOf } from './rejections.ts';
+import { httpStatusOf, recorded } from './rejections.ts';
 
 const compiledItem = z.compile(batchItem);
 
@@ -25,7 +25,7 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
       const { record, replayed } = await recorded(node, outcome);
       if (replayed) reply.header('idempotent-replayed', 'true');
       reply.code(202);
-      return viewOfTransfer(record, firstStanding(record));
+      return viewOfTransfer(record, firstStatusOf(record));
     },
   });
 
@@ -55,7 +55,7 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
     async handler({ params: { id }, query, socket }) {
       const view = (books: Books): TransferView | undefined => {
         const transfer = books.findTransfer(id);
-        return transfer && viewOfTransfer(transfer, standing(books, transfer));
+        return transfer && viewOfTransfer(transfer, statusOf(books, transfer));
       };
       const waitMs = Math.min(query.wait, limits.maxWaitSeconds) * 1000;
       if (waitMs > 0) node.watchers.checkRoom();
@@ -68,7 +68,7 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
 }
 
 function resultOf(id: string, outcome: Outcome<Transfer>): BatchResult {
-  if ('rejected' in outcome) return { id, error: problemOf(statusOf(outcome), outcome.rejected, outcome.detail) };
-  const { status, reason } = firstStanding(outcome.record);
+  if ('rejected' in outcome) return { id, error: problemOf(httpStatusOf(outcome), outcome.rejected, outcome.detail) };
+  const { status, reason } = firstStatusOf(outcome.record);
   return { id, status, reason: reason ?? undefined, replayed: outcome.replayed || undefined };
 }

@@ -48,7 +48,7 @@ export function simulatedClient(simulation: Simulation, intervene: Intervene, si
     return viewOfAccount(record);
   }
 
-  const viewOf = (transfer: Transfer): TransferView => viewOfTransfer(transfer, ledgers.standing(transfer));
+  const viewOf = (transfer: Transfer): TransferView => viewOfTransfer(transfer, ledgers.statusOf(transfer));
   const timeOf = (row: Entry | Transfer): string => new Date(simulation.writtenAtMs(row)).toISOString();
 
   const client: LiveClient = {
@@ -58,7 +58,7 @@ export function simulatedClient(simulation: Simulation, intervene: Intervene, si
       }
       const request = { id, from, to, amount: centsWithin(amount, limits.maxTransferCents), route, memo };
       const { record, replayed } = await ask<Transfer>({ type: 'submit', request });
-      return { ...viewOfTransfer(record, program.firstStanding(record)), replayed };
+      return { ...viewOfTransfer(record, program.firstStatusOf(record)), replayed };
     },
     async batch(transfers) {
       const views = await Promise.all(transfers.map((transfer) => client.transfer(transfer)));

@@ -1,9 +1,9 @@
 import type { Books } from '../../model/books.ts';
 import type { NodeId } from '../../model/network.ts';
-import type { Standing, Transfer } from '../../model/records.ts';
+import type { StatusAndReason, Transfer } from '../../model/records.ts';
 
 /** The answer to the request that made a transfer, and so to every repeat of it. */
-export function firstStanding({ refusal, route }: Transfer): Standing {
+export function firstStatusOf({ refusal, route }: Transfer): StatusAndReason {
   if (refusal) return { status: 'refused', reason: refusal };
   return { status: route === 'local' ? 'settled' : 'pending', reason: null };
 }
@@ -12,8 +12,8 @@ export function firstStanding({ refusal, route }: Transfer): Standing {
  * Derived from the banks' receipts, so settling costs no write per transfer. It only moves forward,
  * because a bounce travels ahead of the receipt that covers its credit. Needs the transfer's steps.
  */
-export function standing(books: Pick<Books, 'link' | 'stepsOf'>, transfer: Transfer): Standing {
-  if (transfer.refusal) return firstStanding(transfer);
+export function statusOf(books: Pick<Books, 'link' | 'stepsOf'>, transfer: Transfer): StatusAndReason {
+  if (transfer.refusal) return firstStatusOf(transfer);
   const steps = books.stepsOf(transfer.id);
   const posted = (bank: NodeId, seq: number | null): boolean => seq === null || books.link(bank).receipt >= seq;
 

@@ -1,13 +1,13 @@
 import { Books } from '../../model/books.ts';
 import { findAtm, type NetworkDefinition, type NodeId, nodesOf } from '../../model/network.ts';
-import type { Entry, Standing, Transfer } from '../../model/records.ts';
+import type { Entry, StatusAndReason, Transfer } from '../../model/records.ts';
 import type { MemoryStore } from '../memory-store.ts';
 import type { Property, Violation } from '../properties.ts';
 
 /** What the checks need to know of the code under test. */
 export interface Judging {
   /** The status that the API would report. Gets books that hold the transfer's steps. */
-  standing(books: Books, transfer: Transfer): Standing;
+  statusOf(books: Books, transfer: Transfer): StatusAndReason;
   /** Judge only how runs end, and handlers that fail: not each commit and reply on the way. */
   readonly onlyAtRest?: boolean;
 }
@@ -54,9 +54,9 @@ export class Ledgers {
     return entries;
   }
 
-  standing(transfer: Transfer): Standing {
+  statusOf(transfer: Transfer): StatusAndReason {
     const rows = this.clearing.read({ steps: [transfer.id] });
-    return this.program.standing(new Books({ network: this.network, id: this.network.clearing }, rows), transfer);
+    return this.program.statusOf(new Books({ network: this.network, id: this.network.clearing }, rows), transfer);
   }
 
   /** Whether `peer` has processed a message that the outbox of `node` does not hold. */

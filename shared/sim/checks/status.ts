@@ -24,7 +24,7 @@ export function checkStatuses(ledgers: Ledgers, { node, before, changes }: Commi
 
 /** A final status that the entries bear out cannot change, since entries are never taken back. */
 export function checkStatus(ledgers: Ledgers, transfer: Transfer): TransferStatus {
-  const { status } = ledgers.standing(transfer);
+  const { status } = ledgers.statusOf(transfer);
   if (status === 'pending') return status;
   const { id, from, to } = transfer;
   const { debit, credit, refund } = legsOf(ledgers, id);

@@ -104,7 +104,7 @@ export function checkCompleted(ledgers: Ledgers, transfer: Transfer): void {
     // On the holding route the payer may have been right not to pay.
     const harm = describeExcess(route === 'holding' ? payout.account : from, amount);
     violate(`was paid out but never taken from ${from}; ${harm}`);
-  } else if (ledgers.standing(transfer).status !== 'refused') {
+  } else if (ledgers.statusOf(transfer).status !== 'refused') {
     const isOwed = route !== 'holding' && !isClosed;
     violate(
       `was accepted, but no money ever moved${isOwed ? `; ${describeExcess(to, -amount)}` : ' and it was never refused'}`,

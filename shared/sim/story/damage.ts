@@ -13,7 +13,7 @@ export function describeDamage(ledgers: Ledgers): string[] {
     const { debit, credit } = legsOf(ledgers, transfer.id);
     const isUnfunded = transfer.route === 'holding' && debit.length === 0;
     const isUnpayable = isPayeeClosed(ledgers, transfer) && credit.length === 0;
-    if (isUnfunded || isUnpayable || ledgers.standing(transfer).status === 'refused') continue;
+    if (isUnfunded || isUnpayable || ledgers.statusOf(transfer).status === 'refused') continue;
     add(transfer.from, -transfer.amount);
     add(transfer.to, transfer.amount);
   }

@@ -1,13 +1,13 @@
 import { transact } from '../../../shared/model/effects.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
 import { decline } from '../../../shared/protocol/rules/atm.ts';
-import { cashingOf } from '../../../shared/protocol/rules/withdrawals.ts';
+import { detailsOf } from '../../../shared/protocol/rules/withdrawals.ts';
 
 /** After a restart the ATM declines what was open, but does not tell the bank. */
 export default {
   *recover(node) {
     yield* transact('recover', { asking: true }, (books) => {
-      for (const withdrawal of books.asking()) decline(books, cashingOf(withdrawal), 'normal', 'restarted');
+      for (const withdrawal of books.asking()) decline(books, detailsOf(withdrawal), 'normal', 'restarted');
     });
     yield* productionHandlers.recover(node);
   },
