@@ -106,6 +106,7 @@ export async function runChecks(
 function resultOf(check: Check, findings: ReadonlyMap<string, Finding>, isPartial: boolean): CheckResult {
   const failed = (output: string): CheckResult => ({ test: testResult(check, false, output) });
   let moments = 0;
+  let untried: string | undefined;
   for (const [name, faults] of Object.entries(check.faults)) {
     const finding = findings.get(name);
     if (!finding) continue;
@@ -117,12 +118,15 @@ function resultOf(check: Check, findings: ReadonlyMap<string, Finding>, isPartia
     );
     if (stillborn)
       return failed(`Two processes must be able to run at once, but ${stillborn.reason.replace(/^.*?, as /, '')}.`);
+    untried ??= finding.skipped.find(({ fault }) => faults.includes(fault))?.reason;
     moments += faults.reduce((sum, fault) => sum + (finding.tried[fault] ?? 0), 0);
   }
   if (isPartial) return { test: notGraded(check, needsTwoSessions) };
   if (Object.values(check.faults).flat().length === 0)
     return { test: testResult(check, true, 'Right with no faults.') };
-  if (moments === 0) return failed('No fault could be tried: the program takes no step that the grader can see.');
+  if (moments === 0 && untried) return failed(`No fault could be tried: ${untried}.`);
+  if (moments === 0)
+    return { test: testResult(check, true, 'Each request is one statement, so nothing comes between.') };
   return { test: testResult(check, true, `No failure with a fault at each of ${moments} moments.`) };
 }
 

@@ -10,6 +10,8 @@ export interface Case {
   readonly lab: 'wallet' | 'bank' | 'clearing';
   readonly language: Language;
   readonly name: string;
+  /** A solution of its own, in this folder beside the lab's usual ones. */
+  readonly folder?: string;
   /** Pairs of old and new text in the solution, or the starter in its place. */
   readonly edits?: readonly string[] | 'starter';
   readonly schemaEdits?: readonly string[];
@@ -18,12 +20,12 @@ export interface Case {
 }
 
 export async function gradeCase(
-  { lab: id, language, edits = [], schemaEdits = [] }: Case,
+  { lab: id, language, folder = '.', edits = [], schemaEdits = [] }: Case,
   options: Partial<ProgramOptions> = {},
 ) {
   const lab = (await findAnyLab(id)) as ProgramLab;
   const solved = (path: string, pairs: readonly string[]) => {
-    const url = new URL(`solutions/${id}/${path}`, import.meta.url);
+    const url = new URL(`solutions/${id}/${folder}/${path}`, import.meta.url);
     const bytes = Buffer.from(existsSync(url) ? edited(readFileSync(url, 'utf8'), ...pairs) : '');
     return { path, bytes: bytes.length, read: async () => bytes };
   };
@@ -38,9 +40,10 @@ const labs = ['wallet', 'bank', 'clearing'] as const;
 const languages = ['typescript', 'python', 'java'] as const;
 
 /** Each lab's three solutions differ in method as well as in language. */
-export const rightCases: Case[] = labs.flatMap((lab) =>
-  languages.map((language) => ({ lab, language, name: 'solution' })),
-);
+export const rightCases: Case[] = [
+  ...labs.flatMap((lab) => languages.map((language) => ({ lab, language, name: 'solution' }))),
+  { lab: 'bank', language: 'typescript', name: 'one statement', folder: 'one-statement' },
+];
 
 const wrong =
   (lab: Case['lab'], language: Language) =>
@@ -96,6 +99,8 @@ export const wrongCases: Case[] = [
     '%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING',
   ]),
   walletPy('the key is not unique', 7, /should get 422/, [], [' PRIMARY KEY', '']),
+  { ...walletPy('a refusal reads the balance again', 7, /402/, []), folder: 'refusal-reads-again' },
+  { ...clearingPy('a refusal is not stored', 9, /second took other work/, []), folder: 'refusal-not-stored' },
   walletJava('READ COMMITTED with no lock', 7, /second took other work/, [
     'TRANSACTION_SERIALIZABLE',
     'TRANSACTION_READ_COMMITTED',

@@ -64,6 +64,14 @@ test.skipIf(!hasPostgres)('a right bank gets full marks', async () => {
   expect(await gradeCase({ lab: 'bank', language: 'typescript', name: '' })).toMatchObject({ score: 100 });
 });
 
+test.skipIf(!hasPostgres)('a bank of one statement leaves no moment for a race, and passes', async () => {
+  const { tests } = await gradeCase(
+    { lab: 'bank', language: 'typescript', name: '', folder: 'one-statement' },
+    { only: 7 },
+  );
+  expect(tests[6]).toMatchObject({ status: 'passed' });
+});
+
 test.skipIf(!hasPostgres).each([
   [3, 'an outage'],
   [8, 'a refusal, which leaves one bank with nothing to do'],

@@ -25,7 +25,7 @@ export const checks: readonly Check[] = [
     points: 15,
     faults: { held: ['kill', 'lost-answer'], refused: ['kill', 'lost-answer'] },
   },
-  { name: 'The holding route survives a second Bank C', points: 5, faults: { held: ['rival'] } },
+  { name: 'The holding route survives a second Bank C', points: 5, faults: { held: ['rival'], topUp: ['rival'] } },
 ];
 
 interface Transfer {
@@ -40,6 +40,8 @@ interface Transfer {
 const rivalsAtC: LabTest['where'] = ({ fault }, at) => fault !== 'rival' || at?.worker === 'C';
 /** Two transfers meet while C accepts the first. */
 const whileAccepting: LabTest['where'] = ({ way }, at) => way === 'next' && at?.worker === 'C';
+/** A copy of a message reaches its bank only after a later transfer has. */
+const whileRelaying: LabTest['where'] = ({ way }, at) => way !== 'same' && at?.worker === 'C' && at.wire === 'http';
 
 export function tests(seeds: readonly number[]): Record<string, LabTest> {
   const draw = new Draws(seeds);
@@ -101,6 +103,7 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     holding: test([most(), tooMuch, most(), holding(a3, a2, fundsOf(a3)), tooMuch]),
     held: test([most()]),
     refused: test([tooMuch]),
+    topUp: test([tooMuch, direct(a1, b2)], whileRelaying),
   };
 }
 

@@ -20,7 +20,7 @@ export const checks: readonly Check[] = [
   { name: 'A kill at any moment does no harm', points: 20, faults: { one: ['kill'], refusal: ['kill'] } },
   { name: 'Nor does a broken connection, or a lost answer', points: 15, faults: { one: ['cut', 'lost-answer'] } },
   { name: 'The same request twice at once counts once', points: 15, faults: { twice: ['duplicate', 'rival'] } },
-  { name: 'Different requests at once take turns', points: 15, faults: { race: ['rival'] } },
+  { name: 'Different requests at once take turns', points: 15, faults: { race: ['rival'], topUp: ['rival'] } },
 ];
 
 interface Entry {
@@ -93,6 +93,7 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     twice: test([most]),
     refusal: test([tooMuch, deposit, tooMuch]),
     race: test([most, mostAgain, { ...entry(-small(), second), key: mostAgain.key }], true),
+    topUp: test([tooMuch, deposit], true),
   };
 }
 
