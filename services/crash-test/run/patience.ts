@@ -15,6 +15,8 @@ const unfinishedTimeoutMs = 35_000;
 /** How long work that keeps failing is retried, where nothing is at stake. */
 const stuckTimeoutMs = 2_500;
 
+const secondPollerMs = 150;
+
 const sends = ({ work }: CheckedCrashTest): boolean => work.some(({ kind }) => kind === 'send');
 
 /** How long a run waits. Too little makes slow look lost, or misses a repeat that was on its way. */
@@ -49,6 +51,12 @@ export class Patience {
       if (!entry.found) awaited.delete(entry.name);
     }
     return awaited.size === 0 || stillMs >= this.#briefMs;
+  }
+
+  /** Two loops may poll in the same words, so one empty answer does not say that the other has had its turn. */
+  get everyPollerHasLooked(): boolean {
+    const { calmMs, stillMs } = this.#journal;
+    return this.#plan.rhythm.pollsForWork.size === 0 || calmMs >= secondPollerMs || stillMs >= this.#briefMs;
   }
 
   /** Right data may be only a stage on the way: while an acknowledgement is owed, its message may come again. */

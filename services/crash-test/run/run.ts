@@ -140,7 +140,7 @@ class Run {
       const settled =
         feed.state !== 'busy' && !this.#saboteur.holding && patience.pollsFoundNothing && !this.#mayBypassProxies();
       if (settled && feed.hasMore) {
-        await feed.next();
+        if (patience.everyPollerHasLooked) await feed.next();
         continue;
       }
       const isAtRest = (): boolean =>

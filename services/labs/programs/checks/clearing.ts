@@ -41,7 +41,7 @@ const rivalsAtC: LabTest['where'] = ({ fault }, at) => fault !== 'rival' || at?.
 /** Two transfers meet while C accepts the first. */
 const whileAccepting: LabTest['where'] = ({ way }, at) => way === 'next' && at?.worker === 'C';
 /** A copy of a message reaches its bank only after a later transfer has. */
-const whileRelaying: LabTest['where'] = ({ way }, at) => way !== 'same' && at?.worker === 'C' && at.wire === 'http';
+const whileRelaying: LabTest['where'] = ({ way }, at) => way === 'next' && at?.worker === 'C' && at.wire === 'http';
 
 export function tests(seeds: readonly number[]): Record<string, LabTest> {
   const draw = new Draws(seeds);
