@@ -37,6 +37,7 @@ export class Saboteur {
   holding = false;
   readonly #points: readonly Point[];
   readonly #scene: Scene;
+  #heldAtMs = 0;
   #counter = new StepCounter();
   /** A rival never started, so its fault did not really land. */
   #missed = false;
@@ -91,6 +92,7 @@ export class Saboteur {
     };
     const what = at.wire === 'caller' ? `its answer, ${at.text}` : shorten(at.text, 200);
     this.holding = true;
+    this.#heldAtMs = performance.now();
     try {
       if (point.fault === 'kill') {
         // Whatever the worker does not wait for, such as its acknowledgement, gets ahead of the step.
@@ -141,19 +143,26 @@ export class Saboteur {
     journal.progress();
   }
 
-  /** Resolves to false if, in that time, the condition did not come to hold and nobody came to wait for a lock. */
+  /** Resolves to false if, in that time, the condition did not come to hold and nobody came to wait for the holder. */
   async #untilOrLocked(condition: () => boolean, withinMs: number): Promise<boolean> {
     const { journal, runData, until } = this.#scene;
     const isOverdue = (): boolean => journal.stillMs >= withinMs;
     journal.calmMs = 0;
     journal.progress();
     do await until(() => condition() || isOverdue() || (journal.inFlight > 0 && journal.calmMs >= calmMs / 4));
-    while (!condition() && !isOverdue() && !(await waitsForLock(runData)));
+    while (!condition() && !isOverdue() && !(await waitsForHolder(runData, performance.now() - this.#heldAtMs)));
     return !isOverdue();
   }
 }
 
-async function waitsForLock({ databases }: RunData): Promise<boolean> {
-  const waiting = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`;
-  return (await Promise.all(Object.values(databases).map(({ sql }) => sql(waiting)))).flat().length > 0;
+// Others take and give up locks all the while. Only a session that has been silent since the hold began keeps its own.
+const blockedByHolder = `
+  SELECT FROM pg_stat_activity AS waiter
+  JOIN pg_stat_activity AS blocker ON blocker.pid = ANY (pg_blocking_pids(waiter.pid))
+  WHERE waiter.datname = current_database() AND waiter.wait_event_type = 'Lock'
+    AND blocker.state_change < clock_timestamp() - $1 * interval '1 millisecond'`;
+
+async function waitsForHolder({ databases }: RunData, heldMs: number): Promise<boolean> {
+  const found = await Promise.all(Object.values(databases).map(({ sql }) => sql(blockedByHolder, [heldMs])));
+  return found.flat().length > 0;
 }
