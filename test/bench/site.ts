@@ -53,6 +53,7 @@ if (options.labs) {
     rows.push(await gradeBothWays(id, `test/labs/solutions/${id}/reference.ts`));
   }
   printTable(['File', 'In the browser', 'ms', 'Command line', 'ms'], rows);
+  if (rows.some(([, shown, , score]) => shown !== `Score: ${score}/100`)) process.exitCode = 1;
 } else {
   for (const [name, link] of Object.entries(links)) {
     const times = [];
