@@ -86,8 +86,7 @@ export class Traffic {
 }
 
 /** Also moves the amount between the two customers, as an estimate until balances are read again. */
-function nextTransfer(customers: readonly Customer[]): BatchItem | undefined {
-  const { random } = Math;
+export function nextTransfer(customers: readonly Customer[], random = Math.random): BatchItem | undefined {
   const index = Math.floor(random() * customers.length);
   const one = customers[index];
   const other = customers[(index + 1 + Math.floor(random() * (customers.length - 1))) % customers.length];
