@@ -94,14 +94,16 @@ describe.for([
       let rounds = 0;
       const nextBatch = () => impatient.batch(batchOf(rounds++)).catch((error) => error);
       await expect.poll(nextBatch, patiently).toMatchObject({ status: 503 });
-      // A checkpoint is where PostgreSQL gives up. One attempt to come back must fail too.
+      // A checkpoint is where PostgreSQL gives up. None of its processes may linger, though new ones may have begun.
+      const before = descendantsOf(program.child.pid);
       const passwordFile = decodeURIComponent(await program.printed(/passfile=(.*)"/));
       const password = readFileSync(`/proc/${program.child.pid}/root${passwordFile}`, 'utf8').trim().split(':').at(-1);
       const url = (await program.printed(/psql "(.*)\?/)).replace('@', `:${password}@`);
       const checkpoint = () => query(url, 'CHECKPOINT').catch((error) => error.code);
       await expect.poll(checkpoint, patiently).toBe('ECONNREFUSED');
       expect((await client.health()).ok).toBe(false);
-      await expect.poll(() => descendantsOf(program.child.pid).length, patiently).toBe(otherProcesses);
+      const survivors = () => descendantsOf(program.child.pid).filter((pid) => before.includes(pid)).length;
+      await expect.poll(survivors, patiently).toBeLessThanOrEqual(otherProcesses);
 
       rmSync(filler);
       for (let round = 0; round < rounds; round++) await client.batch(batchOf(round));
