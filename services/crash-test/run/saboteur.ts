@@ -42,7 +42,7 @@ export class Saboteur {
   /** A rival never started, so its fault did not really land. */
   #missed = false;
   /** While this is set, nobody's step goes on. */
-  #gate: Promise<void> | undefined;
+  #gate: Promise<unknown> | undefined;
 
   constructor(points: readonly Point[], scene: Scene) {
     this.#points = points.filter(({ step }) => step);
@@ -54,7 +54,7 @@ export class Saboteur {
   }
 
   async carry(member: Member, said: Said, deliver: () => Promise<Outcome | undefined>): Promise<boolean> {
-    const { journal, rhythm } = this.#scene;
+    const { journal } = this.#scene;
     const { worker, label: speaker } = member;
     await this.#gate;
     if (member.killed) return false;
@@ -62,13 +62,22 @@ export class Saboteur {
     const early = this.#due(saying, this.#counter.next(saying));
     if (early && early.way !== 'after' && !(await this.#strike(early, member, saying))) return false;
 
-    const outcome = await (said.blocks ? deliver() : journal.awaits(deliver()));
+    const carried = this.#deliver(member, saying, deliver);
+    // A job that is added just before the wipe wakes its consumer, who must not get to it first.
+    if (early?.fault === 'wipe-broker' && said.wire === 'redis' && !said.blocks)
+      this.#gate = Promise.allSettled([carried]);
+    return carried;
+  }
+
+  async #deliver(member: Member, saying: Saying, deliver: () => Promise<Outcome | undefined>): Promise<boolean> {
+    const { journal, rhythm } = this.#scene;
+    const outcome = await (saying.blocks ? deliver() : journal.awaits(deliver()));
     if (!outcome) return false;
     // A blocked request may be answered many items later.
     const step: Step = {
       ...saying,
       ...outcome,
-      item: said.blocks ? journal.item : saying.item,
+      item: saying.blocks ? journal.item : saying.item,
       atMs: performance.now(),
     };
     journal.record(step);
@@ -108,7 +117,7 @@ export class Saboteur {
         landed(member.label, 'the connection ends, and the answer is lost');
       } else if (point.fault === 'wipe-broker') {
         landed(redisPeer, 'Redis loses all that it holds');
-        this.#gate = this.#scene.runData.redis?.client.flushall().then(() => {});
+        this.#gate = this.#scene.runData.redis?.client.flushall();
         await this.#gate;
       } else {
         landed(member.label, `${member.label} stalls before this: ${what}`);
