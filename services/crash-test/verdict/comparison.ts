@@ -20,6 +20,8 @@ export class Comparison {
 
   readonly #serialTables = new Set<string>();
   readonly #learnt: TableContents[] = [];
+  /** By table, the masked keys of the rows that every clean run left alike. Kept until more is learnt. */
+  readonly #steadyRows = new Map<string, Set<string>>();
   #queues: readonly string[] = [];
 
   constructor(reference: TableContents, initial: TableContents) {
@@ -30,6 +32,7 @@ export class Comparison {
   /** Takes the end of another clean run: whatever differs comes from a sequence, a clock or chance. */
   learn(other: TableContents): void {
     this.#learnt.push(other);
+    this.#steadyRows.clear();
     for (const name of new Set([...this.#reference.keys(), ...other.keys()])) {
       const [ours, theirs] = [rowsOf(this.#reference, name), rowsOf(other, name)];
       if (ours.length !== theirs.length) this.#leftOutTables.add(name);
@@ -66,6 +69,7 @@ export class Comparison {
 
   /** For a worker that cannot do with sequences that count from elsewhere. */
   leaveOutSerials(): void {
+    this.#steadyRows.clear();
     for (const [name, { rows, serials = [] }] of this.#reference) {
       if (serials.length === 0 || rows.length === rowsOf(this.#initial, name).length) continue;
       this.#serialTables.add(name);
@@ -112,23 +116,25 @@ export class Comparison {
     this.#leftOutColumns.set(name, (this.#leftOutColumns.get(name) ?? new Set()).add(column));
   }
 
-  #masked(snapshot: TableContents, name: string): Row[] {
+  #masked(snapshot: TableContents, name: string): readonly Row[] {
     const leftOut = this.#leftOutColumns.get(name);
     const rows = withoutRetries(snapshot, name);
     if (!leftOut) return rows;
-    const mask = (row: Row): Row =>
-      Object.fromEntries(
-        Object.entries(row).map(([column, value]) => [
-          column,
-          value !== null && leftOut.has(column) ? leftOutMark : value,
-        ]),
-      );
-    // One column may hold a time in one row and a balance in another, as the values of a Redis hash do.
+    const steady = this.#steadyRows.get(name) ?? this.#findSteadyRows(name, leftOut);
+    this.#steadyRows.set(name, steady);
+    return rows.map((row) => {
+      const masked = mask(row, leftOut);
+      return steady.has(keyOf(masked)) ? row : masked;
+    });
+  }
+
+  /** One column may hold a time in one row and a balance in another, as the values of a Redis hash do. */
+  #findSteadyRows(name: string, leftOut: ReadonlySet<string>): Set<string> {
     const reference = withoutRetries(this.#reference, name);
     const unsteady = this.#learnt.flatMap((other) => without(reference, withoutRetries(other, name)));
-    const steady = new Set(this.#serialTables.has(name) ? [] : reference.map((row) => keyOf(mask(row))));
-    for (const row of unsteady) steady.delete(keyOf(mask(row)));
-    return rows.map((row) => (steady.has(keyOf(mask(row))) ? row : mask(row)));
+    const steady = new Set(this.#serialTables.has(name) ? [] : reference.map((row) => keyOf(mask(row, leftOut))));
+    for (const row of unsteady) steady.delete(keyOf(mask(row, leftOut)));
+    return steady;
   }
 
   /** The lower its rank, the more a difference tells. */
@@ -180,13 +186,21 @@ export class Comparison {
 const rowsOf = (snapshot: TableContents, name: string): readonly Row[] => snapshot.get(name)?.rows ?? [];
 const isRetryColumn = (kind: Table['kind'], column: string): boolean =>
   kind === 'table' && retryColumns.test(column.replace(/\B[A-Z]/g, '_$&').toLowerCase());
-const keyOf = (row: Row): string => JSON.stringify(Object.entries(row).sort());
+const keyOf = (row: Row): string => JSON.stringify(row, Object.keys(row).sort());
 const show = (value: string | null | undefined): string =>
   value === undefined ? 'absent' : shorten(value ?? 'NULL', 60);
 
-function withoutRetries(snapshot: TableContents, name: string): Row[] {
+function mask(row: Row, leftOut: ReadonlySet<string>): Row {
+  return Object.fromEntries(
+    Object.entries(row).map(([column, value]) => [column, value !== null && leftOut.has(column) ? leftOutMark : value]),
+  );
+}
+
+function withoutRetries(snapshot: TableContents, name: string): readonly Row[] {
   const { kind = 'table', rows = [] } = snapshot.get(name) ?? {};
-  return rows.map((row) => Object.fromEntries(Object.entries(row).filter(([column]) => !isRetryColumn(kind, column))));
+  const retries = columnsOf(rows).filter((column) => isRetryColumn(kind, column));
+  if (retries.length === 0) return rows;
+  return rows.map((row) => Object.fromEntries(Object.entries(row).filter(([column]) => !retries.includes(column))));
 }
 
 function columnsOf(rows: readonly Row[]): string[] {
