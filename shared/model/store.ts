@@ -30,7 +30,7 @@ export interface OutboxSlice {
   readonly messages: readonly QueuedMessage[];
 }
 
-/** All of one instant. */
+/** All of one instant, except that outside a transaction the outbox may be from just before it. */
 export interface Rows {
   readonly node: NodeRecord;
   readonly links: readonly Link[];

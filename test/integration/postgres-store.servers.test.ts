@@ -27,7 +27,7 @@ function creditBob(database: Database, meanwhile = async () => {}) {
       database.session((query) =>
         work(async (sql, values) => {
           const rows = await query(sql, values);
-          if (sql.name === 'load') await meanwhile();
+          if (sql.name === 'load-records') await meanwhile();
           return rows;
         }),
       ),

@@ -7,9 +7,7 @@ import { accountOf, entryOf, load, readOutbox, type Stored, withAmount } from '.
 
 const totals = `
   SELECT entry_count::float8 AS "entryCount", transfer_count::float8 AS "transferCount", held.*,
-         (SELECT coalesce(json_agg(link), '[]') FROM (
-            SELECT peer, head, receipt, nq, token, skipped, halt_reason AS "haltReason", halt_token AS "haltToken"
-            FROM links) link) AS links,
+         (SELECT coalesce(links, '[]') FROM node_and_links) AS links,
          (SELECT coalesce(sum(opening), 0) FROM directory WHERE identity = nonce) AS "openingTotal"
   FROM node,
        (SELECT count(*)::float8 AS "accountCount", coalesce(round(sum(balance)), 0) AS "balanceTotal" FROM accounts) held`;

@@ -7,21 +7,11 @@ import { decodeMessages } from '../message-codec.ts';
 import type { NamedSql, Query } from './database.ts';
 import { arrayLiteral } from './save.ts';
 
-// One statement, so all the rows are of one instant. Amounts travel as text, since a JSON number would round them.
-const loadRows: NamedSql = {
-  name: 'load',
+// Each is one statement, so its rows are of one instant. Amounts travel as text, since a JSON number would round them.
+const loadRecords: NamedSql = {
+  name: 'load-records',
   text: `
-    SELECT
-      (SELECT to_json(found) FROM (
-        SELECT identity, nonce, entry_count AS "entryCount", transfer_count AS "transferCount",
-               silent_banks AS "silentBanks", halted_banks AS "haltedBanks",
-               concat_ws('-', extract(epoch FROM pg_postmaster_start_time()),
-                         (SELECT oid FROM pg_database WHERE datname = current_database()),
-                         (SELECT xmin FROM migrations WHERE version = 1)) AS life
-        FROM node) found) AS node,
-      (SELECT json_agg(found) FROM (
-        SELECT peer, head, receipt, nq, token, skipped, halt_reason AS "haltReason", halt_token AS "haltToken"
-        FROM links) found) AS links,
+    SELECT node, links,
       (SELECT json_agg(found) FROM (
         SELECT id, opening::text, round(balance)::text AS balance, overdraft, closed
         FROM accounts WHERE id = ANY ($1)) found) AS accounts,
@@ -37,14 +27,22 @@ const loadRows: NamedSql = {
       (SELECT json_agg(found) FROM (
         SELECT id, atm, bank, account, amount::text, status, mode, reason FROM withdrawals
         WHERE reference = ANY ($5::text[] || ARRAY(SELECT reference FROM withdrawals WHERE $6 AND status = 'asking'))
-      ) found) AS withdrawals,
-      -- The rows that hold messages $8 to $9. Of message $8, only the token is wanted.
+      ) found) AS withdrawals
+    FROM node_and_links`,
+};
+
+// The rows that hold messages $2 to $3. Of message $2, only the token is wanted.
+const loadOutbox: NamedSql = {
+  name: 'load-outbox',
+  text: `
+    SELECT node, links,
       (SELECT json_agg(found) FROM (
         SELECT first_seq AS "firstSeq", token, (extract(epoch FROM at) * 1e6)::bigint AS at,
-               CASE WHEN least(last_seq, $9) > $8 THEN messages END AS messages
-        FROM outbox WHERE peer = $7 AND last_seq >= $8
-          AND last_seq <= coalesce((SELECT min(last_seq) FROM outbox WHERE peer = $7 AND last_seq >= $9), $9)
-        ORDER BY last_seq) found) AS outbox`,
+               CASE WHEN least(last_seq, $3) > $2 THEN messages END AS messages
+        FROM outbox WHERE peer = $1 AND last_seq >= $2
+          AND last_seq <= coalesce((SELECT min(last_seq) FROM outbox WHERE peer = $1 AND last_seq >= $3), $3)
+        ORDER BY last_seq) found) AS outbox
+    FROM node_and_links`,
 };
 
 /** A record as SQL gives it. */
@@ -68,12 +66,23 @@ interface Found {
   readonly outbox: OutboxRow[] | null;
 }
 
-async function find(query: Query, needs: Needs): Promise<Found> {
-  const { accounts = [], listings = [], transfers = [], steps = [], withdrawals = [], asking = false, outbox } = needs;
+async function findRecords(query: Query, needs: Needs): Promise<Partial<Found>> {
+  const { accounts = [], listings = [], transfers = [], steps = [], withdrawals = [], asking = false } = needs;
   const keys = [accounts, listings, transfers, steps, withdrawals].map(arrayLiteral);
-  const slice = outbox ? [outbox.peer, outbox.after, outbox.after + outbox.limit] : [null, null, null];
-  const [found] = await query<Found>(loadRows, [...keys, asking, ...slice]);
+  const [found] = await query<Found>(loadRecords, [...keys, asking]);
   return found as Found;
+}
+
+async function findOutbox(query: Query, { peer, after, limit }: OutboxQuery): Promise<Partial<Found>> {
+  const [found] = await query<Found>(loadOutbox, [peer, after, after + limit]);
+  return found as Found;
+}
+
+async function find(query: Query, { outbox, ...records }: Needs): Promise<Partial<Found>> {
+  if (!outbox) return findRecords(query, records);
+  const queued = await findOutbox(query, outbox);
+  // A message never changes, so it is still true beside records that are read later.
+  return Object.keys(records).length === 0 ? queued : { ...queued, ...(await findRecords(query, records)) };
 }
 
 export async function load(query: Query, needs: Needs): Promise<Rows> {
@@ -138,6 +147,6 @@ export interface Written {
 
 /** For those who look on: the messages above `after` up to `through`, as far as the outbox holds them. */
 export async function readOutbox(query: Query, peer: NodeId, after: number, through: number): Promise<Written[]> {
-  const { outbox } = await find(query, { outbox: { peer, after, limit: through - after } });
+  const { outbox } = await findOutbox(query, { peer, after, limit: through - after });
   return (outbox ?? []).map((row) => ({ at: row.at, messages: messagesIn(row, after, through) }));
 }

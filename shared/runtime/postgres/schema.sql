@@ -169,3 +169,17 @@ CREATE TABLE migrations (
   version integer PRIMARY KEY,
   at      timestamptz NOT NULL DEFAULT now()
 );
+
+-- What every load brings along. `life` changes when the server restarts, and when the database is restored.
+CREATE VIEW node_and_links AS
+SELECT
+  (SELECT to_json(found) FROM (
+    SELECT identity, nonce, entry_count AS "entryCount", transfer_count AS "transferCount",
+           silent_banks AS "silentBanks", halted_banks AS "haltedBanks",
+           concat_ws('-', extract(epoch FROM pg_postmaster_start_time()),
+                     (SELECT oid FROM pg_database WHERE datname = current_database()),
+                     (SELECT xmin FROM migrations WHERE version = 1)) AS life
+    FROM node) found) AS node,
+  (SELECT json_agg(found) FROM (
+    SELECT peer, head, receipt, nq, token, skipped, halt_reason AS "haltReason", halt_token AS "haltToken"
+    FROM links) found) AS links;

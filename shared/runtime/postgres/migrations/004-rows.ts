@@ -95,6 +95,19 @@ COMMENT ON TABLE node IS 'One row. Every write transaction locks this table firs
 const halts = `
 ALTER TABLE links ADD halt_reason text, ADD halt_token text;
 ALTER TABLE node ADD halted_banks text[] NOT NULL DEFAULT '{}';
+
+CREATE VIEW node_and_links AS
+SELECT
+  (SELECT to_json(found) FROM (
+    SELECT identity, nonce, entry_count AS "entryCount", transfer_count AS "transferCount",
+           silent_banks AS "silentBanks", halted_banks AS "haltedBanks",
+           concat_ws('-', extract(epoch FROM pg_postmaster_start_time()),
+                     (SELECT oid FROM pg_database WHERE datname = current_database()),
+                     (SELECT xmin FROM migrations WHERE version = 1)) AS life
+    FROM node) found) AS node,
+  (SELECT json_agg(found) FROM (
+    SELECT peer, head, receipt, nq, token, skipped, halt_reason AS "haltReason", halt_token AS "haltToken"
+    FROM links) found) AS links;
 `;
 
 // It has no key, so it could not be written to in a database that publishes all its tables for replication.
