@@ -2,6 +2,7 @@ import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { connect, createServer, type Server, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Redis } from 'ioredis';
 import { listenOnFreePort, loopback } from '../../supervisor/processes/free-port.ts';
 import type { ProcessGroup } from '../stage/commands.ts';
 import { missing } from '../stage/servers.ts';
@@ -136,6 +137,7 @@ export class Crew {
         journal.note('repair', worker, `${worker} ${member.group.fate}`);
         await sleep(this.exits++ * restartAfterMs, undefined, { ref: false });
       }
+      if (runData.redis) await expireCeleryTasks(runData.redis.client);
       const { afterKill } = stage.test;
       if (afterKill && journal.item >= 0) {
         const inTime = AbortSignal.any([signal, AbortSignal.timeout(60_000)]);
@@ -209,6 +211,15 @@ export class Crew {
     proxy.on('connection', (socket) => this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket))));
     return `${loopback}:${await listenOnFreePort(proxy)}`;
   }
+}
+
+/**
+ * Ends the visibility time-out of the tasks that Celery has handed out. It looks for them when a worker starts, and
+ * after that only every 100 s.
+ */
+async function expireCeleryTasks(redis: Redis): Promise<void> {
+  const takenAt = 'unacked_index';
+  await redis.zunionstore(takenAt, 1, takenAt, 'WEIGHTS', 0);
 }
 
 export const ownerOf = (token: string): string => token.replace(/:[^:]*$/, '');

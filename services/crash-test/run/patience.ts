@@ -4,7 +4,7 @@ import { type Entry, isStep, type Journal } from './journal.ts';
 import type { Mismatch, RunPlan } from './recording.ts';
 import type { Saboteur } from './saboteur.ts';
 
-/** Somebody else's queue recovers in its own time, and Celery's looks every 10 s. */
+/** Somebody else's queue recovers in its own time. */
 export function timeoutOf(test: CheckedCrashTest): number {
   return test.timeoutMs ?? (sends(test) ? 15_000 : 10_000);
 }

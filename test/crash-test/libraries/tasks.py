@@ -10,7 +10,6 @@ retries = {}
 if "SAFE" in os.environ:
     app.conf.task_acks_late = True
     app.conf.task_reject_on_worker_lost = True
-    app.conf.broker_transport_options = {"visibility_timeout": 1}
     retries = {"autoretry_for": (psycopg.OperationalError,), "default_retry_delay": 0.2}
 
 
