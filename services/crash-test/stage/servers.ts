@@ -30,6 +30,9 @@ const settings = {
   deadlock_timeout: '100ms',
 };
 
+// SCRAM costs a new JVM a third of its start, and this password is random and never leaves the loopback.
+const auth = 'password';
+
 export const embeddedName = (index: number): string => `crash_test_${index}`;
 
 /** The machine's own binaries, else containers, else the embedded database. */
@@ -60,7 +63,7 @@ export async function startServersFor(
           home,
           Object.keys(test.databases).map((_, index) => ({ name: embeddedName(index) })),
         )
-      : startPostgres({ directory: home, settings }),
+      : startPostgres({ directory: home, settings, auth }),
     ...Array.from({ length: redisCount }, () =>
       findRedis() ? startRedis({ directory: join(directory, 'redis') }) : undefined,
     ),

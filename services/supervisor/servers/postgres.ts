@@ -38,6 +38,8 @@ export async function startPostgres(options: {
   settings?: PostgresSettings;
   /** The data is erased at the end, so its first files need not be flushed. */
   throwAway?: boolean | undefined;
+  /** How a new cluster asks for its password. */
+  auth?: 'scram-sha-256' | 'password';
 }): Promise<PrivateServer> {
   const directory = resolve(options.directory);
   const [cluster, passwordFile] = [join(directory, 'cluster'), join(directory, 'password')];
@@ -49,7 +51,7 @@ export async function startPostgres(options: {
   if (isPasswordLost) await rm(passwordFile, { force: true });
   const password = await keepPassword(passwordFile);
   const run = await prepareToRun(binaries, directory);
-  if (isNew) await createCluster(run, directory, !options.throwAway && options.settings?.fsync !== 'off');
+  if (isNew) await createCluster(run, directory, !options.throwAway && options.settings?.fsync !== 'off', options.auth);
   const urlAt = (port: number | string): string => `postgres://${user}:${password}@${loopback}:${port}/postgres`;
   await clearStaleLock(cluster, urlAt);
   if (isPasswordLost) await setPassword(run, password, passwordFile);
@@ -122,13 +124,13 @@ async function findOwner(directory: string): Promise<{ uid: number; gid: number 
 }
 
 /** Works under another name, so that an interrupted run is never taken for a cluster. */
-async function createCluster(run: Run, directory: string, durable: boolean): Promise<void> {
+async function createCluster(run: Run, directory: string, durable: boolean, auth = 'scram-sha-256'): Promise<void> {
   await rm(join(directory, 'unfinished'), { recursive: true, force: true });
   const initdb = run('initdb', (home) => [
     `--pgdata=${join(home, 'unfinished')}`,
     `--pwfile=${join(home, 'password')}`,
     `--username=${user}`,
-    '--auth=scram-sha-256',
+    `--auth=${auth}`,
     '--encoding=UTF8',
     '--locale=C',
     ...(durable ? [] : ['--no-sync']),
