@@ -5,10 +5,12 @@ import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts
 import { crashTest } from '../../services/testing/index.ts';
 import { isInstalled } from '../hosting/processes.ts';
 import { corpusTest, wrongWorkers } from './corpus.ts';
+import { trials } from './libraries/trials.ts';
 
 // The examples, and a part of the corpus. `npm run check:corpus` judges all of it.
 
 const python = ['python3', '/usr/bin/python3'].find((command) => isInstalled(command, '-c', 'import psycopg, redis'));
+const hasCelery = isInstalled('/usr/bin/python3', '-c', 'import celery, psycopg, redis');
 const passed = { ok: true, complete: true, failures: [], skipped: [] };
 
 describe.skipIf(!hasServerBinaries())('the examples', () => {
@@ -42,6 +44,14 @@ describe.skipIf(!hasServerBinaries())('the examples', () => {
     ]);
   });
 });
+
+test.skipIf(!hasServerBinaries() || !hasCelery)(
+  'a safe Celery passes, with its hour of visibility time-out',
+  async () => {
+    const celery = trials.find(({ name }) => name === 'celery');
+    expect(await crashTest({ ...celery.test, faults: ['kill'] })).toMatchObject(passed);
+  },
+);
 
 describe.skipIf(!hasServerBinaries()).concurrent('the corpus', () => {
   const quick = [
