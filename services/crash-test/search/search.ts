@@ -79,11 +79,13 @@ export class Search {
   }
 
   async run(): Promise<void> {
-    const { all, mustStop } = this.#options;
+    const { all, baseline, mustStop } = this.#options;
     while (this.#trials.length > 0 && !mustStop() && (all || this.failures.length === 0)) {
       for (const [trial, recording] of await this.#untilSuspects()) {
         const isNeedless = all ? this.failures.some(({ fault }) => fault === faultOf(trial)) : this.failures.length > 0;
-        if (isNeedless || mustStop()) this.#trials.unshift(trial);
+        // Confirming an earlier suspect may have shown that the column at fault comes from a clock.
+        const isCleared = !recording.unfinished && !(await baseline.explain(recording));
+        if (isNeedless || isCleared || mustStop()) this.#trials.unshift(trial);
         else await this.#confirm(trial, recording);
       }
       if (all)
