@@ -63,7 +63,7 @@ export async function startServersFor(
           home,
           Object.keys(test.databases).map((_, index) => ({ name: embeddedName(index) })),
         )
-      : startPostgres({ directory: home, settings, auth }),
+      : startPostgres({ directory: home, settings, auth, throwAway: true }),
     ...Array.from({ length: redisCount }, () =>
       findRedis() ? startRedis({ directory: join(directory, 'redis') }) : undefined,
     ),

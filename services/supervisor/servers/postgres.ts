@@ -51,7 +51,7 @@ export async function startPostgres(options: {
   if (isPasswordLost) await rm(passwordFile, { force: true });
   const password = await keepPassword(passwordFile);
   const run = await prepareToRun(binaries, directory);
-  if (isNew) await createCluster(run, directory, !options.throwAway && options.settings?.fsync !== 'off', options.auth);
+  if (isNew) await createCluster(run, directory, !options.throwAway, options.auth);
   const urlAt = (port: number | string): string => `postgres://${user}:${password}@${loopback}:${port}/postgres`;
   await clearStaleLock(cluster, urlAt);
   if (isPasswordLost) await setPassword(run, password, passwordFile);

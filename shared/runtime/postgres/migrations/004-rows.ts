@@ -95,7 +95,9 @@ COMMENT ON TABLE node IS 'One row. Every write transaction locks this table firs
 const halts = `
 ALTER TABLE links ADD halt_reason text, ADD halt_token text;
 ALTER TABLE node ADD halted_banks text[] NOT NULL DEFAULT '{}';
+`;
 
+const loads = `
 CREATE VIEW node_and_links AS
 SELECT
   (SELECT to_json(found) FROM (
@@ -113,4 +115,4 @@ SELECT
 // It has no key, so it could not be written to in a database that publishes all its tables for replication.
 const replication = 'ALTER TABLE network_file REPLICA IDENTITY FULL;';
 
-export const entryRows = replication + entries + outbox + lists + times + halts;
+export const entryRows = replication + entries + outbox + lists + times + halts + loads;
