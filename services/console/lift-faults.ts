@@ -7,28 +7,30 @@ import type { ConsoleContext } from './context.ts';
 
 /** Ends every fault in force, and disarms every crash point. A node that cannot be cured holds up no other. */
 export async function liftFaults({ control, nodes: connections, state }: ConsoleContext): Promise<RepairView> {
-  const lifted: Fault[] = [];
   const failures = new Set<string>();
-  const noteFailure = (error: Error): unknown => failures.add(error.message);
+  const noteFailure = (error: Error): Fault[] => {
+    failures.add(error.message);
+    return [];
+  };
   const nodes = (await control.nodes()).filter(({ remedy }) => !remedy);
 
   // First, so that the work which the cures set going does not run into a crash point.
-  await Promise.all(
+  const disarmed = await Promise.all(
     nodes.map(({ id: node, faults }) => {
       const armed = faults.crashAt.map((point): Fault => ({ type: 'crash-at', node, point }));
-      return control.steer(node, { type: 'disarm' }).then(() => lifted.push(...armed), noteFailure);
+      return control.steer(node, { type: 'disarm' }).then(() => armed, noteFailure);
     }),
   );
-  await Promise.all(
+  const cured = await Promise.all(
     nodes
       .flatMap((node) => curesFor(node, control))
-      .map(({ fault, cure }) => control.inject(cure).then(() => fault && lifted.push(fault), noteFailure)),
+      .map(({ fault, cure }) => control.inject(cure).then(() => fault ?? [], noteFailure)),
   );
   connections.distrust();
 
   const { remedies = [] } = await state.read();
   const remaining = [...new Set([...remedies.map(describeRemedy), ...failures])];
-  return { ok: remaining.length === 0, lifted, remaining };
+  return { ok: remaining.length === 0, lifted: [...disarmed, ...cured].flat(), remaining };
 }
 
 function curesFor({ id: node, up, state, faults }: NodeProcess, { definition }: NetworkControl): Treatment[] {
