@@ -20,8 +20,8 @@ async function stopAndStore(format: number) {
   for (const [node, tables] of Object.entries<object>(stored.databases)) {
     await network.sql(
       node,
-      `${wipe}; ${migrations.slice(0, format).join('')};
-       CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now())`,
+      `${wipe}; CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now());
+       ${migrations.slice(0, format).join('')}`,
     );
     for (const [table, rows] of Object.entries(tables)) {
       const insert = `INSERT INTO ${table} SELECT * FROM json_populate_recordset(null::${table}, $1)`;
@@ -37,6 +37,7 @@ test.each([
   [1, { A1: '-62.50', A2: '112.50', alice: '930.00' }],
   [2, { A1: '-62.50', A2: '112.50', alice: '930.00' }],
   [3, { A1: '-249.50', A2: '94.50', alice: '907.00', bob: '708.00' }],
+  [4, { A1: '-249.50', A2: '94.50', alice: '907.00', bob: '708.00' }],
 ])('data of format %i opens whole, and goes on from where it was', async (format, balances) => {
   const stored = await stopAndStore(format);
   const nodes = Object.keys(stored.databases);
@@ -51,7 +52,8 @@ test.each([
   for (const id of inFlight) expect(await finalStatus(network, id)).toBe('settled');
   await expectSettledAndClean(network);
   const logged = (await network.logs()).filter(({ name }) => name === 'A');
-  expect(logged).toContainEqual(expect.objectContaining({ msg: 'migrating the data', from: format }));
+  const isMigrated = logged.some(({ msg, from }) => msg === 'migrating the data' && from === format);
+  expect(isMigrated).toBe(format < migrations.length);
 
   for (const [account, entries] of Object.entries(stored.statements)) {
     const statement = (await network.client.statement(account)).entries;
