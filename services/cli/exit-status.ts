@@ -3,7 +3,7 @@ import { ApiError } from '../../shared/client/errors.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { printError } from './output/print.ts';
 
-export const exitStatus = { ok: 0, failed: 1, badInput: 2 } as const;
+export const exitStatus = { ok: 0, failed: 1, badInput: 2, undecided: 3 } as const;
 
 const badInputStatuses = new Set([400, 404, 409, 413, 414, 422, 431]);
 

@@ -3,6 +3,9 @@ import type { CheckedCrashTest, CrashFault, CrashTest } from '../../shared/input
 import { checkCrashTest, readCrashTestFile } from '../../shared/input/crash-test-file.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { startReaper } from '../supervisor/processes/reaper.ts';
+import { openSandboxes } from '../supervisor/sandbox/open-sandboxes.ts';
+import { NoSandbox, type Sandboxes } from '../supervisor/sandbox/sandbox.ts';
+import { unconfined } from '../supervisor/sandbox/shared-network.ts';
 import type { CrashFailure } from './failure.ts';
 import { timeoutOf } from './run/patience.ts';
 import { type Point, readPoints } from './run/point.ts';
@@ -10,6 +13,7 @@ import type { Recording } from './run/recording.ts';
 import { run } from './run/run.ts';
 import { Baseline, type Play } from './search/baseline.ts';
 import { Search, type Skipped, type Where } from './search/search.ts';
+import { type BlockedAddress, blockedIn, pathsIn, variablesNear } from './stage/addresses.ts';
 import { CommandRefusal, Commands, type Wrap } from './stage/commands.ts';
 import { type CrashTestBackend, startServersFor } from './stage/servers.ts';
 import { Stage } from './stage/stage.ts';
@@ -31,7 +35,9 @@ export interface CrashTestOptions {
   readonly maxRuns?: number | undefined;
   /** Also kills between a queue's taking a message and its noting that it has. */
   readonly insideQueue?: boolean | undefined;
-  /** Changes how each command is started, for instance to put it in a sandbox. It must still reach 127.0.0.1. */
+  /** Runs the commands with no sandbox, so that they can reach whatever their user can. */
+  readonly unconfined?: boolean | undefined;
+  /** Changes how each command is started, inside its sandbox. */
   readonly wrap?: Wrap | undefined;
   /** The workers' database role owns its databases, and has no other rights. The embedded database has no roles. */
   readonly unprivileged?: boolean | undefined;
@@ -40,8 +46,12 @@ export interface CrashTestOptions {
 }
 
 export interface CrashTestResult {
-  /** No run failed. */
+  /** It is undecided if no run failed, but an effect may have gone unseen. */
+  readonly verdict: 'passed' | 'failed' | 'undecided';
+  /** The verdict is `passed`. */
   readonly ok: boolean;
+  /** What the commands tried to reach besides the test's own servers. */
+  readonly blocked: readonly BlockedAddress[];
   /** Every kind of fault that the test asks for was tried at every step. */
   readonly complete: boolean;
   /** With faults or without. */
@@ -68,31 +78,49 @@ const watchMs = 3_000;
  * twice. Takes a test, or the path of its file. Throws a `UsageError` if the test cannot be run at all.
  */
 export async function crashTest(input: CrashTest | string, options: CrashTestOptions = {}): Promise<CrashTestResult> {
-  return runCheckedTest(typeof input === 'string' ? await readCrashTestFile(input) : checkCrashTest(input), options);
+  const test = typeof input === 'string' ? await readCrashTestFile(input) : checkCrashTest(input);
+  if (process.platform === 'win32')
+    throw new UsageError('The crash tester needs a POSIX shell and process groups. Run it in WSL.');
+  const sandboxes = options.unconfined ? unconfined : await sandboxesFor(test);
+  return runCheckedTest(test, sandboxes, options).finally(() => sandboxes.close());
+}
+
+function sandboxesFor(test: CheckedCrashTest): Promise<Sandboxes> {
+  const paths = [test.folder, ...pathsIn(variablesNear(test))];
+  return openSandboxes({ recordsAttempts: true, paths }).catch((error) => {
+    if (!(error instanceof NoSandbox)) throw error;
+    throw new NoSandbox(
+      `${error.message} Without one, a worker or its setup could reach your real databases, so nothing was run. ` +
+        'If nothing that matters can be reached from this machine, give --unconfined.',
+    );
+  });
 }
 
 export async function runCheckedTest(
   given: CheckedCrashTest,
+  sandboxes: Sandboxes,
   options: CrashTestOptions = {},
 ): Promise<CrashTestResult> {
-  if (process.platform === 'win32')
-    throw new UsageError('The crash tester needs a POSIX shell and process groups. Run it in WSL.');
   const test = { ...given, faults: options.faults ?? given.faults };
-  return runOnNewServers(test, options).catch((error) => {
-    // A worker that also listens on a port of its own choosing can run only once at a time.
+  return runOnNewServers(test, sandboxes, options).catch((error) => {
+    // Where commands share the machine's ports, a worker that picks a port of its own can run only once at a time.
     const clashes = error instanceof CommandRefusal && /EADDRINUSE|address already in use/i.test(error.message);
     if (!clashes || options.parallel === 1) throw error;
-    return runOnNewServers(test, { ...options, parallel: 1 });
+    return runOnNewServers(test, sandboxes, { ...options, parallel: 1 });
   });
 }
 
-async function runOnNewServers(test: CheckedCrashTest, options: CrashTestOptions): Promise<CrashTestResult> {
+async function runOnNewServers(
+  test: CheckedCrashTest,
+  sandboxes: Sandboxes,
+  options: CrashTestOptions,
+): Promise<CrashTestResult> {
   const startMs = performance.now();
   const replay = options.replay === undefined ? undefined : readPoints(options.replay, test.work.length);
   const { parallel = Math.min(8, 2 * availableParallelism()), unprivileged = false } = options;
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, ...(options.signal ? [options.signal] : [])]);
-  const commands = new Commands(test.folder, await startReaper(), options.wrap);
+  const commands = new Commands(test.folder, await startReaper(), sandboxes, options.wrap);
   // One lane more, for the clean run that is watched meanwhile.
   const servers = await startServersFor(test, parallel === 1 ? 1 : parallel + 1, options.backend);
   const stage = new Stage({ test, servers, commands, unprivileged, signal });
@@ -102,10 +130,25 @@ async function runOnNewServers(test: CheckedCrashTest, options: CrashTestOptions
     runs.push(recording);
     return recording;
   };
-  try {
+  const isBlocked = async (): Promise<boolean> => (await blockedIn(sandboxes, test)).some(({ wasSeen }) => wasSeen);
+  const search = async (): Promise<Found> => {
     await stage.prepare();
-    const found = await searchWhileWatching(stage, play, { ...options, parallel, replay, runs: () => runs.length });
+    const scout = await Baseline.scout(stage, play);
+    // A worker that lacks one of its servers is not the worker that its owner runs, so faults would tell nothing.
+    if (await isBlocked()) return nothingTried(test, []);
+    return searchWhileWatching(scout, stage, play, { ...options, parallel, replay, runs: () => runs.length });
+  };
+  try {
+    const found = await search().catch(async (error) => {
+      if (!(error instanceof CommandRefusal && (await isBlocked()))) throw error;
+      return nothingTried(test, [error.reason]);
+    });
+    const blocked = await blockedIn(sandboxes, test);
+    const verdict = found.failures.length > 0 ? 'failed' : blocked.length > 0 ? 'undecided' : 'passed';
     return {
+      verdict,
+      ok: verdict === 'passed',
+      blocked,
       ...found,
       runs: runs.length,
       backend: servers.backend,
@@ -119,7 +162,12 @@ async function runOnNewServers(test: CheckedCrashTest, options: CrashTestOptions
   }
 }
 
-type Found = Omit<CrashTestResult, 'runs' | 'backend' | 'durationMs'>;
+function nothingTried({ faults }: CheckedCrashTest, notes: readonly string[]): Found {
+  const skipped = faults.map((fault) => ({ fault, reason: 'an address was blocked before any fault' }));
+  return { complete: false, failures: [], skipped, steps: 0, tried: {}, compared: [], leftOut: [], notes };
+}
+
+type Found = Omit<CrashTestResult, 'verdict' | 'ok' | 'blocked' | 'runs' | 'backend' | 'durationMs'>;
 
 interface Settings extends Omit<CrashTestOptions, 'replay'> {
   readonly parallel: number;
@@ -131,7 +179,7 @@ interface Settings extends Omit<CrashTestOptions, 'replay'> {
  * Nothing says when a clean run is over: a relay may poll only every few seconds. So the search starts from runs that
  * were watched briefly, while one more is watched for long. If that one does more, the search starts again from it.
  */
-async function searchWhileWatching(stage: Stage, play: Play, settings: Settings): Promise<Found> {
+async function searchWhileWatching(scout: Recording, stage: Stage, play: Play, settings: Settings): Promise<Found> {
   const {
     all = false,
     insideQueue = false,
@@ -162,7 +210,6 @@ async function searchWhileWatching(stage: Stage, play: Play, settings: Settings)
     return summarize(search, baseline, test);
   };
 
-  const scout = await Baseline.scout(stage, play);
   const leastMs = test.timeoutMs ? Math.max(test.timeoutMs / 2, Math.min(test.timeoutMs, watchMs)) : watchMs;
   const mostMs = timeoutOf(test);
   const watching = Baseline.scout(stage, play, (stillMs) => stillMs < (searching ? mostMs : leastMs));
@@ -186,7 +233,6 @@ function summarize({ failures, skipped, tried, notes }: Search, baseline: Baseli
   const orderNote =
     'The end depends on the order of the work, and any order is accepted. If only one is right, say so with expect.';
   return {
-    ok: failures.length === 0,
     complete: skipped.length === 0,
     failures,
     skipped,

@@ -5,6 +5,7 @@ export type { ScenarioResult } from '../../shared/scenario/run-scenario.ts';
 export { type CrashTestOptions, type CrashTestResult, crashTest } from '../crash-test/crash-test.ts';
 export type { CrashFailure } from '../crash-test/failure.ts';
 export { CleanRunFailure } from '../crash-test/search/baseline.ts';
+export type { BlockedAddress } from '../crash-test/stage/addresses.ts';
 export { findScenario } from './find-scenario.ts';
 export type { BlackHole } from './link-proxy.ts';
 export type { NetworkInput, NetworkOptions, ServerUrls, TestBackend, TestServer, TestServers } from './options.ts';

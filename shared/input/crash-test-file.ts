@@ -100,6 +100,7 @@ const schema = mapping({
   ).optional(),
   ignore: oneOrMore(filledText, 0).default([]),
   outside: oneOrMore(variable, 0).default([]),
+  disregard: oneOrMore(filledText, 0).default([]),
   env: byVariable(text).default({}),
   faults: oneOrMore(oneOf(crashFaults), 0).default(crashFaults.filter((fault) => fault !== 'wipe-broker')),
   depth: text

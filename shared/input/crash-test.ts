@@ -19,6 +19,8 @@ export interface CrashTest {
   /** Tables and columns that the default verdict leaves out. */
   readonly ignore?: OneOrMore<string>;
   readonly outside?: OneOrMore<string>;
+  /** Addresses, or variables that hold them, which a command may try to reach in vain, as telemetry does. */
+  readonly disregard?: OneOrMore<string>;
   readonly env?: Readonly<Record<string, string | number | boolean>>;
   readonly faults?: OneOrMore<CrashFault>;
   readonly depth?: number;
@@ -95,6 +97,7 @@ export interface CheckedCrashTest {
   readonly expect?: readonly Expectation[] | ExpectFunction | undefined;
   readonly ignore: readonly string[];
   readonly outside: readonly string[];
+  readonly disregard: readonly string[];
   readonly env: Readonly<Record<string, string>>;
   readonly faults: readonly CrashFault[];
   readonly depth: number;

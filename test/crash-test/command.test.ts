@@ -26,7 +26,7 @@ const running = (code) => ({
 test.skipIf(process.platform === 'win32')('without Redis, it says how to install it', async () => {
   const env = { PATH: dirname(cli), CONDA_PREFIX: undefined };
   const { status, stderr } = await startCommand(
-    ['crash-test', save({ worker: 'true', jobs }), '--backend=servers'],
+    ['crash-test', save({ worker: 'true', jobs }), '--backend=servers', '--unconfined'],
     env,
   ).ended;
   expect(status).toBe(2);

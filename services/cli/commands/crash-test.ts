@@ -12,7 +12,7 @@ The file names a worker, its tables and some work:
   jobs: [{ queue: payments, name: debit, data: { id: p1, cents: 1000 }, options: { attempts: 5 } }]
 
 The worker must connect to DATABASE_URL and REDIS_URL. Work may also be "requests" to a worker that listens on PORT,
-or "send", a command. Other keys: expect, ignore, outside, env, afterKill, faults, depth, timeout.`;
+or "send", a command. Other keys: expect, ignore, outside, disregard, env, afterKill, faults, depth, timeout.`;
 
 export function registerCrashTest(program: Command): void {
   program
@@ -29,6 +29,7 @@ export function registerCrashTest(program: Command): void {
     .option('--parallel <n>', 'runs at once (default: two for each core, at most 8)', wholeNumber(1, 32))
     .option('--max-runs <n>', 'stop after this many runs', wholeNumber(1))
     .option('--inside-queue', "also kill between a queue's taking a message and its noting that it has")
+    .option('--unconfined', 'run with no sandbox, so that the worker can reach whatever you can')
     .addOption(
       new Option('--backend <kind>', 'where PostgreSQL and Redis come from (default: the first that works)').choices([
         'servers',

@@ -31,7 +31,7 @@ export function registerLab(program: Command): void {
         'embedded',
       ]),
     )
-    .addOption(isolationOption('none'))
+    .addOption(isolationOption('bubblewrap where it works'))
     .addOption(seedsOption())
     .action(async (path, options) => (await import('../lab/run-grade.ts')).runGrade(path, options));
   command('run', 'start a program of labs 9 to 11 on a fresh database, to try it by hand')
@@ -59,9 +59,8 @@ export function registerLab(program: Command): void {
 }
 
 function isolationOption(byDefault: string): Option {
-  return new Option('--isolation <kind>', "for labs 9 to 11: what keeps a student's program from your files")
-    .choices(['bubblewrap', 'user', 'none'])
-    .default(byDefault);
+  const description = `for labs 9 to 11: what keeps a student's program from your files (default: ${byDefault})`;
+  return new Option('--isolation <kind>', description).choices(['bubblewrap', 'user', 'none']);
 }
 
 function seedsOption(): Option {

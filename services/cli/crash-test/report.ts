@@ -11,7 +11,7 @@ export interface ReportedFailure extends Omit<CrashFailure, 'diagram'> {
 type Report = Omit<CrashTestResult, 'failures'> & { readonly failures: readonly ReportedFailure[] };
 
 export function describeCrashTest(report: Report): string {
-  const { ok, failures, tried, compared, leftOut, notes, skipped } = report;
+  const { ok, failures, tried, compared, leftOut, notes, skipped, blocked } = report;
   const facts = [
     ...labelled(
       'Tried',
@@ -19,6 +19,7 @@ export function describeCrashTest(report: Report): string {
     ),
     ...labelled('Compared', compared),
     ...labelled('Left out', leftOut),
+    ...blocked.flatMap(({ message }) => labelled('Blocked', [message])),
     ...notes.flatMap((note) => labelled('Note', [note])),
     // After a failure, it is no news that the search stopped.
     ...(ok ? skipped : []).flatMap(({ fault, reason }) => labelled('Not tried', [`${fault}: ${reason}`])),
@@ -26,10 +27,15 @@ export function describeCrashTest(report: Report): string {
   return [...failures.map(describeFailure), [...facts, lastLine(report)].join('\n')].join('\n\n');
 }
 
-function lastLine({ ok, complete, runs, steps, skipped, durationMs }: Report): string {
+function lastLine({ verdict, blocked, complete, runs, steps, skipped, durationMs }: Report): string {
   const effort = `${plural(runs, 'run')} of ${plural(steps, 'step')}, in ${formatDuration(durationMs)}`;
   const untried = [...new Set(skipped.map(({ fault }) => fault))].join(', ');
-  if (!ok) return `Failed: ${effort}.${complete ? '' : ` Incomplete: not all of ${untried} was tried.`}`;
+  if (verdict === 'undecided') {
+    const addresses = terminalSafe(blocked.map(({ address }) => address).join(', '));
+    return colour.yellow(`Undecided: what happens at ${addresses} was not seen. ${plural(runs, 'run')}.`);
+  }
+  if (verdict === 'failed')
+    return `Failed: ${effort}.${complete ? '' : ` Incomplete: not all of ${untried} was tried.`}`;
   if (!complete)
     return colour.yellow(`Nothing failed in ${effort}, but the test is incomplete: not all of ${untried} was tried.`);
   return colour.bold(colour.green(`Passed: no work was lost or done twice. ${effort}.`));

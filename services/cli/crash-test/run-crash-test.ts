@@ -5,7 +5,7 @@ import { sequenceHtml } from '../../../shared/sim/diagrams/html.ts';
 import { type CrashTestOptions, crashTest } from '../../crash-test/crash-test.ts';
 import type { CrashFailure } from '../../crash-test/failure.ts';
 import { CommandRefusal } from '../../crash-test/stage/commands.ts';
-import { exitStatus, failUnless } from '../exit-status.ts';
+import { exitStatus } from '../exit-status.ts';
 import type { JsonOptions } from '../options.ts';
 import { printError, printNote, printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';
@@ -31,7 +31,7 @@ export async function runCrashTest(file: string, options: CrashTestCommandOption
     );
     const failures = await Promise.all(result.failures.map((failure) => report(failure, file, options)));
     printResult(options, { ...result, failures }, describeCrashTest);
-    failUnless(result.ok);
+    process.exitCode = exitStatus[result.verdict === 'passed' ? 'ok' : result.verdict];
   } catch (error) {
     if (stopping.signal.aborted) process.exit(stopping.signal.reason);
     if (!(error instanceof CommandRefusal)) throw error;
@@ -44,9 +44,17 @@ export async function runCrashTest(file: string, options: CrashTestCommandOption
 async function report(
   { diagram, ...failure }: CrashFailure,
   file: string,
-  { out, backend }: CrashTestCommandOptions,
+  { out, backend, unconfined }: CrashTestCommandOptions,
 ): Promise<ReportedFailure> {
-  const words = ['queuebank', 'crash-test', file, '--replay', failure.run, ...(backend ? ['--backend', backend] : [])];
+  const words = [
+    'queuebank',
+    'crash-test',
+    file,
+    '--replay',
+    failure.run,
+    ...(backend ? ['--backend', backend] : []),
+    ...(unconfined ? ['--unconfined'] : []),
+  ];
   const replay = words.map(shellWord).join(' ');
   const path = join(out, `${basename(file).replace(/\.\w+$/, '')}-${failure.fault}.html`);
   try {

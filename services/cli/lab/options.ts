@@ -11,7 +11,7 @@ export interface GradeOptions extends SeedOptions {
   readonly traces?: string;
   readonly check?: number;
   readonly backend?: 'servers' | 'embedded';
-  readonly isolation: Isolation;
+  readonly isolation?: Isolation;
 }
 
 export interface FileOptions extends SeedOptions {

@@ -16,12 +16,12 @@ import type { FileOptions } from './options.ts';
 import { describeGrade } from './report.ts';
 
 interface ClassOptions extends FileOptions {
-  readonly isolation: Isolation;
+  readonly isolation?: Isolation;
   readonly feedback?: string;
 }
 
 export async function runGradeClass(typedId: string, path: string, options: ClassOptions): Promise<void> {
-  const assignment = await assignmentOf(typedId, options.seeds ?? [], options.isolation);
+  const assignment = await assignmentOf(typedId, options.seeds ?? [], options.isolation ?? 'bubblewrap');
   const { out: file = `${assignment.id}-grades.csv` } = options;
   const stem = file.replace(/\.csv$/i, '');
   const { feedback = `${stem.replace(/-grades$/, '')}-feedback` } = options;

@@ -6,7 +6,7 @@ import { watchSolution } from '../../labs/folders/watch-solution.ts';
 import { fileAt, filesInFolder, type HandedFile, isZip, withZipsOpened } from '../../labs/instructors/handed-in.ts';
 import { programLabAt } from '../../labs/programs/find-lab.ts';
 import { gradeProgram, type ProgramGrade } from '../../labs/programs/grade-program.ts';
-import { mustBeAbleToIsolate } from '../../labs/programs/isolation.ts';
+import { type Isolation, mustBeAbleToIsolate, strictestIsolation } from '../../labs/programs/isolation.ts';
 import { findProgram } from '../../labs/programs/program-files.ts';
 import type { ProgramLab } from '../../labs/programs/program-lab.ts';
 import type { Running } from '../../labs/programs/run-by-hand.ts';
@@ -30,11 +30,15 @@ async function filesAt(path: string): Promise<HandedFile[]> {
   return filesInFolder(status.isFile() ? dirname(path) : path);
 }
 
-export async function gradeProgramAt(lab: ProgramLab, path: string, options: GradeOptions): Promise<void> {
+export async function gradeProgramAt(lab: ProgramLab, path: string, given: GradeOptions): Promise<void> {
+  const isolation = given.isolation ?? (given.backend === 'embedded' ? 'none' : await strictestIsolation());
+  const options = { ...given, isolation };
   if ((options.check ?? 1) > lab.checks.length) throw new UsageError(`This lab has ${lab.checks.length} checks.`);
   if (options.backend === 'embedded' && options.isolation !== 'none')
     throw new UsageError('The embedded database has no unprivileged roles, so it cannot be used with --isolation.');
-  await mustBeAbleToIsolate(options.isolation);
+  if (given.isolation) await mustBeAbleToIsolate(isolation);
+  else if (isolation === 'none')
+    printNote('This program runs with your rights, so grade only code that you trust here.');
   if (!options.watch) return gradeOnce(lab, path, options);
   const folder = (await stat(path)).isFile() ? dirname(path) : path;
   const sources = (await filesAt(path)).filter((file) => !/\.(md|html)$/.test(file.path));
@@ -48,7 +52,11 @@ export async function gradeProgramAt(lab: ProgramLab, path: string, options: Gra
   );
 }
 
-async function gradeOnce(lab: ProgramLab, path: string, options: GradeOptions): Promise<void> {
+async function gradeOnce(
+  lab: ProgramLab,
+  path: string,
+  options: GradeOptions & { isolation: Isolation },
+): Promise<void> {
   const program = await findProgram(lab, await filesAt(path));
   const line = new ProgressLine();
   line.update('Running your program with no faults...');

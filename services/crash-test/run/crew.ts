@@ -1,9 +1,8 @@
-import { randomInt } from 'node:crypto';
-import { once } from 'node:events';
-import { connect, createServer, type Server, type Socket } from 'node:net';
+import type { Server, Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Redis } from 'ioredis';
-import { listenOnFreePort, loopback } from '../../supervisor/processes/free-port.ts';
+import { loopback } from '../../supervisor/processes/free-port.ts';
+import type { Sandbox } from '../../supervisor/sandbox/sandbox.ts';
 import type { ProcessGroup } from '../stage/commands.ts';
 import { missing } from '../stage/servers.ts';
 import type { RunData, Stage } from '../stage/stage.ts';
@@ -20,6 +19,7 @@ export const producerName = 'send';
 export interface Member {
   readonly worker: string;
   readonly label: string;
+  readonly sandbox: Sandbox;
   readonly port: number;
   readonly group: ProcessGroup;
   /** Whom it has connected to. */
@@ -56,7 +56,6 @@ export class Crew {
   exits = 0;
   readonly #options: CrewOptions;
   readonly #current = new Map<string, Member>();
-  readonly #proxies: Server[] = [];
   readonly #sockets = new Set<Socket>();
   readonly #starting = new Set<Promise<unknown>>();
 
@@ -97,7 +96,7 @@ export class Crew {
     for (const member of this.members.filter(({ worker, group }) => group.running && worker !== producerName)) {
       const isCalled = stage.test.work.some((work) => work.kind === 'request' && work.worker === member.worker);
       if (member.ready) continue;
-      member.listening ||= await isListening(member.port);
+      member.listening ||= (await member.sandbox.connect(member.port))?.destroy() !== undefined;
       const waits = member.lockOwners.size > 0 || (member.peers.size > 0 && journal.calmMs >= readyAfterMs);
       member.ready = member.listening || (waits && !isCalled);
       // In a crash loop, coming up again is no progress.
@@ -118,7 +117,6 @@ export class Crew {
   async close(): Promise<void> {
     await Promise.allSettled(this.#starting);
     await Promise.all(this.members.map((member) => this.kill(member)));
-    for (const proxy of this.#proxies) proxy.close();
     for (const socket of this.#sockets) socket.destroy();
   }
 
@@ -141,7 +139,7 @@ export class Crew {
       const { afterKill } = stage.test;
       if (afterKill && journal.item >= 0) {
         const inTime = AbortSignal.any([signal, AbortSignal.timeout(60_000)]);
-        await this.#track(stage.commands.run('afterKill', afterKill, stage.directVariables(runData), inTime));
+        await this.#track(stage.runCommand('afterKill', afterKill, runData, inTime));
         journal.note('repair', worker, 'afterKill has run');
       }
       await this.#supervise(worker);
@@ -154,6 +152,11 @@ export class Crew {
     const { stage, runData, journal, carry, signal, fail } = this.#options;
     const { test, builtInWords } = stage;
     signal.throwIfAborted();
+    const sandbox = await stage.commands.sandboxes.open();
+    const expose = async (proxy: Server): Promise<string> => {
+      proxy.on('connection', (socket) => this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket))));
+      return `${loopback}:${await sandbox.expose(proxy)}`;
+    };
     const tap: Tap = {
       carry: (said, deliver) => carry(member, said, deliver),
       connected: (peer) => member.peers.add(peer),
@@ -164,7 +167,7 @@ export class Crew {
     const onUncommitted = (connection: object, has: boolean): void =>
       void journal.uncommitted[has ? 'add' : 'delete'](connection);
     for (const [peer, { url }] of Object.entries(runData.databases)) {
-      const host = await this.#listen(
+      const host = await expose(
         postgresProxy({ url, peer, builtInWords, sharesSession: stage.embedded, onUncommitted }, tap),
       );
       databases[peer] = Object.assign(new URL(url), { host }).href;
@@ -176,24 +179,25 @@ export class Crew {
     const redis = runData.redis
       ? redisProxy({ url: runData.redis.url, onTake }, tap)
       : proxyServer(() => fail(missing('Redis')));
-    const port = await portToGive();
+    const port = await sandbox.reservePort();
     const others: Record<string, string> = { PORT: String(port) };
     for (const [name, service] of Object.entries(this.outside)) {
-      others[name] = `http://${await this.#listen(httpProxy(name, tap, async (call) => service.answer(call)))}`;
+      others[name] = `http://${await expose(httpProxy(name, tap, async (call) => service.answer(call)))}`;
     }
     for (const name of Object.keys(test.workers)) {
       const proxy = httpProxy(name, tap, async (call) => {
         const callee = this.current(name);
-        return callee?.group.running ? callWorker(callee.port, call, signal) : undefined;
+        return callee?.group.running ? callWorker(callee, call, signal) : undefined;
       });
-      others[workerVariable(name)] = `http://${await this.#listen(proxy)}`;
+      others[workerVariable(name)] = `http://${await expose(proxy)}`;
     }
 
-    const variables = environmentFor(test, { databases, redis: `redis://${await this.#listen(redis)}`, others });
-    const group = stage.commands.start(worker, command, variables);
+    const variables = environmentFor(test, { databases, redis: `redis://${await expose(redis)}`, others });
+    const group = stage.commands.start(worker, command, variables, sandbox);
     const member: Member = {
       worker,
       label,
+      sandbox,
       port,
       group,
       peers: new Set(),
@@ -204,12 +208,6 @@ export class Crew {
     };
     this.members.push(member);
     return member;
-  }
-
-  async #listen(proxy: Server): Promise<string> {
-    this.#proxies.push(proxy);
-    proxy.on('connection', (socket) => this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket))));
-    return `${loopback}:${await listenOnFreePort(proxy)}`;
   }
 }
 
@@ -223,22 +221,3 @@ async function expireCeleryTasks(redis: Redis): Promise<void> {
 }
 
 export const ownerOf = (token: string): string => token.replace(/:[^:]*$/, '');
-
-// Below the ports that the system hands out, one of which anybody could be given before the worker has started.
-const ports = { first: 12_000, count: 20_000 };
-let nextPort = randomInt(ports.count);
-
-async function portToGive(): Promise<number> {
-  for (;;) {
-    const port = ports.first + (nextPort++ % ports.count);
-    const server = createServer().listen(port);
-    if (await once(server, 'listening').catch(() => false)) return once(server.close(), 'close').then(() => port);
-  }
-}
-
-async function isListening(port: number): Promise<boolean> {
-  const socket = connect(port, loopback);
-  const connected = await once(socket, 'connect').catch(() => false);
-  socket.destroy();
-  return connected !== false;
-}

@@ -162,7 +162,7 @@ export class Feed {
       `${label} is sent${again}: ${call.method} ${call.path} ${shorten(call.body.toString(), 100)}`.trim(),
     );
     errand.abandon = new AbortController();
-    const reply = await callWorker(member.port, call, errand.abandon.signal);
+    const reply = await callWorker(member, call, errand.abandon.signal);
     errand.firstTo = undefined;
     if (!reply) return false;
 

@@ -11,6 +11,7 @@ import {
   threadsOf,
 } from '../../supervisor/processes/process-table.ts';
 import type { Reap } from '../../supervisor/processes/reaper.ts';
+import type { Sandbox, Sandboxes } from '../../supervisor/sandbox/sandbox.ts';
 
 /** How one of the test's commands is started. */
 export interface Launch {
@@ -40,39 +41,52 @@ export class CommandRefusal extends UsageError {
 const keptCharacters = 6_000;
 const keptLines = 25;
 
-/** Starts the commands of one test, and sees to it that none of their processes outlives it. */
+/** Starts the commands of one test, each in a sandbox, and sees to it that none of their processes outlives it. */
 export class Commands {
+  readonly sandboxes: Sandboxes;
   readonly #folder: string;
   readonly #reap: Reap;
   readonly #wrap: Wrap;
   readonly #mark = randomUUID();
 
-  constructor(folder: string, reap: Reap, wrap: Wrap = (launch) => launch) {
+  constructor(folder: string, reap: Reap, sandboxes: Sandboxes, wrap: Wrap = (launch) => launch) {
+    this.sandboxes = sandboxes;
     this.#folder = folder;
     this.#reap = reap;
     this.#wrap = wrap;
   }
 
-  start(name: string, command: string, variables: Record<string, string>): ProcessGroup {
-    const { file, args, cwd, env } = this.#wrap({
+  /** The sandbox is released when the command ends. */
+  start(name: string, command: string, variables: Record<string, string>, sandbox: Sandbox): ProcessGroup {
+    const { cwd, env, ...wrapped } = this.#wrap({
       name,
       file: '/bin/sh',
       args: ['-c', command],
       cwd: this.#folder,
       env: variables,
     });
+    const [file, ...args] = sandbox.enter([wrapped.file, ...wrapped.args], cwd);
     // Input stays open, because some programs take its end as the sign to stop.
     const child = spawn(file, args, { ...apartFromTerminal, cwd, env: { ...env, [markVariable]: this.#mark } });
     this.#reap(child, 'SIGKILL', this.#mark);
-    return new ProcessGroup(child);
+    const group = new ProcessGroup(child);
+    void group.ended.then(() => sandbox.release());
+    return group;
   }
 
   /** Runs a command that must succeed. */
-  async run(name: string, command: string, variables: Record<string, string>, signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
-    const group = this.start(name, command, variables);
+  async run(
+    name: string,
+    command: string,
+    variablesIn: (sandbox: Sandbox) => Promise<Record<string, string>>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const sandbox = await this.sandboxes.open();
+    const variables = await variablesIn(sandbox);
+    const group = this.start(name, command, variables, sandbox);
     const stop = (): void => void group.kill();
     signal.addEventListener('abort', stop);
+    if (signal.aborted) stop();
     await group.ended;
     signal.removeEventListener('abort', stop);
     if (group.succeeded) return;

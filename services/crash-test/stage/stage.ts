@@ -5,7 +5,9 @@ import type { CheckedCrashTest, Setup, TestDatabase } from '../../../shared/inpu
 import { readText } from '../../../shared/input/read-text.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { withDatabase } from '../../supervisor/backends/backend.ts';
+import type { Sandbox } from '../../supervisor/sandbox/sandbox.ts';
 import { newPassword } from '../../supervisor/storage/password.ts';
+import { exposeAs, forwardingServer } from '../wires/tap.ts';
 import type { Commands } from './commands.ts';
 import { embeddedName, type Servers } from './servers.ts';
 import { environmentFor } from './variables.ts';
@@ -126,13 +128,16 @@ export class Stage {
     }
   }
 
-  /** For a command whose steps are not under test. */
-  directVariables({ databases, redis }: RunData, first?: Database): Record<string, string> {
-    const urls = Object.fromEntries(Object.entries(databases).map(([name, { url }]) => [name, url]));
-    return environmentFor(this.test, {
-      databases: { ...urls, ...(first && { DATABASE_URL: first.url }) },
-      redis: redis?.url,
-    });
+  /** Runs a command whose steps are not under test. `first` is the database that it gets as `DATABASE_URL`. */
+  runCommand(name: string, command: string, runData: RunData, signal: AbortSignal, first?: Database): Promise<void> {
+    const variablesIn = async (sandbox: Sandbox): Promise<Record<string, string>> => {
+      const reach = (url: string): Promise<string> => exposeAs(url, forwardingServer(url), sandbox);
+      const databases: Record<string, string> = {};
+      for (const [variable, { url }] of Object.entries(runData.databases)) databases[variable] = await reach(url);
+      if (first) databases.DATABASE_URL = await reach(first.url);
+      return environmentFor(this.test, { databases, redis: runData.redis && (await reach(runData.redis.url)) });
+    };
+    return this.commands.run(name, command, variablesIn, signal);
   }
 
   async close(): Promise<void> {
@@ -190,7 +195,7 @@ export class Stage {
         this.signal,
         AbortSignal.timeout(this.test.timeoutMs ? this.test.timeoutMs * 10 : setupWithinMs),
       ]);
-      return this.commands.run('setup', step.run, this.directVariables(runData, database), signal);
+      return this.runCommand('setup', step.run, runData, signal, database);
     }
     const sql = 'sql' in step ? step.sql : await readText(resolve(this.test.folder, step.file));
     await database.sql(sql).catch(({ message, position }: pg.DatabaseError) => {

@@ -41,6 +41,10 @@ export function environmentFor(
     ...Object.fromEntries(inherited),
     no_proxy: noProxy,
     NO_PROXY: noProxy,
+    // These tools would look for updates, or report their use, and the sandbox would hold that against the worker.
+    npm_config_update_notifier: 'false',
+    CHECKPOINT_DISABLE: '1',
+    DO_NOT_TRACK: '1',
     // Otherwise Python's last words die with it.
     PYTHONUNBUFFERED: '1',
     ...given,

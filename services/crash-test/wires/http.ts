@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type OutgoingHttpHeaders, request, 
 import { buffer } from 'node:stream/consumers';
 import type { OutsideCall } from '../../../shared/input/crash-test.ts';
 import { loopback } from '../../supervisor/processes/free-port.ts';
+import type { Sandbox } from '../../supervisor/sandbox/sandbox.ts';
 import { shorten, type Tap, withoutIds } from './tap.ts';
 
 export interface HttpCall {
@@ -40,11 +41,17 @@ export function httpProxy(peer: string, tap: Tap, answer: (call: HttpCall) => Pr
 }
 
 /** Gives nothing if the worker does not answer. */
-export async function callWorker(port: number, call: HttpCall, signal?: AbortSignal): Promise<HttpAnswer | undefined> {
+export async function callWorker(
+  { sandbox, port }: { readonly sandbox: Sandbox; readonly port: number },
+  call: HttpCall,
+  signal?: AbortSignal,
+): Promise<HttpAnswer | undefined> {
   const forNextHop = ({ connection: _, 'transfer-encoding': __, ...rest }: OutgoingHttpHeaders, body: Buffer) => ({
     ...rest,
     'content-length': body.length,
   });
+  const socket = await sandbox.connect(port);
+  if (!socket) return undefined;
   try {
     const { method, path, body } = call;
     const options = {
@@ -53,7 +60,7 @@ export async function callWorker(port: number, call: HttpCall, signal?: AbortSig
       method,
       path,
       headers: forNextHop(call.headers, body),
-      agent: false,
+      createConnection: () => socket,
       signal,
     };
     const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -63,6 +70,8 @@ export async function callWorker(port: number, call: HttpCall, signal?: AbortSig
     return { status: incoming.statusCode ?? 500, headers: forNextHop(incoming.headers, answered), body: answered };
   } catch {
     return undefined;
+  } finally {
+    socket.destroy();
   }
 }
 

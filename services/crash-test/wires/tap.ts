@@ -1,4 +1,7 @@
-import { createServer, type Server, type Socket } from 'node:net';
+import { connect, createServer, type Server, type Socket } from 'node:net';
+import { pipeline } from 'node:stream';
+import { loopback } from '../../supervisor/processes/free-port.ts';
+import type { Sandbox } from '../../supervisor/sandbox/sandbox.ts';
 
 // What the three proxies have in common: each hands what a worker says to a tap, which may hold it up or lose it.
 
@@ -83,6 +86,16 @@ export class Turns {
 
 export function proxyServer(accept: (client: Socket) => void): Server {
   return createServer({ noDelay: true }, accept);
+}
+
+/** Passes bytes to the server at `url` and back, without reading them. */
+export function forwardingServer(url: string): Server {
+  return proxyServer((client) => pipeline(client, connect(addressOf(url)), client, () => {}));
+}
+
+/** Exposes `proxy` in the sandbox, and gives `url` with the proxy's address in place of its own. */
+export async function exposeAs(url: string, proxy: Server, sandbox: Sandbox): Promise<string> {
+  return Object.assign(new URL(url), { host: `${loopback}:${await sandbox.expose(proxy)}` }).href;
 }
 
 export function addressOf(url: string): { host: string; port: number; noDelay: true } {

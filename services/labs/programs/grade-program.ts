@@ -9,7 +9,7 @@ import { type Results, resultsOf, testResult } from '../grading/results.ts';
 import { compiledFile } from '../lab-files.ts';
 import { referenceTo } from './find-lab.ts';
 import type { GraderOrder, GraderReport } from './grader-main.ts';
-import { type Isolation, isolateGrader } from './isolation.ts';
+import type { Isolation } from './isolation.ts';
 import type { Program } from './program-files.ts';
 import type { ProgramLab } from './program-lab.ts';
 import type { Plan } from './run-checks.ts';
@@ -85,12 +85,10 @@ async function runGrader(
   signal: AbortSignal,
   onProgress: ProgramOptions['onProgress'],
 ): Promise<Ending> {
-  const [file, ...args] = isolateGrader(order.isolation, [process.execPath, compiledFile('programs/grader-main.js')]);
-  // The program inherits these, and an instructor's variables may hold secrets.
-  const { PATH, CONDA_PREFIX } = process.env;
-  const inherited = order.isolation === 'none' ? process.env : { PATH, CONDA_PREFIX, LANG: 'C.UTF-8' };
-  const grader = spawn(file, args, {
-    env: { ...inherited, TMPDIR: scratch },
+  // The program inherits these, and the grader's other variables may hold secrets. A compiler keeps its cache in HOME.
+  const { PATH, CONDA_PREFIX, HOME } = process.env;
+  const grader = spawn(process.execPath, [compiledFile('programs/grader-main.js')], {
+    env: { PATH, CONDA_PREFIX, LANG: 'C.UTF-8', TMPDIR: scratch, ...(order.isolation === 'none' && { HOME }) },
     detached: true,
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     serialization: 'advanced',
@@ -105,7 +103,7 @@ async function runGrader(
     else ending ??= report;
   });
   grader.send(order, () => {});
-  // Its reaper, or the end of its sandbox, then ends all that it has started.
+  // Its reaper then ends all that it has started.
   const stop = (): void => {
     ending ??= { problem: `Grading was stopped after ${longestGradingMs / 60_000} minutes.` };
     grader.kill('SIGKILL');

@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { UsageError } from '../../../shared/model/errors.ts';
+import { NoSandbox } from '../../supervisor/sandbox/sandbox.ts';
 import { findAnyLab } from './find-lab.ts';
+import { networkSandboxes } from './isolation.ts';
 import type { ProgramLab } from './program-lab.ts';
 import { type CheckResult, type Plan, runChecks } from './run-checks.ts';
 import { Workplace, type WorkplaceOptions } from './workplace.ts';
 
-// Grades one program, in a process that can be given a network of its own.
+// Grades one program, in a process that has none of the grader's variables.
 
 export interface GraderOrder extends WorkplaceOptions, Plan {
   readonly lab: string;
@@ -26,8 +28,9 @@ process.once('disconnect', () => stopping.abort());
 const tell = (report: GraderReport): Promise<unknown> => new Promise((resolve) => process.send?.(report, resolve));
 
 const [order] = (await once(process, 'message')) as [GraderOrder];
-const workplace = new Workplace(order);
 let isBuilt = false;
+const sandboxes = await networkSandboxes(order.isolation);
+const workplace = new Workplace(order, sandboxes);
 try {
   await workplace.build(stopping.signal);
   isBuilt = true;
@@ -37,6 +40,11 @@ try {
   });
 } catch (error) {
   const { message } = error as Error;
-  await tell(!isBuilt && error instanceof UsageError ? { problem: message } : { trouble: message });
+  await tell(
+    !isBuilt && error instanceof UsageError && !(error instanceof NoSandbox)
+      ? { problem: message }
+      : { trouble: message },
+  );
 }
+await sandboxes.close();
 process.exit();

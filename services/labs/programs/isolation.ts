@@ -2,6 +2,10 @@ import { execFile } from 'node:child_process';
 import { existsSync, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { UsageError } from '../../../shared/model/errors.ts';
+import { isRoot } from '../../supervisor/sandbox/linux.ts';
+import { causeOf, openSandboxes, withCure } from '../../supervisor/sandbox/open-sandboxes.ts';
+import { type Command, NoSandbox, type Sandboxes } from '../../supervisor/sandbox/sandbox.ts';
+import { unconfined } from '../../supervisor/sandbox/shared-network.ts';
 import { findPostgres } from '../../supervisor/servers/binaries.ts';
 
 /**
@@ -11,33 +15,19 @@ import { findPostgres } from '../../supervisor/servers/binaries.ts';
  */
 export type Isolation = 'bubblewrap' | 'user' | 'none';
 
-export type Command = readonly [file: string, ...args: string[]];
-
 /** Not `nobody`, who owns the files of a PostgreSQL that root has started. */
 export const strangerId = 61_873;
-export const isRoot = process.getuid?.() === 0;
 
 const asStranger = ['setpriv', `--reuid=${strangerId}`, `--regid=${strangerId}`, '--clear-groups', '--no-new-privs'];
 const withLimits = ['prlimit', `--data=${2 * 2 ** 30}`, `--fsize=${2 ** 28}`, '--nproc=4096', '--core=0'] as const;
 const bwrap = ['bwrap', '--die-with-parent', '--unshare-pid', '--unshare-ipc'] as const;
 
-/** Round the whole grading of one submission: a network of its own, with only its own servers on 127.0.0.1. */
-export function isolateGrader(isolation: Isolation, command: Command): Command {
-  if (isolation !== 'bubblewrap') return command;
-  return [
-    ...bwrap,
-    '--unshare-net',
-    '--dev-bind',
-    '/',
-    '/',
-    '--proc',
-    '/proc',
-    '--perms',
-    '1777',
-    '--tmpfs',
-    '/dev/shm',
-    ...command,
-  ];
+/** With `bubblewrap` a program must be kept off the network. Otherwise it is kept off where this machine can do that. */
+export function networkSandboxes(isolation: Isolation): Promise<Sandboxes> {
+  return openSandboxes({ recordsAttempts: false, paths: [] }).catch((error) => {
+    if (isolation === 'bubblewrap' || !(error instanceof NoSandbox)) throw error;
+    return unconfined;
+  });
 }
 
 export interface Confinement {
@@ -91,14 +81,21 @@ export async function mustBeAbleToIsolate(isolation: Isolation): Promise<void> {
     );
   };
   if (!findPostgres()) refuse('The embedded database has no unprivileged roles: run "apt install postgresql".');
+  if (process.platform !== 'linux') refuse('Only Linux can hide your files from them.');
   if (isolation === 'user' && !isRoot) refuse('Only root can run them as another user.');
+  const sandboxes = await networkSandboxes(isolation).catch((error) => refuse(error.message));
   const confinement = { folder: '/usr', writable: false, reads: [] };
-  const [file, ...args] = isolateGrader(isolation, isolateProgram(isolation, confinement, ['true']));
-  await promisify(execFile)(file, args).catch(({ code, stderr }) =>
-    refuse(
-      code === 'ENOENT'
-        ? `That takes Linux, and ${file} is not installed: run "apt install bubblewrap util-linux".`
-        : `This machine does not allow it: ${String(stderr).trim().split('\n')[0]}.`,
-    ),
+  const confined = isolateProgram(isolation, confinement, ['true']);
+  const [file, ...args] = (await sandboxes.open()).enter(confined, '/');
+  await promisify(execFile)(file, args)
+    .catch((error) => refuse(`This machine cannot hide your files from them: ${withCure(causeOf(error, file))}`))
+    .finally(() => sandboxes.close());
+}
+
+/** For `lab grade`, which a student must be able to run on any machine. */
+export function strictestIsolation(): Promise<Isolation> {
+  return mustBeAbleToIsolate('bubblewrap').then(
+    () => 'bubblewrap',
+    () => 'none',
   );
 }

@@ -11,6 +11,7 @@ import { environmentFor, workerVariable } from '../../crash-test/stage/variables
 import { apartFromTerminal } from '../../supervisor/processes/child.ts';
 import { freePort, loopback } from '../../supervisor/processes/free-port.ts';
 import { startReaper } from '../../supervisor/processes/reaper.ts';
+import { unconfined } from '../../supervisor/sandbox/shared-network.ts';
 import { findPostgres } from '../../supervisor/servers/binaries.ts';
 import { inScratchFolder } from './grade-program.ts';
 import type { Program } from './program-files.ts';
@@ -36,11 +37,14 @@ export async function runByHand(
 ): Promise<void> {
   const toolchain = await findToolchain(program.language);
   await inScratchFolder(async (scratch, signal) => {
-    const workplace = new Workplace({ folder: join(scratch, 'program'), program, toolchain, isolation: 'none' });
+    const workplace = new Workplace(
+      { folder: join(scratch, 'program'), program, toolchain, isolation: 'none' },
+      unconfined,
+    );
     await workplace.build(signal);
     const test = workplace.withSchema(lab.tests([])[Object.keys(lab.checks[0]?.faults ?? {})[0] ?? ''] as LabTest);
     const [reap, wrap] = [await startReaper(), workplace.wrapFor(test)];
-    const commands = new Commands(test.folder, reap, wrap);
+    const commands = new Commands(test.folder, reap, unconfined, wrap);
     const servers = await startServersFor(test, 1, findPostgres() ? 'servers' : 'embedded');
     const stage = new Stage({ test, servers, commands, unprivileged: true, signal });
 

@@ -72,7 +72,7 @@ export async function runChecks(
       parallel: 2,
     };
     const attempt = (): Promise<Finding> =>
-      runCheckedTest(test, options).catch((error) => {
+      runCheckedTest(test, workplace.sandboxes, options).catch((error) => {
         if (error instanceof CommandRefusal) return error;
         throw error;
       });

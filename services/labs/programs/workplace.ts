@@ -7,8 +7,10 @@ import { packageRoot } from '../../../shared/runtime/package-root.ts';
 import { CommandRefusal, Commands, type Launch, type Wrap } from '../../crash-test/stage/commands.ts';
 import { environmentFor } from '../../crash-test/stage/variables.ts';
 import { startReaper } from '../../supervisor/processes/reaper.ts';
+import { isRoot } from '../../supervisor/sandbox/linux.ts';
+import type { Sandboxes } from '../../supervisor/sandbox/sandbox.ts';
 import { withDependencies } from '../installed-packages.ts';
-import { type Isolation, isolateProgram, isRoot, strangerId } from './isolation.ts';
+import { type Isolation, isolateProgram, strangerId } from './isolation.ts';
 import type { Program } from './program-files.ts';
 import type { Toolchain } from './toolchains.ts';
 
@@ -27,9 +29,11 @@ export interface WorkplaceOptions {
 
 /** A copy of a student's program, built, with a `./start` that runs it. */
 export class Workplace {
+  readonly sandboxes: Sandboxes;
   readonly #options: WorkplaceOptions;
 
-  constructor(options: WorkplaceOptions) {
+  constructor(options: WorkplaceOptions, sandboxes: Sandboxes) {
+    this.sandboxes = sandboxes;
     this.#options = options;
   }
 
@@ -53,9 +57,14 @@ export class Workplace {
     }
     if (!toolchain.build) return;
     if (isRoot && isolation !== 'none') await chown(folder, strangerId, strangerId);
-    const commands = new Commands(folder, await startReaper(), (launch) => this.#confine(launch, true));
+    const commands = new Commands(folder, await startReaper(), this.sandboxes, (launch) => this.#confine(launch, true));
     const inTime = AbortSignal.any([signal, AbortSignal.timeout(buildWithinMs)]);
-    await commands.run('build', toolchain.build, { HOME: '/tmp', ...process.env } as Record<string, string>, inTime);
+    await commands.run(
+      'build',
+      toolchain.build,
+      async () => ({ HOME: '/tmp', ...process.env }) as Record<string, string>,
+      inTime,
+    );
   }
 
   /** The student's tables are made after the lab's, in each database, by the program's own unprivileged role. */

@@ -6,10 +6,11 @@ import { unzipSync } from 'fflate';
 import { expect, onTestFinished, test } from 'vitest';
 import { type Language, programLabs } from '../../../services/labs/labs.ts';
 import { findAnyLab } from '../../../services/labs/programs/find-lab.ts';
-import { isRoot, mustBeAbleToIsolate } from '../../../services/labs/programs/isolation.ts';
+import { mustBeAbleToIsolate } from '../../../services/labs/programs/isolation.ts';
 import { findProgram } from '../../../services/labs/programs/program-files.ts';
 import type { ProgramLab } from '../../../services/labs/programs/program-lab.ts';
 import { findToolchain } from '../../../services/labs/programs/toolchains.ts';
+import { isRoot } from '../../../services/supervisor/sandbox/linux.ts';
 import { findPostgres } from '../../../services/supervisor/servers/binaries.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
 import { cli, queuebank, scratchFolder, start } from '../command-line.ts';
@@ -167,6 +168,22 @@ test.skipIf(!canIsolate || !hasPython)(
     expect(b.tests[0].output).toContain('port no');
   },
 );
+
+test.skipIf(!canIsolate || !hasPython).each([
+  ['by default', [], /marker no\W+score no\W+variable no\W+port no/],
+  ['with no isolation', ['--isolation', 'none'], /marker yes\W+score yes\W+variable no\W+port no/],
+])("lab grade, %s, passes on none of the grader's variables or ports", async (_name, options, reached) => {
+  const home = scratchFolder();
+  const server = createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  await queuebank(home, 'lab', 'new', 'wallet', 'mine', '--language', 'python');
+  const marker = join(home, 'marker.txt');
+  writeFiles(home, { 'marker.txt': '', 'mine/main.py': reporter(marker, marker, server.address().port) });
+  const { stdout } = await start(process.execPath, [cli, 'lab', 'grade', 'mine', ...options], home, { MARKER: '1' })
+    .ended;
+  expect(stdout).toMatch(reached);
+});
 
 test.skipIf(!isRoot || !hasPostgres || !hasPython)(
   'on Gradescope a program runs as a user who reaches neither seeds nor score',

@@ -1,0 +1,61 @@
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { connect, createServer, type Server, type Socket } from 'node:net';
+import { listenOnFreePort, loopback } from '../processes/free-port.ts';
+import type { Command, Sandbox, Sandboxes } from './sandbox.ts';
+
+// Commands that share the machine's ports, because the system has no network namespaces or the user wants no sandbox.
+
+/** Blocks nothing. */
+export const unconfined: Sandboxes = onSharedNetwork((command) => command);
+
+/** macOS refuses each connection that the profile does not allow, but does not tell us of it. */
+export const macosSandboxes: Sandboxes = onSharedNetwork((command, ports) => {
+  const allowed = ports.map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`);
+  const profile = ['(version 1)', '(allow default)', '(deny network-outbound)', ...allowed].join('\n');
+  return ['/usr/bin/sandbox-exec', '-p', profile, ...command];
+});
+
+function onSharedNetwork(confine: (command: Command, allowedPorts: readonly number[]) => Command): Sandboxes {
+  const open = async (): Promise<Sandbox> => {
+    const servers: Server[] = [];
+    const ports: number[] = [];
+    const allow = (port: number): number => {
+      ports.push(port);
+      return port;
+    };
+    return {
+      async expose(server) {
+        servers.push(server);
+        return allow(await listenOnFreePort(server));
+      },
+      reservePort: async () => allow(await nextUnusedPort()),
+      connect: connectTo,
+      enter: (command) => confine(command, ports),
+      release() {
+        for (const server of servers) server.close();
+      },
+    };
+  };
+  return { seesAttempts: false, open, blocked: async () => [], close: async () => {} };
+}
+
+export async function connectTo(port: number): Promise<Socket | undefined> {
+  const socket = connect({ port, host: loopback, noDelay: true });
+  return once(socket, 'connect').then(
+    () => socket,
+    () => undefined,
+  );
+}
+
+// These lie below the ports that the system hands out, so no other program is given one before the command listens.
+const portRange = { first: 12_000, count: 20_000 };
+let nextPort = randomInt(portRange.count);
+
+export async function nextUnusedPort(): Promise<number> {
+  for (;;) {
+    const port = portRange.first + (nextPort++ % portRange.count);
+    const server = createServer().listen(port);
+    if (await once(server, 'listening').catch(() => false)) return once(server.close(), 'close').then(() => port);
+  }
+}
