@@ -14,7 +14,7 @@ export interface Equation {
 }
 
 /** What processing a message will add to the balances, together with all that follows from it. */
-export function worthOf(message: Message): Cents {
+function worthOf(message: Message): Cents {
   switch (message.kind) {
     case 'debit':
     case 'debit-if-funded': // Out of the payer's account or, if refused, out of A3.

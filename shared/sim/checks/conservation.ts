@@ -1,5 +1,4 @@
-import { worthOf } from '../../audit/conservation.ts';
-import type { QueuedMessage } from '../../model/messages.ts';
+import type { Message, QueuedMessage } from '../../model/messages.ts';
 import { type Cents, formatCents } from '../../model/money.ts';
 import { queueName } from '../../model/network.ts';
 import type { Commit } from '../consequences.ts';
@@ -54,9 +53,23 @@ export function totalsOf(ledgers: Ledgers): Totals {
   return totals;
 }
 
-/** What these messages will add to the balances. An account joins the opening total only once it is open. */
+/**
+ * Whether a message will add its amount to the balances, or take it from them. The auditor decides the same for
+ * itself, so that a mistake in one is caught by the other. An account joins the opening total only once it is open.
+ */
+const signs: Partial<Record<Message['kind'], bigint>> = {
+  credit: 1n,
+  bounced: 1n,
+  refund: 1n,
+  debit: -1n,
+  'debit-if-funded': -1n,
+  refused: -1n,
+  paid: -1n,
+};
+
+/** What these messages will add to the balances. */
 function worth(messages: readonly QueuedMessage[]): Cents {
   let sum = 0n;
-  for (const { message } of messages) if (message.kind !== 'open') sum += worthOf(message);
+  for (const { message } of messages) if ('amount' in message) sum += (signs[message.kind] ?? 0n) * message.amount;
   return sum;
 }
