@@ -149,6 +149,7 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
 
   return {
     ...controlNetwork({ definition, databaseUrls, embedded, poolSize, broker: backend.broker }, keepers, log),
+    replacedHandlers: options.handlersModule !== undefined,
     servers: backend.servers,
     passwordFile: backend.passwordFile,
     brokerPasswordFile: backend.brokerPasswordFile,

@@ -37,6 +37,8 @@ export interface NetworkControl {
   /** The most connections that one pool may open to a database. */
   readonly poolSize?: number;
   readonly broker: BrokerSettings;
+  /** The nodes run handlers from a user's module, so nothing that the protocol guarantees can be assumed. */
+  readonly replacedHandlers?: boolean;
   /** Waits for no other node. */
   node(id: NodeId): Promise<NodeProcess>;
   nodes(): Promise<NodeProcess[]>;

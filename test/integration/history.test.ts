@@ -69,6 +69,19 @@ describe('the list of transfers', () => {
     expect(await listed({ status: 'pending' })).toEqual([]);
   });
 
+  test('lists and counts as pending a transfer whose message a handler has dropped', async () => {
+    await network.transfer({ id: 'swallowed', from: 'A1', to: 'A2', amount: 1, route: 'holding' });
+    await network.until('its receipt', async () => {
+      const { head, receipt } = await network.queue('Q1');
+      return receipt === head;
+    });
+    expect(await listed({ status: 'pending' })).toEqual(['swallowed']);
+    const metrics = await (await fetch(`${network.url}/metrics`)).text();
+    for (const status of ['pending', 'settled', 'refused', 'returned']) {
+      expect(metrics).toContain(`queuebank_transfers{status="${status}"} ${(await listed({ status }, 100)).length}\n`);
+    }
+  });
+
   test.each([
     ['transfers?account=alcie', 404, /no account alcie.*alice/],
     ['transfers?status=stuck', 400, /status must be pending, settled/],

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { redisBytes } from '../../services/testing/chaos/memory.ts';
+import { queuebank } from './support/command.ts';
 import { waitingJobs } from './support/jobs.ts';
 import {
   banksOnly,
@@ -15,6 +16,7 @@ const megabyte = 2 ** 20;
 test('a backlog for a stopped bank holds up nobody else, stays out of Redis, and drains in full ranges', async () => {
   const network = await networkForTest({ ...banksOnly, backend: ownBackend });
   await linksStreaming(network);
+  await network.transfer({ id: 'local', from: 'alice', to: 'bob', amount: 1 });
   await network.inject({ type: 'stop', node: 'B' });
   let queued = 0;
   async function queueUntil(total: number) {
@@ -31,6 +33,9 @@ test('a backlog for a stopped bank holds up nobody else, stays out of Redis, and
   expect((await queueUntil(100_000)) - early).toBeLessThan(2 * megabyte);
   expect(await waitingJobs(network, 'B')).toBeLessThan(30);
   expect(await network.queue('Q2')).toMatchObject({ head: 100_000, nq: 0 });
+  const listed = async (...args: string[]) => (await queuebank('transfers', '--url', network.url, ...args)).stdout;
+  expect(await listed('--status', 'settled', '--newest')).toMatch(/ local .* settled\s*$/);
+  expect(await listed('--status', 'settled', '--after', '1')).toBe('No more settled transfers.\n');
 
   await network.inject({ type: 'start', node: 'B' });
   await expectSettledAndClean(network);

@@ -34,15 +34,22 @@ export function registerTransfers(program: Command): void {
         after,
         order: newest ? 'newest' : 'oldest',
       });
-      printResult(options, page, describeTransfers);
+      printResult(options, page, () => describeTransfers(page, options));
     });
 }
 
-function describeTransfers({ transfers, next }: TransferListView): string {
+function describeTransfers({ transfers, next }: TransferListView, options: TransfersOptions): string {
+  if (transfers.length === 0) return describeNone(options);
   const rows = transfers.map(({ at, id, from, to, amount, route, status, reason, memo = '' }) =>
     [at, id, from, to, amount, route, reason ? `${status} (${reason})` : status, memo].map(terminalSafe),
   );
   const headings = ['Accepted', 'Key', 'From', 'To', 'Amount', 'Route', 'Status', 'Memo'];
   const more = next === null ? [] : [`For the next page, add --after ${next}`];
-  return [rows.length > 0 ? table(headings, rows) : 'No transfers.', ...more].join('\n');
+  return [table(headings, rows), ...more].join('\n');
+}
+
+/** Names the search, since other transfers may well exist. */
+function describeNone({ after, status, account }: TransfersOptions): string {
+  const words = ['No', after !== undefined && 'more', status, 'transfers', account && `from or to ${account}`];
+  return `${words.filter(Boolean).join(' ')}.`;
 }

@@ -30,7 +30,7 @@ export function addLedgerRoutes(server: Server, { control, databases, directory 
     async handler({ query }) {
       // A mistyped account must not look like one with no transfers.
       if (query.account) await directory.bankOf(query.account);
-      return listTransfers(control.definition, databases, query);
+      return listTransfers(control, databases, query);
     },
   });
 

@@ -62,11 +62,12 @@ export async function readMetrics(
   context: ConsoleContext,
   responses: ReadonlyMap<string, ResponseCount>,
 ): Promise<{ contentType: string; text: string }> {
-  const { clearing } = context.control.definition;
+  const { definition, replacedHandlers = false } = context.control;
+  const { clearing } = definition;
   const [{ Counter, Gauge, Registry }, state, transfers, settling] = await Promise.all([
     import('prom-client'),
     context.state.read(),
-    context.databases.read(clearing, ({ query }) => countTransfers(query)).catch(blankIfUnreachable),
+    context.databases.read(clearing, ({ query }) => countTransfers(query, replacedHandlers)).catch(blankIfUnreachable),
     context.nodes.send(clearing, { method: 'GET', path: '/v1/node/metrics', withinMs: askWithinMs }).catch(() => {}),
   ]);
   const registry = new Registry();
