@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { Controls, Picture } from '../../shared/api/live.ts';
 import { Charts } from './charts/charts.tsx';
 import { marks } from './connection/live-marks.ts';
@@ -11,9 +11,12 @@ import {
   sampled,
   totals,
   totalsBehindSeconds,
+  touring,
 } from './connection/live-state.ts';
 import { Choice } from './controls/choice.tsx';
 import { NodeMenu, QueueMenu } from './controls/fault-menus.tsx';
+import { EarlierRequests } from './controls/request-notice.tsx';
+import { setAsideAll, stopAllRetries } from './controls/sent-requests.ts';
 import { TokenForm } from './controls/token-form.tsx';
 import { Toolbar } from './controls/toolbar.tsx';
 import { TourCaption, TourList } from './controls/tours.tsx';
@@ -32,7 +35,7 @@ export function LiveView({ children }: { readonly children: ComponentChildren })
   return (
     <div class={`layout ${isCrowded(picture.value) ? 'wide' : ''} ${stale ? 'stale' : ''}`}>
       {children}
-      <Equation totals={totals.value} behindSeconds={totalsBehindSeconds.value} />
+      <Equation totals={totals.value} behindSeconds={totalsBehindSeconds.value} stale={stale} />
       <Stage picture={picture.value} controls={controls.value} />
       <div class="desk">
         <TourList controls={controls.value} />
@@ -76,6 +79,12 @@ function Stage({ picture, controls }: { readonly picture: Picture; readonly cont
 
 function Requests({ picture }: { readonly picture: Picture }): JSX.Element {
   const [kind, setKind] = useState<'transfer' | 'withdrawal'>('transfer');
+  // Nothing may be sent unseen, so retries end when this card leaves the screen. They would also upset a tour.
+  useEffect(() => stopAllRetries, [touring.value]);
+  const choose = (chosen: typeof kind): void => {
+    setAsideAll();
+    setKind(chosen);
+  };
   return (
     <section class="card requests" aria-labelledby="requests">
       <header>
@@ -87,7 +96,7 @@ function Requests({ picture }: { readonly picture: Picture }): JSX.Element {
             ['withdrawal', 'Cash'],
           ]}
           value={kind}
-          onChange={setKind}
+          onChange={choose}
         />
       </header>
       <div hidden={kind !== 'transfer'}>
@@ -96,6 +105,7 @@ function Requests({ picture }: { readonly picture: Picture }): JSX.Element {
       <div hidden={kind !== 'withdrawal'}>
         <WithdrawalForm picture={picture} />
       </div>
+      <EarlierRequests />
     </section>
   );
 }

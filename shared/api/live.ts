@@ -113,6 +113,8 @@ export interface Controls {
   readonly crashPoints: Readonly<Record<NodeId, readonly CrashPoint[]>>;
   readonly tours: readonly TourListing[];
   readonly tour: TourProgress | null;
+  /** A repeated key is known to move no more money. It is not with that safeguard out, or with a user's handlers. */
+  readonly honoursKeys: boolean;
 }
 
 /** One line of `GET /v1/live/stream`: whatever has changed. The first holds all that is known. */

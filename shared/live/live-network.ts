@@ -46,6 +46,8 @@ export interface ReadingOptions {
 export interface LiveNetwork {
   readonly definition: NetworkDefinition;
   readonly mostTransfersPerSecond: number;
+  /** A repeated key is known to move no more money. */
+  readonly honoursKeys: boolean;
   client(signal?: AbortSignal): LiveClient;
   /** Each node's events come in order. Returns a function that stops watching. */
   watch(listener: (event: NodeEvent) => void): () => void;

@@ -72,6 +72,11 @@ export class Live {
     }
   }
 
+  /** For a change of the controls that did not come as a command. */
+  tellControls(): void {
+    this.#changed();
+  }
+
   close(): void {
     this.#closed = true;
     clearTimeout(this.#leaving);
@@ -147,7 +152,7 @@ export class Live {
   }
 
   #controls(): Controls {
-    const { definition } = this.#network;
+    const { definition, honoursKeys } = this.#network;
     const { running, rate, mostPerSecond } = this.traffic;
     return {
       pace: this.#paceControl.pace,
@@ -156,6 +161,7 @@ export class Live {
       crashPoints: Object.fromEntries(nodesOf(definition).map((node) => [node, reachablePoints(definition, node)])),
       tours: tourIds.map((id) => listTour(id, definition)),
       tour: this.#guide.progress,
+      honoursKeys,
     };
   }
 

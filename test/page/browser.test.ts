@@ -167,6 +167,56 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
       .toBeGreaterThan(40.5);
   });
 
+  test('keeps a withdrawal on show while it is retried, stops it when asked, and says what became of it', async () => {
+    const earlier = page.getByRole('status', { name: 'Earlier requests' });
+    const withdraw = async (atm: string, amount: string) => {
+      await form('Withdrawal').getByLabel('ATM').selectOption(atm);
+      await form('Withdrawal').getByLabel('Amount').fill(amount);
+      await press(/^Withdraw$/);
+    };
+    const before = Number(await network.balance('A1'));
+    await network.inject({ type: 'stop', node: 'ATM2' });
+    await choose('Cash');
+    await withdraw('ATM2', '4');
+    await see(form('Withdrawal'), '$4.00 from A1 at ATM2: ATM2 is stopped. Still asking');
+    await withdraw('ATM2', '2');
+    await withdraw('ATM1', '1');
+    await see(form('Withdrawal'), 'ATM1 dispensed $1.00');
+    await choose('Transfer');
+    await see(earlier, /\$4\.00 .* Still asking.* \$2\.00 .* Still asking/);
+    expect(await accessibilityProblems(page)).toEqual([]);
+
+    await press('Stop retrying');
+    await see(earlier, /\$4\.00 .* not on record so far, so it has moved no money/);
+    await press('Repair all');
+    await see(earlier, /\$4\.00 .* not on record .* ATM2 dispensed \$2\.00/);
+    await network.settled();
+    expect(Number(await network.balance('A1'))).toBe(before - 3);
+    for (const _request of ['stopped', 'dispensed']) await press('Dismiss');
+    await see(earlier, /^$/);
+    // Chromium itself reports each answer that is an error.
+    expect(errors.splice(0).filter((error) => !/status of (404|503)/.test(error))).toEqual([]);
+  });
+
+  test('stops retrying when the forms leave the screen, and finds the withdrawal that had already arrived', async () => {
+    await choose('Step by step');
+    await page.getByRole('button', { name: 'Deliver next' }).waitFor();
+    await choose('Cash');
+    await form('Withdrawal').getByLabel('Amount').fill('3');
+    await press(/^Withdraw$/);
+    await see('.picture', /\$3(?![\d.,])/);
+    await page.getByRole('link', { name: 'Labs' }).click();
+    await page.getByRole('link', { name: 'Back to the picture' }).click();
+    await choose('Cash');
+    await see('.requests', /stopped sending it\. Its key is on record: ATM1 is asking for \$3\.00/);
+    await choose('Real time');
+    await see('.requests', 'ATM1 dispensed $3.00');
+    await press('Dismiss');
+    await choose('Transfer');
+    await form().getByLabel('From').selectOption('alice');
+    await form().getByLabel('Amount').fill('20');
+  });
+
   test('keeps what is being typed while updates arrive', async () => {
     for (let n = 10; n < 36; n++) await network.client.openAccount({ id: `z${n}`, bank: 'B', balance: 0 });
     await see('[data-node="B"]', 'and more');
@@ -252,6 +302,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
 
     await guarded.close();
     await see('.masthead', 'Connection lost');
+    await see('.equation', 'No verdict yet');
     await press('Wipe the broker');
     await see('.complaint', 'No answer');
     await network.client.openAccount({ id: 'carol', bank: 'C', balance: 7 });

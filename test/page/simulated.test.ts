@@ -199,6 +199,20 @@ describe('a safeguard', () => {
     expect(await safe.balances('A1', 'A2')).toEqual(['90.00', '110.00']);
   });
 
+  test('once out, gives no verdict while a message waits, and never takes back a double payment', async () => {
+    const { client, shown, send } = open(['key']);
+    const verdictAfter = async (...ids: string[]) => {
+      for (const id of ids) await send(id, id === 'back' ? { from: 'A2', to: 'A1' } : {});
+      await pass(2);
+      return shown.totals?.verdict;
+    };
+    await client.fault({ type: 'stop', node: 'B' });
+    expect([await verdictAfter('t1'), await verdictAfter('t1')]).toEqual(['unknown', 'fails']);
+    await client.liftFaults();
+    // The second double payment puts both balances right again.
+    expect(await verdictAfter('back', 'back')).toBe('fails');
+  });
+
   const combinations = Array.from({ length: 15 }, (_, index) =>
     safeguards.filter((_, bit) => (index + 1) & (1 << bit)),
   );

@@ -39,6 +39,11 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
   let page: Page;
   const { press, choose, see, form, balance } = userOf(() => page);
   const flip = (name: string) => page.getByRole('switch', { name }).click();
+  const stop = async (bank: string) => {
+    await press(`Faults of ${bank}`);
+    await press('Stop It dies');
+    await see(`[data-node="${bank.at(-1)}"]`, 'Dead');
+  };
   const toTheEnd = async () => page.getByRole('slider', { name: 'Step' }).press('End');
   /** What is cut short in the picture, or lies over something else. */
   const illegible = () =>
@@ -76,9 +81,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
   });
 
   test('sends, shows the timeline, and forgets an error once the outage has ended', async () => {
-    await press('Faults of Bank C');
-    await press('Stop It dies');
-    await see('[data-node="C"]', 'Dead');
+    await stop('Bank C');
     await press('Send');
     await see(form(), 'C is stopped.');
     await press('Repair all');
@@ -123,11 +126,31 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await choose('Transfer');
     await press('Same request again');
     await see('.equation', /Audit fails.*A1 is 10.00 short/);
+    await stop('Bank B');
+    await form().getByLabel('Amount').fill('5');
+    await press('Send');
+    await see('.equation', /\$5\.00 = .*Audit fails/);
+    await stop('Bank C');
+    await press('Same request again');
+    await see(form(), /C is stopped\. Its key is on record: .* pending.* Sending it again may pay twice/);
     await flip('No idempotency key');
     await press('Start afresh');
     await see('.equation', 'Audit passes');
     await see(balance('A1'), '$100.00');
     await see(form(), /again$/);
+  });
+
+  test("answers a mistyped amount with its own refusal, and not with an earlier transfer's success", async () => {
+    await stop('Bank B');
+    await press('Send');
+    await see(form(), 'is pending');
+    await form().getByLabel('Amount').fill('10,50');
+    await press('Send');
+    await press('Repair all');
+    await choose('Timeline');
+    await see('.story', 'is settled');
+    await see(form(), /^(?!.*route is).*is ambiguous/);
+    await press('Start afresh');
   });
 
   test('has words for a waiting message on a phone', async () => {

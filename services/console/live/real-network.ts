@@ -65,6 +65,7 @@ export function realNetwork(
   return {
     definition,
     mostTransfersPerSecond,
+    honoursKeys: !control.replacedHandlers,
     client: connect,
     scenario: readShippedScenario,
     warn,
@@ -101,10 +102,12 @@ export function realNetwork(
         const verdict = ok ? 'passes' : 'fails';
         totals = { balances, inMessages: unprocessed, opening: openingTotal, verdict, findings, unchecked };
       } catch (error) {
-        if (!(error instanceof DatabaseUnreachable)) throw error;
+        const unreachable = error instanceof DatabaseUnreachable;
+        if (!unreachable) warn(error);
+        const why = unreachable ? error.message : 'The audit could not be completed.';
         // A failure stays on show until an audit has passed.
         if (totals && totals.verdict !== 'fails') {
-          totals = { ...totals, verdict: 'unknown', findings: [`${error.message} These are the last figures.`] };
+          totals = { ...totals, verdict: 'unknown', findings: [`${why} These are the last figures.`] };
         }
       }
       return totals && { totals, asOfMs };

@@ -37,6 +37,9 @@ export function answers(isIt: (node: PicturedNode) => boolean): boolean {
   return connection.value === 'live' && (!node || isAnswering(node));
 }
 
+/** A tour checks every figure that it quotes, so the user's own requests must wait. */
+export const touring = computed(() => ['playing', 'paused'].includes(controls.value?.tour?.state ?? ''));
+
 /** Changes with the source. What the page remembers of one network means nothing on the next. */
 export const networkNumber = signal(0);
 
@@ -78,7 +81,8 @@ function receive(update: Update): void {
   const silent = picture.value?.nodes.filter((node) => !isAnswering(node)).map(({ id }) => id) ?? [];
   if (update.picture?.nodes.some((node) => silent.includes(node.id) && isAnswering(node))) recoveries.value += 1;
   picture.value = update.picture ?? picture.value;
-  totals.value = update.totals ?? totals.value;
+  // A stream's first line holds all that is known, so a verdict from before the gap must not outlive it.
+  totals.value = update.totals ?? (update.recap ? undefined : totals.value);
   totalsBehindSeconds.value = update.totalsBehindSeconds ?? totalsBehindSeconds.value;
   controls.value = update.controls ?? controls.value;
   sampled.value = update.sampled ?? sampled.value;

@@ -24,7 +24,7 @@ export function simulateAfresh(): void {
       listener.connection('live');
       return network.live.join(listener.update);
     },
-    client: () => network.client(),
+    client: (patience) => network.client(patience?.signal),
     tell: (name, body) => network.live.command(name, body),
     outbox: (queue, through) => network.outbox(queue, through),
   });

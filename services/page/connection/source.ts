@@ -9,7 +9,7 @@ export interface Listener {
   connection(connection: Connection): void;
 }
 
-export type Patience = Pick<ClientOptions, 'retryForMs' | 'onRetry'>;
+export type Patience = Pick<ClientOptions, 'retryForMs' | 'onRetry' | 'signal'>;
 
 /** Where the page's network is: behind a console, or in the simulator in this tab. */
 export interface Source {

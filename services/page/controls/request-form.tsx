@@ -1,46 +1,22 @@
 import { Repeat2, Send } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
-import { newKey } from '../../../shared/client/client.ts';
-import { leavesOutcomeUnknown } from '../../../shared/client/errors.ts';
+import { useRef, useState } from 'preact/hooks';
 import { parseTypedAmount } from '../../../shared/input/typed-amount.ts';
 import { formatCents } from '../../../shared/model/money.ts';
-import { controls, recoveries } from '../connection/live-state.ts';
+import { touring } from '../connection/live-state.ts';
 import { Button } from './button.tsx';
-
-export interface Answer {
-  readonly tone: 'good' | 'plain' | 'warn' | 'bad';
-  readonly words: ComponentChildren;
-  /** It is true only until the network is back. */
-  readonly outage?: boolean;
-}
-
-const safeToRepeat = 'Sending it again is safe: it keeps its key, and one key moves money once.';
-const afterOutage: Answer = { tone: 'warn', words: `No answer came during the outage. ${safeToRepeat}` };
-const duringTour: Answer = {
-  tone: 'plain',
-  words: 'The form waits until the tour ends, since the tour checks every figure.',
-};
+import { RequestNotice } from './request-notice.tsx';
+import { earlier, latest, type Operation, SentRequest, setAside } from './sent-requests.ts';
 
 /** Longer than the slowest double click. A local transfer is answered well within one. */
 const samePressWithinMs = 1_000;
 
-interface Props<Fields> {
+interface Props {
   readonly label: string;
   readonly verb: string;
   /** What the fields ask for, as they stand. Throws an error that says what is wrong with them. */
-  readonly read: () => Fields;
-  /** Resolves with the first answer, and may `say` more afterwards, for as long as that returns true. */
-  readonly send: (request: Fields & { id: string }, say: (answer: Answer) => boolean) => Promise<void>;
+  readonly read: () => Operation;
   readonly children: ComponentChildren;
-}
-
-interface Sending<Fields> {
-  readonly fields: Fields;
-  readonly id: string;
-  state: 'waiting' | 'answered' | 'unknown';
-  pressedAtMs: number;
-  readonly recoveries: number;
 }
 
 /** Throws an error that says what is wrong with the amount. */
@@ -48,63 +24,35 @@ export function amountFrom(typed: string): string {
   return formatCents(parseTypedAmount(typed));
 }
 
-/** A key belongs to what the user means, not to a press: a double click, or a retry after an error, keeps it. */
-function isRepeatOf<Fields>(last: Sending<Fields>, fields: Fields): boolean {
-  const recent = last.state !== 'answered' || Date.now() - last.pressedAtMs < samePressWithinMs;
-  return recent && JSON.stringify(last.fields) === JSON.stringify(fields);
-}
+export function RequestForm({ label, verb, read, children }: Props): JSX.Element {
+  const [mistake, setMistake] = useState<string>();
+  const pressedAtMs = useRef(0);
+  const shown = latest.value[label];
 
-export function RequestForm<Fields>({ label, verb, read, send, children }: Props<Fields>): JSX.Element {
-  const [answer, setAnswer] = useState<Answer>();
-  const last = useRef<Sending<Fields>>(undefined);
-  // Whoever still follows a request for this form is told to stop.
-  useEffect(
-    () => () => {
-      last.current = undefined;
-    },
-    [],
-  );
-  const touring = controls.value?.tour?.state === 'playing' || controls.value?.tour?.state === 'paused';
-  const outageIsOver = recoveries.value !== last.current?.recoveries && last.current?.state === 'unknown';
-  const shown = touring ? duringTour : outageIsOver && answer?.outage ? afterOutage : answer;
-
-  async function dispatch(fields: Fields, id: string): Promise<void> {
-    const sending: Sending<Fields> = {
-      fields,
-      id,
-      state: 'waiting',
-      pressedAtMs: Date.now(),
-      recoveries: recoveries.value,
-    };
-    last.current = sending;
-    const say = (news: Answer): boolean => {
-      if (last.current === sending) setAnswer(news);
-      return last.current === sending;
-    };
-    say({ tone: 'plain', words: 'Waiting for the answer…' });
-    try {
-      await send({ ...fields, id }, say);
-      sending.state = 'answered';
-    } catch (error) {
-      sending.state = leavesOutcomeUnknown(error) ? 'unknown' : 'answered';
-      const advice = sending.state === 'unknown' ? ` ${safeToRepeat}` : '';
-      say({ tone: 'bad', words: (error as Error).message + advice, outage: sending.state === 'unknown' });
-    }
+  function send(request: SentRequest): void {
+    setAside(latest.value[label]);
+    earlier.value = earlier.value.filter((other) => other !== request);
+    latest.value = { ...latest.value, [label]: request };
+    pressedAtMs.current = Date.now();
+    setMistake(undefined);
+    void request.send();
   }
 
-  function repeat(): void {
-    const sending = last.current;
-    if (sending?.state === 'waiting') sending.pressedAtMs = Date.now();
-    else if (sending) void dispatch(sending.fields, sending.id);
+  /** A key belongs to what the user means, not to a press: a double click, or a retry after an error, keeps it. */
+  function requestFor(operation: Operation): SentRequest {
+    const last = latest.value[label];
+    const isDoubleClick = Date.now() - pressedAtMs.current < samePressWithinMs;
+    const repeatable = [isDoubleClick || last?.isOpen ? last : undefined, ...earlier.value.filter((it) => it.isOpen)];
+    const meant = JSON.stringify(operation.fields);
+    return repeatable.find((it) => JSON.stringify(it?.operation.fields) === meant) ?? new SentRequest(operation);
   }
 
   function submit(): void {
     try {
-      const fields = read();
-      if (last.current && isRepeatOf(last.current, fields)) repeat();
-      else void dispatch(fields, `page-${newKey().slice(0, 10)}`);
+      send(requestFor(read()));
     } catch (error) {
-      setAnswer({ tone: 'bad', words: (error as Error).message });
+      setAside(latest.value[label]);
+      setMistake((error as Error).message);
     }
   }
 
@@ -113,25 +61,31 @@ export function RequestForm<Fields>({ label, verb, read, send, children }: Props
       aria-label={label}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!touring) submit();
+        if (!touring.value) submit();
       }}
       onFocusOut={({ currentTarget, relatedTarget }) => {
         // Whoever has been at another control since is not in the middle of a double click.
         const left = relatedTarget instanceof Node && !currentTarget.contains(relatedTarget);
-        if (left && last.current) last.current.pressedAtMs = 0;
+        if (left) pressedAtMs.current = 0;
       }}
       onKeyDown={(event) => event.key === 'Enter' && event.repeat && event.preventDefault()}
     >
       <div class="fields">{children}</div>
       <div class="buttons">
-        <button type="submit" class="button primary" aria-disabled={touring}>
+        <button type="submit" class="button primary" aria-disabled={touring.value}>
           <Send /> {verb}
         </button>
-        <Button idle={touring || !last.current} onPress={repeat}>
+        <Button idle={touring.value || !shown} onPress={() => shown && send(shown)}>
           <Repeat2 /> Same request again
         </Button>
       </div>
-      <div role="status">{shown && <p class={`notice ${shown.tone}`}>{shown.words}</p>}</div>
+      <div role="status">
+        {touring.value && (
+          <p class="notice plain">The form waits until the tour ends, since the tour checks every figure.</p>
+        )}
+        {mistake && <p class="notice bad">{mistake}</p>}
+        {shown && !mistake && !earlier.value.includes(shown) && <RequestNotice request={shown} />}
+      </div>
     </form>
   );
 }

@@ -2,15 +2,15 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
 import type { TransferBody, TransferView } from '../../../shared/api/transfers.ts';
+import { blankIfUnknown } from '../../../shared/client/errors.ts';
 import { answers } from '../connection/live-state.ts';
 import { source } from '../connection/source.ts';
+import { dollars } from '../format.ts';
 import { TransferSentence } from '../inside/sentences.tsx';
 import { TimelineLink } from '../inside/tabs.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
-import { type Answer, amountFrom, RequestForm } from './request-form.tsx';
-
-/** Short, because a browser has few connections to one host and a held transfer would keep one for long. */
-const askEveryMs = 400;
+import { amountFrom, RequestForm } from './request-form.tsx';
+import type { Answer, Operation } from './sent-requests.ts';
 
 const tones = { pending: 'plain', settled: 'good', refused: 'warn', returned: 'warn' } as const;
 
@@ -22,16 +22,17 @@ export function TransferForm({ picture }: { readonly picture: Picture }): JSX.El
   const [route, setRoute] = useState('');
   const [memo, setMemo] = useState('');
 
-  const read = (): TransferBody => ({
-    from: from.trim(),
-    to: to.trim(),
-    amount: amountFrom(amount),
-    route: route === 'direct' || route === 'holding' ? route : undefined,
-    memo: memo || undefined,
-  });
+  const read = (): Operation =>
+    transferOf({
+      from: from.trim(),
+      to: to.trim(),
+      amount: amountFrom(amount),
+      route: route === 'direct' || route === 'holding' ? route : undefined,
+      memo: memo || undefined,
+    });
 
   return (
-    <RequestForm label="Transfer" verb="Send" read={read} send={send}>
+    <RequestForm label="Transfer" verb="Send" read={read}>
       <AccountField label="From" picture={picture} value={from} onChange={setFrom} />
       <AccountField label="To" picture={picture} value={to} onChange={setTo} />
       <TextField label="Amount" amount value={amount} onChange={setAmount} />
@@ -50,34 +51,35 @@ export function TransferForm({ picture }: { readonly picture: Picture }): JSX.El
   );
 }
 
-async function send(request: TransferBody & { id: string }, say: (answer: Answer) => boolean): Promise<void> {
-  const { replayed, ...first } = await source.client().transfer(request);
-  // A repeat gets the first answer again, which may have been overtaken long ago.
-  const transfer = replayed ? await lookUp(first) : first;
-  void follow(transfer, (news) => say(answerOf(news, replayed)));
+function transferOf(fields: TransferBody & { amount: string }): Operation {
+  return {
+    fields,
+    summary: `${dollars(fields.amount)} from ${fields.from} to ${fields.to}`,
+    retryForMs: 0,
+    async send(id, patience) {
+      const { replayed, ...first } = await source.client(patience).transfer({ ...fields, id });
+      // A repeat gets the first answer again, which may have been overtaken long ago.
+      const current = replayed ? await lookUp(id).catch(() => undefined) : undefined;
+      return { ...(current ?? answerOf(first)), replayed };
+    },
+    lookUp,
+  };
 }
 
-async function follow(first: TransferView, show: (transfer: TransferView) => boolean): Promise<void> {
-  for (let transfer = first; show(transfer) && transfer.status === 'pending'; ) {
-    await new Promise((resolve) => setTimeout(resolve, askEveryMs));
-    // While the clearing bank is down the transfer is still pending, as far as anyone knows.
-    if (answers(({ role }) => role === 'clearing')) transfer = await lookUp(transfer);
-  }
+/** A timeline costs more, but comes from the clearing bank's database, which answers while that bank is down. */
+function lookUp(id: string): Promise<Answer | undefined> {
+  const client = source.client();
+  const reading = answers(({ role }) => role === 'clearing')
+    ? client.getTransfer(id)
+    : client.timeline(id).then(({ transfer }) => transfer);
+  return reading.then(answerOf, blankIfUnknown);
 }
 
-function lookUp(known: TransferView): Promise<TransferView> {
-  return source
-    .client()
-    .getTransfer(known.id)
-    .catch(() => known);
-}
-
-function answerOf(transfer: TransferView, replayed: boolean): Answer {
+function answerOf(transfer: TransferView): Answer {
   const words = (
     <>
-      {replayed && <b>Same key, so nothing moved again. </b>}
       <TransferSentence transfer={transfer} /> <TimelineLink to={transfer.id}>See its timeline</TimelineLink>
     </>
   );
-  return { tone: tones[transfer.status], words };
+  return { tone: tones[transfer.status], words, final: transfer.status !== 'pending' };
 }

@@ -1,18 +1,21 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
+import type { WithdrawalTimelineView } from '../../../shared/api/timeline.ts';
+import { blankIfUnknown } from '../../../shared/client/errors.ts';
 import { withdrawalReference } from '../../../shared/model/records.ts';
 import { source } from '../connection/source.ts';
+import { dollars } from '../format.ts';
 import { WithdrawalSentence } from '../inside/sentences.tsx';
 import { TimelineLink } from '../inside/tabs.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
-import { type Answer, amountFrom, RequestForm } from './request-form.tsx';
+import { amountFrom, RequestForm } from './request-form.tsx';
+import type { Answer, Operation } from './sent-requests.ts';
 
 /** While deliveries are held, an ATM answers "not decided yet" for longer than one request lasts. */
 const keepAskingMs = 120_000;
 
-/** `replayed` will not do: a first answer that took several attempts has it too. */
-let answeredKey: string | undefined;
+const tones = { asking: 'plain', dispensed: 'good', declined: 'warn' } as const;
 
 type Fields = Record<'atm' | 'account' | 'amount', string>;
 
@@ -23,9 +26,9 @@ export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.
   const [amount, setAmount] = useState('20');
   if (atms.length === 0) return <p class="hint">This network has no ATM.</p>;
 
-  const read = (): Fields => ({ atm, account: account.trim(), amount: amountFrom(amount) });
+  const read = (): Operation => withdrawalOf({ atm, account: account.trim(), amount: amountFrom(amount) });
   return (
-    <RequestForm label="Withdrawal" verb="Withdraw" read={read} send={send}>
+    <RequestForm label="Withdrawal" verb="Withdraw" read={read}>
       <SelectField label="ATM" value={atm} options={atms.map((id) => [id, id])} onChange={setAtm} />
       <AccountField label="Account" picture={picture} value={account} onChange={setAccount} />
       <TextField label="Amount" amount value={amount} onChange={setAmount} />
@@ -33,16 +36,31 @@ export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.
   );
 }
 
-async function send(request: Fields & { id: string }, say: (answer: Answer) => void): Promise<void> {
-  const onRetry = ({ message }: Error): void => say({ tone: 'plain', words: `${message} Still asking…` });
-  const withdrawal = await source.client({ retryForMs: keepAskingMs, onRetry }).withdraw(request);
+function withdrawalOf(fields: Fields): Operation {
+  const { atm, account, amount } = fields;
+  return {
+    fields,
+    summary: `${dollars(amount)} from ${account} at ${atm}`,
+    retryForMs: keepAskingMs,
+    async send(id, patience, seenBefore) {
+      const withdrawal = await source.client(patience).withdraw({ ...fields, id });
+      // The API's `replayed` will not do alone: a first answer that took several attempts has it too.
+      return { ...answerOf({ ...withdrawal, atm }), replayed: withdrawal.replayed && seenBefore };
+    },
+    lookUp: (id) =>
+      source
+        .client()
+        .withdrawalTimeline(withdrawalReference({ atm, id }))
+        .then(({ withdrawal }) => answerOf(withdrawal), blankIfUnknown),
+  };
+}
+
+function answerOf(withdrawal: WithdrawalTimelineView['withdrawal']): Answer {
   const words = (
     <>
-      {answeredKey === request.id && <b>Same key, so the same answer. </b>}
-      <WithdrawalSentence withdrawal={{ ...withdrawal, atm: request.atm }} />{' '}
-      <TimelineLink to={withdrawalReference(request)}>See its timeline</TimelineLink>
+      <WithdrawalSentence withdrawal={withdrawal} />{' '}
+      <TimelineLink to={withdrawalReference(withdrawal)}>See its timeline</TimelineLink>
     </>
   );
-  answeredKey = request.id;
-  say({ tone: withdrawal.status === 'dispensed' ? 'good' : 'warn', words });
+  return { tone: tones[withdrawal.status], words, final: withdrawal.status !== 'asking' };
 }

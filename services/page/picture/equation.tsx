@@ -15,14 +15,16 @@ const verdicts = {
 interface Props {
   readonly totals: Totals | undefined;
   readonly behindSeconds?: number;
+  /** The page has lost its connection, so anything may have happened since these figures. */
+  readonly stale?: boolean;
 }
 
 /** Balances + in flight = opening total. The sign in the middle is worked out here, from the figures shown. */
-export function Equation({ totals, behindSeconds = 0 }: Props): JSX.Element {
+export function Equation({ totals, behindSeconds = 0, stale = false }: Props): JSX.Element {
   const surplus = totals ? centsOf(totals.balances) + centsOf(totals.inMessages) - centsOf(totals.opening) : 0n;
   const balanced = surplus === 0n;
   const findings = balanced || totals?.findings.length ? (totals?.findings ?? []) : [describeSurplus(surplus)];
-  const verdict = balanced ? (totals?.verdict ?? 'unknown') : 'fails';
+  const [verdict, remark] = judge(totals, balanced, stale);
   const { Icon, words } = verdicts[verdict];
   const term = (name: string, label: string, amount: string | undefined): JSX.Element => (
     <p class="term" data-term={name}>
@@ -45,7 +47,7 @@ export function Equation({ totals, behindSeconds = 0 }: Props): JSX.Element {
         <p>
           <b role="status">{words}</b>{' '}
           {behindSeconds > 0 && <small class="tag warn">as of {behindSeconds} s ago</small>}
-          <span>{verdict === 'fails' ? 'The books are wrong' : remark(totals)}</span>
+          <span>{remark}</span>
         </p>
       </div>
       {findings.length > 0 && (
@@ -64,9 +66,12 @@ function describeSurplus(cents: bigint): string {
   return `The balances and the outboxes account for ${amount} ${cents < 0n ? 'less' : 'more'} than the opening total.`;
 }
 
-function remark(totals: Totals | undefined): string {
-  if (!totals || totals.verdict === 'unknown') return 'Nothing has been found wrong so far';
-  return totals.unchecked > 0
-    ? `Sampled: ${plural(totals.unchecked, 'transfer')} checked in sum only`
-    : 'No money lost, made or moved twice';
+/** The audit is said to pass only if it has checked every transfer, and the page is still hearing from it. */
+function judge(totals: Totals | undefined, balanced: boolean, stale: boolean): [Totals['verdict'], remark: string] {
+  if (!balanced || totals?.verdict === 'fails') return ['fails', 'The books are wrong'];
+  if (stale) return ['unknown', 'These figures are from before the connection was lost'];
+  if (totals?.verdict !== 'passes') return ['unknown', 'Nothing has been found wrong so far'];
+  // A payment that is made twice leaves the sum as it was.
+  if (totals.unchecked > 0) return ['unknown', `Sampled: ${plural(totals.unchecked, 'transfer')} checked in sum only`];
+  return ['passes', 'No money lost, made or moved twice'];
 }

@@ -31,6 +31,7 @@ export class SimulatedNetwork implements LiveNetwork {
   readonly mostTransfersPerSecond = 100;
   readonly scenario: (name: string) => Promise<Scenario>;
   readonly live: Live;
+  honoursKeys = true;
   readonly #simulation: Simulation;
   readonly #audit: LiveAudit;
   #protocol = createProtocol();
@@ -52,6 +53,8 @@ export class SimulatedNetwork implements LiveNetwork {
   runWithout(removed: readonly Safeguard[]): void {
     this.#protocol = createProtocol(handlersWithout(removed));
     this.#everUnsafe ||= removed.length > 0;
+    this.honoursKeys = !removed.includes('key');
+    this.live.tellControls();
   }
 
   close(): void {
@@ -88,11 +91,13 @@ export class SimulatedNetwork implements LiveNetwork {
     const { world } = this.#simulation;
     const { balances, unprocessed, opening } = totalsOf(world.ledgers);
     const findings = this.#everUnsafe ? this.#damage() : this.#auditFindings();
+    // A balance can be set against the accepted transfers only once their messages have all been processed.
+    const judged = !this.#everUnsafe || world.ledgers.areDrained();
     const totals: Totals = {
       balances: formatCents(balances),
       inMessages: formatCents(unprocessed),
       opening: formatCents(opening),
-      verdict: findings.length > 0 ? 'fails' : 'passes',
+      verdict: findings.length > 0 ? 'fails' : judged ? 'passes' : 'unknown',
       findings,
       unchecked: 0,
     };
@@ -132,7 +137,11 @@ export class SimulatedNetwork implements LiveNetwork {
     const drained = world.ledgers.areDrained();
     if (troubled || drained) this.#troubledAtMs = Date.now();
     const stalled = Math.min(restedMs, Date.now() - this.#troubledAtMs) > stalledAfterMs;
-    const stall = stalled ? [`No fault is in force, but ${describeStall(world.ledgers)}.`] : [];
-    return drained || stalled ? [...stall, ...describeDamage(world.ledgers)] : [];
+    if (stalled)
+      return [`No fault is in force, but ${describeStall(world.ledgers)}.`, ...describeDamage(world.ledgers)];
+    const damage = drained ? describeDamage(world.ledgers) : [];
+    // A leg that is posted twice is wrong while messages still wait, and even if another mistake evens out the balances.
+    const repeat = world.violations.get('exactly-once');
+    return damage.length === 0 && repeat ? [repeat.message] : damage;
   }
 }
