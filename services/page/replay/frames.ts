@@ -35,7 +35,7 @@ export function frameAt(trace: ReplayedTrace, step: number): Frame {
       inMessages: unprocessed,
       opening,
       // A run that ends badly may have gone wrong long before any check showed it.
-      verdict: violation ? 'fails' : trace.violation ? 'unknown' : 'passes',
+      verdict: violation ? 'fails' : trace.violation || trace.damage.length > 0 ? 'unknown' : 'passes',
       findings: violation ? outcome(violation.message) : [],
       unchecked: 0,
     },
