@@ -163,7 +163,11 @@ async function runOnNewServers(
 }
 
 function nothingTried({ faults }: CheckedCrashTest, notes: readonly string[]): Found {
-  const skipped = faults.map((fault) => ({ fault, reason: 'an address was blocked before any fault' }));
+  const skipped = faults.map((fault) => ({
+    fault,
+    cause: 'blocked' as const,
+    reason: 'an address was blocked before any fault',
+  }));
   return { complete: false, failures: [], skipped, steps: 0, tried: {}, compared: [], leftOut: [], notes };
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunEnd, TestDatabase } from '../../../shared/input/crash-test.ts';
-import { CommandRefusal } from '../stage/commands.ts';
+import { CommandRefusal, StartTimeout } from '../stage/commands.ts';
 import type { RunData, Stage } from '../stage/stage.ts';
 import { fingerprintOf, shiftSequences, type TableContents, takeSnapshot } from '../verdict/snapshot.ts';
 import { type Carry, Crew, producerName } from './crew.ts';
@@ -124,7 +124,8 @@ class Run {
       else if (late && isCalled) reason = `${late.worker} never listened on PORT, at 127.0.0.1.`;
       else if (late?.peers.size === 0)
         reason = `${late.worker} never connected to DATABASE_URL or REDIS_URL. It must use those, and no server of its own.`;
-      throw new CommandRefusal(reason, crew.lastWords(late ? [late] : undefined));
+      const isSlow = !keepsEnding && (isCalled || late?.peers.size === 0);
+      throw new (isSlow ? StartTimeout : CommandRefusal)(reason, crew.lastWords(late ? [late] : undefined));
     }
   }
 

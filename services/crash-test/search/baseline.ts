@@ -14,7 +14,15 @@ import { refusalsTable, type TableContents } from '../verdict/snapshot.ts';
 import { type CountedStep, countSteps } from './points.ts';
 
 /** The worker fails with no fault at all, so there is nothing to crash-test. */
-export class CleanRunFailure extends CommandRefusal {}
+export class CleanRunFailure extends CommandRefusal {
+  /** The same failure, without the guess that a request answered with a 4xx caused it. */
+  readonly observed: CommandRefusal;
+
+  constructor(reason: string, output: readonly string[], observed = reason) {
+    super(reason, output);
+    this.observed = new CommandRefusal(observed, output);
+  }
+}
 
 export type Play = (plan: RunPlan) => Promise<Recording>;
 
@@ -194,8 +202,11 @@ function cleanPlan({ test }: Stage, rhythm: Rhythm): RunPlan {
   };
 }
 
-function failureOf({ unfinished, mismatch, failedJob, failedOnPurpose, ending }: Recording): string | undefined {
-  const refusal = ending.get(refusalsTable)?.rows[0];
+function failureOf(
+  { unfinished, mismatch, failedJob, failedOnPurpose, ending }: Recording,
+  blamesRefusals = true,
+): string | undefined {
+  const refusal = blamesRefusals ? ending.get(refusalsTable)?.rows[0] : undefined;
   const cause = failedJob ?? (refusal && `request ${refusal.request} is answered with ${refusal.status}`);
   if (mismatch && !unfinished) return cause ? `${mismatch.summary}: ${cause}` : mismatch.summary;
   return unfinished ?? (failedOnPurpose ? undefined : failedJob);
@@ -203,7 +214,8 @@ function failureOf({ unfinished, mismatch, failedJob, failedOnPurpose, ending }:
 
 function mustPass(recording: Recording): Recording {
   const failure = failureOf(recording);
-  if (failure) throw new CleanRunFailure(`With no fault at all, ${failure}.`, recording.lastWords);
+  const sentence = (what: string | undefined): string => `With no fault at all, ${what}.`;
+  if (failure) throw new CleanRunFailure(sentence(failure), recording.lastWords, sentence(failureOf(recording, false)));
   return recording;
 }
 

@@ -13,7 +13,11 @@ import { countSteps, mostTellingFirst, type Planning, type Trial, trialsAt, tria
 
 export interface Skipped {
   readonly fault: CrashFault;
+  /** For programs. The wording of `reason` may change. */
+  readonly cause: 'unavailable' | 'unstable-step' | 'failed-once' | 'second-worker-exits' | 'stopped' | 'blocked';
   readonly reason: string;
+  /** For `second-worker-exits`, the line of its output that tells most. */
+  readonly output?: string;
 }
 
 export type Where = (point: Point, at: Step | undefined) => boolean;
@@ -62,11 +66,15 @@ export class Search {
       ...(!stage.hasRedis && { 'wipe-broker': 'Redis is not installed' }),
     };
     for (const fault of replay?.map((point) => point.fault) ?? test.faults) {
-      if (obstacles[fault]) this.skipped.push({ fault, reason: obstacles[fault] });
+      if (obstacles[fault]) this.skipped.push({ fault, cause: 'unavailable', reason: obstacles[fault] });
     }
     const [[unnamed], [fault]] = [baseline.unnamed, test.faults];
     if (unnamed && fault && !replay) {
-      this.skipped.push({ fault, reason: `this step differs from run to run: ${shorten(unnamed.text, 80)}` });
+      this.skipped.push({
+        fault,
+        cause: 'unstable-step',
+        reason: `this step differs from run to run: ${shorten(unnamed.text, 80)}`,
+      });
     }
     this.#planning = {
       test,
@@ -149,6 +157,7 @@ export class Search {
     }
     this.skipped.push({
       fault: faultOf(trial),
+      cause: 'failed-once',
       reason: `it failed once, and not again: ${first.mismatch?.summary ?? first.unfinished}`,
     });
     this.#passed(trial, again);
@@ -168,16 +177,21 @@ export class Search {
       throw new UsageError('The worker no longer takes the step of that run. Run the whole test.');
     if (stillborn) {
       const cause = stillborn.findLast((line) => /error|in use/i.test(line)) ?? stillborn.at(-1) ?? 'it said nothing';
+      const output = shorten(cause.trim(), 120);
       this.#trials.unshift(trial);
-      this.#skip(
-        (other) => faultOf(other) === 'rival',
-        `a second worker ends as it starts (${shorten(cause.trim(), 120)})`,
-      );
+      this.#skip((other) => faultOf(other) === 'rival', `a second worker ends as it starts (${output})`, {
+        cause: 'second-worker-exits',
+        output,
+      });
     } else if (reached) {
       this.#count(trial);
       if (failedJob && !recording.failedOnPurpose) this.notes.add(`After a fault the data is right, but ${failedJob}.`);
     } else if (!trial.optional) {
-      this.skipped.push({ fault, reason: `this step did not come again: ${shorten(trial.at?.text ?? '', 80)}` });
+      this.skipped.push({
+        fault,
+        cause: 'unstable-step',
+        reason: `this step did not come again: ${shorten(trial.at?.text ?? '', 80)}`,
+      });
     }
     if (reached && !replay && trial.points.length < stage.test.depth) {
       const later = entries.slice(blows.at(-1)?.entry ?? 0).filter(isStep);
@@ -196,12 +210,17 @@ export class Search {
     this.#options.onProgress(++this.#done, this.#done + this.#trials.length);
   }
 
-  #skip(matches: (trial: Trial) => boolean, why: string): void {
+  #skip(
+    matches: (trial: Trial) => boolean,
+    why: string,
+    facts: Pick<Skipped, 'cause' | 'output'> = { cause: 'stopped' },
+  ): void {
     const faults = this.#trials.filter(matches).map(faultOf);
     this.#trials = this.#trials.filter((trial) => !matches(trial));
     for (const fault of new Set(faults)) {
       this.skipped.push({
         fault,
+        ...facts,
         reason: `${plural(faults.filter((one) => one === fault).length, 'moment')}, as ${why}`,
       });
     }

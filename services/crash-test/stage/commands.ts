@@ -38,6 +38,9 @@ export class CommandRefusal extends UsageError {
   }
 }
 
+/** A worker did not come to listen or to connect in time, which a busy machine can also cause. */
+export class StartTimeout extends CommandRefusal {}
+
 const keptCharacters = 6_000;
 const keptLines = 25;
 

@@ -4,7 +4,8 @@ import { UsageError } from '../../../shared/model/errors.ts';
 import type { Sequence } from '../../../shared/sim/diagrams/sequence.ts';
 import { type CrashTestResult, runCheckedTest } from '../../crash-test/crash-test.ts';
 import type { CrashFailure } from '../../crash-test/failure.ts';
-import { CommandRefusal } from '../../crash-test/stage/commands.ts';
+import { CleanRunFailure } from '../../crash-test/search/baseline.ts';
+import { CommandRefusal, StartTimeout } from '../../crash-test/stage/commands.ts';
 import { notGraded, notTried, type TestResult, testResult } from '../grading/results.ts';
 import type { Check, LabTest, ProgramLab } from './program-lab.ts';
 import type { Workplace } from './workplace.ts';
@@ -23,9 +24,6 @@ export interface CheckResult {
 
 /** What came of one crash test. A refusal means that it failed with no fault. */
 type Finding = CrashTestResult | UsageError;
-
-/** The crash tester takes a 4xx for a likely cause. In a lab it is often the right answer. */
-const refusalNoted = /: request \d+ is answered with 4\d\d\.$/m;
 
 const needsTwoSessions =
   'A second process needs a second session, and the embedded database has one. Install PostgreSQL: "apt install postgresql" or "brew install postgresql@17".';
@@ -73,12 +71,14 @@ export async function runChecks(
     };
     const attempt = (): Promise<Finding> =>
       runCheckedTest(test, workplace.sandboxes, options).catch((error) => {
+        // The crash tester takes a 4xx for a likely cause, but in a lab it is often the right answer.
+        if (error instanceof CleanRunFailure) return error.observed;
         if (error instanceof CommandRefusal) return error;
         throw error;
       });
     let finding = await attempt();
     // A start that was too slow may be the machine's fault, so it must happen twice.
-    if (finding instanceof UsageError && /never (listened|connected)/.test(finding.message)) finding = await attempt();
+    if (finding instanceof StartTimeout) finding = await attempt();
     findings.set(name, finding);
     onProgress(findings.size, faultsByTest.size);
   };
@@ -110,14 +110,16 @@ function resultOf(check: Check, findings: ReadonlyMap<string, Finding>, isPartia
   for (const [name, faults] of Object.entries(check.faults)) {
     const finding = findings.get(name);
     if (!finding) continue;
-    if (finding instanceof UsageError) return failed(finding.message.replace(refusalNoted, '.'));
+    if (finding instanceof UsageError) return failed(finding.message);
     const failure = finding.failures.find(({ fault }) => faults.includes(fault));
     if (failure) return { ...failed(explain(failure)), diagram: failure.diagram };
     const stillborn = finding.skipped.find(
-      ({ fault, reason }) => faults.includes(fault) && /second worker ends/.test(reason),
+      ({ fault, cause }) => faults.includes(fault) && cause === 'second-worker-exits',
     );
     if (stillborn)
-      return failed(`Two processes must be able to run at once, but ${stillborn.reason.replace(/^.*?, as /, '')}.`);
+      return failed(
+        `Two processes must be able to run at once, but a second worker ends as it starts (${stillborn.output}).`,
+      );
     untried ??= finding.skipped.find(({ fault }) => faults.includes(fault))?.reason;
     moments += faults.reduce((sum, fault) => sum + (finding.tried[fault] ?? 0), 0);
   }
