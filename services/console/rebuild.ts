@@ -1,9 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import { Books } from '../../shared/model/books.ts';
 import { UsageError } from '../../shared/model/errors.ts';
+import { describeHalt } from '../../shared/model/halts.ts';
 import { limits } from '../../shared/model/limits.ts';
 import type { Message, QueuedMessage } from '../../shared/model/messages.ts';
 import type { Network, NodeId } from '../../shared/model/network.ts';
 import { type Node, newNode } from '../../shared/model/node.ts';
+import type { Link } from '../../shared/model/records.ts';
 import type { Needs } from '../../shared/model/store.ts';
 import { applyInOrder, enqueueReceipt } from '../../shared/protocol/handlers/receive.ts';
 import { needsOfMessages } from '../../shared/protocol/rules/needs.ts';
@@ -35,8 +38,11 @@ export class Rebuild {
   /** Returns how many messages the bank has processed again. */
   async run(): Promise<number> {
     const [bank, clearing] = [this.#bank.id, this.#clearing.id];
-    const { nq: heard, token, receipt } = (await this.#read(this.#clearing)).link(bank);
-    const { nq: nqBefore, head } = await this.#checkLoss(heard, token, receipt);
+    // A rebuild that is refused must halt nothing. The link may move on before it halts, so it is checked again.
+    await this.#checkLoss((await this.#read(this.#clearing)).link(bank));
+    const halted = await this.#haltLink();
+    const { nq: nqBefore, head } = await this.#checkLoss(halted);
+    const { nq: heard, token, receipt } = halted;
 
     // What is enqueued here takes the numbers that the clearing bank has processed, and the token that it remembers.
     const write = async (messages: readonly QueuedMessage[], more: (books: Books) => void): Promise<Books> => {
@@ -71,20 +77,35 @@ export class Rebuild {
     return receipt + messages.length - nqBefore;
   }
 
+  /**
+   * Replies from the bank's lost commits may still be on their way. Once the link is halted the clearing bank
+   * processes none of them, so what it has heard stays as it is returned here. The two nodes end the halt themselves.
+   */
+  async #haltLink(): Promise<Link> {
+    const bank = this.#bank.id;
+    let books!: Books;
+    await this.#storeOf(this.#clearing.id).transact({}, (rows) => {
+      books = new Books(this.#clearing, rows, randomUUID());
+      const reason = `A rebuild of ${bank} has begun, and the two banks have not compared their histories since.`;
+      if (books.link(bank).haltReason === null) books.halt(bank, { reason, lostBy: bank });
+      return books.changes();
+    });
+    return books.link(bank);
+  }
+
   /** Refuses unless the bank, and only the bank, is simply behind. */
-  async #checkLoss(heard: number, token: string, receipt: number): Promise<{ nq: number; head: number }> {
+  async #checkLoss({ nq: heard, token, receipt }: Link): Promise<{ nq: number; head: number }> {
     const [bank, clearing] = [this.#bank.id, this.#clearing.id];
     const atBank = await this.#read(this.#bank, { outbox: { peer: clearing, after: heard, limit: 0 } });
     const link = atBank.link(clearing);
     const atClearing = await this.#read(this.#clearing, { outbox: { peer: bank, after: link.nq, limit: 0 } });
     const { identity } = atBank.node;
     if (atClearing.outbox.after?.token !== link.token || (identity !== null && identity !== atClearing.node.identity)) {
-      throw new UsageError(
-        `${clearing} does not hold all that ${bank} has processed, so ${bank} cannot be rebuilt from it.`,
-      );
+      const reason = `${clearing} does not hold all that ${bank} has processed, so ${bank} cannot be rebuilt from it.`;
+      throw new UsageError(describeHalt(this.#bank.network, { reason, lostBy: clearing }));
     }
     if (atBank.outbox.after?.token === token)
-      throw new UsageError(`${bank} has lost nothing that ${clearing} has seen.`);
+      throw new UsageError(`${bank} has lost nothing that ${clearing} has seen, so it catches up by itself.`);
     if (link.head >= heard || link.nq > receipt) throw this.#hasMovedOn();
     return link;
   }

@@ -1,11 +1,15 @@
 import type { NodeSettings } from '../../shared/control/node-process.ts';
 import type { Protocol } from '../../shared/model/effects.ts';
-import { findAtm, type NodeId } from '../../shared/model/network.ts';
+import { NotCompared } from '../../shared/model/errors.ts';
+import { describeHalt, storedHalt } from '../../shared/model/halts.ts';
+import { limits } from '../../shared/model/limits.ts';
+import { findAtm, type Network, type NodeId } from '../../shared/model/network.ts';
 import type { Node } from '../../shared/model/node.ts';
 import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
 import type { Link } from '../../shared/model/records.ts';
 import type { Calls, CallType, Outcome } from '../../shared/model/requests.ts';
 import type { CallTask } from '../../shared/model/tasks.ts';
+import { isCompared } from '../../shared/protocol/rules/histories.ts';
 import { Broker } from '../../shared/runtime/broker/broker.ts';
 import { GroupCommit } from '../../shared/runtime/group-commit.ts';
 import { Interpreter } from '../../shared/runtime/interpreter.ts';
@@ -34,10 +38,12 @@ function jobsAtOnce({ id, network }: Node): number {
   return id === network.clearing || findAtm(network, id) ? 16 : 1;
 }
 
-export function logHalts(log: Logger, before: readonly Link[], after: readonly Link[]): void {
-  for (const { peer, haltReason } of after) {
+export function logHalts(log: Logger, network: Network, before: readonly Link[], after: readonly Link[]): void {
+  for (const changed of after) {
+    const { peer, haltReason } = changed;
     if (haltReason === (before.find((link) => link.peer === peer)?.haltReason ?? null)) continue;
-    if (haltReason) log.error({ peer, cause: haltReason }, 'a link is halted');
+    const halt = storedHalt(changed);
+    if (halt) log.error({ peer, cause: describeHalt(network, halt) }, 'a link is halted');
     else log.info({ peer }, 'a link has resumed');
   }
 }
@@ -83,7 +89,7 @@ export class RunningNode {
       committed: (purpose, changes, before) => {
         events.committed(before, changes);
         this.settlingTimes?.committed(before, changes);
-        logHalts(log, before.links, changes.links);
+        logHalts(log, memory.network, before.links, changes.links);
         if (purpose !== 'submit') this.watchers.wake();
       },
     });
@@ -110,10 +116,7 @@ export class RunningNode {
           await faults.pacer.travel(packet, () => events.range('received', packet));
           return this.interpreter.run({ type: 'packet', packet });
         },
-        connected: () => {
-          this.interpreter.chores.schedule({ type: 'announce' }, 0);
-          this.#withdrawUndoneJobs().catch((error) => log.debug({ err: error }, 'old jobs were not looked through'));
-        },
+        connected: () => this.interpreter.chores.schedule({ type: 'announce' }, 0),
       });
     });
   }
@@ -121,11 +124,6 @@ export class RunningNode {
   async stop(): Promise<void> {
     this.#broker?.close();
     await this.interpreter.stop();
-  }
-
-  async #withdrawUndoneJobs(): Promise<void> {
-    const { life } = (await this.interpreter.read({})).node;
-    await this.#broker?.withdraw(this.memory.senders.keys(), life);
   }
 
   async #publish(packet: Packet): Promise<void> {
@@ -146,8 +144,18 @@ export class RunningNode {
   /** Each group of requests becomes one run of the handler of that name. */
   #groupCommit<Type extends CallType>(type: Type): GroupCommitOf<Type> {
     return new GroupCommit(
-      (requests, reply) => this.interpreter.run({ type, requests } as CallTask, reply as never),
+      (requests, reply) => {
+        const run = (): Promise<void> => this.interpreter.run({ type, requests } as CallTask, reply as never);
+        return run().catch((error) =>
+          error instanceof NotCompared ? this.#compared().then(run) : Promise.reject(error),
+        );
+      },
       () => this.interpreter.spareTime(),
     );
+  }
+
+  /** Requests wait here, and do not fail, while the node finds out whether its database has lost commits. */
+  #compared(): Promise<unknown> {
+    return this.watchers.until({}, (books) => isCompared(books) || !!books.ownLoss(), 2 * limits.compareWithinMs);
   }
 }

@@ -35,19 +35,21 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
   const protocol = createProtocol(replacements);
   const node = new RunningNode(newNode(network, settings.id), protocol, options);
 
-  await onceDatabaseAnswers(options, async () => {
+  const added = await onceDatabaseAnswers(options, async () => {
     const database = {
       url: settings.databaseUrl,
       embedded: settings.embedded,
       serverDatabase: settings.serverDatabase,
       log,
     };
-    const added = await prepareDatabase(database, definition, settings.id);
-    logHalts(log, [], (await node.store.read({})).links);
+    const gained = await prepareDatabase(database, definition, settings.id);
+    logHalts(log, network, [], (await node.store.read({})).links);
     await node.interpreter.run({ type: 'recover' });
-    if (added.length > 0) await openAddedAccounts(node, definition, added, log);
+    return gained;
   });
   node.connect();
+  // Opening an account is new work, which may have to wait until the peers have been heard.
+  if (added.length > 0) await onceDatabaseAnswers(options, () => openAddedAccounts(node, definition, added, log));
 
   addReportRoute(server, node);
   addAccountRoutes(server, { bankOf: () => settings.id, read: (_bank, work) => work(node.database.query) });
@@ -60,7 +62,10 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
   return { port: (server.server.address() as AddressInfo).port, stop: node.stop.bind(node) };
 }
 
-async function onceDatabaseAnswers({ log, waiting }: StartOptions, work: () => Promise<void>): Promise<void> {
+async function onceDatabaseAnswers<Result>(
+  { log, waiting }: StartOptions,
+  work: () => Promise<Result>,
+): Promise<Result> {
   for (let attempt = 0; ; attempt++) {
     try {
       return await work();

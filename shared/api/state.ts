@@ -30,7 +30,7 @@ export const queueState = z.object({
   head: z.number().meta({ description: 'Messages that the sender has enqueued' }),
   nq: z.number().meta({ description: 'Messages that the receiver has processed' }),
   skipped: z.number().meta({ description: 'Redelivered messages that NQ already covered' }),
-  halted: z.union([z.literal(false), z.string()]).meta({ description: 'False, or the reason' }),
+  halted: z.union([z.literal(false), z.string()]).meta({ description: 'False, or the reason and the next step' }),
   backlog: z.number(),
   backlogAgeMs: z.number().meta({ description: 'How long the oldest unprocessed message has waited' }),
   stalledMs: z.number().meta({ description: 'How long there has been a backlog without NQ moving' }),

@@ -1,3 +1,5 @@
+import { describeHalt } from '../model/halts.ts';
+import type { Network } from '../model/network.ts';
 import type { AuditViolation, Findings } from './findings.ts';
 import { type Reading, read } from './reading.ts';
 import type { Sample, SampledQueue } from './sample.ts';
@@ -19,18 +21,20 @@ export function* checkDivergence(sample: Sample, findings: Findings): Reading<Sa
         take(sendersToken) {
           if (sendersToken === queue.token) return;
           diverged.add(queue.name);
-          findings.add(violationOf(queue, sendersToken));
+          findings.add(violationOf(sample.network, queue, sendersToken));
         },
       }),
     );
   return sample.withNqsWithinHeads(diverged);
 }
 
-function violationOf({ name, from, to, nq, head }: SampledQueue, sendersToken: string | null): AuditViolation {
+function violationOf(network: Network, queue: SampledQueue, sendersToken: string | null): AuditViolation {
+  const { name, from, to, nq, head } = queue;
   const found =
     sendersToken === null
       ? `${to} has processed message ${nq}, but the outbox of ${from} ${nq > head ? `ends at ${head}` : 'lacks it'}`
       : `${to} has processed a different message ${nq} from the one in the outbox of ${from}`;
-  const cause = `The database of ${from} has lost commits, as after a restore from an old backup.`;
+  const reason = `The database of ${from} has lost commits, as after a restore from an old backup.`;
+  const cause = describeHalt(network, { reason, lostBy: from });
   return { kind: 'diverged', node: from, queue: name, message: `${name} has diverged: ${found}. ${cause}` };
 }

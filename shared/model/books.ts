@@ -1,3 +1,4 @@
+import { type Halt, haltOf, ownLoss } from './halts.ts';
 import type { Message, Position, QueuedMessage, WithdrawalDetails } from './messages.ts';
 import type { Cents } from './money.ts';
 import type { AccountId, Network, NodeId } from './network.ts';
@@ -39,6 +40,7 @@ export class Books {
   readonly #entries: Entry[] = [];
   readonly #enqueued = new Map<NodeId, QueuedMessage[]>();
   #nodeChanged = false;
+  #mayBeHalted: boolean;
 
   /** `token` marks the messages that this transaction enqueues. */
   constructor({ network, id, senders }: Pick<Node, 'network' | 'id'> & Partial<Node>, rows: Rows, token = '') {
@@ -48,6 +50,7 @@ export class Books {
     this.#senders = senders;
     this.#rows = rows;
     this.#node = { ...rows.node };
+    this.#mayBeHalted = rows.links.some(({ haltReason }) => haltReason !== null);
     this.#links = new WorkingSet('The link to', rows.links, (link) => link.peer);
     this.#accounts = new WorkingSet('Account', rows.accounts, (account) => account.id);
     this.#listings = new WorkingSet('The listing of', rows.listings, (listing) => listing.id);
@@ -60,7 +63,7 @@ export class Books {
     return this.#node;
   }
 
-  updateNode(fields: Partial<Pick<NodeRecord, 'identity' | 'silentBanks' | 'haltedBanks'>>): void {
+  updateNode(fields: Partial<Pick<NodeRecord, 'identity' | 'comparedLife' | 'silentBanks' | 'haltedBanks'>>): void {
     Object.assign(this.#node, fields);
     this.#nodeChanged = true;
   }
@@ -89,8 +92,21 @@ export class Books {
     this.#links.edit(peer).receipt = through;
   }
 
-  halt(peer: NodeId, reason: string): void {
-    this.#links.edit(peer).haltReason = reason;
+  /** What stops the link to a peer, if anything does. */
+  haltOf(peer: NodeId): Halt | undefined {
+    // This is asked for every transfer, and nearly always nothing is halted.
+    return this.#mayBeHalted ? haltOf(this.self, this.#links.all(), peer) : undefined;
+  }
+
+  /** How this node's own database has lost commits, as far as a peer other than `except` has shown it. */
+  ownLoss(except?: NodeId): Halt | undefined {
+    const links = this.#links.all().filter(({ peer }) => peer !== except);
+    return ownLoss(this.self, links);
+  }
+
+  halt(peer: NodeId, { reason, lostBy }: Halt): void {
+    Object.assign(this.#links.edit(peer), { haltReason: reason, lostBy });
+    this.#mayBeHalted = true;
     this.awaitVerdict(peer);
   }
 
@@ -99,7 +115,7 @@ export class Books {
   }
 
   resume(peer: NodeId): void {
-    Object.assign(this.#links.edit(peer), { haltReason: null, haltToken: null });
+    Object.assign(this.#links.edit(peer), { haltReason: null, lostBy: null, haltToken: null });
   }
 
   /** From the node's memory: it is in no table. */

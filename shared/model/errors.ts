@@ -5,3 +5,10 @@ export class UsageError extends Error {
 
 /** A passing failure. The same request, with the same key, may work later. */
 export class Unavailable extends Error {}
+
+/** The node has yet to hear from its peers whether its database has lost commits. Nothing was written. */
+export class NotCompared extends Unavailable {
+  constructor(node: string) {
+    super(`${node} is asking the other nodes whether its database has lost commits. Send the request again.`);
+  }
+}

@@ -38,4 +38,6 @@ export const limits = {
   idleProbeMs: 15_000,
   /** An ATM wants to know that it is cut off before its next customer does. */
   atmIdleProbeMs: 3_000,
+  /** How long a node whose database may have been restored waits for silent peers before it takes new work. */
+  compareWithinMs: 5_000,
 } as const;

@@ -8,6 +8,8 @@ export interface Sender {
   peerLife: string | null;
   /** The life of this node's database, at the latest probe. */
   ownLife: string | null;
+  /** The latest life of this node's database in which the peer has told its NQ, and the outbox bore that out. */
+  agreedInLife: string | null;
   /** The last number handed to the broker. Sent is not delivered. */
   sent: number;
   /** The last number of each range that no answer covers yet, rising. */
@@ -23,6 +25,8 @@ export interface Node {
   readonly id: NodeId;
   readonly network: Network;
   readonly senders: Map<NodeId, Sender>;
+  /** The life for which the timer runs that ends the wait for silent peers. */
+  waitingInLife?: string | undefined;
   /** What else a lab's handlers remember. It is replaced, and never changed in place. */
   notes?: Readonly<Record<string, unknown>> | undefined;
 }
@@ -32,6 +36,7 @@ export function newNode(network: Network, id: NodeId): Node {
     state: 'probing',
     peerLife: null,
     ownLife: null,
+    agreedInLife: null,
     sent: 0,
     inFlight: [],
     resentFrom: null,

@@ -44,8 +44,10 @@ export interface Check extends LinkHeader {
 
 export interface Verdict extends LinkHeader {
   readonly type: 'verdict';
-  /** How `from` has lost commits, or null if it has not. */
+  /** How a database has lost commits, or null if `from` knows of no such loss. */
   readonly lost: string | null;
+  /** Whose database that is. Unless given, it is that of `from`. */
+  readonly lostBy?: NodeId | undefined;
   /** That of the check, if this answers one. */
   readonly haltToken: string | null;
 }

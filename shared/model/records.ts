@@ -12,6 +12,8 @@ export interface NodeRecord {
   readonly nonce: string;
   /** Not stored, so no backup holds it. It changes whenever the database is put back, copied or its server restarted. */
   readonly life: string;
+  /** The latest life in which the node has compared histories with its peers. In any other, it may have lost commits. */
+  readonly comparedLife: string;
   readonly entryCount: number;
   readonly transferCount: number;
   /** ATM only: banks that let a withdrawal time out and have not been heard from since. */
@@ -35,6 +37,8 @@ export interface Link {
   readonly skipped: number;
   /** Why both queues are stopped, or null. */
   readonly haltReason: string | null;
+  /** While they are stopped, the node whose database has lost commits. */
+  readonly lostBy: NodeId | null;
   /** The token of the transaction that stopped them or, at an ATM, that learned of a bank's halt. */
   readonly haltToken: string | null;
 }

@@ -15,6 +15,7 @@ export type Chore =
   | { readonly type: 'relay'; readonly peer: NodeId }
   | { readonly type: 'probe'; readonly peer: NodeId }
   | { readonly type: 'release' }
+  | { readonly type: 'end-comparison'; readonly life: string }
   | { readonly type: 'time-out'; readonly ids: readonly string[] };
 
 /** One run of a handler. */

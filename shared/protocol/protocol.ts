@@ -2,6 +2,7 @@ import type { Handler, Protocol } from '../model/effects.ts';
 import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
 import { admit } from './handlers/admit.ts';
+import { endComparison } from './handlers/compare.ts';
 import { answerCheck, hearVerdict } from './handlers/halt.ts';
 import { join, welcome } from './handlers/join.ts';
 import { receive } from './handlers/receive.ts';
@@ -59,6 +60,8 @@ export function createProtocol(replacements: Partial<Handlers> = {}): Protocol {
         return handlers.relay(node, task.peer);
       case 'probe':
         return handlers.probe(node, task.peer);
+      case 'end-comparison':
+        return endComparison(node, task.life);
       case 'packet':
         return deliver(node, task.packet);
       case 'announce':

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Books } from '../model/books.ts';
 import { type CrashPoint, commitPoints, publishPoints } from '../model/crash-points.ts';
 import { DatabaseFailure, type Effect, type Protocol, type Purpose } from '../model/effects.ts';
-import { Unavailable } from '../model/errors.ts';
+import { NotCompared, Unavailable } from '../model/errors.ts';
 import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
 import type { AnyOutcome } from '../model/requests.ts';
@@ -167,7 +167,8 @@ export class Interpreter {
   #failed(task: Task, error: Error): void {
     // An outage fails every handler in the same way, many times a second.
     const what = error instanceof Unavailable ? 'a handler failed' : handlerThrew;
-    if (error.message !== this.#lastFailure) this.#world.log.warn({ err: error, task: task.type }, what);
+    const isNews = error.message !== this.#lastFailure && !(error instanceof NotCompared);
+    if (isNews) this.#world.log.warn({ err: error, task: task.type }, what);
     this.#lastFailure = error.message;
     this.chores.scheduleOnce({ type: 'recover' }, recoverAfterMs);
   }

@@ -1,5 +1,6 @@
 import { Books } from '../model/books.ts';
 import { DatabaseFailure, type Effect, type Handler, type Protocol } from '../model/effects.ts';
+import { NotCompared } from '../model/errors.ts';
 import { limits } from '../model/limits.ts';
 import type { Network, NodeId } from '../model/network.ts';
 import { type Node, newNode } from '../model/node.ts';
@@ -231,7 +232,7 @@ export class Worker {
   }
 
   #threw(job: Job, error: unknown): void {
-    if (!(error instanceof DatabaseFailure))
+    if (!(error instanceof DatabaseFailure || error instanceof NotCompared))
       this.site.report({ type: 'threw', node: this.site.id, task: job.task, error });
     this.#abandon(job);
   }

@@ -96,8 +96,10 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('on your o
     await atRest();
     const before = await balances();
 
-    for (const script of [rebuildBank, rebuildBank.replace(/^pg_restore.*$/m, '')]) {
+    // The second time there is no backup, and the bank is still running when its database goes.
+    for (const script of [rebuildBank, rebuildBank.replace(/^(pg_restore|queuebank fault stop).*$/gm, '')]) {
       expect(await shell(script, url)).toMatch(/has processed \d+ messages again/);
+      expect((await client.state()).queues.filter(({ halted }) => halted)).toEqual([]);
       await atRest();
       expect(await balances()).toEqual(before);
       for (const [id, status] of Object.entries(outcomes))
@@ -107,6 +109,14 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('on your o
     expect(await client.audit()).toMatchObject({ ok: true });
     await expect(client.rebuild('A')).rejects.toThrow('A has lost nothing');
     await expect(client.rebuild('C')).rejects.toThrow('takes requests from outside');
+  });
+
+  test('up says so, and what to do, if the databases are from different moments', async () => {
+    await shell('dropdb --force queuebank_a; pg_restore --create --dbname=postgres backup/a.dump');
+    const { program, client } = await up();
+    expect(program.output).toMatch(/Halted: Q1, A>C\. .* Run "queuebank rebuild A"/);
+    expect(program.output).not.toContain('Ready');
+    await client.rebuild('A');
   });
 
   test('a copy on another host, with the same port and the same Redis, leaves its original alone', async () => {

@@ -52,8 +52,7 @@ test.each([
   for (const id of inFlight) expect(await finalStatus(network, id)).toBe('settled');
   await expectSettledAndClean(network);
   const logged = (await network.logs()).filter(({ name }) => name === 'A');
-  const isMigrated = logged.some(({ msg, from }) => msg === 'migrating the data' && from === format);
-  expect(isMigrated).toBe(format < migrations.length);
+  expect(logged).toContainEqual(expect.objectContaining({ msg: 'migrating the data', from: format }));
 
   for (const [account, entries] of Object.entries(stored.statements)) {
     const statement = (await network.client.statement(account)).entries;
@@ -95,6 +94,16 @@ test("an upgrade keeps a gap in the entries, a clock that stepped back, and a us
   expect(violations.map(({ message }) => message)).toContain('Among the entries at C, number 12 is missing.');
 });
 
+test('an upgrade keeps a halt, and learns from its reason whose database has lost commits', async () => {
+  await stopAndStore(4);
+  const reason = 'A has processed 9 messages, but the outbox of C holds 8. The database of C has lost commits.';
+  await network.sql('C', "UPDATE links SET halt_reason = $1, halt_token = 't' WHERE peer = 'A'", [reason]);
+  await prepare('C');
+  expect(await network.sql('C', 'SELECT peer, lost_by FROM links WHERE lost_by IS NOT NULL')).toEqual([
+    { peer: 'A', lost_by: 'C' },
+  ]);
+});
+
 test('schema.sql shows exactly what the migrations make', async () => {
   const catalogue = `
     WITH own AS (SELECT * FROM pg_class WHERE relnamespace = 'public'::regnamespace)
@@ -122,6 +131,6 @@ test('data of a newer format is refused, and left as it is', async () => {
   await network.sql('B', 'INSERT INTO migrations (version) VALUES (99)');
   await expect(prepare('B')).rejects.toThrow(/format 99.*Upgrade queuebank/);
   expect(await network.sql('B', 'SELECT version FROM migrations ORDER BY 1')).toMatchObject(
-    [1, 2, 3, 4, 99].map((version) => ({ version })),
+    [1, 2, 3, 4, 5, 99].map((version) => ({ version })),
   );
 });

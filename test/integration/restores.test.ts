@@ -1,7 +1,8 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
 import type { Backup } from '../../services/testing/index.ts';
+import { queuebank } from './support/command.ts';
 import { waitingRanges } from './support/jobs.ts';
-import { banksOnly, expectSettledAndClean, finalStatus, networkForSuite } from './support/networks.ts';
+import { banksOnly, expectSettledAndClean, finalStatus, linksStreaming, networkForSuite } from './support/networks.ts';
 
 const network = networkForSuite(banksOnly);
 const nodes = ['A', 'B', 'C'];
@@ -65,30 +66,58 @@ test('a halted link takes on no debts, and a repeat is still answered', async ()
 test.each([
   ['every database', nodes, 'stop'],
   ['every database, under running nodes', nodes, 'cut'],
-  ['only the sender, which alone had changed', ['C'], 'stop'],
+  ['only the sender, with the receiver stopped', ['C'], 'stop'],
+  ['only the sender, with the receiver paused', ['C'], 'pause'],
 ])('a job left by the undone future moves no money after a restore of %s', async (_name, restored, fault) => {
   const before = await network.balances('alice', 'A2');
   await network.inject({ type: fault, node: 'B' });
   await network.transfer({ from: 'alice', to: 'A2', amount: 10 });
   await network.until('the job to wait', async () => (await waitingRanges(network, 'B')) > 0);
+  // A pause of less than a second is not noticed, and no real restore is that quick.
+  if (fault === 'pause') await network.until('a long pause', async () => (await network.queue('Q2')).stalledMs > 1_100);
 
-  if (fault === 'stop') for (const node of restored) await network.inject({ type: 'stop', node });
+  if (fault !== 'cut') for (const node of restored) await network.inject({ type: 'stop', node });
   for (const node of restored) await latest[nodes.indexOf(node)].restore({ running: true });
-  if (restored.length === 1) {
-    await network.inject({ type: 'start', node: 'C' });
-    await network.until('the job to go', async () => (await waitingRanges(network, 'B')) === 0);
-  }
-  await network.inject({ type: fault === 'stop' ? 'start' : 'heal', node: 'B' });
+  await network.inject({ type: { stop: 'start', cut: 'heal', pause: 'resume' }[fault], node: 'B' });
   await network.until('B to read its inbox', async () => (await waitingRanges(network, 'B')) === 0);
   await network.liftFaults();
   await expectSettledAndClean(network);
   expect(await network.balances('alice', 'A2')).toEqual(before);
 });
 
-test('a restored sender halts its links and fails the audit', async () => {
+test('a restored clearing bank takes no work from its start, says what to do, and loses nothing by that', async () => {
+  const local = { id: 'local', from: 'alice', to: 'bob', amount: 1 };
   await old[2].restore();
-  for (const queue of ['Q1', 'Q2']) expect(await haltOf(queue)).toContain('The database of C has lost commits');
-  expect((await network.audit()).ok).toBe(false);
+  const nextStep = expect.stringMatching(/C has lost commits.* Stop C and bring its database to its last commit/);
+  for (const transfer of [{ from: 'A1', to: 'A2', amount: 1 }, local]) {
+    await expect(network.transfer(transfer)).rejects.toMatchObject({ problem: { status: 503, detail: nextStep } });
+  }
+  for (const queue of ['Q1', 'Q2']) expect(await haltOf(queue)).toEqual(nextStep);
+  expect((await network.client.health()).problems).toContainEqual(nextStep);
+  expect((await network.audit()).violations).toContainEqual(expect.objectContaining({ message: nextStep }));
+  expect(await network.logs()).toContainEqual(expect.objectContaining({ name: 'C', cause: nextStep }));
+  expect((await queuebank('status', `--url=${network.url}`)).stdout).toEqual(nextStep);
+
+  await latest[2].restore();
+  await network.until('every halt to end', async () => (await network.client.health()).ok);
+  expect(await network.transfer(local)).toMatchObject({ status: 'settled', replayed: false });
+});
+
+test('a rebuild does not report success while the paused clearing bank keeps the link halted', async () => {
+  await linksStreaming(network);
+  // Bank A gets the message only once C is paused, so that its replies are left waiting.
+  await network.inject({ type: 'drop', queue: 'Q1', rate: 1 });
+  const later = await network.transfer({ from: 'A1', to: 'A2', amount: 5, route: 'holding' });
+  await network.inject({ type: 'pause', node: 'C' });
+  await network.deliver('Q1', (await network.queue('Q1')).head);
+  await network.until("A's replies to wait", async () => (await waitingRanges(network, 'C')) > 0);
+  await old[0].restore({ running: true });
+  await expect(network.client.rebuild('A')).rejects.toThrow(/still halted. C is paused. Run "queuebank repair"/);
+
+  await network.liftFaults();
+  await resumed();
+  expect(await finalStatus(network, later.id)).toBe('settled');
+  await expectSettledAndClean(network);
 });
 
 test('a restored sender that has reused the numbers is found by their tokens, and nothing is skipped in silence', async () => {

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { limits } from '../../shared/model/limits.ts';
 import { closing, opening, transfer, withdrawal } from '../../shared/sim/calls.ts';
 import { Scheduler } from '../../shared/sim/scheduler.ts';
 import { rig } from './rig.ts';
@@ -31,7 +32,7 @@ function afterLosing(node: string, call) {
 
 const halted = (queue: string) => ({
   rejected: 'link-halted',
-  detail: expect.stringContaining(`${queue}, which is halted`),
+  detail: expect.stringMatching(`${queue}, which is halted.* See docs/backups.md`),
 });
 
 test('a job from a future that a restore has undone moves nothing and halts nothing', () => {
@@ -119,6 +120,78 @@ describe("with a bank's link halted", () => {
     wait(net);
     expect(net.balances('A1', 'A2')).toEqual(['89.00', '111.00']);
   });
+});
+
+describe('when the clearing bank has lost commits that only Bank A has seen', () => {
+  const first = transfer('t1', 'A1', 'bob', 10_00n);
+  const local = transfer('t2', 'alice', 'bob', 1n);
+  const turnedAway = {
+    rejected: 'link-halted',
+    detail: expect.stringMatching(/C has lost commits.* Stop C and bring its database to its last commit/),
+  };
+
+  /** Bank C has been restored and has started, and has heard from nobody yet. */
+  function justRestored() {
+    const net = rig();
+    net.world.apply({ type: 'backup' });
+    net.ask(first);
+    wait(net);
+    const newer = net.store('C').copy();
+    restore(net, 'C');
+    return { net, newer };
+  }
+
+  test.each([
+    ['a transfer between its own accounts', local],
+    ['a transfer over another link', transfer('t2', 'A2', 'bob', 1n)],
+    ['an opening', opening({ id: 'new', bank: 'C', balance: 1n, overdraft: false })],
+    ['a closing', closing('bob')],
+    ['a withdrawal', withdrawal('ATM1', 'w1', 'A2', 1n)],
+  ])('%s is turned away, even after a restart with Bank A down', (_name, call) => {
+    const { net } = afterLosing('C', first);
+    net.world.apply({ type: 'crash', node: 'A', worker: 0 });
+    net.restart('C');
+    expect(net.ask(call)).toMatchObject(turnedAway);
+  });
+
+  test('a request that comes before Bank A has been heard is not accepted either', () => {
+    const { net } = justRestored();
+    net.pass('B', 'ATM1', 'ATM2', 'C', 'B', 'ATM1', 'ATM2', 'C');
+    const caller = net.request(local);
+    wait(net);
+    expect(net.outcome(caller)).toMatchObject(turnedAway);
+  });
+
+  test('it passes nothing on from its other links, so its last commit ends every halt and undoes nothing', () => {
+    const { net, newer } = justRestored();
+    const caller = net.request(withdrawal('ATM1', 'w1', 'A2', 1n));
+    net.work('ATM1');
+    for (let round = 0; round < 3; round++) net.pass('ATM1', 'ATM2', 'B', 'C');
+    wait(net);
+    expect(net.outbox('C', 'B')).toEqual([]);
+    expect(net.outcome(caller).record).toMatchObject({ status: 'declined', reason: 'link-halted' });
+
+    net.world.site('C').putBack(newer);
+    net.restart('C');
+    expect(net.settle()).toEqual([]);
+    expect(net.world.ledgers.mustHalt('C', 'B')).toBe(false);
+    expect(net.status('t1')).toBe('settled');
+  });
+});
+
+test('with Bank A down, the clearing bank accepts at once after a crash, and after a wait in a new life', () => {
+  const net = rig();
+  net.world.apply({ type: 'crash', node: 'A', worker: 0 });
+  net.restart('C');
+  expect(net.ask(transfer('t1', 'A1', 'A2', 1n))).toMatchObject({ replayed: false });
+
+  net.world.apply({ type: 'backup' });
+  restore(net, 'C');
+  const caller = net.request(transfer('t2', 'A1', 'A2', 1n));
+  wait(net, limits.compareWithinMs - 500);
+  expect(net.outcome(caller)).toBeNull();
+  wait(net, limits.compareWithinMs + 500);
+  expect(net.outcome(caller)).toMatchObject({ replayed: false });
 });
 
 test('a restored ATM that knows it is halted pays nothing, even cut off and restarted', () => {

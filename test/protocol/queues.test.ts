@@ -118,6 +118,7 @@ describe('histories', () => {
     net.settle();
     net.world.site('C').putBack(backup);
     net.restart('C');
+    net.fire('C', 'end-comparison');
     if (newTransfers > 0) net.ask(pay('t2', 20_00n));
     net.pass('A', 'C', 'A', 'C', 'A');
     for (const link of [net.store('C').link('A'), net.store('A').link('C')]) expect(link.haltReason).toMatch(reason);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { reply, transact } from '../../shared/model/effects.ts';
+import { storedHalt } from '../../shared/model/halts.ts';
 import { programOf } from '../../shared/programs/program-of.ts';
 import { productionHandlers } from '../../shared/protocol/protocol.ts';
 import { needsOfTransfers } from '../../shared/protocol/rules/needs.ts';
@@ -9,6 +10,17 @@ import { simulate } from '../../shared/sim/simulate.ts';
 
 const seeds = Array.from({ length: 300 }, (_, index) => index + 1);
 const run = (program, seed: number) => simulate(program, { seed, transfers: 5, faults: ['restore', 'delay'] });
+
+/** A clearing bank that sees only some of the halts that should stop a transfer. */
+const submitHeeding = (haltOf) => ({
+  *submit(node, requests) {
+    const outcomes = yield* transact('submit', needsOfTransfers(node, requests), (books) => {
+      books.haltOf = (peer) => haltOf(books, peer);
+      return requests.map((request) => acceptTransfer(books, request));
+    });
+    yield* reply(outcomes);
+  },
+});
 
 const mistakes = {
   'a job is believed whichever life it was made for': [
@@ -25,17 +37,12 @@ const mistakes = {
     /applied message \d+ of \S+, which a restore had undone/,
   ],
   'a transfer is accepted over a halted link': [
-    {
-      *submit(node, requests) {
-        const outcomes = yield* transact('submit', needsOfTransfers(node, requests), (books) => {
-          const link = books.link.bind(books);
-          books.link = (peer) => ({ ...link(peer), haltReason: null });
-          return requests.map((request) => acceptTransfer(books, request));
-        });
-        yield* reply(outcomes);
-      },
-    },
+    submitHeeding((books) => books.ownLoss()),
     /Bank C accepted \S+ over a halted link/,
+  ],
+  'a bank that knows of its lost commits accepts transfers that need no halted link': [
+    submitHeeding((books, peer) => storedHalt(books.link(peer))),
+    /Bank C did new work, although it knew that its database had lost commits/,
   ],
 };
 

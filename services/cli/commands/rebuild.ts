@@ -10,6 +10,6 @@ export function registerRebuild(program: Command): void {
     .action(async (bank: string, options: ConnectOptions) => {
       const rebuilt = await connect(options).rebuild(bank);
       const done = `Bank ${rebuilt.bank} has processed ${plural(rebuilt.replayed, 'message')} again, with the same outcomes.`;
-      printResult(options, rebuilt, () => `${done} Its link resumes by itself. Check with "queuebank audit".`);
+      printResult(options, rebuilt, () => `${done} Its link has resumed. Check with "queuebank audit".`);
     });
 }

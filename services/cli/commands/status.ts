@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
 import { describeRemedy } from '../../../shared/model/remedy.ts';
 import { type ConnectOptions, clientCommand, connect } from '../connect.ts';
+import { describeHalts } from '../output/halts.ts';
 import { printResult } from '../output/print.ts';
 import { table } from '../output/table.ts';
 import { colour, formatDuration, terminalSafe } from '../output/text.ts';
@@ -39,6 +40,7 @@ function describeState({ nodes, broker, queues, remedies = [] }: StateView): str
         (queue.halted ? colour.red : colour.yellow)(queueNotes(queue)),
       ]),
     ),
+    ...describeHalts(queues),
     ...remedies.map((remedy) => colour.red(terminalSafe(describeRemedy(remedy)))),
   ].join('\n\n');
 }
@@ -55,7 +57,7 @@ function nodeNotes({ mode, cut, database, crashAt }: NodeState): string {
 
 function queueNotes({ halted, backlogAgeMs, misdeliveries }: QueueState): string {
   return joinNotes([
-    halted && `halted: ${halted}`,
+    halted !== false && 'halted',
     backlogAgeMs >= 1_000 && `waiting for ${formatDuration(backlogAgeMs)}`,
     ...Object.entries(misdeliveries).map(([type, rate]) => rate > 0 && `${type} ${Number((rate * 100).toFixed(2))}%`),
   ]);

@@ -1,6 +1,8 @@
+import type { QueueState } from '../../../shared/api/state.ts';
 import type { BackendChoice } from '../../supervisor/backends/backend.ts';
 import type { RunningNetwork } from '../../supervisor/launch.ts';
 import { defaultUrl } from '../options.ts';
+import { describeHalts } from '../output/halts.ts';
 import { colour, shellWord, terminalSafe } from '../output/text.ts';
 
 const backendNames: Record<BackendChoice['kind'], string> = {
@@ -14,10 +16,13 @@ export function describeNetwork(
   backend: BackendChoice,
   url: string,
   hasToken: boolean,
+  queues: readonly QueueState[],
 ): string {
   const { definition, databaseUrls, passwordFile, logFile } = network;
   const width = Math.max(...[...databaseUrls.keys()].map((node) => node.length));
   const atms = definition.atms.map(({ id }) => id).join(', ');
+  const halts = describeHalts(queues);
+  const verdict = halts.length > 0 ? colour.red('Running, but with halted queues.') : colour.green('Ready.');
   return [
     `Banks ${definition.banks.join(', ')}${atms && ` and ${atms}`} run as separate processes, on ${backendNames[backend.kind]}.`,
     'Look inside their databases:',
@@ -26,7 +31,8 @@ export function describeNetwork(
     `  ${colour.dim(brokerCommand(network))}`,
     `Logs: ${terminalSafe(logFile)}`,
     '',
-    `${colour.green('Ready.')} The console is at ${colour.bold(url)}${hasToken ? ' and asks for the token' : ''}`,
+    ...halts,
+    `${verdict} The console is at ${colour.bold(url)}${hasToken ? ' and asks for the token' : ''}`,
     ...(url === defaultUrl ? [] : ['Give other commands that address with --url, or in QUEUEBANK_URL.']),
     '',
   ].join('\n');

@@ -1,5 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { QueueState } from '../../../shared/api/state.ts';
+import type { Client } from '../../../shared/client/client.ts';
 import { readNetworkFile } from '../../../shared/input/network-file.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
+import { limits } from '../../../shared/model/limits.ts';
 import { shareLookups } from '../../../shared/runtime/shared-lookups.ts';
 import { type BackendChoice, defaultDatabasePrefix } from '../../supervisor/backends/backend.ts';
 import { launchNetwork } from '../../supervisor/launch.ts';
@@ -59,10 +63,22 @@ export async function runUp(options: UpOptions): Promise<void> {
   const stopped = untilStopped(async () => {
     await Promise.all([running.close(), network.close()]);
   });
-  print(describeNetwork(network, backend, running.url, token !== undefined));
+  const queues = await queuesOnceCompared(running.client).catch(() => []);
+  if (running.closed.aborted) return stopped;
+  print(describeNetwork(network, backend, running.url, token !== undefined, queues));
   if (lab) printNote(lab.banner);
   if (options.demo) void runDemo(running, print);
   await stopped;
+}
+
+/** A link halts, or resumes, only once its two ends have heard from each other, a moment after they have started. */
+async function queuesOnceCompared(client: Client): Promise<QueueState[]> {
+  const deadlineMs = performance.now() + limits.compareWithinMs;
+  for (;;) {
+    const { queues } = await client.state();
+    if (performance.now() > deadlineMs || queues.every(({ sender }) => sender === 'streaming')) return queues;
+    await sleep(25);
+  }
 }
 
 function chooseBackend({ servers, postgres, redis, name, wait }: UpOptions): BackendChoice {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { consoleRoutes } from '../../../shared/api/console-routes.ts';
 import { noSuch } from '../../../shared/api/suggest.ts';
 import type { NetworkControl } from '../../../shared/control/network-control.ts';
@@ -9,9 +10,13 @@ import { Database } from '../../../shared/runtime/postgres/database.ts';
 import { PostgresStore, storeSettings } from '../../../shared/runtime/postgres/postgres-store.ts';
 import type { ConsoleContext } from '../context.ts';
 import { Rebuild } from '../rebuild.ts';
+import type { StateReader } from '../state/state-reader.ts';
+
+/** Time for the bank to reach the broker, and for a few probes each way. */
+const resumeWithinMs = 15_000;
 
 /** The one route at which the console writes to a node's database. */
-export function addRebuildRoute(server: Server, { control, nodes }: ConsoleContext): void {
+export function addRebuildRoute(server: Server, { control, nodes, state }: ConsoleContext): void {
   const { definition } = control;
   let latest: Promise<unknown> = Promise.resolve();
   server.route({
@@ -27,7 +32,9 @@ export function addRebuildRoute(server: Server, { control, nodes }: ConsoleConte
         }
         const rebuilding = latest.then(() => rebuild(control, id)).finally(() => nodes.distrust());
         latest = rebuilding.catch(() => {});
-        return { ok: true as const, bank: id, replayed: await rebuilding };
+        const replayed = await rebuilding;
+        await untilResumed(state, definition.clearing, id);
+        return { ok: true as const, bank: id, replayed };
       } catch (error) {
         throw error instanceof UsageError ? new ProblemError(409, 'cannot-rebuild', error.message) : error;
       }
@@ -40,12 +47,30 @@ async function rebuild(control: NetworkControl, bank: NodeId): Promise<number> {
   const open = (node: NodeId): Database =>
     new Database({ url: String(databaseUrls.get(node)), embedded, settings: storeSettings });
   const [own, clearing] = [open(bank), open(definition.clearing)];
-  // A start migrates an old backup, and makes the database afresh if there is no backup at all.
-  await control.inject({ type: 'start', node: bank });
-  await control.inject({ type: 'stop', node: bank });
+  // Only a new process migrates an old backup, or makes the database afresh if there is no backup at all.
+  for (const type of ['stop', 'start', 'stop'] as const) await control.inject({ type, node: bank });
   try {
     return await new Rebuild(definition, bank, (node) => new PostgresStore(node === bank ? own : clearing)).run();
   } finally {
     await Promise.all([own.close(), clearing.close(), control.inject({ type: 'start', node: bank })]);
+  }
+}
+
+/** A rebuild has succeeded only when both nodes have found that their histories agree. */
+async function untilResumed(state: StateReader, clearing: NodeId, bank: NodeId): Promise<void> {
+  const deadlineMs = performance.now() + resumeWithinMs;
+  for (;;) {
+    const { nodes, queues } = await state.read();
+    const halted = queues.find(({ from, to, halted }) => halted && (from === bank || to === bank))?.halted;
+    const ends = nodes.filter(({ id }) => id === bank || id === clearing);
+    if (!halted && ends.every(({ database }) => database.up)) return;
+    const absent = ends.find(({ state, cut }) => cut || state === 'paused' || state === 'stopped');
+    if (absent || performance.now() > deadlineMs) {
+      const nextStep = absent
+        ? `${absent.id} is ${absent.cut ? 'cut off' : absent.state}. Run "queuebank repair", and the link resumes by itself.`
+        : 'It resumes once the two banks hear from each other. Run "queuebank status" to see what keeps them apart.';
+      throw new ProblemError(409, 'still-halted', `${bank} is rebuilt, but its link is still halted. ${nextStep}`);
+    }
+    await sleep(50);
   }
 }

@@ -1,5 +1,6 @@
 import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
 import type { NetworkControl } from '../../../shared/control/network-control.ts';
+import { describeHalt, haltOf } from '../../../shared/model/halts.ts';
 import { findAtm, type NodeId, nodesOf, type Queue, queuesOf } from '../../../shared/model/network.ts';
 import type { Remedy } from '../../../shared/model/remedy.ts';
 import { type LinkRow, readAgeMs, readLinks } from '../../../shared/runtime/postgres/overview.ts';
@@ -103,7 +104,8 @@ export class StateReader {
     const backlogAgeMs = Math.max(Math.round(ageMs ?? 0), 0);
 
     const sender = from.report?.senders.find(({ peer }) => peer === queue.to);
-    const halted = linkTo(from, to)?.haltReason ?? linkTo(to, from)?.haltReason ?? false;
+    const halt = haltOf(queue.from, from.links, queue.to) ?? haltOf(queue.to, to.links, queue.from);
+    const halted = halt ? describeHalt(this.#control.definition, halt) : false;
     const misdeliveries = { drop: 0, duplicate: 0, delay: 0 };
     for (const { peer, type, rate } of from.process.faults.misdeliveries) {
       if (peer === queue.to) misdeliveries[type] = rate;

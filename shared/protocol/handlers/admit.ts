@@ -3,7 +3,8 @@ import { type Handler, read, schedule, send } from '../../model/effects.ts';
 import { queueStart } from '../../model/messages.ts';
 import { type Node, senderTo } from '../../model/node.ts';
 import { carriesMessages, type LinkPacket } from '../../model/packets.ts';
-import { contradiction, linkHeader } from '../rules/histories.ts';
+import { contradiction, isCompared, linkHeader } from '../rules/histories.ts';
+import { compareHistories } from './compare.ts';
 import { halt, noteHaltedBanks, verdictFor } from './halt.ts';
 import { sayHello } from './join.ts';
 
@@ -23,26 +24,32 @@ export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
   const lost = contradiction(books, packet);
   // A job made for another life of this database may come from a future that a restore has undone.
   // A peer that has only just started knows no life yet, and is believed as far as that does no harm.
-  const isStale = packet.toLife === null ? lost !== null || carriesMessages(packet) : packet.toLife !== books.node.life;
-  if (isStale || peerHasNewLife) {
+  const isStale = packet.toLife === null ? !!lost || carriesMessages(packet) : packet.toLife !== books.node.life;
+  const awaitsNewPeer = packet.toLife === null && (!isCompared(books) || !!books.haltOf(from));
+  if (isStale || peerHasNewLife || awaitsNewPeer) {
     yield* send({ type: 'answer', ...linkHeader(books, from), resend: true });
     yield* schedule({ type: 'probe', peer: from });
   }
   if (isStale) return false;
 
-  if (lost) {
-    yield* halt(books, from, lost);
-    // Two nodes that have both lost commits would tell each other for ever.
-    if (packet.type !== 'verdict' || !packet.lost) yield* send(verdictFor(books, packet, lost));
-    return false;
-  }
+  if (lost) yield* halt(books, from, lost);
+  // A loss that one peer has shown is told to all, so that no ATM takes the node's silence for a partition.
+  const loss = lost ?? books.ownLoss(from);
+  // Two nodes that have both lost commits would tell each other for ever.
+  if (loss && (packet.type !== 'verdict' || (lost && !packet.lost))) yield* send(verdictFor(books, packet, loss));
+  if (lost) return false;
+
+  if (packet.toLife !== null) sender.agreedInLife = packet.toLife;
   yield* noteHaltedBanks(books, packet);
-  return packet.type === 'check' || packet.type === 'verdict' || books.link(from).haltReason === null;
+  const mayApply = yield* compareHistories(node, books);
+  if (packet.type === 'verdict') return true;
+  if (packet.type === 'check') return !loss;
+  return !books.haltOf(from) && (mayApply || !carriesMessages(packet));
 }
 
 /** Either a left-over job, or the clearing bank that is running now is not one that this node has joined. */
 function* answerStranger(books: Books, packet: LinkPacket): Handler {
-  const { haltReason } = books.link(packet.from);
-  if (haltReason === null) yield* sayHello(books);
-  else yield* send({ ...verdictFor(books, packet, haltReason), identity: packet.identity, processed: queueStart });
+  const known = books.haltOf(packet.from);
+  if (!known) yield* sayHello(books);
+  else yield* send({ ...verdictFor(books, packet, known), identity: packet.identity, processed: queueStart });
 }

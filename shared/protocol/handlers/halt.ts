@@ -1,17 +1,23 @@
 import type { Books } from '../../model/books.ts';
 import { type Handler, read, schedule, send, transact } from '../../model/effects.ts';
+import type { Halt } from '../../model/halts.ts';
 import type { NodeId } from '../../model/network.ts';
 import type { Check, LinkPacket, Verdict } from '../../model/packets.ts';
+import type { Link } from '../../model/records.ts';
 import { declineOverHalts } from '../rules/atm.ts';
 import { linkHeader } from '../rules/histories.ts';
+import { takeUpWork } from './compare.ts';
 
 // A link halts when one end has lost commits that the other has seen. Both ends store that, so no restart forgets it.
 // Each then sends checks in place of probes, and resumes once a verdict shows that the histories agree again.
 
-export function* halt(seen: Books, peer: NodeId, reason: string): Handler {
-  if (seen.link(peer).haltReason !== null) return;
+/** `replaces` says whether this news is more recent than a different halt that the link has already. */
+export function* halt(seen: Books, peer: NodeId, found: Halt, replaces = (_link: Link) => true): Handler {
+  const isNews = (link: Link): boolean => link.lostBy === null || (link.lostBy !== found.lostBy && replaces(link));
+  if (!isNews(seen.link(peer))) return;
   yield* transact('halt', { asking: true }, (books) => {
-    books.halt(peer, reason);
+    if (books.node.life !== seen.node.life || !isNews(books.link(peer))) return;
+    books.halt(peer, found);
     declineOverHalts(books);
   });
   yield* schedule({ type: 'announce' });
@@ -19,12 +25,12 @@ export function* halt(seen: Books, peer: NodeId, reason: string): Handler {
 
 /** `admit` has found that this node's outbox holds all that the peer has processed. */
 export function* answerCheck(check: Check): Handler {
-  yield* send(verdictFor(yield* read(), check, null));
+  yield* send(verdictFor(yield* read(), check));
 }
 
-export function* hearVerdict({ from, lost, haltToken, haltedBanks = [] }: Verdict): Handler {
+export function* hearVerdict({ from, lost, lostBy = from, haltToken, haltedBanks = [] }: Verdict): Handler {
   const seen = yield* read();
-  if (lost) return yield* halt(seen, from, lost);
+  if (lost) return yield* halt(seen, from, { reason: lost, lostBy }, (link) => link.haltToken === haltToken);
   // Any packet may have been overtaken. The token shows that this one is younger than the halts that it lifts.
   const liftsAHalt = (books: Books): boolean => {
     const link = books.link(from);
@@ -38,12 +44,13 @@ export function* hearVerdict({ from, lost, haltToken, haltedBanks = [] }: Verdic
     if (haltedBanks.length > 0) books.awaitVerdict(from);
     books.updateNode({ haltedBanks });
   });
-  yield* schedule({ type: 'announce' });
+  yield* takeUpWork({ id: seen.self, network: seen.network });
 }
 
-export function verdictFor(books: Books, packet: LinkPacket, lost: string | null): Verdict {
+export function verdictFor(books: Books, packet: LinkPacket, loss?: Halt): Verdict {
   const haltToken = packet.type === 'check' ? packet.haltToken : null;
-  return { type: 'verdict', ...linkHeader(books, packet.from), toLife: packet.life, lost, haltToken };
+  const header = { ...linkHeader(books, packet.from), toLife: packet.life };
+  return { type: 'verdict', ...header, lost: loss?.reason ?? null, lostBy: loss?.lostBy, haltToken };
 }
 
 /** An ATM reaches a bank only through the clearing bank, whose packets say which banks' links are halted. */

@@ -24,5 +24,6 @@ export function* join(node: Node, { from, nonce, identity }: Welcome): Handler {
   });
   if (before.nonce !== nonce || before.identity === identity) return;
   if (before.identity === null) return yield* schedule({ type: 'announce' });
-  yield* halt(yield* read(), from, `${node.id} belongs to another network: the database of ${from} has been replaced.`);
+  const reason = `${node.id} belongs to another network: the database of ${from} has been replaced.`;
+  yield* halt(yield* read(), from, { reason, lostBy: from });
 }

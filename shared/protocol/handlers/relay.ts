@@ -6,6 +6,7 @@ import { findAtm, type NodeId } from '../../model/network.ts';
 import { type Node, senderTo } from '../../model/node.ts';
 import type { Answer, Range } from '../../model/packets.ts';
 import { linkHeader } from '../rules/histories.ts';
+import { compareHistories } from './compare.ts';
 import { sayHello } from './join.ts';
 
 // The sending end of a queue. The broker may lose anything, so only the receiver's NQ counts as progress.
@@ -17,7 +18,7 @@ export function* relay(node: Node, peer: NodeId): Handler {
   const books = yield* read({ outbox: { peer, after: sender.sent, limit: limits.maxRangeMessages } });
   const range = rangeOf(books, peer);
   const last = range.messages.at(-1)?.seq;
-  if (last === undefined || books.link(peer).haltReason !== null) return;
+  if (last === undefined || books.haltOf(peer)) return;
 
   yield* send(range);
   sender.sent = last;
@@ -36,6 +37,7 @@ export function* probe(node: Node, peer: NodeId): Handler {
     yield* schedule({ type: 'recover' });
   }
   sender.ownLife = books.node.life;
+  yield* compareHistories(node, books);
   const { haltReason, haltToken } = books.link(peer);
   if (books.node.identity === null) yield* sayHello(books);
   else if (haltReason === null) yield* send(rangeOf(books, peer));

@@ -4,7 +4,7 @@ import type { CloseMessage, ListMessage, OpenMessage } from '../../model/message
 import type { AccountId, AccountOpening } from '../../model/network.ts';
 import type { Listing } from '../../model/records.ts';
 import type { Outcome } from '../../model/requests.ts';
-import { findCustomer, haltOnTheWay } from './requests.ts';
+import { findCustomer, whyNoNewWork } from './requests.ts';
 import { enqueueFor, enqueueOrApply } from './routing.ts';
 
 /** At the clearing bank: reserve the id for ever, and order the bank to open the account. */
@@ -20,7 +20,7 @@ export function orderOpening(books: Books, opening: AccountOpening): Outcome<Lis
     const why = earlier.closed ? 'belongs to a closed account' : 'is taken by an account with other details';
     return { rejected: 'account-exists', detail: `The id ${id} ${why}.` };
   }
-  const halted = haltOnTheWay(books, bank);
+  const halted = whyNoNewWork(books, bank);
   if (halted) return halted;
   enqueueOrApply(books, bank, { kind: 'open', account: id, amount: balance, overdraft }, openAccount);
   return publish(books, newListing(opening));
@@ -30,7 +30,7 @@ export function orderClosing(books: Books, id: AccountId): Outcome<Listing> {
   const listing = findCustomer(books, id);
   if ('rejected' in listing) return listing;
   if (listing.closed) return { record: listing, replayed: true };
-  const halted = haltOnTheWay(books, listing.bank);
+  const halted = whyNoNewWork(books, listing.bank);
   if (halted) return halted;
   enqueueOrApply(books, listing.bank, { kind: 'close', account: id }, closeAccount);
   return publish(books, { ...listing, closed: true });

@@ -5,7 +5,7 @@ import type { Cents } from '../../model/money.ts';
 import { findAtm } from '../../model/network.ts';
 import { type AtmMode, type Withdrawal, withdrawalReference } from '../../model/records.ts';
 import type { Outcome, WithdrawalRequest } from '../../model/requests.ts';
-import { findCustomer, haltOnTheWay, replay } from './requests.ts';
+import { findCustomer, haltOnTheWay, replay, whyNoNewWork } from './requests.ts';
 import { enqueueFor } from './routing.ts';
 import { detailsOf } from './withdrawals.ts';
 
@@ -25,7 +25,7 @@ export function acceptWithdrawal(
 
   const earlier = books.findWithdrawal(details);
   if (earlier) return replay(earlier, earlier.account === account && earlier.amount === amount);
-  const halted = haltOnTheWay(books, listing.bank);
+  const halted = whyNoNewWork(books, listing.bank);
   if (halted) return halted;
 
   if (cutOff || books.node.silentBanks.includes(listing.bank)) {

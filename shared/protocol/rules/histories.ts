@@ -1,4 +1,5 @@
 import type { Books } from '../../model/books.ts';
+import type { Halt } from '../../model/halts.ts';
 import { findAtm, type NodeId } from '../../model/network.ts';
 import type { LinkHeader, Range } from '../../model/packets.ts';
 
@@ -15,25 +16,31 @@ export function linkHeader(books: Books, to: NodeId): LinkHeader {
     life: node.life,
     toLife: books.peerLife(to),
     processed: { seq: nq, token },
-    haltedBanks: findAtm(network, to) && network.banks.filter((bank) => books.link(bank).haltReason !== null),
+    haltedBanks: findAtm(network, to) && network.banks.filter((bank) => books.link(bank).lostBy === bank),
   };
 }
 
 /** How what a peer has processed contradicts this node's outbox, or null. Needs the outbox at the peer's NQ. */
-export function contradiction(books: Books, { from, processed }: LinkHeader): string | null {
+export function contradiction(books: Books, { from, processed }: LinkHeader): Halt | undefined {
   const { after } = books.outbox;
-  if (after?.token === processed.token) return null;
+  if (after?.token === processed.token) return undefined;
   const found = after
     ? `${from} has processed a different message ${processed.seq} from the one in the outbox of ${books.self}`
     : `${from} has processed ${processed.seq} messages, but the outbox of ${books.self} holds ${books.link(from).head}`;
-  return `${found}. The database of ${books.self} has lost commits, as after a restore from an old backup.`;
+  const reason = `${found}. The database of ${books.self} has lost commits, as after a restore from an old backup.`;
+  return { reason, lostBy: books.self };
+}
+
+/** False from the start of a new life of the database until the node's peers have had their say. */
+export function isCompared({ node }: Books): boolean {
+  return node.comparedLife === node.life;
 }
 
 /** False if the range holds another message at NQ than the one that this node processed. */
 export function continuesHistory(books: Books, { from, toLife, after, messages }: Range): boolean {
-  const { nq, token, haltReason } = books.link(from);
+  const { nq, token } = books.link(from);
   // `admit` took no lock, so the link may have halted since, or the database have been put back.
-  if (haltReason !== null || toLife !== books.node.life) return false;
+  if (books.haltOf(from) || toLife !== books.node.life) return false;
   const atNq = nq === after.seq ? after : messages[nq - after.seq - 1];
   return atNq === undefined || atNq.token === token;
 }

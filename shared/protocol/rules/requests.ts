@@ -1,7 +1,10 @@
 import type { Books } from '../../model/books.ts';
+import { NotCompared } from '../../model/errors.ts';
+import { describeHalt, type Halt } from '../../model/halts.ts';
 import { type AccountId, type NodeId, queueName } from '../../model/network.ts';
 import type { Listing } from '../../model/records.ts';
 import type { Outcome, Rejection } from '../../model/requests.ts';
+import { isCompared } from './histories.ts';
 
 // What every kind of request is asked, in this order: whose is it, has it come before, and can it get through?
 
@@ -24,14 +27,27 @@ export function replay<Record extends { id: string }>(earlier: Record, sameMeani
 /** Nothing new is promised over a halted link. Returns the rejection, if work for this bank would need one. */
 export function haltOnTheWay(books: Books, bank: NodeId): Rejection | undefined {
   const { self, network, node } = books;
-  if (bank === self) return undefined;
   const { clearing } = network;
-  const halted = (end: NodeId, why: string): Rejection => ({
-    rejected: 'link-halted',
-    detail: `This needs ${queueName(network, clearing, end)}, which is halted. ${why}`,
-  });
-  const { haltReason } = books.link(self === clearing ? bank : clearing);
-  if (haltReason !== null) return halted(self === clearing ? bank : self, haltReason);
-  if (node.haltedBanks.includes(bank)) return halted(bank, `The databases of ${clearing} and ${bank} disagree.`);
-  return undefined;
+  const halt = books.haltOf(self === clearing ? bank : clearing);
+  if (halt) return rejectionFor(books, self === clearing ? bank : self, halt);
+  if (!node.haltedBanks.includes(bank)) return undefined;
+  return rejectionFor(books, bank, { reason: `The database of ${bank} has lost commits.`, lostBy: bank });
+}
+
+function rejectionFor({ self, network }: Books, end: NodeId, halt: Halt): Rejection {
+  const stopped =
+    halt.lostBy === network.clearing
+      ? `${self} takes no new work while its queues are halted.`
+      : `This needs ${queueName(network, network.clearing, end)}, which is halted.`;
+  return { rejected: 'link-halted', detail: `${stopped} ${describeHalt(network, halt)}` };
+}
+
+/**
+ * The rejection of a new request for this bank, if a halt stands in its way. Throws while the node cannot tell yet,
+ * so that the whole transaction is tried again when it can.
+ */
+export function whyNoNewWork(books: Books, bank: NodeId): Rejection | undefined {
+  const halted = haltOnTheWay(books, bank);
+  if (halted || isCompared(books)) return halted;
+  throw new NotCompared(books.self);
 }

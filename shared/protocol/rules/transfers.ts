@@ -4,7 +4,7 @@ import type { Listing, Route, Transfer } from '../../model/records.ts';
 import type { Outcome, Rejection, TransferRequest } from '../../model/requests.ts';
 import * as holding from './holding.ts';
 import { credit, debit, transferMessage, whyCannotPay } from './legs.ts';
-import { findCustomer, haltOnTheWay, replay } from './requests.ts';
+import { findCustomer, replay, whyNoNewWork } from './requests.ts';
 import { enqueueOrApply } from './routing.ts';
 
 /** A request that makes sense, with its parties looked up and its route chosen. */
@@ -21,7 +21,7 @@ export function acceptTransfer(books: Books, request: TransferRequest): Outcome<
 
   const earlier = books.findTransfer(request.id);
   if (earlier) return replay(earlier, sameMeaning(earlier, request, plan.route));
-  const halted = haltOnTheWay(books, plan.payer.bank) ?? haltOnTheWay(books, plan.payee.bank);
+  const halted = whyNoNewWork(books, plan.payer.bank) ?? whyNoNewWork(books, plan.payee.bank);
   if (halted) return halted;
 
   const refusal = refusalOnTheSpot(books, request, plan);

@@ -16,7 +16,7 @@ export type Inbox = Pick<
   'add' | 'getActive' | 'getWaiting' | 'getWaitingCount' | 'drain' | 'obliterate' | 'waitUntilReady' | 'close'
 >;
 export type Consumer = Pick<BullMq.Worker, 'close'>;
-export type InboxJob = Pick<BullMq.Job<JobData>, 'data'>;
+export type InboxJob = Pick<BullMq.Job<JobData>, 'id' | 'data'>;
 
 export interface Backend {
   inbox(node: NodeId): Inbox;

@@ -4,6 +4,7 @@ import { carriesMessages, type Packet } from '../../model/packets.ts';
 import type { Logger } from '../logger.ts';
 import { decodePacket, encodePacket } from '../message-codec.ts';
 import { type Backend, type Consumer, discard, type Inbox, type InboxJob, openBackend } from './backend.ts';
+import { Backlog } from './backlog.ts';
 import { ProbeSpacing } from './probe-spacing.ts';
 import { isRefusedByRedis } from './redis.ts';
 
@@ -32,6 +33,7 @@ export class Broker {
   readonly #inboxes = new Map<NodeId, Inbox>();
   readonly #probesSinceHeard = new Map<NodeId, number>();
   readonly #spacing = new ProbeSpacing();
+  readonly #backlog = new Backlog(() => this.#inbox(this.#options.self));
   readonly #publishing = new Set<() => void>();
   #consuming: Promise<void> | undefined;
   #consumer: Consumer | undefined;
@@ -79,25 +81,12 @@ export class Broker {
     }
   }
 
-  /**
-   * Takes back the jobs that this node sent in an earlier life of its database. If that alone was restored, their
-   * receivers could not tell that they have been undone.
-   */
-  async withdraw(peers: Iterable<NodeId>, life: string): Promise<void> {
-    const isUndone = ({ data }: InboxJob): boolean =>
-      data.type === 'range' && data.from === this.#options.self && data.life !== life;
-    for (const peer of peers) {
-      const inbox = this.#inbox(peer);
-      for (const job of await inbox.getWaiting()) if (isUndone(job)) await job.remove();
-      for (const job of await inbox.getActive()) if (isUndone(job)) await discard(job);
-    }
-  }
-
   /** Does not wait for the broker, which may be out of reach. */
   close(): void {
     if (this.#closed) return;
     this.#closed = true;
     this.up = false;
+    this.#backlog.close();
     // A closed pool never answers those who were waiting for a connection, and each would block its lane for ever.
     for (const done of this.#publishing) done();
     const consumerClosed = this.#consumer?.close(true);
@@ -111,6 +100,7 @@ export class Broker {
     this.up = true;
     this.#outageLogged = false;
     this.#options.log.info('connected to the broker');
+    await this.#backlog.take();
     this.#consuming ??= this.#consume();
     await this.#consuming;
     this.#options.connected();
@@ -124,6 +114,7 @@ export class Broker {
   #failed(error: Error): void {
     if (isRefusedByRedis(error)) this.#refused(error);
     this.up = false;
+    this.#backlog.forget();
     if (this.#closed || this.#outageLogged) return;
     this.#outageLogged = true;
     this.#options.log.warn({ cause: error.message }, 'waiting for the broker; messages stay in the outbox');
@@ -143,11 +134,13 @@ export class Broker {
     if (!this.#closed) this.#consumer = this.#backend.consume(self, concurrency, (job) => this.#handle(job));
   }
 
-  async #handle({ data }: InboxJob): Promise<void> {
+  async #handle({ id, data }: InboxJob): Promise<void> {
     if (this.#closed) return;
     this.#probesSinceHeard.delete(data.from);
-    // The interpreter has logged a failure, and the sender will find out from NQ.
-    await this.#options.deliver(decodePacket(data)).catch(() => {});
+    for (const packet of await this.#backlog.admit(id, decodePacket(data))) {
+      // The interpreter has logged a failure, and the sender will find out from NQ.
+      await this.#options.deliver(packet).catch(() => {});
+    }
   }
 
   /** The window bounds ranges. This bounds the probes, through a slow broker or to a node that stays dead. */

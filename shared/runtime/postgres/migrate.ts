@@ -5,9 +5,10 @@ import { ledger } from './migrations/001-ledger.ts';
 import { postings } from './migrations/002-postings.ts';
 import { chainedEntries } from './migrations/003-chains.ts';
 import { entryRows } from './migrations/004-rows.ts';
+import { losses } from './migrations/005-losses.ts';
 
 /** In order. A released migration is never edited: the next change is a new one. */
-export const migrations = [ledger, postings, chainedEntries, entryRows];
+export const migrations = [ledger, postings, chainedEntries, entryRows, losses];
 
 /** A migration may rewrite the whole history. */
 const migrateWithinMs = 24 * 3_600_000;

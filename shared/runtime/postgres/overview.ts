@@ -6,7 +6,7 @@ import { accountOf, type Stored } from './load.ts';
 // How a node stands at this moment, for the state and the page. Ages are by the clock of its own database.
 
 const linksAtRest = `
-  SELECT peer, head::float8, receipt::float8, nq::float8, skipped::float8, halt_reason AS "haltReason",
+  SELECT peer, head::float8, receipt::float8, nq::float8, skipped::float8, halt_reason AS "haltReason", lost_by AS "lostBy",
          current_setting('transaction_read_only')::boolean AS "readOnly",
          (SELECT (extract(epoch FROM statement_timestamp() - at) * 1000)::float8 FROM processed
           WHERE peer = links.peer AND nq = links.nq) AS "restedMs"

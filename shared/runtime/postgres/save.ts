@@ -73,13 +73,24 @@ function saveEntries(entries: readonly Entry[]): Write {
 
 function saveLinks(links: readonly Link[]): Write {
   const text = `
-    INSERT INTO links (peer, head, receipt, nq, token, skipped, halt_token, halt_reason)
+    INSERT INTO links (peer, head, receipt, nq, token, skipped, halt_token, halt_reason, lost_by)
     SELECT unnest($1::text[]), unnest($2::bigint[]), unnest($3::bigint[]), unnest($4::bigint[]), unnest($5::text[]),
-           unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[])
+           unnest($6::bigint[]), unnest($7::text[]), unnest($8::text[]), unnest($9::text[])
     ON CONFLICT (peer) DO UPDATE SET head = excluded.head, receipt = excluded.receipt, nq = excluded.nq,
       token = excluded.token, skipped = excluded.skipped, halt_token = excluded.halt_token,
-      halt_reason = excluded.halt_reason`;
-  const values = columns(links, 'peer', 'head', 'receipt', 'nq', 'token', 'skipped', 'haltToken', 'haltReason');
+      halt_reason = excluded.halt_reason, lost_by = excluded.lost_by`;
+  const values = columns(
+    links,
+    'peer',
+    'head',
+    'receipt',
+    'nq',
+    'token',
+    'skipped',
+    'haltToken',
+    'haltReason',
+    'lostBy',
+  );
   return [{ name: 'save-links', text }, values];
 }
 
@@ -175,13 +186,17 @@ function saveOutbox(peer: NodeId, messages: readonly QueuedMessage[], accepted: 
   ];
 }
 
-function saveNode({ identity, nonce, entryCount, transferCount, silentBanks, haltedBanks }: NodeRecord): Write {
+function saveNode(node: NodeRecord): Write {
+  const { identity, nonce, entryCount, transferCount, silentBanks, haltedBanks, comparedLife } = node;
   const text = `
-    INSERT INTO node (identity, nonce, entry_count, transfer_count, silent_banks, halted_banks)
-    VALUES ($1, $2, $3, $4, $5, $6)
+    INSERT INTO node (identity, nonce, entry_count, transfer_count, silent_banks, halted_banks, compared_life)
+    VALUES ($1, $2, $3, $4, $5, $6, $7)
     ON CONFLICT (only_row) DO UPDATE SET identity = $1, entry_count = $3, transfer_count = $4, silent_banks = $5,
-                                         halted_banks = $6`;
-  return [{ name: 'save-node', text }, [identity, nonce, entryCount, transferCount, silentBanks, haltedBanks]];
+                                         halted_banks = $6, compared_life = $7`;
+  return [
+    { name: 'save-node', text },
+    [identity, nonce, entryCount, transferCount, silentBanks, haltedBanks, comparedLife],
+  ];
 }
 
 function columns<Field extends string>(rows: readonly Record<NoInfer<Field>, Scalar>[], ...fields: Field[]): string[] {

@@ -11,7 +11,8 @@ CREATE TABLE node (
   entry_count    bigint NOT NULL,
   transfer_count bigint NOT NULL,
   silent_banks   text[] NOT NULL,
-  halted_banks   text[] NOT NULL DEFAULT '{}'
+  halted_banks   text[] NOT NULL DEFAULT '{}',
+  compared_life  text NOT NULL DEFAULT '' -- the latest life in which the node compared histories with its peers
 );
 
 -- The ledger
@@ -49,7 +50,8 @@ CREATE TABLE links (
   token       text NOT NULL,   -- of message nq
   skipped     bigint NOT NULL, -- redelivered messages that nq already covered
   halt_reason text,            -- set while the link is halted
-  halt_token  text
+  halt_token  text,
+  lost_by     text             -- during a halt, the node whose database has lost commits
 );
 
 -- What one transaction enqueued for one peer.
@@ -175,11 +177,12 @@ CREATE VIEW node_and_links AS
 SELECT
   (SELECT to_json(found) FROM (
     SELECT identity, nonce, entry_count AS "entryCount", transfer_count AS "transferCount",
-           silent_banks AS "silentBanks", halted_banks AS "haltedBanks",
+           silent_banks AS "silentBanks", halted_banks AS "haltedBanks", compared_life AS "comparedLife",
            concat_ws('-', extract(epoch FROM pg_postmaster_start_time()),
                      (SELECT oid FROM pg_database WHERE datname = current_database()),
                      (SELECT xmin FROM migrations WHERE version = 1)) AS life
     FROM node) found) AS node,
   (SELECT json_agg(found) FROM (
-    SELECT peer, head, receipt, nq, token, skipped, halt_reason AS "haltReason", halt_token AS "haltToken"
+    SELECT peer, head, receipt, nq, token, skipped, halt_reason AS "haltReason", halt_token AS "haltToken",
+           lost_by AS "lostBy"
     FROM links) found) AS links;

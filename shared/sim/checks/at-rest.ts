@@ -56,7 +56,7 @@ export function describeStall(ledgers: Ledgers): string {
     const store = ledgers.of(node);
     for (const { peer, head } of store.links) {
       const { nq } = ledgers.of(peer).link(node);
-      if (nq >= head || ledgers.haveDiverged(node, peer)) continue;
+      if (nq >= head || ledgers.mustHalt(node, peer)) continue;
       if (peer === node) return `the money in ${ledgers.network.holding.confirmed} is never released`;
       return `${ledgers.name(peer)} never processes message ${nq + 1} of ${queueName(ledgers.network, node, peer)}`;
     }
@@ -111,7 +111,7 @@ function checkCallers({ callers, ledgers }: World): void {
 function checkLinks({ ledgers }: World): void {
   for (const node of ledgers.nodes) {
     for (const { peer, haltReason } of ledgers.of(node).links) {
-      if (!haltReason || ledgers.haveDiverged(node, peer)) continue;
+      if (!haltReason || ledgers.mustHalt(node, peer)) continue;
       ledgers.violate('progress', `${ledgers.name(node)} halted its link to ${peer}: ${haltReason}`);
     }
   }

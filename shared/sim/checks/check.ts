@@ -7,7 +7,7 @@ import { checkHolding } from './holding.ts';
 import type { Ledgers } from './ledgers.ts';
 import { checkOrder } from './order.ts';
 import { checkRefusals } from './refusals.ts';
-import { checkHaltsKept, checkOrigin } from './restores.ts';
+import { checkHaltsKept, checkIdleAfterLoss, checkOrigin } from './restores.ts';
 import { checkStatuses } from './status.ts';
 import { checkTransfers } from './transfers.ts';
 import { checkWithdrawals } from './withdrawals.ts';
@@ -15,7 +15,10 @@ import { checkWithdrawals } from './withdrawals.ts';
 /** The guarantees that hold at every instant. Only a commit, a reply or an error can break one. */
 export function checkConsequence(ledgers: Ledgers, happening: Happening): void {
   if (happening.type === 'threw') reportError(ledgers, happening);
-  if (ledgers.history === 'torn' && happening.type === 'committed') checkHaltsKept(ledgers, happening);
+  if (ledgers.history === 'torn' && happening.type === 'committed') {
+    checkHaltsKept(ledgers, happening);
+    checkIdleAfterLoss(ledgers, happening);
+  }
   if (ledgers.program.onlyAtRest || ledgers.history === 'torn') return;
   if (happening.type === 'answered') checkAnswer(ledgers, happening);
   if (happening.type !== 'committed') return;

@@ -69,13 +69,21 @@ export class Ledgers {
     return this.history === 'torn' && (this.hasLostCommits(node, peer) || this.hasLostCommits(peer, node));
   }
 
+  /** Whether a link is rightly at a stop: its ends contradict each other, or the clearing bank has lost commits. */
+  mustHalt(node: NodeId, peer: NodeId): boolean {
+    if (this.history !== 'torn') return false;
+    return (
+      this.haveDiverged(node, peer) || this.nodes.some((other) => this.hasLostCommits(this.network.clearing, other))
+    );
+  }
+
   /** Every queue that can be is processed to its head, and no withdrawal waits for its bank. */
   areDrained(): boolean {
     return this.nodes.every((node) => {
       const { links, asking } = this.of(node);
       return (
         asking.size === 0 &&
-        links.every(({ peer, head }) => this.of(peer).link(node).nq >= head || this.haveDiverged(node, peer))
+        links.every(({ peer, head }) => this.of(peer).link(node).nq >= head || this.mustHalt(node, peer))
       );
     });
   }

@@ -1,6 +1,7 @@
-import { findAtm, type NodeId, peersOf, queueName } from '../../model/network.ts';
+import { findAtm, type NodeId, queueName } from '../../model/network.ts';
 import { carriesMessages } from '../../model/packets.ts';
 import type { AnyOutcome } from '../../model/requests.ts';
+import { didWork } from '../../model/store.ts';
 import { type Call, transfer, withdrawal } from '../calls.ts';
 import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
@@ -32,6 +33,16 @@ export function checkHaltsKept(ledgers: Ledgers, { node, task, before, changes }
   }
 }
 
+/** Bringing lost commits back erases whatever the node has done since, so a node that knows of its loss does nothing. */
+export function checkIdleAfterLoss(ledgers: Ledgers, { node, purpose, before, changes }: Commit): void {
+  // An ATM still declines the withdrawals that were waiting, which promises nothing.
+  if (purpose === 'halt' || purpose === 'recover' || !didWork(changes)) return;
+  const name = ledgers.name(node);
+  if (before.links.some(({ haltReason }) => haltReason?.includes(`database of ${node} has lost commits`))) {
+    ledgers.violate('restores', `${name} did new work, although it knew that its database had lost commits.`);
+  }
+}
+
 /** A request, and the nodes whose links it needs. */
 export interface Trial {
   readonly call: Call;
@@ -52,20 +63,21 @@ export function trialsOf({ network }: Ledgers, key: string): Trial[] {
   });
 }
 
-/** Once the nodes have had time to compare histories, a request is turned away just if it needs a link that differs. */
+/**
+ * Once the nodes have had time to compare histories, a request is turned away just if it needs a link that differs,
+ * or if the clearing bank has lost commits.
+ */
 export function checkTrial(ledgers: Ledgers, { call, needs }: Trial, outcome: AnyOutcome | null | undefined): void {
   const { network } = ledgers;
-  const broken = peersOf(network, network.clearing).find(
-    (peer) => needs.includes(peer) && ledgers.haveDiverged(network.clearing, peer),
-  );
+  const isBroken = needs.some((node) => ledgers.mustHalt(network.clearing, node));
   const turnedAway = !!outcome && 'rejected' in outcome && outcome.rejected === 'link-halted';
-  if (turnedAway === (broken !== undefined)) return;
+  if (turnedAway === isBroken) return;
   const asked = ledgers.name(call.type === 'withdraw' ? call.atm : network.clearing);
   const work = findAtm(network, needs[0] as NodeId) ? 'a withdrawal' : 'a transfer';
   ledgers.violate(
     'restores',
-    broken
-      ? `${asked} took on ${work} that needs the link to ${ledgers.name(broken)}, whose two ends contradict each other.`
+    isBroken
+      ? `${asked} took on ${work}, although a database that it needs has lost commits.`
       : `${asked} turned ${work} away, although the links that it needs are sound.`,
   );
 }

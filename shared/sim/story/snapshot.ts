@@ -1,3 +1,4 @@
+import { describeHalt, haltOf } from '../../model/halts.ts';
 import { formatCents } from '../../model/money.ts';
 import { findAtm, queueName, queuesOf } from '../../model/network.ts';
 import { carriesMessages } from '../../model/packets.ts';
@@ -23,7 +24,8 @@ export function snapshot(program: Program, { network, sites, ledgers, broker }: 
     ),
     queues: queuesOf(network).map(({ name, from, to }) => {
       const { nq, skipped } = ledgers.of(to).link(from);
-      const halted = ledgers.of(from).link(to).haltReason ?? false;
+      const halt = haltOf(from, ledgers.of(from).links, to);
+      const halted = halt ? describeHalt(network, halt) : false;
       return { name, from, to, head: ledgers.of(from).link(to).head, nq, skipped, halted };
     }),
     packets: broker
