@@ -186,5 +186,6 @@ test('a link whose histories have diverged shows as halted, with the reason', as
   await expect.poll(() => queue('Q1'), patiently).toMatchObject({ halted: expect.any(String) });
   expect(await problems()).toContainEqual(expect.stringMatching(/^Q1 is halted: ./));
   expect((await network.call('/metrics')).text).toContain('queuebank_queue_halted{queue="Q1",from="C",to="A"} 1');
-  expect(await queue('Q2')).toMatchObject({ halted: false });
+  // It is the clearing bank that has lost commits, so its other links stop too.
+  expect(await queue('Q2')).toMatchObject({ halted: expect.stringContaining('The database of C has lost commits') });
 });

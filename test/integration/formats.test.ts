@@ -78,6 +78,16 @@ test.each([
   expect(await network.balances(...Object.keys(balances))).toEqual(balances);
 });
 
+test('an upgrade keeps a halt, and learns from its reason whose database has lost commits', async () => {
+  await stopAndStore(4);
+  const reason = 'A has processed 9 messages, but the outbox of C holds 8. The database of C has lost commits.';
+  await network.sql('C', "UPDATE links SET halt_reason = $1, halt_token = 't' WHERE peer = 'A'", [reason]);
+  await prepare('C');
+  expect(await network.sql('C', 'SELECT peer, lost_by FROM links WHERE lost_by IS NOT NULL')).toEqual([
+    { peer: 'A', lost_by: 'C' },
+  ]);
+});
+
 test("an upgrade keeps a gap in the entries, a clock that stepped back, and a user's view", async () => {
   await stopAndStore(2);
   await network.sql(
@@ -92,16 +102,6 @@ test("an upgrade keeps a gap in the entries, a clock that stepped back, and a us
   expect(await network.sql('C', 'SELECT * FROM mine ORDER BY position')).toEqual(before);
   const { violations } = await network.audit();
   expect(violations.map(({ message }) => message)).toContain('Among the entries at C, number 12 is missing.');
-});
-
-test('an upgrade keeps a halt, and learns from its reason whose database has lost commits', async () => {
-  await stopAndStore(4);
-  const reason = 'A has processed 9 messages, but the outbox of C holds 8. The database of C has lost commits.';
-  await network.sql('C', "UPDATE links SET halt_reason = $1, halt_token = 't' WHERE peer = 'A'", [reason]);
-  await prepare('C');
-  expect(await network.sql('C', 'SELECT peer, lost_by FROM links WHERE lost_by IS NOT NULL')).toEqual([
-    { peer: 'A', lost_by: 'C' },
-  ]);
 });
 
 test('schema.sql shows exactly what the migrations make', async () => {
