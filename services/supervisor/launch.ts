@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { NetworkControl } from '../../shared/control/network-control.ts';
 import type { NodeSettings } from '../../shared/control/node-process.ts';
@@ -20,7 +20,7 @@ import { assemble, type Defer } from './processes/assemble.ts';
 import { loopback } from './processes/free-port.ts';
 import { discard, entrust, startReaper } from './processes/reaper.ts';
 import { makeHome, openLog } from './storage/data-directory.ts';
-import { renameDurably } from './storage/durability.ts';
+import { flushWayTo, renameDurably } from './storage/durability.ts';
 import { claimDirectory, lockDirectory } from './storage/lock.ts';
 
 export interface LaunchOptions {
@@ -116,6 +116,13 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
     .then(() => renameDurably(draft, definitionFile))
     .finally(() => rm(draft, { force: true }));
 
+  // What replaced handlers did stays in the data, so later starts must know of them too.
+  const replacedHandlersFile = join(home, 'replaced-handlers');
+  if (options.handlersModule !== undefined) {
+    await writeFile(replacedHandlersFile, '', { flush: true });
+    await flushWayTo(replacedHandlersFile);
+  }
+
   const everyKeeper: NodeKeeper[] = [];
   defer(() => Promise.all([processes.close(), ...everyKeeper.map((keeper) => keeper.close())]));
   async function newKeeper(id: NodeId, changes?: Partial<NodeSettings>): Promise<NodeKeeper> {
@@ -149,7 +156,7 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
 
   return {
     ...controlNetwork({ definition, databaseUrls, embedded, poolSize, broker: backend.broker }, keepers, log),
-    replacedHandlers: options.handlersModule !== undefined,
+    replacedHandlers: existsSync(replacedHandlersFile),
     servers: backend.servers,
     passwordFile: backend.passwordFile,
     brokerPasswordFile: backend.brokerPasswordFile,

@@ -37,7 +37,7 @@ export interface NetworkControl {
   /** The most connections that one pool may open to a database. */
   readonly poolSize?: number;
   readonly broker: BrokerSettings;
-  /** The nodes run handlers from a user's module, so nothing that the protocol guarantees can be assumed. */
+  /** Handlers from a user's module run or have run on this data, so the protocol's guarantees cannot be assumed. */
   readonly replacedHandlers?: boolean;
   /** Waits for no other node. */
   node(id: NodeId): Promise<NodeProcess>;
