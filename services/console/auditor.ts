@@ -1,6 +1,6 @@
 import type { AuditView, VerdictView } from '../../shared/api/audit.ts';
 import { type AuditReport, fullAudit, type Verdict } from '../../shared/audit/full-audit.ts';
-import { LiveAudit } from '../../shared/audit/live-audit.ts';
+import { LiveAudit, type LiveReport } from '../../shared/audit/live-audit.ts';
 import { carryOut, type Progress } from '../../shared/audit/reading.ts';
 import type { Sources } from '../../shared/audit/source.ts';
 import { steadyNowMs } from '../../shared/client/steady-now.ts';
@@ -46,6 +46,8 @@ export class Auditor {
   #liveRound: Promise<LiveAuditView> | undefined;
   #liveDueAtMs = Number.NEGATIVE_INFINITY;
   #liveRunning = false;
+  #lastLiveTransfers: number | undefined;
+  #catchingUp = false;
 
   constructor(network: Network, databases: Databases) {
     this.#network = network;
@@ -82,9 +84,23 @@ export class Auditor {
     const throwIfAborted = (): void => {
       if (requests.every(({ signal }) => signal?.aborted)) requests[0]?.signal?.throwIfAborted();
     };
-    return toAuditView(
-      await carryOut(fullAudit(this.#network), this.#sources, { onProgress, signal: { throwIfAborted } }),
-    );
+    const report = await carryOut(fullAudit(this.#network), this.#sources, { onProgress, signal: { throwIfAborted } });
+    this.#live.adopt(report);
+    return toAuditView(report);
+  }
+
+  /** Only a full audit checks what the rounds have left out. It waits for a pause, so as not to add to the load. */
+  #catchUpIfAtRest({ ok, transfers, checkedTransfers }: LiveReport): void {
+    const atRest = transfers === this.#lastLiveTransfers;
+    this.#lastLiveTransfers = transfers;
+    if (!atRest || !ok || checkedTransfers >= transfers || this.#catchingUp) return;
+    this.#catchingUp = true;
+    // If the audit cannot be completed, the transfers stay unchecked and a later round tries again.
+    this.full()
+      .catch(() => {})
+      .finally(() => {
+        this.#catchingUp = false;
+      });
   }
 
   async #runLive(): Promise<LiveAuditView> {
@@ -95,6 +111,7 @@ export class Auditor {
       const earliestMs = Math.max(this.#liveDueAtMs, startMs - liveBurstMs / liveShare);
       const endMs = steadyNowMs();
       this.#liveDueAtMs = Math.min(earliestMs + (endMs - startMs) / liveShare, endMs + maxLivePauseMs);
+      this.#catchUpIfAtRest(report);
       const { transfers, checkedTransfers, sampled } = report;
       const unchecked = Math.max(0, transfers - checkedTransfers);
       return { ...toVerdictView(report), asOfMs: startMs, transfers, unchecked, sampled };

@@ -2,7 +2,7 @@ import { type AccountId, type Network, nodesOf } from '../model/network.ts';
 import { Valuation } from './conservation.ts';
 import { checkDivergence } from './divergence.ts';
 import { type AuditViolation, Findings } from './findings.ts';
-import { auditThrough, type Verdict, verdictOf } from './full-audit.ts';
+import { type AuditReport, auditThrough, type Verdict, verdictOf } from './full-audit.ts';
 import { type Reading, read } from './reading.ts';
 import { accountIdsOf, type Period, review, rowsOf } from './review.ts';
 import { Sample, takeSample } from './sample.ts';
@@ -24,6 +24,9 @@ export class LiveAudit {
   #valuation: Valuation | undefined;
   #accountsAtClearing = new Set<AccountId>();
   #checkedTransfers = 0;
+  /** The rounds have left out no transfer after this position. */
+  #gapThrough = 0;
+  #adopted: AuditReport | undefined;
   /** History is not read twice, so what was found in it is remembered. */
   #inHistory: AuditViolation[] = [];
 
@@ -31,6 +34,11 @@ export class LiveAudit {
   constructor(network: Network, maxRows = 20_000) {
     this.#network = network;
     this.#maxRows = maxRows;
+  }
+
+  /** The next round takes over what this full audit has checked and found. It may be called during a round. */
+  adopt(report: AuditReport): void {
+    this.#adopted = report;
   }
 
   /** Rounds must not overlap. One that fails changes nothing, and the next makes up for it. */
@@ -50,8 +58,11 @@ export class LiveAudit {
     const sampled = rowsOf(period) > this.#maxRows;
     if (sampled) period = { start: sample, end: yield* this.#sample(new Findings()) };
     // One group commit can be larger than a round should be, and must not always escape.
-    if (rowsOf(period) <= 5 * this.#maxRows) yield* this.#review(period);
+    const reviewed = rowsOf(period) <= 5 * this.#maxRows;
+    if (reviewed) yield* this.#review(period);
+    if (sampled) this.#gapThrough = this.#coverage(reviewed ? period.start : period.end).transfers;
     this.#last = period.end;
+    this.#takeOverAdopted(period.end);
 
     for (const violation of this.#inHistory) findings.add(violation);
     return { ...verdictOf(equation, findings), ...this.#coverage(period.end), sampled };
@@ -66,7 +77,8 @@ export class LiveAudit {
     const { inFlight, unfinishedTransfers, checked, ...verdict } = yield* auditThrough(sample);
     this.#last = sample;
     this.#checkedTransfers = checked.transfers;
-    this.#inHistory = verdict.violations.filter(({ kind }) => kind !== 'conservation' && kind !== 'diverged');
+    this.#adopted = undefined;
+    this.#inHistory = verdict.violations.filter(isInHistory);
     return { ...verdict, ...this.#coverage(sample), sampled: false };
   }
 
@@ -87,6 +99,15 @@ export class LiveAudit {
     this.#checkedTransfers += Math.max(0, period.end.of(node).transferCount - period.start.of(node).transferCount);
   }
 
+  #takeOverAdopted(sample: Sample): void {
+    if (!this.#adopted) return;
+    const { checked, violations } = this.#adopted;
+    this.#adopted = undefined;
+    if (checked.transfers >= this.#gapThrough) this.#checkedTransfers = this.#coverage(sample).transfers;
+    const known = new Set(this.#inHistory.map(({ message }) => message));
+    this.#inHistory.push(...violations.filter((violation) => isInHistory(violation) && !known.has(violation.message)));
+  }
+
   #isSmall(sample: Sample): boolean {
     const accounts = nodesOf(this.#network).reduce((sum, node) => sum + sample.of(node).accountCount, 0);
     return accounts + rowsOf({ start: new Sample(this.#network), end: sample }) <= 5 * this.#maxRows;
@@ -95,4 +116,9 @@ export class LiveAudit {
   #coverage(sample: Sample): Pick<LiveReport, 'transfers' | 'checkedTransfers'> {
     return { transfers: sample.of(this.#network.clearing).transferCount, checkedTransfers: this.#checkedTransfers };
   }
+}
+
+/** Every round checks conservation and divergence anew, so those findings need not be remembered. */
+function isInHistory({ kind }: AuditViolation): boolean {
+  return kind !== 'conservation' && kind !== 'diverged';
 }

@@ -217,7 +217,7 @@ describe('the live audit', () => {
     expect(seen.rows).toBe(0);
   });
 
-  test('samples when too much is new, and says so', () => {
+  test('samples when too much is new, and says so until a full audit has checked the rest', () => {
     const live = new LiveAudit(network, 30);
     const { sources, seen } = playing(long, 20);
     const reports = [];
@@ -226,6 +226,9 @@ describe('the live audit', () => {
     expect(reports.some(({ sampled }) => sampled)).toBe(true);
     expect(reports.at(-1)?.checkedTransfers).toBeGreaterThan(0);
     expect(reports.at(-1)?.checkedTransfers).toBeLessThan(long('C').transfers.size);
+
+    live.adopt(audit(long));
+    expect(carryOutNow(live.round(), sources)).toMatchObject({ ok: true, checkedTransfers: long('C').transfers.size });
   });
 
   test('remembers a fault in history that it will not read again', () => {
