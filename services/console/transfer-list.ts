@@ -1,29 +1,67 @@
 import { type TransferListView, viewOfTransfer } from '../../shared/api/transfers.ts';
 import type { NetworkControl } from '../../shared/control/network-control.ts';
 import { Books } from '../../shared/model/books.ts';
+import type { TransferStatus } from '../../shared/model/records.ts';
 import { statusOf } from '../../shared/protocol/rules/status.ts';
 import type { Query } from '../../shared/runtime/postgres/database.ts';
 import { load } from '../../shared/runtime/postgres/load.ts';
-import { findTransfers, type TransferSearch } from '../../shared/runtime/postgres/transfers.ts';
-import type { NodeDatabases } from './databases.ts';
+import { countTransfers, findTransfers, type TransferSearch } from '../../shared/runtime/postgres/transfers.ts';
+import { confirmTransfers, type Ledgers } from './confirm-transfers.ts';
 
-/** Reads the clearing bank's database, so it answers while that bank is down. */
-export function listTransfers(
-  control: NetworkControl,
-  databases: NodeDatabases,
+const transfersPerCheck = 1_000;
+
+/** Reads the databases, so it answers while the nodes are down. */
+export async function listTransfers(ledgers: Ledgers, search: TransferSearch): Promise<TransferListView> {
+  const { status, limit } = search;
+  if (!ledgers.control.replacedHandlers || status === 'refused' || status === 'returned') {
+    return readPage(ledgers, search);
+  }
+  const found: TransferListView['transfers'] = [];
+  // A transfer that the receipts call settled may turn out to be pending.
+  const candidates = status
+    ? { ...search, status: undefined, limit: transfersPerCheck }
+    : { ...search, limit: limit + 1 };
+  for await (const page of confirmedPages(ledgers, candidates)) {
+    found.push(...page.filter((transfer) => transfer.status === (status ?? transfer.status)));
+    if (found.length > limit) return { transfers: found.slice(0, limit), next: found[limit - 1]?.position ?? null };
+  }
+  return { transfers: found, next: null };
+}
+
+export async function countByStatus(ledgers: Ledgers): Promise<Record<TransferStatus, number>> {
+  const { control, databases } = ledgers;
+  if (!control.replacedHandlers)
+    return databases.read(control.definition.clearing, ({ query }) => countTransfers(query));
+  const counts = { pending: 0, settled: 0, refused: 0, returned: 0 };
+  for await (const page of confirmedPages(ledgers, { order: 'oldest', limit: transfersPerCheck })) {
+    for (const { status } of page) counts[status] += 1;
+  }
+  return counts;
+}
+
+async function* confirmedPages(
+  ledgers: Ledgers,
   search: TransferSearch,
-): Promise<TransferListView> {
+): AsyncGenerator<TransferListView['transfers']> {
+  for (let after: number | null | undefined = search.after; after !== null; ) {
+    const page = await readPage(ledgers, { ...search, after });
+    yield await confirmTransfers(ledgers, page.transfers);
+    after = page.next;
+  }
+}
+
+function readPage({ control, databases }: Ledgers, search: TransferSearch): Promise<TransferListView> {
   const { clearing } = control.definition;
   return databases.read(clearing, (database) => database.snapshot((query) => fillPage(control, query, search)));
 }
 
 async function fillPage(
-  { definition: network, replacedHandlers = false }: NetworkControl,
+  { definition: network }: NetworkControl,
   query: Query,
   search: TransferSearch,
 ): Promise<TransferListView> {
   // One more than the page shows whether another follows.
-  const found = await findTransfers(query, { ...search, limit: search.limit + 1 }, replacedHandlers);
+  const found = await findTransfers(query, { ...search, limit: search.limit + 1 });
   const page = found.slice(0, search.limit);
   const ids = page.map(({ id }) => id);
   const books = new Books({ network, id: network.clearing }, await load(query, { transfers: ids, steps: ids }));

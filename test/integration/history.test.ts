@@ -75,7 +75,13 @@ describe('the list of transfers', () => {
       const { head, receipt } = await network.queue('Q1');
       return receipt === head;
     });
-    expect(await listed({ status: 'pending' })).toEqual(['swallowed']);
+    await network.transfer({ id: 'unposted', from: 'A1', to: 'A2', amount: 1 });
+    await network.until('both receipts', async () =>
+      (await Promise.all([network.queue('Q1'), network.queue('Q2')])).every(({ head, receipt }) => receipt === head),
+    );
+    expect(await listed({ status: 'pending' })).toEqual(['swallowed', 'unposted']);
+    expect((await network.client.getTransfer('unposted')).status).toBe('pending');
+    expect((await network.client.timeline('unposted')).transfer.status).toBe('pending');
     const metrics = await (await fetch(`${network.url}/metrics`)).text();
     for (const status of ['pending', 'settled', 'refused', 'returned']) {
       expect(metrics).toContain(`queuebank_transfers{status="${status}"} ${(await listed({ status }, 100)).length}\n`);

@@ -37,7 +37,7 @@ test('no list, statement or timeline reads the history that came after its rows,
       for (const account of [undefined, quiet, 'A1', 'bob']) {
         if (account) await readStatement(counting('A'), account, { order, limit: 10 });
         for (const status of [undefined, 'pending', 'settled', 'refused', 'returned'] as const) {
-          await findTransfers(counting('C'), { status, account, order, limit: 10 }, false);
+          await findTransfers(counting('C'), { status, account, order, limit: 10 });
         }
       }
     }

@@ -2,11 +2,13 @@ import type { IncomingHttpHeaders } from 'node:http';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { nodeRoutes } from '../../../shared/api/routes.ts';
 import { noSuch } from '../../../shared/api/suggest.ts';
+import { transferView } from '../../../shared/api/transfers.ts';
 import { bodyBudget, chargeForBody } from '../../../shared/http/body-budget.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { limits } from '../../../shared/model/limits.ts';
 import { findAtm, type NodeId } from '../../../shared/model/network.ts';
+import { confirmTransfers } from '../confirm-transfers.ts';
 import type { ConsoleContext } from '../context.ts';
 
 /** For a node that is frozen without its supervisor knowing. Any other answers well before. */
@@ -20,7 +22,8 @@ type ForwardedRoute = Exclude<keyof typeof nodeRoutes, 'getAccount' | 'getStatem
 type Request = FastifyRequest<{ Params: { id: string }; Querystring: { wait?: string }; Body: Buffer | undefined }>;
 
 /** Passes requests on to the nodes, byte for byte. The node checks each, so it is judged the same by either door. */
-export function addForwardedRoutes(server: Server, { control, nodes }: ConsoleContext): void {
+export function addForwardedRoutes(server: Server, context: ConsoleContext): void {
+  const { control, nodes } = context;
   const { definition } = control;
   const longestAtmWaitMs = Math.max(0, ...definition.atms.map((atm) => atm.timeoutMs));
   const clearing = (): NodeId => definition.clearing;
@@ -56,6 +59,14 @@ export function addForwardedRoutes(server: Server, { control, nodes }: ConsoleCo
     return body;
   }
 
+  /** The clearing bank knows only the receipts, which replaced handlers may send without posting anything. */
+  async function getConfirmedTransfer(request: Request, reply: FastifyReply): Promise<Buffer> {
+    const body = await forward(clearing(), request, reply);
+    if (reply.statusCode !== 200) return body;
+    const [view] = await confirmTransfers(context, [transferView.parse(JSON.parse(body.toString()))]);
+    return Buffer.from(JSON.stringify(view));
+  }
+
   server.register(async (scope) => {
     scope.removeAllContentTypeParsers();
     scope.addContentTypeParser('*', { parseAs: 'buffer' }, async (request: FastifyRequest, body: Buffer) => {
@@ -70,7 +81,10 @@ export function addForwardedRoutes(server: Server, { control, nodes }: ConsoleCo
           bodyLimit: limits.maxBatchBodyBytes,
           onRequest: bodyBudget(limits.maxOpenBatchBytes),
         }),
-        handler: (request: Request, reply) => forward(destinations[name](request.params.id), request, reply),
+        handler:
+          name === 'getTransfer' && control.replacedHandlers
+            ? getConfirmedTransfer
+            : (request: Request, reply) => forward(destinations[name](request.params.id), request, reply),
       });
     }
   });

@@ -8,12 +8,14 @@ import type { Server } from '../../../shared/http/server.ts';
 import { nodesOf } from '../../../shared/model/network.ts';
 import { withdrawalReference } from '../../../shared/model/records.ts';
 import { load } from '../../../shared/runtime/postgres/load.ts';
+import { confirmTransfers } from '../confirm-transfers.ts';
 import type { ConsoleContext } from '../context.ts';
 import { blankIfUnreachable } from '../databases.ts';
 import { listTransfers } from '../transfer-list.ts';
 
 /** Questions that the databases answer, whether or not their nodes are up. */
-export function addLedgerRoutes(server: Server, { control, databases, directory }: ConsoleContext): void {
+export function addLedgerRoutes(server: Server, context: ConsoleContext): void {
+  const { control, databases, directory } = context;
   addAccountRoutes(server, {
     bankOf: (account) => directory.bankOf(account),
     read: (bank, work) => databases.read(bank, ({ query }) => work(query)),
@@ -30,7 +32,7 @@ export function addLedgerRoutes(server: Server, { control, databases, directory 
     async handler({ query }) {
       // A mistyped account must not look like one with no transfers.
       if (query.account) await directory.bankOf(query.account);
-      return listTransfers(control, databases, query);
+      return listTransfers(context, query);
     },
   });
 
@@ -39,7 +41,9 @@ export function addLedgerRoutes(server: Server, { control, databases, directory 
     async handler({ params: { id } }) {
       const timeline = await transferTimeline(control.definition, databases.histories, id, blankIfUnreachable);
       if (!timeline) throw new ProblemError(404, 'unknown-transfer', `There is no transfer ${id}.`);
-      return timeline;
+      if (!control.replacedHandlers) return timeline;
+      const [transfer = timeline.transfer] = await confirmTransfers(context, [timeline.transfer]);
+      return { ...timeline, transfer };
     },
   });
 

@@ -1,8 +1,8 @@
 import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
 import type { Server } from '../../../shared/http/server.ts';
-import { countTransfers } from '../../../shared/runtime/postgres/transfers.ts';
 import type { ConsoleContext } from '../context.ts';
 import { blankIfUnreachable } from '../databases.ts';
+import { countByStatus } from '../transfer-list.ts';
 
 const askWithinMs = 4_000;
 
@@ -62,12 +62,11 @@ export async function readMetrics(
   context: ConsoleContext,
   responses: ReadonlyMap<string, ResponseCount>,
 ): Promise<{ contentType: string; text: string }> {
-  const { definition, replacedHandlers = false } = context.control;
-  const { clearing } = definition;
+  const { clearing } = context.control.definition;
   const [{ Counter, Gauge, Registry }, state, transfers, settling] = await Promise.all([
     import('prom-client'),
     context.state.read(),
-    context.databases.read(clearing, ({ query }) => countTransfers(query, replacedHandlers)).catch(blankIfUnreachable),
+    countByStatus(context).catch(blankIfUnreachable),
     context.nodes.send(clearing, { method: 'GET', path: '/v1/node/metrics', withinMs: askWithinMs }).catch(() => {}),
   ]);
   const registry = new Registry();

@@ -3,6 +3,7 @@ import { type TransferView, viewOfTransfer } from '../../api/transfers.ts';
 import { newKey } from '../../client/client.ts';
 import { ApiError } from '../../client/errors.ts';
 import type { Intervention } from '../../events/events.ts';
+import { confirmStatus } from '../../history/confirm-status.ts';
 import { transferTimeline, withdrawalTimelines } from '../../history/timeline.ts';
 import { limits } from '../../model/limits.ts';
 import { type Cents, formatCents, parseCents } from '../../model/money.ts';
@@ -48,7 +49,18 @@ export function simulatedClient(simulation: Simulation, intervene: Intervene, si
     return viewOfAccount(record);
   }
 
-  const viewOf = (transfer: Transfer): TransferView => viewOfTransfer(transfer, ledgers.statusOf(transfer));
+  /** A safeguard may have been out, so a settled status is checked against the entries. */
+  async function viewOf(transfer: Transfer): Promise<TransferView> {
+    const view = viewOfTransfer(transfer, ledgers.statusOf(transfer));
+    const banks = [transfer.payerBank, transfer.payeeBank];
+    const facts = await Promise.all(banks.map((bank) => histories(bank, (history) => history.factsAbout(transfer.id))));
+    return confirmStatus(
+      view,
+      facts.flat().flatMap((fact) => (fact.type === 'entry' ? fact.entry : [])),
+    );
+  }
+
+  const transferOf = (id: string): Transfer => ledgers.clearing.transfers.get(id) ?? unknown('transfer', id);
   const timeOf = (row: Entry | Transfer): string => new Date(simulation.writtenAtMs(row)).toISOString();
 
   const client: LiveClient = {
@@ -96,11 +108,13 @@ export function simulatedClient(simulation: Simulation, intervene: Intervene, si
       const view = (it: Listing) => ({ ...viewOfAccount(it), opening: formatCents(it.opening), internal: false });
       return { accounts: listings.map(view), next: null };
     },
-    getTransfer: async (id) => viewOf(ledgers.clearing.transfers.get(id) ?? unknown('transfer', id)),
+    getTransfer: async (id) => viewOf(transferOf(id)),
     async transfers({ limit = defaultPageRows } = {}) {
       const newest = [...ledgers.clearing.transfers.values()].slice(-limit).reverse();
       return {
-        transfers: newest.map((it) => ({ ...viewOf(it), position: it.position, at: timeOf(it) })),
+        transfers: await Promise.all(
+          newest.map(async (it) => ({ ...(await viewOf(it)), position: it.position, at: timeOf(it) })),
+        ),
         next: null,
       };
     },
@@ -125,7 +139,10 @@ export function simulatedClient(simulation: Simulation, intervene: Intervene, si
       const transfers = entries.flatMap(({ reference }) => ledgers.clearing.transfers.get(reference) ?? []);
       return withCounterparties({ account, opening: formatCents(opening), entries, next }, transfers);
     },
-    timeline: async (id) => (await transferTimeline(network, histories, id)) ?? unknown('transfer', id),
+    async timeline(id) {
+      const transfer = await viewOf(transferOf(id));
+      return { ...((await transferTimeline(network, histories, id)) ?? unknown('transfer', id)), transfer };
+    },
     withdrawalTimeline: async (name) =>
       (await withdrawalTimelines(network, histories, name))[0] ?? unknown('withdrawal', name),
   };

@@ -1,5 +1,5 @@
 import type { AccountId } from '../../model/network.ts';
-import type { TransferStatus } from '../../model/records.ts';
+import type { Entry, TransferStatus } from '../../model/records.ts';
 import { type Page, startOf } from './accounts.ts';
 import type { Query } from './database.ts';
 
@@ -85,14 +85,10 @@ export interface FoundTransfer {
 }
 
 /** The next transfers that match. There are fewer than `limit` only if no more exist. */
-export async function findTransfers(
-  query: Query,
-  search: TransferSearch,
-  replacedHandlers: boolean,
-): Promise<FoundTransfer[]> {
+export async function findTransfers(query: Query, search: TransferSearch): Promise<FoundTransfer[]> {
   const found: FoundTransfer[] = [];
   for (let page = search; found.length < search.limit; ) {
-    const positions = await findCandidates(query, page, replacedHandlers);
+    const positions = await findCandidates(query, page);
     const rows = await query<Omit<FoundTransfer, 'at'> & { at: string }>(matchesAt, [positions, search.status ?? null]);
     found.push(...rows.map((row) => ({ ...row, at: new Date(row.at) })));
     if (positions.length < page.limit) break;
@@ -102,11 +98,11 @@ export async function findTransfers(
 }
 
 /** The positions of the account's next transfers that may have the status, by the narrowest index that has them all. */
-async function findCandidates(query: Query, search: TransferSearch, replacedHandlers: boolean): Promise<number[]> {
+async function findCandidates(query: Query, search: TransferSearch): Promise<number[]> {
   const { status, account = '', order, limit } = search;
   const run = async (sql: string, ...more: unknown[]): Promise<number[]> =>
     (await query<{ position: string }>(sql, [startOf(search), limit, ...more])).map(({ position }) => Number(position));
-  if (status === 'pending' && !replacedHandlers) return run(waiting, account, directionOf(search));
+  if (status === 'pending') return run(waiting, account, directionOf(search));
   if (status === 'refused' || status === 'returned') return run(failed[order], account, status);
   return account ? run(ofAccount[order], account) : run(ofAnyone[order]);
 }
@@ -128,17 +124,20 @@ const countsByStatus = `
          count(waiting.position) FILTER (WHERE status IS DISTINCT FROM 'refused')::float8 AS pending
   FROM waiting FULL JOIN failed USING (position)`;
 
-const countsOfHistory = `
-  SELECT count(*)::float8 AS total,
-         count(*) FILTER (WHERE status = 'refused')::float8 AS refused,
-         count(*) FILTER (WHERE status = 'returned')::float8 AS returned,
-         count(*) FILTER (WHERE status = 'pending')::float8 AS pending
-  FROM (${withStatus}) AS transfer`;
-
 /** A few that have just become final may still count as pending, until the rest of their outbox row is confirmed. */
-export async function countTransfers(query: Query, replacedHandlers: boolean): Promise<Record<TransferStatus, number>> {
-  const sql = replacedHandlers ? countsOfHistory : countsByStatus;
-  const [counts] = await query<Record<'total' | 'pending' | 'refused' | 'returned', number>>(sql);
+export async function countTransfers(query: Query): Promise<Record<TransferStatus, number>> {
+  const [counts] = await query<Record<'total' | 'pending' | 'refused' | 'returned', number>>(countsByStatus);
   const { total = 0, pending = 0, refused = 0, returned = 0 } = counts ?? {};
   return { pending, settled: total - pending - refused - returned, refused, returned };
+}
+
+const postingsOf = 'SELECT reference, account, amount::text FROM entries WHERE reference = ANY ($1)';
+
+/** The entries that one bank has posted for these transfers. */
+export async function readPostings(
+  query: Query,
+  ids: readonly string[],
+): Promise<Pick<Entry, 'reference' | 'account' | 'amount'>[]> {
+  const rows = await query<Record<'reference' | 'account' | 'amount', string>>(postingsOf, [ids]);
+  return rows.map((row) => ({ ...row, amount: BigInt(row.amount) }));
 }

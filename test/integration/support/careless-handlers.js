@@ -4,7 +4,7 @@ import { messageRules, receive } from '../../../dist/shared/protocol/handlers/re
 // Broken on purpose, but only for the transfers whose keys ask for it.
 
 function apply(books, message) {
-  if (message.id === 'swallowed') return;
+  if (message.id === 'swallowed' || message.id === 'unposted') return;
   if (message.id === 'lopsided' && message.kind === 'debit') return;
   if (message.id === 'lopsided') messageRules.apply(books, message);
   messageRules.apply(books, message);

@@ -1,0 +1,25 @@
+import type { TransferView } from '../../shared/api/transfers.ts';
+import { confirmStatus, type Posting } from '../../shared/history/confirm-status.ts';
+import { readPostings } from '../../shared/runtime/postgres/transfers.ts';
+import type { ConsoleContext } from './context.ts';
+
+export type Ledgers = Pick<ConsoleContext, 'control' | 'databases' | 'directory'>;
+
+/** Checks each settled status against the entries. It fails if a database that has some of them does not answer. */
+export async function confirmTransfers<View extends TransferView>(
+  { databases, directory }: Ledgers,
+  views: readonly View[],
+): Promise<View[]> {
+  const settled = views.filter(({ status }) => status === 'settled');
+  const banks = new Set<string>();
+  for (const account of new Set(settled.flatMap(({ from, to }) => [from, to]))) {
+    banks.add(await directory.bankOf(account));
+  }
+  const ids = settled.map(({ id }) => id);
+  const postings = new Map<string, Posting[]>(ids.map((id) => [id, []]));
+  for (const bank of banks) {
+    const rows = await databases.read(bank, ({ query }) => readPostings(query, ids));
+    for (const row of rows) postings.get(row.reference)?.push(row);
+  }
+  return views.map((view) => confirmStatus(view, postings.get(view.id) ?? []));
+}

@@ -1,0 +1,15 @@
+import type { TransferView } from '../api/transfers.ts';
+import { formatCents } from '../model/money.ts';
+import type { Entry } from '../model/records.ts';
+
+export type Posting = Pick<Entry, 'account' | 'amount'>;
+
+/**
+ * A replaced handler may send its receipt and post nothing, so a transfer counts as settled only if its entries
+ * include the debit and the credit. An entry too many is left for the audit to report.
+ */
+export function confirmStatus<View extends TransferView>(view: View, entries: readonly Posting[]): View {
+  const has = (account: string, sign: bigint): boolean =>
+    entries.some((entry) => entry.account === account && formatCents(sign * entry.amount) === view.amount);
+  return view.status !== 'settled' || (has(view.from, -1n) && has(view.to, 1n)) ? view : { ...view, status: 'pending' };
+}
