@@ -1,22 +1,22 @@
 import { availableParallelism } from 'node:os';
-import type { CheckedCrashTest, CrashFault, CrashTest } from '../../shared/input/crash-test.ts';
-import { checkCrashTest, readCrashTestFile } from '../../shared/input/crash-test-file.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { startReaper } from '../supervisor/processes/reaper.ts';
 import { openSandboxes } from '../supervisor/sandbox/open-sandboxes.ts';
 import { NoSandbox, type Sandboxes } from '../supervisor/sandbox/sandbox.ts';
 import { unconfined } from '../supervisor/sandbox/shared-network.ts';
-import type { CrashFailure } from './failure.ts';
-import { timeoutOf } from './run/patience.ts';
-import { type Point, readPoints } from './run/point.ts';
-import type { Recording } from './run/recording.ts';
-import { run } from './run/run.ts';
-import { Baseline, type Play } from './search/baseline.ts';
-import { Search, type Skipped, type Where } from './search/search.ts';
-import { type BlockedAddress, blockedIn, pathsIn, variablesNear } from './stage/addresses.ts';
-import { CommandRefusal, Commands, type Wrap } from './stage/commands.ts';
-import { type CrashTestBackend, startServersFor } from './stage/servers.ts';
-import { Stage } from './stage/stage.ts';
+import { type CrashTestBackend, startServersFor } from './adapters/stores.ts';
+import type { CheckedCrashTest, CrashFault, CrashTest } from './definition/definition.ts';
+import { checkCrashTest, readCrashTestFile } from './definition/read-definition.ts';
+import { type BlockedAddress, blockedIn, pathsIn, variablesNear } from './engine/fixture/blocked-addresses.ts';
+import { CommandRefusal, Commands, type Wrap } from './engine/fixture/commands.ts';
+import { Stage } from './engine/fixture/fixture.ts';
+import { type Point, readPoints } from './engine/run/injection-point.ts';
+import { run } from './engine/run/run.ts';
+import { timeoutOf } from './engine/run/run-end.ts';
+import type { Recording } from './engine/run/run-plan.ts';
+import { Baseline, type Play } from './engine/search/baseline.ts';
+import { Search, type Skipped, type Where } from './engine/search/search.ts';
+import type { CrashFailure } from './report/failure.ts';
 
 export interface CrashTestOptions {
   /** Default: the machine's own servers, else containers, else the embedded database. */

@@ -9,12 +9,12 @@ import { launchNetwork } from '../supervisor/launch.ts';
 import { assemble, type Defer } from '../supervisor/processes/assemble.ts';
 import { loopback } from '../supervisor/processes/free-port.ts';
 import { discard, entrust } from '../supervisor/processes/reaper.ts';
+import { poll } from '../supervisor/processes/waiting.ts';
+import { removeDirectory, startServers, temporaryDirectory } from '../supervisor/servers/throw-away.ts';
 import { LinkProxies } from './link-proxies.ts';
 import { firstLoggedError } from './node-log.ts';
 import { type NetworkOptions, refuseUnknownOptions, type TestServers } from './options.ts';
-import { removeDirectory, startServers, temporaryDirectory } from './servers.ts';
 import { TestNetwork } from './test-network.ts';
-import { poll } from './waiting.ts';
 
 const defaultTimeoutMs = 30_000;
 const linkWithinMs = 5_000;

@@ -14,13 +14,13 @@ import { whyIdle } from '../../shared/scenario/idle-fault.ts';
 import { runScenario, type ScenarioObserver, type ScenarioResult } from '../../shared/scenario/run-scenario.ts';
 import type { Scenario } from '../../shared/scenario/scenario.ts';
 import type { RunningNetwork } from '../supervisor/launch.ts';
+import { poll, TimeoutError, type Truthy, type WaitOptions } from '../supervisor/processes/waiting.ts';
 import { deliverRange } from './deliver.ts';
 import type { Link, LinkProxies } from './link-proxies.ts';
 import type { BlackHole } from './link-proxy.ts';
 import { describeThrows, readNodeLog } from './node-log.ts';
 import type { TestServer, TestServers } from './options.ts';
 import { type SecondWorker, secondWorkerOf } from './second-worker.ts';
-import { poll, TimeoutError, type Truthy, type WaitOptions } from './waiting.ts';
 
 export interface Backup {
   /** Puts the database back as it was. The node is stopped meanwhile, unless it is to be left `running`. */

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { startServersFor } from '../../dist/services/crash-test/adapters/stores.js';
 import { crashTest } from '../../dist/services/crash-test/crash-test.js';
-import { run } from '../../dist/services/crash-test/run/run.js';
-import { Baseline } from '../../dist/services/crash-test/search/baseline.js';
-import { Commands } from '../../dist/services/crash-test/stage/commands.js';
-import { startServersFor } from '../../dist/services/crash-test/stage/servers.js';
-import { Stage } from '../../dist/services/crash-test/stage/stage.js';
+import { checkCrashTest } from '../../dist/services/crash-test/definition/read-definition.js';
+import { Commands } from '../../dist/services/crash-test/engine/fixture/commands.js';
+import { Stage } from '../../dist/services/crash-test/engine/fixture/fixture.js';
+import { run } from '../../dist/services/crash-test/engine/run/run.js';
+import { Baseline } from '../../dist/services/crash-test/engine/search/baseline.js';
 import { startReaper } from '../../dist/services/supervisor/processes/reaper.js';
-import { checkCrashTest } from '../../dist/shared/input/crash-test-file.js';
 import { corpusTest, wrongWorkers } from '../crash-test/corpus.ts';
 import { median, printTable } from './rig/figures.ts';
 

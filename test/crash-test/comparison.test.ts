@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Comparison } from '../../services/crash-test/verdict/comparison.ts';
+import { Comparison } from '../../services/crash-test/engine/compare/comparison.ts';
 
 const snapshot = (tables, kind = 'table') =>
   new Map(Object.entries(tables).map(([name, rows]) => [name, { kind, rows }]));

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { checkCrashTest, readCrashTestFile } from '../../shared/input/crash-test-file.ts';
+import { checkCrashTest, readCrashTestFile } from '../../services/crash-test/definition/read-definition.ts';
 import { temporaryFolder } from '../hosting/processes.ts';
 
 const folder = temporaryFolder();

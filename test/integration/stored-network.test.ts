@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { removeDirectory, temporaryDirectory } from '../../services/supervisor/servers/throw-away.ts';
 import type { NetworkInput } from '../../services/testing/index.ts';
-import { removeDirectory, temporaryDirectory } from '../../services/testing/servers.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { expectSettledAndClean, networkForTest, sharedBackend } from './support/networks.ts';
 

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { crashFaults } from '../../../shared/input/crash-test.ts';
+import { crashFaults } from '../../crash-test/definition/definition.ts';
 import type { CrashTestCommandOptions } from '../crash-test/run-crash-test.ts';
 import { jsonOption, someOf, wholeNumber } from '../options.ts';
 import { outOption } from '../simulation/options.ts';

@@ -1,5 +1,5 @@
 import type { CrashTestResult } from '../../crash-test/crash-test.ts';
-import type { CrashFailure } from '../../crash-test/failure.ts';
+import type { CrashFailure } from '../../crash-test/report/failure.ts';
 import { colour, formatDuration, plural, terminalSafe } from '../output/text.ts';
 
 export interface ReportedFailure extends Omit<CrashFailure, 'diagram'> {

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { text } from '../../../shared/api/fields.ts';
-import { crashFaults } from '../../../shared/input/crash-test.ts';
-import { readCrashTestFile } from '../../../shared/input/crash-test-file.ts';
 import { count, list, mapping, oneOf } from '../../../shared/input/file-fields.ts';
 import { readText } from '../../../shared/input/read-text.ts';
 import { SourceFile } from '../../../shared/input/source-file.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
+import { crashFaults } from '../../crash-test/definition/definition.ts';
+import { readCrashTestFile } from '../../crash-test/definition/read-definition.ts';
 import { languages } from '../labs.ts';
 import { type Check, type LabTest, languagesOf, ownLabFile, type ProgramLab } from './program-lab.ts';
 import { runsProgram } from './workplace.ts';

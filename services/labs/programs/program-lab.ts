@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CheckedCrashTest, CrashFault } from '../../../shared/input/crash-test.ts';
 import type { CrashTestOptions } from '../../crash-test/crash-test.ts';
+import type { CheckedCrashTest, CrashFault } from '../../crash-test/definition/definition.ts';
 import { labFile } from '../lab-files.ts';
 import { type Language, languages } from '../labs.ts';
 

@@ -1,11 +1,11 @@
 import { availableParallelism, totalmem } from 'node:os';
-import type { CrashFault } from '../../../shared/input/crash-test.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 import type { Sequence } from '../../../shared/sim/diagrams/sequence.ts';
 import { type CrashTestResult, runCheckedTest } from '../../crash-test/crash-test.ts';
-import type { CrashFailure } from '../../crash-test/failure.ts';
-import { CleanRunFailure } from '../../crash-test/search/baseline.ts';
-import { CommandRefusal, StartTimeout } from '../../crash-test/stage/commands.ts';
+import type { CrashFault } from '../../crash-test/definition/definition.ts';
+import { CommandRefusal, StartTimeout } from '../../crash-test/engine/fixture/commands.ts';
+import { CleanRunFailure } from '../../crash-test/engine/search/baseline.ts';
+import type { CrashFailure } from '../../crash-test/report/failure.ts';
 import { notGraded, notTried, type TestResult, testResult } from '../grading/results.ts';
 import type { Check, LabTest, ProgramLab } from './program-lab.ts';
 import type { Workplace } from './workplace.ts';

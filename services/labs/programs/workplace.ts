@@ -1,11 +1,11 @@
 import { chown, cp, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { transform } from 'sucrase';
-import type { CheckedCrashTest } from '../../../shared/input/crash-test.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
-import { CommandRefusal, Commands, type Launch, type Wrap } from '../../crash-test/stage/commands.ts';
-import { environmentFor } from '../../crash-test/stage/variables.ts';
+import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts';
+import { CommandRefusal, Commands, type Launch, type Wrap } from '../../crash-test/engine/fixture/commands.ts';
+import { environmentFor } from '../../crash-test/engine/fixture/environment.ts';
 import { startReaper } from '../../supervisor/processes/reaper.ts';
 import { isRoot } from '../../supervisor/sandbox/linux.ts';
 import type { Sandboxes } from '../../supervisor/sandbox/sandbox.ts';

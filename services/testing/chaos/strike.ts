@@ -1,6 +1,6 @@
 import type { Fault } from '../../../shared/model/faults.ts';
+import { poll } from '../../supervisor/processes/waiting.ts';
 import type { TestNetwork } from '../test-network.ts';
-import { poll } from '../waiting.ts';
 import type { Blow } from './schedule.ts';
 
 /** A point that takes longer to reach stays armed, and fires in a later round. */

@@ -1,4 +1,4 @@
-import type { RunEnd, TestDatabase } from '../../../../shared/input/crash-test.ts';
+import type { RunEnd, TestDatabase } from '../../../crash-test/definition/definition.ts';
 import type { Check, LabTest } from '../program-lab.ts';
 import {
   type Balances,

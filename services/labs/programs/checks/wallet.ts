@@ -1,4 +1,4 @@
-import type { RunEnd } from '../../../../shared/input/crash-test.ts';
+import type { RunEnd } from '../../../crash-test/definition/definition.ts';
 import type { Check, LabTest } from '../program-lab.ts';
 import {
   type Balances,

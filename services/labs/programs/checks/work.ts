@@ -1,6 +1,6 @@
-import type { CrashTest, RunEnd, TestDatabase } from '../../../../shared/input/crash-test.ts';
-import { checkCrashTest } from '../../../../shared/input/crash-test-file.ts';
 import { Random } from '../../../../shared/sim/random.ts';
+import type { CrashTest, RunEnd, TestDatabase } from '../../../crash-test/definition/definition.ts';
+import { checkCrashTest } from '../../../crash-test/definition/read-definition.ts';
 import { courseFolder, type LabTest } from '../program-lab.ts';
 
 // What the three labs' checks share: generated work, and a verdict from a model that does one thing at a time.

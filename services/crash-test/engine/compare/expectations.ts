@@ -1,0 +1,84 @@
+import { quote } from '../../../../shared/api/suggest.ts';
+import { plural } from '../../../../shared/events/figures.ts';
+import { UsageError } from '../../../../shared/model/errors.ts';
+import { shorten } from '../../adapters/proxy.ts';
+import type { CheckedCrashTest, Expectation, RunEnd } from '../../definition/definition.ts';
+import type { Database } from '../fixture/fixture.ts';
+import type { Mismatch } from '../run/run-plan.ts';
+import { listRows, without } from './comparison.ts';
+import type { Row } from './snapshot.ts';
+
+/** The first of the test's own expectations that does not hold. */
+export async function unmetExpectation(
+  expect: NonNullable<CheckedCrashTest['expect']>,
+  end: RunEnd,
+): Promise<Mismatch | undefined> {
+  if (typeof expect === 'function') {
+    try {
+      return (await expect(end)) === false ? { summary: 'expect returns false', rows: [], twice: false } : undefined;
+    } catch (error) {
+      const [summary = '', ...rows] = (error instanceof Error ? error.message : String(error)).trim().split('\n');
+      return { summary: summary.replace(/\.$/, ''), rows, twice: false };
+    }
+  }
+  for (const expectation of expect) {
+    const mismatch = await check(
+      expectation,
+      end.databases[expectation.database ?? Object.keys(end.databases)[0] ?? ''] as Database,
+    );
+    if (mismatch) return mismatch;
+  }
+  return undefined;
+}
+
+async function check({ sql, rows }: Expectation, { client }: Database): Promise<Mismatch | undefined> {
+  const asText = { getTypeParser: () => (text: string) => text };
+  const result = await client.query<string[]>({ text: sql, rowMode: 'array', types: asText }).catch((error) => {
+    throw new UsageError(`The query ${quote(sql)} of expect fails: ${error.message}.`);
+  });
+  const { fields, rows: found } = [result].flat().at(-1) as typeof result;
+  const columns = fields.map(({ name }, index) =>
+    fields.findIndex((field) => field.name === name) < index ? `${name}${index + 1}` : name,
+  );
+  const toRow = (values: readonly unknown[]): Row =>
+    Object.fromEntries(
+      values.map((value, index) => [columns[index] ?? index + 1, spell(value, fields[index]?.dataTypeID)]),
+    );
+
+  const wants = rows.map((row) => {
+    if (typeof row !== 'object' || row === null) return toRow([row]);
+    if (Array.isArray(row)) return toRow(row);
+    const stray =
+      Object.keys(row).find((column) => !columns.includes(column)) ?? columns.find((column) => !(column in row));
+    if (stray)
+      throw new UsageError(
+        `Each row of expect must have the columns of its query: ${columns.join(', ')}. Look at ${quote(stray)}.`,
+      );
+    return toRow(columns.map((column) => (row as Row)[column]));
+  });
+  const has = found.map(toRow);
+  const [extra, missing] = [without(has, wants), without(wants, has)];
+  const misordered = /\border\s+by\b/i.test(sql) && JSON.stringify(has) !== JSON.stringify(wants);
+  if (extra.length + missing.length === 0 && !misordered) return undefined;
+
+  const values = (row: Row | undefined): string =>
+    Object.values(row ?? {})
+      .map((value) => value ?? 'NULL')
+      .join(', ');
+  let difference = `${plural(has.length, 'row')}, and should give ${wants.length}`;
+  if (has.length === wants.length)
+    difference = extra[0] ? `${values(extra[0])}, and should give ${values(missing[0])}` : 'its rows in another order';
+  const summary = `\`${shorten(sql.replace(/\s+/g, ' ').trim(), 80)}\` gives ${difference}`;
+  return { summary, rows: [...listRows('it', 'has', extra), ...listRows('it', 'lacks', missing)], twice: false };
+}
+
+const types = { boolean: [16], number: [20, 21, 23, 700, 701, 1700], json: [114, 3802] };
+
+/** One spelling for what the server says and what the test says: `90.00` is `90`, and `t` is `true`. */
+function spell(value: unknown, type = 0): string | null {
+  if (value === null || value === undefined) return null;
+  const text = typeof value === 'object' ? JSON.stringify(value) : String(value);
+  if (types.boolean.includes(type)) return String(/^(t|true|yes)$/i.test(text));
+  if (types.number.includes(type)) return text.replace(/(\.\d*?)0+$/, '$1').replace(/\.$/, '');
+  return types.json.includes(type) ? text.replace(/[\s"]/g, '') : text;
+}

@@ -1,0 +1,194 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { callWorker, type HttpCall, readBody } from '../../adapters/http/http.ts';
+import { shorten } from '../../adapters/proxy.ts';
+import { type Jobs, queueKeyOf, retryAfterMs } from '../../adapters/queues/bullmq/jobs.ts';
+import { redisPeer } from '../../adapters/redis/proxy.ts';
+import type { RequestWork, RunEnd, Work } from '../../definition/definition.ts';
+import type { Journal } from './journal.ts';
+import { type Carry, type Crew, type Member, producerName } from './worker-processes.ts';
+
+export const callerPeer = 'Caller';
+
+/** The statuses after which a careful client asks again. */
+const isTemporary = (status: number): boolean => status >= 500 || [408, 409, 425, 429].includes(status);
+
+export interface FeedOptions {
+  readonly work: readonly Work[];
+  /** The items of work, in the groups in which they are handed out. */
+  readonly batches: readonly (readonly number[])[];
+  readonly crew: Crew;
+  readonly jobs: Jobs | undefined;
+  readonly journal: Journal;
+  readonly carry: Carry;
+  /** How long a caller waits on a worker that has fallen silent. */
+  readonly giveUpAfterMs: number;
+  readonly signal: AbortSignal;
+  fail(error: unknown): void;
+}
+
+/** A request or a command, on its way. */
+interface Errand {
+  readonly item: number;
+  tries: number;
+  done: boolean;
+  /** What went wrong last. */
+  trouble: string;
+  answer?: RunEnd['answers'][number];
+  abandon?: AbortController;
+  /** The process that it is meant for, until that has had its first try. */
+  firstTo?: Member | undefined;
+}
+
+/** Hands out the work, one batch after another, and repeats what is not answered. */
+export class Feed {
+  readonly #options: FeedOptions;
+  readonly #batches: (readonly number[])[];
+  readonly #errands: Errand[] = [];
+  readonly #handedOut = new Set<number>();
+
+  constructor(options: FeedOptions) {
+    this.#options = options;
+    this.#batches = [...options.batches];
+  }
+
+  get hasMore(): boolean {
+    return this.#batches.length > 0;
+  }
+
+  /** Of the work handed out so far. `stuck`: all that is left has failed several times, and is still being tried. */
+  get state(): 'busy' | 'stuck' | 'done' {
+    const errands = this.#errands.map(({ done, tries }) => (done ? 'done' : tries >= 3 ? 'stuck' : 'busy'));
+    const states = [this.#options.jobs?.state, ...errands];
+    return states.includes('busy') ? 'busy' : states.includes('stuck') ? 'stuck' : 'done';
+  }
+
+  get answers(): RunEnd['answers'] {
+    return this.#errands.flatMap(({ answer }) => answer ?? []);
+  }
+
+  /** Why a caller or a producer is still trying. A lasting 409 is how many services say "done already". */
+  get unanswered(): string | undefined {
+    return this.#errands.find(({ done, answer }) => !done && answer?.status !== 409)?.trouble;
+  }
+
+  get unfinished(): string | undefined {
+    return this.#errands.find(({ done }) => !done)?.trouble ?? this.#options.jobs?.describe();
+  }
+
+  /** A request goes to `member`, if one is given, in place of its worker's usual process. */
+  async next(member?: Member): Promise<void> {
+    for (const item of this.#batches.shift() ?? []) await this.#handOut(item, member);
+  }
+
+  /** Lets `rival` have the work that `holder` is in the middle of. */
+  async share(holder: Member, rival: Member): Promise<void> {
+    const { work, jobs } = this.#options;
+    await jobs?.takeFrom(holder);
+    const errand = this.#errands.findLast(({ done }) => !done);
+    const shared = errand && work[errand.item];
+    if (errand && shared?.kind === 'request' && shared.worker === rival.worker) await this.#handOut(errand.item, rival);
+  }
+
+  /** Whether this process has yet to answer a request, or to take or finish a job. */
+  isInHandOf(member: Member): boolean {
+    return this.#errands.some(({ firstTo }) => firstTo === member) || this.#options.jobs?.isInHandOf(member) === true;
+  }
+
+  async tend(): Promise<void> {
+    const { jobs, journal, giveUpAfterMs } = this.#options;
+    await jobs?.tend();
+    if (journal.calmMs > giveUpAfterMs) for (const { abandon } of this.#errands) abandon?.abort();
+  }
+
+  async #handOut(item: number, member?: Member): Promise<void> {
+    const { work, jobs, journal, fail } = this.#options;
+    const one = work[item] as Work;
+    const again = this.#handedOut.has(item) ? ' again' : '';
+    this.#handedOut.add(item);
+    journal.item = item;
+    journal.progress();
+    if (one.kind === 'job') {
+      const inQueue = work.filter((other) => other.kind === 'job' && queueKeyOf(other) === queueKeyOf(one));
+      journal.note(
+        'work',
+        redisPeer,
+        `${labelOf(work, item)} arrives${again}: ${one.name} ${shorten(JSON.stringify(one.data), 100)}`,
+      );
+      return jobs?.add(one, inQueue.indexOf(one) + 1, inQueue.length);
+    }
+    const errand: Errand = {
+      item,
+      tries: 0,
+      done: false,
+      firstTo: one.kind === 'request' && one.worker === member?.worker ? member : undefined,
+      trouble: `${labelOf(work, item)} ${one.kind === 'send' ? 'does not end' : 'is never answered'}`,
+    };
+    this.#errands.push(errand);
+    const attempt = (verb: string): Promise<boolean> =>
+      one.kind === 'send'
+        ? this.#send(errand, one.command, verb)
+        : this.#call(errand, one, verb, member?.worker === one.worker ? member : undefined);
+    this.#persist(errand, attempt, again).catch(fail);
+  }
+
+  async #persist(errand: Errand, attempt: (again: string) => Promise<boolean>, again: string): Promise<void> {
+    const { journal, signal } = this.#options;
+    while (!(await attempt(errand.tries > 0 ? ' again' : again))) {
+      await sleep(retryAfterMs(errand.tries++), undefined, { signal });
+    }
+    errand.done = true;
+    journal.progress();
+  }
+
+  async #send(errand: Errand, command: string, again: string): Promise<boolean> {
+    const { crew, journal } = this.#options;
+    journal.note('work', producerName, `${producerName} runs${again}: ${command}`);
+    const { group } = await crew.launch(producerName, producerName, command);
+    await group.ended;
+    errand.trouble = `${producerName} ${group.fate}`;
+    return group.succeeded;
+  }
+
+  async #call(errand: Errand, request: RequestWork, again: string, preferred?: Member): Promise<boolean> {
+    const { work, crew, journal, carry, signal } = this.#options;
+    const pick = (): Member | undefined => (preferred?.group.running ? preferred : crew.current(request.worker));
+    while (!pick()?.listening || !pick()?.group.running) await sleep(10, undefined, { signal });
+    const member = pick() as Member;
+    const label = labelOf(work, errand.item);
+    const call = callOf(request);
+    journal.note(
+      'work',
+      callerPeer,
+      `${label} is sent${again}: ${call.method} ${call.path} ${shorten(call.body.toString(), 100)}`.trim(),
+    );
+    errand.abandon = new AbortController();
+    const reply = await callWorker(member, call, errand.abandon.signal);
+    errand.firstTo = undefined;
+    if (!reply) return false;
+
+    const { status } = reply;
+    const text = `${status} ${shorten(reply.body.toString().replace(/\s+/g, ' '), 100)}`.trim();
+    const said = { wire: 'caller', peer: callerPeer, text, gist: 'answer', role: 'queue' } as const;
+    const heard = await carry(member, said, async () => ({ found: true, durable: !isTemporary(status), result: '' }));
+    if (!heard) return false;
+    errand.answer = {
+      request: errand.item - work.findIndex(({ kind }) => kind === 'request'),
+      status,
+      body: readBody(reply),
+    };
+    errand.trouble = `${label} is still answered with ${text}`;
+    return !isTemporary(status);
+  }
+}
+
+/** `job 2`, `request 1`. */
+export function labelOf(work: readonly Work[], item: number): string {
+  const kind = work[item]?.kind;
+  return `${kind} ${item - work.findIndex((one) => one.kind === kind) + 1}`;
+}
+
+function callOf({ method, path, headers, body }: RequestWork): HttpCall {
+  const text = typeof body === 'string' ? body : (JSON.stringify(body) ?? '');
+  const type = typeof body === 'string' && !/^\s*[[{]/.test(body) ? 'text/plain' : 'application/json';
+  return { method, path, headers: { ...(text && { 'content-type': type }), ...headers }, body: Buffer.from(text) };
+}

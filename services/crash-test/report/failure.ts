@@ -1,0 +1,211 @@
+import type { Row, Sequence } from '../../../shared/sim/diagrams/sequence.ts';
+import { shorten } from '../adapters/proxy.ts';
+import type { CheckedCrashTest, CrashFault } from '../definition/definition.ts';
+import { type Point, spellPoints } from '../engine/run/injection-point.ts';
+import { type Entry, isStep, type Saying, type Step } from '../engine/run/journal.ts';
+import type { Recording } from '../engine/run/run-plan.ts';
+import type { Rhythm } from '../engine/run/step-profile.ts';
+import { callerPeer, labelOf } from '../engine/run/work-feed.ts';
+
+export interface CrashFailure {
+  /** The last of the run's faults. */
+  readonly fault: CrashFault;
+  /** One sentence: what happened, and what is wrong. */
+  readonly message: string;
+  /** What led there, with the worker's own statements. */
+  readonly steps: readonly string[];
+  /** The rows that differ. */
+  readonly rows: readonly string[];
+  readonly cure: string;
+  /** What the worker printed last, if its work was left unfinished. */
+  readonly output: readonly string[];
+  /** Give this as `replay` to make just this run again. */
+  readonly run: string;
+  readonly diagram: Sequence;
+}
+
+/** How many entries are shown before the first fault, and after it. */
+const shown = { before: 25, after: 45 };
+
+export function describeFailure(recording: Recording, test: CheckedCrashTest, rhythm: Rhythm): CrashFailure {
+  const { points, mismatch, unfinished, failedJob, lastWords } = recording;
+  const causes = points.map((point) => describePoint(point, recording, test, rhythm)).join('; then ');
+  const damage = [mismatch?.summary, unfinished ?? failedJob].filter(Boolean).join('; ');
+  const message = `${causes.charAt(0).toUpperCase()}${causes.slice(1)}: ${damage}.`;
+  const entries = storyOf(recording, rhythm);
+  const diagram = diagramOf(entries, message, test);
+  return {
+    fault: (points.at(-1) as Point).fault,
+    message,
+    steps: diagram.rows.map(({ step }) => step.text),
+    rows: mismatch?.rows ?? [],
+    cure: cureFor(recording, rhythm),
+    output: unfinished ? lastWords : [],
+    run: spellPoints(points),
+    diagram,
+  };
+}
+
+function describePoint(
+  point: Point,
+  recording: Recording,
+  { work, workers }: CheckedCrashTest,
+  rhythm: Rhythm,
+): string {
+  const item = labelOf(work, point.item);
+  const blow = recording.blows.find((one) => one.point === point);
+  if (!blow) {
+    const swapped = `${labelOf(work, point.item + 1)} came before ${item}`;
+    return (
+      { again: `${item} came again`, swap: swapped, reverse: 'the work came in reverse' }[point.way as string] ??
+      'the work came all at once'
+    );
+  }
+  const { at } = blow;
+  const who = Object.keys(workers).length > 1 || !(at.worker in workers) ? `${at.worker} was ` : '';
+  if (point.fault === 'cut') return `the connection ended before ${mention(at)}`;
+  if (point.fault === 'lost-answer') return `the answer to ${mention(at)} was lost`;
+  if (point.fault === 'wipe-broker') return `Redis was wiped after ${mention(at)}`;
+  if (point.fault === 'rival') {
+    return `${who}stalled before ${mention(at)}, while a second took ${point.way === 'same' ? 'the same' : 'other'} work`;
+  }
+  if (point.way === 'after') return `${who}killed just after ${mention(at)}`;
+
+  const commits = [...rhythm.effects.keys()].filter((name) =>
+    recording.steps.some((step) => step.name === name && isOwnCommit(step)),
+  );
+  const previous = effectBefore(recording, rhythm);
+  if (!previous || recording.blows.at(-1) !== blow) return `${who}killed before ${mention(at)}`;
+  if (isOwnCommit(previous) && isOwnCommit(at)) {
+    return `${who}killed after ${commits.length > 2 ? 'one COMMIT, before the next' : 'the first of two COMMITs'}`;
+  }
+  return `${who}killed after ${mention(previous)}, before ${mention(at)}`;
+}
+
+const isOwnCommit = ({ gist, role }: Saying): boolean => role === 'own' && gist.startsWith('commit ');
+
+function mention({ wire, text, role, peer, gist }: Saying): string {
+  if (wire === 'caller') return 'its answer';
+  if (role !== 'own' && gist.startsWith('finish the job')) return 'the job was marked as done';
+  if (role === 'queue') return "the queue's own bookkeeping";
+  if (wire === 'http') return `\`${text.split(' ', 2).join(' ')}\` to ${peer}`;
+  return `\`${shorten(text, 64)}\``;
+}
+
+/** The last lasting effect, for the item in hand, of the worker that the last fault struck. */
+function effectBefore({ blows, entries }: Recording, rhythm: Rhythm): Step | undefined {
+  const blow = blows.at(-1);
+  return entries
+    .slice(0, blow?.entry ?? 0)
+    .filter(isStep)
+    .findLast(
+      (step) =>
+        step.durable &&
+        step.role !== 'take' &&
+        step.speaker === blow?.at.speaker &&
+        step.item === blow.at.item &&
+        rhythm.isStep(step),
+    );
+}
+
+const cures = {
+  mark: 'Store the mark that the work is done in the same transaction as its effect, under a unique key, and skip work whose mark is there.',
+  outside:
+    'Send an Idempotency-Key that is the same on every try, and record the work as done only after the call has succeeded.',
+  outbox:
+    'A database and a queue cannot commit together. Write the message to an outbox table in the transaction, relay it from there, and let its receiver skip repeats.',
+  early:
+    'The work was acknowledged before it was done. Await every write, and acknowledge or answer only after the COMMIT.',
+  lost: 'Nothing delivered the work again. Have the queue keep a message until it is acknowledged, after the COMMIT, and bring back those of a dead worker. If it does, but later, raise timeout or give afterKill.',
+  cut: 'Let an error fail the work, so that it is tried again, on a new connection. Take only a unique violation to mean "done already".',
+  'lost-answer':
+    'An error does not say that nothing happened. Neither undo nor repeat: try the whole work again, and let its mark decide.',
+  rival:
+    'A check holds only under a lock. Insert the mark first, under a unique key, or read with SELECT ... FOR UPDATE, in the transaction that acts.',
+  reorder:
+    'Work may come in any order. Keep a mark for each item, or refuse one that comes early so that it is tried again.',
+  'wipe-broker': 'Keep each message in an outbox until its receiver confirms it, and send again what goes unconfirmed.',
+};
+
+function cureFor(recording: Recording, rhythm: Rhythm): string {
+  const { fault } = recording.points.at(-1) as Point;
+  const blow = recording.blows.at(-1);
+  const previous = effectBefore(recording, rhythm);
+  const involves = (wire: Saying['wire']): boolean =>
+    [blow?.at, previous].some((step) => step?.wire === wire && step.role === 'own');
+  const touchesOutside = [...recording.ending].some(
+    ([name, { kind }]) => kind === 'calls' && recording.mismatch?.summary.includes(name),
+  );
+  if (touchesOutside && fault !== 'cut') return cures.outside;
+  if (fault === 'duplicate' || !blow) return fault === 'duplicate' ? cures.mark : cures[fault as 'reorder'];
+  if (fault !== 'kill') return cures[fault];
+  if (previous?.role === 'queue')
+    return previous.wire === 'caller' || previous.gist.startsWith('finish') ? cures.early : cures.lost;
+  const cameAgain = recording.entries
+    .slice(blow.entry)
+    .some((entry) => isStep(entry) && entry.role === 'own' && rhythm.isStep(entry));
+  if (!cameAgain && !previous) return cures.lost;
+  return involves('redis') && /^(add a job|[lr]push|xadd)/m.test(`${blow.at.gist}\n${previous?.gist}`)
+    ? cures.outbox
+    : cures.mark;
+}
+
+/** The entries that tell the story: no polls and no greetings, and only those near the fault. */
+function storyOf({ entries, blows }: Recording, rhythm: Rhythm): Entry[] {
+  const isTold = (entry: Entry | undefined): boolean =>
+    entry !== undefined && (!isStep(entry) || (rhythm.isStep(entry) && !rhythm.greetings.has(entry.name)));
+  const told = entries.filter((entry, index) => {
+    if (!isStep(entry) || entry.role !== 'framing') return isTold(entry);
+    // A BEGIN goes with what follows it, and a ROLLBACK with what came before.
+    const isNeighbour = (other: Entry): boolean =>
+      isStep(other) && other.speaker === entry.speaker && other.peer === entry.peer;
+    if (/^(begin|start)/i.test(entry.text)) return isTold(entries.slice(index + 1, index + 50).find(isNeighbour));
+    return (
+      /^(commit|rollback)/i.test(entry.text) &&
+      isTold(entries.slice(Math.max(0, index - 50), index).findLast(isNeighbour))
+    );
+  });
+  const fault = blows[0] ? told.indexOf(entries[blows[0].entry] as Entry) : told.length - shown.after;
+  const [from, to] = [Math.max(0, fault - shown.before), fault + shown.after];
+  const gap = (count: number, which: string): Entry[] =>
+    count > 0 ? [{ kind: 'repair', where: '', text: `(${count} ${which} steps)` }] : [];
+  return [...gap(from, 'earlier'), ...told.slice(from, to), ...gap(told.length - to, 'later')];
+}
+
+function diagramOf(entries: readonly Entry[], title: string, { databases, workers }: CheckedCrashTest): Sequence {
+  const nameOf = (peer: string): string =>
+    peer in databases && Object.keys(databases).length === 1 ? 'PostgreSQL' : peer;
+  const steps = entries.filter(isStep);
+  const places = [
+    ...steps.map(({ speaker }) => speaker),
+    ...entries.map((entry) => (isStep(entry) ? entry.peer : entry.where)),
+  ];
+  const columns = [
+    ...new Set([...places.filter((place) => place === callerPeer), ...places].filter(Boolean).map(nameOf)),
+  ];
+  const columnOf = (place: string): number => Math.max(0, columns.indexOf(nameOf(place)));
+  const hasSeveralSpeakers = new Set([...steps.map(({ speaker }) => speaker), ...Object.keys(workers)]).size > 1;
+
+  const rows = entries.map((entry, index): Row => {
+    const number = index + 1;
+    if (!isStep(entry)) {
+      const { kind, where, text } = entry;
+      const step = { kind: kind === 'work' ? 'request' : kind, text: kind === 'fault' ? `** ${text}` : text } as const;
+      return { number, step, from: columnOf(where), to: columnOf(where), lines: [shorten(text, 130)] };
+    }
+    const { speaker, peer, wire, result, durable } = entry;
+    const to = {
+      postgres: Object.keys(databases).length > 1 ? `${peer}: ` : '',
+      redis: 'Redis: ',
+      http: `${peer}: `,
+      caller: 'answers ',
+    }[wire];
+    const said = `${shorten(entry.text, 200)}${result && `  -> ${result}`}`;
+    const step = {
+      kind: wire === 'caller' ? 'reply' : durable ? 'commit' : 'send',
+      text: `${hasSeveralSpeakers ? `[${speaker}] ` : ''}${to}${said}`,
+    } as const;
+    return { number, step, from: columnOf(speaker), to: columnOf(peer), lines: [shorten(said, 130)] };
+  });
+  return { title, columns, rows };
+}

@@ -1,0 +1,58 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { describeSql, mayHideWrite } from '../../services/crash-test/adapters/postgres/statements.ts';
+import { meaningOf } from '../../services/crash-test/adapters/redis/commands.ts';
+import { encodeCommand, RespReader } from '../../services/crash-test/adapters/redis/resp.ts';
+
+test("Redis's commands are read whole, wherever their bytes are cut", () => {
+  const commands = fc.array(fc.array(fc.string({ unit: fc.constantFrom('a', '\r', '\n', '$', '*', 'é') })));
+  const property = fc.property(commands, fc.integer({ min: 1, max: 20 }), (sent, size) => {
+    const bytes = Buffer.from(sent.map((words) => encodeCommand(...words)).join(''));
+    const reader = new RespReader();
+    const frames = [];
+    for (let at = 0; at < bytes.length; at += size) frames.push(...reader.read(bytes.subarray(at, at + size)));
+    expect(frames.map(({ value }) => value)).toEqual(sent);
+    expect(Buffer.concat(frames.map((frame) => frame.bytes))).toEqual(bytes);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test('a statement keeps its name when only its values and comments change', () => {
+  const gistOf = (sql) => describeSql(sql).gist;
+  expect(gistOf(`/* trace 1 */ UPDATE t SET a = 'it''s -- fine' WHERE id IN (1, 2)`)).toBe(
+    gistOf('update t\nset a = $1 where id in ($2) -- x'),
+  );
+  expect(gistOf('DO $func_c4d79815fe12$ BEGIN END $func_c4d79815fe12$')).toBe(
+    gistOf('DO $func_68b561a36df8$ BEGIN END $func_68b561a36df8$'),
+  );
+  expect(gistOf('UPDATE t1 SET a = 1')).not.toBe(gistOf('UPDATE t2 SET a = 1'));
+});
+
+test.each([
+  ['BEGIN ISOLATION LEVEL SERIALIZABLE', 'framing'],
+  ['SELECT 1', 'framing'],
+  ['BEGIN; UPDATE t SET a = 1; COMMIT', 'own'],
+  ['UPDATE pgboss.job SET state = $1', 'queue'],
+  ["INSERT INTO log VALUES ('pgboss.job')", 'own'],
+])('%s is %s', (sql, role) => {
+  expect(describeSql(sql).role).toBe(role);
+});
+
+test.each([
+  ['SELECT count(*) FROM t', false],
+  ['SELECT pay($1)', true],
+  ['SELECT * FROM billing."pay" ($1)', true],
+  ['WITH gone AS (DELETE FROM t RETURNING 1) SELECT count(*) FROM gone', true],
+])('whether %s may write: %s', (sql, mayWrite) => {
+  expect(mayHideWrite(describeSql(sql).gist, new Set(['count']))).toBe(mayWrite);
+});
+
+test.each([
+  ['PING', undefined],
+  ['BZPOPMIN bull:q:marker 5', undefined],
+  ['BRPOP jobs 0', 'take'],
+  ['HSET unacked tag message', 'queue'],
+  ['INCRBY takings 5', 'own'],
+])('%s is %s', (command, role) => {
+  expect(meaningOf(command.split(' '))?.role).toBe(role);
+});
