@@ -8,14 +8,14 @@ import { type CrashTestBackend, startServersFor } from './adapters/stores.ts';
 import type { CheckedCrashTest, CrashFault, CrashTest } from './definition/definition.ts';
 import { checkCrashTest, readCrashTestFile } from './definition/read-definition.ts';
 import { type BlockedAddress, blockedIn, pathsIn, variablesNear } from './engine/fixture/blocked-addresses.ts';
-import { CommandRefusal, Commands, type Wrap } from './engine/fixture/commands.ts';
-import { Stage } from './engine/fixture/fixture.ts';
-import { type Point, readPoints } from './engine/run/injection-point.ts';
+import { CommandError, Commands, type Wrap } from './engine/fixture/commands.ts';
+import { Fixture } from './engine/fixture/fixture.ts';
+import { type InjectionPoint, readPoints } from './engine/run/injection-point.ts';
 import { run } from './engine/run/run.ts';
 import { timeoutOf } from './engine/run/run-end.ts';
-import type { Recording } from './engine/run/run-plan.ts';
+import type { RunRecord } from './engine/run/run-plan.ts';
 import { Baseline, type Play } from './engine/search/baseline.ts';
-import { Search, type Skipped, type Where } from './engine/search/search.ts';
+import { FaultSearch, type Skipped, type Where } from './engine/search/search.ts';
 import type { CrashFailure } from './report/failure.ts';
 
 export interface CrashTestOptions {
@@ -104,7 +104,7 @@ export async function runCheckedTest(
   const test = { ...given, faults: options.faults ?? given.faults };
   return runOnNewServers(test, sandboxes, options).catch((error) => {
     // Where commands share the machine's ports, a worker that picks a port of its own can run only once at a time.
-    const clashes = error instanceof CommandRefusal && /EADDRINUSE|address already in use/i.test(error.message);
+    const clashes = error instanceof CommandError && /EADDRINUSE|address already in use/i.test(error.message);
     if (!clashes || options.parallel === 1) throw error;
     return runOnNewServers(test, sandboxes, { ...options, parallel: 1 });
   });
@@ -123,24 +123,24 @@ async function runOnNewServers(
   const commands = new Commands(test.folder, await startReaper(), sandboxes, options.wrap);
   // One lane more, for the clean run that is watched meanwhile.
   const servers = await startServersFor(test, parallel === 1 ? 1 : parallel + 1, options.backend);
-  const stage = new Stage({ test, servers, commands, unprivileged, signal });
-  const runs: Promise<Recording>[] = [];
+  const fixture = new Fixture({ test, servers, commands, unprivileged, signal });
+  const runs: Promise<RunRecord>[] = [];
   const play: Play = (plan) => {
-    const recording = run(stage, plan);
-    runs.push(recording);
-    return recording;
+    const record = run(fixture, plan);
+    runs.push(record);
+    return record;
   };
   const isBlocked = async (): Promise<boolean> => (await blockedIn(sandboxes, test)).some(({ wasSeen }) => wasSeen);
-  const search = async (): Promise<Found> => {
-    await stage.prepare();
-    const scout = await Baseline.scout(stage, play);
+  const search = async (): Promise<SearchSummary> => {
+    await fixture.prepare();
+    const firstRun = await Baseline.firstRun(fixture, play);
     // A worker that lacks one of its servers is not the worker that its owner runs, so faults would tell nothing.
     if (await isBlocked()) return nothingTried(test, []);
-    return searchWhileWatching(scout, stage, play, { ...options, parallel, replay, runs: () => runs.length });
+    return searchWhileWatching(firstRun, fixture, play, { ...options, parallel, replay, runs: () => runs.length });
   };
   try {
     const found = await search().catch(async (error) => {
-      if (!(error instanceof CommandRefusal && (await isBlocked()))) throw error;
+      if (!(error instanceof CommandError && (await isBlocked()))) throw error;
       return nothingTried(test, [error.reason]);
     });
     const blocked = await blockedIn(sandboxes, test);
@@ -158,11 +158,11 @@ async function runOnNewServers(
     over.abort();
     await Promise.allSettled(runs);
     commands.close();
-    await Promise.all([stage.close(), servers.close()]);
+    await Promise.all([fixture.close(), servers.close()]);
   }
 }
 
-function nothingTried({ faults }: CheckedCrashTest, notes: readonly string[]): Found {
+function nothingTried({ faults }: CheckedCrashTest, notes: readonly string[]): SearchSummary {
   const skipped = faults.map((fault) => ({
     fault,
     cause: 'blocked' as const,
@@ -171,11 +171,11 @@ function nothingTried({ faults }: CheckedCrashTest, notes: readonly string[]): F
   return { complete: false, failures: [], skipped, steps: 0, tried: {}, compared: [], leftOut: [], notes };
 }
 
-type Found = Omit<CrashTestResult, 'verdict' | 'ok' | 'blocked' | 'runs' | 'backend' | 'durationMs'>;
+type SearchSummary = Omit<CrashTestResult, 'verdict' | 'ok' | 'blocked' | 'runs' | 'backend' | 'durationMs'>;
 
 interface Settings extends Omit<CrashTestOptions, 'replay'> {
   readonly parallel: number;
-  readonly replay: Point[] | undefined;
+  readonly replay: InjectionPoint[] | undefined;
   runs(): number;
 }
 
@@ -183,7 +183,12 @@ interface Settings extends Omit<CrashTestOptions, 'replay'> {
  * Nothing says when a clean run is over: a relay may poll only every few seconds. So the search starts from runs that
  * were watched briefly, while one more is watched for long. If that one does more, the search starts again from it.
  */
-async function searchWhileWatching(scout: Recording, stage: Stage, play: Play, settings: Settings): Promise<Found> {
+async function searchWhileWatching(
+  firstRun: RunRecord,
+  fixture: Fixture,
+  play: Play,
+  settings: Settings,
+): Promise<SearchSummary> {
   const {
     all = false,
     insideQueue = false,
@@ -191,18 +196,18 @@ async function searchWhileWatching(scout: Recording, stage: Stage, play: Play, s
     replay,
     onProgress = () => {},
   } = settings;
-  const { test } = stage;
-  let searching = stage.lanes > 1;
+  const { test } = fixture;
+  let searching = fixture.slots > 1;
   let outdated = false;
   const mustStop = (): string | undefined =>
     outdated || settings.runs() >= maxRuns ? `at most ${maxRuns} runs were allowed` : undefined;
-  const searchFrom = async (baseline: Baseline): Promise<Found> => {
-    const lanes = Math.min(settings.parallel, stage.lanes);
-    const search = new Search({
-      stage,
+  const searchFrom = async (baseline: Baseline): Promise<SearchSummary> => {
+    const slots = Math.min(settings.parallel, fixture.slots);
+    const search = new FaultSearch({
+      fixture,
       baseline,
       play,
-      lanes,
+      slots,
       all,
       insideQueue,
       replay,
@@ -216,23 +221,27 @@ async function searchWhileWatching(scout: Recording, stage: Stage, play: Play, s
 
   const leastMs = test.timeoutMs ? Math.max(test.timeoutMs / 2, Math.min(test.timeoutMs, watchMs)) : watchMs;
   const mostMs = timeoutOf(test);
-  const watching = Baseline.scout(stage, play, (stillMs) => stillMs < (searching ? mostMs : leastMs));
-  const brief = Baseline.after(scout, stage, play);
+  const watching = Baseline.firstRun(fixture, play, (noProgressMs) => noProgressMs < (searching ? mostMs : leastMs));
+  const brief = Baseline.after(firstRun, fixture, play);
   const [found, watched] = await Promise.all([
     brief.then(searchFrom).finally(() => {
       searching = false;
     }),
-    watching.then(async (recording) => {
-      outdated = (await brief).isCutShortBeside(recording);
-      return recording;
+    watching.then(async (record) => {
+      outdated = (await brief).isCutShortBeside(record);
+      return record;
     }),
   ]);
   if (!outdated) return found;
   outdated = false;
-  return searchFrom(await Baseline.after(watched, stage, play));
+  return searchFrom(await Baseline.after(watched, fixture, play));
 }
 
-function summarize({ failures, skipped, tried, notes }: Search, baseline: Baseline, test: CheckedCrashTest): Found {
+function summarize(
+  { failures, skipped, tried, notes }: FaultSearch,
+  baseline: Baseline,
+  test: CheckedCrashTest,
+): SearchSummary {
   const { comparison, steps, dependsOnOrder } = baseline;
   const orderNote =
     'The end depends on the order of the work, and any order is accepted. If only one is right, say so with expect.';

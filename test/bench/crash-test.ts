@@ -3,7 +3,7 @@ import { startServersFor } from '../../dist/services/crash-test/adapters/stores.
 import { crashTest } from '../../dist/services/crash-test/crash-test.js';
 import { checkCrashTest } from '../../dist/services/crash-test/definition/read-definition.js';
 import { Commands } from '../../dist/services/crash-test/engine/fixture/commands.js';
-import { Stage } from '../../dist/services/crash-test/engine/fixture/fixture.js';
+import { Fixture } from '../../dist/services/crash-test/engine/fixture/fixture.js';
 import { run } from '../../dist/services/crash-test/engine/run/run.js';
 import { Baseline } from '../../dist/services/crash-test/engine/search/baseline.js';
 import { startReaper } from '../../dist/services/supervisor/processes/reaper.js';
@@ -66,14 +66,18 @@ async function killAtRandom({ jobs, requests, ...rest }) {
   const test = checkCrashTest({ ...rest, ...work });
   const commands = new Commands(test.folder, await startReaper());
   const servers = await startServersFor(test, 4);
-  const stage = new Stage({ test, servers, commands, unprivileged: false, signal: new AbortController().signal });
+  const fixture = new Fixture({ test, servers, commands, unprivileged: false, signal: new AbortController().signal });
   try {
-    await stage.prepare();
-    const play = (plan) => run(stage, plan);
-    const baseline = await Baseline.after(await Baseline.scout(stage, play, (stillMs) => stillMs < 2_000), stage, play);
+    await fixture.prepare();
+    const play = (plan) => run(fixture, plan);
+    const baseline = await Baseline.after(
+      await Baseline.firstRun(fixture, play, (noProgressMs) => noProgressMs < 2_000),
+      fixture,
+      play,
+    );
     const items = [...test.work.keys()];
-    const plan = { points: [], batches: [items], rhythm: baseline.rhythm, judge: baseline.judge, hasty: true };
-    const effects = (await play(plan)).steps.filter((step) => step.item >= 0 && baseline.rhythm.isStep(step));
+    const plan = { points: [], batches: [items], profile: baseline.profile, judge: baseline.judge, quick: true };
+    const effects = (await play(plan)).steps.filter((step) => step.item >= 0 && baseline.profile.isStep(step));
     const busyMs = effects.at(-1).atMs - effects[0].atMs;
 
     let kills = 0;
@@ -92,7 +96,7 @@ async function killAtRandom({ jobs, requests, ...rest }) {
           void sleep(Math.random() * busyMs).then(() => worker.kill());
           yield* items;
         }
-        const seenAs = { ...stage, commands: { start }, withRunData: (use) => stage.withRunData(use) };
+        const seenAs = { ...fixture, commands: { start }, withRunData: (use) => fixture.withRunData(use) };
         const { mismatch, unfinished } = await run(seenAs, { ...plan, batches: [batch()] });
         found ||= Boolean(mismatch ?? unfinished);
       }
@@ -100,7 +104,7 @@ async function killAtRandom({ jobs, requests, ...rest }) {
     await Promise.all([lane(), lane()]);
     return { found, kills, durationMs: performance.now() - startMs };
   } finally {
-    await Promise.all([stage.close(), servers.close()]);
+    await Promise.all([fixture.close(), servers.close()]);
   }
 }
 

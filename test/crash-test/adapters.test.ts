@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { describeSql, mayHideWrite } from '../../services/crash-test/adapters/postgres/statements.ts';
-import { meaningOf } from '../../services/crash-test/adapters/redis/commands.ts';
+import { describeCommand } from '../../services/crash-test/adapters/redis/commands.ts';
 import { encodeCommand, RespReader } from '../../services/crash-test/adapters/redis/resp.ts';
 
 test("Redis's commands are read whole, wherever their bytes are cut", () => {
@@ -18,14 +18,14 @@ test("Redis's commands are read whole, wherever their bytes are cut", () => {
 });
 
 test('a statement keeps its name when only its values and comments change', () => {
-  const gistOf = (sql) => describeSql(sql).gist;
-  expect(gistOf(`/* trace 1 */ UPDATE t SET a = 'it''s -- fine' WHERE id IN (1, 2)`)).toBe(
-    gistOf('update t\nset a = $1 where id in ($2) -- x'),
+  const normalize = (sql) => describeSql(sql).normalized;
+  expect(normalize(`/* trace 1 */ UPDATE t SET a = 'it''s -- fine' WHERE id IN (1, 2)`)).toBe(
+    normalize('update t\nset a = $1 where id in ($2) -- x'),
   );
-  expect(gistOf('DO $func_c4d79815fe12$ BEGIN END $func_c4d79815fe12$')).toBe(
-    gistOf('DO $func_68b561a36df8$ BEGIN END $func_68b561a36df8$'),
+  expect(normalize('DO $func_c4d79815fe12$ BEGIN END $func_c4d79815fe12$')).toBe(
+    normalize('DO $func_68b561a36df8$ BEGIN END $func_68b561a36df8$'),
   );
-  expect(gistOf('UPDATE t1 SET a = 1')).not.toBe(gistOf('UPDATE t2 SET a = 1'));
+  expect(normalize('UPDATE t1 SET a = 1')).not.toBe(normalize('UPDATE t2 SET a = 1'));
 });
 
 test.each([
@@ -44,7 +44,7 @@ test.each([
   ['SELECT * FROM billing."pay" ($1)', true],
   ['WITH gone AS (DELETE FROM t RETURNING 1) SELECT count(*) FROM gone', true],
 ])('whether %s may write: %s', (sql, mayWrite) => {
-  expect(mayHideWrite(describeSql(sql).gist, new Set(['count']))).toBe(mayWrite);
+  expect(mayHideWrite(describeSql(sql).normalized, new Set(['count']))).toBe(mayWrite);
 });
 
 test.each([
@@ -54,5 +54,5 @@ test.each([
   ['HSET unacked tag message', 'queue'],
   ['INCRBY takings 5', 'own'],
 ])('%s is %s', (command, role) => {
-  expect(meaningOf(command.split(' '))?.role).toBe(role);
+  expect(describeCommand(command.split(' '))?.role).toBe(role);
 });

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import { basename, join } from 'node:path';
 import { sequenceHtml } from '../../../shared/sim/diagrams/html.ts';
 import { type CrashTestOptions, crashTest } from '../../crash-test/crash-test.ts';
-import { CommandRefusal } from '../../crash-test/engine/fixture/commands.ts';
+import { CommandError } from '../../crash-test/engine/fixture/commands.ts';
 import type { CrashFailure } from '../../crash-test/report/failure.ts';
 import { exitStatus } from '../exit-status.ts';
 import type { JsonOptions } from '../options.ts';
@@ -34,7 +34,7 @@ export async function runCrashTest(file: string, options: CrashTestCommandOption
     process.exitCode = exitStatus[result.verdict === 'passed' ? 'ok' : result.verdict];
   } catch (error) {
     if (stopping.signal.aborted) process.exit(stopping.signal.reason);
-    if (!(error instanceof CommandRefusal)) throw error;
+    if (!(error instanceof CommandError)) throw error;
     printError(error.reason);
     for (const words of error.output) printNote(`  | ${words}`);
     process.exitCode = exitStatus.badInput;

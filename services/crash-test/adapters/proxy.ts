@@ -3,17 +3,17 @@ import { pipeline } from 'node:stream';
 import { loopback } from '../../supervisor/processes/free-port.ts';
 import type { Sandbox } from '../../supervisor/sandbox/sandbox.ts';
 
-// What the three proxies have in common: each hands what a worker says to a tap, which may hold it up or lose it.
+// What the three proxies have in common: each hands what a worker says to a interceptor, which may hold it up or lose it.
 
 /** One thing that a worker says on a wire, and for which it awaits an answer. */
-export interface Said {
+export interface InterceptedRequest {
   /** `caller` is the worker's own answer to a request. */
   readonly wire: 'postgres' | 'redis' | 'http' | 'caller';
-  /** Whom it is said to, as the report names them. */
+  /** Whom it is request to, as the report names them. */
   readonly peer: string;
   readonly text: string;
   /** The text without the values that change from one run to the next. */
-  readonly gist: string;
+  readonly normalized: string;
   /**
    * `own`: the application's. `take`: asks a queue for work. `queue`: a queue's bookkeeping, such as an
    * acknowledgement. `framing`: BEGIN, ROLLBACK and the like, which are shown but at which no fault lands.
@@ -25,7 +25,7 @@ export interface Said {
   readonly takesFrom?: string | undefined;
 }
 
-export interface Outcome {
+export interface RequestOutcome {
   /** It returned or changed something. */
   readonly found: boolean;
   /** It made a change that outlives the worker. */
@@ -34,12 +34,12 @@ export interface Outcome {
   readonly result: string;
 }
 
-export interface Tap {
+export interface Interceptor {
   /**
    * Calls `deliver` when the step may go on, if ever. `deliver` gives nothing if the server hung up.
    * Resolves to whether the worker gets its answer; if not, the connection must end.
    */
-  carry(said: Said, deliver: () => Promise<Outcome | undefined>): Promise<boolean>;
+  carry(request: InterceptedRequest, deliver: () => Promise<RequestOutcome | undefined>): Promise<boolean>;
   connected(peer: string): void;
   /** Says that the worker awaits an answer to something that is no step, such as its login. */
   awaits<Answer>(answer: Promise<Answer>): Promise<Answer>;

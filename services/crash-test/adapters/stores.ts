@@ -38,7 +38,7 @@ export const embeddedName = (index: number): string => `crash_test_${index}`;
 /** The machine's own binaries, else containers, else the embedded database. */
 export async function startServersFor(
   test: CheckedCrashTest,
-  lanes: number,
+  slots: number,
   wanted?: CrashTestBackend,
 ): Promise<Servers> {
   const lacksRedis = test.work.some(({ kind }) => kind === 'job') && !findRedis();
@@ -56,7 +56,7 @@ export async function startServersFor(
   const backend = wanted ?? (findPostgres() ? 'servers' : 'embedded');
   const directory = await temporaryDirectory();
   const home = join(directory, 'postgres');
-  const redisCount = backend === 'embedded' ? 1 : lanes;
+  const redisCount = backend === 'embedded' ? 1 : slots;
   const starting = [
     backend === 'embedded'
       ? startEmbedded(

@@ -15,7 +15,7 @@ export interface CrashTest {
   readonly requests?: OneOrMore<Pick<RequestWork, 'path'> & Partial<Omit<RequestWork, 'kind'>>>;
   readonly send?: OneOrMore<string>;
   readonly afterKill?: string;
-  readonly expect?: OneOrMore<Expectation> | ExpectFunction;
+  readonly expect?: OneOrMore<RowExpectation> | ExpectFunction;
   /** Tables and columns that the default verdict leaves out. */
   readonly ignore?: OneOrMore<string>;
   readonly outside?: OneOrMore<string>;
@@ -57,14 +57,14 @@ export interface OutsideCall {
   readonly body: unknown;
 }
 
-export interface Expectation {
+export interface RowExpectation {
   readonly sql: string;
   /** Each a mapping of columns, a list of values, or the one value. */
   readonly rows: readonly unknown[];
   readonly database?: string | undefined;
 }
 
-export type Setup =
+export type SetupStep =
   { readonly file: string } | { readonly run: string } | { readonly sql: string } | { readonly call: SetupFunction };
 
 export interface JobWork {
@@ -86,15 +86,15 @@ export interface RequestWork {
   readonly worker: string;
 }
 
-export type Work = JobWork | RequestWork | { readonly kind: 'send'; readonly command: string };
+export type WorkItem = JobWork | RequestWork | { readonly kind: 'send'; readonly command: string };
 
 export interface CheckedCrashTest {
   readonly folder: string;
   readonly workers: Readonly<Record<string, string>>;
-  readonly databases: Readonly<Record<string, readonly Setup[]>>;
-  readonly work: readonly Work[];
+  readonly databases: Readonly<Record<string, readonly SetupStep[]>>;
+  readonly work: readonly WorkItem[];
   readonly afterKill?: string | undefined;
-  readonly expect?: readonly Expectation[] | ExpectFunction | undefined;
+  readonly expect?: readonly RowExpectation[] | ExpectFunction | undefined;
   readonly ignore: readonly string[];
   readonly outside: readonly string[];
   readonly disregard: readonly string[];

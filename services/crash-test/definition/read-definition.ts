@@ -12,9 +12,9 @@ import {
   type CrashTest,
   crashFaults,
   type ExpectFunction,
-  type Setup,
   type SetupFunction,
-  type Work,
+  type SetupStep,
+  type WorkItem,
 } from './definition.ts';
 
 // One schema reads both a file, whose scalars are all text, and an object from a test.
@@ -55,7 +55,7 @@ function named<Value>(name: RegExp, rule: string, value: z.ZodType<Value>): z.Zo
 const byVariable = <Value>(value: z.ZodType<Value>): z.ZodType<Record<string, Value>> =>
   named(/^[A-Za-z_]\w*$/, 'must stand under the name of a variable, such as BANK_URL', value);
 
-const setupStep = byShape<Setup>((typed) => {
+const setupStep = byShape<SetupStep>((typed) => {
   if (typeof typed === 'function') return z.custom<SetupFunction>().transform((call) => ({ call }));
   if (!isMapping(typed)) return filledText.transform((file) => ({ file }));
   return 'sql' in typed ? mapping({ sql: filledText }) : mapping({ run: filledText });
@@ -86,7 +86,7 @@ const schema = mapping({
       ? named(/^[A-Za-z][\w-]*$/, 'must stand under a name of letters, digits and dashes', filledText)
       : filledText.transform((worker) => ({ worker })),
   ),
-  setup: byShape<Record<string, Setup[]>>((typed) =>
+  setup: byShape<Record<string, SetupStep[]>>((typed) =>
     isMapping(typed) && !('run' in typed || 'sql' in typed)
       ? byVariable(setupSteps)
       : setupSteps.transform((steps) => ({ DATABASE_URL: steps })),
@@ -172,13 +172,13 @@ function check(typed: Typed, folder: string, refuse: Refuse): CheckedCrashTest {
     });
   }
 
-  const work: Work[] = [
-    ...jobs.map((one): Work => ({ ...one, kind: 'job', data: one.data ?? {}, options: one.options ?? {} })),
-    ...requests.map(({ worker = names[0] ?? '', method, body, ...one }, index): Work => {
+  const work: WorkItem[] = [
+    ...jobs.map((one): WorkItem => ({ ...one, kind: 'job', data: one.data ?? {}, options: one.options ?? {} })),
+    ...requests.map(({ worker = names[0] ?? '', method, body, ...one }, index): WorkItem => {
       if (!names.includes(worker)) refuse(['requests', index, 'worker'], noSuch('worker', worker, names));
       return { ...one, kind: 'request', method: method.toUpperCase(), body, worker };
     }),
-    ...send.map((command): Work => ({ kind: 'send', command })),
+    ...send.map((command): WorkItem => ({ kind: 'send', command })),
   ];
   return { ...rest, folder, workers, databases, work, timeoutMs: timeout };
 }

@@ -1,10 +1,10 @@
 import type { Row, Sequence } from '../../../shared/sim/diagrams/sequence.ts';
 import { shorten } from '../adapters/proxy.ts';
 import type { CheckedCrashTest, CrashFault } from '../definition/definition.ts';
-import { type Point, spellPoints } from '../engine/run/injection-point.ts';
-import { type Entry, isStep, type Saying, type Step } from '../engine/run/journal.ts';
-import type { Recording } from '../engine/run/run-plan.ts';
-import type { Rhythm } from '../engine/run/step-profile.ts';
+import { type InjectionPoint, spellPoints } from '../engine/run/injection-point.ts';
+import { isStep, type JournalEntry, type Step, type WorkerRequest } from '../engine/run/journal.ts';
+import type { RunRecord } from '../engine/run/run-plan.ts';
+import type { StepProfile } from '../engine/run/step-profile.ts';
 import { callerPeer, labelOf } from '../engine/run/work-feed.ts';
 
 export interface CrashFailure {
@@ -27,41 +27,41 @@ export interface CrashFailure {
 /** How many entries are shown before the first fault, and after it. */
 const shown = { before: 25, after: 45 };
 
-export function describeFailure(recording: Recording, test: CheckedCrashTest, rhythm: Rhythm): CrashFailure {
-  const { points, mismatch, unfinished, failedJob, lastWords } = recording;
-  const causes = points.map((point) => describePoint(point, recording, test, rhythm)).join('; then ');
+export function describeFailure(record: RunRecord, test: CheckedCrashTest, profile: StepProfile): CrashFailure {
+  const { points, mismatch, unfinished, failedJob, lastOutput } = record;
+  const causes = points.map((point) => describePoint(point, record, test, profile)).join('; then ');
   const damage = [mismatch?.summary, unfinished ?? failedJob].filter(Boolean).join('; ');
   const message = `${causes.charAt(0).toUpperCase()}${causes.slice(1)}: ${damage}.`;
-  const entries = storyOf(recording, rhythm);
+  const entries = entriesToShow(record, profile);
   const diagram = diagramOf(entries, message, test);
   return {
-    fault: (points.at(-1) as Point).fault,
+    fault: (points.at(-1) as InjectionPoint).fault,
     message,
     steps: diagram.rows.map(({ step }) => step.text),
     rows: mismatch?.rows ?? [],
-    cure: cureFor(recording, rhythm),
-    output: unfinished ? lastWords : [],
+    cure: cureFor(record, profile),
+    output: unfinished ? lastOutput : [],
     run: spellPoints(points),
     diagram,
   };
 }
 
 function describePoint(
-  point: Point,
-  recording: Recording,
+  point: InjectionPoint,
+  record: RunRecord,
   { work, workers }: CheckedCrashTest,
-  rhythm: Rhythm,
+  profile: StepProfile,
 ): string {
   const item = labelOf(work, point.item);
-  const blow = recording.blows.find((one) => one.point === point);
-  if (!blow) {
+  const injection = record.injected.find((one) => one.point === point);
+  if (!injection) {
     const swapped = `${labelOf(work, point.item + 1)} came before ${item}`;
     return (
       { again: `${item} came again`, swap: swapped, reverse: 'the work came in reverse' }[point.way as string] ??
       'the work came all at once'
     );
   }
-  const { at } = blow;
+  const { at } = injection;
   const who = Object.keys(workers).length > 1 || !(at.worker in workers) ? `${at.worker} was ` : '';
   if (point.fault === 'cut') return `the connection ended before ${mention(at)}`;
   if (point.fault === 'lost-answer') return `the answer to ${mention(at)} was lost`;
@@ -71,40 +71,41 @@ function describePoint(
   }
   if (point.way === 'after') return `${who}killed just after ${mention(at)}`;
 
-  const commits = [...rhythm.effects.keys()].filter((name) =>
-    recording.steps.some((step) => step.name === name && isOwnCommit(step)),
+  const commits = [...profile.effects.keys()].filter((name) =>
+    record.steps.some((step) => step.name === name && isOwnCommit(step)),
   );
-  const previous = effectBefore(recording, rhythm);
-  if (!previous || recording.blows.at(-1) !== blow) return `${who}killed before ${mention(at)}`;
+  const previous = effectBefore(record, profile);
+  if (!previous || record.injected.at(-1) !== injection) return `${who}killed before ${mention(at)}`;
   if (isOwnCommit(previous) && isOwnCommit(at)) {
     return `${who}killed after ${commits.length > 2 ? 'one COMMIT, before the next' : 'the first of two COMMITs'}`;
   }
   return `${who}killed after ${mention(previous)}, before ${mention(at)}`;
 }
 
-const isOwnCommit = ({ gist, role }: Saying): boolean => role === 'own' && gist.startsWith('commit ');
+const isOwnCommit = ({ normalized, role }: WorkerRequest): boolean =>
+  role === 'own' && normalized.startsWith('commit ');
 
-function mention({ wire, text, role, peer, gist }: Saying): string {
+function mention({ wire, text, role, peer, normalized }: WorkerRequest): string {
   if (wire === 'caller') return 'its answer';
-  if (role !== 'own' && gist.startsWith('finish the job')) return 'the job was marked as done';
+  if (role !== 'own' && normalized.startsWith('finish the job')) return 'the job was marked as done';
   if (role === 'queue') return "the queue's own bookkeeping";
   if (wire === 'http') return `\`${text.split(' ', 2).join(' ')}\` to ${peer}`;
   return `\`${shorten(text, 64)}\``;
 }
 
 /** The last lasting effect, for the item in hand, of the worker that the last fault struck. */
-function effectBefore({ blows, entries }: Recording, rhythm: Rhythm): Step | undefined {
-  const blow = blows.at(-1);
+function effectBefore({ injected, entries }: RunRecord, profile: StepProfile): Step | undefined {
+  const injection = injected.at(-1);
   return entries
-    .slice(0, blow?.entry ?? 0)
+    .slice(0, injection?.entry ?? 0)
     .filter(isStep)
     .findLast(
       (step) =>
         step.durable &&
         step.role !== 'take' &&
-        step.speaker === blow?.at.speaker &&
-        step.item === blow.at.item &&
-        rhythm.isStep(step),
+        step.process === injection?.at.process &&
+        step.item === injection.at.item &&
+        profile.isStep(step),
     );
 }
 
@@ -127,64 +128,68 @@ const cures = {
   'wipe-broker': 'Keep each message in an outbox until its receiver confirms it, and send again what goes unconfirmed.',
 };
 
-function cureFor(recording: Recording, rhythm: Rhythm): string {
-  const { fault } = recording.points.at(-1) as Point;
-  const blow = recording.blows.at(-1);
-  const previous = effectBefore(recording, rhythm);
-  const involves = (wire: Saying['wire']): boolean =>
-    [blow?.at, previous].some((step) => step?.wire === wire && step.role === 'own');
-  const touchesOutside = [...recording.ending].some(
-    ([name, { kind }]) => kind === 'calls' && recording.mismatch?.summary.includes(name),
+function cureFor(record: RunRecord, profile: StepProfile): string {
+  const { fault } = record.points.at(-1) as InjectionPoint;
+  const injection = record.injected.at(-1);
+  const previous = effectBefore(record, profile);
+  const involves = (wire: WorkerRequest['wire']): boolean =>
+    [injection?.at, previous].some((step) => step?.wire === wire && step.role === 'own');
+  const touchesOutside = [...record.ending].some(
+    ([name, { kind }]) => kind === 'calls' && record.mismatch?.summary.includes(name),
   );
   if (touchesOutside && fault !== 'cut') return cures.outside;
-  if (fault === 'duplicate' || !blow) return fault === 'duplicate' ? cures.mark : cures[fault as 'reorder'];
+  if (fault === 'duplicate' || !injection) return fault === 'duplicate' ? cures.mark : cures[fault as 'reorder'];
   if (fault !== 'kill') return cures[fault];
   if (previous?.role === 'queue')
-    return previous.wire === 'caller' || previous.gist.startsWith('finish') ? cures.early : cures.lost;
-  const cameAgain = recording.entries
-    .slice(blow.entry)
-    .some((entry) => isStep(entry) && entry.role === 'own' && rhythm.isStep(entry));
+    return previous.wire === 'caller' || previous.normalized.startsWith('finish') ? cures.early : cures.lost;
+  const cameAgain = record.entries
+    .slice(injection.entry)
+    .some((entry) => isStep(entry) && entry.role === 'own' && profile.isStep(entry));
   if (!cameAgain && !previous) return cures.lost;
-  return involves('redis') && /^(add a job|[lr]push|xadd)/m.test(`${blow.at.gist}\n${previous?.gist}`)
+  return involves('redis') && /^(add a job|[lr]push|xadd)/m.test(`${injection.at.normalized}\n${previous?.normalized}`)
     ? cures.outbox
     : cures.mark;
 }
 
-/** The entries that tell the story: no polls and no greetings, and only those near the fault. */
-function storyOf({ entries, blows }: Recording, rhythm: Rhythm): Entry[] {
-  const isTold = (entry: Entry | undefined): boolean =>
-    entry !== undefined && (!isStep(entry) || (rhythm.isStep(entry) && !rhythm.greetings.has(entry.name)));
+/** The entries that tell the story: no polls and no startUp, and only those near the fault. */
+function entriesToShow({ entries, injected }: RunRecord, profile: StepProfile): JournalEntry[] {
+  const isTold = (entry: JournalEntry | undefined): boolean =>
+    entry !== undefined && (!isStep(entry) || (profile.isStep(entry) && !profile.startUp.has(entry.name)));
   const told = entries.filter((entry, index) => {
     if (!isStep(entry) || entry.role !== 'framing') return isTold(entry);
     // A BEGIN goes with what follows it, and a ROLLBACK with what came before.
-    const isNeighbour = (other: Entry): boolean =>
-      isStep(other) && other.speaker === entry.speaker && other.peer === entry.peer;
+    const isNeighbour = (other: JournalEntry): boolean =>
+      isStep(other) && other.process === entry.process && other.peer === entry.peer;
     if (/^(begin|start)/i.test(entry.text)) return isTold(entries.slice(index + 1, index + 50).find(isNeighbour));
     return (
       /^(commit|rollback)/i.test(entry.text) &&
       isTold(entries.slice(Math.max(0, index - 50), index).findLast(isNeighbour))
     );
   });
-  const fault = blows[0] ? told.indexOf(entries[blows[0].entry] as Entry) : told.length - shown.after;
+  const fault = injected[0] ? told.indexOf(entries[injected[0].entry] as JournalEntry) : told.length - shown.after;
   const [from, to] = [Math.max(0, fault - shown.before), fault + shown.after];
-  const gap = (count: number, which: string): Entry[] =>
+  const gap = (count: number, which: string): JournalEntry[] =>
     count > 0 ? [{ kind: 'repair', where: '', text: `(${count} ${which} steps)` }] : [];
   return [...gap(from, 'earlier'), ...told.slice(from, to), ...gap(told.length - to, 'later')];
 }
 
-function diagramOf(entries: readonly Entry[], title: string, { databases, workers }: CheckedCrashTest): Sequence {
+function diagramOf(
+  entries: readonly JournalEntry[],
+  title: string,
+  { databases, workers }: CheckedCrashTest,
+): Sequence {
   const nameOf = (peer: string): string =>
     peer in databases && Object.keys(databases).length === 1 ? 'PostgreSQL' : peer;
   const steps = entries.filter(isStep);
   const places = [
-    ...steps.map(({ speaker }) => speaker),
+    ...steps.map(({ process }) => process),
     ...entries.map((entry) => (isStep(entry) ? entry.peer : entry.where)),
   ];
   const columns = [
     ...new Set([...places.filter((place) => place === callerPeer), ...places].filter(Boolean).map(nameOf)),
   ];
   const columnOf = (place: string): number => Math.max(0, columns.indexOf(nameOf(place)));
-  const hasSeveralSpeakers = new Set([...steps.map(({ speaker }) => speaker), ...Object.keys(workers)]).size > 1;
+  const hasSeveralProcesses = new Set([...steps.map(({ process }) => process), ...Object.keys(workers)]).size > 1;
 
   const rows = entries.map((entry, index): Row => {
     const number = index + 1;
@@ -193,19 +198,19 @@ function diagramOf(entries: readonly Entry[], title: string, { databases, worker
       const step = { kind: kind === 'work' ? 'request' : kind, text: kind === 'fault' ? `** ${text}` : text } as const;
       return { number, step, from: columnOf(where), to: columnOf(where), lines: [shorten(text, 130)] };
     }
-    const { speaker, peer, wire, result, durable } = entry;
+    const { process, peer, wire, result, durable } = entry;
     const to = {
       postgres: Object.keys(databases).length > 1 ? `${peer}: ` : '',
       redis: 'Redis: ',
       http: `${peer}: `,
       caller: 'answers ',
     }[wire];
-    const said = `${shorten(entry.text, 200)}${result && `  -> ${result}`}`;
+    const request = `${shorten(entry.text, 200)}${result && `  -> ${result}`}`;
     const step = {
       kind: wire === 'caller' ? 'reply' : durable ? 'commit' : 'send',
-      text: `${hasSeveralSpeakers ? `[${speaker}] ` : ''}${to}${said}`,
+      text: `${hasSeveralProcesses ? `[${process}] ` : ''}${to}${request}`,
     } as const;
-    return { number, step, from: columnOf(speaker), to: columnOf(peer), lines: [shorten(said, 130)] };
+    return { number, step, from: columnOf(process), to: columnOf(peer), lines: [shorten(request, 130)] };
   });
   return { title, columns, rows };
 }

@@ -7,7 +7,7 @@ import { startServersFor } from '../../crash-test/adapters/stores.ts';
 import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts';
 import { Commands } from '../../crash-test/engine/fixture/commands.ts';
 import { environmentFor, workerVariable } from '../../crash-test/engine/fixture/environment.ts';
-import { type RunData, Stage } from '../../crash-test/engine/fixture/fixture.ts';
+import { Fixture, type RunData } from '../../crash-test/engine/fixture/fixture.ts';
 import { apartFromTerminal } from '../../supervisor/processes/child.ts';
 import { freePort, loopback } from '../../supervisor/processes/free-port.ts';
 import { startReaper } from '../../supervisor/processes/reaper.ts';
@@ -46,7 +46,7 @@ export async function runByHand(
     const [reap, wrap] = [await startReaper(), workplace.wrapFor(test)];
     const commands = new Commands(test.folder, reap, unconfined, wrap);
     const servers = await startServersFor(test, 1, findPostgres() ? 'servers' : 'embedded');
-    const stage = new Stage({ test, servers, commands, unprivileged: true, signal });
+    const fixture = new Fixture({ test, servers, commands, unprivileged: true, signal });
 
     const supervise = async (runData: RunData): Promise<void> => {
       const databases = Object.fromEntries(Object.entries(runData.databases).map(([name, { url }]) => [name, url]));
@@ -86,11 +86,11 @@ export async function runByHand(
     };
 
     try {
-      await stage.prepare();
-      await stage.withRunData(supervise);
+      await fixture.prepare();
+      await fixture.withRunData(supervise);
     } finally {
       commands.close();
-      await Promise.all([stage.close(), servers.close()]);
+      await Promise.all([fixture.close(), servers.close()]);
     }
   });
 }

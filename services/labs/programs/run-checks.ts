@@ -3,7 +3,7 @@ import { UsageError } from '../../../shared/model/errors.ts';
 import type { Sequence } from '../../../shared/sim/diagrams/sequence.ts';
 import { type CrashTestResult, runCheckedTest } from '../../crash-test/crash-test.ts';
 import type { CrashFault } from '../../crash-test/definition/definition.ts';
-import { CommandRefusal, StartTimeout } from '../../crash-test/engine/fixture/commands.ts';
+import { CommandError, StartTimeout } from '../../crash-test/engine/fixture/commands.ts';
 import { CleanRunFailure } from '../../crash-test/engine/search/baseline.ts';
 import type { CrashFailure } from '../../crash-test/report/failure.ts';
 import { notGraded, notTried, type TestResult, testResult } from '../grading/results.ts';
@@ -73,7 +73,7 @@ export async function runChecks(
       runCheckedTest(test, workplace.sandboxes, options).catch((error) => {
         // The crash tester takes a 4xx for a likely cause, but in a lab it is often the right answer.
         if (error instanceof CleanRunFailure) return error.observed;
-        if (error instanceof CommandRefusal) return error;
+        if (error instanceof CommandError) return error;
         throw error;
       });
     let finding = await attempt();
@@ -113,12 +113,12 @@ function resultOf(check: Check, findings: ReadonlyMap<string, Finding>, isPartia
     if (finding instanceof UsageError) return failed(finding.message);
     const failure = finding.failures.find(({ fault }) => faults.includes(fault));
     if (failure) return { ...failed(explain(failure)), diagram: failure.diagram };
-    const stillborn = finding.skipped.find(
+    const failedRival = finding.skipped.find(
       ({ fault, cause }) => faults.includes(fault) && cause === 'second-worker-exits',
     );
-    if (stillborn)
+    if (failedRival)
       return failed(
-        `Two processes must be able to run at once, but a second worker ends as it starts (${stillborn.output}).`,
+        `Two processes must be able to run at once, but a second worker ends as it starts (${failedRival.output}).`,
       );
     untried ??= finding.skipped.find(({ fault }) => faults.includes(fault))?.reason;
     moments += faults.reduce((sum, fault) => sum + (finding.tried[fault] ?? 0), 0);

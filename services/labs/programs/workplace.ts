@@ -4,7 +4,7 @@ import { transform } from 'sucrase';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
 import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts';
-import { CommandRefusal, Commands, type Launch, type Wrap } from '../../crash-test/engine/fixture/commands.ts';
+import { CommandError, Commands, type Launch, type Wrap } from '../../crash-test/engine/fixture/commands.ts';
 import { environmentFor } from '../../crash-test/engine/fixture/environment.ts';
 import { startReaper } from '../../supervisor/processes/reaper.ts';
 import { isRoot } from '../../supervisor/sandbox/linux.ts';
@@ -73,7 +73,7 @@ export class Workplace {
     const call = (database: { sql(text: string): Promise<unknown> }): Promise<unknown> =>
       database.sql(sql).catch(({ message, position }) => {
         const line = position ? `:${sql.slice(0, Number(position)).split('\n').length}` : '';
-        throw new CommandRefusal(`${schemaFile}${line}: ${message}.`, []);
+        throw new CommandError(`${schemaFile}${line}: ${message}.`, []);
       });
     const databases = Object.entries(test.databases).map(([name, steps]) => [name, [...steps, { call }]]);
     return { ...test, databases: Object.fromEntries(databases) };

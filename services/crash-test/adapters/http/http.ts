@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { loopback } from '../../../supervisor/processes/free-port.ts';
 import type { Sandbox } from '../../../supervisor/sandbox/sandbox.ts';
 import type { OutsideCall } from '../../definition/definition.ts';
-import { shorten, type Tap, withoutIds } from '../proxy.ts';
+import { type Interceptor, shorten, withoutIds } from '../proxy.ts';
 
 export interface HttpCall {
   readonly method: string;
@@ -22,16 +22,20 @@ export interface HttpAnswer {
 const onlyReads = (method: string): boolean => ['GET', 'HEAD', 'OPTIONS'].includes(method);
 
 /** Each call that a worker makes to `peer` is a step. If `answer` gives nothing, the connection ends. */
-export function httpProxy(peer: string, tap: Tap, answer: (call: HttpCall) => Promise<HttpAnswer | undefined>): Server {
+export function httpProxy(
+  peer: string,
+  interceptor: Interceptor,
+  answer: (call: HttpCall) => Promise<HttpAnswer | undefined>,
+): Server {
   return createServer(async (incoming, response) => {
     const { method = 'GET', url: path = '/', headers } = incoming;
     const body = await buffer(incoming).catch(() => undefined);
     if (!body) return;
     const text = `${method} ${path} ${shorten(body.toString('utf8', 0, 400), 100)}`.trim();
-    const gist = `${method} ${withoutIds(path.replace(/\?.*/, ''))}`;
+    const normalized = `${method} ${withoutIds(path.replace(/\?.*/, ''))}`;
     let reply = undefined as HttpAnswer | undefined;
-    tap.connected(peer);
-    const passed = await tap.carry({ wire: 'http', peer, text, gist, role: 'own' }, async () => {
+    interceptor.connected(peer);
+    const passed = await interceptor.carry({ wire: 'http', peer, text, normalized, role: 'own' }, async () => {
       reply = await answer({ method, path, headers, body });
       return reply && { found: true, durable: !onlyReads(method) && reply.status < 400, result: String(reply.status) };
     });

@@ -8,7 +8,15 @@ import {
   stringsIn,
   typeOf,
 } from '../../../supervisor/embedded/wire.ts';
-import { addressOf, type Outcome, proxyServer, type Said, shorten, type Tap, Turns } from '../proxy.ts';
+import {
+  addressOf,
+  type InterceptedRequest,
+  type Interceptor,
+  proxyServer,
+  type RequestOutcome,
+  shorten,
+  Turns,
+} from '../proxy.ts';
 import { describeSql, isCommit, mayHideWrite } from './statements.ts';
 
 const maxMessageBytes = 2 ** 30;
@@ -25,8 +33,8 @@ export interface PostgresTarget {
   onUncommitted(connection: object, has: boolean): void;
 }
 
-export function postgresProxy(target: PostgresTarget, tap: Tap): Server {
-  return proxyServer((client) => new PostgresConnection(client, target, tap));
+export function postgresProxy(target: PostgresTarget, interceptor: Interceptor): Server {
+  return proxyServer((client) => new PostgresConnection(client, target, interceptor));
 }
 
 let connections = 0;
@@ -41,7 +49,7 @@ class PostgresConnection {
   readonly #client: Socket;
   readonly #server: Socket;
   readonly #target: PostgresTarget;
-  readonly #tap: Tap;
+  readonly #interceptor: Interceptor;
   readonly #turns: Turns;
   readonly #prepared = new Map<string, string>();
   readonly #portals = new Map<string, Statement>();
@@ -53,15 +61,15 @@ class PostgresConnection {
   /** Takes the server's messages while an answer is awaited, and nothing if the server hangs up. */
   #collect: ((message?: Buffer) => void) | undefined;
   /** The statements of the open transaction that wrote. */
-  #writes: Said[] = [];
+  #writes: InterceptedRequest[] = [];
   /** After an error, the server ignores everything up to a Sync. */
   #skipping = false;
 
-  constructor(client: Socket, target: PostgresTarget, tap: Tap) {
+  constructor(client: Socket, target: PostgresTarget, interceptor: Interceptor) {
     this.#client = client;
     this.#server = connect(addressOf(target.url));
     this.#target = target;
-    this.#tap = tap;
+    this.#interceptor = interceptor;
     this.#turns = new Turns(client, this.#server);
     this.#read(client, (message) => this.#fromClient(message));
     this.#read(this.#server, (message) => {
@@ -100,8 +108,8 @@ class PostgresConnection {
         return void this.#client.end(fatalError('3D000', `use the database that ${this.#target.peer} names`));
       }
       this.#greeted = true;
-      this.#tap.connected(this.#target.peer);
-      void this.#tap.awaits(new Promise<void>((resolve) => (this.#loggedIn = resolve)));
+      this.#interceptor.connected(this.#target.peer);
+      void this.#interceptor.awaits(new Promise<void>((resolve) => (this.#loggedIn = resolve)));
       return void this.#server.write(message);
     }
     const type = typeOf(message);
@@ -125,32 +133,36 @@ class PostgresConnection {
     if (type === 'E') this.#statements.push(this.#portals.get(first) ?? { sql: '', values: [] });
   }
 
-  async #carry(request: Buffer, statements: readonly Statement[], end: string): Promise<boolean> {
+  async #carry(bytes: Buffer, statements: readonly Statement[], end: string): Promise<boolean> {
     if (end === 'X' || (end === 'H' && (statements.length === 0 || this.#skipping))) {
-      this.#server.write(request);
+      this.#server.write(bytes);
       return true;
     }
-    const said = this.#describe(statements);
+    const request = this.#describe(statements);
     let answer: Buffer[] | undefined;
-    const deliver = async (): Promise<Outcome | undefined> => {
-      answer = await this.#exchange(request, end === 'H' ? statements.length : undefined);
-      return answer && this.#outcomeOf(said, answer);
+    const deliver = async (): Promise<RequestOutcome | undefined> => {
+      answer = await this.#exchange(bytes, end === 'H' ? statements.length : undefined);
+      return answer && this.#outcomeOf(request, answer);
     };
     // A lone Sync commits what was executed before it, unless a BEGIN came first.
-    const isStep = statements.length > 0 || (this.#writes.length > 0 && request.length === headerBytes);
-    if (!(isStep ? await this.#tap.carry(said, deliver) : await this.#tap.awaits(deliver())) || !answer) return false;
+    const isStep = statements.length > 0 || (this.#writes.length > 0 && bytes.length === headerBytes);
+    if (
+      !(isStep ? await this.#interceptor.carry(request, deliver) : await this.#interceptor.awaits(deliver())) ||
+      !answer
+    )
+      return false;
     this.#client.write(Buffer.concat(answer));
     return true;
   }
 
-  #describe(statements: readonly Statement[]): Said {
+  #describe(statements: readonly Statement[]): InterceptedRequest {
     const { peer } = this.#target;
     const parts = statements.map(({ sql, values }) => ({ ...describeSql(sql), values }));
     const meant = parts.filter(({ role }) => role !== 'framing');
     const text = parts
       .map(({ text, values }) => text.replace(/\$(\d+)/g, (mark, place) => values[place - 1] ?? mark))
       .join('; ');
-    if (parts.length > 0 && !(meant.length === 1 && isCommit(meant[0]?.gist ?? ''))) {
+    if (parts.length > 0 && !(meant.length === 1 && isCommit(meant[0]?.normalized ?? ''))) {
       const role = meant.some((part) => part.role === 'own') ? 'own' : (meant[0]?.role ?? 'framing');
       // A driver may prepare a statement, or add a BEGIN to it, on one occasion and not on the next.
       return {
@@ -158,7 +170,7 @@ class PostgresConnection {
         peer,
         text,
         role,
-        gist: [...new Set(meant.map(({ gist }) => gist))].join('; ') || text,
+        normalized: [...new Set(meant.map(({ normalized }) => normalized))].join('; ') || text,
       };
     }
     // A COMMIT is named for what it commits, so that those of a poller do not shift its count.
@@ -167,7 +179,7 @@ class PostgresConnection {
       wire: 'postgres',
       peer,
       text: text || 'Sync',
-      gist: `commit ${write?.gist}`,
+      normalized: `commit ${write?.normalized}`,
       role: write?.role ?? 'framing',
     };
   }
@@ -192,7 +204,7 @@ class PostgresConnection {
     });
   }
 
-  #outcomeOf(said: Said, answer: readonly Buffer[]): Outcome {
+  #outcomeOf(request: InterceptedRequest, answer: readonly Buffer[]): RequestOutcome {
     const outcome = { found: false, durable: false, result: '' };
     const endTransaction = (committed: boolean): void => {
       outcome.durable ||= committed && this.#writes.length > 0;
@@ -211,17 +223,17 @@ class PostgresConnection {
       } else if (tag === 'COMMIT') {
         endTransaction(true);
       } else if (tag === 'ROLLBACK') {
-        if (isCommit(said.text.toLowerCase())) outcome.result = 'rolled back';
+        if (isCommit(request.text.toLowerCase())) outcome.result = 'rolled back';
       } else {
         const rows = /\d+$/.exec(tag)?.[0];
         const found = rows === undefined ? /^(CALL|DO|TRUNCATE)/.test(tag) : rows !== '0';
-        const reads = /^(SELECT|FETCH)/.test(tag) && !mayHideWrite(said.gist, this.#target.builtInWords);
-        if (found && !reads && said.role !== 'framing') this.#writes.push(said);
+        const reads = /^(SELECT|FETCH)/.test(tag) && !mayHideWrite(request.normalized, this.#target.builtInWords);
+        if (found && !reads && request.role !== 'framing') this.#writes.push(request);
         if (rows !== undefined) outcome.result = rows === '1' ? '1 row' : `${rows} rows`;
         outcome.found ||= found;
       }
       // ROLLBACK TO SAVEPOINT has the same tag, and leaves the transaction open.
-      if (tag === 'ROLLBACK' && !/\brollback( \w+)? to\b/i.test(said.text)) endTransaction(false);
+      if (tag === 'ROLLBACK' && !/\brollback( \w+)? to\b/i.test(request.text)) endTransaction(false);
     }
     this.#target.onUncommitted(this, this.#writes.length > 0);
     return { ...outcome, found: outcome.found || outcome.durable };

@@ -1,6 +1,6 @@
 import { connect, type Server, type Socket } from 'node:net';
-import { addressOf, type Outcome, proxyServer, type Tap, Turns } from '../proxy.ts';
-import { holdsSomething, type Meaning, meaningOf, meaningOfAll } from './commands.ts';
+import { addressOf, type Interceptor, proxyServer, type RequestOutcome, Turns } from '../proxy.ts';
+import { describeCommand, describeTransaction, holdsSomething, type RedisStep } from './commands.ts';
 import { encodeCommand, type RespFrame, RespReader } from './resp.ts';
 
 export const redisPeer = 'Redis';
@@ -12,16 +12,16 @@ export interface RedisTarget {
 }
 
 /** It gives the server's password itself: many workers read only a host and a port from their URL. */
-export function redisProxy(target: RedisTarget, tap: Tap): Server {
-  return proxyServer((client) => accept(client, target, tap));
+export function redisProxy(target: RedisTarget, interceptor: Interceptor): Server {
+  return proxyServer((client) => accept(client, target, interceptor));
 }
 
-function accept(client: Socket, target: RedisTarget, tap: Tap): void {
+function accept(client: Socket, target: RedisTarget, interceptor: Interceptor): void {
   const server = connect(addressOf(target.url));
   const turns = new Turns(client, server);
   const [requests, replies] = [new RespReader(), new RespReader()];
   let onReply: ((reply?: RespFrame) => void) | undefined;
-  let queued: Meaning[] | undefined;
+  let queued: RedisStep[] | undefined;
   /** A subscriber's replies no longer match its requests, and none of them is a step. */
   let subscribed = false;
 
@@ -36,14 +36,14 @@ function accept(client: Socket, target: RedisTarget, tap: Tap): void {
     });
   }
 
-  function stepOf(words: readonly string[]): Meaning | undefined {
+  function stepOf(words: readonly string[]): RedisStep | undefined {
     const command = words[0]?.toLowerCase();
-    const meaning = meaningOf(words);
+    const meaning = describeCommand(words);
     const ended = queued;
     if (command === 'multi') queued = [];
     else if (command === 'exec' || command === 'discard') queued = undefined;
     else if (queued && meaning) queued.push(meaning);
-    if (command === 'exec') return meaningOfAll(ended ?? []);
+    if (command === 'exec') return describeTransaction(ended ?? []);
     return queued ? undefined : meaning;
   }
 
@@ -57,16 +57,18 @@ function accept(client: Socket, target: RedisTarget, tap: Tap): void {
     const step = stepOf(words);
     if (step?.takesFrom) target.onTake(step.takesFrom, lockTokenIn(bytes));
     let reply: RespFrame | undefined;
-    const deliver = async (): Promise<Outcome | undefined> => {
+    const deliver = async (): Promise<RequestOutcome | undefined> => {
       reply = await exchange(bytes);
       return reply && outcomeOf(reply, step);
     };
-    const passed = step ? await tap.carry({ ...step, wire: 'redis', peer: redisPeer }, deliver) : await deliver();
+    const passed = step
+      ? await interceptor.carry({ ...step, wire: 'redis', peer: redisPeer }, deliver)
+      : await deliver();
     if (passed && reply) client.write(reply.bytes);
     return Boolean(passed && reply);
   }
 
-  tap.connected(redisPeer);
+  interceptor.connected(redisPeer);
   turns.take(async () =>
     Boolean(await exchange(encodeCommand('AUTH', decodeURIComponent(new URL(target.url).password)))),
   );
@@ -82,11 +84,11 @@ function accept(client: Socket, target: RedisTarget, tap: Tap): void {
   server.on('close', () => onReply?.());
 }
 
-function outcomeOf({ type, value }: RespFrame, step: Meaning | undefined): Outcome {
+function outcomeOf({ type, value }: RespFrame, step: RedisStep | undefined): RequestOutcome {
   if (!step || type === '-') return { found: false, durable: false, result: `error: ${value}` };
   const found = holdsSomething(value, step);
   // A script may write and return nothing.
-  const durable = step.writes && (found || step.gist.startsWith('eval'));
+  const durable = step.writes && (found || step.normalized.startsWith('eval'));
   const lockIsLost = step.takesFrom && typeof value === 'string' && Number(value) < 0;
   return { found, durable, result: lockIsLost ? 'refused: its lock has run out' : found || durable ? '' : 'nothing' };
 }

@@ -1,7 +1,7 @@
 import { plural } from '../../../../shared/events/figures.ts';
 import { shorten } from '../../adapters/proxy.ts';
 import type { Mismatch } from '../run/run-plan.ts';
-import type { Row, Table, TableContents } from './snapshot.ts';
+import type { DataRow, DataSnapshot, DataTable } from './snapshot.ts';
 
 /** Columns in which a worker notes its own tries, leases and timings. A fault rightly changes them. */
 const retryColumns =
@@ -12,31 +12,31 @@ const shownRows = 6;
 
 /** Compares the ends of runs, leaving out what differs between runs that have no faults. */
 export class Comparison {
-  readonly #reference: TableContents;
-  readonly #initial: TableContents;
+  readonly #reference: DataSnapshot;
+  readonly #initial: DataSnapshot;
   readonly #leftOutTables = new Set<string>();
   /** By table. Only whether they are null is compared. */
   readonly #leftOutColumns = new Map<string, Set<string>>();
 
   readonly #serialTables = new Set<string>();
-  readonly #learnt: TableContents[] = [];
+  readonly #learnt: DataSnapshot[] = [];
   /** By table, the masked keys of the rows that every clean run left alike. Kept until more is learnt. */
   readonly #steadyRows = new Map<string, Set<string>>();
   #queues: readonly string[] = [];
 
-  constructor(reference: TableContents, initial: TableContents) {
+  constructor(reference: DataSnapshot, initial: DataSnapshot) {
     this.#reference = reference;
     this.#initial = initial;
   }
 
   /** Takes the end of another clean run: whatever differs comes from a sequence, a clock or chance. */
-  learn(other: TableContents): void {
+  learn(other: DataSnapshot): void {
     this.#learnt.push(other);
     this.#steadyRows.clear();
     for (const name of new Set([...this.#reference.keys(), ...other.keys()])) {
       const [ours, theirs] = [rowsOf(this.#reference, name), rowsOf(other, name)];
       if (ours.length !== theirs.length) this.#leftOutTables.add(name);
-      const valuesOf = (rows: readonly Row[], column: string): string =>
+      const valuesOf = (rows: readonly DataRow[], column: string): string =>
         rows
           .map((row) => JSON.stringify(row[column]))
           .sort()
@@ -48,7 +48,7 @@ export class Comparison {
   }
 
   /** The same, but blind also to the values that differ in these ends, where they have as many rows. */
-  blindToOrder(otherEnds: readonly TableContents[]): Comparison {
+  blindToOrder(otherEnds: readonly DataSnapshot[]): Comparison {
     const blind = new Comparison(this.#reference, this.#initial);
     for (const end of [...this.#learnt, ...otherEnds]) blind.learn(end);
     for (const name of blind.#leftOutTables) {
@@ -96,7 +96,7 @@ export class Comparison {
     return [...new Set(names)];
   }
 
-  mismatch(actual: TableContents, expected = this.#reference): Mismatch | undefined {
+  mismatch(actual: DataSnapshot, expected = this.#reference): Mismatch | undefined {
     // A key that no clean run leaves behind is some queue's or lock's litter.
     const names = [...new Set([...expected.keys(), ...actual.keys()])].filter(
       (name) => expected.has(name) || actual.get(name)?.kind !== 'key',
@@ -116,7 +116,7 @@ export class Comparison {
     this.#leftOutColumns.set(name, (this.#leftOutColumns.get(name) ?? new Set()).add(column));
   }
 
-  #masked(snapshot: TableContents, name: string): readonly Row[] {
+  #masked(snapshot: DataSnapshot, name: string): readonly DataRow[] {
     const leftOut = this.#leftOutColumns.get(name);
     const rows = withoutRetries(snapshot, name);
     if (!leftOut) return rows;
@@ -138,17 +138,13 @@ export class Comparison {
   }
 
   /** The lower its rank, the more a difference tells. */
-  #differenceIn(
-    name: string,
-    actual: TableContents,
-    expected: TableContents,
-  ): (Mismatch & { rank: number }) | undefined {
+  #differenceIn(name: string, actual: DataSnapshot, expected: DataSnapshot): (Mismatch & { rank: number }) | undefined {
     if (this.#leftOutTables.has(name)) return undefined;
     const [has, wants] = [this.#masked(actual, name), this.#masked(expected, name)];
     const [extra, missing] = [without(has, wants), without(wants, has)];
     if (missing.length === 0 && (extra.length === 0 || this.#queues.includes(name))) return undefined;
     const rows = [...listRows(name, 'has', extra), ...listRows(name, 'lacks', missing)];
-    const { kind, isPartial } = (actual.get(name) ?? expected.get(name)) as Table;
+    const { kind, isPartial } = (actual.get(name) ?? expected.get(name)) as DataTable;
 
     if (kind === 'refusals') {
       const { request, status } = extra[0] ?? missing[0] ?? {};
@@ -171,8 +167,8 @@ export class Comparison {
         rank: kind === 'calls' ? 0 : 2,
       };
     }
-    const [should] = missing as [Row];
-    const is = nearest(should, extra) as Row;
+    const [should] = missing as [DataRow];
+    const is = nearest(should, extra) as DataRow;
     const columns = differingColumns(is, should);
     const column =
       columns.find((one) => Number.isFinite(Number(is[one] ?? 'x') - Number(should[one] ?? 'x'))) ?? columns[0] ?? '';
@@ -183,40 +179,40 @@ export class Comparison {
   }
 }
 
-const rowsOf = (snapshot: TableContents, name: string): readonly Row[] => snapshot.get(name)?.rows ?? [];
-const isRetryColumn = (kind: Table['kind'], column: string): boolean =>
+const rowsOf = (snapshot: DataSnapshot, name: string): readonly DataRow[] => snapshot.get(name)?.rows ?? [];
+const isRetryColumn = (kind: DataTable['kind'], column: string): boolean =>
   kind === 'table' && retryColumns.test(column.replace(/\B[A-Z]/g, '_$&').toLowerCase());
-const keyOf = (row: Row): string => JSON.stringify(row, Object.keys(row).sort());
+const keyOf = (row: DataRow): string => JSON.stringify(row, Object.keys(row).sort());
 const show = (value: string | null | undefined): string =>
   value === undefined ? 'absent' : shorten(value ?? 'NULL', 60);
 
-function mask(row: Row, leftOut: ReadonlySet<string>): Row {
+function mask(row: DataRow, leftOut: ReadonlySet<string>): DataRow {
   return Object.fromEntries(
     Object.entries(row).map(([column, value]) => [column, value !== null && leftOut.has(column) ? leftOutMark : value]),
   );
 }
 
-function withoutRetries(snapshot: TableContents, name: string): readonly Row[] {
+function withoutRetries(snapshot: DataSnapshot, name: string): readonly DataRow[] {
   const { kind = 'table', rows = [] } = snapshot.get(name) ?? {};
   const retries = columnsOf(rows).filter((column) => isRetryColumn(kind, column));
   if (retries.length === 0) return rows;
   return rows.map((row) => Object.fromEntries(Object.entries(row).filter(([column]) => !retries.includes(column))));
 }
 
-function columnsOf(rows: readonly Row[]): string[] {
+function columnsOf(rows: readonly DataRow[]): string[] {
   return [...new Set(rows.flatMap(Object.keys))];
 }
 
-function differingColumns(one: Row, other: Row): string[] {
+function differingColumns(one: DataRow, other: DataRow): string[] {
   return columnsOf([one, other]).filter((column) => one[column] !== other[column]);
 }
 
-function nearest(row: Row, candidates: readonly Row[]): Row | undefined {
+function nearest(row: DataRow, candidates: readonly DataRow[]): DataRow | undefined {
   return candidates.toSorted((a, b) => differingColumns(row, a).length - differingColumns(row, b).length)[0];
 }
 
 /** Each of `others` cancels one equal row. */
-export function without(rows: readonly Row[], others: readonly Row[]): Row[] {
+export function without(rows: readonly DataRow[], others: readonly DataRow[]): DataRow[] {
   const left = new Map<string, number>();
   for (const key of others.map(keyOf)) left.set(key, (left.get(key) ?? 0) + 1);
   return rows.filter((row) => {
@@ -227,8 +223,8 @@ export function without(rows: readonly Row[], others: readonly Row[]): Row[] {
   });
 }
 
-export function listRows(name: string, verb: 'has' | 'lacks', rows: readonly Row[]): string[] {
-  const cellsOf = (row: Row): string[] => Object.entries(row).map(([column, value]) => `${column}=${show(value)}`);
+export function listRows(name: string, verb: 'has' | 'lacks', rows: readonly DataRow[]): string[] {
+  const cellsOf = (row: DataRow): string[] => Object.entries(row).map(([column, value]) => `${column}=${show(value)}`);
   const lines = rows.slice(0, shownRows).map((row) => shorten(cellsOf(row).join(' '), 200));
   if (rows.length > shownRows) lines.push(`${rows.length - shownRows} more`);
   return lines.map((line) => `${name} ${verb.padEnd(5)}  ${line}`);

@@ -2,11 +2,11 @@ import { quote } from '../../../../shared/api/suggest.ts';
 import { plural } from '../../../../shared/events/figures.ts';
 import { UsageError } from '../../../../shared/model/errors.ts';
 import { shorten } from '../../adapters/proxy.ts';
-import type { CheckedCrashTest, Expectation, RunEnd } from '../../definition/definition.ts';
-import type { Database } from '../fixture/fixture.ts';
+import type { CheckedCrashTest, RowExpectation, RunEnd } from '../../definition/definition.ts';
+import type { RunDatabase } from '../fixture/fixture.ts';
 import type { Mismatch } from '../run/run-plan.ts';
 import { listRows, without } from './comparison.ts';
-import type { Row } from './snapshot.ts';
+import type { DataRow } from './snapshot.ts';
 
 /** The first of the test's own expectations that does not hold. */
 export async function unmetExpectation(
@@ -24,14 +24,14 @@ export async function unmetExpectation(
   for (const expectation of expect) {
     const mismatch = await check(
       expectation,
-      end.databases[expectation.database ?? Object.keys(end.databases)[0] ?? ''] as Database,
+      end.databases[expectation.database ?? Object.keys(end.databases)[0] ?? ''] as RunDatabase,
     );
     if (mismatch) return mismatch;
   }
   return undefined;
 }
 
-async function check({ sql, rows }: Expectation, { client }: Database): Promise<Mismatch | undefined> {
+async function check({ sql, rows }: RowExpectation, { client }: RunDatabase): Promise<Mismatch | undefined> {
   const asText = { getTypeParser: () => (text: string) => text };
   const result = await client.query<string[]>({ text: sql, rowMode: 'array', types: asText }).catch((error) => {
     throw new UsageError(`The query ${quote(sql)} of expect fails: ${error.message}.`);
@@ -40,7 +40,7 @@ async function check({ sql, rows }: Expectation, { client }: Database): Promise<
   const columns = fields.map(({ name }, index) =>
     fields.findIndex((field) => field.name === name) < index ? `${name}${index + 1}` : name,
   );
-  const toRow = (values: readonly unknown[]): Row =>
+  const toRow = (values: readonly unknown[]): DataRow =>
     Object.fromEntries(
       values.map((value, index) => [columns[index] ?? index + 1, spell(value, fields[index]?.dataTypeID)]),
     );
@@ -54,14 +54,14 @@ async function check({ sql, rows }: Expectation, { client }: Database): Promise<
       throw new UsageError(
         `Each row of expect must have the columns of its query: ${columns.join(', ')}. Look at ${quote(stray)}.`,
       );
-    return toRow(columns.map((column) => (row as Row)[column]));
+    return toRow(columns.map((column) => (row as DataRow)[column]));
   });
   const has = found.map(toRow);
   const [extra, missing] = [without(has, wants), without(wants, has)];
   const misordered = /\border\s+by\b/i.test(sql) && JSON.stringify(has) !== JSON.stringify(wants);
   if (extra.length + missing.length === 0 && !misordered) return undefined;
 
-  const values = (row: Row | undefined): string =>
+  const values = (row: DataRow | undefined): string =>
     Object.values(row ?? {})
       .map((value) => value ?? 'NULL')
       .join(', ');

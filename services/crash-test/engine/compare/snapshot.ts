@@ -4,23 +4,23 @@ import pg from 'pg';
 import { queueTables } from '../../adapters/postgres/statements.ts';
 import { queueKeys } from '../../adapters/redis/commands.ts';
 import type { CheckedCrashTest, RunEnd } from '../../definition/definition.ts';
-import type { Database, RunData } from '../fixture/fixture.ts';
+import type { RunData, RunDatabase } from '../fixture/fixture.ts';
 
 // Every lasting effect of a run, as tables of text: rows, keys in Redis, jobs left for others, outside calls, refusals.
 
 /** A value inside JSON has a column of its own, such as `body.amount`. */
-export type Row = Readonly<Record<string, string | null>>;
+export type DataRow = Readonly<Record<string, string | null>>;
 
-export interface Table {
+export interface DataTable {
   readonly kind: 'table' | 'key' | 'jobs' | 'calls' | 'refusals' | 'bookkeeping';
-  readonly rows: readonly Row[];
+  readonly rows: readonly DataRow[];
   /** The columns that take their values from a sequence, or refer to one that does. */
   readonly serials?: readonly string[];
   /** Of a large table, only the rows written since `setup` are here, and one that counts the others. */
   readonly isPartial?: boolean;
 }
 
-export type TableContents = ReadonlyMap<string, Table>;
+export type DataSnapshot = ReadonlyMap<string, DataTable>;
 
 export const refusalsTable = 'refused requests';
 
@@ -29,7 +29,7 @@ export async function takeSnapshot(
   test: CheckedCrashTest,
   end: RunEnd,
   consumedQueues: ReadonlySet<string>,
-): Promise<TableContents> {
+): Promise<DataSnapshot> {
   const databases = Object.entries(runData.databases);
   const read = await Promise.all([
     ...databases.map(([name, database]) => readDatabase(database, databases.length > 1 ? `${name}.` : '')),
@@ -51,7 +51,7 @@ export async function takeSnapshot(
   return new Map(tables.flatMap((table) => withoutIgnored(table, test.ignore)));
 }
 
-type Named = readonly [string, Table];
+type Named = readonly [string, DataTable];
 
 function withoutIgnored([name, table]: Named, ignore: readonly string[]): Named[] {
   // In a test of several databases, a table may be named without its database.
@@ -76,7 +76,7 @@ const listTables = `
   FROM pg_class AS class JOIN pg_namespace ON pg_namespace.oid = relnamespace
   WHERE relkind = 'r' AND nspname !~ '^(pg_|information_schema$)' ORDER BY 1, 2`;
 
-async function readDatabase({ client, seeded }: Database, prefix: string): Promise<Named[]> {
+async function readDatabase({ client, seeded }: RunDatabase, prefix: string): Promise<Named[]> {
   const { rows: listed } = await client.query<{ oid: number; schema: string; name: string; serials: string[] }>(
     listTables,
   );
@@ -91,7 +91,7 @@ async function readDatabase({ client, seeded }: Database, prefix: string): Promi
     return `${select} AND ${isNew}
       UNION ALL SELECT ${index}, json_build_object('untouched rows', count(*)) FROM ${from} WHERE NOT ${isNew}`;
   });
-  const rows = listed.map((): Row[] => []);
+  const rows = listed.map((): DataRow[] => []);
   if (listed.length > 0)
     for (const { index, row } of (await client.query(selects.join(' UNION ALL '))).rows)
       rows[index]?.push(flatten(row ?? {}));
@@ -156,7 +156,7 @@ async function readKey(redis: Redis, key: string): Promise<object[]> {
   }
 }
 
-function flatten(value: unknown, path = '', row: Record<string, string | null> = {}): Row {
+function flatten(value: unknown, path = '', row: Record<string, string | null> = {}): DataRow {
   const inner = typeof value === 'string' && /^[[{]/.test(value) ? parseIfJson(value) : value;
   if (typeof inner !== 'object' || inner === null)
     row[path] = inner === null || inner === undefined ? null : String(inner);
@@ -174,8 +174,8 @@ function parseIfJson(text: string): unknown {
 }
 
 /** Changes when the data does, but not when a heartbeat only notes the time. */
-export function fingerprintOf(snapshot: TableContents): string {
-  const withoutTimes = (row: Row): string =>
+export function fingerprintOf(snapshot: DataSnapshot): string {
+  const withoutTimes = (row: DataRow): string =>
     JSON.stringify(row).replace(/\d{4}-\d\d-\d\d[T ][\d:.]+|"[12]\d{9}(\d{3})?(\.\d+)?"/g, '');
   const tables = [...snapshot].map(([name, { rows }]) => `${name} ${rows.map(withoutTimes).sort()}`);
   return createHash('sha256').update(tables.sort().join()).digest('hex');

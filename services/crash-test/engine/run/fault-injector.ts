@@ -1,25 +1,25 @@
-import { type Outcome, type Said, shorten } from '../../adapters/proxy.ts';
+import { type InterceptedRequest, type RequestOutcome, shorten } from '../../adapters/proxy.ts';
 import { redisPeer } from '../../adapters/redis/proxy.ts';
 import type { RunData } from '../fixture/fixture.ts';
-import type { Point } from './injection-point.ts';
-import { type Journal, nameOf, type Saying, type Step } from './journal.ts';
-import { type Rhythm, StepCounter } from './step-profile.ts';
-import type { Feed } from './work-feed.ts';
-import type { Crew, Member } from './worker-processes.ts';
+import type { InjectionPoint } from './injection-point.ts';
+import { type Journal, nameOf, type Step, type WorkerRequest } from './journal.ts';
+import { StepCounter, type StepProfile } from './step-profile.ts';
+import type { WorkFeed } from './work-feed.ts';
+import type { WorkerProcess, WorkerProcesses } from './worker-processes.ts';
 
 /** A fault that has landed. */
-export interface Blow {
-  readonly point: Point;
-  readonly at: Saying;
+export interface InjectedFault {
+  readonly point: InjectionPoint;
+  readonly at: WorkerRequest;
   /** Its place in the journal. */
   readonly entry: number;
 }
 
 export interface Scene {
-  readonly crew: Crew;
-  readonly feed: Feed;
+  readonly workers: WorkerProcesses;
+  readonly feed: WorkFeed;
   readonly journal: Journal;
-  readonly rhythm: Rhythm;
+  readonly profile: StepProfile;
   readonly runData: RunData;
   /** Resolves at the first tick of the run at which the condition holds. */
   until(condition: () => boolean): Promise<void>;
@@ -31,11 +31,11 @@ const longestHoldMs = 1_500;
 const longestStartMs = 20_000;
 
 /** Sees every step of a run, and lands its faults, one after another. */
-export class Saboteur {
-  readonly blows: Blow[] = [];
+export class FaultInjector {
+  readonly injected: InjectedFault[] = [];
   /** A worker is being held at a step. */
   holding = false;
-  readonly #points: readonly Point[];
+  readonly #points: readonly InjectionPoint[];
   readonly #scene: Scene;
   #heldAtMs = 0;
   #counter = new StepCounter();
@@ -44,57 +44,71 @@ export class Saboteur {
   /** While this is set, nobody's step goes on. */
   #gate: Promise<unknown> | undefined;
 
-  constructor(points: readonly Point[], scene: Scene) {
+  constructor(points: readonly InjectionPoint[], scene: Scene) {
     this.#points = points.filter(({ step }) => step);
     this.#scene = scene;
   }
 
   get done(): boolean {
-    return this.blows.length === this.#points.length && !this.#missed;
+    return this.injected.length === this.#points.length && !this.#missed;
   }
 
-  async carry(member: Member, said: Said, deliver: () => Promise<Outcome | undefined>): Promise<boolean> {
+  async carry(
+    member: WorkerProcess,
+    intercepted: InterceptedRequest,
+    deliver: () => Promise<RequestOutcome | undefined>,
+  ): Promise<boolean> {
     const { journal } = this.#scene;
-    const { worker, label: speaker } = member;
+    const { worker, label: process } = member;
     await this.#gate;
     if (member.killed) return false;
-    const saying: Saying = { ...said, name: nameOf(worker, said), worker, speaker, item: journal.item };
-    const early = this.#due(saying, this.#counter.next(saying));
-    if (early && early.way !== 'after' && !(await this.#strike(early, member, saying))) return false;
+    const request: WorkerRequest = {
+      ...intercepted,
+      name: nameOf(worker, intercepted),
+      worker,
+      process,
+      item: journal.item,
+    };
+    const early = this.#due(request, this.#counter.next(request));
+    if (early && early.way !== 'after' && !(await this.#strike(early, member, request))) return false;
 
-    const carried = this.#deliver(member, saying, deliver);
+    const carried = this.#deliver(member, request, deliver);
     // A job that is added just before the wipe wakes its consumer, who must not get to it first.
-    if (early?.fault === 'wipe-broker' && said.wire === 'redis' && !said.blocks)
+    if (early?.fault === 'wipe-broker' && request.wire === 'redis' && !request.blocks)
       this.#gate = Promise.allSettled([carried]);
     return carried;
   }
 
-  async #deliver(member: Member, saying: Saying, deliver: () => Promise<Outcome | undefined>): Promise<boolean> {
-    const { journal, rhythm } = this.#scene;
-    const outcome = await (saying.blocks ? deliver() : journal.awaits(deliver()));
+  async #deliver(
+    member: WorkerProcess,
+    request: WorkerRequest,
+    deliver: () => Promise<RequestOutcome | undefined>,
+  ): Promise<boolean> {
+    const { journal, profile } = this.#scene;
+    const outcome = await (request.blocks ? deliver() : journal.awaits(deliver()));
     if (!outcome) return false;
     // A blocked request may be answered many items later.
     const step: Step = {
-      ...saying,
+      ...request,
       ...outcome,
-      item: saying.blocks ? journal.item : saying.item,
+      item: request.blocks ? journal.item : request.item,
       atMs: performance.now(),
     };
     journal.record(step);
-    const late = rhythm.isStep(step) ? this.#due(step, this.#counter.count(step)) : undefined;
+    const late = profile.isStep(step) ? this.#due(step, this.#counter.count(step)) : undefined;
     return late?.way === 'after' ? this.#strike(late, member, step) : !member.killed;
   }
 
-  #due({ name }: Saying, count: number): Point | undefined {
-    const point = this.#points[this.blows.length];
+  #due({ name }: WorkerRequest, count: number): InjectionPoint | undefined {
+    const point = this.#points[this.injected.length];
     return !this.holding && point?.step?.name === name && point.step.count === count ? point : undefined;
   }
 
   /** Resolves to whether the connection goes on. */
-  async #strike(point: Point, member: Member, at: Saying): Promise<boolean> {
+  async #strike(point: InjectionPoint, member: WorkerProcess, at: WorkerRequest): Promise<boolean> {
     const { journal } = this.#scene;
     const landed = (where: string, text: string): void => {
-      this.blows.push({ point, at, entry: journal.entries.length });
+      this.injected.push({ point, at, entry: journal.entries.length });
       this.#counter = new StepCounter();
       journal.note('fault', where, text);
       journal.progress();
@@ -110,7 +124,7 @@ export class Saboteur {
           member.label,
           `SIGKILL, before ${point.way === 'after' ? 'it hears the answer' : `this arrives: ${what}`}`,
         );
-        await this.#scene.crew.kill(member);
+        await this.#scene.workers.kill(member);
       } else if (point.fault === 'cut') {
         landed(member.label, `the connection ends before this arrives: ${what}`);
       } else if (point.fault === 'lost-answer') {
@@ -130,16 +144,16 @@ export class Saboteur {
     return point.fault === 'rival' || point.fault === 'wipe-broker';
   }
 
-  async #letRivalRun({ way }: Point, holder: Member): Promise<void> {
-    const { crew, feed, journal, rhythm } = this.#scene;
-    const rival = await crew.launch(holder.worker, `second ${holder.worker}`);
+  async #letRivalRun({ way }: InjectionPoint, holder: WorkerProcess): Promise<void> {
+    const { workers, feed, journal, profile } = this.#scene;
+    const rival = await workers.launch(holder.worker, `second ${holder.worker}`);
     // Its migrations may have to wait for the holder's locks.
     const started = await this.#untilOrLocked(() => rival.ready || !rival.group.running, longestStartMs);
     this.#missed ||= !started;
     if (!rival.ready) return;
     journal.note('repair', rival.label, `a second ${holder.worker} has started`);
     await (way === 'same' ? feed.share(holder, rival) : feed.next(rival));
-    const quietMs = calmMs + (rhythm.pollsForWork.size > 0 ? rhythm.gapMs * 2 : rhythm.pauseMs);
+    const quietMs = calmMs + (profile.pollsForWork.size > 0 ? profile.gapMs * 2 : profile.pauseMs);
     await this.#untilCalm(quietMs, () => !feed.isInHandOf(rival));
   }
 
@@ -155,7 +169,7 @@ export class Saboteur {
   /** Resolves to false if, in that time, the condition did not come to hold and nobody came to wait for the holder. */
   async #untilOrLocked(condition: () => boolean, withinMs: number): Promise<boolean> {
     const { journal, runData, until } = this.#scene;
-    const isOverdue = (): boolean => journal.stillMs >= withinMs;
+    const isOverdue = (): boolean => journal.noProgressMs >= withinMs;
     journal.calmMs = 0;
     journal.progress();
     do await until(() => condition() || isOverdue() || (journal.inFlight > 0 && journal.calmMs >= calmMs / 4));

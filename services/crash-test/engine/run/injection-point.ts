@@ -9,7 +9,7 @@ import { type CrashFault, crashFaults } from '../../definition/definition.ts';
 const ways = ['before', 'after', 'same', 'next', 'previous', 'burst', 'again', 'swap', 'reverse'] as const;
 
 /** One fault at one moment. */
-export interface Point {
+export interface InjectionPoint {
   readonly fault: CrashFault;
   readonly way: (typeof ways)[number];
   /** The item of work that is in hand. */
@@ -22,7 +22,7 @@ export interface Point {
 export const burstSize = 3;
 
 /** The items of work, in the groups in which a run with this first fault hands them out. */
-export function batchesOf(items: number, { way, item }: Partial<Point> = {}): number[][] {
+export function batchesOf(items: number, { way, item }: Partial<InjectionPoint> = {}): number[][] {
   const order = Array.from({ length: items }, (_, index) => index);
   const swap = (first: number): number[] => order.toSpliced(first, 2, first + 1, first);
   if (way === 'burst') return [order.slice(0, burstSize), ...order.slice(burstSize).map((one) => [one])];
@@ -36,19 +36,19 @@ export function batchesOf(items: number, { way, item }: Partial<Point> = {}): nu
 }
 
 /** For `--replay`. */
-export function spellPoints(points: readonly Point[]): string {
+export function spellPoints(points: readonly InjectionPoint[]): string {
   return points
     .map(({ fault, way, item, step }) => [fault, way, item, ...(step ? [step.name, step.count] : [])].join(':'))
     .join('/');
 }
 
-export function readPoints(typed: string, items: number): Point[] {
+export function readPoints(typed: string, items: number): InjectionPoint[] {
   const pattern = new RegExp(`^(${crashFaults.join('|')}):(${ways.join('|')}):(-1|\\d+)(?::([\\da-f]{8}):(-?\\d+))?$`);
   return typed.split('/').map((one) => {
     const [, fault, way, item, name, count] = pattern.exec(one) ?? [];
     const lastItem = Number(item) + (way === 'swap' ? 1 : 0);
     if (!(lastItem < items))
       throw new UsageError('That is not a run of this test. Copy the replay command from its report.');
-    return { fault, way, item: Number(item), ...(name && { step: { name, count: Number(count) } }) } as Point;
+    return { fault, way, item: Number(item), ...(name && { step: { name, count: Number(count) } }) } as InjectionPoint;
   });
 }

@@ -1,36 +1,36 @@
 import { createHash } from 'node:crypto';
-import type { Outcome, Said } from '../../adapters/proxy.ts';
+import type { InterceptedRequest, RequestOutcome } from '../../adapters/proxy.ts';
 
 /** Something that a worker says, and who says it when. */
-export interface Saying extends Said {
+export interface WorkerRequest extends InterceptedRequest {
   /** The same in every run: a digest of who says what to whom. */
   readonly name: string;
   /** The worker's name in the test, or `send`. */
   readonly worker: string;
   /** Which of that worker's processes, as the report names it. */
-  readonly speaker: string;
+  readonly process: string;
   /** The item of work that was handed out last, or -1 before the first. */
   readonly item: number;
 }
 
-export interface Step extends Saying, Outcome {
+export interface Step extends WorkerRequest, RequestOutcome {
   readonly atMs: number;
 }
 
 /** What the tester did, or saw happen. */
-export interface Happening {
+export interface Remark {
   readonly kind: 'work' | 'fault' | 'repair';
   readonly text: string;
   /** A column of the diagram. */
   readonly where: string;
 }
 
-export type Entry = Step | Happening;
+export type JournalEntry = Step | Remark;
 
-export const isStep = (entry: Entry): entry is Step => 'name' in entry;
+export const isStep = (entry: JournalEntry): entry is Step => 'name' in entry;
 
-export function nameOf(worker: string, { peer, gist }: Said): string {
-  return createHash('sha256').update(`${worker}\0${peer}\0${gist}`).digest('hex').slice(0, 8);
+export function nameOf(worker: string, { peer, normalized }: InterceptedRequest): string {
+  return createHash('sha256').update(`${worker}\0${peer}\0${normalized}`).digest('hex').slice(0, 8);
 }
 
 /** While a worker computes or waits for a core, time counts this little, though not for ever. */
@@ -43,12 +43,12 @@ const mostCalmPerTickMs = 25;
 
 /** All that happens in one run, and the two clocks by which the run is found to be over. */
 export class Journal {
-  readonly entries: Entry[] = [];
+  readonly entries: JournalEntry[] = [];
   /** How long the wires have carried nothing but polls and heartbeats. */
   calmMs = 0;
   /** How long nothing has got any further: no work handed out or finished, no fault, no change to the data. */
-  stillMs = 0;
-  longestStillMs = 0;
+  noProgressMs = 0;
+  longestNoProgressMs = 0;
   /** When something last got further. */
   progressAtMs = performance.now();
   /** When work was last handed out, or a fault landed. */
@@ -85,14 +85,14 @@ export class Journal {
     if (repeats <= this.#mayRepeat(step)) this.calmMs = 0;
   }
 
-  note(kind: Happening['kind'], where: string, text: string): void {
+  note(kind: Remark['kind'], where: string, text: string): void {
     this.entries.push({ kind, where, text });
     if (kind !== 'repair') this.stirredAtMs = performance.now();
     this.calmMs = 0;
   }
 
   progress(): void {
-    this.stillMs = 0;
+    this.noProgressMs = 0;
     this.progressAtMs = performance.now();
     this.#repeats.clear();
   }
@@ -103,7 +103,7 @@ export class Journal {
     const slowed = nowMs - this.progressAtMs < busyGraceMs ? elapsedMs * busyRate : elapsedMs;
     this.#tickedAtMs = nowMs;
     this.calmMs += Math.min(workersBusy || this.inFlight > 0 ? slowed : elapsedMs, mostCalmPerTickMs);
-    this.stillMs += workersBusy ? slowed : elapsedMs;
-    this.longestStillMs = Math.max(this.longestStillMs, this.stillMs);
+    this.noProgressMs += workersBusy ? slowed : elapsedMs;
+    this.longestNoProgressMs = Math.max(this.longestNoProgressMs, this.noProgressMs);
   }
 }

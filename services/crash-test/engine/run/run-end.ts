@@ -1,8 +1,8 @@
 import type { CheckedCrashTest } from '../../definition/definition.ts';
-import type { Saboteur } from './fault-injector.ts';
-import { type Entry, isStep, type Journal } from './journal.ts';
+import type { FaultInjector } from './fault-injector.ts';
+import { isStep, type Journal, type JournalEntry } from './journal.ts';
 import type { Mismatch, RunPlan } from './run-plan.ts';
-import type { Feed } from './work-feed.ts';
+import type { WorkFeed } from './work-feed.ts';
 
 /** Somebody else's queue recovers in its own time. */
 export function timeoutOf(test: CheckedCrashTest): number {
@@ -24,61 +24,61 @@ export class Patience {
   readonly #test: CheckedCrashTest;
   readonly #plan: RunPlan;
   readonly #journal: Journal;
-  readonly #feed: Feed;
-  readonly #saboteur: Saboteur;
+  readonly #feed: WorkFeed;
+  readonly #injector: FaultInjector;
   readonly #timeoutMs: number;
   /** Enough for whatever a clean run does unprompted. */
   readonly #briefMs: number;
 
-  constructor(test: CheckedCrashTest, plan: RunPlan, journal: Journal, feed: Feed, saboteur: Saboteur) {
+  constructor(test: CheckedCrashTest, plan: RunPlan, journal: Journal, feed: WorkFeed, injector: FaultInjector) {
     this.#test = test;
     this.#plan = plan;
     this.#journal = journal;
     this.#feed = feed;
-    this.#saboteur = saboteur;
+    this.#injector = injector;
     this.#timeoutMs = timeoutOf(test);
-    this.#briefMs = Math.min(this.#timeoutMs, hastyTimeoutMs + 2 * plan.rhythm.gapMs);
+    this.#briefMs = Math.min(this.#timeoutMs, hastyTimeoutMs + 2 * plan.profile.gapMs);
   }
 
   /** Work that is found by polling may lie in wait until each such poll has come back empty. */
   get pollsFoundNothing(): boolean {
-    const { rhythm } = this.#plan;
-    const awaited = new Set(rhythm.pollsForWork);
-    const { entries, stillMs } = this.#journal;
+    const { profile } = this.#plan;
+    const awaited = new Set(profile.pollsForWork);
+    const { entries, noProgressMs } = this.#journal;
     for (let index = entries.length - 1; index >= 0 && awaited.size > 0; index--) {
-      const entry = entries[index] as Entry;
-      if (!isStep(entry) || (entry.durable && rhythm.isStep(entry))) break;
+      const entry = entries[index] as JournalEntry;
+      if (!isStep(entry) || (entry.durable && profile.isStep(entry))) break;
       if (!entry.found) awaited.delete(entry.name);
     }
-    return awaited.size === 0 || stillMs >= this.#briefMs;
+    return awaited.size === 0 || noProgressMs >= this.#briefMs;
   }
 
   /** Two loops may poll in the same words, so one empty answer does not say that the other has had its turn. */
   get everyPollerHasLooked(): boolean {
-    const { calmMs, stillMs } = this.#journal;
-    return this.#plan.rhythm.pollsForWork.size === 0 || calmMs >= secondPollerMs || stillMs >= this.#briefMs;
+    const { calmMs, noProgressMs } = this.#journal;
+    return this.#plan.profile.pollsForWork.size === 0 || calmMs >= secondPollerMs || noProgressMs >= this.#briefMs;
   }
 
-  /** Right data may be only a stage on the way: while an acknowledgement is owed, its message may come again. */
-  get lingers(): boolean {
-    const { rhythm, lingers } = this.#plan;
-    const { stillMs, steps } = this.#journal;
-    const owed = new Map(rhythm.effects);
+  /** Right data may be only a fixture on the way: while an acknowledgement is owed, its message may come again. */
+  get keepsWatching(): boolean {
+    const { profile, keepsWatching } = this.#plan;
+    const { noProgressMs, steps } = this.#journal;
+    const owed = new Map(profile.effects);
     for (const { name, durable } of steps) if (durable) owed.set(name, (owed.get(name) ?? 0) - 1);
     const owesEffects = [...owed.values()].some((count) => count > 0);
-    if (lingers) return lingers(stillMs, owesEffects);
-    if (this.#feed.state === 'stuck') return stillMs < stuckTimeoutMs;
-    if (this.#saboteur.done && !owesEffects) return false;
-    return stillMs < (sends(this.#test) && this.#saboteur.blows.length > 0 ? this.#timeoutMs : this.#briefMs);
+    if (keepsWatching) return keepsWatching(noProgressMs, owesEffects);
+    if (this.#feed.state === 'stuck') return noProgressMs < stuckTimeoutMs;
+    if (this.#injector.done && !owesEffects) return false;
+    return noProgressMs < (sends(this.#test) && this.#injector.injected.length > 0 ? this.#timeoutMs : this.#briefMs);
   }
 
   /** How long the run may be still before it ends, however things stand. */
   limitMs(isRight: boolean, mismatch: Mismatch | undefined): number {
-    const { hasty, points, rhythm } = this.#plan;
+    const { quick, points, profile } = this.#plan;
     const { state } = this.#feed;
-    if (this.#saboteur.holding) return unfinishedTimeoutMs + this.#timeoutMs;
-    if (isRight) return this.#timeoutMs + rhythm.pauseMs;
-    if (hasty || (state === 'done' && mismatch?.twice)) return this.#briefMs;
+    if (this.#injector.holding) return unfinishedTimeoutMs + this.#timeoutMs;
+    if (isRight) return this.#timeoutMs + profile.pauseMs;
+    if (quick || (state === 'done' && mismatch?.twice)) return this.#briefMs;
     if (state === 'stuck' && points.length === 0) return Math.min(this.#timeoutMs, stuckTimeoutMs);
     return state === 'done' ? this.#timeoutMs : (this.#test.timeoutMs ?? unfinishedTimeoutMs);
   }

@@ -1,9 +1,9 @@
 import type { RunEnd } from '../../definition/definition.ts';
-import type { TableContents } from '../compare/snapshot.ts';
-import type { Blow } from './fault-injector.ts';
-import type { Point } from './injection-point.ts';
-import type { Entry, Step } from './journal.ts';
-import type { Rhythm } from './step-profile.ts';
+import type { DataSnapshot } from '../compare/snapshot.ts';
+import type { InjectedFault } from './fault-injector.ts';
+import type { InjectionPoint } from './injection-point.ts';
+import type { JournalEntry, Step } from './journal.ts';
+import type { StepProfile } from './step-profile.ts';
 
 // What goes into a run, and what comes out.
 
@@ -15,35 +15,35 @@ export interface Mismatch {
   readonly twice: boolean;
 }
 
-export type Judge = (state: TableContents, initial: TableContents, end: RunEnd) => Promise<Mismatch | undefined>;
+export type Judge = (state: DataSnapshot, initial: DataSnapshot, end: RunEnd) => Promise<Mismatch | undefined>;
 
 export interface RunPlan {
   /** None for a clean run. */
-  readonly points: readonly Point[];
+  readonly points: readonly InjectionPoint[];
   readonly batches: readonly (readonly number[])[];
-  readonly rhythm: Rhythm;
+  readonly profile: StepProfile;
   readonly judge: Judge;
   /** Gives up on a wrong end soon. Only a patient run can be reported. */
-  readonly hasty?: boolean;
-  /** Keeps a run that has ended well going, given how long it has been still and whether the rhythm has more effects. */
-  readonly lingers?: (stillMs: number, owesEffects: boolean) => boolean;
+  readonly quick?: boolean;
+  /** Keeps a run that has ended well going, given how long it has been still and whether the profile has more effects. */
+  readonly keepsWatching?: (noProgressMs: number, owesEffects: boolean) => boolean;
   /** Makes every sequence count from elsewhere, to show which values come from one. */
   readonly shiftsSequences?: boolean;
 }
 
-export interface Recording {
-  readonly points: readonly Point[];
-  readonly hasty: boolean;
-  readonly entries: readonly Entry[];
+export interface RunRecord {
+  readonly points: readonly InjectionPoint[];
+  readonly quick: boolean;
+  readonly entries: readonly JournalEntry[];
   readonly steps: readonly Step[];
-  readonly blows: readonly Blow[];
+  readonly injected: readonly InjectedFault[];
   /** Every fault of the plan landed. */
   readonly reached: boolean;
   /** Before any worker started. */
-  readonly initial: TableContents;
-  readonly ending: TableContents;
+  readonly initial: DataSnapshot;
+  readonly ending: DataSnapshot;
   readonly restAtMs: number;
-  readonly longestStillMs: number;
+  readonly longestNoProgressMs: number;
   readonly mismatch: Mismatch | undefined;
   /** Work that did not get done, though the data may be right. */
   readonly unfinished: string | undefined;
@@ -52,8 +52,8 @@ export interface Recording {
   /** That job was given up on with attempts to spare, or was allowed only one. */
   readonly failedOnPurpose: boolean;
   readonly peers: ReadonlySet<string>;
-  readonly lastWords: readonly string[];
+  readonly lastOutput: readonly string[];
   /** What a rival printed, if it ended before it was ready. */
-  readonly stillborn: readonly string[] | undefined;
+  readonly failedRivalOutput: readonly string[] | undefined;
   readonly notes: readonly string[];
 }

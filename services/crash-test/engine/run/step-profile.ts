@@ -1,16 +1,16 @@
-import type { Saying, Step } from './journal.ts';
+import type { Step, WorkerRequest } from './journal.ts';
 
 /** What a clean run teaches about a worker: which of its words are steps, and how long it pauses between them. */
-export class Rhythm {
+export class StepProfile {
   /** Asked with no work to do, and found nothing. Each is a step only when it finds something. */
   readonly polls = new Set<string>();
   /** The polls by which work was found. */
   readonly pollsForWork = new Set<string>();
-  /** Said over and over with no work to do: heartbeats and pings. */
+  /** InterceptedRequest over and over with no work to do: heartbeats and pings. */
   readonly background = new Set<string>();
-  /** Said only while starting. */
-  readonly greetings = new Set<string>();
-  /** How often each step was said. */
+  /** InterceptedRequest only while starting. */
+  readonly startUp = new Set<string>();
+  /** How often each step was request. */
   readonly counts = new Map<string, number>();
   /** How often each step had a lasting effect. */
   readonly effects = new Map<string, number>();
@@ -22,7 +22,7 @@ export class Rhythm {
   readonly gapMs: number = 0;
 
   /** `restAtMs` is when the work was done. What an `earlier` run showed to be no step stays none. */
-  constructor(steps: readonly Step[] = [], restAtMs = 0, earlier?: Rhythm) {
+  constructor(steps: readonly Step[] = [], restAtMs = 0, earlier?: StepProfile) {
     for (const name of earlier?.polls ?? []) this.polls.add(name);
     for (const name of earlier?.background ?? []) this.background.add(name);
     this.gapMs = earlier?.gapMs ?? 0;
@@ -31,36 +31,38 @@ export class Rhythm {
       const resting = atMs > restAtMs;
       if (!found && (resting || item < 0)) this.polls.add(name);
       if (found && resting) (atRest.has(name) ? this.background : atRest).add(name);
-      if (item < 0) this.greetings.add(name);
+      if (item < 0) this.startUp.add(name);
     }
-    for (const { name, item } of steps) if (item >= 0) this.greetings.delete(name);
+    for (const { name, item } of steps) if (item >= 0) this.startUp.delete(name);
 
     const lastOf = new Map<string, Step>();
     let last: Step | undefined;
     for (const step of steps.filter((one) => one.item >= 0 && this.isStep(one))) {
-      const { name, speaker, item, atMs } = step;
+      const { name, process, item, atMs } = step;
       this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
       if (step.durable) this.effects.set(name, (this.effects.get(name) ?? 0) + 1);
       if (this.polls.has(name) && !step.blocks && !step.takesFrom) this.pollsForWork.add(name);
-      const before = lastOf.get(speaker);
+      const before = lastOf.get(process);
       if (before?.item === item && !this.takesWork(step)) this.pauseMs = Math.max(this.pauseMs, atMs - before.atMs);
       if (last) this.gapMs = Math.max(this.gapMs, atMs - last.atMs);
-      lastOf.set(speaker, step);
+      lastOf.set(process, step);
       last = step;
     }
     this.endsWithAnswer = last?.role === 'queue' && (last.wire === 'caller' || last.takesFrom !== undefined);
   }
 
   /** Until it is answered, nobody knows whether such a step is more than a poll. */
-  takesWork({ name, role }: Saying): boolean {
+  takesWork({ name, role }: WorkerRequest): boolean {
     return role === 'take' || this.polls.has(name);
   }
 
   isStep(step: Step): boolean {
     if (step.role === 'framing' || this.background.has(step.name)) return false;
-    // Of what is said while starting, only work on the setup's rows counts.
+    // Of what is request while starting, only work on the setup's rows counts.
     if (step.item < 0)
-      return step.durable && step.role === 'own' && step.wire !== 'redis' && !/^(create|alter|do)\b/.test(step.gist);
+      return (
+        step.durable && step.role === 'own' && step.wire !== 'redis' && !/^(create|alter|do)\b/.test(step.normalized)
+      );
     return step.found || !this.takesWork(step);
   }
 }
@@ -70,12 +72,12 @@ export class StepCounter {
   readonly #counts = new Map<string, number>();
 
   /** The count that this would have if it turned out to be a step. Those before the first work count down from -1. */
-  next({ name, item }: Saying): number {
+  next({ name, item }: WorkerRequest): number {
     const sign = item < 0 ? -1 : 1;
     return (this.#counts.get(`${name} ${sign}`) ?? 0) + sign;
   }
 
-  count(step: Saying): number {
+  count(step: WorkerRequest): number {
     const count = this.next(step);
     this.#counts.set(`${step.name} ${Math.sign(count)}`, count);
     return count;

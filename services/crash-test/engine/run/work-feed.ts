@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { callWorker, type HttpCall, readBody } from '../../adapters/http/http.ts';
 import { shorten } from '../../adapters/proxy.ts';
-import { type Jobs, queueKeyOf, retryAfterMs } from '../../adapters/queues/bullmq/jobs.ts';
+import { type BullMqJobs, queueKeyOf, retryAfterMs } from '../../adapters/queues/bullmq/jobs.ts';
 import { redisPeer } from '../../adapters/redis/proxy.ts';
-import type { RequestWork, RunEnd, Work } from '../../definition/definition.ts';
+import type { RequestWork, RunEnd, WorkItem } from '../../definition/definition.ts';
 import type { Journal } from './journal.ts';
-import { type Carry, type Crew, type Member, producerName } from './worker-processes.ts';
+import { type Intercept, producerName, type WorkerProcess, type WorkerProcesses } from './worker-processes.ts';
 
 export const callerPeer = 'Caller';
 
@@ -13,13 +13,13 @@ export const callerPeer = 'Caller';
 const isTemporary = (status: number): boolean => status >= 500 || [408, 409, 425, 429].includes(status);
 
 export interface FeedOptions {
-  readonly work: readonly Work[];
+  readonly work: readonly WorkItem[];
   /** The items of work, in the groups in which they are handed out. */
   readonly batches: readonly (readonly number[])[];
-  readonly crew: Crew;
-  readonly jobs: Jobs | undefined;
+  readonly workers: WorkerProcesses;
+  readonly jobs: BullMqJobs | undefined;
   readonly journal: Journal;
-  readonly carry: Carry;
+  readonly carry: Intercept;
   /** How long a caller waits on a worker that has fallen silent. */
   readonly giveUpAfterMs: number;
   readonly signal: AbortSignal;
@@ -27,7 +27,7 @@ export interface FeedOptions {
 }
 
 /** A request or a command, on its way. */
-interface Errand {
+interface Delivery {
   readonly item: number;
   tries: number;
   done: boolean;
@@ -36,14 +36,14 @@ interface Errand {
   answer?: RunEnd['answers'][number];
   abandon?: AbortController;
   /** The process that it is meant for, until that has had its first try. */
-  firstTo?: Member | undefined;
+  firstTo?: WorkerProcess | undefined;
 }
 
 /** Hands out the work, one batch after another, and repeats what is not answered. */
-export class Feed {
+export class WorkFeed {
   readonly #options: FeedOptions;
   readonly #batches: (readonly number[])[];
-  readonly #errands: Errand[] = [];
+  readonly #deliveries: Delivery[] = [];
   readonly #handedOut = new Set<number>();
 
   constructor(options: FeedOptions) {
@@ -57,52 +57,55 @@ export class Feed {
 
   /** Of the work handed out so far. `stuck`: all that is left has failed several times, and is still being tried. */
   get state(): 'busy' | 'stuck' | 'done' {
-    const errands = this.#errands.map(({ done, tries }) => (done ? 'done' : tries >= 3 ? 'stuck' : 'busy'));
-    const states = [this.#options.jobs?.state, ...errands];
+    const deliveries = this.#deliveries.map(({ done, tries }) => (done ? 'done' : tries >= 3 ? 'stuck' : 'busy'));
+    const states = [this.#options.jobs?.state, ...deliveries];
     return states.includes('busy') ? 'busy' : states.includes('stuck') ? 'stuck' : 'done';
   }
 
   get answers(): RunEnd['answers'] {
-    return this.#errands.flatMap(({ answer }) => answer ?? []);
+    return this.#deliveries.flatMap(({ answer }) => answer ?? []);
   }
 
   /** Why a caller or a producer is still trying. A lasting 409 is how many services say "done already". */
   get unanswered(): string | undefined {
-    return this.#errands.find(({ done, answer }) => !done && answer?.status !== 409)?.trouble;
+    return this.#deliveries.find(({ done, answer }) => !done && answer?.status !== 409)?.trouble;
   }
 
   get unfinished(): string | undefined {
-    return this.#errands.find(({ done }) => !done)?.trouble ?? this.#options.jobs?.describe();
+    return this.#deliveries.find(({ done }) => !done)?.trouble ?? this.#options.jobs?.describe();
   }
 
   /** A request goes to `member`, if one is given, in place of its worker's usual process. */
-  async next(member?: Member): Promise<void> {
+  async next(member?: WorkerProcess): Promise<void> {
     for (const item of this.#batches.shift() ?? []) await this.#handOut(item, member);
   }
 
   /** Lets `rival` have the work that `holder` is in the middle of. */
-  async share(holder: Member, rival: Member): Promise<void> {
+  async share(holder: WorkerProcess, rival: WorkerProcess): Promise<void> {
     const { work, jobs } = this.#options;
     await jobs?.takeFrom(holder);
-    const errand = this.#errands.findLast(({ done }) => !done);
-    const shared = errand && work[errand.item];
-    if (errand && shared?.kind === 'request' && shared.worker === rival.worker) await this.#handOut(errand.item, rival);
+    const delivery = this.#deliveries.findLast(({ done }) => !done);
+    const shared = delivery && work[delivery.item];
+    if (delivery && shared?.kind === 'request' && shared.worker === rival.worker)
+      await this.#handOut(delivery.item, rival);
   }
 
   /** Whether this process has yet to answer a request, or to take or finish a job. */
-  isInHandOf(member: Member): boolean {
-    return this.#errands.some(({ firstTo }) => firstTo === member) || this.#options.jobs?.isInHandOf(member) === true;
+  isInHandOf(member: WorkerProcess): boolean {
+    return (
+      this.#deliveries.some(({ firstTo }) => firstTo === member) || this.#options.jobs?.isInHandOf(member) === true
+    );
   }
 
   async tend(): Promise<void> {
     const { jobs, journal, giveUpAfterMs } = this.#options;
     await jobs?.tend();
-    if (journal.calmMs > giveUpAfterMs) for (const { abandon } of this.#errands) abandon?.abort();
+    if (journal.calmMs > giveUpAfterMs) for (const { abandon } of this.#deliveries) abandon?.abort();
   }
 
-  async #handOut(item: number, member?: Member): Promise<void> {
+  async #handOut(item: number, member?: WorkerProcess): Promise<void> {
     const { work, jobs, journal, fail } = this.#options;
-    const one = work[item] as Work;
+    const one = work[item] as WorkItem;
     const again = this.#handedOut.has(item) ? ' again' : '';
     this.#handedOut.add(item);
     journal.item = item;
@@ -116,73 +119,78 @@ export class Feed {
       );
       return jobs?.add(one, inQueue.indexOf(one) + 1, inQueue.length);
     }
-    const errand: Errand = {
+    const delivery: Delivery = {
       item,
       tries: 0,
       done: false,
       firstTo: one.kind === 'request' && one.worker === member?.worker ? member : undefined,
       trouble: `${labelOf(work, item)} ${one.kind === 'send' ? 'does not end' : 'is never answered'}`,
     };
-    this.#errands.push(errand);
+    this.#deliveries.push(delivery);
     const attempt = (verb: string): Promise<boolean> =>
       one.kind === 'send'
-        ? this.#send(errand, one.command, verb)
-        : this.#call(errand, one, verb, member?.worker === one.worker ? member : undefined);
-    this.#persist(errand, attempt, again).catch(fail);
+        ? this.#send(delivery, one.command, verb)
+        : this.#call(delivery, one, verb, member?.worker === one.worker ? member : undefined);
+    this.#persist(delivery, attempt, again).catch(fail);
   }
 
-  async #persist(errand: Errand, attempt: (again: string) => Promise<boolean>, again: string): Promise<void> {
+  async #persist(delivery: Delivery, attempt: (again: string) => Promise<boolean>, again: string): Promise<void> {
     const { journal, signal } = this.#options;
-    while (!(await attempt(errand.tries > 0 ? ' again' : again))) {
-      await sleep(retryAfterMs(errand.tries++), undefined, { signal });
+    while (!(await attempt(delivery.tries > 0 ? ' again' : again))) {
+      await sleep(retryAfterMs(delivery.tries++), undefined, { signal });
     }
-    errand.done = true;
+    delivery.done = true;
     journal.progress();
   }
 
-  async #send(errand: Errand, command: string, again: string): Promise<boolean> {
-    const { crew, journal } = this.#options;
+  async #send(delivery: Delivery, command: string, again: string): Promise<boolean> {
+    const { workers, journal } = this.#options;
     journal.note('work', producerName, `${producerName} runs${again}: ${command}`);
-    const { group } = await crew.launch(producerName, producerName, command);
+    const { group } = await workers.launch(producerName, producerName, command);
     await group.ended;
-    errand.trouble = `${producerName} ${group.fate}`;
+    delivery.trouble = `${producerName} ${group.howItEnded}`;
     return group.succeeded;
   }
 
-  async #call(errand: Errand, request: RequestWork, again: string, preferred?: Member): Promise<boolean> {
-    const { work, crew, journal, carry, signal } = this.#options;
-    const pick = (): Member | undefined => (preferred?.group.running ? preferred : crew.current(request.worker));
+  async #call(delivery: Delivery, request: RequestWork, again: string, preferred?: WorkerProcess): Promise<boolean> {
+    const { work, workers, journal, carry, signal } = this.#options;
+    const pick = (): WorkerProcess | undefined =>
+      preferred?.group.running ? preferred : workers.current(request.worker);
     while (!pick()?.listening || !pick()?.group.running) await sleep(10, undefined, { signal });
-    const member = pick() as Member;
-    const label = labelOf(work, errand.item);
+    const member = pick() as WorkerProcess;
+    const label = labelOf(work, delivery.item);
     const call = callOf(request);
     journal.note(
       'work',
       callerPeer,
       `${label} is sent${again}: ${call.method} ${call.path} ${shorten(call.body.toString(), 100)}`.trim(),
     );
-    errand.abandon = new AbortController();
-    const reply = await callWorker(member, call, errand.abandon.signal);
-    errand.firstTo = undefined;
+    delivery.abandon = new AbortController();
+    const reply = await callWorker(member, call, delivery.abandon.signal);
+    delivery.firstTo = undefined;
     if (!reply) return false;
 
     const { status } = reply;
     const text = `${status} ${shorten(reply.body.toString().replace(/\s+/g, ' '), 100)}`.trim();
-    const said = { wire: 'caller', peer: callerPeer, text, gist: 'answer', role: 'queue' } as const;
-    const heard = await carry(member, said, async () => ({ found: true, durable: !isTemporary(status), result: '' }));
+    const answer = { wire: 'caller', peer: callerPeer, text, normalized: 'answer', role: 'queue' } as const;
+    const heard = await carry(member, answer, async () => ({
+      found: true,
+      durable: !isTemporary(status),
+      result: '',
+    }));
     if (!heard) return false;
-    errand.answer = {
-      request: errand.item - work.findIndex(({ kind }) => kind === 'request'),
+    delivery.answer = {
+      request: delivery.item - work.findIndex(({ kind }) => kind === 'request'),
       status,
       body: readBody(reply),
     };
-    errand.trouble = `${label} is still answered with ${text}`;
+    delivery.trouble = `${label} is still answered with ${text}`;
     return !isTemporary(status);
   }
 }
 
 /** `job 2`, `request 1`. */
-export function labelOf(work: readonly Work[], item: number): string {
+export function labelOf(work: readonly WorkItem[], item: number): string {
   const kind = work[item]?.kind;
   return `${kind} ${item - work.findIndex((one) => one.kind === kind) + 1}`;
 }

@@ -5,18 +5,18 @@ import { loopback } from '../../../supervisor/processes/free-port.ts';
 import type { Sandbox } from '../../../supervisor/sandbox/sandbox.ts';
 import { callWorker, httpProxy, OutsideService } from '../../adapters/http/http.ts';
 import { postgresProxy } from '../../adapters/postgres/proxy.ts';
-import { type Outcome, proxyServer, type Said, type Tap } from '../../adapters/proxy.ts';
+import { type InterceptedRequest, type Interceptor, proxyServer, type RequestOutcome } from '../../adapters/proxy.ts';
 import { redisProxy } from '../../adapters/redis/proxy.ts';
 import { missing } from '../../adapters/stores.ts';
 import type { ProcessGroup } from '../fixture/commands.ts';
 import { environmentFor, workerVariable } from '../fixture/environment.ts';
-import type { RunData, Stage } from '../fixture/fixture.ts';
+import type { Fixture, RunData } from '../fixture/fixture.ts';
 import type { Journal } from './journal.ts';
 
 export const producerName = 'send';
 
 /** One process of a worker. It has proxies of its own, so each step is known to be its. */
-export interface Member {
+export interface WorkerProcess {
   readonly worker: string;
   readonly label: string;
   readonly sandbox: Sandbox;
@@ -31,13 +31,17 @@ export interface Member {
   killed: boolean;
 }
 
-export type Carry = (member: Member, said: Said, deliver: () => Promise<Outcome | undefined>) => Promise<boolean>;
+export type Intercept = (
+  member: WorkerProcess,
+  request: InterceptedRequest,
+  deliver: () => Promise<RequestOutcome | undefined>,
+) => Promise<boolean>;
 
 export interface CrewOptions {
-  readonly stage: Stage;
+  readonly fixture: Fixture;
   readonly runData: RunData;
   readonly journal: Journal;
-  readonly carry: Carry;
+  readonly carry: Intercept;
   readonly signal: AbortSignal;
   fail(error: unknown): void;
 }
@@ -47,21 +51,21 @@ const readyAfterMs = 150;
 const restartAfterMs = 100;
 
 /** The processes of one run. A worker that ends is started again, as a supervisor would. */
-export class Crew {
-  readonly members: Member[] = [];
+export class WorkerProcesses {
+  readonly members: WorkerProcess[] = [];
   readonly outside: Readonly<Record<string, OutsideService>>;
   /** The BullMQ queues from which somebody takes jobs, as their keys up to the last colon. */
   readonly consumedQueues = new Set<string>();
   /** How often a worker has ended by itself. */
   exits = 0;
   readonly #options: CrewOptions;
-  readonly #current = new Map<string, Member>();
+  readonly #current = new Map<string, WorkerProcess>();
   readonly #sockets = new Set<Socket>();
   readonly #starting = new Set<Promise<unknown>>();
 
   constructor(options: CrewOptions) {
     this.#options = options;
-    this.outside = Object.fromEntries(options.stage.test.outside.map((name) => [name, new OutsideService()]));
+    this.outside = Object.fromEntries(options.fixture.test.outside.map((name) => [name, new OutsideService()]));
   }
 
   get ready(): boolean {
@@ -72,29 +76,33 @@ export class Crew {
     return this.#starting.size > 0 || this.members.some(({ group }) => group.busy);
   }
 
-  current(worker: string): Member | undefined {
+  current(worker: string): WorkerProcess | undefined {
     return this.#current.get(worker);
   }
 
   async start(): Promise<void> {
-    await Promise.all(Object.keys(this.#options.stage.test.workers).map((worker) => this.#supervise(worker)));
+    await Promise.all(Object.keys(this.#options.fixture.test.workers).map((worker) => this.#supervise(worker)));
   }
 
   /** Starts a process that nobody starts again. */
-  launch(worker: string, label: string, command = this.#options.stage.test.workers[worker] ?? ''): Promise<Member> {
+  launch(
+    worker: string,
+    label: string,
+    command = this.#options.fixture.test.workers[worker] ?? '',
+  ): Promise<WorkerProcess> {
     return this.#track(this.#launch(worker, label, command));
   }
 
-  async kill(member: Member): Promise<void> {
+  async kill(member: WorkerProcess): Promise<void> {
     member.killed = true;
     await member.group.kill();
   }
 
   /** Finds out who has become ready. */
   async check(): Promise<void> {
-    const { stage, journal } = this.#options;
+    const { fixture, journal } = this.#options;
     for (const member of this.members.filter(({ worker, group }) => group.running && worker !== producerName)) {
-      const isCalled = stage.test.work.some((work) => work.kind === 'request' && work.worker === member.worker);
+      const isCalled = fixture.test.work.some((work) => work.kind === 'request' && work.worker === member.worker);
       if (member.ready) continue;
       member.listening ||= (await member.sandbox.connect(member.port))?.destroy() !== undefined;
       const waits = member.lockOwners.size > 0 || (member.peers.size > 0 && journal.calmMs >= readyAfterMs);
@@ -105,12 +113,12 @@ export class Crew {
   }
 
   /** What the workers last printed. */
-  lastWords(members = this.members): string[] {
-    const spoken = members.filter(({ group }) => group.lastWords().length > 0);
+  lastOutput(members = this.members): string[] {
+    const spoken = members.filter(({ group }) => group.lastOutput().length > 0);
     // A process that ended by itself has most to tell.
     const teller =
       spoken.findLast(({ group, killed }) => !group.running && !group.succeeded && !killed) ?? spoken.at(-1);
-    return teller?.group.lastWords() ?? [];
+    return teller?.group.lastOutput() ?? [];
   }
 
   /** Call this after the run's signal has been aborted. */
@@ -126,20 +134,20 @@ export class Crew {
   }
 
   async #supervise(worker: string): Promise<void> {
-    const { stage, runData, journal, signal, fail } = this.#options;
+    const { fixture, runData, journal, signal, fail } = this.#options;
     const member = await this.launch(worker, worker);
     this.#current.set(worker, member);
     const restart = async (): Promise<void> => {
       if (signal.aborted) return;
       if (!member.killed) {
-        journal.note('repair', worker, `${worker} ${member.group.fate}`);
+        journal.note('repair', worker, `${worker} ${member.group.howItEnded}`);
         await sleep(this.exits++ * restartAfterMs, undefined, { ref: false });
       }
       if (runData.redis) await expireCeleryTasks(runData.redis.client);
-      const { afterKill } = stage.test;
+      const { afterKill } = fixture.test;
       if (afterKill && journal.item >= 0) {
         const inTime = AbortSignal.any([signal, AbortSignal.timeout(60_000)]);
-        await this.#track(stage.runCommand('afterKill', afterKill, runData, inTime));
+        await this.#track(fixture.runCommand('afterKill', afterKill, runData, inTime));
         journal.note('repair', worker, 'afterKill has run');
       }
       await this.#supervise(worker);
@@ -148,17 +156,17 @@ export class Crew {
     member.group.ended.then(restart).catch(fail);
   }
 
-  async #launch(worker: string, label: string, command: string): Promise<Member> {
-    const { stage, runData, journal, carry, signal, fail } = this.#options;
-    const { test, builtInWords } = stage;
+  async #launch(worker: string, label: string, command: string): Promise<WorkerProcess> {
+    const { fixture, runData, journal, carry, signal, fail } = this.#options;
+    const { test, builtInWords } = fixture;
     signal.throwIfAborted();
-    const sandbox = await stage.commands.sandboxes.open();
+    const sandbox = await fixture.commands.sandboxes.open();
     const expose = async (proxy: Server): Promise<string> => {
       proxy.on('connection', (socket) => this.#sockets.add(socket.once('close', () => this.#sockets.delete(socket))));
       return `${loopback}:${await sandbox.expose(proxy)}`;
     };
-    const tap: Tap = {
-      carry: (said, deliver) => carry(member, said, deliver),
+    const interceptor: Interceptor = {
+      carry: (request, deliver) => carry(member, request, deliver),
       connected: (peer) => member.peers.add(peer),
       awaits: (answer) => journal.awaits(answer),
     };
@@ -168,7 +176,7 @@ export class Crew {
       void journal.uncommitted[has ? 'add' : 'delete'](connection);
     for (const [peer, { url }] of Object.entries(runData.databases)) {
       const host = await expose(
-        postgresProxy({ url, peer, builtInWords, sharesSession: stage.embedded, onUncommitted }, tap),
+        postgresProxy({ url, peer, builtInWords, sharesSession: fixture.embedded, onUncommitted }, interceptor),
       );
       databases[peer] = Object.assign(new URL(url), { host }).href;
     }
@@ -177,15 +185,15 @@ export class Crew {
       member.lockOwners.add(ownerOf(token));
     };
     const redis = runData.redis
-      ? redisProxy({ url: runData.redis.url, onTake }, tap)
+      ? redisProxy({ url: runData.redis.url, onTake }, interceptor)
       : proxyServer(() => fail(missing('Redis')));
     const port = await sandbox.reservePort();
     const others: Record<string, string> = { PORT: String(port) };
     for (const [name, service] of Object.entries(this.outside)) {
-      others[name] = `http://${await expose(httpProxy(name, tap, async (call) => service.answer(call)))}`;
+      others[name] = `http://${await expose(httpProxy(name, interceptor, async (call) => service.answer(call)))}`;
     }
     for (const name of Object.keys(test.workers)) {
-      const proxy = httpProxy(name, tap, async (call) => {
+      const proxy = httpProxy(name, interceptor, async (call) => {
         const callee = this.current(name);
         return callee?.group.running ? callWorker(callee, call, signal) : undefined;
       });
@@ -193,8 +201,8 @@ export class Crew {
     }
 
     const variables = environmentFor(test, { databases, redis: `redis://${await expose(redis)}`, others });
-    const group = stage.commands.start(worker, command, variables, sandbox);
-    const member: Member = {
+    const group = fixture.commands.start(worker, command, variables, sandbox);
+    const member: WorkerProcess = {
       worker,
       label,
       sandbox,

@@ -3,13 +3,13 @@ import { UsageError } from '../../../../shared/model/errors.ts';
 import { shorten } from '../../adapters/proxy.ts';
 import type { CrashFault } from '../../definition/definition.ts';
 import { type CrashFailure, describeFailure } from '../../report/failure.ts';
-import type { Stage } from '../fixture/fixture.ts';
-import { batchesOf, type Point } from '../run/injection-point.ts';
+import type { Fixture } from '../fixture/fixture.ts';
+import { batchesOf, type InjectionPoint } from '../run/injection-point.ts';
 import { isStep, type Step } from '../run/journal.ts';
 import { hastyTimeoutMs } from '../run/run-end.ts';
-import type { Recording } from '../run/run-plan.ts';
+import type { RunRecord } from '../run/run-plan.ts';
 import type { Baseline, Play } from './baseline.ts';
-import { countSteps, mostTellingFirst, type Planning, type Trial, trialsAt, trialsOfOrder } from './trials.ts';
+import { countSteps, type FaultTrial, mostTellingFirst, type Planning, trialsAt, trialsOfOrder } from './trials.ts';
 
 export interface Skipped {
   readonly fault: CrashFault;
@@ -20,19 +20,19 @@ export interface Skipped {
   readonly output?: string;
 }
 
-export type Where = (point: Point, at: Step | undefined) => boolean;
+export type Where = (point: InjectionPoint, at: Step | undefined) => boolean;
 
 export interface SearchOptions {
   readonly where: Where;
-  readonly stage: Stage;
+  readonly fixture: Fixture;
   readonly baseline: Baseline;
   readonly play: Play;
-  readonly lanes: number;
+  readonly slots: number;
   /** After a failure, goes on with the other kinds of fault. */
   readonly all: boolean;
   readonly insideQueue: boolean;
   /** Only this run. */
-  readonly replay: readonly Point[] | undefined;
+  readonly replay: readonly InjectionPoint[] | undefined;
   /** Why no more runs may start, if that is so. */
   mustStop(): string | undefined;
   onProgress(done: number, total: number): void;
@@ -40,11 +40,11 @@ export interface SearchOptions {
 
 const maxRepeats = 3;
 
-const faultOf = ({ points }: Trial): CrashFault => (points.at(-1) as Point).fault;
-const hasFailed = ({ mismatch, unfinished }: Recording): boolean => Boolean(mismatch ?? unfinished);
+const faultOf = ({ points }: FaultTrial): CrashFault => (points.at(-1) as InjectionPoint).fault;
+const hasFailed = ({ mismatch, unfinished }: RunRecord): boolean => Boolean(mismatch ?? unfinished);
 
 /** Makes one run for each fault at each step, and repeats those that fail before it believes them. */
-export class Search {
+export class FaultSearch {
   readonly failures: CrashFailure[] = [];
   readonly skipped: Skipped[] = [];
   readonly notes = new Set<string>();
@@ -52,18 +52,18 @@ export class Search {
   readonly tried: Partial<Record<CrashFault, number>> = {};
   readonly #options: SearchOptions;
   readonly #planning: Planning;
-  #trials: Trial[];
+  #trials: FaultTrial[];
   #done = 0;
-  /** Runs are hasty until the worker is seen to recover slowly. */
-  #hasty = true;
+  /** Runs are quick until the worker is seen to recover slowly. */
+  #quick = true;
 
   constructor(options: SearchOptions) {
-    const { stage, baseline, insideQueue, replay } = options;
-    const { test } = stage;
+    const { fixture, baseline, insideQueue, replay } = options;
+    const { test } = fixture;
     this.#options = options;
     const obstacles: Partial<Record<CrashFault, string>> = {
-      ...(stage.embedded && { rival: 'the embedded database has one session; install PostgreSQL' }),
-      ...(!stage.hasRedis && { 'wipe-broker': 'Redis is not installed' }),
+      ...(fixture.embedded && { rival: 'the embedded database has one session; install PostgreSQL' }),
+      ...(!fixture.hasRedis && { 'wipe-broker': 'Redis is not installed' }),
     };
     for (const fault of replay?.map((point) => point.fault) ?? test.faults) {
       if (obstacles[fault]) this.skipped.push({ fault, cause: 'unavailable', reason: obstacles[fault] });
@@ -79,7 +79,7 @@ export class Search {
     this.#planning = {
       test,
       faults: test.faults.filter((fault) => !obstacles[fault]),
-      rhythm: baseline.rhythm,
+      profile: baseline.profile,
       insideQueue,
     };
     this.#trials = this.#chosen([...trialsAt(baseline.steps, this.#planning), ...trialsOfOrder(this.#planning)]);
@@ -89,12 +89,12 @@ export class Search {
   async run(): Promise<void> {
     const { all, baseline, mustStop } = this.#options;
     while (this.#trials.length > 0 && !mustStop() && (all || this.failures.length === 0)) {
-      for (const [trial, recording] of await this.#untilSuspects()) {
+      for (const [trial, record] of await this.#untilSuspects()) {
         const isNeedless = all ? this.failures.some(({ fault }) => fault === faultOf(trial)) : this.failures.length > 0;
         // Confirming an earlier suspect may have shown that the column at fault comes from a clock.
-        const isCleared = !recording.unfinished && !(await baseline.explain(recording));
+        const isCleared = !record.unfinished && !(await baseline.explain(record));
         if (isNeedless || isCleared || mustStop()) this.#trials.unshift(trial);
-        else await this.#confirm(trial, recording);
+        else await this.#confirm(trial, record);
       }
       if (all)
         this.#skip(
@@ -106,41 +106,41 @@ export class Search {
   }
 
   /** Runs trials side by side, and starts no more once one has failed. The suspects come in the trials' order. */
-  async #untilSuspects(): Promise<[Trial, Recording][]> {
-    const { lanes, mustStop } = this.#options;
-    const suspects: [Trial, Recording][] = [];
-    const started: Trial[] = [];
+  async #untilSuspects(): Promise<[FaultTrial, RunRecord][]> {
+    const { slots, mustStop } = this.#options;
+    const suspects: [FaultTrial, RunRecord][] = [];
+    const started: FaultTrial[] = [];
     const lane = async (): Promise<void> => {
       while (suspects.length === 0 && !mustStop()) {
         const trial = this.#trials.shift();
         if (!trial) return;
         started.push(trial);
-        let recording = await this.#play(trial, this.#hasty);
-        if (!recording.reached && !trial.optional) recording = await this.#play(trial, false);
-        if (hasFailed(recording)) suspects.push([trial, recording]);
-        else this.#passed(trial, recording);
+        let record = await this.#play(trial, this.#quick);
+        if (!record.reached && !trial.optional) record = await this.#play(trial, false);
+        if (hasFailed(record)) suspects.push([trial, record]);
+        else this.#passed(trial, record);
       }
     };
-    await Promise.all(Array.from({ length: lanes }, lane));
+    await Promise.all(Array.from({ length: slots }, lane));
     return suspects.sort(([a], [b]) => started.indexOf(a) - started.indexOf(b));
   }
 
-  async #play({ points }: Trial, hasty: boolean): Promise<Recording> {
-    const { stage, baseline, play } = this.#options;
-    const { rhythm, judge } = baseline;
-    const recording = await play({
+  async #play({ points }: FaultTrial, quick: boolean): Promise<RunRecord> {
+    const { fixture, baseline, play } = this.#options;
+    const { profile, judge } = baseline;
+    const record = await play({
       points,
-      batches: batchesOf(stage.test.work.length, points[0]),
-      rhythm,
+      batches: batchesOf(fixture.test.work.length, points[0]),
+      profile,
       judge,
-      hasty,
+      quick,
     });
-    return { ...recording, mismatch: await baseline.explain(recording) };
+    return { ...record, mismatch: await baseline.explain(record) };
   }
 
   /** A failure counts when it has been seen twice, the last time with the whole time-out waited out. */
-  async #confirm(trial: Trial, first: Recording): Promise<void> {
-    const { stage, baseline } = this.#options;
+  async #confirm(trial: FaultTrial, first: RunRecord): Promise<void> {
+    const { fixture, baseline } = this.#options;
     let again = first;
     for (let repeat = 0; repeat < maxRepeats; repeat++) {
       [again] = await Promise.all([this.#play(trial, false), repeat === 0 && baseline.learnAgain()]);
@@ -149,11 +149,11 @@ export class Search {
       again = { ...again, mismatch: await baseline.explain(again) };
       if (hasFailed(again) && again.reached) {
         this.#count(trial);
-        return void this.failures.push(describeFailure(again, stage.test, baseline.rhythm));
+        return void this.failures.push(describeFailure(again, fixture.test, baseline.profile));
       }
-      if (again.longestStillMs > hastyTimeoutMs) this.#hasty = false;
+      if (again.longestNoProgressMs > hastyTimeoutMs) this.#quick = false;
       // A run that was only given up on too soon needs no more repeats.
-      if (!(await this.#isDamning(first))) return this.#passed(trial, again);
+      if (!(await this.#isConclusive(first))) return this.#passed(trial, again);
     }
     this.skipped.push({
       fault: faultOf(trial),
@@ -163,20 +163,23 @@ export class Search {
     this.#passed(trial, again);
   }
 
-  async #isDamning(recording: Recording): Promise<boolean> {
-    const mismatch = await this.#options.baseline.explain(recording);
-    return recording.hasty ? mismatch?.twice === true : hasFailed({ ...recording, mismatch });
+  async #isConclusive(record: RunRecord): Promise<boolean> {
+    const mismatch = await this.#options.baseline.explain(record);
+    return record.quick ? mismatch?.twice === true : hasFailed({ ...record, mismatch });
   }
 
-  #passed(trial: Trial, recording: Recording): void {
-    const { stage, replay } = this.#options;
-    const { reached, stillborn, failedJob, notes, blows, entries } = recording;
+  #passed(trial: FaultTrial, record: RunRecord): void {
+    const { fixture, replay } = this.#options;
+    const { reached, failedRivalOutput, failedJob, notes, injected, entries } = record;
     const fault = faultOf(trial);
     for (const note of notes) this.notes.add(note);
     if (replay && !reached)
       throw new UsageError('The worker no longer takes the step of that run. Run the whole test.');
-    if (stillborn) {
-      const cause = stillborn.findLast((line) => /error|in use/i.test(line)) ?? stillborn.at(-1) ?? 'it said nothing';
+    if (failedRivalOutput) {
+      const cause =
+        failedRivalOutput.findLast((line) => /error|in use/i.test(line)) ??
+        failedRivalOutput.at(-1) ??
+        'it printed nothing';
       const output = shorten(cause.trim(), 120);
       this.#trials.unshift(trial);
       this.#skip((other) => faultOf(other) === 'rival', `a second worker ends as it starts (${output})`, {
@@ -185,7 +188,7 @@ export class Search {
       });
     } else if (reached) {
       this.#count(trial);
-      if (failedJob && !recording.failedOnPurpose) this.notes.add(`After a fault the data is right, but ${failedJob}.`);
+      if (failedJob && !record.failedOnPurpose) this.notes.add(`After a fault the data is right, but ${failedJob}.`);
     } else if (!trial.optional) {
       this.skipped.push({
         fault,
@@ -193,25 +196,27 @@ export class Search {
         reason: `this step did not come again: ${shorten(trial.at?.text ?? '', 80)}`,
       });
     }
-    if (reached && !replay && trial.points.length < stage.test.depth) {
-      const later = entries.slice(blows.at(-1)?.entry ?? 0).filter(isStep);
-      const { rhythm } = this.#planning;
-      const steps = countSteps(later, rhythm).filter(({ name }) => !rhythm.greetings.has(name));
+    if (reached && !replay && trial.points.length < fixture.test.depth) {
+      const later = entries.slice(injected.at(-1)?.entry ?? 0).filter(isStep);
+      const { profile } = this.#planning;
+      const steps = countSteps(later, profile).filter(({ name }) => !profile.startUp.has(name));
       this.#trials.push(...this.#chosen(trialsAt(steps, this.#planning, trial.points)));
     }
   }
 
-  #chosen(trials: readonly Trial[]): Trial[] {
-    return mostTellingFirst(trials.filter(({ points, at }) => this.#options.where(points.at(-1) as Point, at)));
+  #chosen(trials: readonly FaultTrial[]): FaultTrial[] {
+    return mostTellingFirst(
+      trials.filter(({ points, at }) => this.#options.where(points.at(-1) as InjectionPoint, at)),
+    );
   }
 
-  #count(trial: Trial): void {
+  #count(trial: FaultTrial): void {
     this.tried[faultOf(trial)] = (this.tried[faultOf(trial)] ?? 0) + 1;
     this.#options.onProgress(++this.#done, this.#done + this.#trials.length);
   }
 
   #skip(
-    matches: (trial: Trial) => boolean,
+    matches: (trial: FaultTrial) => boolean,
     why: string,
     facts: Pick<Skipped, 'cause' | 'output'> = { cause: 'stopped' },
   ): void {

@@ -1,12 +1,12 @@
 import type { CheckedCrashTest, CrashFault } from '../../definition/definition.ts';
-import type { Point } from '../run/injection-point.ts';
+import type { InjectionPoint } from '../run/injection-point.ts';
 import type { Step } from '../run/journal.ts';
-import { type Rhythm, StepCounter } from '../run/step-profile.ts';
+import { StepCounter, type StepProfile } from '../run/step-profile.ts';
 import { producerName } from '../run/worker-processes.ts';
 
 /** A run to be made. */
-export interface Trial {
-  readonly points: readonly Point[];
+export interface FaultTrial {
+  readonly points: readonly InjectionPoint[];
   /** The step at which its last fault lands. */
   readonly at?: Step;
   /** Its step may rightly never come. */
@@ -17,25 +17,29 @@ export interface CountedStep extends Step {
   readonly count: number;
 }
 
-export function countSteps(steps: readonly Step[], rhythm: Rhythm): CountedStep[] {
+export function countSteps(steps: readonly Step[], profile: StepProfile): CountedStep[] {
   const counter = new StepCounter();
-  return steps.filter((step) => rhythm.isStep(step)).map((step) => ({ ...step, count: counter.count(step) }));
+  return steps.filter((step) => profile.isStep(step)).map((step) => ({ ...step, count: counter.count(step) }));
 }
 
 export interface Planning {
   readonly test: CheckedCrashTest;
   readonly faults: readonly CrashFault[];
-  readonly rhythm: Rhythm;
+  readonly profile: StepProfile;
   /** Also kills between a queue's taking a message and its noting that it has. */
   readonly insideQueue: boolean;
 }
 
 /** Each fault at each of these steps where it can matter, after the faults in `earlier`. */
-export function trialsAt(steps: readonly CountedStep[], planning: Planning, earlier: readonly Point[] = []): Trial[] {
-  const { test, faults, rhythm } = planning;
+export function trialsAt(
+  steps: readonly CountedStep[],
+  planning: Planning,
+  earlier: readonly InjectionPoint[] = [],
+): FaultTrial[] {
+  const { test, faults, profile } = planning;
   const last = test.work.length - 1;
-  const trials: Trial[] = [];
-  const add = (fault: CrashFault, way: Point['way'], at: CountedStep, count = at.count): void => {
+  const trials: FaultTrial[] = [];
+  const add = (fault: CrashFault, way: InjectionPoint['way'], at: CountedStep, count = at.count): void => {
     const point = { fault, way, item: at.item, step: { name: at.name, count } };
     // After another fault or in another order, a worker may take another path. A lone read may have been a slow poll.
     const optional = earlier.length > 0 || way === 'previous' || (!at.found && !at.durable);
@@ -50,7 +54,7 @@ export function trialsAt(steps: readonly CountedStep[], planning: Planning, earl
     if (step.role !== 'own' && !(isProducers && step.durable)) return;
     add('cut', 'before', step);
     if (step.durable && step.wire !== 'redis') add('lost-answer', 'after', step);
-    if (isProducers || rhythm.takesWork(step)) return;
+    if (isProducers || profile.takesWork(step)) return;
     add('rival', 'same', step);
 
     // Two items can meet only once the first has read or written something.
@@ -71,7 +75,7 @@ export function trialsAt(steps: readonly CountedStep[], planning: Planning, earl
 /** Between two lasting effects, one kill is as good as another. The latest lets most happen that was not waited for. */
 function* killsAmong(
   steps: readonly CountedStep[],
-  { rhythm, insideQueue }: Planning,
+  { profile, insideQueue }: Planning,
 ): Generator<[CountedStep, 'before' | 'after']> {
   const effects = steps.filter(({ durable }) => durable);
   const hasBegun = new Set<string>();
@@ -79,18 +83,18 @@ function* killsAmong(
     const { worker, role, wire } = step;
     const next = effects.find((one, at) => at > index && one.worker === worker);
     const isOwn = role === 'own' || wire === 'caller' || worker === producerName;
-    if (rhythm.takesWork(step)) hasBegun.delete(worker);
+    if (profile.takesWork(step)) hasBegun.delete(worker);
     else if (isOwn || hasBegun.has(worker) || insideQueue) yield [step, 'before'];
     if (isOwn) hasBegun.add(worker);
-    if (wire !== 'caller' && (!next || (isOwn && rhythm.takesWork(next)))) yield [step, 'after'];
+    if (wire !== 'caller' && (!next || (isOwn && profile.takesWork(next)))) yield [step, 'after'];
   }
 }
 
 /** The faults that change how the work comes, and land at no step. */
-export function trialsOfOrder({ test: { work }, faults }: Planning): Trial[] {
-  const points: Point[] = [
-    ...work.map((_, item): Point => ({ fault: 'duplicate', way: 'again', item })),
-    ...work.slice(1).map((_, item): Point => ({ fault: 'reorder', way: 'swap', item })),
+export function trialsOfOrder({ test: { work }, faults }: Planning): FaultTrial[] {
+  const points: InjectionPoint[] = [
+    ...work.map((_, item): InjectionPoint => ({ fault: 'duplicate', way: 'again', item })),
+    ...work.slice(1).map((_, item): InjectionPoint => ({ fault: 'reorder', way: 'swap', item })),
     ...(work.length > 2 ? [{ fault: 'reorder', way: 'reverse', item: 0 } as const] : []),
     ...(work.length > 1 ? [{ fault: 'rival', way: 'burst', item: 0 } as const] : []),
   ];
@@ -108,9 +112,9 @@ const faultOrder: readonly CrashFault[] = [
 ];
 
 /** Each step's first two occurrences come before its repeats, which seldom show anything new. */
-export function mostTellingFirst(trials: readonly Trial[]): Trial[] {
-  const rankOf = ({ points }: Trial): number => {
-    const { fault, step, item } = points.at(-1) as Point;
+export function mostTellingFirst(trials: readonly FaultTrial[]): FaultTrial[] {
+  const rankOf = ({ points }: FaultTrial): number => {
+    const { fault, step, item } = points.at(-1) as InjectionPoint;
     return ((step?.count ?? item + 1) > 2 ? faultOrder.length : 0) + faultOrder.indexOf(fault);
   };
   return trials.toSorted((a, b) => rankOf(a) - rankOf(b));

@@ -3,7 +3,7 @@ import type { Redis } from 'ioredis';
 import { UsageError } from '../../../../../shared/model/errors.ts';
 import type { JobWork } from '../../../definition/definition.ts';
 import type { Journal } from '../../../engine/run/journal.ts';
-import { type Crew, type Member, ownerOf } from '../../../engine/run/worker-processes.ts';
+import { ownerOf, type WorkerProcess, type WorkerProcesses } from '../../../engine/run/worker-processes.ts';
 import { queueKeys } from '../../redis/commands.ts';
 import { redisPeer } from '../../redis/proxy.ts';
 
@@ -20,7 +20,7 @@ class NumberedJob extends Job {
   protected override validateOptions(): void {}
 }
 
-interface Unfinished {
+interface UnfinishedJob {
   readonly queue: string;
   readonly id: string;
   readonly state: 'waiting' | 'active' | 'delayed' | 'failed';
@@ -32,27 +32,27 @@ interface Unfinished {
 }
 
 /** Adds BullMQ jobs, watches the queues that have a consumer, and does at once what BullMQ would do in the end. */
-export class Jobs {
+export class BullMqJobs {
   readonly notes = new Set<string>();
   readonly #redis: Redis;
-  readonly #crew: Crew;
+  readonly #workers: WorkerProcesses;
   readonly #journal: Journal;
   readonly #queues = new Map<string, Queue>();
   readonly #retries = new Map<string, { tries: number; atMs: number }>();
-  /** Jobs to which the test itself gave one attempt. */
+  /** BullMqJobs to which the test itself gave one attempt. */
   readonly #singleAttempts = new Set<string>();
-  #unfinished: Unfinished[] = [];
+  #unfinished: UnfinishedJob[] = [];
 
-  constructor(redis: Redis, crew: Crew, journal: Journal) {
+  constructor(redis: Redis, workers: WorkerProcesses, journal: Journal) {
     this.#redis = redis;
-    this.#crew = crew;
+    this.#workers = workers;
     this.#journal = journal;
   }
 
   /** `stuck`: all that is left has failed again after a retry. */
   get state(): 'busy' | 'stuck' | 'done' {
     const left = this.#unfinished.filter(({ final }) => !final);
-    const keepsFailing = (job: Unfinished): boolean => this.#awaitsRetry(job) && this.#retryOf(job).tries >= 2;
+    const keepsFailing = (job: UnfinishedJob): boolean => this.#awaitsRetry(job) && this.#retryOf(job).tries >= 2;
     return left.length === 0 ? 'done' : left.every(keepsFailing) ? 'stuck' : 'busy';
   }
 
@@ -90,9 +90,9 @@ export class Jobs {
   }
 
   async tend(): Promise<void> {
-    const queues = [...new Set([...this.#queues.keys(), ...this.#crew.consumedQueues])];
+    const queues = [...new Set([...this.#queues.keys(), ...this.#workers.consumedQueues])];
     if (queues.length === 0) return;
-    const listed: (Unfinished & { made?: string; options?: string })[] = JSON.parse(
+    const listed: (UnfinishedJob & { made?: string; options?: string })[] = JSON.parse(
       (await this.#redis.eval(listUnfinished, 0, ...queues)) as string,
     );
     this.#unfinished = Array.from(listed, (job) => {
@@ -126,14 +126,14 @@ export class Jobs {
   }
 
   /** Takes its jobs from a worker that lives, as BullMQ does from one that has stalled. */
-  async takeFrom(member: Member): Promise<void> {
+  async takeFrom(member: WorkerProcess): Promise<void> {
     await this.tend();
     for (const job of this.#heldBy((holder) => holder === member)) {
       await this.#requeue(job, `the lock on ${labelOf(job)} runs out, and the job is delivered again`);
     }
   }
 
-  isInHandOf(member: Member): boolean {
+  isInHandOf(member: WorkerProcess): boolean {
     const mayTake = member.lockOwners.size > 0 && this.#unfinished.some(({ state }) => state === 'waiting');
     return mayTake || this.#heldBy((holder) => holder === member).length > 0;
   }
@@ -142,24 +142,24 @@ export class Jobs {
     await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
   }
 
-  #heldBy(matches: (holder: Member) => boolean): Unfinished[] {
-    const holders = this.#crew.members.filter(matches);
+  #heldBy(matches: (holder: WorkerProcess) => boolean): UnfinishedJob[] {
+    const holders = this.#workers.members.filter(matches);
     return this.#unfinished.filter(
       ({ lock }) => lock && holders.some(({ lockOwners }) => lockOwners.has(ownerOf(lock))),
     );
   }
 
-  #awaitsRetry({ state }: Unfinished): boolean {
+  #awaitsRetry({ state }: UnfinishedJob): boolean {
     return state === 'delayed' || state === 'failed';
   }
 
-  #retryOf({ queue, id }: Unfinished): { tries: number; atMs: number } {
+  #retryOf({ queue, id }: UnfinishedJob): { tries: number; atMs: number } {
     const retry = this.#retries.get(`${queue}:${id}`) ?? { tries: 0, atMs: 0 };
     this.#retries.set(`${queue}:${id}`, retry);
     return retry;
   }
 
-  async #requeue(job: Unfinished, text: string): Promise<void> {
+  async #requeue(job: UnfinishedJob, text: string): Promise<void> {
     Object.assign(job, { state: 'waiting' });
     const moved = await this.#redis.eval(requeue, 0, job.queue, job.id, job.lock || '');
     if (moved) this.#journal.note('repair', redisPeer, text);
@@ -169,15 +169,15 @@ export class Jobs {
   async #ageKeys(): Promise<void> {
     for (const key of await this.#redis.keys('*')) {
       const isBullMqs =
-        queueKeys.test(key) || [...this.#crew.consumedQueues].some((queue) => key.startsWith(`${queue}:`));
+        queueKeys.test(key) || [...this.#workers.consumedQueues].some((queue) => key.startsWith(`${queue}:`));
       const leftMs = isBullMqs ? -1 : await this.#redis.pttl(key);
       if (leftMs >= 0) await this.#redis.pexpire(key, leftMs - stallMs);
     }
   }
 }
 
-const queueName = ({ queue }: Unfinished): string => queue.slice(queue.lastIndexOf(':') + 1);
-const labelOf = (job: Unfinished): string => `job ${job.id} of ${queueName(job)}`;
+const queueName = ({ queue }: UnfinishedJob): string => queue.slice(queue.lastIndexOf(':') + 1);
+const labelOf = (job: UnfinishedJob): string => `job ${job.id} of ${queueName(job)}`;
 
 // These two know BullMQ's keys, which versions 5 and 6 share. One script sees a job that is on the move only once.
 const listUnfinished = `
