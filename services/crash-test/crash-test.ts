@@ -4,7 +4,8 @@ import { startReaper } from '../supervisor/processes/reaper.ts';
 import { openSandboxes } from '../supervisor/sandbox/open-sandboxes.ts';
 import { NoSandbox, type Sandboxes } from '../supervisor/sandbox/sandbox.ts';
 import { unconfined } from '../supervisor/sandbox/shared-network.ts';
-import { type CrashTestBackend, startServersFor } from './adapters/stores.ts';
+import type { ServerBackend } from '../supervisor/servers/test-servers.ts';
+import { startStores } from './adapters/stores.ts';
 import type { CheckedCrashTest, CrashFault, CrashTest } from './definition/definition.ts';
 import { checkCrashTest, readCrashTestFile } from './definition/read-definition.ts';
 import { type BlockedAddress, blockedIn, pathsIn, variablesNear } from './engine/fixture/blocked-addresses.ts';
@@ -20,7 +21,7 @@ import type { CrashFailure } from './report/failure.ts';
 
 export interface CrashTestOptions {
   /** Default: the machine's own servers, else containers, else the embedded database. */
-  readonly backend?: CrashTestBackend | undefined;
+  readonly backend?: ServerBackend | undefined;
   /** In place of the test's own. */
   readonly faults?: readonly CrashFault[] | undefined;
   /** Chooses the moments to try. `at` is the step, for a fault that lands at one. The others do not count as skipped. */
@@ -66,7 +67,7 @@ export interface CrashTestResult {
   readonly compared: readonly string[];
   readonly leftOut: readonly string[];
   readonly notes: readonly string[];
-  readonly backend: CrashTestBackend;
+  readonly backend: ServerBackend;
   readonly durationMs: number;
 }
 
@@ -121,9 +122,10 @@ async function runOnNewServers(
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, ...(options.signal ? [options.signal] : [])]);
   const commands = new Commands(test.folder, await startReaper(), sandboxes, options.wrap);
-  // One lane more, for the clean run that is watched meanwhile.
-  const servers = await startServersFor(test, parallel === 1 ? 1 : parallel + 1, options.backend);
-  const fixture = new Fixture({ test, servers, commands, unprivileged, signal });
+  // The extra slot is for the clean run that is watched while the search goes on.
+  const slots = parallel === 1 ? 1 : parallel + 1;
+  const stores = await startStores(test, { slots, backend: options.backend, unprivileged });
+  const fixture = new Fixture(test, stores, commands, signal);
   const runs: Promise<RunRecord>[] = [];
   const play: Play = (plan) => {
     const record = run(fixture, plan);
@@ -151,14 +153,14 @@ async function runOnNewServers(
       blocked,
       ...found,
       runs: runs.length,
-      backend: servers.backend,
+      backend: stores.backend,
       durationMs: Math.round(performance.now() - startMs),
     };
   } finally {
     over.abort();
     await Promise.allSettled(runs);
     commands.close();
-    await Promise.all([fixture.close(), servers.close()]);
+    await stores.close();
   }
 }
 
@@ -197,12 +199,12 @@ async function searchWhileWatching(
     onProgress = () => {},
   } = settings;
   const { test } = fixture;
-  let searching = fixture.slots > 1;
+  let searching = fixture.stores.slots > 1;
   let outdated = false;
   const mustStop = (): string | undefined =>
     outdated || settings.runs() >= maxRuns ? `at most ${maxRuns} runs were allowed` : undefined;
   const searchFrom = async (baseline: Baseline): Promise<SearchSummary> => {
-    const slots = Math.min(settings.parallel, fixture.slots);
+    const slots = Math.min(settings.parallel, fixture.stores.slots);
     const search = new FaultSearch({
       fixture,
       baseline,

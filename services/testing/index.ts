@@ -7,10 +7,10 @@ export type { BlockedAddress } from '../crash-test/engine/fixture/blocked-addres
 export { CleanRunFailure } from '../crash-test/engine/search/baseline.ts';
 export type { CrashFailure } from '../crash-test/report/failure.ts';
 export { TimeoutError, type WaitOptions } from '../supervisor/processes/waiting.ts';
-export { startServers } from '../supervisor/servers/throw-away.ts';
+export type { TestServer } from '../supervisor/servers/test-servers.ts';
 export { findScenario } from './find-scenario.ts';
 export type { BlackHole } from './link-proxy.ts';
-export type { NetworkInput, NetworkOptions, ServerUrls, TestBackend, TestServer, TestServers } from './options.ts';
+export type { NetworkInput, NetworkOptions, ServerUrls, TestBackend, TestServers } from './options.ts';
 export type { SecondWorker } from './second-worker.ts';
-export { startNetwork } from './start-network.ts';
+export { startNetwork, startServers } from './start-network.ts';
 export type { Backup, TestNetwork } from './test-network.ts';

@@ -2,23 +2,13 @@ import { noSuch } from '../../shared/api/suggest.ts';
 import type { NodeSettings } from '../../shared/control/node-process.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import type { NetworkDefinition } from '../../shared/model/network.ts';
+import type { TestServer } from '../supervisor/servers/test-servers.ts';
 
 export interface ServerUrls {
   readonly postgres: string;
   readonly redis: string;
   /** Left out, the databases get a random prefix and are dropped at the end. Given, they are kept. */
   readonly databasePrefix?: string;
-}
-
-export interface TestServer {
-  /** Includes the password, and stays the same across restarts. */
-  readonly url: string;
-  /** SIGKILL. It stays down until `start`. */
-  crash(): Promise<void>;
-  /** Resolves once it takes connections. */
-  start(): Promise<void>;
-  /** Crashes it and starts it again. */
-  restart(): Promise<void>;
 }
 
 export interface TestServers {

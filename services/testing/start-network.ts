@@ -4,13 +4,14 @@ import { parseNetwork, readNetworkFile } from '../../shared/input/network-file.t
 import { UsageError } from '../../shared/model/errors.ts';
 import { defaultNetwork, type NetworkDefinition, nodesOf } from '../../shared/model/network.ts';
 import { startConsole } from '../console/console.ts';
-import { type BackendChoice, databaseName, serverUrl } from '../supervisor/backends/backend.ts';
+import { type BackendChoice, databaseName, privateUrl, serverUrl } from '../supervisor/backends/backend.ts';
 import { launchNetwork } from '../supervisor/launch.ts';
 import { assemble, type Defer } from '../supervisor/processes/assemble.ts';
 import { loopback } from '../supervisor/processes/free-port.ts';
-import { discard, entrust } from '../supervisor/processes/reaper.ts';
+import { discard, entrust, removeDirectory, temporaryDirectory } from '../supervisor/processes/reaper.ts';
 import { poll } from '../supervisor/processes/waiting.ts';
-import { removeDirectory, startServers, temporaryDirectory } from '../supervisor/servers/throw-away.ts';
+import type { TestServer } from '../supervisor/servers/test-servers.ts';
+import { startThrowAwayServers } from '../supervisor/servers/throw-away.ts';
 import { LinkProxies } from './link-proxies.ts';
 import { firstLoggedError } from './node-log.ts';
 import { type NetworkOptions, refuseUnknownOptions, type TestServers } from './options.ts';
@@ -99,4 +100,12 @@ async function chooseBackend(
     await entrust(databases);
   }
   return { backend: { kind: 'urls', ...backend, databasePrefix } };
+}
+
+/** Starts an empty PostgreSQL and an empty Redis, from the machine's own programs or in containers. */
+export async function startServers(backend: 'servers' | 'containers'): Promise<TestServers> {
+  const servers = await startThrowAwayServers({ backend, needsRedis: true });
+  const [postgres, redis] = [servers.postgres, servers.redis[0] as TestServer];
+  const urls = { postgres: privateUrl(postgres.url, new URL(postgres.url).pathname.slice(1)), redis: redis.url };
+  return { postgres, redis, urls, dispose: servers.close };
 }

@@ -15,11 +15,12 @@ import { runScenario, type ScenarioObserver, type ScenarioResult } from '../../s
 import type { Scenario } from '../../shared/scenario/scenario.ts';
 import type { RunningNetwork } from '../supervisor/launch.ts';
 import { poll, TimeoutError, type Truthy, type WaitOptions } from '../supervisor/processes/waiting.ts';
+import type { TestServer } from '../supervisor/servers/test-servers.ts';
 import { deliverRange } from './deliver.ts';
 import type { Link, LinkProxies } from './link-proxies.ts';
 import type { BlackHole } from './link-proxy.ts';
 import { describeThrows, readNodeLog } from './node-log.ts';
-import type { TestServer, TestServers } from './options.ts';
+import type { TestServers } from './options.ts';
 import { type SecondWorker, secondWorkerOf } from './second-worker.ts';
 
 export interface Backup {

@@ -16,3 +16,7 @@ export function formatDuration(durationMs: number): string {
   if (durationMs < 7_200_000) return `${Math.round(durationMs / 60_000)} min`;
   return `${Math.round(durationMs / 3_600_000)} h`;
 }
+
+export function shorten(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 3)}...` : text;
+}

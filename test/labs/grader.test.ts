@@ -4,7 +4,7 @@ import { Candidate } from '../../services/labs/grading/judge.ts';
 import { labs } from '../../services/labs/labs.ts';
 import { rubrics } from '../../services/labs/rubrics/rubrics.ts';
 import { installedEngine } from '../../services/labs/sandbox/installed-engine.ts';
-import { Sandbox } from '../../services/labs/sandbox/sandbox.ts';
+import { StudentEngine } from '../../services/labs/sandbox/sandbox.ts';
 import { edited, graded, solution, starter } from './solutions.ts';
 import { wrongSolutions } from './wrong-solutions.ts';
 
@@ -80,7 +80,7 @@ test('an extra seed brings other networks and amounts, which catch code that was
     'books.post(payment.from, -',
     'console.log(String(payment.amount));\nbooks.post(payment.from, -',
   );
-  const sandbox = await Sandbox.open(logging, installedEngine());
+  const sandbox = await StudentEngine.open(logging, installedEngine());
   const run = sandbox.run.bind(sandbox);
   sandbox.run = (...args) => {
     const report = run(...args);

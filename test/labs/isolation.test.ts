@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
 import { grade } from '../../services/labs/grading/grade.ts';
 import { installedEngine } from '../../services/labs/sandbox/installed-engine.ts';
-import { noBooks, Sandbox } from '../../services/labs/sandbox/sandbox.ts';
+import { noBooks, StudentEngine } from '../../services/labs/sandbox/sandbox.ts';
 import { edited, solution, starter } from './solutions.ts';
 
 async function resultsOf(source: string) {
@@ -79,7 +79,7 @@ describe.concurrent('a mistake gets a plain message, with its line', () => {
 
 describe('the verdict is out of reach', () => {
   async function evaluate(expression: string): Promise<unknown> {
-    const sandbox = await Sandbox.open(`export const probe = () => ${expression};`, installedEngine());
+    const sandbox = await StudentEngine.open(`export const probe = () => ${expression};`, installedEngine());
     sandbox.boot();
     const order = { type: 'rule', name: 'probe', args: [], books: { values: {}, methods: [] } };
     const report = sandbox.run(JSON.stringify(order), noBooks);

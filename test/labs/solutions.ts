@@ -5,7 +5,7 @@ import { labFile } from '../../services/labs/lab-files.ts';
 import type { LabId } from '../../services/labs/labs.ts';
 import { rubrics } from '../../services/labs/rubrics/rubrics.ts';
 import { installedEngine } from '../../services/labs/sandbox/installed-engine.ts';
-import { Sandbox } from '../../services/labs/sandbox/sandbox.ts';
+import { StudentEngine } from '../../services/labs/sandbox/sandbox.ts';
 import { StudentError } from '../../services/labs/sandbox/student-error.ts';
 
 export function starter(labId: LabId): string {
@@ -25,7 +25,7 @@ export async function graded(labId: LabId, source: string, seeds: number[] = [])
 /** What the first failed check found, with no work spent on the later checks or on shrinking. Undefined for full marks. */
 export async function firstLostMark(labId: LabId, source: string): Promise<string | undefined> {
   try {
-    const candidate = new Candidate(labId, await Sandbox.open(source, installedEngine()));
+    const candidate = new Candidate(labId, await StudentEngine.open(source, installedEngine()));
     for (const index of rubrics[labId].criteria.keys()) {
       const finding = candidate.search(index, []);
       if (finding.type !== 'none')

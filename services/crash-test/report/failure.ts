@@ -1,10 +1,10 @@
+import { shorten } from '../../../shared/events/figures.ts';
 import type { Row, Sequence } from '../../../shared/sim/diagrams/sequence.ts';
-import { shorten } from '../adapters/proxy.ts';
 import type { CheckedCrashTest, CrashFault } from '../definition/definition.ts';
 import { type InjectionPoint, spellPoints } from '../engine/run/injection-point.ts';
-import { isStep, type JournalEntry, type Step, type WorkerRequest } from '../engine/run/journal.ts';
+import { isStep, type JournalEntry } from '../engine/run/journal.ts';
 import type { RunRecord } from '../engine/run/run-plan.ts';
-import type { StepProfile } from '../engine/run/step-profile.ts';
+import type { Step, StepProfile, WorkerRequest } from '../engine/run/step-profile.ts';
 import { callerPeer, labelOf } from '../engine/run/work-feed.ts';
 
 export interface CrashFailure {
@@ -82,15 +82,10 @@ function describePoint(
   return `${who}killed after ${mention(previous)}, before ${mention(at)}`;
 }
 
-const isOwnCommit = ({ normalized, role }: WorkerRequest): boolean =>
-  role === 'own' && normalized.startsWith('commit ');
+const isOwnCommit = ({ action, role }: WorkerRequest): boolean => role === 'own' && action === 'commit';
 
-function mention({ wire, text, role, peer, normalized }: WorkerRequest): string {
-  if (wire === 'caller') return 'its answer';
-  if (role !== 'own' && normalized.startsWith('finish the job')) return 'the job was marked as done';
-  if (role === 'queue') return "the queue's own bookkeeping";
-  if (wire === 'http') return `\`${text.split(' ', 2).join(' ')}\` to ${peer}`;
-  return `\`${shorten(text, 64)}\``;
+function mention({ mention, text, role }: WorkerRequest): string {
+  return mention ?? (role === 'queue' ? "the queue's own bookkeeping" : `\`${shorten(text, 64)}\``);
 }
 
 /** The last lasting effect, for the item in hand, of the worker that the last fault struck. */
@@ -132,26 +127,20 @@ function cureFor(record: RunRecord, profile: StepProfile): string {
   const { fault } = record.points.at(-1) as InjectionPoint;
   const injection = record.injected.at(-1);
   const previous = effectBefore(record, profile);
-  const involves = (wire: WorkerRequest['wire']): boolean =>
-    [injection?.at, previous].some((step) => step?.wire === wire && step.role === 'own');
-  const touchesOutside = [...record.ending].some(
-    ([name, { kind }]) => kind === 'calls' && record.mismatch?.summary.includes(name),
-  );
+  const touchesOutside = record.mismatch?.kind === 'calls';
   if (touchesOutside && fault !== 'cut') return cures.outside;
   if (fault === 'duplicate' || !injection) return fault === 'duplicate' ? cures.mark : cures[fault as 'reorder'];
   if (fault !== 'kill') return cures[fault];
-  if (previous?.role === 'queue')
-    return previous.wire === 'caller' || previous.normalized.startsWith('finish') ? cures.early : cures.lost;
+  if (previous?.role === 'queue') return previous.action === 'acknowledge' ? cures.early : cures.lost;
   const cameAgain = record.entries
     .slice(injection.entry)
     .some((entry) => isStep(entry) && entry.role === 'own' && profile.isStep(entry));
   if (!cameAgain && !previous) return cures.lost;
-  return involves('redis') && /^(add a job|[lr]push|xadd)/m.test(`${injection.at.normalized}\n${previous?.normalized}`)
-    ? cures.outbox
-    : cures.mark;
+  const enqueues = [injection.at, previous].some((step) => step?.role === 'own' && step.action === 'enqueue');
+  return enqueues ? cures.outbox : cures.mark;
 }
 
-/** The entries that tell the story: no polls and no startUp, and only those near the fault. */
+/** The entries that the report shows: those near the fault, without polls and without what is sent only at start-up. */
 function entriesToShow({ entries, injected }: RunRecord, profile: StepProfile): JournalEntry[] {
   const isTold = (entry: JournalEntry | undefined): boolean =>
     entry !== undefined && (!isStep(entry) || (profile.isStep(entry) && !profile.startUp.has(entry.name)));
@@ -160,11 +149,8 @@ function entriesToShow({ entries, injected }: RunRecord, profile: StepProfile): 
     // A BEGIN goes with what follows it, and a ROLLBACK with what came before.
     const isNeighbour = (other: JournalEntry): boolean =>
       isStep(other) && other.process === entry.process && other.peer === entry.peer;
-    if (/^(begin|start)/i.test(entry.text)) return isTold(entries.slice(index + 1, index + 50).find(isNeighbour));
-    return (
-      /^(commit|rollback)/i.test(entry.text) &&
-      isTold(entries.slice(Math.max(0, index - 50), index).findLast(isNeighbour))
-    );
+    if (entry.action === 'begin') return isTold(entries.slice(index + 1, index + 50).find(isNeighbour));
+    return entry.action === 'end' && isTold(entries.slice(Math.max(0, index - 50), index).findLast(isNeighbour));
   });
   const fault = injected[0] ? told.indexOf(entries[injected[0].entry] as JournalEntry) : told.length - shown.after;
   const [from, to] = [Math.max(0, fault - shown.before), fault + shown.after];
@@ -199,16 +185,10 @@ function diagramOf(
       return { number, step, from: columnOf(where), to: columnOf(where), lines: [shorten(text, 130)] };
     }
     const { process, peer, wire, result, durable } = entry;
-    const to = {
-      postgres: Object.keys(databases).length > 1 ? `${peer}: ` : '',
-      redis: 'Redis: ',
-      http: `${peer}: `,
-      caller: 'answers ',
-    }[wire];
     const request = `${shorten(entry.text, 200)}${result && `  -> ${result}`}`;
     const step = {
       kind: wire === 'caller' ? 'reply' : durable ? 'commit' : 'send',
-      text: `${hasSeveralProcesses ? `[${process}] ` : ''}${to}${request}`,
+      text: `${hasSeveralProcesses ? `[${process}] ` : ''}${entry.prefix}${request}`,
     } as const;
     return { number, step, from: columnOf(process), to: columnOf(peer), lines: [shorten(request, 130)] };
   });

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { installedEngine } from '../sandbox/installed-engine.ts';
-import { Sandbox } from '../sandbox/sandbox.ts';
+import { StudentEngine } from '../sandbox/sandbox.ts';
 import { StudentError } from '../sandbox/student-error.ts';
 import type { GraderTask, News } from './grade.ts';
 import { Candidate, judge } from './judge.ts';
@@ -18,7 +18,7 @@ const tell = (news: News): void => void process.send?.(news);
 if ('script' in task) {
   const { labId, source, script, property } = task;
   try {
-    const candidate = new Candidate(labId, await Sandbox.open(source, installedEngine(), onOrder));
+    const candidate = new Candidate(labId, await StudentEngine.open(source, installedEngine(), onOrder));
     tell({ result: candidate.replay(script, property) });
   } catch (error) {
     if (!(error instanceof StudentError)) throw error;

@@ -16,7 +16,7 @@ import { labLimits } from '../lab-limits.ts';
 import type { LabId } from '../labs.ts';
 import { rubrics } from '../rubrics/rubrics.ts';
 import { BranchingRunner } from '../sandbox/branching-runner.ts';
-import { type Engine, Sandbox } from '../sandbox/sandbox.ts';
+import { type Engine, StudentEngine } from '../sandbox/sandbox.ts';
 import { oneLine, StudentError } from '../sandbox/student-error.ts';
 import { nothingRan, notTried, type Submission, type TestResult, testResult, type Verdict } from './results.ts';
 import { type Finding, propertiesOf, search } from './search.ts';
@@ -42,7 +42,7 @@ export async function judge(
 ): Promise<Verdict> {
   let candidate: Candidate;
   try {
-    candidate = new Candidate(labId, await Sandbox.open(source, engine, listeners.onOrder));
+    candidate = new Candidate(labId, await StudentEngine.open(source, engine, listeners.onOrder));
   } catch (error) {
     if (error instanceof StudentError) return nothingRan(labId, error.message);
     throw error;
@@ -71,11 +71,11 @@ export async function judge(
 /** A student's file, as a program for the simulator. Throws a `StudentError` if its top level fails. */
 export class Candidate {
   readonly #labId: LabId;
-  readonly #sandbox: Sandbox;
+  readonly #sandbox: StudentEngine;
   readonly #runner: BranchingRunner;
   readonly #program: Program;
 
-  constructor(labId: LabId, sandbox: Sandbox) {
+  constructor(labId: LabId, sandbox: StudentEngine) {
     this.#labId = labId;
     this.#sandbox = sandbox;
     this.#runner = new BranchingRunner(sandbox);

@@ -5,7 +5,7 @@ import { StudentCode } from '../adapters/student.ts';
 import type { LabId } from '../labs.ts';
 import { installedEngine } from '../sandbox/installed-engine.ts';
 import { liveRunner } from '../sandbox/runner.ts';
-import { Sandbox } from '../sandbox/sandbox.ts';
+import { StudentEngine } from '../sandbox/sandbox.ts';
 import { oneLine } from '../sandbox/student-error.ts';
 
 export interface LiveLab {
@@ -18,7 +18,7 @@ export interface LiveLab {
 /** Called in each real node's process. The student's code is in the same sandbox as under the grader. */
 export async function liveHandlers({ labId, source, outputFile }: LiveLab): Promise<Partial<Handlers>> {
   const say = (line: string): void => appendFileSync(outputFile, `${line}\n`);
-  const runner = liveRunner(await Sandbox.open(source, installedEngine()), (node, line) =>
+  const runner = liveRunner(await StudentEngine.open(source, installedEngine()), (node, line) =>
     say(`${node.id}: ${oneLine(line)}`),
   );
   // A message that failed is sent again and again.

@@ -9,7 +9,7 @@ import { openFolder, readStudentFile } from '../folders/read-folder.ts';
 import { compiledFile } from '../lab-files.ts';
 import { labNetwork } from '../lab-network.ts';
 import { installedEngine } from '../sandbox/installed-engine.ts';
-import { Sandbox } from '../sandbox/sandbox.ts';
+import { StudentEngine } from '../sandbox/sandbox.ts';
 import { StudentError } from '../sandbox/student-error.ts';
 import type { LiveLab } from './live-handlers.ts';
 
@@ -26,7 +26,7 @@ export async function prepareLab(directory: string, print: (line: string) => voi
   const { lab, solutionPath } = await openFolder(directory);
   const source = await readStudentFile(solutionPath);
   try {
-    (await Sandbox.open(source, installedEngine())).boot();
+    (await StudentEngine.open(source, installedEngine())).boot();
   } catch (error) {
     throw error instanceof StudentError ? new UsageError(error.message) : error;
   }

@@ -4,7 +4,7 @@ import { chmod, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Sequence } from '../../../shared/sim/diagrams/sequence.ts';
-import { findPostgres } from '../../supervisor/servers/binaries.ts';
+import { backendOnThisMachine } from '../../supervisor/servers/throw-away.ts';
 import { type Results, resultsOf, testResult } from '../grading/results.ts';
 import { compiledFile } from '../lab-files.ts';
 import { referenceTo } from './find-lab.ts';
@@ -32,7 +32,7 @@ const longestGradingMs = 30 * 60_000;
 /** Whatever the student's program does, this gives a result. It throws `MachineTrouble` if the fault is not theirs. */
 export async function gradeProgram(lab: ProgramLab, program: Program, options: ProgramOptions): Promise<ProgramGrade> {
   const startMs = performance.now();
-  const { seeds = [], backend = findPostgres() ? 'servers' : 'embedded', only, isolation } = options;
+  const { seeds = [], backend = backendOnThisMachine(), only, isolation } = options;
   const toolchain = await findToolchain(program.language);
   const report = await inScratchFolder((scratch, signal) => {
     const order = {

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startServersFor } from '../../crash-test/adapters/stores.ts';
+import { startStores } from '../../crash-test/adapters/stores.ts';
 import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts';
 import { Commands } from '../../crash-test/engine/fixture/commands.ts';
 import { environmentFor, workerVariable } from '../../crash-test/engine/fixture/environment.ts';
@@ -12,7 +12,7 @@ import { apartFromTerminal } from '../../supervisor/processes/child.ts';
 import { freePort, loopback } from '../../supervisor/processes/free-port.ts';
 import { startReaper } from '../../supervisor/processes/reaper.ts';
 import { unconfined } from '../../supervisor/sandbox/shared-network.ts';
-import { findPostgres } from '../../supervisor/servers/binaries.ts';
+import { backendOnThisMachine } from '../../supervisor/servers/throw-away.ts';
 import { inScratchFolder } from './grade-program.ts';
 import type { Program } from './program-files.ts';
 import type { LabTest, ProgramLab } from './program-lab.ts';
@@ -45,21 +45,18 @@ export async function runByHand(
     const test = workplace.withSchema(lab.tests([])[Object.keys(lab.checks[0]?.faults ?? {})[0] ?? ''] as LabTest);
     const [reap, wrap] = [await startReaper(), workplace.wrapFor(test)];
     const commands = new Commands(test.folder, reap, unconfined, wrap);
-    const servers = await startServersFor(test, 1, findPostgres() ? 'servers' : 'embedded');
-    const fixture = new Fixture({ test, servers, commands, unprivileged: true, signal });
+    const stores = await startStores(test, { slots: 1, backend: backendOnThisMachine(), unprivileged: true });
+    const fixture = new Fixture(test, stores, commands, signal);
 
     const supervise = async (runData: RunData): Promise<void> => {
       const databases = Object.fromEntries(Object.entries(runData.databases).map(([name, { url }]) => [name, url]));
+      const ofStores = await runData.expose(await unconfined.open());
       const urls: Record<string, string> = {};
       for (const name of Object.keys(test.workers)) urls[name] = `http://${loopback}:${await freePort()}`;
       const others = Object.fromEntries(Object.entries(urls).map(([name, url]) => [workerVariable(name), url]));
       const workers: Record<string, Running['workers'][string]> = {};
       const keepRunning = async ([name, url]: [string, string]): Promise<void> => {
-        const variables = environmentFor(test, {
-          databases,
-          redis: runData.redis?.url,
-          others: { ...others, PORT: new URL(url).port },
-        });
+        const variables = environmentFor(test, { ...ofStores, ...others, PORT: new URL(url).port });
         const { file, args, cwd, env } = wrap({
           name,
           file: '/bin/sh',
@@ -87,10 +84,10 @@ export async function runByHand(
 
     try {
       await fixture.prepare();
-      await fixture.withRunData(supervise);
+      await fixture.withRunData({ note() {} }, supervise);
     } finally {
       commands.close();
-      await Promise.all([fixture.close(), servers.close()]);
+      await stores.close();
     }
   });
 }

@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { transform } from 'sucrase';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
+import { withMainDatabase } from '../../crash-test/adapters/stores.ts';
 import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts';
 import { CommandError, Commands, type Launch, type Wrap } from '../../crash-test/engine/fixture/commands.ts';
-import { environmentFor } from '../../crash-test/engine/fixture/environment.ts';
 import { startReaper } from '../../supervisor/processes/reaper.ts';
 import { isRoot } from '../../supervisor/sandbox/linux.ts';
 import type { Sandboxes } from '../../supervisor/sandbox/sandbox.ts';
@@ -103,12 +103,9 @@ export class Workplace {
 function withOwnDatabase(test: CheckedCrashTest, { name, env }: Launch): Launch['env'] {
   const own = `${name}_DB`;
   if (!(own in test.databases)) return env;
-  const rest = Object.entries(env).filter(([variable]) => !(variable in test.databases));
-  const databases = { DATABASE_URL: env[own] as string };
-  const ofDatabase = Object.entries(environmentFor(test, { databases, redis: undefined })).filter(([variable]) =>
-    /^PG|DATABASE_URL$/.test(variable),
+  return Object.fromEntries(
+    Object.entries(withMainDatabase(env, own)).filter(([variable]) => !(variable in test.databases)),
   );
-  return Object.fromEntries([...rest, ...ofDatabase]);
 }
 
 /** A relative path that ends in `.ts`, or leaves that out. */

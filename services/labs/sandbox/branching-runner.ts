@@ -1,7 +1,7 @@
 import type { Node } from '../../../shared/model/node.ts';
 import { type Ask, encode, type Order, type Question, type Report } from './orders.ts';
 import type { Print, Runner } from './runner.ts';
-import type { Sandbox } from './sandbox.ts';
+import type { StudentEngine } from './sandbox.ts';
 
 /** As many as there are processes that run the student's code in one world. */
 const instanceCount = 8;
@@ -32,12 +32,12 @@ interface Turn {
  */
 export class BranchingRunner implements Runner {
   print: Print | undefined;
-  readonly #sandbox: Sandbox;
+  readonly #sandbox: StudentEngine;
   readonly #turns: Turn[] = [];
   /** Instances of the module, by the turn that each has reached. The one longest unused comes first. */
   readonly #instances = new Map<Turn, number>();
 
-  constructor(sandbox: Sandbox) {
+  constructor(sandbox: StudentEngine) {
     this.#sandbox = sandbox;
     this.#instances.set(this.#newTurn(null, '', [], sandbox.boot()), 0);
   }

@@ -1,6 +1,6 @@
 import type { Node } from '../../../shared/model/node.ts';
 import { type Ask, encode, type Order, type Report } from './orders.ts';
-import type { Sandbox } from './sandbox.ts';
+import type { StudentEngine } from './sandbox.ts';
 
 /** Carries orders to the student's module in one process of a node. */
 export interface Runner {
@@ -10,7 +10,7 @@ export interface Runner {
 export type Print = (node: Node, line: string) => void;
 
 /** In a real process the module is run once, and its variables last as long as the process. */
-export function liveRunner(sandbox: Sandbox, print: Print): Runner {
+export function liveRunner(sandbox: StudentEngine, print: Print): Runner {
   sandbox.boot();
   return {
     take(node, order, ask) {

@@ -34,7 +34,7 @@ const wasmStartBytes = 16 * 1024 * 1024;
  * The student's module, in a JavaScript engine of its own that is compiled to WebAssembly. That engine has
  * no files, processes, network or clock, and its memory is one buffer of a fixed greatest size.
  */
-export class Sandbox {
+export class StudentEngine {
   readonly #context: QuickJSContext;
   readonly #step: QuickJSHandle;
   readonly #onOrder: () => void;
@@ -48,14 +48,14 @@ export class Sandbox {
   #ruin: Report | undefined;
 
   /** `onOrder` is called before and after each piece of work on the file. Throws a `StudentError` if it does not parse. */
-  static async open(source: string, { variant, guest }: Engine, onOrder = (): void => {}): Promise<Sandbox> {
+  static async open(source: string, { variant, guest }: Engine, onOrder = (): void => {}): Promise<StudentEngine> {
     const code = between(onOrder, () => transpile(source));
     const wasmMemory = new WebAssembly.Memory({
       initial: wasmStartBytes / wasmPageBytes,
       maximum: labLimits.memoryBytes / wasmPageBytes,
     });
     const quickJs = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmMemory }));
-    return new Sandbox(quickJs.newContext(), guest, code, onOrder);
+    return new StudentEngine(quickJs.newContext(), guest, code, onOrder);
   }
 
   private constructor(context: QuickJSContext, guest: string, code: string, onOrder: () => void) {

@@ -1,5 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { forkProgram, hasEnded } from './child.ts';
 import { type Leftover, removeLeftover } from './leftovers.ts';
 
@@ -56,4 +59,16 @@ async function forkReaper(): Promise<Tell> {
   reaperProcess.unref();
   reaperProcess.channel?.unref();
   return (message) => reaperProcess.send(message, () => {});
+}
+
+/** It is removed even if this process is interrupted or killed before it calls `removeDirectory`. */
+export async function temporaryDirectory(prefix = join(tmpdir(), 'queuebank-')): Promise<string> {
+  await reachReaper();
+  const path = await mkdtemp(prefix);
+  await entrust({ type: 'directory', path });
+  return path;
+}
+
+export function removeDirectory(path: string): Promise<void> {
+  return discard({ type: 'directory', path });
 }

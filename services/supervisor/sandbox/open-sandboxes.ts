@@ -1,13 +1,12 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
-import { mkdtemp } from 'node:fs/promises';
 import { createServer, type Server } from 'node:net';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { assemble } from '../processes/assemble.ts';
 import { listenOnFreePort } from '../processes/free-port.ts';
-import { discard, entrust } from '../processes/reaper.ts';
+import { removeDirectory, temporaryDirectory } from '../processes/reaper.ts';
 import { LinuxSandboxes } from './linux.ts';
 import { NoSandbox, type Sandboxes, type SandboxOptions } from './sandbox.ts';
 import { macosSandboxes } from './shared-network.ts';
@@ -17,18 +16,16 @@ import { ownFolderPrefix } from './unix-sockets.ts';
 export function openSandboxes(options: SandboxOptions): Promise<Sandboxes> {
   return assemble(async (defer, close): Promise<Sandboxes> => {
     if (process.platform !== 'linux' && process.platform !== 'darwin') throw new NoSandbox('this system has none');
-    const folder = { type: 'directory', path: await mkdtemp(ownFolderPrefix) } as const;
-    await entrust(folder);
-    defer(() => discard(folder));
+    const folder = await temporaryDirectory(ownFolderPrefix);
+    defer(() => removeDirectory(folder));
 
-    const outside = { tcp: createServer(), unix: createServer(), path: join(folder.path, 'proof') };
+    const outside = { tcp: createServer(), unix: createServer(), path: join(folder, 'proof') };
     defer(() => [outside.tcp.close(), outside.unix.close()]);
     const port = await listenOnFreePort(outside.tcp);
     await once(outside.unix.listen(outside.path), 'listening');
 
     const paths = [...options.paths, outside.path];
-    const sandboxes =
-      process.platform === 'linux' ? new LinuxSandboxes(folder.path, { ...options, paths }) : macosSandboxes;
+    const sandboxes = process.platform === 'linux' ? new LinuxSandboxes(folder, { ...options, paths }) : macosSandboxes;
     defer(() => sandboxes.close());
     const ofProof = [`localhost:${port}`, outside.path];
     await proveBlocked(sandboxes, [outside.tcp, outside.unix], [String(port), outside.path]);

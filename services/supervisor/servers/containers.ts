@@ -1,10 +1,10 @@
 import type { StartedTestContainer } from 'testcontainers';
 import { UsageError } from '../../../shared/model/errors.ts';
-import type { TestServer, TestServers } from '../../testing/options.ts';
 import { assemble } from '../processes/assemble.ts';
 import { freePort } from '../processes/free-port.ts';
 import { poll, TimeoutError } from '../processes/waiting.ts';
 import { newPassword } from '../storage/password.ts';
+import type { TestServer, ThrowAwayServers } from './test-servers.ts';
 
 const images = { postgres: 'postgres:17-alpine', redis: 'redis:7-alpine' };
 const restartWithinMs = 60_000;
@@ -35,7 +35,7 @@ function cannotRun(image: string): (error: Error) => never {
   };
 }
 
-export async function startContainers(): Promise<Omit<TestServers, 'urls'>> {
+export async function startContainers(): Promise<ThrowAwayServers> {
   const { docker, PostgreSqlContainer, RedisContainer } = await loadTestcontainers();
 
   function control(started: StartedTestContainer, url: string, isReady: string[]): TestServer {
@@ -54,7 +54,7 @@ export async function startContainers(): Promise<Omit<TestServers, 'urls'>> {
   }
 
   // Docker would pick another port at each start, and the nodes would lose their servers.
-  return assemble(async (defer, dispose) => {
+  return assemble(async (defer, close) => {
     const redis = await new RedisContainer(images.redis)
       .withPassword(newPassword())
       .withExposedPorts({ container: 6379, host: await freePort() })
@@ -69,9 +69,10 @@ export async function startContainers(): Promise<Omit<TestServers, 'urls'>> {
       .catch(cannotRun(images.postgres));
     defer(() => postgres.stop());
     return {
+      backend: 'containers',
       postgres: control(postgres, postgres.getConnectionUri(), ['pg_isready', '--host=127.0.0.1']),
-      redis: control(redis, redis.getConnectionUrl(), ['redis-cli', 'ping']),
-      dispose,
+      redis: [control(redis, redis.getConnectionUrl(), ['redis-cli', 'ping'])],
+      close,
     };
   });
 }

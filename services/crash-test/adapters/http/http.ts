@@ -1,10 +1,10 @@
-import { randomUUID } from 'node:crypto';
 import { createServer, type IncomingMessage, type OutgoingHttpHeaders, request, type Server } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { shorten } from '../../../../shared/events/figures.ts';
 import { loopback } from '../../../supervisor/processes/free-port.ts';
 import type { Sandbox } from '../../../supervisor/sandbox/sandbox.ts';
-import type { OutsideCall } from '../../definition/definition.ts';
-import { type Interceptor, shorten, withoutIds } from '../proxy.ts';
+import type { Interceptor } from '../adapter.ts';
+import { withoutIds } from '../proxy.ts';
 
 export interface HttpCall {
   readonly method: string;
@@ -19,7 +19,7 @@ export interface HttpAnswer {
   readonly body: Buffer;
 }
 
-const onlyReads = (method: string): boolean => ['GET', 'HEAD', 'OPTIONS'].includes(method);
+export const onlyReads = (method: string): boolean => ['GET', 'HEAD', 'OPTIONS'].includes(method);
 
 /** Each call that a worker makes to `peer` is a step. If `answer` gives nothing, the connection ends. */
 export function httpProxy(
@@ -35,10 +35,23 @@ export function httpProxy(
     const normalized = `${method} ${withoutIds(path.replace(/\?.*/, ''))}`;
     let reply = undefined as HttpAnswer | undefined;
     interceptor.connected(peer);
-    const passed = await interceptor.carry({ wire: 'http', peer, text, normalized, role: 'own' }, async () => {
-      reply = await answer({ method, path, headers, body });
-      return reply && { found: true, durable: !onlyReads(method) && reply.status < 400, result: String(reply.status) };
-    });
+    const passed = await interceptor.intercept(
+      {
+        wire: 'http',
+        peer,
+        prefix: `${peer}: `,
+        mention: `\`${method} ${path}\` to ${peer}`,
+        text,
+        normalized,
+        role: 'own',
+      },
+      async () => {
+        reply = await answer({ method, path, headers, body });
+        return (
+          reply && { found: true, durable: !onlyReads(method) && reply.status < 400, result: String(reply.status) }
+        );
+      },
+    );
     if (passed && reply) response.writeHead(reply.status, reply.headers).end(reply.body);
     else response.destroy();
   });
@@ -87,24 +100,5 @@ export function readBody({ headers, body }: Pick<HttpCall, 'headers' | 'body'>):
     return String(headers['content-type']).includes('urlencoded')
       ? Object.fromEntries(new URLSearchParams(text))
       : text;
-  }
-}
-
-/** Stands in for a payment provider or the like. It accepts everything, and remembers what took effect. */
-export class OutsideService {
-  readonly calls: OutsideCall[] = [];
-  readonly #idsByKey = new Map<string, string>();
-
-  answer(call: HttpCall): HttpAnswer {
-    const { method, path } = call;
-    const given = call.headers['idempotency-key'] ?? call.headers['x-idempotency-key'];
-    // HTTP itself promises that the same PUT or DELETE twice is as good as once.
-    const key = given ? String(given) : /^(PUT|DELETE)$/.test(method) ? `${method} ${path} ${call.body}` : randomUUID();
-    if (!this.#idsByKey.has(key) && !onlyReads(method)) {
-      this.#idsByKey.set(key, randomUUID());
-      this.calls.push({ method, path, body: readBody(call) });
-    }
-    const body = JSON.stringify({ id: this.#idsByKey.get(key), ok: true, status: 'succeeded' });
-    return { status: 200, headers: { 'content-type': 'application/json' }, body: Buffer.from(body) };
   }
 }

@@ -1,4 +1,5 @@
-import { connect, type Server, type Socket } from 'node:net';
+import type { Server, Socket } from 'node:net';
+import { shorten } from '../../../../shared/events/figures.ts';
 import {
   encode,
   encryptionRequests,
@@ -8,15 +9,8 @@ import {
   stringsIn,
   typeOf,
 } from '../../../supervisor/embedded/wire.ts';
-import {
-  addressOf,
-  type InterceptedRequest,
-  type Interceptor,
-  proxyServer,
-  type RequestOutcome,
-  shorten,
-  Turns,
-} from '../proxy.ts';
+import type { InterceptedRequest, Interceptor, RequestOutcome } from '../adapter.ts';
+import { ProxiedConnection, proxyServer } from '../proxy.ts';
 import { describeSql, isCommit, mayHideWrite } from './statements.ts';
 
 const maxMessageBytes = 2 ** 30;
@@ -29,8 +23,10 @@ export interface PostgresTarget {
   readonly builtInWords: ReadonlySet<string>;
   /** All connections share one session, as on the embedded database, so their statements' names would collide. */
   readonly sharesSession: boolean;
-  /** Hears when a connection gains or loses writes that it has not committed. */
-  onUncommitted(connection: object, has: boolean): void;
+  /** The test has no other database, so the report need not say which one is meant. */
+  readonly isOnlyDatabase: boolean;
+  /** Each connection keeps itself in this set while it has writes that it has not committed. */
+  readonly uncommitted: Set<object>;
 }
 
 export function postgresProxy(target: PostgresTarget, interceptor: Interceptor): Server {
@@ -50,7 +46,7 @@ class PostgresConnection {
   readonly #server: Socket;
   readonly #target: PostgresTarget;
   readonly #interceptor: Interceptor;
-  readonly #turns: Turns;
+  readonly #connection: ProxiedConnection;
   readonly #prepared = new Map<string, string>();
   readonly #portals = new Map<string, Statement>();
   readonly #prefix = `${connections++}_`;
@@ -67,10 +63,10 @@ class PostgresConnection {
 
   constructor(client: Socket, target: PostgresTarget, interceptor: Interceptor) {
     this.#client = client;
-    this.#server = connect(addressOf(target.url));
+    this.#connection = new ProxiedConnection(client, target.url);
+    this.#server = this.#connection.server;
     this.#target = target;
     this.#interceptor = interceptor;
-    this.#turns = new Turns(client, this.#server);
     this.#read(client, (message) => this.#fromClient(message));
     this.#read(this.#server, (message) => {
       if (this.#collect) return this.#collect(message);
@@ -80,7 +76,7 @@ class PostgresConnection {
     this.#server.on('close', () => {
       this.#loggedIn();
       this.#collect?.();
-      target.onUncommitted(this, false);
+      target.uncommitted.delete(this);
     });
   }
 
@@ -92,8 +88,8 @@ class PostgresConnection {
       try {
         for (let message = next(); message; message = next()) onMessage(message);
       } catch {
-        // Not this protocol.
-        this.#turns.hangUp();
+        // These bytes are not PostgreSQL's protocol.
+        this.#connection.hangUp();
       }
     });
   }
@@ -113,7 +109,7 @@ class PostgresConnection {
       return void this.#server.write(message);
     }
     const type = typeOf(message);
-    // Passwords and the data of a COPY answer the server, in the middle of a turn.
+    // Passwords and the data of a COPY answer the server, in the middle of an exchange.
     if ('pdcf'.includes(type)) return void this.#server.write(message);
     this.#request.push(this.#target.sharesSession ? withStatementPrefix(message, this.#prefix) : message);
     this.#follow(type, message.subarray(headerBytes));
@@ -121,7 +117,7 @@ class PostgresConnection {
     const [request, statements] = [Buffer.concat(this.#request), this.#statements];
     this.#request = [];
     this.#statements = [];
-    this.#turns.take(() => this.#carry(request, statements, type));
+    this.#connection.enqueue(() => this.#forward(request, statements, type));
   }
 
   #follow(type: string, body: Buffer): void {
@@ -133,7 +129,7 @@ class PostgresConnection {
     if (type === 'E') this.#statements.push(this.#portals.get(first) ?? { sql: '', values: [] });
   }
 
-  async #carry(bytes: Buffer, statements: readonly Statement[], end: string): Promise<boolean> {
+  async #forward(bytes: Buffer, statements: readonly Statement[], end: string): Promise<boolean> {
     if (end === 'X' || (end === 'H' && (statements.length === 0 || this.#skipping))) {
       this.#server.write(bytes);
       return true;
@@ -147,7 +143,7 @@ class PostgresConnection {
     // A lone Sync commits what was executed before it, unless a BEGIN came first.
     const isStep = statements.length > 0 || (this.#writes.length > 0 && bytes.length === headerBytes);
     if (
-      !(isStep ? await this.#interceptor.carry(request, deliver) : await this.#interceptor.awaits(deliver())) ||
+      !(isStep ? await this.#interceptor.intercept(request, deliver) : await this.#interceptor.awaits(deliver())) ||
       !answer
     )
       return false;
@@ -156,7 +152,8 @@ class PostgresConnection {
   }
 
   #describe(statements: readonly Statement[]): InterceptedRequest {
-    const { peer } = this.#target;
+    const { peer, isOnlyDatabase } = this.#target;
+    const where = { wire: 'postgres', peer, prefix: isOnlyDatabase ? '' : `${peer}: ` };
     const parts = statements.map(({ sql, values }) => ({ ...describeSql(sql), values }));
     const meant = parts.filter(({ role }) => role !== 'framing');
     const text = parts
@@ -166,18 +163,18 @@ class PostgresConnection {
       const role = meant.some((part) => part.role === 'own') ? 'own' : (meant[0]?.role ?? 'framing');
       // A driver may prepare a statement, or add a BEGIN to it, on one occasion and not on the next.
       return {
-        wire: 'postgres',
-        peer,
+        ...where,
         text,
         role,
+        action: (meant[0] ?? parts[0])?.action,
         normalized: [...new Set(meant.map(({ normalized }) => normalized))].join('; ') || text,
       };
     }
     // A COMMIT is named for what it commits, so that those of a poller do not shift its count.
     const write = this.#writes.find(({ role }) => role === 'own') ?? this.#writes[0];
     return {
-      wire: 'postgres',
-      peer,
+      ...where,
+      action: write ? 'commit' : 'end',
       text: text || 'Sync',
       normalized: `commit ${write?.normalized}`,
       role: write?.role ?? 'framing',
@@ -206,6 +203,7 @@ class PostgresConnection {
 
   #outcomeOf(request: InterceptedRequest, answer: readonly Buffer[]): RequestOutcome {
     const outcome = { found: false, durable: false, result: '' };
+    let hasFailed = false;
     const endTransaction = (committed: boolean): void => {
       outcome.durable ||= committed && this.#writes.length > 0;
       this.#writes = [];
@@ -217,8 +215,9 @@ class PostgresConnection {
       const fields = stringsIn(message.subarray(headerBytes));
       const [tag = ''] = fields;
       if (type === 'Z') {
-        if (message.toString('latin1', headerBytes) === 'I') endTransaction(!outcome.result.startsWith('error'));
+        if (message.toString('latin1', headerBytes) === 'I') endTransaction(!hasFailed);
       } else if (type === 'E') {
+        hasFailed = true;
         outcome.result = `error: ${fields.find((field) => field.startsWith('M'))?.slice(1)}`;
       } else if (tag === 'COMMIT') {
         endTransaction(true);
@@ -235,7 +234,7 @@ class PostgresConnection {
       // ROLLBACK TO SAVEPOINT has the same tag, and leaves the transaction open.
       if (tag === 'ROLLBACK' && !/\brollback( \w+)? to\b/i.test(request.text)) endTransaction(false);
     }
-    this.#target.onUncommitted(this, this.#writes.length > 0);
+    this.#target.uncommitted[this.#writes.length > 0 ? 'add' : 'delete'](this);
     return { ...outcome, found: outcome.found || outcome.durable };
   }
 }

@@ -1,17 +1,20 @@
-import type { InterceptedRequest } from '../proxy.ts';
+import type { InterceptedRequest } from '../adapter.ts';
+import { queueTables } from '../queues/libraries.ts';
 
 // Reads just enough of a statement to name it. Whether it wrote is mostly learnt from the server's answer.
-
-/** The schemas and tables of queues that live in PostgreSQL. */
-export const queueTables =
-  /\b(pgboss|graphile_worker|bullmq|pgmq)"?\.|\b(procrastinate_|solid_queue_|good_job|oban_|river_(job|leader|queue|client)|que_(jobs|lockers)|celery_task|kombu_)/i;
 
 const commentsAndStrings = /--[^\n]*|\/\*.*?\*\/|(?<!\w)e'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'/gis;
 const framing =
   /^(begin|start transaction|rollback|abort|savepoint|release|set|reset|show|discard|deallocate|listen|unlisten|notify)\b[^;]*;?$|^(select \?)?;?$/;
 const aboutTheServer = /^select\b.*\b(pg_catalog\.|information_schema\.|pg_type\b|version\(\)|current_schema\b)/;
 
-export function describeSql(sql: string): Pick<InterceptedRequest, 'text' | 'normalized' | 'role'> {
+const actions = [
+  [/^(begin|start)\b/, 'begin'],
+  [/^rollback\b/, 'end'],
+  [/^(create|alter|do)\b/, 'change-schema'],
+] as const;
+
+export function describeSql(sql: string): Pick<InterceptedRequest, 'text' | 'normalized' | 'role' | 'action'> {
   const tidy = (text: string): string => text.replace(/\s+/g, ' ').trim();
   const text = tidy(sql.replace(commentsAndStrings, (match) => (match.endsWith("'") ? match : ' ')));
   const normalized = tidy(sql.replace(commentsAndStrings, (match) => (match.endsWith("'") ? '?' : ' ')))
@@ -20,8 +23,14 @@ export function describeSql(sql: string): Pick<InterceptedRequest, 'text' | 'nor
     .replace(/(?=[a-f]*\d)[\da-f]{8,}/gi, '?')
     .replace(/\?(::\w+)?( ?, ?\?(::\w+)?)+/g, '?')
     .toLowerCase();
-  if (queueTables.test(normalized)) return { text, normalized, role: 'queue' };
-  return { text, normalized, role: framing.test(normalized) || aboutTheServer.test(normalized) ? 'framing' : 'own' };
+  const action = actions.find(([opening]) => opening.test(normalized))?.[1];
+  if (queueTables.test(normalized)) return { text, normalized, action, role: 'queue' };
+  return {
+    text,
+    normalized,
+    action,
+    role: framing.test(normalized) || aboutTheServer.test(normalized) ? 'framing' : 'own',
+  };
 }
 
 export const isCommit = (normalized: string): boolean => /^(commit|end)\b[^;]*;?$/.test(normalized);

@@ -1,31 +1,20 @@
 import { createHash } from 'node:crypto';
 import { exists, getKeyIndexes, hasFlag } from '@ioredis/commands';
-import { type InterceptedRequest, shorten, withoutIds } from '../proxy.ts';
+import { shorten } from '../../../../shared/events/figures.ts';
+import { withoutIds } from '../proxy.ts';
+import { isBookkeepingKey, redisQueueLibraries } from '../queues/libraries.ts';
 import type { RespValue } from './resp.ts';
+import type { RedisStep } from './step.ts';
 
-/** The keys in which BullMQ, Celery and Sidekiq keep their own books. */
-export const queueKeys =
-  /^(bull:|unacked(_index|_mutex)?$|_kombu\.|celery-task-meta-|stat:|(processes|queues)$)|:work(ers)?$|\.pidbox/;
+// Tells what a Redis command is to the crash tester: whether it is a step, whose it is, and whether it writes.
 
 const takesWork = /^(b?[lr]m?pop|b?rpoplpush|b?lmove|bz?m?pop(min|max)?|zm?pop(min|max)?|xread(group)?|xautoclaim)$/;
+const enqueues = /^([lr]push|xadd)/;
 
-export interface RedisStep extends Omit<InterceptedRequest, 'wire' | 'peer'> {
-  readonly writes: boolean;
-}
-
-/** BullMQ's scripts, known by the comments that open them. Any other is a chore, such as renewing a lock. */
-const bullScripts: readonly (readonly [RegExp, InterceptedRequest['role'], string])[] = [
-  [/Move next job to be processed/, 'take', 'take a job from'],
-  [/Move job from active to a finished/, 'queue', 'finish the job in'],
-  [/Moves job from active to|Retries a failed job|move job from active state/, 'queue', 'put the job back in'],
-  [/Adds a \w* ?job to the queue/, 'own', 'add a job to'],
-  [/Update job (data|progress)/, 'own', 'update the job in'],
-];
-
-/** By digest. A client that finds a script on the server never sends its source. */
+/** Sources by their digest. A client that finds a script on the server sends only the digest. */
 const scripts = new Map<string, string>();
 
-/** Nothing for what is never a step: pings, startUp, and a queue's chores. */
+/** Gives nothing for a command that is never a step, such as a ping, a greeting or a queue's renewal of a lock. */
 export function describeCommand(words: readonly string[]): RedisStep | undefined {
   const [typed = '', ...rest] = words;
   const command = typed.toLowerCase();
@@ -35,16 +24,22 @@ export function describeCommand(words: readonly string[]): RedisStep | undefined
   if (key === undefined || /^(un)?watch$/.test(command)) return undefined;
   const writes = hasFlag(command, 'write') || command === 'fcall';
   const blocks = hasFlag(command, 'blocking');
-  const isBookkeeping = queueKeys.test(key) || key.endsWith(':marker');
+  const isBookkeeping = isBookkeepingKey(key);
   if (isBookkeeping && (blocks || !writes)) return undefined;
+  const role = isBookkeeping || command === 'xack' ? 'queue' : takesWork.test(command) ? 'take' : 'own';
   return {
     text: [command.toUpperCase(), ...rest.map((word) => shorten(word, 40))].join(' '),
     normalized: `${command} ${withoutIds(key)}`,
-    role: isBookkeeping || command === 'xack' ? 'queue' : takesWork.test(command) ? 'take' : 'own',
+    role,
+    action: enqueues.test(command) ? 'enqueue' : undefined,
     writes,
     blocks,
+    ...(role === 'take' && command.startsWith('x') && { holdsSomething: holdsStreamEntry }),
   };
 }
+
+/** An empty read of a stream still names the stream, or a cursor. */
+const holdsStreamEntry = (reply: RespValue): boolean => /\["\d+-\d+",\["/.test(JSON.stringify(reply));
 
 function remember(source: string): string {
   const digest = createHash('sha1').update(source).digest('hex');
@@ -55,40 +50,31 @@ function remember(source: string): string {
 function describeScript(digest = '', [, keyCount, ...rest]: readonly string[]): RedisStep | undefined {
   const source = scripts.get(digest) ?? '';
   const keys = rest.slice(0, Number(keyCount));
-  const [first = ''] = keys;
-  const [, role, action] = bullScripts.find(([opening]) => opening.test(source.slice(0, 200))) ?? [];
-  if (role) {
-    const base = first.slice(0, first.lastIndexOf(':'));
-    const text = `${action} ${base.slice(base.lastIndexOf(':') + 1)}`;
-    const failed = keys.some((key) => key.endsWith(':failed'));
-    const takesFrom = role === 'take' || action?.startsWith('finish') ? base : undefined;
-    return { text: failed ? text.replace('finish', 'fail') : text, normalized: text, role, writes: true, takesFrom };
+  for (const library of redisQueueLibraries) {
+    const step = library.describeScript?.(source, keys);
+    if (step !== undefined) return step ?? undefined;
   }
-  if (keys.some((key) => queueKeys.test(key) || /:(stalled|meta|events)$/.test(key))) return undefined;
+  if (keys.some(isBookkeepingKey)) return undefined;
   const called = [...source.matchAll(/["'](\w+)["']/g)].map(([, word = '']) => word.toLowerCase());
-  const writes = called.some((word) => exists(word) && hasFlag(word, 'write'));
-  return { text: `EVAL ${keys.join(' ')}`, normalized: `eval ${digest} ${withoutIds(first)}`, role: 'own', writes };
+  return {
+    text: `EVAL ${keys.join(' ')}`,
+    normalized: `eval ${digest} ${withoutIds(keys[0] ?? '')}`,
+    role: 'own',
+    writes: called.some((word) => exists(word) && hasFlag(word, 'write')),
+    isScript: true,
+  };
 }
 
 /** The commands between MULTI and EXEC are one step. */
 export function describeTransaction(queued: readonly RedisStep[]): RedisStep | undefined {
   if (queued.length === 0) return undefined;
-  // Sidekiq counts its jobs, and notes its heartbeat, beside keys whose names give nothing away.
-  const isOwn =
-    queued.every(({ role }) => role !== 'queue') ||
-    queued.some(({ normalized }) => /^([lr]push|xadd|add a job)/.test(normalized));
+  const addsWork = queued.some(({ action }) => action === 'enqueue');
   return {
     text: queued.map(({ text }) => text).join('; '),
     normalized: [...new Set(queued.map(({ normalized }) => normalized))].join('; '),
-    role: isOwn ? 'own' : 'queue',
+    // A library may update its bookkeeping together with keys whose names give nothing away, as Sidekiq's heartbeat does.
+    role: addsWork || queued.every(({ role }) => role !== 'queue') ? 'own' : 'queue',
+    action: addsWork ? 'enqueue' : undefined,
     writes: queued.some(({ writes }) => writes),
   };
-}
-
-export function holdsSomething(reply: RespValue, { role, takesFrom, normalized }: RedisStep): boolean {
-  // An empty read of a stream still names the stream, or a cursor.
-  if (role === 'take' && normalized.startsWith('x')) return /\["\d+-\d+",\["/.test(JSON.stringify(reply));
-  // BullMQ answers with the job's fields first, or with zeros.
-  if (role === 'take' && takesFrom) return Array.isArray(reply) && Array.isArray(reply[0]);
-  return reply !== null && !(Array.isArray(reply) && reply.length === 0);
 }

@@ -1,24 +1,25 @@
-import { connect, type Server, type Socket } from 'node:net';
-import { addressOf, type Interceptor, proxyServer, type RequestOutcome, Turns } from '../proxy.ts';
-import { describeCommand, describeTransaction, holdsSomething, type RedisStep } from './commands.ts';
-import { encodeCommand, type RespFrame, RespReader } from './resp.ts';
-
-export const redisPeer = 'Redis';
+import type { Server, Socket } from 'node:net';
+import type { Interceptor, RequestOutcome } from '../adapter.ts';
+import { ProxiedConnection, proxyServer } from '../proxy.ts';
+import { describeCommand, describeTransaction } from './commands.ts';
+import { encodeCommand, type RespFrame, RespReader, redisPeer } from './resp.ts';
+import type { RedisStep } from './step.ts';
+import { outcomeOfReply } from './step.ts';
 
 export interface RedisTarget {
   readonly url: string;
-  /** Hears that the worker asks a BullMQ queue for a job, and with which token it would lock it. */
-  onTake(queue: string, token: string | undefined): void;
+  /** Hears that the worker asks a BullMQ queue for a job, and gets the request, which says how the job will be locked. */
+  onTake(queue: string, request: Buffer): void;
 }
 
-/** It gives the server's password itself: many workers read only a host and a port from their URL. */
+/** The proxy sends the server's password itself, because many workers read only a host and a port from their URL. */
 export function redisProxy(target: RedisTarget, interceptor: Interceptor): Server {
   return proxyServer((client) => accept(client, target, interceptor));
 }
 
 function accept(client: Socket, target: RedisTarget, interceptor: Interceptor): void {
-  const server = connect(addressOf(target.url));
-  const turns = new Turns(client, server);
+  const connection = new ProxiedConnection(client, target.url);
+  const { server } = connection;
   const [requests, replies] = [new RespReader(), new RespReader()];
   let onReply: ((reply?: RespFrame) => void) | undefined;
   let queued: RedisStep[] | undefined;
@@ -47,7 +48,7 @@ function accept(client: Socket, target: RedisTarget, interceptor: Interceptor): 
     return queued ? undefined : meaning;
   }
 
-  async function carry({ bytes, value }: RespFrame): Promise<boolean> {
+  async function forward({ bytes, value }: RespFrame): Promise<boolean> {
     const words = Array.isArray(value) ? value.map(String) : [];
     subscribed ||= /^([ps]?subscribe|monitor)$/i.test(words[0] ?? '');
     if (subscribed) {
@@ -55,25 +56,35 @@ function accept(client: Socket, target: RedisTarget, interceptor: Interceptor): 
       return true;
     }
     const step = stepOf(words);
-    if (step?.takesFrom) target.onTake(step.takesFrom, lockTokenIn(bytes));
+    if (step?.takesFrom) target.onTake(step.takesFrom, bytes);
     let reply: RespFrame | undefined;
     const deliver = async (): Promise<RequestOutcome | undefined> => {
       reply = await exchange(bytes);
-      return reply && outcomeOf(reply, step);
+      return reply && outcomeOfReply(reply, step);
     };
     const passed = step
-      ? await interceptor.carry({ ...step, wire: 'redis', peer: redisPeer }, deliver)
+      ? await interceptor.intercept(
+          {
+            ...step,
+            wire: 'redis',
+            peer: redisPeer,
+            prefix: 'Redis: ',
+            toBroker: true,
+            takesJob: step.takesFrom !== undefined,
+          },
+          deliver,
+        )
       : await deliver();
     if (passed && reply) client.write(reply.bytes);
     return Boolean(passed && reply);
   }
 
   interceptor.connected(redisPeer);
-  turns.take(async () =>
+  connection.enqueue(async () =>
     Boolean(await exchange(encodeCommand('AUTH', decodeURIComponent(new URL(target.url).password)))),
   );
   client.on('data', (chunk) => {
-    for (const request of requests.read(chunk)) turns.take(() => carry(request));
+    for (const request of requests.read(chunk)) connection.enqueue(() => forward(request));
   });
   server.on('data', (chunk) => {
     for (const reply of replies.read(chunk)) {
@@ -82,22 +93,4 @@ function accept(client: Socket, target: RedisTarget, interceptor: Interceptor): 
     }
   });
   server.on('close', () => onReply?.());
-}
-
-function outcomeOf({ type, value }: RespFrame, step: RedisStep | undefined): RequestOutcome {
-  if (!step || type === '-') return { found: false, durable: false, result: `error: ${value}` };
-  const found = holdsSomething(value, step);
-  // A script may write and return nothing.
-  const durable = step.writes && (found || step.normalized.startsWith('eval'));
-  const lockIsLost = step.takesFrom && typeof value === 'string' && Number(value) < 0;
-  return { found, durable, result: lockIsLost ? 'refused: its lock has run out' : found || durable ? '' : 'nothing' };
-}
-
-/** BullMQ packs its options with MessagePack, where a short string's length is in the byte before it. */
-function lockTokenIn(request: Buffer): string | undefined {
-  const key = request.lastIndexOf('\xa5token', undefined, 'latin1');
-  if (key < 0) return undefined;
-  const head = request[key + 6] ?? 0;
-  const [start, length] = head === 0xd9 ? [key + 8, request[key + 7] ?? 0] : [key + 7, head & 0x1f];
-  return request.toString('utf8', start, start + length);
 }

@@ -1,6 +1,9 @@
 // Cuts the bytes of Redis's protocol, version 2 or 3, into values. The clients' parsers do not say where each ends,
 // and a proxy must pass on exactly the bytes that it was given.
 
+/** The name of the server, as the report shows it. */
+export const redisPeer = 'Redis';
+
 export type RespValue = string | null | RespValue[];
 
 export interface RespFrame {

@@ -1,7 +1,7 @@
-import { plural } from '../../../../shared/events/figures.ts';
-import { shorten } from '../../adapters/proxy.ts';
+import { plural, shorten } from '../../../../shared/events/figures.ts';
+import type { DataRow, DataTable } from '../../adapters/adapter.ts';
 import type { Mismatch } from '../run/run-plan.ts';
-import type { DataRow, DataSnapshot, DataTable } from './snapshot.ts';
+import type { DataSnapshot } from './snapshot.ts';
 
 /** Columns in which a worker notes its own tries, leases and timings. A fault rightly changes them. */
 const retryColumns =
@@ -101,11 +101,15 @@ export class Comparison {
     const names = [...new Set([...expected.keys(), ...actual.keys()])].filter(
       (name) => expected.has(name) || actual.get(name)?.kind !== 'key',
     );
-    const differences = names.flatMap((name) => this.#differenceIn(name, actual, expected) ?? []);
+    const differences = names.flatMap((name) => {
+      const difference = this.#differenceIn(name, actual, expected);
+      return difference ? { ...difference, name } : [];
+    });
     const [first] = differences.toSorted((a, b) => a.rank - b.rank);
     return (
       first && {
         summary: first.summary,
+        kind: (actual.get(first.name) ?? expected.get(first.name))?.kind,
         rows: differences.flatMap(({ rows }) => rows),
         twice: differences.some(({ twice }) => twice),
       }

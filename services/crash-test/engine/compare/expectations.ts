@@ -1,12 +1,11 @@
 import { quote } from '../../../../shared/api/suggest.ts';
-import { plural } from '../../../../shared/events/figures.ts';
+import { plural, shorten } from '../../../../shared/events/figures.ts';
 import { UsageError } from '../../../../shared/model/errors.ts';
-import { shorten } from '../../adapters/proxy.ts';
+import type { DataRow } from '../../adapters/adapter.ts';
+import type { RunDatabase } from '../../adapters/postgres/snapshot.ts';
 import type { CheckedCrashTest, RowExpectation, RunEnd } from '../../definition/definition.ts';
-import type { RunDatabase } from '../fixture/fixture.ts';
 import type { Mismatch } from '../run/run-plan.ts';
 import { listRows, without } from './comparison.ts';
-import type { DataRow } from './snapshot.ts';
 
 /** The first of the test's own expectations that does not hold. */
 export async function unmetExpectation(

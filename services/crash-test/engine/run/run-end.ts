@@ -1,85 +1,184 @@
+import type { WorkState } from '../../adapters/adapter.ts';
 import type { CheckedCrashTest } from '../../definition/definition.ts';
-import type { FaultInjector } from './fault-injector.ts';
-import { isStep, type Journal, type JournalEntry } from './journal.ts';
-import type { Mismatch, RunPlan } from './run-plan.ts';
-import type { WorkFeed } from './work-feed.ts';
+import type { StepProfile } from './step-profile.ts';
 
-/** Somebody else's queue recovers in its own time. */
-export function timeoutOf(test: CheckedCrashTest): number {
-  return test.timeoutMs ?? (sends(test) ? 15_000 : 10_000);
+// Decides when a run is over. No worker says "I have finished", so that must be inferred from what it stops doing.
+// This file does no I/O and reads no clock of its own, so `test/crash-test/run-end.test.ts` can try every case.
+//
+// A run is in one of three states:
+//
+//   working  Some work is unfinished, a fault holds a worker, or a poll has yet to come back empty.
+//   settled  The work handed out so far is done, or is stuck. If there is more, the next item is handed out.
+//   at rest  It is settled, no transaction is open, and the workers have been idle for a moment.
+//
+// A run that is at rest with the right data is over. Any other run is over once it has made no progress for too long.
+
+/** Every duration that bears on the end of a run. */
+export const timing = {
+  /** How long the workers must be idle before a settled run is at rest. */
+  settleMs: 40,
+  /** How long a run that is not at rest goes without progress before its data is read, and how long a reading holds. */
+  readDataAfterMs: 250,
+  /** Two loops may poll with the same statement, so the next item waits this long for the second to have its turn. */
+  secondPollerMs: 150,
+  /** What a quick run waits, on top of the longest gap in a clean run. */
+  quickMs: 600,
+  /** The default `timeout`: how long wrong data may stay unchanged, after all the work is acknowledged. */
+  defaultMs: 10_000,
+  /** The default for a test with `send`, whose queue recovers in its own time. */
+  defaultWithSendMs: 15_000,
+  /** Unfinished work may be waiting for a lease to run out, and leases often last 30 s. */
+  unfinishedMs: 35_000,
+  /** How long work that keeps failing is retried when the data is right, or when there was no fault. */
+  stuckMs: 2_500,
+  /** How much longer than two time-outs the data may go on changing after the last item or fault. */
+  unsettledMs: 10_000,
+  /** While a worker computes or waits for a core, time counts at this rate, so that a busy machine fails nobody. */
+  busyRate: 0.15,
+  /** After this long without progress, a busy worker's time counts in full, because it may be in an endless loop. */
+  busyGraceMs: 15_000,
+  /** A longer gap between two ticks means that the tester itself had no core, so the excess does not count. */
+  longestTickMs: 100,
+  /** A request may be waiting unread in a socket, so it takes several quiet ticks before the workers count as idle. */
+  mostIdlePerTickMs: 25,
+} as const;
+
+export function timeoutOf(test: Pick<CheckedCrashTest, 'timeoutMs' | 'work'>): number {
+  return test.timeoutMs ?? (usesSend(test) ? timing.defaultWithSendMs : timing.defaultMs);
 }
 
-export const hastyTimeoutMs = 600;
-/** Work that is seen to be unfinished may be waiting for a lease, and those are often of 30 s. */
-const unfinishedTimeoutMs = 35_000;
-/** How long work that keeps failing is retried, where nothing is at stake. */
-const stuckTimeoutMs = 2_500;
+const usesSend = ({ work }: Pick<CheckedCrashTest, 'work'>): boolean => work.some(({ kind }) => kind === 'send');
 
-const secondPollerMs = 150;
+/** Measures for how long nothing has happened in a run. */
+export class RunClock {
+  /** For how long the workers have sent nothing but polls and heartbeats. */
+  idleMs = 0;
+  /** For how long there has been no progress: no work handed out or finished, no fault, and no change to the data. */
+  noProgressMs = 0;
+  longestNoProgressMs = 0;
+  progressAtMs: number;
+  /** When a new item was last handed out, or a fault was injected. A retry is neither. */
+  inputAtMs: number;
+  readonly now: () => number;
+  #tickedAtMs: number;
 
-const sends = ({ work }: CheckedCrashTest): boolean => work.some(({ kind }) => kind === 'send');
-
-/** How long a run waits. Too little makes slow look lost, or misses a repeat that was on its way. */
-export class Patience {
-  readonly #test: CheckedCrashTest;
-  readonly #plan: RunPlan;
-  readonly #journal: Journal;
-  readonly #feed: WorkFeed;
-  readonly #injector: FaultInjector;
-  readonly #timeoutMs: number;
-  /** Enough for whatever a clean run does unprompted. */
-  readonly #briefMs: number;
-
-  constructor(test: CheckedCrashTest, plan: RunPlan, journal: Journal, feed: WorkFeed, injector: FaultInjector) {
-    this.#test = test;
-    this.#plan = plan;
-    this.#journal = journal;
-    this.#feed = feed;
-    this.#injector = injector;
-    this.#timeoutMs = timeoutOf(test);
-    this.#briefMs = Math.min(this.#timeoutMs, hastyTimeoutMs + 2 * plan.profile.gapMs);
+  constructor(now = (): number => performance.now()) {
+    this.now = now;
+    this.progressAtMs = this.inputAtMs = this.#tickedAtMs = now();
   }
 
-  /** Work that is found by polling may lie in wait until each such poll has come back empty. */
-  get pollsFoundNothing(): boolean {
-    const { profile } = this.#plan;
-    const awaited = new Set(profile.pollsForWork);
-    const { entries, noProgressMs } = this.#journal;
-    for (let index = entries.length - 1; index >= 0 && awaited.size > 0; index--) {
-      const entry = entries[index] as JournalEntry;
-      if (!isStep(entry) || (entry.durable && profile.isStep(entry))) break;
-      if (!entry.found) awaited.delete(entry.name);
-    }
-    return awaited.size === 0 || noProgressMs >= this.#briefMs;
+  sawActivity(): void {
+    this.idleMs = 0;
   }
 
-  /** Two loops may poll in the same words, so one empty answer does not say that the other has had its turn. */
-  get everyPollerHasLooked(): boolean {
-    const { calmMs, noProgressMs } = this.#journal;
-    return this.#plan.profile.pollsForWork.size === 0 || calmMs >= secondPollerMs || noProgressMs >= this.#briefMs;
+  sawProgress(): void {
+    this.noProgressMs = 0;
+    this.progressAtMs = this.now();
   }
 
-  /** Right data may be only a fixture on the way: while an acknowledgement is owed, its message may come again. */
-  get keepsWatching(): boolean {
-    const { profile, keepsWatching } = this.#plan;
-    const { noProgressMs, steps } = this.#journal;
-    const owed = new Map(profile.effects);
-    for (const { name, durable } of steps) if (durable) owed.set(name, (owed.get(name) ?? 0) - 1);
-    const owesEffects = [...owed.values()].some((count) => count > 0);
-    if (keepsWatching) return keepsWatching(noProgressMs, owesEffects);
-    if (this.#feed.state === 'stuck') return noProgressMs < stuckTimeoutMs;
-    if (this.#injector.done && !owesEffects) return false;
-    return noProgressMs < (sends(this.#test) && this.#injector.injected.length > 0 ? this.#timeoutMs : this.#briefMs);
+  sawInput(): void {
+    this.inputAtMs = this.now();
   }
 
-  /** How long the run may be still before it ends, however things stand. */
-  limitMs(isRight: boolean, mismatch: Mismatch | undefined): number {
-    const { quick, points, profile } = this.#plan;
-    const { state } = this.#feed;
-    if (this.#injector.holding) return unfinishedTimeoutMs + this.#timeoutMs;
-    if (isRight) return this.#timeoutMs + profile.pauseMs;
-    if (quick || (state === 'done' && mismatch?.twice)) return this.#briefMs;
-    if (state === 'stuck' && points.length === 0) return Math.min(this.#timeoutMs, stuckTimeoutMs);
-    return state === 'done' ? this.#timeoutMs : (this.#test.timeoutMs ?? unfinishedTimeoutMs);
+  tick({ workersBusy, awaitsServer }: { workersBusy: boolean; awaitsServer: boolean }): void {
+    const nowMs = this.now();
+    const elapsedMs = Math.min(nowMs - this.#tickedAtMs, timing.longestTickMs);
+    const slowedMs = nowMs - this.progressAtMs < timing.busyGraceMs ? elapsedMs * timing.busyRate : elapsedMs;
+    this.#tickedAtMs = nowMs;
+    this.idleMs += Math.min(workersBusy || awaitsServer ? slowedMs : elapsedMs, timing.mostIdlePerTickMs);
+    this.noProgressMs += workersBusy ? slowedMs : elapsedMs;
+    this.longestNoProgressMs = Math.max(this.longestNoProgressMs, this.noProgressMs);
   }
+}
+
+/** What stays the same throughout a run. */
+export interface RunRules {
+  readonly test: Pick<CheckedCrashTest, 'timeoutMs' | 'work'>;
+  readonly baseline: Pick<StepProfile, 'gapMs' | 'pauseMs' | 'endsWithAnswer' | 'pollsForWork'>;
+  readonly hasFaults: boolean;
+  /** Use short time-outs, to search quickly. A failure found this way is run again with the full time-outs. */
+  readonly quick: boolean;
+  /** For a clean run: whether to go on watching it after it has ended well. */
+  readonly keepsWatching?: ((noProgressMs: number, owesEffects: boolean) => boolean) | undefined;
+}
+
+/** How a run stands at one moment. */
+export interface Situation {
+  readonly work: WorkState;
+  readonly hasMoreWork: boolean;
+  /** A caller or a producer is still trying. */
+  readonly awaitsAnswer: boolean;
+  readonly workersReady: boolean;
+  /** A fault holds a worker at a step. */
+  readonly isHeld: boolean;
+  readonly hasUncommittedWrites: boolean;
+  /** Since the last lasting effect, each poll by which a clean run found work has come back empty. */
+  readonly pollsFoundNothing: boolean;
+  /** A clean run had lasting effects that this run has not had yet. */
+  readonly owesEffects: boolean;
+  readonly faults: 'none-injected' | 'some-injected' | 'all-injected';
+  /** The last reading of the data. `doubled` is wrong in a way that no waiting will mend. */
+  readonly data: { readonly is: 'right' | 'wrong' | 'doubled'; readonly atMs: number; readonly isStale: boolean };
+}
+
+export type Decision =
+  | 'wait'
+  | 'hand-out-next-item'
+  | 'read-data'
+  /** The run is over, and its data is right. */
+  | 'ended-well'
+  /** The run is over, because it made no progress for too long. */
+  | 'timed-out'
+  /** The run is over, because it made progress for too long. */
+  | 'never-settles';
+
+export function decide(now: Situation, clock: RunClock, rules: RunRules): Decision {
+  const { idleMs, noProgressMs } = clock;
+  const { baseline } = rules;
+  if (clock.progressAtMs - clock.inputAtMs > 2 * timeoutOf(rules.test) + timing.unsettledMs) return 'never-settles';
+
+  const pollsAreDone = now.pollsFoundNothing || noProgressMs >= briefWaitMs(rules);
+  const isSettled = now.work !== 'busy' && !now.isHeld && pollsAreDone;
+  if (isSettled && now.hasMoreWork) {
+    const pollersHaveLooked = baseline.pollsForWork.size === 0 || idleMs >= timing.secondPollerMs;
+    return pollersHaveLooked || noProgressMs >= briefWaitMs(rules) ? 'hand-out-next-item' : 'wait';
+  }
+
+  // If nothing acknowledges the work, a worker that seems idle may only be in one of its usual pauses.
+  const restMs = timing.settleMs + (baseline.endsWithAnswer ? 0 : baseline.pauseMs);
+  const isAtRest = isSettled && now.workersReady && !now.hasUncommittedWrites && idleMs >= restMs;
+  if (!isAtRest && noProgressMs <= timing.readDataAfterMs) return 'wait';
+
+  const readAgoMs = clock.now() - now.data.atMs;
+  if (readAgoMs >= (now.data.isStale ? timing.settleMs : timing.readDataAfterMs)) return 'read-data';
+  if (now.data.isStale) return 'wait';
+
+  const isRight = isSettled && now.data.is === 'right' && !now.awaitsAnswer;
+  if (isRight && isAtRest && !mayStillChange(now, noProgressMs, rules)) return 'ended-well';
+  if (noProgressMs < limitMs(now, isRight, rules)) return 'wait';
+  return isRight && now.workersReady ? 'ended-well' : 'timed-out';
+}
+
+/** Long enough for whatever a clean run does unprompted. */
+function briefWaitMs({ test, baseline }: RunRules): number {
+  return Math.min(timeoutOf(test), timing.quickMs + 2 * baseline.gapMs);
+}
+
+/** Right data may be only a stage on the way. While an acknowledgement is owed, for instance, its message may come again. */
+function mayStillChange(now: Situation, noProgressMs: number, rules: RunRules): boolean {
+  if (rules.keepsWatching) return rules.keepsWatching(noProgressMs, now.owesEffects);
+  if (now.work === 'stuck') return noProgressMs < timing.stuckMs;
+  if (now.faults === 'all-injected' && !now.owesEffects) return false;
+  const awaitsRedelivery = usesSend(rules.test) && rules.hasFaults && now.faults !== 'none-injected';
+  return noProgressMs < (awaitsRedelivery ? timeoutOf(rules.test) : briefWaitMs(rules));
+}
+
+/** How long the run may go without progress. Too short a limit makes slow work look lost. */
+function limitMs(now: Situation, isRight: boolean, rules: RunRules): number {
+  const timeoutMs = timeoutOf(rules.test);
+  if (now.isHeld) return timing.unfinishedMs + timeoutMs;
+  if (isRight) return timeoutMs + rules.baseline.pauseMs;
+  if (rules.quick || (now.work === 'done' && now.data.is === 'doubled')) return briefWaitMs(rules);
+  if (now.work === 'stuck' && !rules.hasFaults) return Math.min(timeoutMs, timing.stuckMs);
+  return now.work === 'done' ? timeoutMs : (rules.test.timeoutMs ?? timing.unfinishedMs);
 }

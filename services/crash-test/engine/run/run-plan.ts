@@ -1,9 +1,9 @@
+import type { DataTable } from '../../adapters/adapter.ts';
 import type { RunEnd } from '../../definition/definition.ts';
 import type { DataSnapshot } from '../compare/snapshot.ts';
-import type { InjectedFault } from './fault-injector.ts';
 import type { InjectionPoint } from './injection-point.ts';
-import type { JournalEntry, Step } from './journal.ts';
-import type { StepProfile } from './step-profile.ts';
+import type { JournalEntry } from './journal.ts';
+import type { Step, StepProfile, WorkerRequest } from './step-profile.ts';
 
 // What goes into a run, and what comes out.
 
@@ -13,6 +13,8 @@ export interface Mismatch {
   readonly rows: readonly string[];
   /** Something was done twice, which no waiting will mend. */
   readonly twice: boolean;
+  /** The kind of table that the summary is about. */
+  readonly kind?: DataTable['kind'] | undefined;
 }
 
 export type Judge = (state: DataSnapshot, initial: DataSnapshot, end: RunEnd) => Promise<Mismatch | undefined>;
@@ -23,9 +25,9 @@ export interface RunPlan {
   readonly batches: readonly (readonly number[])[];
   readonly profile: StepProfile;
   readonly judge: Judge;
-  /** Gives up on a wrong end soon. Only a patient run can be reported. */
+  /** Use short time-outs, to search quickly. A failure found this way is run again with the full time-outs before it is reported. */
   readonly quick?: boolean;
-  /** Keeps a run that has ended well going, given how long it has been still and whether the profile has more effects. */
+  /** Whether to go on watching a run that has ended well, given how long it has made no progress and whether a clean run had more effects. */
   readonly keepsWatching?: (noProgressMs: number, owesEffects: boolean) => boolean;
   /** Makes every sequence count from elsewhere, to show which values come from one. */
   readonly shiftsSequences?: boolean;
@@ -56,4 +58,12 @@ export interface RunRecord {
   /** What a rival printed, if it ended before it was ready. */
   readonly failedRivalOutput: readonly string[] | undefined;
   readonly notes: readonly string[];
+}
+
+/** A fault that has been injected. */
+export interface InjectedFault {
+  readonly point: InjectionPoint;
+  readonly at: WorkerRequest;
+  /** Its place in the journal. */
+  readonly entry: number;
 }

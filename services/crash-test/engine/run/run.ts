@@ -1,248 +1,219 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BullMqJobs, queueKeyOf } from '../../adapters/queues/bullmq/jobs.ts';
-import type { RunEnd, TestDatabase } from '../../definition/definition.ts';
-import { type DataSnapshot, fingerprintOf, shiftSequences, takeSnapshot } from '../compare/snapshot.ts';
+import { unconfined } from '../../../supervisor/sandbox/shared-network.ts';
+import type { TestDatabase } from '../../definition/definition.ts';
+import type { DataSnapshot } from '../compare/snapshot.ts';
+import { fingerprintOf, takeSnapshot } from '../compare/snapshot.ts';
 import { CommandError, StartTimeout } from '../fixture/commands.ts';
 import type { Fixture, RunData } from '../fixture/fixture.ts';
 import { FaultInjector } from './fault-injector.ts';
 import { Journal } from './journal.ts';
-import { Patience, timeoutOf } from './run-end.ts';
+import type { Situation } from './run-end.ts';
+import { decide, timeoutOf, timing } from './run-end.ts';
 import type { Mismatch, RunPlan, RunRecord } from './run-plan.ts';
 import { WorkFeed } from './work-feed.ts';
-import { type Intercept, producerName, WorkerProcesses } from './worker-processes.ts';
+import type { Intercept } from './worker-processes.ts';
+import { producerName, WorkerProcesses } from './worker-processes.ts';
 
-const settleMs = 40;
-const lookAfterMs = 250;
-const unsettledMs = 10_000;
 const tickMs = { active: 4, idle: 20 };
 const maxExitsAtStart = 2;
 
-interface Look {
-  readonly state: DataSnapshot;
+/** One reading of the data. */
+interface DataReading {
+  readonly snapshot: DataSnapshot;
   readonly fingerprint: string | undefined;
   readonly mismatch: Mismatch | undefined;
-  /** How many effects there had been when it began. */
+  /** How many lasting effects there had been when the reading began. */
   readonly effects: number;
   readonly atMs: number;
 }
 
 export function run(fixture: Fixture, plan: RunPlan): Promise<RunRecord> {
-  return fixture.withRunData((runData) => new Run(fixture, runData, plan).play());
+  const journal = new Journal(plan.profile);
+  return fixture.withRunData(journal, (data) => new Run(fixture, data, journal, plan).play());
 }
 
-/** Starts the workers, hands out the work, and watches until all has come to rest. */
+/** Starts the workers, hands out the work, and does what `decide` in `run-end.ts` says until the run is over. */
 class Run {
   readonly #fixture: Fixture;
-  readonly #runData: RunData;
+  readonly #data: RunData;
   readonly #plan: RunPlan;
-  readonly #timeoutMs: number;
-  readonly #over = new AbortController();
   readonly #journal: Journal;
+  readonly #over = new AbortController();
   readonly #workers: WorkerProcesses;
-  readonly #jobs: BullMqJobs | undefined;
   readonly #feed: WorkFeed;
   readonly #injector: FaultInjector;
   readonly #waiters = new Map<() => boolean, () => void>();
   #initial: DataSnapshot = new Map();
-  #look: Look | undefined;
+  #reading: DataReading | undefined;
   #busy = { is: true, atMs: 0 };
 
-  constructor(fixture: Fixture, runData: RunData, plan: RunPlan) {
-    const { profile, points, batches } = plan;
-    const { signal } = this.#over;
+  constructor(fixture: Fixture, data: RunData, journal: Journal, plan: RunPlan) {
     const fail = (error: unknown): void => this.#over.abort(error);
-    const carry: Intercept = (member, request, deliver) =>
-      this.#injector.carry(member, request, deliver).catch((error) => {
+    const intercept: Intercept = (from, request, deliver) =>
+      this.#injector.intercept(from, request, deliver).catch((error) => {
         fail(error);
         return false;
       });
     const until = (condition: () => boolean): Promise<void> =>
       new Promise((resolve) => this.#waiters.set(condition, resolve));
-    const journal = new Journal((step) =>
-      profile.isStep(step) || step.item < 0 ? 2 + (profile.counts.get(step.name) ?? 0) : 0,
-    );
-    const workers = new WorkerProcesses({ fixture, runData, journal, carry, signal, fail });
-    const redis = runData.redis?.client;
-    const jobs = redis && new BullMqJobs(redis, workers, journal);
-    const giveUpAfterMs = points.length > 0 ? 2_000 + 2 * profile.gapMs : Number.POSITIVE_INFINITY;
-    const feed = new WorkFeed({
-      work: fixture.test.work,
-      batches,
-      workers,
-      jobs,
-      journal,
-      carry,
-      giveUpAfterMs,
-      signal,
-      fail,
-    });
+    const context = { fixture, data, journal, intercept, signal: this.#over.signal, fail };
     this.#fixture = fixture;
-    this.#runData = runData;
+    this.#data = data;
     this.#plan = plan;
-    this.#timeoutMs = timeoutOf(fixture.test);
     this.#journal = journal;
-    this.#workers = workers;
-    this.#jobs = jobs;
-    this.#feed = feed;
-    this.#injector = new FaultInjector(points, { workers, feed, journal, profile, runData, until });
+    this.#workers = new WorkerProcesses(context);
+    this.#feed = new WorkFeed(context, this.#workers, plan);
+    this.#injector = new FaultInjector(plan, { ...context, workers: this.#workers, feed: this.#feed, until });
   }
 
   async play(): Promise<RunRecord> {
     try {
-      if (this.#plan.points.length === 0) this.#initial = await this.#snapshot();
+      this.#journal.progress();
+      if (this.#plan.points.length === 0) this.#initial = (await this.#snapshot()) ?? new Map();
       await this.#workers.start();
       await this.#untilReady();
-      if (this.#plan.shiftsSequences) await shiftSequences(this.#runData);
+      if (this.#plan.shiftsSequences) await this.#data.each((session) => session.shiftSequences?.());
       return this.#record(await this.#untilOver());
     } finally {
       this.#over.abort();
-      await Promise.all([this.#workers.close(), this.#jobs?.close()]);
+      await this.#workers.close();
     }
   }
 
   async #tick(): Promise<void> {
-    const journal = this.#journal;
-    await sleep(journal.item >= 0 && journal.calmMs < 2 * settleMs ? tickMs.active : tickMs.idle);
+    const { clock, item } = this.#journal;
+    await sleep(item >= 0 && clock.idleMs < 2 * timing.settleMs ? tickMs.active : tickMs.idle);
     this.#fixture.signal.throwIfAborted();
     this.#over.signal.throwIfAborted();
-    if (performance.now() - this.#busy.atMs >= tickMs.idle)
-      this.#busy = { is: this.#workers.busy, atMs: performance.now() };
-    journal.tick(this.#busy.is);
-    await this.#workers.check();
+    if (clock.now() - this.#busy.atMs >= tickMs.idle) this.#busy = { is: this.#workers.busy, atMs: clock.now() };
+    clock.tick({ workersBusy: this.#busy.is, awaitsServer: this.#journal.inFlight > 0 });
+    await this.#workers.updateReadiness();
     for (const [condition, resolve] of this.#waiters) if (condition() && this.#waiters.delete(condition)) resolve();
   }
 
   async #untilReady(): Promise<void> {
     const workers = this.#workers;
-    const { work } = this.#fixture.test;
-    const untaken = (): string | undefined => {
-      const job = work.find((one) => one.kind === 'job' && !workers.consumedQueues.has(queueKeyOf(one)));
-      return job?.kind === 'job' ? queueKeyOf(job) : undefined;
-    };
-    while (!workers.ready || untaken() || this.#injector.holding) {
+    const { test } = this.#fixture;
+    const jobs = test.work.filter((work) => work.kind === 'job');
+    const unconsumed = (): string | undefined => this.#data.jobQueue?.describeUnconsumed(jobs);
+    while (!workers.ready || unconsumed() || this.#injector.isHolding) {
       await this.#tick();
       const keepsEnding = workers.exits > maxExitsAtStart + this.#plan.points.length;
-      if (!keepsEnding && this.#journal.noProgressMs < this.#timeoutMs) continue;
-      const late =
-        workers.members.findLast(({ group, killed }) => keepsEnding && !group.running && !killed) ??
-        workers.members.findLast(({ ready }) => !ready);
-      const others =
-        workers.consumedQueues.size > 0 ? ` Jobs are taken from ${[...workers.consumedQueues].join(', ')}.` : '';
-      const isCalled = work.some((one) => one.kind === 'request' && one.worker === late?.worker);
-      let reason = `Nobody takes jobs from ${untaken()} at REDIS_URL.${others}`;
-      if (late && keepsEnding)
-        reason = `The command of ${late.worker} ${late.group.howItEnded} before it had any work. It must keep running.`;
-      else if (late && isCalled) reason = `${late.worker} never listened on PORT, at 127.0.0.1.`;
-      else if (late?.peers.size === 0)
-        reason = `${late.worker} never connected to DATABASE_URL or REDIS_URL. It must use those, and no server of its own.`;
-      const isSlow = !keepsEnding && (isCalled || late?.peers.size === 0);
-      throw new (isSlow ? StartTimeout : CommandError)(reason, workers.lastOutput(late ? [late] : undefined));
+      if (!keepsEnding && this.#journal.clock.noProgressMs < timeoutOf(test)) continue;
+      const ended = workers.all.findLast(({ running, killed }) => keepsEnding && !running && !killed);
+      const late = ended ?? workers.all.findLast(({ ready }) => !ready);
+      const output = workers.lastOutput(late ? [late] : undefined);
+      if (ended) {
+        const reason = `The command of ${ended.worker} ${ended.group.howItEnded} before it had any work. It must keep running.`;
+        throw new CommandError(reason, output);
+      }
+      if (test.work.some((work) => work.kind === 'request' && work.worker === late?.worker))
+        throw new StartTimeout(`${late?.worker} never listened on PORT, at 127.0.0.1.`, output);
+      if (late?.peers.size === 0) {
+        const reason = `${late.worker} never connected to DATABASE_URL or REDIS_URL. It must use those, and no server of its own.`;
+        throw new StartTimeout(reason, output);
+      }
+      throw new CommandError(unconsumed() ?? `${late?.worker} never stopped starting up.`, output);
     }
   }
 
   /** Resolves to why the work is unfinished, if it is. */
   async #untilOver(): Promise<string | undefined> {
-    const [journal, feed, workers] = [this.#journal, this.#feed, this.#workers];
-    const { profile } = this.#plan;
-    const patience = new Patience(this.#fixture.test, this.#plan, journal, feed, this.#injector);
+    const { profile, points, quick = false, keepsWatching } = this.#plan;
+    const rules = { test: this.#fixture.test, baseline: profile, hasFaults: points.length > 0, quick, keepsWatching };
+    const feed = this.#feed;
     await feed.next();
     for (;;) {
       await this.#tick();
-      await feed.tend();
-      const settled =
-        feed.state !== 'busy' && !this.#injector.holding && patience.pollsFoundNothing && !this.#mayBypassProxies();
-      if (settled && feed.hasMore) {
-        if (patience.everyPollerHasLooked) await feed.next();
-        continue;
+      await feed.update();
+      let decision = decide(this.#situation(), this.#journal.clock, rules);
+      if (decision === 'read-data') {
+        await this.#readData();
+        decision = decide(this.#situation(), this.#journal.clock, rules);
       }
-      const isAtRest = (): boolean =>
-        settled &&
-        workers.ready &&
-        journal.uncommitted.size === 0 &&
-        journal.calmMs >= settleMs + (profile.endsWithAnswer ? 0 : profile.pauseMs);
-      if (!(isAtRest() || journal.noProgressMs > lookAfterMs) || !(await this.#lookAtData())) continue;
-
-      const isRight = settled && !this.#look?.mismatch && !feed.unanswered;
-      if (isRight && isAtRest() && !patience.keepsWatching) return undefined;
-      if (journal.progressAtMs - journal.stirredAtMs > 2 * this.#timeoutMs + unsettledMs)
-        return 'the data never stops changing';
-      if (journal.noProgressMs < patience.limitMs(isRight, this.#look?.mismatch)) continue;
-      if (!workers.ready) return feed.unfinished ?? 'the worker does not come up again';
-      return isRight ? undefined : feed.unfinished;
+      if (decision === 'hand-out-next-item') await feed.next();
+      if (decision === 'ended-well') return undefined;
+      if (decision === 'never-settles') return 'the data never stops changing';
+      if (decision === 'timed-out')
+        return feed.unfinished ?? (this.#workers.ready ? undefined : 'the worker does not come up again');
     }
   }
 
-  /** A worker that does work without connecting may have done it on its owner's real database. It gets no more. */
+  #situation(): Situation {
+    const [feed, journal] = [this.#feed, this.#journal];
+    const { mismatch, effects, atMs = Number.NEGATIVE_INFINITY } = this.#reading ?? {};
+    return {
+      work: this.#mayBypassProxies() && feed.state === 'done' ? 'busy' : feed.state,
+      hasMoreWork: feed.hasMore,
+      awaitsAnswer: feed.awaitsAnswer,
+      workersReady: this.#workers.ready,
+      isHeld: this.#injector.isHolding,
+      hasUncommittedWrites: this.#data.sessions.some(({ hasUncommittedWrites }) => hasUncommittedWrites),
+      pollsFoundNothing: journal.pollsFoundNothing,
+      owesEffects: journal.owesEffects,
+      faults: this.#injector.progress,
+      data: {
+        is: mismatch ? (mismatch.twice ? 'doubled' : 'wrong') : 'right',
+        atMs,
+        isStale: effects !== journal.effects,
+      },
+    };
+  }
+
+  /** With no sandbox, a worker that does its first item without connecting may have used a real database. It gets no second. */
   #mayBypassProxies(): boolean {
-    const { databases, work } = this.#fixture.test;
-    const [first] = work;
-    const isSetUp = Object.values(databases).some((setup) => setup.length > 0);
-    const hasConnected = this.#workers.members.some(({ peers }) => [...peers].some((peer) => peer in databases));
-    if (this.#plan.profile.counts.size > 0 || !isSetUp || hasConnected) return false;
+    const { test, commands } = this.#fixture;
+    if (commands.sandboxes !== unconfined || this.#plan.profile.counts.size > 0) return false;
+    const [first] = test.work;
+    const isSetUp = Object.values(test.databases).some((setup) => setup.length > 0);
+    const hasConnected = this.#workers.all.some(({ peers }) => [...peers].some((peer) => peer in test.databases));
     const neededNoData =
       first?.kind === 'request' && (first.method === 'GET' || this.#feed.answers.some(({ status }) => status >= 400));
-    return !neededNoData;
+    return isSetUp && !hasConnected && !neededNoData;
   }
 
-  #snapshot(): Promise<DataSnapshot> {
-    return takeSnapshot(this.#runData, this.#fixture.test, this.#end(), this.#workers.consumedQueues);
+  #snapshot(): Promise<DataSnapshot | undefined> {
+    return takeSnapshot(this.#data, this.#feed.answers, this.#fixture.test.ignore);
   }
 
-  #end(): RunEnd {
-    const { databases } = this.#runData;
+  async #readData(): Promise<void> {
+    const { effects, clock } = this.#journal;
+    const { databases, outside } = this.#data;
     const { url, sql } = Object.values(databases)[0] as TestDatabase;
-    const outside = Object.fromEntries(Object.entries(this.#workers.outside).map(([name, { calls }]) => [name, calls]));
-    return { url, sql, databases, outside, answers: this.#feed.answers };
-  }
-
-  /** Resolves to whether the latest look at the data is up to date. */
-  async #lookAtData(): Promise<boolean> {
-    const { effects, uncommitted } = this.#journal;
-    const isUpToDate = effects === this.#look?.effects;
-    if (performance.now() - (this.#look?.atMs ?? 0) < (isUpToDate ? lookAfterMs : settleMs)) return isUpToDate;
-    // The embedded database would end a worker's open transaction to let the tester in.
-    const state =
-      this.#fixture.embedded && uncommitted.size > 0 ? undefined : await this.#snapshot().catch(unlessLocked);
-    const fingerprint = state ? fingerprintOf(state) : this.#look?.fingerprint;
-    const mismatch = state
-      ? await this.#plan.judge(state, this.#initial, this.#end())
+    const snapshot = await this.#snapshot();
+    const fingerprint = snapshot ? fingerprintOf(snapshot) : this.#reading?.fingerprint;
+    const mismatch = snapshot
+      ? await this.#plan.judge(snapshot, this.#initial, { url, sql, databases, outside, answers: this.#feed.answers })
       : { summary: 'a transaction is left open', rows: [], twice: false };
-    if (fingerprint !== this.#look?.fingerprint) this.#journal.progress();
-    this.#look = { state: state ?? new Map(), fingerprint, mismatch, effects, atMs: performance.now() };
-    return true;
+    if (fingerprint !== this.#reading?.fingerprint) this.#journal.progress();
+    this.#reading = { snapshot: snapshot ?? new Map(), fingerprint, mismatch, effects, atMs: clock.now() };
   }
 
   #record(unfinished: string | undefined): RunRecord {
-    const { entries, steps, progressAtMs, longestNoProgressMs } = this.#journal;
-    const { members } = this.#workers;
-    const failedRivalOutput = members.find(
-      ({ label, worker, ready, group }) => label !== worker && !ready && !group.running,
-    );
-    const producers = members.filter(({ worker }) => worker === producerName);
+    const { entries, steps, clock } = this.#journal;
+    const { jobQueue } = this.#data;
+    const { all } = this.#workers;
+    const failedRival = all.find(({ label, worker, ready, running }) => label !== worker && !ready && !running);
+    const producers = all.filter(({ worker }) => worker === producerName);
     return {
       points: this.#plan.points,
       quick: this.#plan.quick ?? false,
       entries: [...entries],
       steps,
       injected: this.#injector.injected,
-      reached: this.#injector.done,
+      reached: this.#injector.progress === 'all-injected',
       initial: this.#initial,
-      ending: this.#look?.state ?? new Map(),
-      restAtMs: progressAtMs,
-      longestNoProgressMs,
-      mismatch: this.#look?.mismatch,
+      ending: this.#reading?.snapshot ?? new Map(),
+      restAtMs: clock.progressAtMs,
+      longestNoProgressMs: clock.longestNoProgressMs,
+      mismatch: this.#reading?.mismatch,
       unfinished,
-      failedJob: this.#jobs?.describe({ finalToo: true }),
-      failedOnPurpose: this.#jobs?.state === 'done',
-      peers: new Set(members.flatMap(({ peers }) => [...peers])),
-      lastOutput: this.#workers.lastOutput(unfinished?.startsWith(producerName) ? producers : undefined),
-      failedRivalOutput: failedRivalOutput?.group.lastOutput(),
-      notes: [...(this.#jobs?.notes ?? [])],
+      failedJob: jobQueue?.describeUnfinished({ includeFinal: true }),
+      failedOnPurpose: jobQueue?.state === 'done',
+      peers: new Set(all.flatMap(({ peers }) => [...peers])),
+      lastOutput: this.#workers.lastOutput(this.#feed.producerFails ? producers : undefined),
+      failedRivalOutput: failedRival?.group.lastOutput(),
+      notes: [...(jobQueue?.notes ?? [])],
     };
   }
-}
-
-/** A worker may have a table locked, or be in the middle of replacing it. */
-function unlessLocked(error: { code?: string }): undefined {
-  if (error.code !== '55P03' && error.code !== '42P01') throw error;
 }

@@ -1,4 +1,21 @@
-import type { Step, WorkerRequest } from './journal.ts';
+import type { InterceptedRequest, RequestOutcome } from '../../adapters/adapter.ts';
+
+/** A request, with who made it and when. */
+export interface WorkerRequest extends InterceptedRequest {
+  /** A digest of the worker, the peer and the normalized text. It is the same in every run. */
+  readonly name: string;
+  /** The worker's name in the test, or `send`. */
+  readonly worker: string;
+  /** Which of that worker's processes made it, as the report names them. */
+  readonly process: string;
+  /** The item of work that was handed out last, or -1 before the first. */
+  readonly item: number;
+}
+
+/** A request that has been answered. */
+export interface Step extends WorkerRequest, RequestOutcome {
+  readonly atMs: number;
+}
 
 /** What a clean run teaches about a worker: which of its words are steps, and how long it pauses between them. */
 export class StepProfile {
@@ -41,14 +58,14 @@ export class StepProfile {
       const { name, process, item, atMs } = step;
       this.counts.set(name, (this.counts.get(name) ?? 0) + 1);
       if (step.durable) this.effects.set(name, (this.effects.get(name) ?? 0) + 1);
-      if (this.polls.has(name) && !step.blocks && !step.takesFrom) this.pollsForWork.add(name);
+      if (this.polls.has(name) && !step.blocks && !step.takesJob) this.pollsForWork.add(name);
       const before = lastOf.get(process);
       if (before?.item === item && !this.takesWork(step)) this.pauseMs = Math.max(this.pauseMs, atMs - before.atMs);
       if (last) this.gapMs = Math.max(this.gapMs, atMs - last.atMs);
       lastOf.set(process, step);
       last = step;
     }
-    this.endsWithAnswer = last?.role === 'queue' && (last.wire === 'caller' || last.takesFrom !== undefined);
+    this.endsWithAnswer = last?.action === 'acknowledge';
   }
 
   /** Until it is answered, nobody knows whether such a step is more than a poll. */
@@ -59,10 +76,7 @@ export class StepProfile {
   isStep(step: Step): boolean {
     if (step.role === 'framing' || this.background.has(step.name)) return false;
     // Of what is request while starting, only work on the setup's rows counts.
-    if (step.item < 0)
-      return (
-        step.durable && step.role === 'own' && step.wire !== 'redis' && !/^(create|alter|do)\b/.test(step.normalized)
-      );
+    if (step.item < 0) return step.durable && step.role === 'own' && !step.toBroker && step.action !== 'change-schema';
     return step.found || !this.takesWork(step);
   }
 }

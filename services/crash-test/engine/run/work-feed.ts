@@ -1,32 +1,19 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { shorten } from '../../../../shared/events/figures.ts';
+import type { JobQueue, WorkState } from '../../adapters/adapter.ts';
+import { retryAfterMs } from '../../adapters/adapter.ts';
 import { callWorker, type HttpCall, readBody } from '../../adapters/http/http.ts';
-import { shorten } from '../../adapters/proxy.ts';
-import { type BullMqJobs, queueKeyOf, retryAfterMs } from '../../adapters/queues/bullmq/jobs.ts';
-import { redisPeer } from '../../adapters/redis/proxy.ts';
 import type { RequestWork, RunEnd, WorkItem } from '../../definition/definition.ts';
-import type { Journal } from './journal.ts';
-import { type Intercept, producerName, type WorkerProcess, type WorkerProcesses } from './worker-processes.ts';
+import type { RunPlan } from './run-plan.ts';
+import type { RunContext } from './worker-processes.ts';
+import { producerName, type WorkerProcess, type WorkerProcesses } from './worker-processes.ts';
 
 export const callerPeer = 'Caller';
 
 /** The statuses after which a careful client asks again. */
 const isTemporary = (status: number): boolean => status >= 500 || [408, 409, 425, 429].includes(status);
 
-export interface FeedOptions {
-  readonly work: readonly WorkItem[];
-  /** The items of work, in the groups in which they are handed out. */
-  readonly batches: readonly (readonly number[])[];
-  readonly workers: WorkerProcesses;
-  readonly jobs: BullMqJobs | undefined;
-  readonly journal: Journal;
-  readonly carry: Intercept;
-  /** How long a caller waits on a worker that has fallen silent. */
-  readonly giveUpAfterMs: number;
-  readonly signal: AbortSignal;
-  fail(error: unknown): void;
-}
-
-/** A request or a command, on its way. */
+/** One handing out of a request or of a `send` command, with all its tries. */
 interface Delivery {
   readonly item: number;
   tries: number;
@@ -41,24 +28,33 @@ interface Delivery {
 
 /** Hands out the work, one batch after another, and repeats what is not answered. */
 export class WorkFeed {
-  readonly #options: FeedOptions;
+  readonly #context: RunContext;
+  readonly #workers: WorkerProcesses;
+  readonly #work: readonly WorkItem[];
+  readonly #jobs: JobQueue | undefined;
+  /** How long a caller waits for a worker that has fallen silent. */
+  readonly #giveUpAfterMs: number;
   readonly #batches: (readonly number[])[];
   readonly #deliveries: Delivery[] = [];
   readonly #handedOut = new Set<number>();
 
-  constructor(options: FeedOptions) {
-    this.#options = options;
-    this.#batches = [...options.batches];
+  constructor(context: RunContext, workers: WorkerProcesses, { batches, points, profile }: RunPlan) {
+    this.#context = context;
+    this.#workers = workers;
+    this.#work = context.fixture.test.work;
+    this.#jobs = context.data.jobQueue;
+    this.#giveUpAfterMs = points.length > 0 ? 2_000 + 2 * profile.gapMs : Number.POSITIVE_INFINITY;
+    this.#batches = [...batches];
   }
 
   get hasMore(): boolean {
     return this.#batches.length > 0;
   }
 
-  /** Of the work handed out so far. `stuck`: all that is left has failed several times, and is still being tried. */
-  get state(): 'busy' | 'stuck' | 'done' {
+  /** The state of the work that has been handed out so far. */
+  get state(): WorkState {
     const deliveries = this.#deliveries.map(({ done, tries }) => (done ? 'done' : tries >= 3 ? 'stuck' : 'busy'));
-    const states = [this.#options.jobs?.state, ...deliveries];
+    const states = [this.#jobs?.state, ...deliveries];
     return states.includes('busy') ? 'busy' : states.includes('stuck') ? 'stuck' : 'done';
   }
 
@@ -66,76 +62,79 @@ export class WorkFeed {
     return this.#deliveries.flatMap(({ answer }) => answer ?? []);
   }
 
-  /** Why a caller or a producer is still trying. A lasting 409 is how many services say "done already". */
-  get unanswered(): string | undefined {
-    return this.#deliveries.find(({ done, answer }) => !done && answer?.status !== 409)?.trouble;
+  /** Whether a caller or a producer is still trying. A lasting 409 does not count: it is how many services say "done already". */
+  get awaitsAnswer(): boolean {
+    return this.#deliveries.some(({ done, answer }) => !done && answer?.status !== 409);
+  }
+
+  get producerFails(): boolean {
+    return this.#deliveries.some(({ done, item }) => !done && this.#work[item]?.kind === 'send');
   }
 
   get unfinished(): string | undefined {
-    return this.#deliveries.find(({ done }) => !done)?.trouble ?? this.#options.jobs?.describe();
+    return this.#deliveries.find(({ done }) => !done)?.trouble ?? this.#jobs?.describeUnfinished();
   }
 
-  /** A request goes to `member`, if one is given, in place of its worker's usual process. */
-  async next(member?: WorkerProcess): Promise<void> {
-    for (const item of this.#batches.shift() ?? []) await this.#handOut(item, member);
+  /** A request goes to `process`, if one is given, in place of its worker's usual process. */
+  async next(process?: WorkerProcess): Promise<void> {
+    for (const item of this.#batches.shift() ?? []) await this.#handOut(item, process);
   }
 
   /** Lets `rival` have the work that `holder` is in the middle of. */
   async share(holder: WorkerProcess, rival: WorkerProcess): Promise<void> {
-    const { work, jobs } = this.#options;
-    await jobs?.takeFrom(holder);
+    await this.#jobs?.takeFrom(holder);
     const delivery = this.#deliveries.findLast(({ done }) => !done);
-    const shared = delivery && work[delivery.item];
+    const shared = delivery && this.#work[delivery.item];
     if (delivery && shared?.kind === 'request' && shared.worker === rival.worker)
       await this.#handOut(delivery.item, rival);
   }
 
   /** Whether this process has yet to answer a request, or to take or finish a job. */
-  isInHandOf(member: WorkerProcess): boolean {
-    return (
-      this.#deliveries.some(({ firstTo }) => firstTo === member) || this.#options.jobs?.isInHandOf(member) === true
-    );
+  isInHandOf(process: WorkerProcess): boolean {
+    return this.#deliveries.some(({ firstTo }) => firstTo === process) || this.#jobs?.isInHandOf(process) === true;
   }
 
-  async tend(): Promise<void> {
-    const { jobs, journal, giveUpAfterMs } = this.#options;
-    await jobs?.tend();
-    if (journal.calmMs > giveUpAfterMs) for (const { abandon } of this.#deliveries) abandon?.abort();
+  async update(): Promise<void> {
+    await this.#jobs?.update();
+    if (this.#context.journal.clock.idleMs > this.#giveUpAfterMs)
+      for (const { abandon } of this.#deliveries) abandon?.abort();
   }
 
-  async #handOut(item: number, member?: WorkerProcess): Promise<void> {
-    const { work, jobs, journal, fail } = this.#options;
+  async #handOut(item: number, process?: WorkerProcess): Promise<void> {
+    const { journal, fail } = this.#context;
+    const work = this.#work;
     const one = work[item] as WorkItem;
     const again = this.#handedOut.has(item) ? ' again' : '';
     this.#handedOut.add(item);
     journal.item = item;
+    journal.clock.sawInput();
     journal.progress();
     if (one.kind === 'job') {
-      const inQueue = work.filter((other) => other.kind === 'job' && queueKeyOf(other) === queueKeyOf(one));
-      journal.note(
-        'work',
-        redisPeer,
-        `${labelOf(work, item)} arrives${again}: ${one.name} ${shorten(JSON.stringify(one.data), 100)}`,
+      const jobs = this.#jobs as JobQueue;
+      const text = `${labelOf(work, item)} arrives${again}: ${one.name} ${shorten(JSON.stringify(one.data), 100)}`;
+      journal.note('work', jobs.peer, text);
+      return jobs.add(
+        one,
+        work.filter((other) => other.kind === 'job'),
       );
-      return jobs?.add(one, inQueue.indexOf(one) + 1, inQueue.length);
     }
     const delivery: Delivery = {
       item,
       tries: 0,
       done: false,
-      firstTo: one.kind === 'request' && one.worker === member?.worker ? member : undefined,
+      firstTo: one.kind === 'request' && one.worker === process?.worker ? process : undefined,
       trouble: `${labelOf(work, item)} ${one.kind === 'send' ? 'does not end' : 'is never answered'}`,
     };
     this.#deliveries.push(delivery);
     const attempt = (verb: string): Promise<boolean> =>
       one.kind === 'send'
         ? this.#send(delivery, one.command, verb)
-        : this.#call(delivery, one, verb, member?.worker === one.worker ? member : undefined);
+        : this.#call(delivery, one, verb, process?.worker === one.worker ? process : undefined);
     this.#persist(delivery, attempt, again).catch(fail);
   }
 
   async #persist(delivery: Delivery, attempt: (again: string) => Promise<boolean>, again: string): Promise<void> {
-    const { journal, signal } = this.#options;
+    const { journal, signal } = this.#context;
     while (!(await attempt(delivery.tries > 0 ? ' again' : again))) {
       await sleep(retryAfterMs(delivery.tries++), undefined, { signal });
     }
@@ -144,20 +143,21 @@ export class WorkFeed {
   }
 
   async #send(delivery: Delivery, command: string, again: string): Promise<boolean> {
-    const { workers, journal } = this.#options;
+    const { journal } = this.#context;
     journal.note('work', producerName, `${producerName} runs${again}: ${command}`);
-    const { group } = await workers.launch(producerName, producerName, command);
+    const { group } = await this.#workers.launch(producerName, producerName, command);
     await group.ended;
     delivery.trouble = `${producerName} ${group.howItEnded}`;
     return group.succeeded;
   }
 
   async #call(delivery: Delivery, request: RequestWork, again: string, preferred?: WorkerProcess): Promise<boolean> {
-    const { work, workers, journal, carry, signal } = this.#options;
+    const { journal, intercept, signal } = this.#context;
+    const [work, workers] = [this.#work, this.#workers];
     const pick = (): WorkerProcess | undefined =>
       preferred?.group.running ? preferred : workers.current(request.worker);
     while (!pick()?.listening || !pick()?.group.running) await sleep(10, undefined, { signal });
-    const member = pick() as WorkerProcess;
+    const process = pick() as WorkerProcess;
     const label = labelOf(work, delivery.item);
     const call = callOf(request);
     journal.note(
@@ -166,14 +166,23 @@ export class WorkFeed {
       `${label} is sent${again}: ${call.method} ${call.path} ${shorten(call.body.toString(), 100)}`.trim(),
     );
     delivery.abandon = new AbortController();
-    const reply = await callWorker(member, call, delivery.abandon.signal);
+    const reply = await callWorker(process, call, delivery.abandon.signal);
     delivery.firstTo = undefined;
     if (!reply) return false;
 
     const { status } = reply;
     const text = `${status} ${shorten(reply.body.toString().replace(/\s+/g, ' '), 100)}`.trim();
-    const answer = { wire: 'caller', peer: callerPeer, text, normalized: 'answer', role: 'queue' } as const;
-    const heard = await carry(member, answer, async () => ({
+    const answer = {
+      wire: 'caller',
+      peer: callerPeer,
+      prefix: 'answers ',
+      mention: 'its answer',
+      action: 'acknowledge',
+      text,
+      normalized: 'answer',
+      role: 'queue',
+    } as const;
+    const heard = await intercept(process, answer, async () => ({
       found: true,
       durable: !isTemporary(status),
       result: '',

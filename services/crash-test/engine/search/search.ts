@@ -1,13 +1,13 @@
-import { plural } from '../../../../shared/events/figures.ts';
+import { plural, shorten } from '../../../../shared/events/figures.ts';
 import { UsageError } from '../../../../shared/model/errors.ts';
-import { shorten } from '../../adapters/proxy.ts';
 import type { CrashFault } from '../../definition/definition.ts';
 import { type CrashFailure, describeFailure } from '../../report/failure.ts';
 import type { Fixture } from '../fixture/fixture.ts';
 import { batchesOf, type InjectionPoint } from '../run/injection-point.ts';
-import { isStep, type Step } from '../run/journal.ts';
-import { hastyTimeoutMs } from '../run/run-end.ts';
+import { isStep } from '../run/journal.ts';
+import { timing } from '../run/run-end.ts';
 import type { RunRecord } from '../run/run-plan.ts';
+import type { Step } from '../run/step-profile.ts';
 import type { Baseline, Play } from './baseline.ts';
 import { countSteps, type FaultTrial, mostTellingFirst, type Planning, trialsAt, trialsOfOrder } from './trials.ts';
 
@@ -61,10 +61,10 @@ export class FaultSearch {
     const { fixture, baseline, insideQueue, replay } = options;
     const { test } = fixture;
     this.#options = options;
-    const obstacles: Partial<Record<CrashFault, string>> = {
-      ...(fixture.embedded && { rival: 'the embedded database has one session; install PostgreSQL' }),
-      ...(!fixture.hasRedis && { 'wipe-broker': 'Redis is not installed' }),
-    };
+    const obstacles: Partial<Record<CrashFault, string>> = Object.assign(
+      {},
+      ...fixture.stores.all.map((store) => store.unavailableFaults),
+    );
     for (const fault of replay?.map((point) => point.fault) ?? test.faults) {
       if (obstacles[fault]) this.skipped.push({ fault, cause: 'unavailable', reason: obstacles[fault] });
     }
@@ -151,7 +151,7 @@ export class FaultSearch {
         this.#count(trial);
         return void this.failures.push(describeFailure(again, fixture.test, baseline.profile));
       }
-      if (again.longestNoProgressMs > hastyTimeoutMs) this.#quick = false;
+      if (again.longestNoProgressMs > timing.quickMs) this.#quick = false;
       // A run that was only given up on too soon needs no more repeats.
       if (!(await this.#isConclusive(first))) return this.#passed(trial, again);
     }

@@ -1,6 +1,6 @@
 import type { CheckedCrashTest, CrashFault } from '../../definition/definition.ts';
 import type { InjectionPoint } from '../run/injection-point.ts';
-import type { Step } from '../run/journal.ts';
+import type { Step } from '../run/step-profile.ts';
 import { StepCounter, type StepProfile } from '../run/step-profile.ts';
 import { producerName } from '../run/worker-processes.ts';
 
@@ -53,7 +53,7 @@ export function trialsAt(
     // A queue's own statements are its library's to repeat. Those of a producer are the work itself.
     if (step.role !== 'own' && !(isProducers && step.durable)) return;
     add('cut', 'before', step);
-    if (step.durable && step.wire !== 'redis') add('lost-answer', 'after', step);
+    if (step.durable && !step.toBroker) add('lost-answer', 'after', step);
     if (isProducers || profile.takesWork(step)) return;
     add('rival', 'same', step);
 

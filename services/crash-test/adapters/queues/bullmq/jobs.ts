@@ -2,20 +2,17 @@ import { Job, type JobsOptions, Queue } from 'bullmq';
 import type { Redis } from 'ioredis';
 import { UsageError } from '../../../../../shared/model/errors.ts';
 import type { JobWork } from '../../../definition/definition.ts';
-import type { Journal } from '../../../engine/run/journal.ts';
-import { ownerOf, type WorkerProcess, type WorkerProcesses } from '../../../engine/run/worker-processes.ts';
-import { queueKeys } from '../../redis/commands.ts';
-import { redisPeer } from '../../redis/proxy.ts';
+import type { ClientProcess, JobQueue, NamedTable, RunLog, WorkState } from '../../adapter.ts';
+import { retryAfterMs, toDataRow } from '../../adapter.ts';
+import { redisPeer } from '../../redis/resp.ts';
+import { lockTokenIn, queueNameIn } from './scripts.ts';
 
 /** How long BullMQ, with its default settings, leaves a dead worker's job alone. */
 const stallMs = 30_000;
 
-export const queueKeyOf = ({ prefix, queue }: JobWork): string => `${prefix}:${queue}`;
+const queueKeyOf = ({ prefix, queue }: JobWork): string => `${prefix}:${queue}`;
 
-/** Pauses between the tries of work that keeps failing, perhaps until a lease runs out. */
-export const retryAfterMs = (tries: number): number => (tries === 0 ? 0 : Math.min(2_000, 30 * 3 ** tries));
-
-/** Takes the id that BullMQ would have counted up to, which its own checks allow nobody to choose. */
+/** A job whose id is the number that BullMQ would have given it. BullMQ's own checks forbid choosing such an id. */
 class NumberedJob extends Job {
   protected override validateOptions(): void {}
 }
@@ -32,41 +29,46 @@ interface UnfinishedJob {
 }
 
 /** Adds BullMQ jobs, watches the queues that have a consumer, and does at once what BullMQ would do in the end. */
-export class BullMqJobs {
+export class BullMqJobs implements JobQueue {
+  readonly peer = redisPeer;
   readonly notes = new Set<string>();
   readonly #redis: Redis;
-  readonly #workers: WorkerProcesses;
-  readonly #journal: Journal;
+  readonly #log: RunLog;
+  readonly #ageKeys: (byMs: number) => Promise<void>;
+  /** The queues from which somebody takes jobs, each as its keys up to the last colon. */
+  readonly #consumed = new Set<string>();
+  /** Each worker locks jobs with tokens that start alike. This gives the process for that start. */
+  readonly #lockOwners = new Map<string, ClientProcess>();
   readonly #queues = new Map<string, Queue>();
   readonly #retries = new Map<string, { tries: number; atMs: number }>();
   /** BullMqJobs to which the test itself gave one attempt. */
   readonly #singleAttempts = new Set<string>();
   #unfinished: UnfinishedJob[] = [];
 
-  constructor(redis: Redis, workers: WorkerProcesses, journal: Journal) {
+  /** `ageKeys` brings forward the expiry of the workers' own keys. */
+  constructor(redis: Redis, log: RunLog, ageKeys: (byMs: number) => Promise<void>) {
     this.#redis = redis;
-    this.#workers = workers;
-    this.#journal = journal;
+    this.#log = log;
+    this.#ageKeys = ageKeys;
   }
 
-  /** `stuck`: all that is left has failed again after a retry. */
-  get state(): 'busy' | 'stuck' | 'done' {
+  get state(): WorkState {
     const left = this.#unfinished.filter(({ final }) => !final);
     const keepsFailing = (job: UnfinishedJob): boolean => this.#awaitsRetry(job) && this.#retryOf(job).tries >= 2;
     return left.length === 0 ? 'done' : left.every(keepsFailing) ? 'stuck' : 'busy';
   }
 
-  /** Says what is wrong with the first job that has not completed. */
-  describe({ finalToo = false } = {}): string | undefined {
-    const job = this.#unfinished.find(({ final }) => finalToo || !final);
+  describeUnfinished({ includeFinal = false } = {}): string | undefined {
+    const job = this.#unfinished.find(({ final }) => includeFinal || !final);
     if (!job) return undefined;
     const why = job.reason && job.state !== 'active' ? `fails with "${job.reason}"` : `is still ${job.state}`;
     return `${labelOf(job)} ${why}`;
   }
 
   /** A job has the same id in every run, in whatever order it comes, and when it comes again. */
-  async add(work: JobWork, number: number, jobsInQueue: number): Promise<void> {
+  async add(work: JobWork, all: readonly JobWork[]): Promise<void> {
     const key = queueKeyOf(work);
+    const inQueue = all.filter((other) => queueKeyOf(other) === key);
     let queue = this.#queues.get(key);
     if (!queue) {
       queue = new Queue(work.queue, { connection: this.#redis, prefix: work.prefix, skipVersionCheck: true });
@@ -74,9 +76,9 @@ export class BullMqJobs {
         key,
         queue.on('error', () => {}),
       );
-      await this.#redis.incrby(`${key}:id`, jobsInQueue);
+      await this.#redis.incrby(`${key}:id`, inQueue.length);
     }
-    const id = String(work.options.jobId ?? number);
+    const id = String(work.options.jobId ?? inQueue.indexOf(work) + 1);
     if (Number(work.options.attempts) <= 1) this.#singleAttempts.add(`${key}:${id}`);
     await queue.remove(id);
     await NumberedJob.create(queue, work.name, work.data, { ...(work.options as JobsOptions), jobId: id }).catch(
@@ -85,12 +87,12 @@ export class BullMqJobs {
       },
     );
     this.#unfinished.push({ queue: key, id, state: 'waiting', attempts: 1 });
-    // What waited for this job may succeed now.
+    // A job that failed for lack of this one may succeed now, so its pauses start afresh.
     this.#retries.clear();
   }
 
-  async tend(): Promise<void> {
-    const queues = [...new Set([...this.#queues.keys(), ...this.#workers.consumedQueues])];
+  async update(): Promise<void> {
+    const queues = [...new Set([...this.#queues.keys(), ...this.#consumed])];
     if (queues.length === 0) return;
     const listed: (UnfinishedJob & { made?: string; options?: string })[] = JSON.parse(
       (await this.#redis.eval(listUnfinished, 0, ...queues)) as string,
@@ -105,8 +107,8 @@ export class BullMqJobs {
       };
     });
 
-    for (const job of this.#heldBy(({ group }) => !group.running)) {
-      await this.#ageKeys();
+    for (const job of this.#heldBy(({ running }) => !running)) {
+      await this.#ageKeys(stallMs);
       await this.#requeue(job, `the lock on ${labelOf(job)} runs out, and the job is delivered again`);
     }
     if (!this.#unfinished.every((job) => this.#awaitsRetry(job))) return;
@@ -116,7 +118,7 @@ export class BullMqJobs {
       Object.assign(retry, { tries: retry.tries + 1, atMs: performance.now() });
       if (job.state === 'failed' && job.attempts <= 1)
         this.notes.add(
-          `A job in ${queueName(job)} has only one attempt, and was retried as an operator would. Give it attempts.`,
+          `A job in ${queueNameIn(job.queue)} has only one attempt, and was retried as an operator would. Give it attempts.`,
         );
       await this.#requeue(
         job,
@@ -125,28 +127,62 @@ export class BullMqJobs {
     }
   }
 
-  /** Takes its jobs from a worker that lives, as BullMQ does from one that has stalled. */
-  async takeFrom(member: WorkerProcess): Promise<void> {
-    await this.tend();
-    for (const job of this.#heldBy((holder) => holder === member)) {
+  async takeFrom(client: ClientProcess): Promise<void> {
+    await this.update();
+    for (const job of this.#heldBy((holder) => holder === client)) {
       await this.#requeue(job, `the lock on ${labelOf(job)} runs out, and the job is delivered again`);
     }
   }
 
-  isInHandOf(member: WorkerProcess): boolean {
-    const mayTake = member.lockOwners.size > 0 && this.#unfinished.some(({ state }) => state === 'waiting');
-    return mayTake || this.#heldBy((holder) => holder === member).length > 0;
+  /** The proxy calls this when a process asks a queue for a job. */
+  sawTake(queue: string, request: Buffer, client: ClientProcess): void {
+    this.#consumed.add(queue);
+    this.#lockOwners.set(ownerOf(lockTokenIn(request)), client);
+  }
+
+  isConsumer(client: ClientProcess): boolean {
+    return [...this.#lockOwners.values()].includes(client);
+  }
+
+  isInHandOf(client: ClientProcess): boolean {
+    const mayTake = this.isConsumer(client) && this.#unfinished.some(({ state }) => state === 'waiting');
+    return mayTake || this.#heldBy((holder) => holder === client).length > 0;
+  }
+
+  describeUnconsumed(jobs: readonly JobWork[]): string | undefined {
+    const queue = jobs.map(queueKeyOf).find((key) => !this.#consumed.has(key));
+    const others = this.#consumed.size > 0 ? ` Jobs are taken from ${[...this.#consumed].join(', ')}.` : '';
+    return queue && `Nobody takes jobs from ${queue} at REDIS_URL.${others}`;
+  }
+
+  /** Whether a key belongs to a queue. One that has no consumer here can be recognised only among `allKeys`. */
+  ownsKey(key: string, allKeys: readonly string[] = []): boolean {
+    return [...this.#consumed, ...queuesAmong(allKeys)].some((queue) => key.startsWith(`${queue}:`));
+  }
+
+  /** The jobs that wait in queues with no consumer here. They are meant for another service, so they are effects. */
+  async jobsForOthers(allKeys: readonly string[]): Promise<NamedTable[]> {
+    const tables: NamedTable[] = [];
+    for (const queue of queuesAmong(allKeys).filter((one) => !this.#consumed.has(one))) {
+      const ids = await Promise.all([
+        this.#redis.lrange(`${queue}:wait`, 0, -1),
+        ...['delayed', 'prioritized'].map((set) => this.#redis.zrange(`${queue}:${set}`, '0', '-1')),
+      ]);
+      const jobs = await Promise.all(ids.flat().map((id) => this.#redis.hmget(`${queue}:${id}`, 'name', 'data')));
+      tables.push([queue, { kind: 'jobs', rows: jobs.map(([name, data]) => toDataRow({ name, data })) }]);
+    }
+    return tables;
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.#queues.values()].map((queue) => queue.close()));
   }
 
-  #heldBy(matches: (holder: WorkerProcess) => boolean): UnfinishedJob[] {
-    const holders = this.#workers.members.filter(matches);
-    return this.#unfinished.filter(
-      ({ lock }) => lock && holders.some(({ lockOwners }) => lockOwners.has(ownerOf(lock))),
-    );
+  #heldBy(matches: (holder: ClientProcess) => boolean): UnfinishedJob[] {
+    return this.#unfinished.filter(({ lock }) => {
+      const holder = lock && this.#lockOwners.get(ownerOf(lock));
+      return holder && matches(holder);
+    });
   }
 
   #awaitsRetry({ state }: UnfinishedJob): boolean {
@@ -162,24 +198,21 @@ export class BullMqJobs {
   async #requeue(job: UnfinishedJob, text: string): Promise<void> {
     Object.assign(job, { state: 'waiting' });
     const moved = await this.#redis.eval(requeue, 0, job.queue, job.id, job.lock || '');
-    if (moved) this.#journal.note('repair', redisPeer, text);
-  }
-
-  /** Nobody waits for the stall, but a worker's own lock in Redis would have run out during it. */
-  async #ageKeys(): Promise<void> {
-    for (const key of await this.#redis.keys('*')) {
-      const isBullMqs =
-        queueKeys.test(key) || [...this.#workers.consumedQueues].some((queue) => key.startsWith(`${queue}:`));
-      const leftMs = isBullMqs ? -1 : await this.#redis.pttl(key);
-      if (leftMs >= 0) await this.#redis.pexpire(key, leftMs - stallMs);
-    }
+    if (moved) this.#log.note('repair', redisPeer, text);
   }
 }
 
-const queueName = ({ queue }: UnfinishedJob): string => queue.slice(queue.lastIndexOf(':') + 1);
-const labelOf = (job: UnfinishedJob): string => `job ${job.id} of ${queueName(job)}`;
+/** Each queue has a key `id`, and a key `meta` or `events`. */
+function queuesAmong(keys: readonly string[]): string[] {
+  const signs = keys.filter((key) => /:(meta|events)$/.test(key) && keys.includes(key.replace(/\w+$/, 'id')));
+  return [...new Set(signs.map((key) => key.replace(/:\w+$/, '')))];
+}
 
-// These two know BullMQ's keys, which versions 5 and 6 share. One script sees a job that is on the move only once.
+const ownerOf = (token: string): string => token.replace(/:[^:]*$/, '');
+const labelOf = (job: UnfinishedJob): string => `job ${job.id} of ${queueNameIn(job.queue)}`;
+
+// These two scripts rely on BullMQ's keys, which versions 5 and 6 share. A script is atomic, so it lists a job once
+// even while that job moves from one state to another.
 const listUnfinished = `
   local jobs = {}
   local states = {wait = 'waiting', prioritized = 'waiting', active = 'active', delayed = 'delayed', failed = 'failed'}

@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { decide, RunClock } from '../../services/crash-test/engine/run/run-end.ts';
+
+const atRest = {
+  work: 'done',
+  hasMoreWork: false,
+  awaitsAnswer: false,
+  workersReady: true,
+  isHeld: false,
+  hasUncommittedWrites: false,
+  pollsFoundNothing: true,
+  owesEffects: false,
+  faults: 'all-injected',
+};
+
+/** Lets time pass in ticks of 20 ms, until something other than waiting or reading the data is decided. */
+function play({ data = 'right', workersBusy = false, eachTick = (_clock) => {}, rules = {}, ...situation }) {
+  let nowMs = 0;
+  let readAtMs = Number.NEGATIVE_INFINITY;
+  const clock = new RunClock(() => nowMs);
+  const baseline = { gapMs: 0, pauseMs: 0, endsWithAnswer: true, pollsForWork: new Set() };
+  const allRules = { test: { work: [] }, baseline, hasFaults: true, quick: false, ...rules };
+  for (; nowMs < 3_600_000; nowMs += 20) {
+    clock.tick({ workersBusy, awaitsServer: false });
+    eachTick(clock);
+    const now = { ...atRest, ...situation, data: { is: data, atMs: readAtMs, isStale: readAtMs < 0 } };
+    const decision = decide(now, clock, allRules);
+    if (decision === 'read-data') readAtMs = nowMs;
+    else if (decision !== 'wait') return [decision, Math.round(nowMs / 100) / 10];
+  }
+  return ['never decided'];
+}
+
+test.each([
+  ['right data at rest', {}, 'ended-well', 0.1],
+  ['settled work, with more to come', { hasMoreWork: true }, 'hand-out-next-item', 0],
+  ['a poll that has not come back empty', { hasMoreWork: true, pollsFoundNothing: false }, 'hand-out-next-item', 0.6],
+  ['right data that may change, since an effect is owed', { owesEffects: true }, 'ended-well', 0.6],
+  ['right data and a transaction that stays open', { hasUncommittedWrites: true }, 'ended-well', 10],
+  ['wrong data', { data: 'wrong' }, 'timed-out', 10],
+  ['wrong data in a quick run', { data: 'wrong', rules: { quick: true } }, 'timed-out', 0.6],
+  ['doubled data, which no waiting mends', { data: 'doubled' }, 'timed-out', 0.6],
+  ['a job that stays active', { work: 'busy', data: 'wrong' }, 'timed-out', 35],
+  ['a caller that is never answered', { work: 'stuck', awaitsAnswer: true }, 'timed-out', 35],
+  ['a worker that does not come up again', { workersReady: false }, 'timed-out', 10],
+  ['wrong data while the worker is short of CPU', { data: 'wrong', workersBusy: true }, 'timed-out', 22.7],
+])('%s', (_name, situation, decision, seconds) => {
+  expect(play(situation)).toEqual([decision, seconds]);
+});
+
+test('a worker that retries for ever, and changes the data each time, does not keep its run going', () => {
+  const eachTick = (clock) => {
+    clock.sawActivity();
+    clock.sawProgress();
+  };
+  expect(play({ work: 'busy', data: 'wrong', eachTick })).toEqual(['never-settles', 30]);
+});
