@@ -44,7 +44,9 @@ export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
   const mayApply = yield* compareHistories(node, books);
   if (packet.type === 'verdict') return true;
   if (packet.type === 'check') return !loss;
-  return !books.haltOf(from) && (mayApply || !carriesMessages(packet));
+  if (books.haltOf(from)) return false;
+  // Until the comparison is over, a sender starts streaming only on an answer that counts towards it.
+  return mayApply || (packet.toLife !== null && !carriesMessages(packet));
 }
 
 /** Either a left-over job, or the clearing bank that is running now is not one that this node has joined. */
