@@ -51,7 +51,7 @@ export async function startNetwork(options: NetworkOptions = {}): Promise<TestNe
 
     const front = await startConsole({ control, host: loopback, port: 0 });
     defer(() => front.close());
-    if (definition.atms.length > 0) await linksMade(front.client);
+    await linksMade(front.client);
     return new TestNetwork({
       control,
       url: front.url,
@@ -67,6 +67,7 @@ export async function startNetwork(options: NetworkOptions = {}): Promise<TestNe
 
 /**
  * A first withdrawal that had to wait for its links could time out, and be decided in partition mode.
+ * And a new database takes no work until its peers have been heard, so a test must not stop one before that.
  * Links that stay silent are no error: the test may be about just that.
  */
 async function linksMade(client: Client): Promise<void> {
