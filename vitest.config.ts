@@ -1,5 +1,5 @@
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
-import { hasServerBinaries } from './services/supervisor/servers/binaries.ts';
+import { hasServerBinaries } from './shared/host/servers/binaries.ts';
 
 // `npm test` runs what is quick, and `npm run test:slow` the rest.
 

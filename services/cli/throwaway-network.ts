@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { Option } from 'commander';
-import type { NetworkOptions, TestNetwork } from '../testing/index.ts';
+import type { NetworkOptions, TestNetwork } from '../test-kit/index.ts';
 
 export interface ThrowawayOptions {
   readonly servers?: boolean;
@@ -18,8 +18,8 @@ export async function onThrowawayNetwork<Result>(
   work: (network: TestNetwork) => Promise<Result>,
 ): Promise<Result> {
   // The nodes would refuse it too, but only once the servers have started.
-  if (handlers !== undefined) await (await import('../node/handlers-module.ts')).loadHandlers(handlers);
-  const { startNetwork } = await import('../testing/start-network.ts');
+  if (handlers !== undefined) await (await import('../bank/handlers-module.ts')).loadHandlers(handlers);
+  const { startNetwork } = await import('../test-kit/start-network.ts');
   const starting = startNetwork({ ...options, backend: servers ? 'servers' : 'embedded', handlersModule: handlers });
   const dispose = (): Promise<void> =>
     starting.then(

@@ -1,1 +1,1 @@
-module.exports = require('./load.cjs')('../testing/index.js');
+module.exports = require('./load.cjs')('../test-kit/index.js');

@@ -6,8 +6,8 @@ import type { Sources } from '../../shared/audit/source.ts';
 import { steadyNowMs } from '../../shared/client/steady-now.ts';
 import { formatCents } from '../../shared/model/money.ts';
 import type { Network, NodeId } from '../../shared/model/network.ts';
-import { PostgresAuditSource } from '../../shared/runtime/postgres/audit-source.ts';
-import type { Database } from '../../shared/runtime/postgres/database.ts';
+import { PostgresAuditSource } from '../../shared/postgres/audit-source.ts';
+import type { Database } from '../../shared/postgres/database.ts';
 
 export interface Databases {
   read<Result>(node: NodeId, work: (database: Database) => Promise<Result>): Promise<Result>;

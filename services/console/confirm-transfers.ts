@@ -1,6 +1,6 @@
 import type { TransferView } from '../../shared/api/transfers.ts';
 import { confirmStatus, type Posting } from '../../shared/history/confirm-status.ts';
-import { readPostings } from '../../shared/runtime/postgres/transfers.ts';
+import { readPostings } from '../../shared/postgres/transfers.ts';
 import type { ConsoleContext } from './context.ts';
 
 export type Ledgers = Pick<ConsoleContext, 'control' | 'databases' | 'directory'>;

@@ -2,9 +2,9 @@ import type { NetworkControl } from '../../shared/control/network-control.ts';
 import type { Histories } from '../../shared/history/history.ts';
 import { Unavailable } from '../../shared/model/errors.ts';
 import type { NodeId } from '../../shared/model/network.ts';
-import { Database, sqlStateOf } from '../../shared/runtime/postgres/database.ts';
-import { PostgresHistory } from '../../shared/runtime/postgres/history.ts';
-import { byIndex } from '../../shared/runtime/postgres/postgres-store.ts';
+import { Database, sqlStateOf } from '../../shared/postgres/database.ts';
+import { PostgresHistory } from '../../shared/postgres/history.ts';
+import { byIndex } from '../../shared/postgres/postgres-store.ts';
 import { Silence } from '../../shared/runtime/silence.ts';
 
 /** The node has yet to create its database, or its tables. */

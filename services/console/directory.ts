@@ -5,8 +5,8 @@ import { ProblemError } from '../../shared/http/problems.ts';
 import { internalAccounts } from '../../shared/model/internal-accounts.ts';
 import { formatCents } from '../../shared/model/money.ts';
 import type { AccountId, NetworkDefinition, NodeId } from '../../shared/model/network.ts';
-import { readDirectory, similarAccounts } from '../../shared/runtime/postgres/accounts.ts';
-import { load } from '../../shared/runtime/postgres/load.ts';
+import { readDirectory, similarAccounts } from '../../shared/postgres/accounts.ts';
+import { load } from '../../shared/postgres/load.ts';
 import { blankIfUnreachable, type NodeDatabases } from './databases.ts';
 
 const directoryPatienceMs = 250;

@@ -8,9 +8,9 @@ import type { Network, NodeId } from '../../shared/model/network.ts';
 import { type Node, newNode } from '../../shared/model/node.ts';
 import type { Link } from '../../shared/model/records.ts';
 import type { Needs } from '../../shared/model/store.ts';
-import { applyInOrder, enqueueReceipt } from '../../shared/protocol/handlers/receive.ts';
-import { needsOfMessages } from '../../shared/protocol/rules/needs.ts';
-import type { PostgresStore } from '../../shared/runtime/postgres/postgres-store.ts';
+import type { PostgresStore } from '../../shared/postgres/postgres-store.ts';
+import { applyInOrder, enqueueReceipt } from '../../shared/protocol/apply/apply-and-advance-nq.ts';
+import { needsOfMessages } from '../../shared/protocol/read-sets.ts';
 
 // All that a bank does follows from its queue, and the clearing bank's outbox keeps that for ever. So a bank that has
 // lost commits can do them again, with the same outcomes. Only its replies must not reach the clearing bank twice.

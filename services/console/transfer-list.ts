@@ -2,10 +2,10 @@ import { type TransferListView, viewOfTransfer } from '../../shared/api/transfer
 import type { NetworkControl } from '../../shared/control/network-control.ts';
 import { Books } from '../../shared/model/books.ts';
 import type { TransferStatus } from '../../shared/model/records.ts';
-import { statusOf } from '../../shared/protocol/rules/status.ts';
-import type { Query } from '../../shared/runtime/postgres/database.ts';
-import { load } from '../../shared/runtime/postgres/load.ts';
-import { countTransfers, findTransfers, type TransferSearch } from '../../shared/runtime/postgres/transfers.ts';
+import type { Query } from '../../shared/postgres/database.ts';
+import { load } from '../../shared/postgres/load.ts';
+import { countTransfers, findTransfers, type TransferSearch } from '../../shared/postgres/transfers.ts';
+import { statusOf } from '../../shared/protocol/status.ts';
 import { confirmTransfers, type Ledgers } from './confirm-transfers.ts';
 
 const transfersPerCheck = 1_000;

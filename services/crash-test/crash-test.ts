@@ -1,10 +1,10 @@
 import { availableParallelism } from 'node:os';
+import { startReaper } from '../../shared/host/processes/reaper.ts';
+import { openSandboxes } from '../../shared/host/sandbox/open-sandboxes.ts';
+import { NoSandbox, type Sandboxes } from '../../shared/host/sandbox/sandbox.ts';
+import { unconfined } from '../../shared/host/sandbox/shared-network.ts';
+import type { ServerBackend } from '../../shared/host/servers/test-servers.ts';
 import { UsageError } from '../../shared/model/errors.ts';
-import { startReaper } from '../supervisor/processes/reaper.ts';
-import { openSandboxes } from '../supervisor/sandbox/open-sandboxes.ts';
-import { NoSandbox, type Sandboxes } from '../supervisor/sandbox/sandbox.ts';
-import { unconfined } from '../supervisor/sandbox/shared-network.ts';
-import type { ServerBackend } from '../supervisor/servers/test-servers.ts';
 import { startStores } from './adapters/stores.ts';
 import type { CheckedCrashTest, CrashFault, CrashTest } from './definition/definition.ts';
 import { checkCrashTest, readCrashTestFile } from './definition/read-definition.ts';

@@ -5,7 +5,7 @@ import { UsageError } from '../../shared/model/errors.ts';
 export const solutionFile = 'solution.ts';
 export const markerFile = 'lab.json';
 
-/** The course, in order. A lab's handout and starter are in `course/<id>`, and `types` are in `course/types`. */
+/** The course, in order. A lab's handout, starter and checks are in `simulated/course/<id>`. */
 export const labs = [
   { id: 'idempotency', title: 'Idempotent requests', types: ['transactions', 'submit'] },
   { id: 'outbox', title: 'The atomic outbox', types: ['transactions', 'submit', 'publish'] },
@@ -17,7 +17,7 @@ export const labs = [
   { id: 'atm', title: 'The partitioned ATM and its penalty', types: ['atm'] },
 ] as const;
 
-/** The labs that follow, whose solutions are ordinary programs. Their material is in `course/programs/<id>`. */
+/** The labs that follow, whose solutions are ordinary programs. Their material is in `sql/course/<id>`. */
 export const programLabs = [
   { id: 'wallet', title: 'The idempotent wallet' },
   { id: 'bank', title: 'A bank, under READ COMMITTED' },

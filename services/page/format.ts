@@ -1,5 +1,5 @@
 import type { PicturedNode } from '../../shared/api/live.ts';
-import { formatCount } from '../../shared/events/figures.ts';
+import { formatCount } from '../../shared/report/figures.ts';
 
 /** `"-1234.50"` as `−$1,234.50`. It stays text throughout, so no balance is too large to be exact. */
 export function dollars(amount: string): string {

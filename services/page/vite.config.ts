@@ -2,9 +2,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { Marked } from 'marked';
 import { defineConfig, type Plugin, type Rolldown } from 'vite';
+import { readShippedScenario } from '../../shared/input/shipped-scenarios.ts';
 import { tourIds } from '../../shared/live/tours/catalog.ts';
-import { readShippedScenario } from '../console/shipped-scenarios.ts';
-import { hintsSection } from '../labs/instructors/student-package.ts';
+import { hintsSection } from '../labs/class/student-package.ts';
 import { labFile } from '../labs/lab-files.ts';
 import { type LabId, labs, solutionFile } from '../labs/labs.ts';
 
@@ -29,13 +29,13 @@ async function readTours(): Promise<unknown> {
   return Object.fromEntries(await Promise.all(tourIds.map(async (id) => [id, await readShippedScenario(id)])));
 }
 
-const readFromCourse = (path: string): string => readFileSync(labFile(`course/${path}`), 'utf8');
+const readFromCourse = (path: string): string => readFileSync(labFile(`simulated/${path}`), 'utf8');
 
 // The page's own name is its first heading.
 const markdown = new Marked({ walkTokens: (token) => void (token.type === 'heading' && token.depth++) });
 
 function handoutOf(id: LabId): Record<'beforeHints' | 'hints' | 'afterHints', string | undefined> {
-  const parts = readFromCourse(`${id}/README.md`).split(hintsSection);
+  const parts = readFromCourse(`course/${id}/README.md`).split(hintsSection);
   const [beforeHints, hints, afterHints] = parts.map((part) => markdown.parse(part, { async: false }));
   return { beforeHints, hints, afterHints };
 }
@@ -45,7 +45,7 @@ async function readCourse(): Promise<unknown> {
   const contents = labs.map(({ id, types }) => {
     const { beforeHints, afterHints = '' } = handoutOf(id);
     const typeFiles = ['common', ...types].map((name) => `types/${name}.d.ts`);
-    const starter = readFromCourse(`${id}/${solutionFile}`);
+    const starter = readFromCourse(`course/${id}/${solutionFile}`);
     return [
       id,
       { beforeHints, afterHints, starter, types: typeFiles.map((name) => ({ name, text: readFromCourse(name) })) },

@@ -3,25 +3,25 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import type { NetworkControl } from '../../shared/control/network-control.ts';
 import type { NodeSettings } from '../../shared/control/node-process.ts';
+import { assemble, type Defer } from '../../shared/host/processes/assemble.ts';
+import { loopback } from '../../shared/host/processes/free-port.ts';
+import { discard, entrust, startReaper } from '../../shared/host/processes/reaper.ts';
+import { flushWayTo, renameDurably } from '../../shared/host/storage/durability.ts';
+import { claimDirectory, lockDirectory } from '../../shared/host/storage/lock.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { defaultNetwork, type NetworkDefinition, type NodeId, nodesOf } from '../../shared/model/network.ts';
+import { checkStoredNetwork } from '../../shared/postgres/prepare.ts';
 import { readDefinition, writeDefinition } from '../../shared/runtime/definition-file.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
-import { checkStoredNetwork } from '../../shared/runtime/postgres/prepare.ts';
 import type { Backend, BackendChoice } from './backends/backend.ts';
 import { openEmbedded } from './backends/embedded.ts';
 import { reachExternal } from './backends/external.ts';
 import { openServers } from './backends/servers.ts';
 import { checkCapacity, connectionsFor, poolSizeFor } from './capacity.ts';
+import { makeHome, openLog } from './data-directory.ts';
 import { controlNetwork } from './nodes/control.ts';
 import { NodeKeeper } from './nodes/node-keeper.ts';
 import { NodeProcesses } from './nodes/node-processes.ts';
-import { assemble, type Defer } from './processes/assemble.ts';
-import { loopback } from './processes/free-port.ts';
-import { discard, entrust, startReaper } from './processes/reaper.ts';
-import { makeHome, openLog } from './storage/data-directory.ts';
-import { flushWayTo, renameDurably } from './storage/durability.ts';
-import { claimDirectory, lockDirectory } from './storage/lock.ts';
 
 export interface LaunchOptions {
   /** Left out, it is the network that the data was made with, or else the default one. */

@@ -1,7 +1,7 @@
-import type { NodeEvent } from '../events/events.ts';
 import type { CrashPoint } from '../model/crash-points.ts';
 import type { MisdeliveryType } from '../model/faults.ts';
 import type { NodeId } from '../model/network.ts';
+import type { NodeEvent } from '../report/events.ts';
 import type { Pace } from './pace.ts';
 
 // What a supervisor and a node's process say to each other over Node's IPC channel.

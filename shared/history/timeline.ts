@@ -4,7 +4,7 @@ import { Books } from '../model/books.ts';
 import { formatCents } from '../model/money.ts';
 import { findAtm, type Network, type NodeId, queueName } from '../model/network.ts';
 import { isForWithdrawal, type Withdrawal, withdrawalReference } from '../model/records.ts';
-import { statusOf } from '../protocol/rules/status.ts';
+import { statusOf } from '../protocol/status.ts';
 import { type Deeds, deedsForTransfer, deedsForWithdrawal } from './deeds.ts';
 import type { Fact, Histories } from './history.ts';
 import { type BlankIfDown, type Sent, type Subject, Trail, type Transaction } from './trail.ts';

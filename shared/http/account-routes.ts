@@ -3,9 +3,9 @@ import { nodeRoutes } from '../api/routes.ts';
 import { formatCents } from '../model/money.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
 import type { Account } from '../model/records.ts';
-import { readStatement } from '../runtime/postgres/accounts.ts';
-import type { Query } from '../runtime/postgres/database.ts';
-import { load } from '../runtime/postgres/load.ts';
+import { readStatement } from '../postgres/accounts.ts';
+import type { Query } from '../postgres/database.ts';
+import { load } from '../postgres/load.ts';
 import { ProblemError } from './problems.ts';
 import type { Server } from './server.ts';
 

@@ -1,7 +1,7 @@
 import type { Controls, JournalEntry, Update } from '../api/live.ts';
 import { steadyNowMs } from '../client/steady-now.ts';
-import { CausalOrder } from '../events/causal-order.ts';
-import type { NetworkEvent } from '../events/events.ts';
+import { CausalOrder } from '../report/causal-order.ts';
+import type { NetworkEvent } from '../report/events.ts';
 import type { LiveNetwork } from './live-network.ts';
 import { Meter } from './meter.ts';
 import type { PaceControl } from './pace-control.ts';

@@ -2,9 +2,9 @@ import type { Picture, Totals } from '../api/live.ts';
 import type { Client } from '../client/client.ts';
 import type { ScenarioClient } from '../client/client-world.ts';
 import type { Steering } from '../control/network-control.ts';
-import type { NetworkEvent, NodeEvent } from '../events/events.ts';
 import type { AccountId, NetworkDefinition, NodeId } from '../model/network.ts';
 import type { Sender } from '../model/node.ts';
+import type { NetworkEvent, NodeEvent } from '../report/events.ts';
 import type { Scenario } from '../scenario/scenario.ts';
 
 /** As much of the API as the page, its traffic and its tours use. */

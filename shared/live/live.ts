@@ -1,8 +1,8 @@
 import { reachablePoints } from '../api/faults.ts';
 import type { Commands, Controls, JournalEntry, Update } from '../api/live.ts';
-import type { Intervention, NetworkEvent } from '../events/events.ts';
 import { UsageError } from '../model/errors.ts';
 import { nodesOf } from '../model/network.ts';
+import type { Intervention, NetworkEvent } from '../report/events.ts';
 import { Broadcast } from './broadcast.ts';
 import type { LiveNetwork } from './live-network.ts';
 import { PaceControl } from './pace-control.ts';

@@ -1,7 +1,7 @@
 import type { Measurement } from '../api/live.ts';
 import { leavesOutcomeUnknown } from '../client/errors.ts';
 import { steadyNowMs } from '../client/steady-now.ts';
-import type { NetworkEvent } from '../events/events.ts';
+import type { NetworkEvent } from '../report/events.ts';
 import { describeFault } from '../scenario/describe.ts';
 import type { LiveClient, Reading } from './live-network.ts';
 

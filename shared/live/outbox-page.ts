@@ -1,7 +1,7 @@
 import type { OutboxPage } from '../api/live.ts';
-import { viewOfMessage } from '../events/views.ts';
 import type { QueuedMessage } from '../model/messages.ts';
 import { withdrawalReference } from '../model/records.ts';
+import { viewOfMessage } from '../report/views.ts';
 
 export const outboxPageMessages = 25;
 

@@ -1,11 +1,11 @@
 import { steadyNowMs } from '../client/steady-now.ts';
 import type { Pace } from '../control/pace.ts';
-import type { NetworkEvent, Span } from '../events/events.ts';
-import { queueLabel } from '../events/views.ts';
 import { UsageError } from '../model/errors.ts';
 import { limits } from '../model/limits.ts';
 import { type NodeId, nodesOf } from '../model/network.ts';
-import { Lanes } from '../runtime/lanes.ts';
+import type { NetworkEvent, Span } from '../report/events.ts';
+import { queueLabel } from '../report/views.ts';
+import { Lanes } from '../runtime/serial-queues.ts';
 import type { LiveNetwork, Reading } from './live-network.ts';
 import { sleep } from './sleep.ts';
 

@@ -1,7 +1,7 @@
 import type { Picture, PicturedAccount } from '../api/live.ts';
-import type { MessageView } from '../events/events.ts';
-import { joinSpans } from '../events/views.ts';
-import type { Snapshot, Trace } from '../sim/trace.ts';
+import type { MessageView } from '../report/events.ts';
+import type { Snapshot, Trace } from '../report/trace.ts';
+import { joinSpans } from '../report/views.ts';
 
 /** A simulated network at one moment, as the page draws it. `messagesOf` gives what is known of a queue's messages. */
 export function pictureOf(

@@ -1,17 +1,17 @@
 import type { Handler, Protocol } from '../model/effects.ts';
 import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
-import { admit } from './handlers/admit.ts';
-import { endComparison } from './handlers/compare.ts';
-import { answerCheck, hearVerdict } from './handlers/halt.ts';
-import { join, welcome } from './handlers/join.ts';
-import { receive } from './handlers/receive.ts';
-import { recover } from './handlers/recover.ts';
-import { register } from './handlers/register.ts';
-import { announce, answered, probe, relay } from './handlers/relay.ts';
-import { release } from './handlers/release.ts';
-import { submit } from './handlers/submit.ts';
-import { timeOut, withdraw } from './handlers/withdraw.ts';
+import { register } from './accounts.ts';
+import { receive } from './apply/apply-and-advance-nq.ts';
+import { timeOut, withdraw } from './atm/withdraw.ts';
+import { release } from './holding/release.ts';
+import { announce, answered, probe, relay } from './outbox/relay.ts';
+import { submit } from './outbox/write-debit-and-credit.ts';
+import { recover } from './recover.ts';
+import { admit } from './restore/admit.ts';
+import { endComparison } from './restore/compare.ts';
+import { answerCheck, hearVerdict } from './restore/halt.ts';
+import { join, welcome } from './restore/join.ts';
 
 export const productionHandlers = {
   submit,

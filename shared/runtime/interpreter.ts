@@ -9,10 +9,10 @@ import type { Packet } from '../model/packets.ts';
 import type { AnyOutcome } from '../model/requests.ts';
 import type { Changes, Needs, Rows } from '../model/store.ts';
 import { type Chore, choresAfter, laneOf, type Task } from '../model/tasks.ts';
-import { Chores } from './chores.ts';
-import { Lanes } from './lanes.ts';
+import type { PostgresStore } from '../postgres/postgres-store.ts';
+import { Chores } from './background-tasks.ts';
 import type { Logger } from './logger.ts';
-import type { PostgresStore } from './postgres/postgres-store.ts';
+import { Lanes } from './serial-queues.ts';
 
 const recoverAfterMs = 100;
 

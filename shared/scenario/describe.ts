@@ -1,6 +1,6 @@
-import { percent } from '../events/wording.ts';
 import type { Fault } from '../model/faults.ts';
 import { formatCents } from '../model/money.ts';
+import { percent } from '../report/wording.ts';
 import type { Action } from './scenario.ts';
 
 export function describeFault(fault: Fault): string {

@@ -1,7 +1,7 @@
 import { carriesMessages, type Packet } from '../model/packets.ts';
 import type { Commit } from './consequences.ts';
 import type { Move } from './moves.ts';
-import { allFaultKinds, type FaultKind } from './storm.ts';
+import { allFaultKinds, type FaultKind } from './random-faults.ts';
 import type { Happening } from './worker.ts';
 import type { Observer, World } from './world.ts';
 

@@ -1,7 +1,7 @@
-import type { NodeEvent } from '../events/events.ts';
-import { spanOf, viewOfCommit } from '../events/views.ts';
 import type { Network } from '../model/network.ts';
 import { carriesMessages, type Packet } from '../model/packets.ts';
+import type { NodeEvent } from '../report/events.ts';
+import { spanOf, viewOfCommit } from '../report/views.ts';
 import type { Move } from './moves.ts';
 import type { Happening } from './worker.ts';
 import type { Observer } from './world.ts';

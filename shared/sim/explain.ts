@@ -1,15 +1,15 @@
+import type { Property } from '../model/guarantees.ts';
 import { findAtm, nodesOf } from '../model/network.ts';
+import { type Trace, traceFormat } from '../report/trace.ts';
 import type { Script } from './moves.ts';
 import { toPlainJson } from './plain-json.ts';
-import type { Property } from './properties.ts';
 import { type Failure, failuresOf, finish, startWorld } from './replay.ts';
 import { Scheduler } from './scheduler.ts';
 import { shrink } from './shrink.ts';
-import { describeDamage } from './story/damage.ts';
-import { fold, unfolded } from './story/fold.ts';
-import { Narrator } from './story/narrator.ts';
-import { snapshot } from './story/snapshot.ts';
-import { type Trace, traceFormat } from './trace.ts';
+import { describeDamage } from './tracing/damage.ts';
+import { fold, unfolded } from './tracing/fold.ts';
+import { Narrator } from './tracing/narrator.ts';
+import { snapshot } from './tracing/snapshot.ts';
 import type { Program } from './world.ts';
 
 /** The shortest run found that fails in the same way, as a story. */

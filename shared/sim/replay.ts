@@ -1,8 +1,8 @@
+import { allProperties, type Property, type Violation } from '../model/guarantees.ts';
 import { limits } from '../model/limits.ts';
 import { checkAtRest, reportStall } from './checks/at-rest.ts';
 import { checkTrial, trialsOf } from './checks/restores.ts';
 import type { Script, Setup } from './moves.ts';
-import { allProperties, type Property, type Violation } from './properties.ts';
 import { Scheduler } from './scheduler.ts';
 import type { Program } from './world.ts';
 import { World } from './world.ts';

@@ -1,5 +1,5 @@
 import type { Call } from './calls.ts';
-import { explore } from './explore.ts';
+import { explore } from './explorer/explore.ts';
 import type { Move, Script } from './moves.ts';
 import { type Failure, replay } from './replay.ts';
 import type { Program } from './world.ts';

@@ -1,11 +1,11 @@
+import type { Property } from '../model/guarantees.ts';
 import { type NetworkDefinition, nodesOf } from '../model/network.ts';
 import type { Call } from './calls.ts';
 import { Coverage, type Reached } from './coverage.ts';
-import type { Property } from './properties.ts';
 import { Random } from './random.ts';
+import { type FaultKind, faultKinds, Storm } from './random-faults.ts';
 import { type Failure, failuresOf, finish, startWorld } from './replay.ts';
 import { Scheduler } from './scheduler.ts';
-import { type FaultKind, faultKinds, Storm } from './storm.ts';
 import { TraceHash } from './trace-hash.ts';
 import { defaultTransfers, randomCalls, simulatedNetwork } from './workload.ts';
 import type { Program, World } from './world.ts';

@@ -1,4 +1,5 @@
 import type { Protocol } from '../model/effects.ts';
+import type { Property, Violation } from '../model/guarantees.ts';
 import { type NetworkDefinition, type NodeId, nodesOf } from '../model/network.ts';
 import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
@@ -8,8 +9,7 @@ import { checkConsequence } from './checks/check.ts';
 import { type Judging, Ledgers } from './checks/ledgers.ts';
 import type { MemoryStore } from './memory-store.ts';
 import type { Move, PacketMove, RequestMove, RestoreMove, Script, Setup } from './moves.ts';
-import type { Property, Violation } from './properties.ts';
-import { Site } from './site.ts';
+import { Site } from './simulated-node.ts';
 import type { Happening } from './worker.ts';
 
 export interface Caller {

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { startConsole } from '../../services/console/console.ts';
-import { type NetworkOptions, startNetwork } from '../../services/testing/index.ts';
+import { type NetworkOptions, startNetwork } from '../../services/test-kit/index.ts';
 import { ownBackend } from '../integration/support/networks.ts';
 import { type Call, call } from './http.ts';
 

@@ -7,7 +7,7 @@ import { Books } from '../../shared/model/books.ts';
 import { type Network, nodesOf } from '../../shared/model/network.ts';
 import type { Entry } from '../../shared/model/records.ts';
 import { createProtocol } from '../../shared/protocol/protocol.ts';
-import { statusOf } from '../../shared/protocol/rules/status.ts';
+import { statusOf } from '../../shared/protocol/status.ts';
 import type { MemoryStore } from '../../shared/sim/memory-store.ts';
 import { Random } from '../../shared/sim/random.ts';
 import { simulate } from '../../shared/sim/simulate.ts';

@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
-import { startNetwork } from '../../services/testing/index.ts';
+import { startNetwork } from '../../services/test-kit/index.ts';
 import { Client } from '../../shared/client/index.ts';
 import { median, printTable } from './rig/figures.ts';
 import { randomTransfers } from './rig/workload.ts';

@@ -6,7 +6,7 @@ import { Commands } from '../../dist/services/crash-test/engine/fixture/commands
 import { Fixture } from '../../dist/services/crash-test/engine/fixture/fixture.js';
 import { run } from '../../dist/services/crash-test/engine/run/run.js';
 import { Baseline } from '../../dist/services/crash-test/engine/search/baseline.js';
-import { startReaper } from '../../dist/services/supervisor/processes/reaper.js';
+import { startReaper } from '../../dist/shared/host/processes/reaper.js';
 import { corpusTest, wrongWorkers } from '../crash-test/corpus.ts';
 import { median, printTable } from './rig/figures.ts';
 

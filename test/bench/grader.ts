@@ -1,5 +1,5 @@
-import { grade } from '../../services/labs/grading/grade.ts';
 import { labs } from '../../services/labs/labs.ts';
+import { grade } from '../../services/labs/simulated/grader/grade.ts';
 import { solution, starter } from '../labs/solutions.ts';
 import { wrongSolutions } from '../labs/wrong-solutions.ts';
 

@@ -2,7 +2,7 @@
 // Usage: npm run bench:recovery [-- --embedded --runs 20 --back-to-back]
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { startNetwork } from '../../services/testing/index.ts';
+import { startNetwork } from '../../services/test-kit/index.ts';
 import { median, percentile, printTable, whole } from './rig/figures.ts';
 
 const { values } = parseArgs({

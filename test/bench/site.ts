@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { grade } from '../../services/labs/grading/grade.ts';
 import { labs } from '../../services/labs/labs.ts';
+import { grade } from '../../services/labs/simulated/grader/grade.ts';
 import { launchChromium } from '../page/browsers.ts';
 import { hostSite } from '../page/static-host.ts';
 import { median, printTable, whole } from './rig/figures.ts';
@@ -49,7 +49,7 @@ async function gradeBothWays(labId, path) {
 const rows = [];
 if (options.labs) {
   for (const { id } of labs) {
-    rows.push(await gradeBothWays(id, `services/labs/course/${id}/solution.ts`));
+    rows.push(await gradeBothWays(id, `services/labs/simulated/course/${id}/solution.ts`));
     rows.push(await gradeBothWays(id, `test/labs/solutions/${id}/reference.ts`));
   }
   printTable(['File', 'In the browser', 'ms', 'Command line', 'ms'], rows);

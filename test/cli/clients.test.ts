@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { freePort } from '../../services/supervisor/processes/free-port.ts';
+import { freePort } from '../../shared/host/processes/free-port.ts';
 import { type Served, serve } from '../api/served.ts';
 
 const main = fileURLToPath(new URL('../../dist/services/cli/main.js', import.meta.url));

@@ -4,8 +4,8 @@
 import assert from 'node:assert/strict';
 import { get } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { freePort } from '../../services/supervisor/processes/free-port.ts';
 import { Client } from '../../shared/client/client.ts';
+import { freePort } from '../../shared/host/processes/free-port.ts';
 import { step } from '../hosting/processes.ts';
 import { readServices, type Verb } from './containers.ts';
 import { inDocker } from './docker.ts';

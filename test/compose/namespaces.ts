@@ -4,7 +4,7 @@ import { createSocket, type Socket } from 'node:dgram';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { connect, createServer } from 'node:net';
 import { dirname, join } from 'node:path';
-import { findPostgres, findRedis } from '../../services/supervisor/servers/binaries.ts';
+import { findPostgres, findRedis } from '../../shared/host/servers/binaries.ts';
 import { packageRoot } from '../../shared/runtime/package-root.ts';
 import { descendantsOf, Program } from '../hosting/processes.ts';
 import { type Containers, readServices, type Service, type Variables } from './containers.ts';

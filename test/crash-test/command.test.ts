@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
-import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
+import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
 import { cli, descendantsOf, patiently, stillRunning, temporaryFolder } from '../hosting/processes.ts';
 import { queuebank, startCommand } from '../integration/support/command.ts';
 

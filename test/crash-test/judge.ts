@@ -1,6 +1,6 @@
 import { loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
-import { crashTest } from '../../dist/services/testing/index.js';
+import { crashTest } from '../../dist/services/test-kit/index.js';
 import { rightWorkers, wrongWorkers } from './corpus.ts';
 import { trials } from './libraries/trials.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { findPostgres } from '../../services/supervisor/servers/binaries.ts';
-import { CleanRunFailure, crashTest } from '../../services/testing/index.ts';
+import { CleanRunFailure, crashTest } from '../../services/test-kit/index.ts';
+import { findPostgres } from '../../shared/host/servers/binaries.ts';
 
 const wallet = {
   cwd: join(import.meta.dirname, '../../examples/wallet'),

@@ -6,8 +6,8 @@ import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
-import { crashTest, startServers } from '../../services/testing/index.ts';
+import { crashTest, startServers } from '../../services/test-kit/index.ts';
+import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
 import { temporaryFolder } from '../hosting/processes.ts';
 import { queuebank, startCommand } from '../integration/support/command.ts';
 

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
-import { crashTest } from '../../services/testing/index.ts';
+import { crashTest } from '../../services/test-kit/index.ts';
+import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
 import { isInstalled } from '../hosting/processes.ts';
 import { corpusTest, wrongWorkers } from './corpus.ts';
 import { trials } from './libraries/trials.ts';

@@ -3,12 +3,12 @@ import { Redis } from 'ioredis';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { startEmbedded } from '../../services/supervisor/backends/embedded.ts';
-import { findRedis } from '../../services/supervisor/servers/binaries.ts';
-import type { PrivateServer } from '../../services/supervisor/servers/private-server.ts';
-import { startRedis } from '../../services/supervisor/servers/redis.ts';
-import { workerOptions } from '../../shared/runtime/broker/backend.ts';
-import { Broker } from '../../shared/runtime/broker/broker.ts';
-import { dropJobs, wipeBroker, withInboxes } from '../../shared/runtime/broker/wipe.ts';
+import { workerOptions } from '../../shared/bullmq/backend.ts';
+import { Broker } from '../../shared/bullmq/broker.ts';
+import { dropJobs, wipeBroker, withInboxes } from '../../shared/bullmq/wipe.ts';
+import { findRedis } from '../../shared/host/servers/binaries.ts';
+import type { PrivateServer } from '../../shared/host/servers/private-server.ts';
+import { startRedis } from '../../shared/host/servers/redis.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
 import { temporaryFolder } from '../hosting/processes.ts';
 

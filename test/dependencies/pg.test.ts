@@ -1,11 +1,11 @@
 import { once } from 'node:events';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { findPostgres } from '../../services/supervisor/servers/binaries.ts';
-import { startPostgres } from '../../services/supervisor/servers/postgres.ts';
-import type { PrivateServer } from '../../services/supervisor/servers/private-server.ts';
+import { findPostgres } from '../../shared/host/servers/binaries.ts';
+import { startPostgres } from '../../shared/host/servers/postgres.ts';
+import type { PrivateServer } from '../../shared/host/servers/private-server.ts';
 import { Unavailable } from '../../shared/model/errors.ts';
-import { Database, type DatabaseOptions } from '../../shared/runtime/postgres/database.ts';
+import { Database, type DatabaseOptions } from '../../shared/postgres/database.ts';
 import { patiently, temporaryFolder } from '../hosting/processes.ts';
 
 // What `Database` relies on pg and its pool for.

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll, beforeEach, describe, expect, test } from 'vitest';
-import { findPostgres } from '../../services/supervisor/servers/binaries.ts';
+import { findPostgres } from '../../shared/host/servers/binaries.ts';
 import { parseNetwork } from '../../shared/input/network-file.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
 import { temporaryFolder } from '../hosting/processes.ts';

@@ -4,10 +4,10 @@ import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { Redis } from 'ioredis';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { findPostgres, hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
-import { startPostgres } from '../../services/supervisor/servers/postgres.ts';
-import { startRedis } from '../../services/supervisor/servers/redis.ts';
 import { Client } from '../../shared/client/client.ts';
+import { findPostgres, hasServerBinaries } from '../../shared/host/servers/binaries.ts';
+import { startPostgres } from '../../shared/host/servers/postgres.ts';
+import { startRedis } from '../../shared/host/servers/redis.ts';
 import { blocksOf } from '../docs/pages.ts';
 import { cli, Program, patiently, temporaryFolder } from './processes.ts';
 

@@ -6,9 +6,9 @@ import fc from 'fast-check';
 import pg from 'pg';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { startEmbedded } from '../../services/supervisor/backends/embedded.ts';
-import { encode, MessageReader } from '../../services/supervisor/embedded/wire.ts';
-import type { PrivateServer } from '../../services/supervisor/servers/private-server.ts';
-import { Database } from '../../shared/runtime/postgres/database.ts';
+import { encode, MessageReader } from '../../shared/host/pglite/wire.ts';
+import type { PrivateServer } from '../../shared/host/servers/private-server.ts';
+import { Database } from '../../shared/postgres/database.ts';
 import { isInstalled, patiently, temporaryFolder } from './processes.ts';
 
 const folder = temporaryFolder();

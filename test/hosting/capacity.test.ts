@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { checkCapacity } from '../../services/supervisor/capacity.ts';
-import { startNetwork } from '../../services/testing/index.ts';
+import { startNetwork } from '../../services/test-kit/index.ts';
 import { temporaryFolder } from './processes.ts';
 
 test('a network too large to run embedded is refused before anything is written, with what it needs', async () => {

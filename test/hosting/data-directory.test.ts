@@ -2,10 +2,10 @@ import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { psqlCommand } from '../../services/cli/up/banner.ts';
-import { freePort } from '../../services/supervisor/processes/free-port.ts';
-import { makeHome } from '../../services/supervisor/storage/data-directory.ts';
-import { lockDirectory } from '../../services/supervisor/storage/lock.ts';
-import { keepPassword } from '../../services/supervisor/storage/password.ts';
+import { makeHome } from '../../services/supervisor/data-directory.ts';
+import { freePort } from '../../shared/host/processes/free-port.ts';
+import { lockDirectory } from '../../shared/host/storage/lock.ts';
+import { keepPassword } from '../../shared/host/storage/password.ts';
 import { cli, Program, temporaryFolder } from './processes.ts';
 
 function newFolder() {

@@ -2,7 +2,7 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { launchNetwork, type RunningNetwork } from '../../services/supervisor/launch.ts';
-import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
+import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
 import { patiently, temporaryFolder } from './processes.ts';
 

@@ -5,10 +5,10 @@ import { pathToFileURL } from 'node:url';
 import { Redis } from 'ioredis';
 import pg from 'pg';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
-import { startPostgres } from '../../services/supervisor/servers/postgres.ts';
-import { startServers } from '../../services/testing/index.ts';
+import { startServers } from '../../services/test-kit/index.ts';
 import { Client } from '../../shared/client/client.ts';
+import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
+import { startPostgres } from '../../shared/host/servers/postgres.ts';
 import { packageRoot } from '../../shared/runtime/package-root.ts';
 import { cli, descendantsOf, isInstalled, Program, patiently, stillRunning, temporaryFolder } from './processes.ts';
 
@@ -208,7 +208,7 @@ describe('a test that is interrupted leaves nothing behind', () => {
     const folder = newFolder();
     const temporary = join(folder, 'tmp');
     mkdirSync(temporary);
-    const kit = pathToFileURL(join(packageRoot, 'dist/services/testing/index.js'));
+    const kit = pathToFileURL(join(packageRoot, 'dist/services/test-kit/index.js'));
     const script = `
       const { startNetwork } = await import('${kit}');
       const network = await startNetwork(${JSON.stringify({ backend, network: twoBanks, timeoutMs: 120_000 })});

@@ -2,11 +2,11 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import { freePort, listenOnFreePort } from '../../services/supervisor/processes/free-port.ts';
-import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
-import { startPostgres } from '../../services/supervisor/servers/postgres.ts';
-import { startRedis } from '../../services/supervisor/servers/redis.ts';
 import { Client } from '../../shared/client/client.ts';
+import { freePort, listenOnFreePort } from '../../shared/host/processes/free-port.ts';
+import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
+import { startPostgres } from '../../shared/host/servers/postgres.ts';
+import { startRedis } from '../../shared/host/servers/redis.ts';
 import { cli, descendantsOf, isInstalled, Program, patiently, stillRunning, temporaryFolder } from './processes.ts';
 
 const folder = temporaryFolder();

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { blowKinds, serverBlowKinds } from '../../services/testing/chaos/kinds.ts';
-import { chaosNetworkOptions, runChaos } from '../../services/testing/chaos/run-chaos.ts';
+import { blowKinds, serverBlowKinds } from '../../services/test-kit/chaos/kinds.ts';
+import { chaosNetworkOptions, runChaos } from '../../services/test-kit/chaos/run-chaos.ts';
 import { embedded, networkForTest, ownBackend } from './support/networks.ts';
 
 test('a short chaos run loses and doubles nothing', { timeout: 600_000 }, async () => {

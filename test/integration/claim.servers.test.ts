@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import pg from 'pg';
 import { expect, inject, onTestFinished, test, vi } from 'vitest';
-import { claimName } from '../../shared/runtime/postgres/claim.ts';
+import { claimName } from '../../shared/postgres/claim.ts';
 
 const patiently = { timeout: 60_000 };
 

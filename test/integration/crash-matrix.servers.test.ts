@@ -1,5 +1,5 @@
 import { afterEach, describe, expect, test } from 'vitest';
-import { type CrashPoint, crashPoints } from '../../services/testing/index.ts';
+import { type CrashPoint, crashPoints } from '../../services/test-kit/index.ts';
 import { entriesOf, expectSettledAndClean, finalStatus, networkForSuite, openAccount } from './support/networks.ts';
 
 // Every crash point, on every node that reaches it, on every route. Each case proves that its SIGKILL happened.

@@ -1,5 +1,5 @@
 import { afterEach, expect, test } from 'vitest';
-import { Client } from '../../services/testing/index.ts';
+import { Client } from '../../services/test-kit/index.ts';
 import { waitingJobs } from './support/jobs.ts';
 import {
   banksOnly,

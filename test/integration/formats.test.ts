@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { expect, test } from 'vitest';
-import { migrations } from '../../shared/runtime/postgres/migrate.ts';
-import { prepareDatabase } from '../../shared/runtime/postgres/prepare.ts';
+import { migrations } from '../../shared/postgres/migrate.ts';
+import { prepareDatabase } from '../../shared/postgres/prepare.ts';
 import { embedded, expectSettledAndClean, finalStatus, networkForSuite, onEveryNode } from './support/networks.ts';
 
 const network = networkForSuite();
@@ -122,7 +122,7 @@ test('schema.sql shows exactly what the migrations make', async () => {
   await prepare('A');
   const migrated = await network.sql('A', catalogue);
   expect(migrated.length).toBeGreaterThan(100);
-  const schema = await readFile(new URL('../../shared/runtime/postgres/schema.sql', import.meta.url), 'utf8');
+  const schema = await readFile(new URL('../../shared/postgres/schema.sql', import.meta.url), 'utf8');
   await network.sql('A', `${wipe}; ${schema}`);
   expect(await network.sql('A', catalogue)).toEqual(migrated);
 });

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { startNetwork, TimeoutError } from '../../services/testing/index.ts';
+import { startNetwork, TimeoutError } from '../../services/test-kit/index.ts';
 import { expectSettledAndClean, networkForSuite, networkForTest } from './support/networks.ts';
 
 test('killed between its commit and its answer, Bank A debits once and skips once', async () => {

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { Books } from '../../shared/model/books.ts';
 import { Unavailable } from '../../shared/model/errors.ts';
-import { Database } from '../../shared/runtime/postgres/database.ts';
-import { PostgresStore, storeSettings } from '../../shared/runtime/postgres/postgres-store.ts';
-import { prepareDatabase } from '../../shared/runtime/postgres/prepare.ts';
+import { Database } from '../../shared/postgres/database.ts';
+import { PostgresStore, storeSettings } from '../../shared/postgres/postgres-store.ts';
+import { prepareDatabase } from '../../shared/postgres/prepare.ts';
 import { simulatedNetwork } from '../../shared/sim/workload.ts';
 import { testStore } from '../sim/store-conformance.ts';
 

@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { NodeDatabases } from '../../services/console/databases.ts';
 import { transferTimeline } from '../../shared/history/timeline.ts';
-import { readStatement } from '../../shared/runtime/postgres/accounts.ts';
-import { PostgresHistory } from '../../shared/runtime/postgres/history.ts';
-import { findTransfers } from '../../shared/runtime/postgres/transfers.ts';
+import { readStatement } from '../../shared/postgres/accounts.ts';
+import { PostgresHistory } from '../../shared/postgres/history.ts';
+import { findTransfers } from '../../shared/postgres/transfers.ts';
 import { banksOnly, networkForTest, openAccount } from './support/networks.ts';
 
 test('no list, statement or timeline reads the history that came after its rows, or before them', async () => {

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test } from 'vitest';
-import type { Backup } from '../../services/testing/index.ts';
+import type { Backup } from '../../services/test-kit/index.ts';
 import { queuebank } from './support/command.ts';
 import { waitingRanges } from './support/jobs.ts';
 import { banksOnly, expectSettledAndClean, finalStatus, linksStreaming, networkForSuite } from './support/networks.ts';

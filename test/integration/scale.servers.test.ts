@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { redisBytes } from '../../services/testing/chaos/memory.ts';
+import { redisBytes } from '../../services/test-kit/chaos/memory.ts';
 import { queuebank } from './support/command.ts';
 import { waitingJobs } from './support/jobs.ts';
 import {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readShippedScenario, shippedScenarioNames } from '../../services/console/shipped-scenarios.ts';
+import { readShippedScenario, shippedScenarioNames } from '../../shared/input/shipped-scenarios.ts';
 import { networkForTest } from './support/networks.ts';
 
 test.each(await shippedScenarioNames())('the shipped scenario %s passes on real processes', async (name) => {

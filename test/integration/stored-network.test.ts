@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { removeDirectory, temporaryDirectory } from '../../services/supervisor/servers/throw-away.ts';
-import type { NetworkInput } from '../../services/testing/index.ts';
+import type { NetworkInput } from '../../services/test-kit/index.ts';
+import { removeDirectory, temporaryDirectory } from '../../shared/host/servers/throw-away.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { expectSettledAndClean, networkForTest, sharedBackend } from './support/networks.ts';
 

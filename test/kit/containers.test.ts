@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { startNetwork } from '../../services/testing/index.ts';
+import { startNetwork } from '../../services/test-kit/index.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 
 const reachDocker = vi.hoisted(() => vi.fn());

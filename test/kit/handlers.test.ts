@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
-import { loadHandlers } from '../../services/node/handlers-module.ts';
+import { loadHandlers } from '../../services/bank/handlers-module.ts';
 import { temporaryFolder } from '../hosting/processes.ts';
 import { banksOnly, networkForTest } from '../integration/support/networks.ts';
 

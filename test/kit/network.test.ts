@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startNetwork } from '../../services/testing/index.ts';
+import { startNetwork } from '../../services/test-kit/index.ts';
 import { temporaryFolder } from '../hosting/processes.ts';
 import {
   banksOnly,

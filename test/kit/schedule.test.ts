@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { chaosNetwork } from '../../services/testing/chaos/accounts.ts';
-import { blowKinds } from '../../services/testing/chaos/kinds.ts';
-import { faultSchedule } from '../../services/testing/chaos/schedule.ts';
+import { chaosNetwork } from '../../services/test-kit/chaos/accounts.ts';
+import { blowKinds } from '../../services/test-kit/chaos/kinds.ts';
+import { faultSchedule } from '../../services/test-kit/chaos/schedule.ts';
 
 function rounds(seed: number) {
   const schedule = faultSchedule(seed, chaosNetwork, blowKinds);

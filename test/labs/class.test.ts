@@ -3,14 +3,14 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
-import { gradeSubmission } from '../../services/labs/instructors/assignment.ts';
-import { findSolution } from '../../services/labs/instructors/find-solution.ts';
-import { withZipsOpened } from '../../services/labs/instructors/handed-in.ts';
-import { readRoster } from '../../services/labs/instructors/roster.ts';
-import { findAnyLab } from '../../services/labs/programs/find-lab.ts';
-import { findProgram } from '../../services/labs/programs/program-files.ts';
-import { findToolchain } from '../../services/labs/programs/toolchains.ts';
-import { Workplace } from '../../services/labs/programs/workplace.ts';
+import { gradeSubmission } from '../../services/labs/class/assignment.ts';
+import { findSolution } from '../../services/labs/class/find-solution.ts';
+import { withZipsOpened } from '../../services/labs/class/handed-in.ts';
+import { readRoster } from '../../services/labs/class/roster.ts';
+import { findAnyLab } from '../../services/labs/sql/find-lab.ts';
+import { findProgram } from '../../services/labs/sql/program-files.ts';
+import { findToolchain } from '../../services/labs/sql/toolchains.ts';
+import { Workplace } from '../../services/labs/sql/workplace.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { queuebank, scratchFolder } from './command-line.ts';
 import { solution, starter } from './solutions.ts';
@@ -174,7 +174,7 @@ test("the students' package has their manual, and can be without hints", async (
   expect(paths.filter((path) => /^docs.instructors\.md|solutions/.test(path))).toEqual([]);
   const texts = paths.filter((path) => /\.(md|js|json|html)$/.test(path));
   expect(texts.filter((path) => /<summary>Hint \d/.test(readFileSync(join(root, path), 'utf8')))).toEqual([]);
-  expect(readFileSync(join(root, 'services/labs/course/relay/README.md'), 'utf8')).toContain('## Questions');
+  expect(readFileSync(join(root, 'services/labs/simulated/course/relay/README.md'), 'utf8')).toContain('## Questions');
 
   await queuebank(home, 'site', 'site', '--no-hints');
   const scripts = readdirSync(join(home, 'site/assets')).map((name) =>

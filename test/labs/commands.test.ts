@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { newFolder } from '../../services/labs/folders/new-folder.ts';
 import { labs } from '../../services/labs/labs.ts';
+import { newFolder } from '../../services/labs/simulated/new-folder.ts';
 import { packageRoot } from '../../shared/runtime/package-root.ts';
 import { cli, queuebank, scratchFolder, start } from './command-line.ts';
 import { solution } from './solutions.ts';

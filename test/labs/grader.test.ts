@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { grade } from '../../services/labs/grading/grade.ts';
-import { Candidate } from '../../services/labs/grading/judge.ts';
 import { labs } from '../../services/labs/labs.ts';
-import { rubrics } from '../../services/labs/rubrics/rubrics.ts';
-import { installedEngine } from '../../services/labs/sandbox/installed-engine.ts';
-import { StudentEngine } from '../../services/labs/sandbox/sandbox.ts';
+import { rubrics } from '../../services/labs/simulated/course/rubrics.ts';
+import { installedEngine } from '../../services/labs/simulated/engine/installed-engine.ts';
+import { StudentEngine } from '../../services/labs/simulated/engine/student-engine.ts';
+import { grade } from '../../services/labs/simulated/grader/grade.ts';
+import { Candidate } from '../../services/labs/simulated/grader/judge.ts';
 import { edited, graded, solution, starter } from './solutions.ts';
 import { wrongSolutions } from './wrong-solutions.ts';
 

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest';
-import { grade } from '../../services/labs/grading/grade.ts';
-import { installedEngine } from '../../services/labs/sandbox/installed-engine.ts';
-import { noBooks, StudentEngine } from '../../services/labs/sandbox/sandbox.ts';
+import { installedEngine } from '../../services/labs/simulated/engine/installed-engine.ts';
+import { noBooks, StudentEngine } from '../../services/labs/simulated/engine/student-engine.ts';
+import { grade } from '../../services/labs/simulated/grader/grade.ts';
 import { edited, solution, starter } from './solutions.ts';
 
 async function resultsOf(source: string) {

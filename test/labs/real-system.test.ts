@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { hasServerBinaries } from '../../services/supervisor/servers/binaries.ts';
+import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
 import { cli, queuebank, scratchFolder, start } from './command-line.ts';
 import { edited, solution } from './solutions.ts';
 

@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
-import { Candidate, judge } from '../../services/labs/grading/judge.ts';
-import { resultsOf } from '../../services/labs/grading/results.ts';
 import { labFile } from '../../services/labs/lab-files.ts';
 import type { LabId } from '../../services/labs/labs.ts';
-import { rubrics } from '../../services/labs/rubrics/rubrics.ts';
-import { installedEngine } from '../../services/labs/sandbox/installed-engine.ts';
-import { StudentEngine } from '../../services/labs/sandbox/sandbox.ts';
-import { StudentError } from '../../services/labs/sandbox/student-error.ts';
+import { resultsOf } from '../../services/labs/results.ts';
+import { rubrics } from '../../services/labs/simulated/course/rubrics.ts';
+import { installedEngine } from '../../services/labs/simulated/engine/installed-engine.ts';
+import { StudentEngine } from '../../services/labs/simulated/engine/student-engine.ts';
+import { StudentError } from '../../services/labs/simulated/engine/student-error.ts';
+import { Candidate, judge } from '../../services/labs/simulated/grader/judge.ts';
 
 export function starter(labId: LabId): string {
-  return readFileSync(labFile(`course/${labId}/solution.ts`), 'utf8');
+  return readFileSync(labFile(`simulated/course/${labId}/solution.ts`), 'utf8');
 }
 
 export function solution(labId: LabId, name: 'reference' | 'alternative' = 'reference'): string {

@@ -1,11 +1,11 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { programOf } from '../../shared/programs/program-of.ts';
+import type { Property } from '../../shared/model/guarantees.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { transfer } from '../../shared/sim/calls.ts';
 import { explain } from '../../shared/sim/explain.ts';
-import { type ExplorationOptions, explore } from '../../shared/sim/explore.ts';
+import { type ExplorationOptions, explore } from '../../shared/sim/explorer/explore.ts';
 import { presets } from '../../shared/sim/explorer/presets.ts';
-import type { Property } from '../../shared/sim/properties.ts';
 import { replay } from '../../shared/sim/replay.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
 

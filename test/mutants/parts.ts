@@ -4,9 +4,9 @@ import type { Message } from '../../shared/model/messages.ts';
 import type { Range } from '../../shared/model/packets.ts';
 import type { Transfer } from '../../shared/model/records.ts';
 import type { Outcome, TransferRequest } from '../../shared/model/requests.ts';
-import { answerTo, enqueueReceipt } from '../../shared/protocol/handlers/receive.ts';
+import { answerTo, enqueueReceipt } from '../../shared/protocol/apply/apply-and-advance-nq.ts';
 import type { Handlers } from '../../shared/protocol/protocol.ts';
-import { needsOfMessages, needsOfTransfers } from '../../shared/protocol/rules/needs.ts';
+import { needsOfMessages, needsOfTransfers } from '../../shared/protocol/read-sets.ts';
 
 // What the mutants have in common, so that each file shows only its mistake.
 

@@ -4,7 +4,7 @@ import { MemoryHistory } from '../../shared/history/memory-history.ts';
 import { transferTimeline, withdrawalTimelines } from '../../shared/history/timeline.ts';
 import { formatCents } from '../../shared/model/money.ts';
 import { nodesOf, queueName } from '../../shared/model/network.ts';
-import { programOf } from '../../shared/programs/program-of.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { replay } from '../../shared/sim/replay.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
 

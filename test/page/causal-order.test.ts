@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { CausalOrder, causeAwaitedMs } from '../../shared/events/causal-order.ts';
-import type { NodeEvent } from '../../shared/events/events.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
-import { programOf } from '../../shared/programs/program-of.ts';
+import { CausalOrder, causeAwaitedMs } from '../../shared/report/causal-order.ts';
+import type { NodeEvent } from '../../shared/report/events.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { transfer, withdrawal } from '../../shared/sim/calls.ts';
 import { EventObserver } from '../../shared/sim/event-observer.ts';
 import { startWorld } from '../../shared/sim/replay.ts';

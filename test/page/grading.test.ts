@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { tooCostly } from '../../services/labs/sandbox/student-error.ts';
+import { tooCostly } from '../../services/labs/simulated/engine/student-error.ts';
 import { Grading } from '../../services/page/labs/grading.ts';
 
 // The browser's watchdog, for work that the grader's own counts cannot see. The worker here does only as it is told.

@@ -1,15 +1,15 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { maxOpenStreams } from '../../services/console/live/audience.ts';
-import { readShippedScenario } from '../../services/console/shipped-scenarios.ts';
 import type { Update } from '../../shared/api/live.ts';
 import { clientWorld } from '../../shared/client/client-world.ts';
 import { linesOf } from '../../shared/client/lines.ts';
-import { describeEvent } from '../../shared/events/wording.ts';
+import { readShippedScenario } from '../../shared/input/shipped-scenarios.ts';
 import { emptyRecap, recapAfter } from '../../shared/live/recap.ts';
 import { castAccounts } from '../../shared/live/tours/cast.ts';
 import { listTour, tourIds } from '../../shared/live/tours/catalog.ts';
 import { restage } from '../../shared/live/tours/restage.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
+import { describeEvent } from '../../shared/report/wording.ts';
 import { expectSettledAndClean, networkForSuite } from '../integration/support/networks.ts';
 
 const network = networkForSuite();

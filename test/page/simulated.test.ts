@@ -1,16 +1,16 @@
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { readShippedScenario } from '../../services/console/shipped-scenarios.ts';
 import type { Update } from '../../shared/api/live.ts';
 import { paces } from '../../shared/control/pace.ts';
-import { describeEvent } from '../../shared/events/wording.ts';
+import { readShippedScenario } from '../../shared/input/shipped-scenarios.ts';
 import { emptyRecap, recapAfter } from '../../shared/live/recap.ts';
 import { SimulatedNetwork } from '../../shared/live/simulated/simulated-network.ts';
 import { tourIds } from '../../shared/live/tours/catalog.ts';
 import { crashPoints } from '../../shared/model/crash-points.ts';
 import { type Fault, misdeliveryTypes, nodeFaultTypes } from '../../shared/model/faults.ts';
 import { defaultNetwork, nodesOf, queuesOf } from '../../shared/model/network.ts';
-import { type Safeguard, safeguards } from '../../shared/programs/safeguards.ts';
-import { runWithout, shortestFailure } from '../../shared/programs/shortest-failure.ts';
+import { describeEvent } from '../../shared/report/wording.ts';
+import { type Safeguard, safeguards } from '../../shared/safeguards/safeguards.ts';
+import { runWithout, shortestFailure } from '../../shared/safeguards/shortest-failure.ts';
 import { Random } from '../../shared/sim/random.ts';
 
 // The clock is a fake one, so a minute of slow motion takes no time.

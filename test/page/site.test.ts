@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { grade } from '../../services/labs/grading/grade.ts';
 import { labs } from '../../services/labs/labs.ts';
+import { grade } from '../../services/labs/simulated/grader/grade.ts';
 import { accessibilityProblems, chromiumPath, launchChromium, noChromium, patience, userOf } from './browsers.ts';
 import { hostSite } from './static-host.ts';
 import { traceOfTenBanks } from './traces.ts';
@@ -242,7 +242,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await page.getByRole('link', { name: 'apply-once' }).click();
     await see('.handout', /Lab 3: Apply once, with NQ.*Hint 3 Questions/);
     await page.getByRole('button', { name: 'Grade' }).dblclick();
-    const source = readFileSync('services/labs/course/apply-once/solution.ts', 'utf8');
+    const source = readFileSync('services/labs/simulated/course/apply-once/solution.ts', 'utf8');
     const { results } = await grade({ labId: 'apply-once', source, seeds: [] });
     await see('.score', `Score: ${results.score}/100`);
     const failures = results.tests.filter(({ status }) => status === 'failed').map(({ output }) => output);
@@ -282,7 +282,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     const everything = bare(site.files.map((file) => readFileSync(join(site.directory, file), 'utf8')).join());
     for (const { id } of labs) {
       const ending = (path: string) => bare(readFileSync(path, 'utf8')).slice(-200);
-      expect(everything.includes(ending(`services/labs/course/${id}/solution.ts`))).toBe(true);
+      expect(everything.includes(ending(`services/labs/simulated/course/${id}/solution.ts`))).toBe(true);
       expect(everything.includes(ending(`test/labs/solutions/${id}/reference.ts`))).toBe(false);
     }
   });

@@ -1,15 +1,15 @@
 import { send, transact } from '../../shared/model/effects.ts';
 import { defaultNetwork } from '../../shared/model/network.ts';
-import { programOf } from '../../shared/programs/program-of.ts';
-import { answerTo, enqueueReceipt } from '../../shared/protocol/handlers/receive.ts';
+import { answerTo, enqueueReceipt } from '../../shared/protocol/apply/apply-and-advance-nq.ts';
+import { applyMessage } from '../../shared/protocol/apply/message-effects.ts';
 import { createProtocol } from '../../shared/protocol/protocol.ts';
-import { applyMessage } from '../../shared/protocol/rules/messages.ts';
-import { needsOfMessages } from '../../shared/protocol/rules/needs.ts';
-import { statusOf } from '../../shared/protocol/rules/status.ts';
+import { needsOfMessages } from '../../shared/protocol/read-sets.ts';
+import { statusOf } from '../../shared/protocol/status.ts';
+import type { Trace } from '../../shared/report/trace.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { explain, narrate } from '../../shared/sim/explain.ts';
-import { explore } from '../../shared/sim/explore.ts';
+import { explore } from '../../shared/sim/explorer/explore.ts';
 import { presets } from '../../shared/sim/explorer/presets.ts';
-import type { Trace } from '../../shared/sim/trace.ts';
 
 /** The simulator's story of a receiver that applies whatever arrives, without a look at its NQ. */
 export function traceOfForgetfulReceiver(): Trace {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { crashPoints } from '../../shared/model/crash-points.ts';
 import type { Fault } from '../../shared/model/faults.ts';
-import { programOf } from '../../shared/programs/program-of.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { SimulatedWorld } from '../../shared/sim/simulated-world.ts';
 import { simulatedNetwork as network } from '../../shared/sim/workload.ts';
 

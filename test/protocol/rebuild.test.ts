@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Rebuild } from '../../services/console/rebuild.ts';
-import { programOf } from '../../shared/programs/program-of.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { closing, transfer, withdrawal } from '../../shared/sim/calls.ts';
 import { finish, startWorld } from '../../shared/sim/replay.ts';
 import { Scheduler } from '../../shared/sim/scheduler.ts';

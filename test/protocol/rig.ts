@@ -1,7 +1,7 @@
 import { formatCents } from '../../shared/model/money.ts';
 import type { NetworkDefinition } from '../../shared/model/network.ts';
 import type { Packet } from '../../shared/model/packets.ts';
-import { programOf } from '../../shared/programs/program-of.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { type Call, nodeCalled } from '../../shared/sim/calls.ts';
 import type { Commit } from '../../shared/sim/consequences.ts';
 import { type PacketKind, packetKind, type Setup } from '../../shared/sim/moves.ts';

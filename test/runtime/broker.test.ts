@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { Broker } from '../../shared/runtime/broker/broker.ts';
+import { Broker } from '../../shared/bullmq/broker.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
 
 const add = vi.hoisted(() => vi.fn(() => new Promise(() => {})));

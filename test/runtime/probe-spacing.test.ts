@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { ProbeSpacing } from '../../shared/runtime/broker/probe-spacing.ts';
+import { ProbeSpacing } from '../../shared/bullmq/probe-spacing.ts';
 
 /** Of a probe each second for twelve seconds, the seconds at which one may go. */
 function allowedAfter(publishesMs: number[]) {

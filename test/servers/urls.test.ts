@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
-import { parseUrl, postgresUrls, redisUrls } from '../../services/supervisor/backends/typed-url.ts';
-import { startNetwork } from '../../services/testing/index.ts';
+import { startNetwork } from '../../services/test-kit/index.ts';
+import { parseUrl, postgresUrls, redisUrls } from '../../shared/host/servers/urls.ts';
 
 test.each(['a/b+c=', 'ab#1', '12/ab', '12?ab', '12?a=b', '100%sure', '100%absolute'])(
   'the password %s must be encoded, and is never shown',

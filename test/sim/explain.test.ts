@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { programOf } from '../../shared/programs/program-of.ts';
+import { traceHtml } from '../../shared/report/diagrams/html.ts';
+import { traceMermaid } from '../../shared/report/diagrams/mermaid.ts';
+import { traceText } from '../../shared/report/diagrams/text.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { transfer } from '../../shared/sim/calls.ts';
-import { traceHtml } from '../../shared/sim/diagrams/html.ts';
-import { traceMermaid } from '../../shared/sim/diagrams/mermaid.ts';
-import { traceText } from '../../shared/sim/diagrams/text.ts';
 import { explain, narrate } from '../../shared/sim/explain.ts';
-import { explore } from '../../shared/sim/explore.ts';
+import { explore } from '../../shared/sim/explorer/explore.ts';
 import { presets } from '../../shared/sim/explorer/presets.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
 import nqInASecondTransaction from '../mutants/handlers/nq-in-a-second-transaction.ts';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { programOf } from '../../shared/programs/program-of.ts';
-import { explore } from '../../shared/sim/explore.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { completeBounds } from '../../shared/sim/explorer/bounds.ts';
+import { explore } from '../../shared/sim/explorer/explore.ts';
 import { type Preset, presets } from '../../shared/sim/explorer/presets.ts';
 import { isFault } from '../../shared/sim/shrink.ts';
 import type { World } from '../../shared/sim/world.ts';

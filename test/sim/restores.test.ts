@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { reply, transact } from '../../shared/model/effects.ts';
 import { storedHalt } from '../../shared/model/halts.ts';
-import { programOf } from '../../shared/programs/program-of.ts';
+import { acceptTransfer } from '../../shared/protocol/outbox/write-debit-and-credit.ts';
 import { productionHandlers } from '../../shared/protocol/protocol.ts';
-import { needsOfTransfers } from '../../shared/protocol/rules/needs.ts';
-import { acceptTransfer } from '../../shared/protocol/rules/transfers.ts';
+import { needsOfTransfers } from '../../shared/protocol/read-sets.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { explain } from '../../shared/sim/explain.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { readShippedScenario, shippedScenarioNames } from '../../services/console/shipped-scenarios.ts';
 import { parseScenario } from '../../shared/input/scenario-file.ts';
-import { programOf } from '../../shared/programs/program-of.ts';
+import { readShippedScenario, shippedScenarioNames } from '../../shared/input/shipped-scenarios.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { runScenario } from '../../shared/scenario/run-scenario.ts';
 import type { Scenario } from '../../shared/scenario/scenario.ts';
 import { SimulatedWorld } from '../../shared/sim/simulated-world.ts';

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
 import { runBatch } from '../../services/cli/simulation/batch.ts';
-import { programOf } from '../../shared/programs/program-of.ts';
 import { createProtocol } from '../../shared/protocol/protocol.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { transfer } from '../../shared/sim/calls.ts';
+import { allFaultKinds, faultKinds } from '../../shared/sim/random-faults.ts';
 import { replay } from '../../shared/sim/replay.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
-import { allFaultKinds, faultKinds } from '../../shared/sim/storm.ts';
 import { simulatedNetwork } from '../../shared/sim/workload.ts';
 
 const program = programOf();

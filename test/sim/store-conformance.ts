@@ -3,7 +3,7 @@ import { Books } from '../../shared/model/books.ts';
 import type { Message } from '../../shared/model/messages.ts';
 import { withdrawalReference } from '../../shared/model/records.ts';
 import type { Changes, Needs, Rows } from '../../shared/model/store.ts';
-import { programOf } from '../../shared/programs/program-of.ts';
+import { programOf } from '../../shared/safeguards/program-of.ts';
 import { replay } from '../../shared/sim/replay.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
 import { simulatedNetwork as network } from '../../shared/sim/workload.ts';

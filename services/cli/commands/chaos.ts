@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Command } from 'commander';
 import { UsageError } from '../../../shared/model/errors.ts';
-import { type BlowKind, blowKinds, killingBlowKinds, serverBlowKinds } from '../../testing/chaos/kinds.ts';
+import { type BlowKind, blowKinds, killingBlowKinds, serverBlowKinds } from '../../test-kit/chaos/kinds.ts';
 import { failUnless } from '../exit-status.ts';
 import { handlersOption, type JsonOptions, jsonOption, seconds, someOf, wholeNumber } from '../options.ts';
 import { describeReport, progressShownOn } from '../output/chaos-report.ts';
@@ -46,7 +46,7 @@ export function registerChaos(program: Command): void {
       const { seed = randomInt(1_000_000), transfers = 0, kills = 0, rate } = options;
       const goals = { seconds: options.seconds ?? (transfers + kills > 0 ? 0 : defaultSeconds), transfers, kills };
       const kinds = chooseKinds(options);
-      const { chaosNetworkOptions, runChaos } = await import('../../testing/chaos/run-chaos.ts');
+      const { chaosNetworkOptions, runChaos } = await import('../../test-kit/chaos/run-chaos.ts');
       if (!options.json)
         printNote(`Chaos with seed ${seed}, ${options.servers ? 'on PostgreSQL and Redis' : 'embedded'}.`);
       const line = new ProgressLine();

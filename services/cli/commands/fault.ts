@@ -1,11 +1,11 @@
 import type { Command } from 'commander';
 import type { RepairView } from '../../../shared/api/faults.ts';
 import { quote } from '../../../shared/api/suggest.ts';
-import { workAt } from '../../../shared/events/wording.ts';
 import { faultUsage, readFaultWords, readRate } from '../../../shared/input/fault-words.ts';
 import { crashPoints } from '../../../shared/model/crash-points.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
+import { workAt } from '../../../shared/report/wording.ts';
 import { type ConnectOptions, clientCommand, connect } from '../connect.ts';
 import { failUnless } from '../exit-status.ts';
 import { printNote, printResult } from '../output/print.ts';

@@ -21,7 +21,7 @@ export function registerReset(program: Command): void {
     .addOption(jsonOption())
     .addHelpText('after', '\nDatabases on your own PostgreSQL are left alone.')
     .action(async (options: ResetOptions) => {
-      const { eraseData } = await import('../../supervisor/storage/data-directory.ts');
+      const { eraseData } = await import('../../supervisor/data-directory.ts');
       const directory = resolve(options.data);
       const shown = terminalSafe(directory);
       const question = `Erase every account and transfer stored in ${shown}? [y/N] `;

@@ -29,7 +29,7 @@ export function registerRun(program: Command): void {
       if (options.list) return listScenarios(options);
       if (!fileOrName)
         throw new UsageError('Name a scenario file or a shipped scenario. "queuebank run --list" shows those.');
-      const { findScenario } = await import('../../testing/find-scenario.ts');
+      const { findScenario } = await import('../../test-kit/find-scenario.ts');
       const scenario = await findScenario(fileOrName);
       await warnOfIdleFaults(scenario);
       if (!options.json) print(colour.bold(terminalSafe(scenario.name)));
@@ -64,7 +64,7 @@ async function play(scenario: Scenario, options: RunOptions, observer: ScenarioO
 }
 
 async function listScenarios(options: JsonOptions): Promise<void> {
-  const { readShippedScenario, shippedScenarioNames } = await import('../../console/shipped-scenarios.ts');
+  const { readShippedScenario, shippedScenarioNames } = await import('../../../shared/input/shipped-scenarios.ts');
   const names = await shippedScenarioNames();
   const list = await Promise.all(names.map(async (id) => ({ id, title: (await readShippedScenario(id)).name })));
   printResult(options, list, () =>

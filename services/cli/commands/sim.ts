@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { UsageError } from '../../../shared/model/errors.ts';
-import { allFaultKinds, type FaultKind } from '../../../shared/sim/storm.ts';
+import { allFaultKinds, type FaultKind } from '../../../shared/sim/random-faults.ts';
 import { defaultTransfers } from '../../../shared/sim/workload.ts';
 import { wholeNumber } from '../options.ts';
 import { addTraceOptions } from '../simulation/options.ts';

@@ -13,7 +13,7 @@ export function registerSite(program: Command): void {
     .addHelpText('after', '\nPut the folder on any static host, under any path. It loads nothing from other hosts.')
     .action(async (dir: string, options: JsonOptions & { hints: boolean }) => {
       const { writeSite } = await import('../../console/live/static-site.ts');
-      const { hintsAsset } = await import('../../labs/instructors/student-package.ts');
+      const { hintsAsset } = await import('../../labs/class/student-package.ts');
       const site = await writeSite(dir, (asset) => options.hints || !hintsAsset.test(asset));
       printResult(options, site, ({ directory, files }) =>
         [

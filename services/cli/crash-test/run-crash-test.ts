@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { constants } from 'node:os';
 import { basename, join } from 'node:path';
-import { sequenceHtml } from '../../../shared/sim/diagrams/html.ts';
+import { sequenceHtml } from '../../../shared/report/diagrams/html.ts';
 import { type CrashTestOptions, crashTest } from '../../crash-test/crash-test.ts';
 import { CommandError } from '../../crash-test/engine/fixture/commands.ts';
 import type { CrashFailure } from '../../crash-test/report/failure.ts';

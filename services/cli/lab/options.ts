@@ -1,4 +1,4 @@
-import type { Isolation } from '../../labs/programs/isolation.ts';
+import type { Isolation } from '../../labs/sql/isolation.ts';
 import type { JsonOptions } from '../options.ts';
 
 export interface SeedOptions extends JsonOptions {

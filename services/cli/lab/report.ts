@@ -1,4 +1,4 @@
-import { firstFailure, fullMarks, notTried, type Results, type TestResult } from '../../labs/grading/results.ts';
+import { firstFailure, fullMarks, notTried, type Results, type TestResult } from '../../labs/results.ts';
 import { colour, terminalSafe } from '../output/text.ts';
 
 /** The failures first, so that the scores are what stays on the screen. */

@@ -1,6 +1,6 @@
 import { writeFile } from 'node:fs/promises';
-import { autograderZip } from '../../labs/instructors/autograder.ts';
-import { findAnyLab, isProgramLab } from '../../labs/programs/find-lab.ts';
+import { autograderZip } from '../../labs/class/autograder.ts';
+import { findAnyLab, isProgramLab } from '../../labs/sql/find-lab.ts';
 import { printResult } from '../output/print.ts';
 import { terminalSafe } from '../output/text.ts';
 import { cannotWrite } from './cannot-write.ts';

@@ -1,11 +1,11 @@
 import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
-import { assignmentOf } from '../../labs/instructors/assignment.ts';
-import { classCsv, feedbackNames, gradebookCsv, isGraded, remarkOn } from '../../labs/instructors/class-files.ts';
-import { gradeClass } from '../../labs/instructors/grade-class.ts';
-import { readRoster } from '../../labs/instructors/roster.ts';
-import type { Isolation } from '../../labs/programs/isolation.ts';
+import { assignmentOf } from '../../labs/class/assignment.ts';
+import { classCsv, feedbackNames, gradebookCsv, isGraded, remarkOn } from '../../labs/class/class-files.ts';
+import { gradeClass } from '../../labs/class/grade-class.ts';
+import { readRoster } from '../../labs/class/roster.ts';
+import type { Isolation } from '../../labs/sql/isolation.ts';
 import { failUnless } from '../exit-status.ts';
 import { print, printNote, printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';

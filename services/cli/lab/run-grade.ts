@@ -1,11 +1,11 @@
 import { writeFile } from 'node:fs/promises';
 import { join, relative, sep } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
-import { traceHtml } from '../../../shared/sim/diagrams/html.ts';
-import { type LabFolder, openFolder, readStudentFile } from '../../labs/folders/read-folder.ts';
-import { watchSolution } from '../../labs/folders/watch-solution.ts';
-import { type Grade, grade } from '../../labs/grading/grade.ts';
-import { programLabAt } from '../../labs/programs/find-lab.ts';
+import { traceHtml } from '../../../shared/report/diagrams/html.ts';
+import { type Grade, grade } from '../../labs/simulated/grader/grade.ts';
+import { type LabFolder, openFolder, readStudentFile } from '../../labs/simulated/read-folder.ts';
+import { programLabAt } from '../../labs/sql/find-lab.ts';
+import { watchSolution } from '../../labs/watch-solution.ts';
 import { failUnless, reportFailure } from '../exit-status.ts';
 import { printNote, printResult } from '../output/print.ts';
 import { shellWord } from '../output/text.ts';

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
-import { newFolder } from '../../labs/folders/new-folder.ts';
-import { removeHints } from '../../labs/instructors/student-package.ts';
+import { removeHints } from '../../labs/class/student-package.ts';
 import { type Language, solutionFile } from '../../labs/labs.ts';
-import { findAnyLab, isProgramLab } from '../../labs/programs/find-lab.ts';
-import { newProgram } from '../../labs/programs/new-program.ts';
+import { newFolder } from '../../labs/simulated/new-folder.ts';
+import { findAnyLab, isProgramLab } from '../../labs/sql/find-lab.ts';
+import { newProgram } from '../../labs/sql/new-program.ts';
 import type { JsonOptions } from '../options.ts';
 import { printResult } from '../output/print.ts';
 import { shellWord, terminalSafe } from '../output/text.ts';

@@ -1,5 +1,5 @@
 import { writeFile } from 'node:fs/promises';
-import { studentPackage } from '../../labs/instructors/student-package.ts';
+import { studentPackage } from '../../labs/class/student-package.ts';
 import { printResult } from '../output/print.ts';
 import { shellWord, terminalSafe } from '../output/text.ts';
 import { cannotWrite } from './cannot-write.ts';

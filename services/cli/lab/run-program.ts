@@ -1,15 +1,15 @@
 import { stat, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
-import { sequenceHtml } from '../../../shared/sim/diagrams/html.ts';
-import { watchSolution } from '../../labs/folders/watch-solution.ts';
-import { fileAt, filesInFolder, type HandedFile, isZip, withZipsOpened } from '../../labs/instructors/handed-in.ts';
-import { programLabAt } from '../../labs/programs/find-lab.ts';
-import { gradeProgram, type ProgramGrade } from '../../labs/programs/grade-program.ts';
-import { type Isolation, mustBeAbleToIsolate, strictestIsolation } from '../../labs/programs/isolation.ts';
-import { findProgram } from '../../labs/programs/program-files.ts';
-import type { ProgramLab } from '../../labs/programs/program-lab.ts';
-import type { Running } from '../../labs/programs/run-by-hand.ts';
+import { sequenceHtml } from '../../../shared/report/diagrams/html.ts';
+import { fileAt, filesInFolder, type HandedFile, isZip, withZipsOpened } from '../../labs/class/handed-in.ts';
+import { programLabAt } from '../../labs/sql/find-lab.ts';
+import { gradeProgram, type ProgramGrade } from '../../labs/sql/grade-program.ts';
+import { type Isolation, mustBeAbleToIsolate, strictestIsolation } from '../../labs/sql/isolation.ts';
+import { findProgram } from '../../labs/sql/program-files.ts';
+import type { ProgramLab } from '../../labs/sql/program-lab.ts';
+import type { Running } from '../../labs/sql/run-by-hand.ts';
+import { watchSolution } from '../../labs/watch-solution.ts';
 import { failUnless, reportFailure } from '../exit-status.ts';
 import type { JsonOptions } from '../options.ts';
 import { printNote, printResult } from '../output/print.ts';
@@ -92,7 +92,7 @@ export async function runProgram(path: string, options: JsonOptions): Promise<vo
   const lab = await programLabAt(path);
   if (!lab)
     throw new UsageError(`${path} is not a folder of labs 9 to 11. For the others, use: queuebank up --lab DIR`);
-  const { runByHand } = await import('../../labs/programs/run-by-hand.ts');
+  const { runByHand } = await import('../../labs/sql/run-by-hand.ts');
   await runByHand(
     lab,
     await findProgram(lab, files),

@@ -1,5 +1,5 @@
-import { blowKinds } from '../../testing/chaos/kinds.ts';
-import type { ChaosProgress, ChaosReport } from '../../testing/chaos/report.ts';
+import { blowKinds } from '../../test-kit/chaos/kinds.ts';
+import type { ChaosProgress, ChaosReport } from '../../test-kit/chaos/report.ts';
 import type { JsonOptions } from '../options.ts';
 import { describeAudit } from './audit-report.ts';
 import { printNote } from './print.ts';

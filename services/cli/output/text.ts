@@ -2,7 +2,7 @@ import { WriteStream } from 'node:tty';
 import { stripVTControlCharacters } from 'node:util';
 import picocolors from 'picocolors';
 
-export { formatCount, formatDuration, plural } from '../../../shared/events/figures.ts';
+export { formatCount, formatDuration, plural } from '../../../shared/report/figures.ts';
 
 // Node's own test knows TERM=dumb and FORCE_COLOR=0, but would let FORCE_COLOR overrule NO_COLOR.
 const wantsColour =

@@ -1,7 +1,7 @@
 import type { NetworkDefinition } from '../../../shared/model/network.ts';
 import { type Milestone, nothingReached, type Reached } from '../../../shared/sim/coverage.ts';
+import type { FaultKind } from '../../../shared/sim/random-faults.ts';
 import { simulate } from '../../../shared/sim/simulate.ts';
-import type { FaultKind } from '../../../shared/sim/storm.ts';
 import type { Program } from '../../../shared/sim/world.ts';
 
 /** What all the runs of one command share. */

@@ -1,12 +1,12 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
-import { traceHtml } from '../../../shared/sim/diagrams/html.ts';
-import { traceMermaid } from '../../../shared/sim/diagrams/mermaid.ts';
-import { traceSvg } from '../../../shared/sim/diagrams/svg.ts';
-import { traceText } from '../../../shared/sim/diagrams/text.ts';
-import type { Violation } from '../../../shared/sim/properties.ts';
-import type { Trace } from '../../../shared/sim/trace.ts';
+import type { Violation } from '../../../shared/model/guarantees.ts';
+import { traceHtml } from '../../../shared/report/diagrams/html.ts';
+import { traceMermaid } from '../../../shared/report/diagrams/mermaid.ts';
+import { traceSvg } from '../../../shared/report/diagrams/svg.ts';
+import { traceText } from '../../../shared/report/diagrams/text.ts';
+import type { Trace } from '../../../shared/report/trace.ts';
 import { colour, shellWord, terminalSafe } from '../output/text.ts';
 import type { TraceOptions } from './options.ts';
 

@@ -1,9 +1,9 @@
 import { getHeapStatistics } from 'node:v8';
 import { explain } from '../../../shared/sim/explain.ts';
-import { explore } from '../../../shared/sim/explore.ts';
 import { allowances, type Bounds, completeBounds } from '../../../shared/sim/explorer/bounds.ts';
+import { explore } from '../../../shared/sim/explorer/explore.ts';
 import { type Preset, type PresetName, presets, repeatCalls } from '../../../shared/sim/explorer/presets.ts';
-import { describeCall } from '../../../shared/sim/story/wording.ts';
+import { describeCall } from '../../../shared/sim/tracing/wording.ts';
 import { failUnless } from '../exit-status.ts';
 import { print, printResult } from '../output/print.ts';
 import { ProgressLine } from '../output/progress.ts';

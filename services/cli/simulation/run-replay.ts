@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
+import type { Trace } from '../../../shared/report/trace.ts';
 import { narrate } from '../../../shared/sim/explain.ts';
-import type { Trace } from '../../../shared/sim/trace.ts';
-import { openFolder, readStudentFile } from '../../labs/folders/read-folder.ts';
-import { replayLab } from '../../labs/grading/grade.ts';
+import { replayLab } from '../../labs/simulated/grader/grade.ts';
+import { openFolder, readStudentFile } from '../../labs/simulated/read-folder.ts';
 import { failUnless } from '../exit-status.ts';
 import { printNote, printResult } from '../output/print.ts';
 import { terminalSafe } from '../output/text.ts';

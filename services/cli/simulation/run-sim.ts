@@ -1,7 +1,7 @@
 import { type Milestone, type Reached, rarePaths } from '../../../shared/sim/coverage.ts';
 import { explain, narrate } from '../../../shared/sim/explain.ts';
+import { allFaultKinds } from '../../../shared/sim/random-faults.ts';
 import { simulate } from '../../../shared/sim/simulate.ts';
-import { allFaultKinds } from '../../../shared/sim/storm.ts';
 import { failUnless } from '../exit-status.ts';
 import { printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { readText } from '../../../shared/input/read-text.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
+import { allProperties, type Property } from '../../../shared/model/guarantees.ts';
 import { nodesOf } from '../../../shared/model/network.ts';
+import { traceFormat } from '../../../shared/report/trace.ts';
 import type { Move, Script } from '../../../shared/sim/moves.ts';
-import { allProperties, type Property } from '../../../shared/sim/properties.ts';
-import { traceFormat } from '../../../shared/sim/trace.ts';
 
 const maxWorkers = 8;
 

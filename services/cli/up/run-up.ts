@@ -37,7 +37,7 @@ export async function runUp(options: UpOptions): Promise<void> {
   const lab =
     options.lab === undefined
       ? undefined
-      : await (await import('../../labs/live/prepare-lab.ts')).prepareLab(options.lab, printNote);
+      : await (await import('../../labs/simulated/live/prepare-lab.ts')).prepareLab(options.lab, printNote);
   const definition = config === undefined ? lab?.definition : await readNetworkFile(config);
 
   // Ctrl-C before the network is ready simply ends this process. Its children see to themselves, as after a SIGKILL.

@@ -1,5 +1,5 @@
-import type { FilledSpan, NetworkEvent } from '../../../shared/events/events.ts';
-import { joinSpans } from '../../../shared/events/views.ts';
+import type { FilledSpan, NetworkEvent } from '../../../shared/report/events.ts';
+import { joinSpans } from '../../../shared/report/views.ts';
 
 /** The ranges that wait in the broker: each that was sent, until it is received, lost or wiped. */
 export class BrokerContents {

@@ -2,7 +2,7 @@ import type { PicturedAccount } from '../../../shared/api/live.ts';
 import { approvedAccount, cashAccount, incomeAccount } from '../../../shared/model/internal-accounts.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import type { AccountId, NetworkDefinition, NodeId } from '../../../shared/model/network.ts';
-import { type NodeFigures, readFigures } from '../../../shared/runtime/postgres/overview.ts';
+import { type NodeFigures, readFigures } from '../../../shared/postgres/overview.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import { LastKnown } from '../state/last-known.ts';
 

@@ -1,6 +1,5 @@
 import type { OutboxPage, PicturedQueue } from '../../../shared/api/live.ts';
 import type { QueueState, StateView } from '../../../shared/api/state.ts';
-import type { MessageView } from '../../../shared/events/events.ts';
 import type { Reading } from '../../../shared/live/live-network.ts';
 import { outboxRow, picturedMessages } from '../../../shared/live/outbox-page.ts';
 import { misdeliveryTypes } from '../../../shared/model/faults.ts';
@@ -11,7 +10,8 @@ import {
   nodesOf,
   type Queue,
 } from '../../../shared/model/network.ts';
-import { readOutbox } from '../../../shared/runtime/postgres/load.ts';
+import { readOutbox } from '../../../shared/postgres/load.ts';
+import type { MessageView } from '../../../shared/report/events.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import type { BrokerContents } from './broker-contents.ts';
 import { type Figures, NodeBooks } from './node-books.ts';

@@ -2,13 +2,13 @@ import type { Totals } from '../../../shared/api/live.ts';
 import type { StateView } from '../../../shared/api/state.ts';
 import type { Client } from '../../../shared/client/client.ts';
 import { steadyNowMs } from '../../../shared/client/steady-now.ts';
+import { readShippedScenario } from '../../../shared/input/shipped-scenarios.ts';
 import type { LiveNetwork, SenderReading } from '../../../shared/live/live-network.ts';
 import { queueName } from '../../../shared/model/network.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { ConsoleContext } from '../context.ts';
 import { DatabaseUnreachable } from '../databases.ts';
 import { liftFaults } from '../lift-faults.ts';
-import { readShippedScenario } from '../shipped-scenarios.ts';
 import { BrokerContents } from './broker-contents.ts';
 import { PictureReader } from './picture-reader.ts';
 

@@ -9,7 +9,7 @@ import { outboxPageMessages } from '../../../shared/live/outbox-page.ts';
 import { tourIds } from '../../../shared/live/tours/catalog.ts';
 import { crashPoints } from '../../../shared/model/crash-points.ts';
 import { type Queue, queuesOf } from '../../../shared/model/network.ts';
-import { readLinks } from '../../../shared/runtime/postgres/overview.ts';
+import { readLinks } from '../../../shared/postgres/overview.ts';
 import type { ConsoleContext } from '../context.ts';
 import { Audience } from './audience.ts';
 import { readMessages } from './picture-reader.ts';

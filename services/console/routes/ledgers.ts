@@ -7,7 +7,7 @@ import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { nodesOf } from '../../../shared/model/network.ts';
 import { withdrawalReference } from '../../../shared/model/records.ts';
-import { load } from '../../../shared/runtime/postgres/load.ts';
+import { load } from '../../../shared/postgres/load.ts';
 import { confirmTransfers } from '../confirm-transfers.ts';
 import type { ConsoleContext } from '../context.ts';
 import { blankIfUnreachable } from '../databases.ts';

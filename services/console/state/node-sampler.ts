@@ -1,6 +1,6 @@
 import type { NodeReport } from '../../../shared/api/node-report.ts';
 import type { NodeProcess } from '../../../shared/control/network-control.ts';
-import { type LinkRow, readLinks } from '../../../shared/runtime/postgres/overview.ts';
+import { type LinkRow, readLinks } from '../../../shared/postgres/overview.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import type { NodeConnections } from '../node-connections.ts';
 import { LastKnown } from './last-known.ts';

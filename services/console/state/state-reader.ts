@@ -1,12 +1,12 @@
+import { connect } from 'node:net';
 import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
 import type { NetworkControl } from '../../../shared/control/network-control.ts';
 import { describeHalt, haltOf } from '../../../shared/model/halts.ts';
 import { findAtm, type NodeId, nodesOf, type Queue, queuesOf } from '../../../shared/model/network.ts';
 import type { Remedy } from '../../../shared/model/remedy.ts';
-import { type LinkRow, readAgeMs, readLinks } from '../../../shared/runtime/postgres/overview.ts';
+import { type LinkRow, readAgeMs, readLinks } from '../../../shared/postgres/overview.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import type { NodeConnections } from '../node-connections.ts';
-import { acceptsConnections } from './broker-probe.ts';
 import { type NodeSample, NodeSampler } from './node-sampler.ts';
 
 /** Counts come from the databases, so they are right while nodes are down. */
@@ -152,4 +152,20 @@ function entryOf<Value>(map: ReadonlyMap<NodeId, Value>, id: NodeId): Value {
   const value = map.get(id);
   if (!value) throw new Error(`There is no node ${id}`);
   return value;
+}
+
+const probeWithinMs = 1_000;
+
+/** The best that can be said of the broker while no node is there to use it. */
+export function acceptsConnections(brokerUrl: string): Promise<boolean> {
+  const { hostname, port, protocol } = new URL(brokerUrl);
+  const defaultPort = protocol.startsWith('redis') ? 6379 : 5432;
+  return new Promise((resolve) => {
+    const socket = connect({ host: hostname.replace(/^\[|\]$/g, ''), port: Number(port) || defaultPort });
+    const conclude = (up: boolean) => (): void => {
+      socket.destroy();
+      resolve(up);
+    };
+    socket.setTimeout(probeWithinMs, conclude(false)).on('connect', conclude(true)).on('error', conclude(false));
+  });
 }

@@ -1,4 +1,4 @@
-import type { Sandbox } from '../../supervisor/sandbox/sandbox.ts';
+import type { Sandbox } from '../../../shared/host/sandbox/sandbox.ts';
 import type { CrashFault, JobWork, RunEnd } from '../definition/definition.ts';
 
 // What the engine needs from a data store and from a queue library. The engine knows no product by name. To add MySQL

@@ -1,8 +1,8 @@
 import type { Server, Socket } from 'node:net';
 import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
-import { loopback } from '../../supervisor/processes/free-port.ts';
-import type { Sandbox } from '../../supervisor/sandbox/sandbox.ts';
+import { loopback } from '../../../shared/host/processes/free-port.ts';
+import type { Sandbox } from '../../../shared/host/sandbox/sandbox.ts';
 
 // What the proxies of the data stores have in common.
 

@@ -1,6 +1,6 @@
-import { assemble } from '../../supervisor/processes/assemble.ts';
-import type { ServerBackend } from '../../supervisor/servers/test-servers.ts';
-import { startThrowAwayServers } from '../../supervisor/servers/throw-away.ts';
+import { assemble } from '../../../shared/host/processes/assemble.ts';
+import type { ServerBackend } from '../../../shared/host/servers/test-servers.ts';
+import { startThrowAwayServers } from '../../../shared/host/servers/throw-away.ts';
 import type { CheckedCrashTest } from '../definition/definition.ts';
 import type { DataStore, Variables } from './adapter.ts';
 import { outsideServices } from './http/outside-services.ts';

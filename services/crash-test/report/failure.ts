@@ -1,5 +1,5 @@
-import { shorten } from '../../../shared/events/figures.ts';
-import type { Row, Sequence } from '../../../shared/sim/diagrams/sequence.ts';
+import type { Row, Sequence } from '../../../shared/report/diagrams/sequence.ts';
+import { shorten } from '../../../shared/report/figures.ts';
 import type { CheckedCrashTest, CrashFault } from '../definition/definition.ts';
 import { type InjectionPoint, spellPoints } from '../engine/run/injection-point.ts';
 import { isStep, type JournalEntry } from '../engine/run/journal.ts';

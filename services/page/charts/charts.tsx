@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import type { Measurement } from '../../../shared/api/live.ts';
-import { formatCount, formatDuration } from '../../../shared/events/figures.ts';
 import { chartedSeconds } from '../../../shared/live/recap.ts';
+import { formatCount, formatDuration } from '../../../shared/report/figures.ts';
 import { measurements } from '../connection/live-state.ts';
 import { clockTime } from '../format.ts';
 

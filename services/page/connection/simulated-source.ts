@@ -2,7 +2,7 @@ import scenarios from 'virtual:tours';
 import { effect, signal } from '@preact/signals';
 import { SimulatedNetwork } from '../../../shared/live/simulated/simulated-network.ts';
 import { defaultNetwork } from '../../../shared/model/network.ts';
-import type { Safeguard } from '../../../shared/programs/safeguards.ts';
+import type { Safeguard } from '../../../shared/safeguards/safeguards.ts';
 import { connect } from './live-state.ts';
 
 /** The safeguards that the simulated network runs without. */

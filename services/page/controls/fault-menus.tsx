@@ -1,8 +1,8 @@
 import { ChevronDown, Zap } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
-import { workAt } from '../../../shared/events/wording.ts';
 import { type Fault, misdeliveryTypes, type nodeFaultTypes } from '../../../shared/model/faults.ts';
+import { workAt } from '../../../shared/report/wording.ts';
 import { controls } from '../connection/live-state.ts';
 import { source } from '../connection/source.ts';
 import { nodeName } from '../format.ts';

@@ -1,8 +1,8 @@
 import { Eraser, StepForward, Wrench } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Controls, Picture } from '../../../shared/api/live.ts';
-import type { Span } from '../../../shared/events/events.ts';
-import { isOwnList } from '../../../shared/events/views.ts';
+import type { Span } from '../../../shared/report/events.ts';
+import { isOwnList } from '../../../shared/report/views.ts';
 import { source } from '../connection/source.ts';
 import { numbers } from '../format.ts';
 import { Button } from './button.tsx';

@@ -2,7 +2,7 @@ import { Check, Hourglass } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture, PicturedQueue } from '../../../shared/api/live.ts';
-import { formatCount, plural } from '../../../shared/events/figures.ts';
+import { formatCount, plural } from '../../../shared/report/figures.ts';
 import { source } from '../connection/source.ts';
 import { SelectField } from '../controls/fields.tsx';
 import { clockTime } from '../format.ts';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import type { QueuePosition, TimelineView } from '../../../shared/api/timeline.ts';
-import { formatCount, formatDuration } from '../../../shared/events/figures.ts';
+import { formatCount, formatDuration } from '../../../shared/report/figures.ts';
 
 /** One lifeline for each bank, one box for each local transaction, and an arrow for the message that caused it. */
 export function SequenceDiagram({

@@ -1,9 +1,9 @@
 import '../without-eval.ts';
 import variant from '@jitl/quickjs-ng-wasmfile-release-sync';
-import type { Trace } from '../../../shared/sim/trace.ts';
-import { judge } from '../../labs/grading/judge.ts';
-import type { Submission, TestResult } from '../../labs/grading/results.ts';
-import guest from '../../labs/sandbox/guest.js?raw';
+import type { Trace } from '../../../shared/report/trace.ts';
+import type { Submission, TestResult } from '../../labs/results.ts';
+import guest from '../../labs/simulated/engine/guest.js?raw';
+import { judge } from '../../labs/simulated/grader/judge.ts';
 
 // One grading, by the command line's own grader, on a thread that can be ended.
 

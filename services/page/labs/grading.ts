@@ -1,8 +1,8 @@
 import { type Signal, signal } from '@preact/signals';
-import type { Submission } from '../../labs/grading/results.ts';
 import { labLimits } from '../../labs/lab-limits.ts';
 import { type LabId, solutionFile } from '../../labs/labs.ts';
-import { tooCostly } from '../../labs/sandbox/student-error.ts';
+import type { Submission } from '../../labs/results.ts';
+import { tooCostly } from '../../labs/simulated/engine/student-error.ts';
 import type { Check, News } from './grader-worker.ts';
 import workerUrl from './grader-worker.ts?worker&url';
 import { builtIn } from './trusted.ts';

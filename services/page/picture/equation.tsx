@@ -2,8 +2,8 @@ import { CircleCheck, CircleHelp, TriangleAlert } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { Totals } from '../../../shared/api/live.ts';
 import { centsOf } from '../../../shared/client/amounts.ts';
-import { plural } from '../../../shared/events/figures.ts';
 import { formatCents } from '../../../shared/model/money.ts';
+import { plural } from '../../../shared/report/figures.ts';
 import { dollars } from '../format.ts';
 
 const verdicts = {

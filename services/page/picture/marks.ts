@@ -1,7 +1,7 @@
 import { centsOf } from '../../../shared/client/amounts.ts';
-import type { Committed, FilledSpan, NetworkEvent, Span } from '../../../shared/events/events.ts';
 import type { MisdeliveryType } from '../../../shared/model/faults.ts';
 import { formatCents } from '../../../shared/model/money.ts';
+import type { Committed, FilledSpan, NetworkEvent, Span } from '../../../shared/report/events.ts';
 
 type Sign =
   | { readonly kind: 'crossing'; readonly range: FilledSpan; readonly travelMs: number }

@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import type { Picture, PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
-import { Lane } from './lane.tsx';
 import type { Mark } from './marks.ts';
 import { NodeCard } from './node-card.tsx';
+import { Lane } from './queue-row.tsx';
 
 /** With more peers than this, they stand on both sides of the clearing bank. */
 const maxPeersOnOneSide = 5;

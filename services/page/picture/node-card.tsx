@@ -2,8 +2,8 @@ import { Banknote, Bomb, DatabaseZap, Landmark, Pause, RotateCw, Scissors, Skull
 import type { ComponentChildren, JSX } from 'preact';
 import type { PicturedAccount, PicturedNode } from '../../../shared/api/live.ts';
 import { centsOf } from '../../../shared/client/amounts.ts';
-import { plural } from '../../../shared/events/figures.ts';
 import { formatCents } from '../../../shared/model/money.ts';
+import { plural } from '../../../shared/report/figures.ts';
 import { dollars, nodeName, signedDollars } from '../format.ts';
 import { type Mark, marksOn } from './marks.ts';
 

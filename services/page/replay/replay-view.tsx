@@ -1,7 +1,7 @@
 import { ChevronLeft, ChevronRight, Pause, Play } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { formatCount } from '../../../shared/events/figures.ts';
+import { formatCount } from '../../../shared/report/figures.ts';
 import { Button } from '../controls/button.tsx';
 import { Caption } from '../controls/caption.tsx';
 import { Equation } from '../picture/equation.tsx';

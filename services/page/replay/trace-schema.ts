@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { misdeliveryTypes } from '../../../shared/model/faults.ts';
-import { type Trace, type TraceStep, traceFormat } from '../../../shared/sim/trace.ts';
+import { type Trace, type TraceStep, traceFormat } from '../../../shared/report/trace.ts';
 
 // The part of a trace that a replay draws. A file comes from anywhere, so none of it is taken on trust.
 

@@ -1,7 +1,7 @@
 import { computed, signal } from '@preact/signals';
-import { formatCount } from '../../../shared/events/figures.ts';
-import { type Safeguard, safeguards } from '../../../shared/programs/safeguards.ts';
-import { runWithout, shortestFailure } from '../../../shared/programs/shortest-failure.ts';
+import { formatCount } from '../../../shared/report/figures.ts';
+import { type Safeguard, safeguards } from '../../../shared/safeguards/safeguards.ts';
+import { runWithout, shortestFailure } from '../../../shared/safeguards/shortest-failure.ts';
 import type { Failure } from '../../../shared/sim/replay.ts';
 import { noteInAddress } from '../address.ts';
 import { removed } from '../connection/simulated-source.ts';

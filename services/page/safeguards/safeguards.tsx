@@ -1,7 +1,7 @@
 import { Hammer, Link, RotateCcw } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { type Safeguard, safeguards } from '../../../shared/programs/safeguards.ts';
+import { type Safeguard, safeguards } from '../../../shared/safeguards/safeguards.ts';
 import { address } from '../address.ts';
 import { removed, simulateAfresh } from '../connection/simulated-source.ts';
 import { Button } from '../controls/button.tsx';

@@ -1,9 +1,9 @@
 import type { BrokerSettings } from '../../../shared/control/node-process.ts';
+import type { PostgresSettings } from '../../../shared/host/servers/postgres.ts';
+import type { PrivateServer } from '../../../shared/host/servers/private-server.ts';
+import { parseUrl, postgresUrls, withDatabase } from '../../../shared/host/servers/urls.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
-import type { PostgresSettings } from '../servers/postgres.ts';
-import type { PrivateServer } from '../servers/private-server.ts';
-import { parseUrl, postgresUrls } from './typed-url.ts';
 
 /** Where a network keeps its databases and its broker. */
 export type BackendChoice =
@@ -48,17 +48,6 @@ export function databaseName(node: NodeId, prefix = defaultDatabasePrefix): stri
   const name = `${prefix}${node.toLowerCase()}`;
   if (Buffer.byteLength(name) <= maxNameBytes) return name;
   throw new UsageError(`The database name ${name} is over ${maxNameBytes} bytes. Give the network a shorter name.`);
-}
-
-export function withDatabase(serverUrl: string, database: string): string {
-  const url = new URL(serverUrl);
-  url.pathname = `/${database}`;
-  return url.href;
-}
-
-/** A server that we started has no TLS, whatever `PGSSLMODE` asks of the user's others. */
-export function privateUrl(serverUrl: string, database: string): string {
-  return `${withDatabase(serverUrl, database)}?sslmode=disable`;
 }
 
 /** A URL by which to reach the server itself. Hosted ones often have no database named `postgres`. */

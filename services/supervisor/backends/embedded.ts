@@ -1,68 +1,17 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { erase, logName, startEmbedded, unopenedIn } from '../../../shared/host/pglite/start.ts';
+import type { EmbeddedDatabase } from '../../../shared/host/pglite/template.ts';
+import { assemble } from '../../../shared/host/processes/assemble.ts';
+import { privateUrl } from '../../../shared/host/servers/urls.ts';
+import { lockDirectory, lockPatienceMs } from '../../../shared/host/storage/lock.ts';
+import { writePsqlPassword } from '../../../shared/host/storage/password.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
-import type { EmbeddedSettings } from '../embedded/main.ts';
-import { createDatabases, type EmbeddedDatabase, engineFlags, forgetTemplates } from '../embedded/template.ts';
-import { assemble } from '../processes/assemble.ts';
-import { forkProgram } from '../processes/child.ts';
-import { freePort, loopback } from '../processes/free-port.ts';
-import { PrivateServer } from '../servers/private-server.ts';
-import { lockDirectory, lockPatienceMs } from '../storage/lock.ts';
-import { newPassword, writePsqlPassword } from '../storage/password.ts';
-import { type Backend, databaseName, privateNamespace, privateUrl } from './backend.ts';
+import { type Backend, databaseName, privateNamespace } from './backend.ts';
 
 const brokerDatabase = 'broker';
-const logName = 'pglite.log';
-
-/** Starts one process that serves these PGlite databases in `directory`, and makes those that are missing. */
-export async function startEmbedded(directory: string, databases: readonly EmbeddedDatabase[]): Promise<PrivateServer> {
-  await mkdir(directory, { recursive: true });
-  const missing = databases.filter(({ name }) => !existsSync(join(directory, name)));
-  for (let firstTry = true; ; firstTry = false) {
-    try {
-      await createDatabases(directory, missing);
-      return await serve(directory, databases);
-    } catch (error) {
-      // Nothing has been written to them, and they may be copies of a template that has been damaged.
-      await Promise.all(missing.map(({ name }) => erase(join(directory, name))));
-      const lacking = (error as NodeJS.ErrnoException).code === 'ENOENT';
-      if (!firstTry || !(lacking || missing.some(({ name }) => name === unopenedIn(error)))) throw error;
-      await forgetTemplates(directory);
-    }
-  }
-}
-
-function unopenedIn(error: unknown): string | undefined {
-  return /cannot open the database (\S+):/.exec((error as Error).message)?.[1];
-}
-
-function erase(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true, maxRetries: 3 });
-}
-
-async function serve(directory: string, databases: readonly EmbeddedDatabase[]): Promise<PrivateServer> {
-  const settings: EmbeddedSettings = { directory, databases, port: await freePort(), password: newPassword() };
-  const server = new PrivateServer({
-    name: 'PGlite',
-    url: `postgres://queuebank:${settings.password}@${loopback}:${settings.port}`,
-    logFile: join(directory, logName),
-    spawn() {
-      const child = forkProgram('supervisor/embedded/main.js', 'pipe', engineFlags);
-      child.stdin?.on('error', () => {}).end(JSON.stringify(settings));
-      return child;
-    },
-    readyLine: /ready to accept connections/,
-    busyLine: /EADDRINUSE/,
-    stopSignal: 'SIGTERM',
-    abortSignal: 'SIGKILL',
-  });
-  await server.start();
-  return server;
-}
-
 export async function openEmbedded(
   home: string,
   nodes: readonly NodeId[],

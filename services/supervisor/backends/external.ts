@@ -1,18 +1,11 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { parseUrl, postgresUrls, redisUrls, withDatabase } from '../../../shared/host/servers/urls.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
-import { claimName, reclaimWithinMs } from '../../../shared/runtime/postgres/claim.ts';
-import { Database, sqlStateOf } from '../../../shared/runtime/postgres/database.ts';
-import { checkServer, refuseIfLasting } from '../../../shared/runtime/postgres/requirements.ts';
-import {
-  type Backend,
-  databaseName,
-  defaultDatabasePrefix,
-  type ExternalServers,
-  serverUrl,
-  withDatabase,
-} from './backend.ts';
-import { parseUrl, postgresUrls, redisUrls } from './typed-url.ts';
+import { claimName, reclaimWithinMs } from '../../../shared/postgres/claim.ts';
+import { Database, sqlStateOf } from '../../../shared/postgres/database.ts';
+import { checkServer, refuseIfLasting } from '../../../shared/postgres/requirements.ts';
+import { type Backend, databaseName, defaultDatabasePrefix, type ExternalServers, serverUrl } from './backend.ts';
 
 const connectTimeoutMs = 3_000;
 const defaultPatienceMs = 20_000;
@@ -42,7 +35,7 @@ export async function reachExternal(
   const cluster = await awaitCluster(serverUrl(postgres), postgresAddress, { patienceMs, durable }, onWaiting);
   // A copy of the databases is like them in everything, so only chance can keep its jobs apart from theirs.
   const broker = { url: redis, namespace: `queuebank-${randomBytes(8).toString('hex')}` };
-  const { checkRedis } = await import('../../../shared/runtime/broker/requirements.ts');
+  const { checkRedis } = await import('../../../shared/bullmq/requirements.ts');
   await checkRedis(broker, redisAddress).catch((error) => {
     if (error instanceof UsageError) throw error;
     onWaiting?.(

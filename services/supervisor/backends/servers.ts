@@ -1,10 +1,11 @@
 import { join } from 'node:path';
+import { assemble } from '../../../shared/host/processes/assemble.ts';
+import { type PostgresSettings, startPostgres } from '../../../shared/host/servers/postgres.ts';
+import { startRedis } from '../../../shared/host/servers/redis.ts';
+import { privateUrl } from '../../../shared/host/servers/urls.ts';
+import { writePassword, writePsqlPassword } from '../../../shared/host/storage/password.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
-import { assemble } from '../processes/assemble.ts';
-import { type PostgresSettings, startPostgres } from '../servers/postgres.ts';
-import { startRedis } from '../servers/redis.ts';
-import { writePassword, writePsqlPassword } from '../storage/password.ts';
-import { type Backend, databaseName, privateNamespace, privateUrl } from './backend.ts';
+import { type Backend, databaseName, privateNamespace } from './backend.ts';
 
 export function openServers(
   home: string,

@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto';
 import { mkdir, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { BrokerSettings } from '../../../shared/control/node-process.ts';
+import { parseUrl, postgresUrls, redisUrls, type UrlKind } from '../../../shared/host/servers/urls.ts';
+import { keepPassword } from '../../../shared/host/storage/password.ts';
 import { readNetworkFile } from '../../../shared/input/network-file.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { defaultNetwork, type NetworkDefinition, type NodeId } from '../../../shared/model/network.ts';
-import { parseUrl, postgresUrls, redisUrls, type UrlKind } from '../backends/typed-url.ts';
-import { keepPassword } from '../storage/password.ts';
 
 /** What every container is told, in variables that start with `QUEUEBANK_`. */
 export interface ContainerSettings {

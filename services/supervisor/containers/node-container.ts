@@ -2,6 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { noSuch } from '../../../shared/api/suggest.ts';
+import { assemble } from '../../../shared/host/processes/assemble.ts';
 import { refuseToListen } from '../../../shared/http/guards.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { type NodeId, nodesOf } from '../../../shared/model/network.ts';
@@ -9,7 +10,6 @@ import { writeDefinition } from '../../../shared/runtime/definition-file.ts';
 import { createLogger } from '../../../shared/runtime/logger.ts';
 import { NodeKeeper } from '../nodes/node-keeper.ts';
 import { NodeProcesses } from '../nodes/node-processes.ts';
-import { assemble } from '../processes/assemble.ts';
 import { nodeUrl, portVariable, readContainerSettings } from './environment.ts';
 import { serveKeeper } from './keeper-server.ts';
 

@@ -4,10 +4,10 @@ import { linesOf } from '../../../shared/client/lines.ts';
 import type { NodeProcess } from '../../../shared/control/network-control.ts';
 import { noFaults } from '../../../shared/control/node-process.ts';
 import type { Pace } from '../../../shared/control/pace.ts';
-import type { NodeEvent, Timed } from '../../../shared/events/events.ts';
 import { Unavailable } from '../../../shared/model/errors.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
 import { describeRemedy } from '../../../shared/model/remedy.ts';
+import type { NodeEvent, Timed } from '../../../shared/report/events.ts';
 import type { Keeper, KeeperFault } from '../nodes/keeper.ts';
 import { type Ailment, Container } from './container.ts';
 

@@ -19,7 +19,7 @@ export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper
     if (fault.type === 'wipe-broker') {
       log.info({ fault }, 'a fault was ordered');
       // BullMQ is slow to load, and a supervisor has little other use for it.
-      const { dropJobs } = await import('../../../shared/runtime/broker/wipe.ts');
+      const { dropJobs } = await import('../../../shared/bullmq/wipe.ts');
       return dropJobs(facts.broker, nodesOf(facts.definition));
     }
     if ('node' in fault) return keeperOf(fault.node).inject(fault);

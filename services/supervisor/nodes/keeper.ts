@@ -1,9 +1,9 @@
 import type { NodeProcess, Steering } from '../../../shared/control/network-control.ts';
 import type { NodeFaults } from '../../../shared/control/node-process.ts';
-import type { NodeEvent, Timed } from '../../../shared/events/events.ts';
 import type { CrashPoint } from '../../../shared/model/crash-points.ts';
 import type { MisdeliveryType, nodeFaultTypes } from '../../../shared/model/faults.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
+import type { NodeEvent, Timed } from '../../../shared/report/events.ts';
 
 /** A fault that the node carries out on itself, as opposed to a signal sent to its process. */
 export type InnerFault =

@@ -1,8 +1,8 @@
 import type { NodeProcess } from '../../../shared/control/network-control.ts';
 import type { NodeMessage, NodeSettings } from '../../../shared/control/node-process.ts';
 import { type NodeFaults, noFaults } from '../../../shared/control/node-process.ts';
-import type { NodeEvent, Timed } from '../../../shared/events/events.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
+import type { NodeEvent, Timed } from '../../../shared/report/events.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import { type Keeper, type KeeperFault, withFault } from './keeper.ts';
 import type { NodeProcesses } from './node-processes.ts';

@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { NodeMessage } from '../../../shared/control/node-process.ts';
-import { endChild, forkProgram, type Output } from '../processes/child.ts';
-import type { Reap } from '../processes/reaper.ts';
+import { endChild, forkProgram, type Output } from '../../../shared/host/processes/child.ts';
+import type { Reap } from '../../../shared/host/processes/reaper.ts';
 
 export const nodeFlags = [
   // A group's objects live until its commit. With room for them, the collector does not copy them meanwhile.
@@ -46,7 +46,7 @@ export class NodeProcesses {
   }
 
   #fork(): BlankProcess {
-    const child = forkProgram('node/main.js', this.#output, nodeFlags);
+    const child = forkProgram('services/bank/main.js', this.#output, nodeFlags);
     this.#reap?.(child, 'SIGKILL');
     const loaded = new Promise<void>((resolve) => {
       child.on('message', (message: NodeMessage) => message.type === 'loaded' && resolve());

@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { NodeFaults, NodeMessage, NodeSettings, SupervisorMessage } from '../../../shared/control/node-process.ts';
-import { endChild } from '../processes/child.ts';
+import { endChild } from '../../../shared/host/processes/child.ts';
 import type { BlankProcess } from './node-processes.ts';
 
 const shutdownGraceMs = 2_000;

@@ -1,10 +1,10 @@
 import type { PicturedQueue } from '../../api/live.ts';
 import type { StateView } from '../../api/state.ts';
-import type { MessageView } from '../../events/events.ts';
-import { viewOfMessage } from '../../events/views.ts';
 import { misdeliveryTypes } from '../../model/faults.ts';
 import { findAtm, nodesOf, queuesOf } from '../../model/network.ts';
-import { snapshot } from '../../sim/story/snapshot.ts';
+import type { MessageView } from '../../report/events.ts';
+import { viewOfMessage } from '../../report/views.ts';
+import { snapshot } from '../../sim/tracing/snapshot.ts';
 import type { Reading } from '../live-network.ts';
 import { picturedMessages } from '../outbox-page.ts';
 import { pictureOf } from '../snapshot-picture.ts';

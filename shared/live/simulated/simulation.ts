@@ -1,7 +1,5 @@
 import type { NodeState } from '../../api/state.ts';
 import { ApiError } from '../../client/errors.ts';
-import type { NodeEvent } from '../../events/events.ts';
-import { spanOf } from '../../events/views.ts';
 import type { Histories } from '../../history/history.ts';
 import { MemoryHistory } from '../../history/memory-history.ts';
 import type { CrashPoint } from '../../model/crash-points.ts';
@@ -10,6 +8,8 @@ import type { NetworkDefinition, NodeId } from '../../model/network.ts';
 import type { Entry, Transfer } from '../../model/records.ts';
 import type { AnyOutcome } from '../../model/requests.ts';
 import { didWork } from '../../model/store.ts';
+import type { NodeEvent } from '../../report/events.ts';
+import { spanOf } from '../../report/views.ts';
 import { AskedFaults } from '../../sim/asked-faults.ts';
 import { type Call, nodeCalled } from '../../sim/calls.ts';
 import { EventObserver } from '../../sim/event-observer.ts';

@@ -1,7 +1,7 @@
 import type { TourProgress } from '../../api/live.ts';
 import type { Pace } from '../../control/pace.ts';
 import { UsageError } from '../../model/errors.ts';
-import { Lanes } from '../../runtime/lanes.ts';
+import { Lanes } from '../../runtime/serial-queues.ts';
 import type { Traffic } from '../traffic.ts';
 import { listTour, type TourId } from './catalog.ts';
 import { type Stage, Tour } from './tour.ts';

@@ -1,7 +1,7 @@
 import { approvedAccount } from '../../model/internal-accounts.ts';
 import { formatCents } from '../../model/money.ts';
 import { queueName } from '../../model/network.ts';
-import { describeCall } from '../story/wording.ts';
+import { describeCall } from '../tracing/wording.ts';
 import type { World } from '../world.ts';
 import { checkAnswer } from './answers.ts';
 import { describeSurplus, totalsOf } from './conservation.ts';

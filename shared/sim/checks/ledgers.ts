@@ -1,8 +1,8 @@
 import { Books } from '../../model/books.ts';
+import type { Property, Violation } from '../../model/guarantees.ts';
 import { findAtm, type NetworkDefinition, type NodeId, nodesOf } from '../../model/network.ts';
 import type { Entry, StatusAndReason, Transfer } from '../../model/records.ts';
 import type { MemoryStore } from '../memory-store.ts';
-import type { Property, Violation } from '../properties.ts';
 
 /** What the checks need to know of the code under test. */
 export interface Judging {

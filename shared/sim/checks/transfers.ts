@@ -1,8 +1,8 @@
+import type { Violation } from '../../model/guarantees.ts';
 import { type Cents, formatCents } from '../../model/money.ts';
 import type { AccountId } from '../../model/network.ts';
 import type { Entry, EntryKind, Transfer } from '../../model/records.ts';
 import type { Commit } from '../consequences.ts';
-import type { Violation } from '../properties.ts';
 import type { Ledgers } from './ledgers.ts';
 
 export type Leg = 'debit' | 'credit' | 'refund';

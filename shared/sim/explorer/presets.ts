@@ -1,6 +1,6 @@
 import { type AccountOpening, defaultNetwork, type NetworkDefinition } from '../../model/network.ts';
 import { type Call, closing, transfer, withdrawal } from '../calls.ts';
-import type { ExplorationOptions } from '../explore.ts';
+import type { ExplorationOptions } from './explore.ts';
 
 export interface Preset extends Pick<ExplorationOptions, 'network' | 'calls' | 'secondWorkers' | 'bounds'> {
   readonly about: string;

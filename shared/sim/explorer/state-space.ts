@@ -1,3 +1,4 @@
+import type { Violation } from '../../model/guarantees.ts';
 import { limits } from '../../model/limits.ts';
 import { type NodeId, nodesOf } from '../../model/network.ts';
 import type { Packet } from '../../model/packets.ts';
@@ -5,14 +6,13 @@ import { type Call, nodeCalled } from '../calls.ts';
 import { checkConsequence } from '../checks/check.ts';
 import { Ledgers } from '../checks/ledgers.ts';
 import type { Setup } from '../moves.ts';
-import type { Violation } from '../properties.ts';
 import { startWorkers } from '../replay.ts';
 import { canMeet } from '../worker.ts';
 import type { Program } from '../world.ts';
 import { World } from '../world.ts';
 import type { Allowance } from './bounds.ts';
 import { Fingerprints } from './fingerprints.ts';
-import { explorerToken, type Input, type ReadyLane, SiteGraph, type SiteState } from './site-graph.ts';
+import { explorerToken, type Input, type ReadyLane, SiteGraph, type SiteState } from './node-graph.ts';
 
 /** Equal packets share one of these. */
 export interface Parcel {

@@ -2,8 +2,8 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
-import { startPostgres } from '../../../services/supervisor/servers/postgres.ts';
-import { startRedis } from '../../../services/supervisor/servers/redis.ts';
+import { startPostgres } from '../../../shared/host/servers/postgres.ts';
+import { startRedis } from '../../../shared/host/servers/redis.ts';
 
 export function databaseUrl(serverUrl, name) {
   return Object.assign(new URL(serverUrl), { pathname: `/${name}` }).href;

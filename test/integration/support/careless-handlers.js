@@ -1,5 +1,5 @@
 import { transact } from '../../../dist/shared/model/effects.js';
-import { messageRules, receive } from '../../../dist/shared/protocol/handlers/receive.js';
+import { messageRules, receive } from '../../../dist/shared/protocol/apply/apply-and-advance-nq.js';
 
 // Broken on purpose, but only for the transfers whose keys ask for it.
 

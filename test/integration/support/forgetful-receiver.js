@@ -1,7 +1,7 @@
 import { send, transact } from '../../../dist/shared/model/effects.js';
-import { answerTo, applyInOrder, enqueueReceipt } from '../../../dist/shared/protocol/handlers/receive.js';
-import { applyMessage } from '../../../dist/shared/protocol/rules/messages.js';
-import { needsOfMessages } from '../../../dist/shared/protocol/rules/needs.js';
+import { answerTo, applyInOrder, enqueueReceipt } from '../../../dist/shared/protocol/apply/apply-and-advance-nq.js';
+import { applyMessage } from '../../../dist/shared/protocol/apply/message-effects.js';
+import { needsOfMessages } from '../../../dist/shared/protocol/read-sets.js';
 
 // Broken on purpose: it posts a redelivered debit again. With no faults it behaves like the real receiver.
 export default {

@@ -1,6 +1,6 @@
 import type { TestProject } from 'vitest/node';
-import { hasServerBinaries } from '../../../services/supervisor/servers/binaries.ts';
-import { type ServerUrls, startServers } from '../../../services/testing/index.ts';
+import { type ServerUrls, startServers } from '../../../services/test-kit/index.ts';
+import { hasServerBinaries } from '../../../shared/host/servers/binaries.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 
 type Kind = 'embedded' | 'servers' | 'containers';

@@ -1,5 +1,5 @@
-import type { TestNetwork } from '../../../services/testing/index.ts';
-import { withInboxes } from '../../../shared/runtime/broker/wipe.ts';
+import type { TestNetwork } from '../../../services/test-kit/index.ts';
+import { withInboxes } from '../../../shared/bullmq/wipe.ts';
 
 /** How many jobs the broker holds for a node. */
 export async function waitingJobs(network: TestNetwork, node: string): Promise<number> {

@@ -1,11 +1,11 @@
 import { afterAll, beforeAll, expect, inject, onTestFinished } from 'vitest';
-import { hasServerBinaries } from '../../../services/supervisor/servers/binaries.ts';
 import {
   type NetworkOptions,
   startNetwork,
   type TestBackend,
   type TestNetwork,
-} from '../../../services/testing/index.ts';
+} from '../../../services/test-kit/index.ts';
+import { hasServerBinaries } from '../../../shared/host/servers/binaries.ts';
 import { defaultNetwork, nodesOf } from '../../../shared/model/network.ts';
 
 const provided = inject('backend');

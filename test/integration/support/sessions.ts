@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
-import type { TestNetwork } from '../../../services/testing/index.ts';
+import type { TestNetwork } from '../../../services/test-kit/index.ts';
 
 /** A session of the test's own on a node's database, for holding locks. `database` picks another on that server. */
 export async function sessionOn(network: TestNetwork, node: string, database?: string): Promise<pg.Client> {

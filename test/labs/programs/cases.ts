@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import type { Language } from '../../../services/labs/labs.ts';
-import { findAnyLab } from '../../../services/labs/programs/find-lab.ts';
-import { gradeProgram, type ProgramOptions } from '../../../services/labs/programs/grade-program.ts';
-import { findProgram, mainFiles, starterFiles } from '../../../services/labs/programs/program-files.ts';
-import type { ProgramLab } from '../../../services/labs/programs/program-lab.ts';
+import { findAnyLab } from '../../../services/labs/sql/find-lab.ts';
+import { gradeProgram, type ProgramOptions } from '../../../services/labs/sql/grade-program.ts';
+import { findProgram, mainFiles, starterFiles } from '../../../services/labs/sql/program-files.ts';
+import type { ProgramLab } from '../../../services/labs/sql/program-lab.ts';
 import { edited } from '../solutions.ts';
 
 export interface Case {

@@ -1,7 +1,7 @@
 import { read, reply, transact } from '../../../shared/model/effects.ts';
+import { acceptTransfer } from '../../../shared/protocol/outbox/write-debit-and-credit.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { needsOfTransfers } from '../../../shared/protocol/rules/needs.ts';
-import { acceptTransfer } from '../../../shared/protocol/rules/transfers.ts';
+import { needsOfTransfers } from '../../../shared/protocol/read-sets.ts';
 
 /** Works out the answer, gives it, and saves afterwards. */
 export default {

@@ -1,7 +1,7 @@
+import { transferMessage } from '../../../shared/protocol/apply/debit-and-credit.ts';
+import { applyMessage, dispatch } from '../../../shared/protocol/apply/message-effects.ts';
+import { acceptTransfer } from '../../../shared/protocol/outbox/write-debit-and-credit.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { transferMessage } from '../../../shared/protocol/rules/legs.ts';
-import { applyMessage, dispatch } from '../../../shared/protocol/rules/messages.ts';
-import { acceptTransfer } from '../../../shared/protocol/rules/transfers.ts';
 import { receiverApplying, submitterThat } from '../parts.ts';
 
 /** Sends the credit of a holding transfer at once, and no longer when the funds are confirmed. */

@@ -1,5 +1,5 @@
+import { applyMessage, dispatch } from '../../../shared/protocol/apply/message-effects.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { applyMessage, dispatch } from '../../../shared/protocol/rules/messages.ts';
 import { receiverApplying } from '../parts.ts';
 
 /** The payer's bank plays safe, and refuses every holding transfer. */

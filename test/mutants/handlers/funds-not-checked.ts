@@ -1,6 +1,6 @@
+import { debit, transferMessage } from '../../../shared/protocol/apply/debit-and-credit.ts';
+import { applyMessage, dispatch } from '../../../shared/protocol/apply/message-effects.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { debit, transferMessage } from '../../../shared/protocol/rules/legs.ts';
-import { applyMessage, dispatch } from '../../../shared/protocol/rules/messages.ts';
 import { receiverApplying } from '../parts.ts';
 
 /** The payer's bank confirms a holding transfer without looking at the balance. */

@@ -1,5 +1,5 @@
+import { acceptTransfer } from '../../../shared/protocol/outbox/write-debit-and-credit.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { acceptTransfer } from '../../../shared/protocol/rules/transfers.ts';
 import { submitterThat } from '../parts.ts';
 
 /** Answers a known key with its first answer, whatever is asked under it now. */

@@ -1,7 +1,7 @@
+import { applyMessage } from '../../../shared/protocol/apply/message-effects.ts';
+import { dispense } from '../../../shared/protocol/atm/at-the-atm.ts';
+import { detailsOf } from '../../../shared/protocol/atm/at-the-bank.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { dispense } from '../../../shared/protocol/rules/atm.ts';
-import { applyMessage } from '../../../shared/protocol/rules/messages.ts';
-import { detailsOf } from '../../../shared/protocol/rules/withdrawals.ts';
 import { receiverApplying } from '../parts.ts';
 
 /** Pays on every approval, even one for a withdrawal that was decided without it. */

@@ -1,9 +1,9 @@
 import { reply, transact } from '../../../shared/model/effects.ts';
-import { newDirectTransfer } from '../../../shared/programs/safeguards.ts';
+import { transferMessage } from '../../../shared/protocol/apply/debit-and-credit.ts';
+import { dispatch } from '../../../shared/protocol/apply/message-effects.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
-import { transferMessage } from '../../../shared/protocol/rules/legs.ts';
-import { dispatch } from '../../../shared/protocol/rules/messages.ts';
-import { needsOfTransfers } from '../../../shared/protocol/rules/needs.ts';
+import { needsOfTransfers } from '../../../shared/protocol/read-sets.ts';
+import { newDirectTransfer } from '../../../shared/safeguards/safeguards.ts';
 
 /** Enqueues the debit in one transaction and the credit in the next. */
 export default {

@@ -1,8 +1,8 @@
 import { read, send, transact } from '../../../shared/model/effects.ts';
-import { answerTo, enqueueReceipt } from '../../../shared/protocol/handlers/receive.ts';
+import { answerTo, enqueueReceipt } from '../../../shared/protocol/apply/apply-and-advance-nq.ts';
+import { applyMessage } from '../../../shared/protocol/apply/message-effects.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { applyMessage } from '../../../shared/protocol/rules/messages.ts';
-import { needsOfMessages } from '../../../shared/protocol/rules/needs.ts';
+import { needsOfMessages } from '../../../shared/protocol/read-sets.ts';
 
 /** Claims a message by advancing NQ, and applies it in the next transaction. */
 export default {

@@ -1,6 +1,6 @@
 import type { NodeId } from '../../../shared/model/network.ts';
+import { applyMessage } from '../../../shared/protocol/apply/message-effects.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { applyMessage } from '../../../shared/protocol/rules/messages.ts';
 import { receiverThat } from '../parts.ts';
 
 /** Decides by an NQ that it keeps in a variable. The stored one is only for show. */

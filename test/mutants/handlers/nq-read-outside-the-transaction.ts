@@ -1,6 +1,6 @@
 import { read } from '../../../shared/model/effects.ts';
+import { applyMessage } from '../../../shared/protocol/apply/message-effects.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { applyMessage } from '../../../shared/protocol/rules/messages.ts';
 import { receiverThat } from '../parts.ts';
 
 /** Reads NQ before it takes the lock. That works until there is a second worker. */

@@ -1,7 +1,7 @@
 import { incomeAccount } from '../../../shared/model/internal-accounts.ts';
 import { withdrawalReference } from '../../../shared/model/records.ts';
+import { applyMessage } from '../../../shared/protocol/apply/message-effects.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { applyMessage } from '../../../shared/protocol/rules/messages.ts';
 import { receiverApplying } from '../parts.ts';
 
 /** Charges for an overdraft after `paid`, unaware that posting an offline withdrawal already has. */

@@ -1,5 +1,5 @@
+import { applyMessage } from '../../../shared/protocol/apply/message-effects.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { applyMessage } from '../../../shared/protocol/rules/messages.ts';
 import { receiverThat } from '../parts.ts';
 
 /** Trusts the broker to deliver each job once. */

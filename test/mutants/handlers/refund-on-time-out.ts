@@ -1,8 +1,8 @@
 import { read, transact } from '../../../shared/model/effects.ts';
 import { limits } from '../../../shared/model/limits.ts';
 import { senderTo } from '../../../shared/model/node.ts';
+import { bounce } from '../../../shared/protocol/apply/debit-and-credit.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
-import { bounce } from '../../../shared/protocol/rules/legs.ts';
 
 /** Refunds the payer when the payee's bank has been silent for a while. */
 export default {

@@ -1,7 +1,7 @@
 import { transact } from '../../../shared/model/effects.ts';
+import { decline } from '../../../shared/protocol/atm/at-the-atm.ts';
+import { detailsOf } from '../../../shared/protocol/atm/at-the-bank.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
-import { decline } from '../../../shared/protocol/rules/atm.ts';
-import { detailsOf } from '../../../shared/protocol/rules/withdrawals.ts';
 
 /** After a restart the ATM declines what was open, but does not tell the bank. */
 export default {

@@ -1,3 +1,3 @@
-import { handlersWithout } from '../../../shared/programs/safeguards.ts';
+import { handlersWithout } from '../../../shared/safeguards/safeguards.ts';
 
 export default handlersWithout(['outbox']);

@@ -1,8 +1,8 @@
 import { createServer, type IncomingMessage, type OutgoingHttpHeaders, request, type Server } from 'node:http';
 import { buffer } from 'node:stream/consumers';
-import { shorten } from '../../../../shared/events/figures.ts';
-import { loopback } from '../../../supervisor/processes/free-port.ts';
-import type { Sandbox } from '../../../supervisor/sandbox/sandbox.ts';
+import { loopback } from '../../../../shared/host/processes/free-port.ts';
+import type { Sandbox } from '../../../../shared/host/sandbox/sandbox.ts';
+import { shorten } from '../../../../shared/report/figures.ts';
 import type { Interceptor } from '../adapter.ts';
 import { withoutIds } from '../proxy.ts';
 

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { loopback } from '../../../supervisor/processes/free-port.ts';
+import { loopback } from '../../../../shared/host/processes/free-port.ts';
 import type { OutsideCall } from '../../definition/definition.ts';
 import type { DataStore, StoreSession } from '../adapter.ts';
 import { toDataRow } from '../adapter.ts';

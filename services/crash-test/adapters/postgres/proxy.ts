@@ -1,5 +1,4 @@
 import type { Server, Socket } from 'node:net';
-import { shorten } from '../../../../shared/events/figures.ts';
 import {
   encode,
   encryptionRequests,
@@ -8,7 +7,8 @@ import {
   MessageReader,
   stringsIn,
   typeOf,
-} from '../../../supervisor/embedded/wire.ts';
+} from '../../../../shared/host/pglite/wire.ts';
+import { shorten } from '../../../../shared/report/figures.ts';
 import type { InterceptedRequest, Interceptor, RequestOutcome } from '../adapter.ts';
 import { ProxiedConnection, proxyServer } from '../proxy.ts';
 import { describeSql, isCommit, mayHideWrite } from './statements.ts';

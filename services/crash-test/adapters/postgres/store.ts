@@ -1,9 +1,9 @@
 import type { Server } from 'node:net';
 import pg from 'pg';
-import { withDatabase } from '../../../supervisor/backends/backend.ts';
-import type { ThrowAwayServers } from '../../../supervisor/servers/test-servers.ts';
-import type { ThrowAwayOptions } from '../../../supervisor/servers/throw-away.ts';
-import { newPassword } from '../../../supervisor/storage/password.ts';
+import type { ThrowAwayServers } from '../../../../shared/host/servers/test-servers.ts';
+import type { ThrowAwayOptions } from '../../../../shared/host/servers/throw-away.ts';
+import { withDatabase } from '../../../../shared/host/servers/urls.ts';
+import { newPassword } from '../../../../shared/host/storage/password.ts';
 import type { CheckedCrashTest, CrashFault } from '../../definition/definition.ts';
 import type { DataStore, Interceptor, StoreSession, Variables } from '../adapter.ts';
 import { exposeAs, forwardingServer } from '../proxy.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { exists, getKeyIndexes, hasFlag } from '@ioredis/commands';
-import { shorten } from '../../../../shared/events/figures.ts';
+import { shorten } from '../../../../shared/report/figures.ts';
 import { withoutIds } from '../proxy.ts';
 import { isBookkeepingKey, redisQueueLibraries } from '../queues/libraries.ts';
 import type { RespValue } from './resp.ts';

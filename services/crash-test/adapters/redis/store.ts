@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
-import { loopback } from '../../../supervisor/processes/free-port.ts';
-import { missingServer } from '../../../supervisor/servers/throw-away.ts';
+import { loopback } from '../../../../shared/host/processes/free-port.ts';
+import { missingServer } from '../../../../shared/host/servers/throw-away.ts';
 import type { CrashFault } from '../../definition/definition.ts';
 import type { DataStore, RunLog, StoreSession, Variables } from '../adapter.ts';
 import { exposeAs, forwardingServer, proxyServer } from '../proxy.ts';

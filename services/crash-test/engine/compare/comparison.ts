@@ -1,4 +1,4 @@
-import { plural, shorten } from '../../../../shared/events/figures.ts';
+import { plural, shorten } from '../../../../shared/report/figures.ts';
 import type { DataRow, DataTable } from '../../adapters/adapter.ts';
 import type { Mismatch } from '../run/run-plan.ts';
 import type { DataSnapshot } from './snapshot.ts';

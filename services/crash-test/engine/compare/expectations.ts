@@ -1,6 +1,6 @@
 import { quote } from '../../../../shared/api/suggest.ts';
-import { plural, shorten } from '../../../../shared/events/figures.ts';
 import { UsageError } from '../../../../shared/model/errors.ts';
+import { plural, shorten } from '../../../../shared/report/figures.ts';
 import type { DataRow } from '../../adapters/adapter.ts';
 import type { RunDatabase } from '../../adapters/postgres/snapshot.ts';
 import type { CheckedCrashTest, RowExpectation, RunEnd } from '../../definition/definition.ts';

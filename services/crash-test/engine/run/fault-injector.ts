@@ -1,4 +1,4 @@
-import { shorten } from '../../../../shared/events/figures.ts';
+import { shorten } from '../../../../shared/report/figures.ts';
 import type { InterceptedRequest, RequestOutcome } from '../../adapters/adapter.ts';
 import type { InjectionPoint } from './injection-point.ts';
 import { nameOf } from './journal.ts';

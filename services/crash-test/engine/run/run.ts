@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { unconfined } from '../../../supervisor/sandbox/shared-network.ts';
+import { unconfined } from '../../../../shared/host/sandbox/shared-network.ts';
 import type { TestDatabase } from '../../definition/definition.ts';
 import type { DataSnapshot } from '../compare/snapshot.ts';
 import { fingerprintOf, takeSnapshot } from '../compare/snapshot.ts';

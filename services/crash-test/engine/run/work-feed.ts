@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { shorten } from '../../../../shared/events/figures.ts';
+import { shorten } from '../../../../shared/report/figures.ts';
 import type { JobQueue, WorkState } from '../../adapters/adapter.ts';
 import { retryAfterMs } from '../../adapters/adapter.ts';
 import { callWorker, type HttpCall, readBody } from '../../adapters/http/http.ts';

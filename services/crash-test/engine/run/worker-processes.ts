@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { loopback } from '../../../supervisor/processes/free-port.ts';
-import type { Sandbox } from '../../../supervisor/sandbox/sandbox.ts';
+import { loopback } from '../../../../shared/host/processes/free-port.ts';
+import type { Sandbox } from '../../../../shared/host/sandbox/sandbox.ts';
 import type { ClientProcess, Deliver, InterceptedRequest, Interceptor } from '../../adapters/adapter.ts';
 import { callWorker, httpProxy } from '../../adapters/http/http.ts';
 import type { ProcessGroup } from '../fixture/commands.ts';

@@ -1,5 +1,5 @@
-import { plural, shorten } from '../../../../shared/events/figures.ts';
 import { UsageError } from '../../../../shared/model/errors.ts';
+import { plural, shorten } from '../../../../shared/report/figures.ts';
 import type { CrashFault } from '../../definition/definition.ts';
 import { type CrashFailure, describeFailure } from '../../report/failure.ts';
 import type { Fixture } from '../fixture/fixture.ts';

@@ -1,0 +1,63 @@
+import type { NodeFaults } from '../../shared/control/node-process.ts';
+import { choreHoldMs, type Pace, travelMs } from '../../shared/control/pace.ts';
+import type { NodeId } from '../../shared/model/network.ts';
+import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
+import { type Chore, choreKey } from '../../shared/model/tasks.ts';
+import { Lanes } from '../../shared/runtime/serial-queues.ts';
+
+type Release = 'let through' | 'look again';
+
+/**
+ * Slow motion and single steps. It holds back the chore that would send, and not the packet, so the
+ * protocol never believes a held message sent, and has no reason to probe for it or to send it twice.
+ */
+export class Pacer {
+  readonly #held = new Map<string, (release: Release) => void>();
+  readonly #arrivals = new Lanes();
+  #travelling = 0;
+  #pace: Pace = 'normal';
+  #cut = false;
+
+  set({ pace, cut }: NodeFaults): void {
+    if (pace === this.#pace && cut === this.#cut) return;
+    [this.#pace, this.#cut] = [pace, cut];
+    for (const release of [...this.#held.values()]) release('look again');
+  }
+
+  /** Sends what waits for a peer. The clearing bank's own id releases what waits in A4. */
+  letThrough(self: NodeId, peer: NodeId): void {
+    this.#held.get(choreKey(peer === self ? { type: 'release' } : { type: 'relay', peer }))?.('let through');
+  }
+
+  /** Undefined if the chore may start now. */
+  hold(chore: Chore): Promise<void> | undefined {
+    return this.#pace === 'normal' ? undefined : this.#hold(chore);
+  }
+
+  /** Undefined if the packet may be handled now. A probe waits behind a range, or it would find a gap. */
+  travel(packet: Packet, depart: () => void): Promise<void> | undefined {
+    const slowed = this.#pace !== 'normal';
+    if (packet.type !== 'range' || (!slowed && this.#travelling === 0)) return void depart();
+    this.#travelling += 1;
+    return this.#arrivals.run(packet.from, async () => {
+      depart();
+      if (this.#pace !== 'normal' && carriesMessages(packet)) await new Promise((land) => setTimeout(land, travelMs));
+      this.#travelling -= 1;
+    });
+  }
+
+  async #hold(chore: Chore): Promise<void> {
+    const key = choreKey(chore);
+    const heldForMs = (): number => choreHoldMs(chore.type, this.#pace, this.#cut);
+    for (let holdMs = heldForMs(); holdMs > 0; holdMs = heldForMs()) {
+      let timer: NodeJS.Timeout | undefined;
+      const release = await new Promise<Release>((resolve) => {
+        this.#held.set(key, resolve);
+        if (Number.isFinite(holdMs)) timer = setTimeout(resolve, holdMs, 'let through');
+      });
+      clearTimeout(timer);
+      this.#held.delete(key);
+      if (release === 'let through') return;
+    }
+  }
+}

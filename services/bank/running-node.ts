@@ -1,0 +1,161 @@
+import { Broker } from '../../shared/bullmq/broker.ts';
+import type { NodeSettings } from '../../shared/control/node-process.ts';
+import type { Protocol } from '../../shared/model/effects.ts';
+import { NotCompared } from '../../shared/model/errors.ts';
+import { describeHalt, storedHalt } from '../../shared/model/halts.ts';
+import { limits } from '../../shared/model/limits.ts';
+import { findAtm, type Network, type NodeId } from '../../shared/model/network.ts';
+import type { Node } from '../../shared/model/node.ts';
+import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
+import type { Link } from '../../shared/model/records.ts';
+import type { Calls, CallType, Outcome } from '../../shared/model/requests.ts';
+import type { CallTask } from '../../shared/model/tasks.ts';
+import { Database } from '../../shared/postgres/database.ts';
+import { PostgresStore, storeSettings } from '../../shared/postgres/postgres-store.ts';
+import { isCompared } from '../../shared/protocol/restore/histories.ts';
+import { GroupCommit } from '../../shared/runtime/group-commit.ts';
+import { Interpreter } from '../../shared/runtime/interpreter.ts';
+import type { Logger } from '../../shared/runtime/logger.ts';
+import type { EventReporter } from './event-reporter.ts';
+import type { FaultInjector } from './fault-injector.ts';
+import { SettlingTimes } from './settling-times.ts';
+import { Watchers } from './watchers.ts';
+
+export interface NodeParts {
+  readonly settings: NodeSettings;
+  readonly log: Logger;
+  readonly faults: FaultInjector;
+  readonly events: EventReporter;
+}
+
+type GroupCommitOf<Type extends CallType> = GroupCommit<Calls[Type]['request'], Outcome<Calls[Type]['record']>>;
+
+/**
+ * With room for a second job, BullMQ looks for one before it starts the first. A bank has one sender and no use
+ * for that. The clearing bank has many, and an ATM must hear an answer even while it is busy with a range.
+ */
+function jobsAtOnce({ id, network }: Node): number {
+  return id === network.clearing || findAtm(network, id) ? 16 : 1;
+}
+
+export function logHalts(log: Logger, network: Network, before: readonly Link[], after: readonly Link[]): void {
+  for (const changed of after) {
+    const { peer, haltReason } = changed;
+    if (haltReason === (before.find((link) => link.peer === peer)?.haltReason ?? null)) continue;
+    const halt = storedHalt(changed);
+    if (halt) log.error({ peer, cause: describeHalt(network, halt) }, 'a link is halted');
+    else log.info({ peer }, 'a link has resumed');
+  }
+}
+
+/** Joins the protocol to this node's database and to the broker. */
+export class RunningNode {
+  readonly memory: Node;
+  readonly database: Database;
+  readonly store: PostgresStore;
+  readonly interpreter: Interpreter;
+  readonly watchers = new Watchers((needs) => this.interpreter.read(needs));
+  readonly submit = this.#groupCommit('submit');
+  readonly withdraw = this.#groupCommit('withdraw');
+  readonly register = this.#groupCommit('register');
+  /** For each peer, the highest number sent so far, and how many messages were sent again. */
+  readonly sendCounts = new Map<NodeId, { highest: number; resent: number }>();
+  /** At the clearing bank. */
+  readonly settlingTimes: SettlingTimes | undefined;
+  readonly #parts: NodeParts;
+  #broker: Broker | undefined;
+
+  constructor(memory: Node, protocol: Protocol, parts: NodeParts) {
+    const { settings, log, faults, events } = parts;
+    this.memory = memory;
+    this.#parts = parts;
+    events.node = memory;
+    this.settlingTimes = memory.id === memory.network.clearing ? new SettlingTimes() : undefined;
+    this.database = new Database({
+      url: settings.databaseUrl,
+      embedded: settings.embedded,
+      maxConnections: settings.maxConnections,
+      log,
+      settings: storeSettings,
+    });
+    this.store = new PostgresStore(this.database);
+    this.interpreter = new Interpreter(memory, protocol, {
+      store: this.store,
+      log,
+      publish: (packet) => this.#publish(packet),
+      crashAt: (points) => faults.crashAt(points),
+      hold: (chore) => faults.pacer.hold(chore),
+      waitingCallers: () => this.watchers.size,
+      committed: (purpose, changes, before) => {
+        events.committed(before, changes);
+        this.settlingTimes?.committed(before, changes);
+        logHalts(log, memory.network, before.links, changes.links);
+        if (purpose !== 'submit') this.watchers.wake();
+      },
+    });
+  }
+
+  get brokerHealth(): { up: boolean; trouble: string | undefined } {
+    const trouble = this.#broker?.trouble;
+    return { up: this.#broker?.up === true && trouble === undefined, trouble };
+  }
+
+  /** Connects to the broker now, and again whenever a cut is healed. */
+  connect(): void {
+    const { settings, log, faults, events } = this.#parts;
+    faults.onCut((cut) => {
+      this.#broker?.close();
+      this.#broker = undefined;
+      if (cut) return;
+      this.#broker = new Broker({
+        settings: settings.broker,
+        self: settings.id,
+        concurrency: jobsAtOnce(this.memory),
+        log,
+        deliver: async (packet) => {
+          await faults.pacer.travel(packet, () => events.range('received', packet));
+          return this.interpreter.run({ type: 'packet', packet });
+        },
+        connected: () => this.interpreter.chores.schedule({ type: 'announce' }, 0),
+      });
+    });
+  }
+
+  async stop(): Promise<void> {
+    this.#broker?.close();
+    await this.interpreter.stop();
+  }
+
+  async #publish(packet: Packet): Promise<void> {
+    if (!this.#broker) return;
+    this.#countSend(packet);
+    this.#parts.events.range('sent', packet);
+    await this.#parts.faults.publish(packet, async () => this.#broker?.publish(packet));
+  }
+
+  #countSend(packet: Packet): void {
+    if (!carriesMessages(packet)) return;
+    const { highest, resent } = this.sendCounts.get(packet.to) ?? { highest: 0, resent: 0 };
+    const last = packet.after.seq + packet.messages.length;
+    const repeated = Math.max(0, Math.min(highest, last) - packet.after.seq);
+    this.sendCounts.set(packet.to, { highest: Math.max(highest, last), resent: resent + repeated });
+  }
+
+  /** Each group of requests becomes one run of the handler of that name. */
+  #groupCommit<Type extends CallType>(type: Type): GroupCommitOf<Type> {
+    return new GroupCommit(
+      (requests, reply) => {
+        const run = (): Promise<void> => this.interpreter.run({ type, requests } as CallTask, reply as never);
+        return run().catch((error) =>
+          error instanceof NotCompared ? this.#compared().then(run) : Promise.reject(error),
+        );
+      },
+      () => this.interpreter.spareTime(),
+    );
+  }
+
+  /** Requests wait here, and do not fail, while the node finds out whether its database has lost commits. */
+  #compared(): Promise<unknown> {
+    return this.watchers.until({}, (books) => isCompared(books) || !!books.ownLoss(), 2 * limits.compareWithinMs);
+  }
+}

@@ -1,0 +1,77 @@
+import { stringify } from 'csv-stringify/sync';
+import { firstFailure, fullMarks } from '../results.ts';
+import { oneLine } from '../simulated/engine/student-error.ts';
+import type { Assignment } from './assignment.ts';
+import type { GradedStudent } from './grade-class.ts';
+import type { Gradebook } from './roster.ts';
+
+type Cell = string | number;
+
+/** Students choose their files' names and their errors' words, so no cell may run as a formula. */
+function csv(rows: readonly (readonly Cell[])[]): string {
+  const tidy = (cell: Cell): Cell => (typeof cell === 'string' ? oneLine(cell).trim() : cell);
+  return stringify(
+    rows.map((row) => row.map(tidy)),
+    { bom: true, escape_formulas: true, quoted_string: true, record_delimiter: 'windows' },
+  );
+}
+
+/** A student whom this machine could not grade gets no score, rather than 0. */
+export const isGraded = ({ tests }: GradedStudent): boolean => tests.every(({ status }) => status !== 'not-graded');
+
+export const remarkOn = (each: GradedStudent): string =>
+  isGraded(each) ? firstFailure(each) : `Not graded: ${each.output}`;
+
+/** For the instructor to read. */
+export function classCsv({ checks }: Assignment, graded: readonly GradedStudent[]): string {
+  const ifExported = (...cells: Cell[]): Cell[] => (graded.some(({ id }) => id) ? cells : []);
+  const ifCanvas = (cell: Cell): Cell[] => (graded.some(({ gradebook }) => gradebook === 'canvas') ? [cell] : []);
+  return csv([
+    [
+      'Submission',
+      ...ifExported('ID'),
+      ...ifCanvas('Late'),
+      'Score',
+      'Out of',
+      ...checks.map(({ name }) => name),
+      'First failure',
+    ],
+    ...graded.map((each) => [
+      each.submission,
+      ...ifExported(each.id ?? ''),
+      ...ifCanvas(each.late ? 'late' : ''),
+      isGraded(each) ? each.score : '',
+      fullMarks(each),
+      ...each.tests.map((test) => (test.status === 'not-graded' ? '' : test.score)),
+      remarkOn(each),
+    ]),
+  ]);
+}
+
+/** For the gradebook to import. Canvas would take each further column for another assignment. */
+export function gradebookCsv(gradebook: Gradebook, { title }: Assignment, graded: readonly GradedStudent[]): string {
+  const known = graded.filter((each) => each.id && isGraded(each));
+  if (gradebook === 'canvas') {
+    return csv([
+      ['Student', 'ID', 'SIS User ID', 'SIS Login ID', 'Section', title],
+      ...known.map(({ submission, id = '', score }) => [submission, id, '', '', '', score]),
+    ]);
+  }
+  return csv([
+    ['Identifier', 'Full name', 'Grade', 'Last modified (grade)', 'Feedback comments'],
+    ...known.map((each) => [`Participant ${each.id}`, each.submission, each.score, '', firstFailure(each)]),
+  ]);
+}
+
+/** One for each student. Moodle gives a file to the student whose number follows the first underscore. */
+export function feedbackNames(graded: readonly GradedStudent[]): string[] {
+  const taken = new Set<string>();
+  return graded.map(({ submission, id, gradebook }) => {
+    const name = submission.replace(/[\p{C}/\\:*?"<>|]/gu, '-').slice(0, 60);
+    const stem = [name, id, gradebook === 'moodle' && 'assignsubmission_file_feedback'].filter(Boolean).join('_');
+    let free = stem;
+    for (let count = 2; taken.has(free.toLowerCase()); count++) free = `${stem}-${count}`;
+    taken.add(free.toLowerCase());
+    return `${free}.txt`;
+  });
+}

@@ -1,0 +1,74 @@
+import type { Trace } from '../../shared/report/trace.ts';
+import type { LabId } from './labs.ts';
+import { rubrics } from './simulated/course/rubrics.ts';
+
+export interface Submission {
+  readonly labId: LabId;
+  readonly source: string;
+  /** An instructor's own seeds, run beside the built-in ones. */
+  readonly seeds: readonly number[];
+}
+
+export interface TestResult {
+  readonly name: string;
+  readonly score: number;
+  readonly max_score: number;
+  readonly status: 'passed' | 'failed' | 'not-graded';
+  readonly output: string;
+  readonly visibility: 'visible';
+}
+
+export interface Verdict {
+  /** Why nothing could be run, such as a syntax error. */
+  readonly problem?: string;
+  readonly tests: readonly TestResult[];
+  /** Of the failures, by the index of their test. */
+  readonly traces: Readonly<Record<number, Trace>>;
+}
+
+/** Gradescope's `results.json`. */
+export interface Results {
+  readonly score: number;
+  /** In seconds. */
+  readonly execution_time: number;
+  readonly output: string;
+  readonly tests: readonly TestResult[];
+}
+
+export function testResult(
+  { name, points }: { name: string; points: number },
+  passed: boolean,
+  output: string,
+): TestResult {
+  const status = passed ? 'passed' : 'failed';
+  return { name, score: passed ? points : 0, max_score: points, status, output, visibility: 'visible' };
+}
+
+/** For a check that was not run, through no fault of the student's. */
+export function notGraded(check: { name: string; points: number }, why: string): TestResult {
+  return { ...testResult(check, false, why), status: 'not-graded' };
+}
+
+export function resultsOf({ problem = '', tests }: Verdict, elapsedMs: number): Results {
+  const score = tests.reduce((sum, test) => sum + test.score, 0);
+  return { score, execution_time: Math.round(elapsedMs) / 1000, output: problem, tests };
+}
+
+/** The sentence that heads the first failed check. Empty for full marks. */
+export function firstFailure({ tests }: Results): string {
+  return tests.find((test) => test.status === 'failed')?.output.split('\n')[0] ?? '';
+}
+
+export function fullMarks({ tests }: Results): number {
+  return tests.reduce((sum, test) => sum + test.max_score, 0);
+}
+
+export const notTried = 'Not tried: it counts once the first check passes.';
+
+export function nothingRan(labId: LabId, problem: string): Verdict {
+  return {
+    problem,
+    tests: rubrics[labId].criteria.map((criterion) => testResult(criterion, false, problem)),
+    traces: {},
+  };
+}

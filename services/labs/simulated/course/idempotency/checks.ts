@@ -1,0 +1,56 @@
+import { callInTurn, databaseFaults, transfersSettle } from '../../trials/building-blocks.ts';
+import type { Rubric } from '../../trials/rubric.ts';
+import { storm, story } from '../../trials/rubric.ts';
+import {
+  anything,
+  common,
+  either,
+  failingRequests,
+  faultsAtClearing,
+  misuse,
+  misusesOf,
+  repeatsInTurn,
+  restart,
+  runTogether,
+  same,
+  twoWorkers,
+  withRepeats,
+} from '../../trials/submitting.ts';
+
+export const idempotency: Rubric = {
+  ...common,
+  criteria: [
+    transfersSettle,
+    {
+      name: 'A repeated request moves money once',
+      points: 15,
+      trials: [repeatsInTurn, storm(4, [], withRepeats(same))],
+    },
+    {
+      name: 'A key that is reused for another transfer is rejected',
+      points: 15,
+      trials: [false, true].map((restarts) =>
+        story(4, (scheduler, work) => {
+          const call = work.transfer();
+          callInTurn(scheduler, [call]);
+          for (const misused of misusesOf(work, call)) {
+            if (restarts) restart(scheduler);
+            callInTurn(scheduler, [misused, misused, call]);
+          }
+        }),
+      ),
+    },
+    {
+      name: 'A retry after a crash or a database failure moves money once',
+      points: 25,
+      trials: [
+        faultsAtClearing({ crashes: 2, databaseFaults: 2, faults: 2 }),
+        faultsAtClearing({ crashes: 1, databaseFaults: 1, faults: 1 }, misuse),
+        ...failingRequests,
+        storm(8, ['crash', ...databaseFaults], withRepeats(either)),
+      ],
+    },
+    twoWorkers(20, [same, misuse]),
+    anything(15, either, [runTogether]),
+  ],
+};

@@ -1,0 +1,74 @@
+import {
+  brokerFaults,
+  databaseFaults,
+  fewTransfers,
+  longQueue,
+  transfersSettle,
+  wipeBefore,
+} from '../../trials/building-blocks.ts';
+import {
+  anything,
+  copyToBothWorkers,
+  explored,
+  failingMessages,
+  gap,
+  insistentMessage,
+  oldCopies,
+  scatteredLosses,
+  unpromised,
+  workerFreezes,
+  workerLeaves,
+} from '../../trials/receiving.ts';
+import type { Rubric } from '../../trials/rubric.ts';
+import { storm, story } from '../../trials/rubric.ts';
+
+export const ordering: Rubric = {
+  unpromised,
+  criteria: [
+    transfersSettle,
+    {
+      name: 'Copies and crashes change nothing',
+      points: 15,
+      trials: [
+        ...explored(1, { crashes: 1, misdeliveries: 1, databaseFaults: 1, faults: 1 }),
+        oldCopies(2, 24, false),
+        oldCopies(2, 12, true),
+        ...failingMessages,
+      ],
+    },
+    {
+      name: 'A lost message is waited for',
+      points: 20,
+      trials: [
+        story(3, (scheduler, work) => {
+          const pair = work.pick(work.directPairs());
+          wipeBefore(scheduler, pair[1].bank, work.transfer(pair));
+          scheduler.call(work.transfer(pair));
+          scheduler.runFor(50);
+        }),
+        gap(2, 3, (size) => ({ lost: size, early: size, waitMs: 600 })),
+        gap(1, longQueue, (size) => ({ lost: size, early: 2, waitMs: 600 })),
+        gap(1, longQueue, (size) => ({ lost: 1, early: size, waitMs: 600 })),
+        scatteredLosses,
+        storm(6, ['drop', 'wipe-broker'], fewTransfers),
+      ],
+    },
+    {
+      name: 'Messages that overtake each other are applied in order',
+      points: 15,
+      trials: [...explored(2, { misdeliveries: 1 }), insistentMessage, storm(8, ['delay', 'duplicate'], fewTransfers)],
+    },
+    {
+      name: 'Two workers can get the same message at once',
+      points: 25,
+      trials: [
+        ...copyToBothWorkers,
+        ...workerFreezes,
+        workerLeaves,
+        ...explored(1, { misdeliveries: 1, preemptions: 1 }, true).slice(0, 1),
+        storm(8, ['second-worker', 'pause', 'duplicate', 'crash'], fewTransfers),
+      ],
+    },
+    anything(15, ['crash', ...databaseFaults, ...brokerFaults, 'second-worker', 'pause']),
+  ],
+};

@@ -1,0 +1,106 @@
+import type { Node } from '../../../../shared/model/node.ts';
+import { type Ask, encode, type Order, type Question, type Report } from './orders.ts';
+import type { Print, Runner } from './runner.ts';
+import type { StudentEngine } from './student-engine.ts';
+
+/** As many as there are processes that run the student's code in one world. */
+const instanceCount = 8;
+
+type Branch = Fork | Turn;
+
+/** The code asked the books something, and goes on according to the answer. */
+interface Fork {
+  readonly question: Question;
+  readonly branches: Map<string, Branch>;
+}
+
+/** One order, carried out. With those before it, this is all that a process has been through. */
+interface Turn {
+  readonly id: number;
+  readonly previous: Turn | null;
+  readonly order: string;
+  readonly answers: readonly string[];
+  readonly report: Report;
+  /** By the next order. */
+  readonly branches: Map<string, Branch>;
+}
+
+/**
+ * Lets one sandbox stand in for every process of every simulated world. The student's code has no clock and no
+ * dice, so a process is whatever its orders and their answers have made it. Nothing looks at its variables, so it
+ * makes no difference where it keeps them. The histories form a tree, and the sandbox runs only where that ends.
+ */
+export class BranchingRunner implements Runner {
+  print: Print | undefined;
+  readonly #sandbox: StudentEngine;
+  readonly #turns: Turn[] = [];
+  /** Instances of the module, by the turn that each has reached. The one longest unused comes first. */
+  readonly #instances = new Map<Turn, number>();
+
+  constructor(sandbox: StudentEngine) {
+    this.#sandbox = sandbox;
+    this.#instances.set(this.#newTurn(null, '', [], sandbox.boot()), 0);
+  }
+
+  /** A process's history is one number in its node's memory, which a crash loses. */
+  take(node: Node, order: Order, ask: Ask): Report {
+    const previous = this.#turns[Number(node.notes?.turn ?? 0)] as Turn;
+    const text = encode(order);
+    const answers: string[] = [];
+    let { branches } = previous;
+    let branch = branches.get(text);
+    while (branch && 'question' in branch) {
+      const answer = ask(branch.question);
+      answers.push(answer);
+      branches = branch.branches;
+      branch = branches.get(answer);
+    }
+    const { id, report } = branch ?? this.#grow(previous, text, answers, branches, ask);
+    // An error has failed the run already. Going on from a fresh module spares running an endless loop again.
+    node.notes = { ...node.notes, turn: report.type === 'error' ? 0 : id };
+    if (this.print) for (const line of report.printed) this.print(node, line);
+    return report;
+  }
+
+  /** The books have given `answers` already, and must not be asked those questions twice. */
+  #grow(previous: Turn, order: string, answers: string[], end: Map<string, Branch>, ask: Ask): Turn {
+    const instance = this.#instanceAt(previous);
+    let branches = end;
+    let asked = 0;
+    const report = this.#sandbox.run(order, (question) => {
+      if (asked === answers.length) {
+        const answer = ask(question);
+        const fork = { question, branches: new Map<string, Branch>() };
+        branches.set(answers.at(-1) ?? order, fork);
+        branches = fork.branches;
+        answers.push(answer);
+      }
+      return answers[asked++] as string;
+    });
+    const turn = this.#newTurn(previous, order, answers, report);
+    branches.set(answers.at(-1) ?? order, turn);
+    this.#instances.set(turn, instance);
+    return turn;
+  }
+
+  /** Leads an instance to the turn: one that is on the way there, or else a fresh one. */
+  #instanceAt(turn: Turn): number {
+    const path: Turn[] = [];
+    let from = turn;
+    for (; !this.#instances.has(from) && from.previous; from = from.previous) path.push(from);
+    const isOnTheWay = this.#instances.has(from);
+    if (!isOnTheWay && this.#instances.size === instanceCount) from = this.#instances.keys().next().value as Turn;
+    const instance = this.#instances.get(from) ?? this.#instances.size;
+    this.#instances.delete(from);
+    this.#sandbox.use(instance);
+    if (!isOnTheWay) this.#sandbox.reboot();
+    for (const { order, answers } of path.reverse()) this.#sandbox.repeat(order, answers);
+    return instance;
+  }
+
+  #newTurn(previous: Turn | null, order: string, answers: string[], report: Report): Turn {
+    const turn = { id: this.#turns.length, previous, order, answers, report, branches: new Map() };
+    this.#turns.push(turn);
+    return turn;
+  }
+}

@@ -1,0 +1,73 @@
+import { fork } from 'node:child_process';
+import { UsageError } from '../../../../shared/model/errors.ts';
+import type { Property } from '../../../../shared/model/guarantees.ts';
+import type { Trace } from '../../../../shared/report/trace.ts';
+import type { Script } from '../../../../shared/sim/moves.ts';
+import { compiledFile } from '../../lab-files.ts';
+import { labLimits } from '../../lab-limits.ts';
+import { nothingRan, type Results, resultsOf, type Submission, type TestResult, type Verdict } from '../../results.ts';
+import { tooCostly } from '../engine/student-error.ts';
+
+export interface Grade {
+  readonly results: Results;
+  readonly traces: Verdict['traces'];
+}
+
+export interface Replay extends Omit<Submission, 'seeds'> {
+  readonly script: Script;
+  readonly property: Property | undefined;
+}
+
+/** What the grader's process is given, and what it sends back. */
+export type GraderTask = Submission | Replay;
+export type News<Result = Verdict | Trace> = Ending<Result> | { readonly index: number; readonly test: TestResult };
+type Ending<Result> = { readonly result: Result } | { readonly problem: string };
+
+type OnResult = (index: number, test: TestResult) => void;
+
+/** The grader's own process ends with this status if the fault is ours. */
+const graderBug = 1;
+
+/** Grades in a process of its own. Whatever the student's code does, this gives a result. */
+export async function grade(submission: Submission, onResult?: OnResult): Promise<Grade> {
+  const startMs = performance.now();
+  const ending = await runGrader<Verdict>(submission, onResult);
+  const verdict = 'result' in ending ? ending.result : nothingRan(submission.labId, ending.problem);
+  return { results: resultsOf(verdict, performance.now() - startMs), traces: verdict.traces };
+}
+
+/** Makes the moves of a trace again, with the student's code. */
+export async function replayLab(replay: Replay): Promise<Trace> {
+  const ending = await runGrader<Trace>(replay);
+  if ('problem' in ending) throw new UsageError(ending.problem);
+  return ending.result;
+}
+
+function runGrader<Result>(task: GraderTask, onResult?: OnResult): Promise<Ending<Result>> {
+  const grader = fork(compiledFile('simulated/grader/grader-main.js'), {
+    // Optimising the engine, or collecting garbage in parallel, costs more CPU time than it saves in so short a run.
+    execArgv: ['--liftoff-only', '--single-threaded-gc', `--max-old-space-size=${labLimits.graderHeapMegabytes}`],
+    env: {},
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    serialization: 'advanced',
+  });
+  let ending: Ending<Result> | undefined;
+  let complaints = '';
+  grader.stderr?.on('data', (chunk) => {
+    complaints = `${complaints}${chunk}`.slice(0, 2_000);
+  });
+  grader.on('message', (news: News<Result>) => {
+    if ('test' in news) return onResult?.(news.index, news.test);
+    ending = news;
+    grader.kill('SIGKILL');
+  });
+  grader.send(task);
+  return new Promise((resolve, reject) => {
+    grader.on('error', reject);
+    grader.on('close', (status) => {
+      if (ending) return resolve(ending);
+      if (status === graderBug && complaints) return reject(new Error(`The grader failed: ${complaints.trim()}`));
+      resolve({ problem: tooCostly });
+    });
+  });
+}

@@ -1,0 +1,139 @@
+import { allProperties, type Property } from '../../../../shared/model/guarantees.ts';
+import { explore } from '../../../../shared/sim/explorer/explore.ts';
+import { type Failure, failuresOf, finish, startWorld } from '../../../../shared/sim/replay.ts';
+import { Scheduler } from '../../../../shared/sim/scheduler.ts';
+import { simulate } from '../../../../shared/sim/simulate.ts';
+import type { Program } from '../../../../shared/sim/world.ts';
+import { labLimits } from '../../lab-limits.ts';
+import type { Rubric, Story, Trial } from '../trials/rubric.ts';
+import { type Style, Work } from '../trials/work.ts';
+import { narrowedTo } from './simplify.ts';
+
+export type Finding =
+  | { readonly type: 'none'; readonly states: number; readonly runs: number }
+  | { readonly type: 'failure'; readonly failure: Failure }
+  /** Not about money, so there is no trace to show. */
+  | { readonly type: 'complaint'; readonly complaint: string };
+
+/**
+ * These can be broken on the way to an end that is right for every customer. The first check decides whether the others count, so it
+ * leaves them to the last, which repeats its trials.
+ */
+const momentary: readonly Property[] = ['conservation', 'status', 'funds', 'holding', 'offline-limit'];
+
+/** The properties that a check applies. */
+export function propertiesOf({ unpromised = [] }: Rubric, index: number): Property[] {
+  return allProperties.filter((name) => !unpromised.includes(name) && !(index === 0 && momentary.includes(name)));
+}
+
+/** Looks for a run in which the program fails one check. */
+export function search(program: Program, rubric: Rubric, index: number, extraSeeds: readonly number[]): Finding {
+  const properties = propertiesOf(rubric, index);
+  const total = { type: 'none' as const, states: 0, runs: 0 };
+  for (const { trial, seed, style } of runsOf(rubric, index, extraSeeds)) {
+    const finding = run(program, trial, () => new Work(seed, style, rubric.withAtms ?? false), properties);
+    if (finding.type !== 'none') return finding;
+    total.states += finding.states;
+    total.runs += finding.runs;
+  }
+  return total;
+}
+
+/** In the order in which they are made: the handout's own example, then generated work, and the long runs last. */
+function runsOf(
+  { criteria }: Rubric,
+  index: number,
+  extraSeeds: readonly number[],
+): { trial: Trial; seed: number; style: Style }[] {
+  const isLast = index === criteria.length - 1;
+  // What is made only once is costly, and has little to do with names and amounts.
+  const repeated = isLast ? criteria.slice(0, -1).flatMap(({ trials }) => trials.filter(({ runs }) => runs > 1)) : [];
+  const runs = [...repeated, ...(criteria[index]?.trials ?? [])].flatMap((trial, at) => {
+    // Each trial takes its own share of the extra seeds, so that twenty cost no more than the built-in ones.
+    const share = extraSeeds
+      .slice(0, trial.runs)
+      .map((_, turn) => extraSeeds[(at + turn) % extraSeeds.length] as number);
+    // The upper bits keep trials apart, and extra seeds from built-in ones.
+    const base = (index * 1_000 + at) * 2 ** 33;
+    const seeds = [...Array(trial.runs).keys(), ...share.map((seed) => 2 ** 32 + seed)];
+    return seeds.map((seed, round) => {
+      const style: Style = isLast ? 'strange' : round === 0 ? 'plain' : 'varied';
+      return { trial, seed: base + seed, style, round };
+    });
+  });
+  return runs.sort((one, other) => Number(isLong(one.trial)) - Number(isLong(other.trial)) || one.round - other.round);
+}
+
+function isLong(trial: Trial): boolean {
+  return trial.type === 'story' && trial.size > 100;
+}
+
+const passedRun: Finding = { type: 'none', states: 0, runs: 1 };
+
+function run(program: Program, trial: Trial, newWork: () => Work, properties: readonly Property[]): Finding {
+  if (trial.type === 'story')
+    return smallestFailure(trial, (size) => play(program, trial, newWork(), size, properties));
+  const work = newWork();
+  const { seed, network } = work;
+  if (trial.type === 'storm') {
+    const { failures } = simulate(program, {
+      seed,
+      network,
+      calls: trial.calls(work),
+      faults: trial.faults,
+      properties,
+    });
+    return mostTelling(failures) ?? passedRun;
+  }
+  const plan = trial.plan(work);
+  const { failures, states } = explore(program, {
+    ...plan,
+    // Each bank that no call concerns would multiply the states.
+    network: narrowedTo(plan.calls, network),
+    maxStates: labLimits.statesPerExploration,
+    encoreStates: labLimits.statesAfterFailure,
+    properties,
+  });
+  return mostTelling(failures) ?? { type: 'none', states, runs: 0 };
+}
+
+function play(program: Program, story: Story, work: Work, size: number, properties: readonly Property[]): Finding {
+  const world = startWorld(program, { network: work.network });
+  world.moves = [];
+  const scheduler = new Scheduler(world);
+  let finding = passedRun;
+  story.play(scheduler, work, size, (complaint) => {
+    finding = { type: 'complaint', complaint };
+  });
+  finish(scheduler);
+  return mostTelling(failuresOf(world, properties)) ?? finding;
+}
+
+/** Small sizes go first, since a long run that fails can cost many times what one that passes does. */
+function smallestFailure(story: Story, playAt: (size: number) => Finding): Finding {
+  const most = story.size;
+  let passes = 0;
+  let fails = most;
+  let finding: Finding = passedRun;
+  for (const size of isLong(story) ? [Math.ceil(most / 8), most] : [most]) {
+    fails = size;
+    finding = playAt(size);
+    if (finding.type !== 'none') break;
+    passes = size;
+  }
+  for (let effort = labLimits.sizeEffort; finding.type !== 'none' && fails - passes > 1; ) {
+    const size = Math.min(2 * passes + 1, (passes + fails) >> 1);
+    effort -= size;
+    if (effort < 0) break;
+    const smaller = playAt(size);
+    if (smaller.type === 'none') passes = size;
+    else [fails, finding] = [size, smaller];
+  }
+  return finding;
+}
+
+/** An exception comes first: whatever else went wrong is likely to have followed from it. */
+function mostTelling(failures: readonly Failure[]): Finding | undefined {
+  const failure = failures.find(({ violation }) => violation.property === 'no-errors') ?? failures[0];
+  return failure && { type: 'failure', failure };
+}

@@ -1,0 +1,129 @@
+import type { Cents } from '../../../../shared/model/money.ts';
+import type { AccountOpening, NodeId } from '../../../../shared/model/network.ts';
+import type { Packet } from '../../../../shared/model/packets.ts';
+import type { Call } from '../../../../shared/sim/calls.ts';
+import type { FaultKind } from '../../../../shared/sim/random-faults.ts';
+import { idealConditions, type Scheduler } from '../../../../shared/sim/scheduler.ts';
+import { type Criterion, storm, story, type Trial } from './rubric.ts';
+import type { Work } from './work.ts';
+
+// What the stories of several labs are made of.
+
+export const brokerFaults: readonly FaultKind[] = ['drop', 'duplicate', 'delay', 'partition', 'wipe-broker'];
+export const databaseFaults: readonly FaultKind[] = ['failed-transaction', 'unknown-commit'];
+
+/** Labs 6 to 8 promise that a function runs once for its message, so no transaction is rolled back there. */
+export const stepFaults: readonly FaultKind[] = ['crash', 'unknown-commit', ...brokerFaults];
+
+export const longQueue = 300;
+export const longRunOfFailures = 130;
+
+/** Each call has settled before the next is made. */
+export function callInTurn(scheduler: Scheduler, calls: readonly Call[]): void {
+  for (const call of calls) {
+    scheduler.call(call);
+    if (!scheduler.settle()) return;
+  }
+}
+
+export function callAtOnce(scheduler: Scheduler, calls: readonly Call[]): void {
+  for (const call of calls) scheduler.call(call);
+}
+
+/** Unlike a cut that heals, such a loss ends without anybody being told. */
+export function losing(scheduler: Scheduler, isLost: (packet: Packet) => boolean, during: () => void): void {
+  scheduler.conditions = {
+    ...idealConditions(),
+    fateOf: (packet) => ({ afterMs: 2, fate: isLost(packet) ? 'drop' : 'deliver' }),
+  };
+  during();
+  scheduler.conditions = idealConditions();
+}
+
+export function losePacketsTo(scheduler: Scheduler, nodes: readonly NodeId[], durationMs: number): void {
+  losing(
+    scheduler,
+    ({ to }) => nodes.includes(to),
+    () => scheduler.runFor(durationMs),
+  );
+}
+
+/** The broker is wiped while the call's message waits there for the bank. */
+export function wipeBefore(scheduler: Scheduler, bank: NodeId, call: Call): void {
+  scheduler.apply({ type: 'cut', node: bank });
+  scheduler.call(call);
+  scheduler.runFor(50);
+  scheduler.apply({ type: 'wipe-broker' });
+}
+
+/** The student's next transactions fail, that many in a row. The last may commit all the same. */
+function failTransactions(scheduler: Scheduler, work: Work, count: number, call: Call): void {
+  const last = work.pick(['fail', 'lose-commit'] as const);
+  const failsReads = work.pick([false, false, true]);
+  let left = count;
+  let victim: NodeId | undefined;
+  scheduler.conditions = {
+    ...idealConditions(),
+    outcome({ site }, { effect }) {
+      if (left === 0 || !effect || !('catchable' in effect) || (effect.type === 'read' && !failsReads)) return 'step';
+      victim ??= site.id;
+      if (site.id !== victim) return 'step';
+      return --left === 0 && effect.type === 'transact' ? last : 'fail';
+    },
+  };
+  scheduler.call(call);
+  for (let before = count + 1; left > 0 && left < before; scheduler.runFor(2_000)) before = left;
+  scheduler.conditions = idealConditions();
+}
+
+/** Runs of failures of several lengths. The first call meets the run, and each later one a single failure. */
+export function failuresInARow(calls: (work: Work) => Call[]): Trial[] {
+  return [1, 3, 12, longRunOfFailures].map((most) =>
+    story(
+      most < longRunOfFailures ? 3 : 1,
+      (scheduler, work, size) => {
+        for (const [at, call] of calls(work).entries()) {
+          failTransactions(scheduler, work, at === 0 ? size : 1, call);
+          scheduler.settle();
+        }
+      },
+      most,
+    ),
+  );
+}
+
+export function balanceOf({ world }: Scheduler, { bank, id }: AccountOpening): Cents {
+  return world.ledgers.of(bank).accounts.get(id)?.balance ?? 0n;
+}
+
+/** Brings an account to that balance, by a transfer to or from somebody who has an overdraft. */
+export function setBalance(scheduler: Scheduler, work: Work, account: AccountOpening, balance: Cents): void {
+  const lack = balance - balanceOf(scheduler, account);
+  if (lack === 0n) return;
+  const pairs = work.pairs((from, to) =>
+    lack > 0n ? to === account && from.overdraft : from === account && to.overdraft,
+  );
+  const open = pairs.filter((pair) =>
+    pair.every(({ id }) => !scheduler.world.ledgers.clearing.listings.get(id)?.closed),
+  );
+  callInTurn(scheduler, [work.transfer(work.pick(open), lack > 0n ? lack : -lack)]);
+}
+
+export const fewTransfers = (work: Work): Call[] => work.transfers(5);
+
+function betweenBanks(work: Work, count = 5): Call[] {
+  return work.transfers(
+    count,
+    work.directPairs((from, to) => from.bank !== to.bank),
+  );
+}
+
+/** No check counts until the first passes, so doing nothing scores nothing. */
+export const transfersSettle: Criterion = {
+  name: 'Transfers settle when nothing fails',
+  points: 10,
+  trials: [
+    story(3, (scheduler, work, size) => callInTurn(scheduler, betweenBanks(work, size)), 4),
+    storm(3, [], betweenBanks),
+  ],
+};

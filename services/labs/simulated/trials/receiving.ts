@@ -1,0 +1,203 @@
+import type { NodeId } from '../../../../shared/model/network.ts';
+import { carriesMessages, type Packet } from '../../../../shared/model/packets.ts';
+import type { Call } from '../../../../shared/sim/calls.ts';
+import type { Bounds } from '../../../../shared/sim/explorer/bounds.ts';
+import type { FaultKind } from '../../../../shared/sim/random-faults.ts';
+import { idealConditions } from '../../../../shared/sim/scheduler.ts';
+import { callAtOnce, callInTurn, failuresInARow, longRunOfFailures, losing } from './building-blocks.ts';
+import { type Criterion, exploration, storm, story, type Trial } from './rubric.ts';
+import type { Work } from './work.ts';
+
+type Leg = 'debit' | 'credit';
+
+/** A bank, and transfers that each put one message in its queue. Their other party is at the clearing bank. */
+function oneQueue(
+  work: Work,
+  legs: readonly Leg[] = ['debit', 'credit'],
+): { bank: NodeId; next(count: number): Call[] } {
+  const [{ bank }] = work.pick(work.directPairs());
+  const pairs = work.pairs((from, to) => {
+    const isDebit = from.bank === bank && work.isAtClearing(to);
+    const isCredit = to.bank === bank && work.isAtClearing(from);
+    return from.overdraft && ((isDebit && legs.includes('debit')) || (isCredit && legs.includes('credit')));
+  });
+  return { bank, next: (count) => work.transfers(count, pairs) };
+}
+
+export function explored(count: number, bounds: Partial<Bounds>, hasSecondWorker = false): Trial[] {
+  return (['debit', 'credit'] as const).map((leg) =>
+    exploration(1, (work) => {
+      const { bank, next } = oneQueue(work, [leg]);
+      return { calls: next(count), faultsAt: [bank], secondWorkers: hasSecondWorker ? [bank] : [], bounds };
+    }),
+  );
+}
+
+function holds(packet: Packet, bank: NodeId, seq: number): boolean {
+  return packet.to === bank && carriesMessages(packet) && packet.messages.some((queued) => queued.seq === seq);
+}
+
+/** Every job comes a second time, long after the last. The bank may have restarted in between. */
+export function oldCopies(runs: number, most: number, restarts: boolean): Trial {
+  return story(
+    runs,
+    (scheduler, work, size) => {
+      const { bank, next } = oneQueue(work);
+      const copied = new Set<unknown>();
+      scheduler.conditions = {
+        ...idealConditions(),
+        fateOf(packet) {
+          if (packet.to !== bank || !carriesMessages(packet)) return { afterMs: 2, fate: 'deliver' };
+          if (copied.has(packet.messages)) return { afterMs: 5_000, fate: 'deliver' };
+          copied.add(packet.messages);
+          return { afterMs: 2, fate: 'duplicate' };
+        },
+      };
+      callAtOnce(scheduler, next(size));
+      scheduler.runFor(4_000);
+      if (restarts) scheduler.kill(bank, 0);
+      scheduler.runFor(2_000);
+      scheduler.conditions = idealConditions();
+      callInTurn(scheduler, next(1));
+    },
+    most,
+  );
+}
+
+export const failingMessages = failuresInARow((work) => oneQueue(work).next(2));
+
+/** The next message is lost again and again. `sizes` says how many wait behind it, and how many then overtake it. */
+export function gap(
+  runs: number,
+  most: number,
+  sizes: (size: number) => { lost: number; early: number; waitMs: number },
+): Trial {
+  return story(
+    runs,
+    (scheduler, work, size) => {
+      const { bank, next } = oneQueue(work);
+      const { lost, early, waitMs } = sizes(size);
+      const before = next(work.pick([0, 1, 9]));
+      callInTurn(scheduler, before);
+      losing(
+        scheduler,
+        (packet) => holds(packet, bank, before.length + 1),
+        () => {
+          callAtOnce(scheduler, next(lost));
+          scheduler.runFor(waitMs + lost);
+          callAtOnce(scheduler, next(early));
+          scheduler.runFor(50 + 5 * early);
+        },
+      );
+    },
+    most,
+  );
+}
+
+/** The first message is lost again and again, and so is every second or third after it, so there are many gaps. */
+export const scatteredLosses = story(
+  3,
+  (scheduler, work, size) => {
+    const { bank, next } = oneQueue(work);
+    const every = work.pick([2, 3]);
+    const isLost = (packet: Packet): boolean =>
+      packet.to === bank && carriesMessages(packet) && packet.messages.some(({ seq }) => seq % every === 1);
+    losing(scheduler, isLost, () => {
+      for (const call of next(size)) {
+        scheduler.call(call);
+        scheduler.runFor(1_200);
+      }
+    });
+  },
+  8,
+);
+
+/** One early message comes again and again, while the one before it is on its way. */
+export const insistentMessage = story(
+  1,
+  (scheduler, work, size) => {
+    const { bank, next } = oneQueue(work);
+    scheduler.apply({ type: 'cut', node: bank });
+    for (const call of next(2)) {
+      scheduler.call(call);
+      scheduler.runFor(20);
+    }
+    scheduler.apply({ type: 'heal', node: bank });
+    const second = { node: bank, worker: 0, from: work.network.clearing, kind: 'range', index: 1 } as const;
+    for (let copies = 1; copies < size; copies++) scheduler.apply({ type: 'duplicate', ...second });
+    for (let copies = 0; copies < size; copies++) scheduler.apply({ type: 'deliver', ...second });
+  },
+  longRunOfFailures,
+);
+
+/** The second worker follows the first so many effects behind. */
+export const copyToBothWorkers: Trial[] = [0, 1, 2, 3].map((lagMs) =>
+  story(3, (scheduler, work) => {
+    const { bank, next } = oneQueue(work);
+    scheduler.apply({ type: 'start', node: bank, worker: 1 });
+    scheduler.settle();
+    for (const call of next(3)) {
+      let jobs = 0;
+      scheduler.conditions = {
+        ...idealConditions(),
+        fateOf: ({ to }) => ({ afterMs: lagMs, fate: to === bank && ++jobs === 1 ? 'duplicate' : 'deliver' }),
+      };
+      callInTurn(scheduler, [call]);
+    }
+  }),
+);
+
+/** One worker freezes after so many of the student's effects, and wakes up when the other is well past it. */
+export const workerFreezes: Trial[] = [0, 1, 2].flatMap((effects) =>
+  [false, true].map((warm) =>
+    story(
+      1,
+      (scheduler, work, size) => {
+        const { bank, next } = oneQueue(work);
+        scheduler.apply({ type: 'start', node: bank, worker: 1 });
+        scheduler.settle();
+        // A warm one has had the queue to itself for a while.
+        scheduler.conditions = { ...idealConditions(), choose: () => 1 };
+        callInTurn(scheduler, next(warm ? size : 0));
+        let left = effects;
+        scheduler.conditions = {
+          ...idealConditions(),
+          choose: () => 1,
+          outcome(worker, { task, effect }) {
+            if (worker.index !== 1 || task.type !== 'packet' || !carriesMessages(task.packet)) return 'step';
+            if (effect && 'catchable' in effect) left--;
+            if (left === 0) {
+              scheduler.pause(worker);
+              left--;
+            }
+            return 'step';
+          },
+        };
+        callInTurn(scheduler, next(warm ? 1 : size));
+      },
+      12,
+    ),
+  ),
+);
+
+/** One worker has done some messages and stops for good. The other must carry on from the database. */
+export const workerLeaves = story(3, (scheduler, work) => {
+  const { bank, next } = oneQueue(work);
+  scheduler.apply({ type: 'start', node: bank, worker: 1 });
+  for (const worker of [0, 1, 0]) {
+    scheduler.conditions = { ...idealConditions(), choose: () => worker };
+    callInTurn(scheduler, next(2));
+  }
+  scheduler.apply({ type: 'crash', node: bank, worker: 1 });
+  callInTurn(scheduler, next(1));
+});
+
+export function anything(points: number, faults: readonly FaultKind[]): Criterion {
+  return {
+    name: 'All of that holds for long queues, and any amounts and banks, whatever fails',
+    points,
+    trials: [oldCopies(1, 1_100, false), storm(16, faults, (work) => work.transfers(8))],
+  };
+}
+
+export const unpromised = ['conservation', 'status'] as const;

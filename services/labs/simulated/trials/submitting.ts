@@ -1,0 +1,176 @@
+import { limits } from '../../../../shared/model/limits.ts';
+import { type Call, transfer } from '../../../../shared/sim/calls.ts';
+import type { Move } from '../../../../shared/sim/moves.ts';
+import { idealConditions, type Scheduler } from '../../../../shared/sim/scheduler.ts';
+import type { World } from '../../../../shared/sim/world.ts';
+import { callAtOnce, callInTurn, databaseFaults, failuresInARow, longQueue } from './building-blocks.ts';
+import { type Criterion, exploration, storm, story, type Trial } from './rubric.ts';
+import { keyFamilies, type Work } from './work.ts';
+
+/** Whether an answer should be `accepted` or `replayed` depends on who wrote the record, which no row tells. */
+function watchAnswers({ observers, ledgers, network }: World): void {
+  /** By worker and key, from the commit until that worker answers or gives up. */
+  const written = new Map<string, 'surely' | 'perhaps'>();
+  let move: Move | undefined;
+  observers.push({
+    moving(next) {
+      move = next;
+    },
+    happened(happening) {
+      if (!move || !('worker' in move) || move.node !== network.clearing) return;
+      const certainty = move.type === 'step' ? 'surely' : 'perhaps';
+      if (happening.type === 'committed') {
+        for (const { id } of happening.changes.transfers) written.set(`${move.worker} ${id}`, certainty);
+      }
+      if (!('request' in happening) || happening.request.call.type !== 'submit') return;
+      const { id } = happening.request.call.request;
+      const wrote = written.get(`${move.worker} ${id}`);
+      written.delete(`${move.worker} ${id}`);
+      if (happening.type !== 'answered' || 'rejected' in happening.outcome) return;
+      const { replayed, record } = happening.outcome;
+      const stored = ledgers.clearing.transfers.get(id);
+      if (replayed && wrote === 'surely') ledgers.violate('answers', `${id} was new, but was answered as a repeat.`);
+      // A key that names another transfer is the greater wrong, and the simulator tells of that.
+      const { from, to, amount } = happening.request.call.request;
+      const isRepeat = stored === record && stored.from === from && stored.to === to && stored.amount === amount;
+      if (!replayed && !wrote && isRepeat)
+        ledgers.violate('answers', `A repeat of ${id} was answered as if it were new.`);
+    },
+  });
+}
+
+/** With both legs in one queue there is far less to explore. */
+function withinOneBank(work: Work): Call {
+  return work.transfer(work.pick(work.directPairs((from, to) => from.bank === to.bank)));
+}
+
+/** Requests with the key of `call`, each as close to it as a different transfer can be. */
+export function misusesOf(work: Work, call: Call): Call[] {
+  if (call.type !== 'submit') return [];
+  const { id, from, to, amount } = call.request;
+  const amounts = [2n * amount, amount / 2n, amount + 1n, amount - 1n, amount + 2n ** 32n, amount * 10n];
+  const pairs = work.directPairs((payer, payee) => {
+    return (payer.id === from) !== (payee.id === to) || (payer.id === to && payee.id === from);
+  });
+  return [
+    ...amounts
+      .filter((other) => other > 0n && other <= limits.maxTransferCents)
+      .map((other) => transfer(id, from, to, other)),
+    ...pairs.map(([payer, payee]) => transfer(id, payer.id, payee.id, amount)),
+  ];
+}
+
+/** Two transfers whose fields read the same when they are run together, such as 5 cents to A11 and 15 to A1. */
+export const runTogether = story(6, (scheduler, work) => {
+  const pairs = work.directPairs();
+  const requests = pairs.flatMap(([from, to]) =>
+    pairs.flatMap(([payer, payee]) => {
+      const digits = payer === from && to.id.startsWith(payee.id) ? to.id.slice(payee.id.length) : '';
+      return /^[1-9]\d*$/.test(digits)
+        ? [[transfer('t1', from.id, to.id, 5n), transfer('t1', from.id, payee.id, BigInt(`${digits}5`))]]
+        : [];
+    }),
+  );
+  callInTurn(scheduler, requests[0] ?? []);
+});
+
+/** What a second caller sends under the key of `call`. */
+type Repeat = (work: Work, call: Call) => Call;
+export const same: Repeat = (_, call) => call;
+export const misuse: Repeat = (work, call) => work.pick(misusesOf(work, call));
+export const either: Repeat = (work, call) => work.random.pick([same, same, misuse])(work, call);
+
+export function withRepeats(repeat: Repeat): (work: Work) => Call[] {
+  return (work) => {
+    const calls = work.transfers(3);
+    return [...calls.flatMap((call) => [call, repeat(work, call)]), ...calls];
+  };
+}
+
+export function restart(scheduler: Scheduler): void {
+  scheduler.kill(scheduler.world.network.clearing, 0);
+}
+
+export const repeatsInTurn = story(3, (scheduler, work) => {
+  const calls = work.transfers(2);
+  callInTurn(scheduler, [...calls.slice(0, 1), ...calls, ...calls, ...calls]);
+});
+
+const oldRepeats = story(
+  1,
+  (scheduler, work, size) => {
+    const calls = work.transfers(size);
+    callAtOnce(scheduler, calls);
+    scheduler.settle();
+    callInTurn(scheduler, [...calls.slice(0, 3), ...calls.slice(-1)]);
+  },
+  longQueue,
+);
+
+/** The same money under keys that look alike, and then each again. */
+const alikeKeys: Trial[] = keyFamilies.map((keys) =>
+  story(
+    1,
+    (scheduler, work, size) => {
+      const [[from, to], amount] = [work.pick(work.directPairs()), work.amount()];
+      const calls = keys.slice(0, size).map((key) => transfer(key, from.id, to.id, amount));
+      callInTurn(scheduler, [...calls, ...calls]);
+    },
+    keys.length,
+  ),
+);
+
+export function faultsAtClearing(
+  bounds: { crashes?: number; databaseFaults?: number; faults?: number },
+  repeat?: Repeat,
+): Trial {
+  return exploration(1, (work) => {
+    const call = withinOneBank(work);
+    return { calls: repeat ? [call, repeat(work, call)] : [call], faultsAt: [work.network.clearing], bounds };
+  });
+}
+
+export const failingRequests = failuresInARow((work) => {
+  const call = work.transfer();
+  return [call, call];
+});
+
+export function twoWorkers(points: number, repeats: readonly Repeat[]): Criterion {
+  const trials = repeats.flatMap((repeat) => [
+    // The second worker follows the first so many effects behind.
+    ...[0, 1, 2].map((lagMs) =>
+      story(2, (scheduler, work) => {
+        scheduler.apply({ type: 'start', node: work.network.clearing, worker: 1 });
+        scheduler.settle();
+        const call = work.transfer();
+        scheduler.conditions = idealConditions();
+        scheduler.call(call);
+        scheduler.call(repeat(work, call), lagMs);
+        scheduler.settle();
+        callInTurn(scheduler, [call, call, repeat(work, call), repeat(work, call)]);
+      }),
+    ),
+    exploration(1, (work) => {
+      const [call, at] = [withinOneBank(work), [work.network.clearing]];
+      return { calls: [call, repeat(work, call)], secondWorkers: at, faultsAt: at, bounds: { preemptions: 1 } };
+    }),
+    storm(6, ['second-worker', 'pause'], withRepeats(repeat)),
+  ]);
+  return { name: 'Two workers can get the same request at once', points, trials };
+}
+
+export function anything(points: number, repeat: Repeat, more: readonly Trial[] = []): Criterion {
+  return {
+    name: 'All of that holds for any keys, amounts and banks, whatever fails',
+    points,
+    trials: [
+      ...alikeKeys,
+      ...more,
+      oldRepeats,
+      { ...faultsAtClearing({ crashes: 1, databaseFaults: 1, faults: 1 }), runs: 4 },
+      storm(16, ['crash', ...databaseFaults, 'second-worker', 'pause'], withRepeats(repeat)),
+    ],
+  };
+}
+
+export const common = { unpromised: ['conservation', 'status'], watch: watchAnswers } as const;

@@ -1,0 +1,115 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmod, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { backendOnThisMachine } from '../../../shared/host/servers/throw-away.ts';
+import type { Sequence } from '../../../shared/report/diagrams/sequence.ts';
+import { compiledFile } from '../lab-files.ts';
+import { type Results, resultsOf, testResult } from '../results.ts';
+import { referenceTo } from './find-lab.ts';
+import type { GraderOrder, GraderReport } from './grader-main.ts';
+import type { Isolation } from './isolation.ts';
+import type { Program } from './program-files.ts';
+import type { ProgramLab } from './program-lab.ts';
+import type { Plan } from './run-checks.ts';
+import { findToolchain, MachineTrouble } from './toolchains.ts';
+
+export interface ProgramOptions extends Partial<Plan> {
+  readonly isolation: Isolation;
+  readonly onProgress?: (done: number, total: number) => void;
+}
+
+export interface ProgramGrade {
+  readonly results: Results;
+  /** Of the failures, by the index of their check. */
+  readonly diagrams: readonly (Sequence | undefined)[];
+}
+
+/** Far beyond any honest run on a loaded machine. It ends a `schema.sql` that never does, and the like. */
+const longestGradingMs = 30 * 60_000;
+
+/** Whatever the student's program does, this gives a result. It throws `MachineTrouble` if the fault is not theirs. */
+export async function gradeProgram(lab: ProgramLab, program: Program, options: ProgramOptions): Promise<ProgramGrade> {
+  const startMs = performance.now();
+  const { seeds = [], backend = backendOnThisMachine(), only, isolation } = options;
+  const toolchain = await findToolchain(program.language);
+  const report = await inScratchFolder((scratch, signal) => {
+    const order = {
+      lab: referenceTo(lab),
+      folder: join(scratch, 'program'),
+      program,
+      toolchain,
+      isolation,
+      seeds,
+      backend,
+      only,
+    };
+    return runGrader(order, scratch, signal, options.onProgress);
+  });
+  if ('trouble' in report) throw new MachineTrouble(`The grader could not do its work: ${report.trouble}`);
+  const problem = 'problem' in report ? report.problem : '';
+  const found = 'results' in report ? report.results : [];
+  const tests = lab.checks.map((check, index) => found[index]?.test ?? testResult(check, false, problem));
+  return {
+    results: resultsOf({ problem, tests, traces: {} }, performance.now() - startMs),
+    diagrams: found.map(({ diagram }) => diagram),
+  };
+}
+
+/** After Ctrl-C too, the work is stopped and the folder removed before this process ends. */
+export async function inScratchFolder<Result>(
+  work: (folder: string, signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const folder = await mkdtemp(join(tmpdir(), 'queuebank-lab-'));
+  const stopping = new AbortController();
+  const stop = (signal: NodeJS.Signals): void => stopping.abort(signal);
+  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+  for (const signal of signals) process.on(signal, stop);
+  try {
+    // The program's user may pass through, to its own folder.
+    await chmod(folder, 0o711);
+    return await work(folder, stopping.signal);
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 5 });
+    for (const signal of signals) process.off(signal, stop);
+    if (stopping.signal.aborted) process.kill(process.pid, stopping.signal.reason);
+  }
+}
+
+type Ending = Exclude<GraderReport, { done: number }>;
+
+async function runGrader(
+  order: GraderOrder,
+  scratch: string,
+  signal: AbortSignal,
+  onProgress: ProgramOptions['onProgress'],
+): Promise<Ending> {
+  // The program inherits these, and the grader's other variables may hold secrets. A compiler keeps its cache in HOME.
+  const { PATH, CONDA_PREFIX, HOME } = process.env;
+  const grader = spawn(process.execPath, [compiledFile('sql/grader-main.js')], {
+    env: { PATH, CONDA_PREFIX, LANG: 'C.UTF-8', TMPDIR: scratch, ...(order.isolation === 'none' && { HOME }) },
+    detached: true,
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    serialization: 'advanced',
+  });
+  let ending: Ending | undefined;
+  let complaints = '';
+  grader.stderr?.on('data', (chunk) => {
+    complaints = `${complaints}${chunk}`.slice(0, 2_000);
+  });
+  grader.on('message', (report: GraderReport) => {
+    if ('done' in report) onProgress?.(report.done, report.total);
+    else ending ??= report;
+  });
+  grader.send(order, () => {});
+  // Its reaper then ends all that it has started.
+  const stop = (): void => {
+    ending ??= { problem: `Grading was stopped after ${longestGradingMs / 60_000} minutes.` };
+    grader.kill('SIGKILL');
+  };
+  const timer = setTimeout(stop, longestGradingMs);
+  signal.addEventListener('abort', stop);
+  await once(grader, 'close').finally(() => clearTimeout(timer));
+  return ending ?? { trouble: complaints.trim() || 'it was killed, perhaps for lack of memory.' };
+}

@@ -1,0 +1,46 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { CrashTestOptions } from '../../crash-test/crash-test.ts';
+import type { CheckedCrashTest, CrashFault } from '../../crash-test/definition/definition.ts';
+import { labFile } from '../lab-files.ts';
+import { type Language, languages } from '../labs.ts';
+
+/** How a program in any other language is made and started, from its `lab.json`. */
+export interface OwnCommands {
+  readonly run: string;
+  readonly build?: string | undefined;
+}
+
+/** A lab whose solution is an ordinary program, graded by crash tests: one of ours, or an instructor's. */
+export interface ProgramLab {
+  readonly id: string;
+  readonly title: string;
+  /** Holds `README.md`, and `starters/` with a folder for each language and one for `all`. */
+  readonly folder: string;
+  readonly isOwn: boolean;
+  /** The first has no faults, and none counts until it passes. */
+  readonly checks: readonly Check[];
+  /** By name. Seeds choose the names, keys and amounts in them. */
+  tests(seeds: readonly number[]): Readonly<Record<string, LabTest>>;
+}
+
+export interface Check {
+  readonly name: string;
+  readonly points: number;
+  /** The faults that it must survive in each of its tests. Checks that name the same test share its runs. */
+  readonly faults: Readonly<Record<string, readonly CrashFault[]>>;
+}
+
+/** In its commands, `./start` is the student's program. */
+export interface LabTest extends CheckedCrashTest {
+  /** Leaves out moments that could show nothing new. */
+  readonly where?: CrashTestOptions['where'];
+}
+
+export const ownLabFile = 'lab.yaml';
+
+export const courseFolder = (id: string): string => labFile(`sql/course/${id}`);
+
+export function languagesOf({ folder }: Pick<ProgramLab, 'folder'>): Language[] {
+  return languages.filter((language) => existsSync(join(folder, 'starters', language)));
+}

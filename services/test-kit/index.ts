@@ -1,0 +1,16 @@
+export * from '../../shared/client/index.ts';
+export { TimeoutError, type WaitOptions } from '../../shared/host/processes/waiting.ts';
+export type { TestServer } from '../../shared/host/servers/test-servers.ts';
+export { type CrashPoint, crashPoints } from '../../shared/model/crash-points.ts';
+export type { ScenarioResult } from '../../shared/scenario/run-scenario.ts';
+export { type CrashTestOptions, type CrashTestResult, crashTest } from '../crash-test/crash-test.ts';
+export type { CrashFault, CrashTest, RunEnd, TestDatabase } from '../crash-test/definition/definition.ts';
+export type { BlockedAddress } from '../crash-test/engine/fixture/blocked-addresses.ts';
+export { CleanRunFailure } from '../crash-test/engine/search/baseline.ts';
+export type { CrashFailure } from '../crash-test/report/failure.ts';
+export { findScenario } from './find-scenario.ts';
+export type { BlackHole } from './link-proxy.ts';
+export type { NetworkInput, NetworkOptions, ServerUrls, TestBackend, TestServers } from './options.ts';
+export type { SecondWorker } from './second-worker.ts';
+export { startNetwork, startServers } from './start-network.ts';
+export type { Backup, TestNetwork } from './test-network.ts';

@@ -1,0 +1,72 @@
+import type { NodeId } from '../model/network.ts';
+import { carriesMessages, type Packet, type Range } from '../model/packets.ts';
+import type { Inbox } from './backend.ts';
+
+const tickMs = 250;
+/** A process whose timer has not run for this long was paused. No database is restored in less. */
+const pausedAfterMs = 1_000;
+/** The sender resends whatever does not fit. */
+const maxHeldRanges = 32;
+
+/**
+ * The jobs that piled up while this node was down, cut off or paused. Meanwhile their sender may have been restored
+ * from a backup that lacks them, which the jobs cannot show. So their messages are held until a later packet comes
+ * from that sender, and are dropped if its database is then in another life.
+ */
+export class Backlog {
+  readonly #inbox: () => Inbox;
+  readonly #held = new Map<NodeId, Range[]>();
+  readonly #timer = setInterval(() => this.#tick(), tickMs).unref();
+  #tickedAtMs = performance.now();
+  /** The ids of the jobs that have piled up. While they are unknown, any job may be among them. */
+  #jobs: Promise<Set<string | undefined> | undefined> | undefined;
+
+  constructor(inbox: () => Inbox) {
+    this.#inbox = inbox;
+  }
+
+  /** Notes the jobs that the inbox holds now. */
+  async take(): Promise<void> {
+    const list = async (): Promise<Set<string | undefined>> => {
+      const jobs = [...(await this.#inbox().getWaiting()), ...(await this.#inbox().getActive())];
+      return new Set(jobs.map((job) => job?.id));
+    };
+    const listed = list().catch(() => {
+      this.#jobs = undefined;
+      return undefined;
+    });
+    this.#jobs = listed;
+    await listed;
+  }
+
+  /** After an outage, the worker may be given a job before the node knows that the broker is back. */
+  forget(): void {
+    this.#jobs = undefined;
+  }
+
+  /** The packets to handle now that this job has come, in order. */
+  async admit(jobId: string | undefined, packet: Packet): Promise<Packet[]> {
+    this.#tick();
+    if (!this.#jobs) void this.take();
+    const hasPiledUp = (await this.#jobs)?.delete(jobId) ?? true;
+    const held = this.#held.get(packet.from) ?? [];
+    if (!hasPiledUp && 'life' in packet) {
+      this.#held.delete(packet.from);
+      return [...held.filter(({ life }) => life === packet.life), packet];
+    }
+    // A probe stays behind the messages that it follows, or it would find a gap.
+    if (packet.type !== 'range' || (held.length === 0 && !carriesMessages(packet))) return [packet];
+    if (held.length < maxHeldRanges) this.#held.set(packet.from, [...held, packet]);
+    return [];
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+  }
+
+  #tick(): void {
+    const nowMs = performance.now();
+    if (nowMs - this.#tickedAtMs > pausedAfterMs) void this.take();
+    this.#tickedAtMs = nowMs;
+  }
+}

@@ -1,0 +1,164 @@
+import type { BrokerSettings } from '../control/node-process.ts';
+import type { NodeId } from '../model/network.ts';
+import { carriesMessages, type Packet } from '../model/packets.ts';
+import type { Logger } from '../runtime/logger.ts';
+import { decodePacket, encodePacket } from '../runtime/message-codec.ts';
+import { type Backend, type Consumer, discard, type Inbox, type InboxJob, openBackend } from './backend.ts';
+import { Backlog } from './backlog.ts';
+import { ProbeSpacing } from './probe-spacing.ts';
+import { isRefusedByRedis } from './redis.ts';
+
+/** Once a peer has ignored this many probes, more are sent only while its inbox is nearly empty. */
+const maxBlindProbes = 3;
+const maxWaitingJobs = 20;
+/** A refusal that lasts is met again well within this. */
+const refusalLastsMs = 2_000;
+
+export interface BrokerOptions {
+  readonly settings: BrokerSettings;
+  readonly self: NodeId;
+  /** How many jobs may be handled at once. */
+  readonly concurrency: number;
+  readonly log: Logger;
+  deliver(packet: Packet): Promise<void>;
+  /** Called at the first connection and after each outage. */
+  connected(): void;
+}
+
+/** A node's connection to BullMQ. One job carries one packet. */
+export class Broker {
+  up = false;
+  readonly #options: BrokerOptions;
+  readonly #backend: Backend;
+  readonly #inboxes = new Map<NodeId, Inbox>();
+  readonly #probesSinceHeard = new Map<NodeId, number>();
+  readonly #spacing = new ProbeSpacing();
+  readonly #backlog = new Backlog(() => this.#inbox(this.#options.self));
+  readonly #publishing = new Set<() => void>();
+  #consuming: Promise<void> | undefined;
+  #consumer: Consumer | undefined;
+  #outageLogged = false;
+  #refusal = { message: '', atMs: Number.NEGATIVE_INFINITY };
+  #closed = false;
+
+  constructor(options: BrokerOptions) {
+    this.#options = options;
+    this.#backend = openBackend(options.settings, {
+      connected: () => void this.#connected(),
+      failed: (error) => this.#failed(error),
+      refused: (error) => this.#refused(error),
+    });
+  }
+
+  /** What the server says, while it answers but will not take or hand out jobs. */
+  get trouble(): string | undefined {
+    return performance.now() - this.#refusal.atMs < refusalLastsMs ? this.#refusal.message : undefined;
+  }
+
+  /** Never fails. A packet that cannot be sent is lost, like any other that the broker loses. */
+  publish(packet: Packet): Promise<void> {
+    return new Promise((resolve) => {
+      const done = (): void => {
+        this.#publishing.delete(done);
+        resolve();
+      };
+      this.#publishing.add(done);
+      void this.#publish(packet).then(done);
+    });
+  }
+
+  async #publish(packet: Packet): Promise<void> {
+    if (this.#closed) return;
+    try {
+      if (await this.#wouldPileUp(packet)) return;
+      const startedAtMs = performance.now();
+      await this.#inbox(packet.to).add(packet.type, encodePacket(packet));
+      this.#spacing.notePublish(performance.now() - startedAtMs);
+      if (!this.up) void this.#connected();
+    } catch (error) {
+      // A send before the first connection is made fails too, and is no outage.
+      if (this.up || isRefusedByRedis(error)) this.#failed(error as Error);
+    }
+  }
+
+  /** Does not wait for the broker, which may be out of reach. */
+  close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
+    this.up = false;
+    this.#backlog.close();
+    // A closed pool never answers those who were waiting for a connection, and each would block its lane for ever.
+    for (const done of this.#publishing) done();
+    const consumerClosed = this.#consumer?.close(true);
+    void Promise.allSettled([consumerClosed, ...[...this.#inboxes.values()].map((inbox) => inbox.close())]).then(() =>
+      this.#backend.close(),
+    );
+  }
+
+  async #connected(): Promise<void> {
+    if (this.#closed || this.up) return;
+    this.up = true;
+    this.#outageLogged = false;
+    this.#options.log.info('connected to the broker');
+    await this.#backlog.take();
+    this.#consuming ??= this.#consume();
+    await this.#consuming;
+    this.#options.connected();
+  }
+
+  #refused({ message }: Error): void {
+    if (this.trouble === undefined) this.#options.log.warn({ cause: message }, 'the broker refuses to work');
+    this.#refusal = { message: message.replace(/ script: .*/, ''), atMs: performance.now() };
+  }
+
+  #failed(error: Error): void {
+    if (isRefusedByRedis(error)) this.#refused(error);
+    this.up = false;
+    this.#backlog.forget();
+    if (this.#closed || this.#outageLogged) return;
+    this.#outageLogged = true;
+    this.#options.log.warn({ cause: error.message }, 'waiting for the broker; messages stay in the outbox');
+  }
+
+  async #consume(): Promise<void> {
+    const { self, concurrency } = this.#options;
+    try {
+      // A killed worker leaves its job locked. Handling a job twice is harmless, so there is no need to wait.
+      for (const job of await this.#inbox(self).getActive()) {
+        await this.#handle(job);
+        await discard(job);
+      }
+    } catch (error) {
+      this.#options.log.debug({ err: error }, 'left-over jobs were not taken up; their senders will resend');
+    }
+    if (!this.#closed) this.#consumer = this.#backend.consume(self, concurrency, (job) => this.#handle(job));
+  }
+
+  async #handle({ id, data }: InboxJob): Promise<void> {
+    if (this.#closed) return;
+    this.#probesSinceHeard.delete(data.from);
+    for (const packet of await this.#backlog.admit(id, decodePacket(data))) {
+      // The interpreter has logged a failure, and the sender will find out from NQ.
+      await this.#options.deliver(packet).catch(() => {});
+    }
+  }
+
+  /** The window bounds ranges. This bounds the probes, through a slow broker or to a node that stays dead. */
+  async #wouldPileUp(packet: Packet): Promise<boolean> {
+    if (['answer', 'verdict', 'welcome'].includes(packet.type) || carriesMessages(packet)) return false;
+    if (!this.#spacing.allows(`${packet.type} ${packet.to}`, performance.now())) return true;
+    const probes = (this.#probesSinceHeard.get(packet.to) ?? 0) + 1;
+    this.#probesSinceHeard.set(packet.to, probes);
+    return probes > maxBlindProbes && (await this.#inbox(packet.to).getWaitingCount()) >= maxWaitingJobs;
+  }
+
+  #inbox(node: NodeId): Inbox {
+    const known = this.#inboxes.get(node);
+    if (known) return known;
+    const inbox = this.#backend.inbox(node);
+    this.#inboxes.set(node, inbox);
+    // A queue whose first query fails repeats that failure for ever.
+    inbox.waitUntilReady().catch(() => this.#inboxes.delete(node));
+    return inbox;
+  }
+}

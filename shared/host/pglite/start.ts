@@ -1,0 +1,58 @@
+import { existsSync } from 'node:fs';
+import { mkdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { forkProgram } from '../processes/child.ts';
+import { freePort, loopback } from '../processes/free-port.ts';
+import { PrivateServer } from '../servers/private-server.ts';
+import { newPassword } from '../storage/password.ts';
+import type { EmbeddedSettings } from './main.ts';
+import type { EmbeddedDatabase } from './template.ts';
+import { createDatabases, engineFlags, forgetTemplates } from './template.ts';
+
+export const logName = 'pglite.log';
+
+/** Starts one process that serves these PGlite databases in `directory`, and makes those that are missing. */
+export async function startEmbedded(directory: string, databases: readonly EmbeddedDatabase[]): Promise<PrivateServer> {
+  await mkdir(directory, { recursive: true });
+  const missing = databases.filter(({ name }) => !existsSync(join(directory, name)));
+  for (let firstTry = true; ; firstTry = false) {
+    try {
+      await createDatabases(directory, missing);
+      return await serve(directory, databases);
+    } catch (error) {
+      // Nothing has been written to them, and they may be copies of a template that has been damaged.
+      await Promise.all(missing.map(({ name }) => erase(join(directory, name))));
+      const lacking = (error as NodeJS.ErrnoException).code === 'ENOENT';
+      if (!firstTry || !(lacking || missing.some(({ name }) => name === unopenedIn(error)))) throw error;
+      await forgetTemplates(directory);
+    }
+  }
+}
+
+export function unopenedIn(error: unknown): string | undefined {
+  return /cannot open the database (\S+):/.exec((error as Error).message)?.[1];
+}
+
+export function erase(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true, maxRetries: 3 });
+}
+
+async function serve(directory: string, databases: readonly EmbeddedDatabase[]): Promise<PrivateServer> {
+  const settings: EmbeddedSettings = { directory, databases, port: await freePort(), password: newPassword() };
+  const server = new PrivateServer({
+    name: 'PGlite',
+    url: `postgres://queuebank:${settings.password}@${loopback}:${settings.port}`,
+    logFile: join(directory, logName),
+    spawn() {
+      const child = forkProgram('shared/host/pglite/main.js', 'pipe', engineFlags);
+      child.stdin?.on('error', () => {}).end(JSON.stringify(settings));
+      return child;
+    },
+    readyLine: /ready to accept connections/,
+    busyLine: /EADDRINUSE/,
+    stopSignal: 'SIGTERM',
+    abortSignal: 'SIGKILL',
+  });
+  await server.start();
+  return server;
+}

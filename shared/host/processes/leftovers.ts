@@ -1,0 +1,41 @@
+import { rm } from 'node:fs/promises';
+import type { BrokerSettings } from '../../control/node-process.ts';
+import type { NodeId } from '../../model/network.ts';
+
+const dropsAtOnce = 5;
+
+/** Something temporary that a process has made, as plain data, so that its reaper can remove it too. */
+export type Leftover =
+  | { readonly type: 'directory'; readonly path: string }
+  | { readonly type: 'databases'; readonly serverUrl: string; readonly names: readonly string[] }
+  | { readonly type: 'queues'; readonly broker: BrokerSettings; readonly nodes: readonly NodeId[] };
+
+/** The drivers are loaded late, because a reaper seldom has work and should stay small. */
+export async function removeLeftover(leftover: Leftover): Promise<void> {
+  switch (leftover.type) {
+    case 'directory':
+      return rm(leftover.path, { recursive: true, force: true, maxRetries: 5 });
+    case 'databases':
+      return dropDatabases(leftover.serverUrl, [...leftover.names]);
+    case 'queues': {
+      const { wipeBroker } = await import('../../bullmq/wipe.ts');
+      // What a Redis that is down keeps does no harm.
+      return wipeBroker(leftover.broker, leftover.nodes).catch(() => {});
+    }
+  }
+}
+
+async function dropDatabases(url: string, names: string[]): Promise<void> {
+  const { default: pg } = await import('pg');
+  const { Database } = await import('../../postgres/database.ts');
+  const server = new Database({ url, embedded: false, queryTimeoutMs: 60_000, maxConnections: dropsAtOnce });
+  try {
+    // Each drop waits for a checkpoint. Sent together, they share one.
+    while (names.length > 0) {
+      const some = names.splice(0, dropsAtOnce).map(pg.escapeIdentifier);
+      await Promise.all(some.map((name) => server.query(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`)));
+    }
+  } finally {
+    await server.close();
+  }
+}

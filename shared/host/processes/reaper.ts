@@ -1,0 +1,74 @@
+import type { ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtemp } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { forkProgram, hasEnded } from './child.ts';
+import { type Leftover, removeLeftover } from './leftovers.ts';
+
+// A process that is killed, or interrupted inside a test runner, cannot tidy up. Nor can a frozen or spinning child
+// notice that its parent has gone. So both are entrusted to the reaper: one per process, started when first needed.
+
+export type ReaperMessage =
+  /** A null signal takes the process off the list. */
+  | { readonly pid: number; readonly signal: NodeJS.Signals | null; readonly mark?: string | undefined }
+  | { readonly leftover: Leftover; readonly removed: boolean };
+
+/**
+ * Has `signal` sent to the child if this process dies first, however it dies.
+ * With a `mark`, it goes to the child's whole group, and every process that bears the mark is killed.
+ */
+export type Reap = (child: ChildProcess, signal: NodeJS.Signals, mark?: string) => void;
+
+type Tell = (message: ReaperMessage) => void;
+
+let reaper: Promise<Tell> | undefined;
+
+export async function startReaper(): Promise<Reap> {
+  const tell = await reachReaper();
+  return (child, signal, mark) => {
+    if (child.pid === undefined || hasEnded(child)) return;
+    const pid = mark ? -child.pid : child.pid;
+    tell({ pid, signal, mark });
+    // The system may give the number to a stranger afterwards.
+    child.once('exit', () => tell({ pid, signal: null }));
+  };
+}
+
+/** Has it removed if this process dies before it calls `discard`. */
+export async function entrust(leftover: Leftover): Promise<void> {
+  (await reachReaper())({ leftover, removed: false });
+}
+
+export async function discard(leftover: Leftover): Promise<void> {
+  await removeLeftover(leftover);
+  (await reaper)?.({ leftover, removed: true });
+}
+
+function reachReaper(): Promise<Tell> {
+  reaper ??= forkReaper();
+  return reaper;
+}
+
+async function forkReaper(): Promise<Tell> {
+  const reaperProcess = forkProgram('shared/host/processes/reaper-main.js', 'ignore');
+  reaperProcess.once('exit', () => {
+    reaper = undefined;
+  });
+  await once(reaperProcess, 'message');
+  reaperProcess.unref();
+  reaperProcess.channel?.unref();
+  return (message) => reaperProcess.send(message, () => {});
+}
+
+/** It is removed even if this process is interrupted or killed before it calls `removeDirectory`. */
+export async function temporaryDirectory(prefix = join(tmpdir(), 'queuebank-')): Promise<string> {
+  await reachReaper();
+  const path = await mkdtemp(prefix);
+  await entrust({ type: 'directory', path });
+  return path;
+}
+
+export function removeDirectory(path: string): Promise<void> {
+  return discard({ type: 'directory', path });
+}

@@ -1,0 +1,185 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, realpathSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
+import { join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { packageRoot } from '../../runtime/package-root.ts';
+import { apartFromTerminal } from '../processes/child.ts';
+import { loopback } from '../processes/free-port.ts';
+import type { NamespaceAnswer, NamespaceRequest } from './namespace-main.ts';
+import { type Command, NoSandbox, type Sandbox, type Sandboxes, type SandboxOptions } from './sandbox.ts';
+import { nextUnusedPort } from './shared-network.ts';
+import { belongsToSystem, currentSockets, ownFolderPrefix, socketsUnder } from './unix-sockets.ts';
+
+export const isRoot = process.getuid?.() === 0;
+
+/**
+ * Gives each command a network namespace to itself, and so ports of its own. Making one takes as long as starting Node,
+ * so a namespace is used again once its command has ended.
+ */
+export class LinuxSandboxes implements Sandboxes {
+  readonly seesAttempts: boolean;
+  readonly #folder: string;
+  readonly #paths: readonly string[];
+  readonly #candidates: readonly string[];
+  readonly #namespaces: Namespace[] = [];
+  readonly #idle: Namespace[] = [];
+  /** By the path of the socket that each one covers. A connection to one is recorded and ended. */
+  readonly #decoys = new Map<string, Promise<Server>>();
+  readonly #blockedSockets = new Set<string>();
+
+  /** `folder` is an empty one, for this object's own sockets and files. */
+  constructor(folder: string, { recordsAttempts, paths }: SandboxOptions) {
+    this.seesAttempts = recordsAttempts;
+    this.#folder = folder;
+    this.#paths = paths;
+    this.#candidates = socketsUnder(paths);
+  }
+
+  async open(): Promise<Sandbox> {
+    const namespace = await this.#idleNamespace();
+    const listeners: Server[] = [];
+    const own = (port: number): number => {
+      namespace.ownAddresses.add(`localhost:${port}`);
+      return port;
+    };
+    return {
+      async expose(server) {
+        const listener = (await namespace.ask({ type: 'listen' })).socket as Server;
+        listeners.push(listener.on('connection', (socket) => server.emit('connection', socket.setNoDelay())));
+        return own((listener.address() as AddressInfo).port);
+      },
+      reservePort: async () => own(await nextUnusedPort()),
+      connect: async (port) => (await namespace.ask({ type: 'connect', port })).socket as Socket | undefined,
+      enter: (command, cwd) => namespace.enter(command, cwd),
+      release: () => {
+        for (const listener of listeners) listener.close();
+        this.#idle.push(namespace);
+      },
+    };
+  }
+
+  async blocked(): Promise<string[]> {
+    if (!this.seesAttempts) return [];
+    const ofNamespaces = await Promise.all(this.#namespaces.map((namespace) => namespace.blocked()));
+    return [...new Set([...ofNamespaces.flat(), ...this.#blockedSockets])].sort();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#namespaces.map((namespace) => namespace.close()));
+    for (const decoy of this.#decoys.values()) (await decoy).close();
+  }
+
+  /** A namespace covers the sockets that there were when it was made, so one that has missed a socket is not used. */
+  async #idleNamespace(): Promise<Namespace> {
+    const sockets = currentSockets(this.#candidates);
+    for (const path of sockets.keys()) {
+      if (path.startsWith(ownFolderPrefix) && !this.#paths.includes(path)) sockets.delete(path);
+    }
+    for (let namespace = this.#idle.pop(); namespace; namespace = this.#idle.pop()) {
+      if (namespace.covers(sockets)) return namespace;
+      await namespace.close();
+    }
+    const mounts = [...(await Promise.all([...sockets.keys()].map((path) => this.#cover(path))))];
+    if (this.seesAttempts && existsSync('/etc/resolv.conf')) mounts.push(await this.#useOwnNameServer());
+    const namespace = new Namespace(mounts.flat(), sockets);
+    await namespace.start(this.seesAttempts);
+    this.#namespaces.push(namespace);
+    return namespace;
+  }
+
+  async #cover(path: string): Promise<string[]> {
+    if (belongsToSystem(path)) return ['--ro-bind', '/dev/null', path];
+    const decoy = this.#decoys.get(path) ?? this.#startDecoy(path);
+    this.#decoys.set(path, decoy);
+    return ['--bind', (await decoy).address() as string, path];
+  }
+
+  async #startDecoy(path: string): Promise<Server> {
+    const decoy = createServer((socket) => {
+      this.#blockedSockets.add(path);
+      socket.destroy();
+    });
+    await once(decoy.listen(join(this.#folder, `decoy-${this.#decoys.size}`)), 'listening');
+    return decoy;
+  }
+
+  async #useOwnNameServer(): Promise<string[]> {
+    const file = join(this.#folder, 'resolv.conf');
+    if (!existsSync(file)) await writeFile(file, `nameserver ${loopback}\nsearch .\n`);
+    return ['--ro-bind', file, realpathSync('/etc/resolv.conf')];
+  }
+}
+
+/** A network and a mount namespace, which bubblewrap makes and `namespace-main.ts` keeps open. */
+class Namespace {
+  /** The ports that were given to commands. A refused connection to one of those only came too early or too late. */
+  readonly ownAddresses = new Set<string>();
+  readonly #sockets: ReadonlyMap<string, number>;
+  readonly #child: ChildProcess;
+  readonly #failed: Promise<never>;
+  readonly #waiting = new Map<number, (answer: NamespaceAnswer) => void>();
+  #requests = 0;
+  #pid = 0;
+  #recordsAttempts = false;
+  #blockedAtClose: string[] | undefined;
+
+  constructor(mounts: readonly string[], sockets: ReadonlyMap<string, number>) {
+    this.#sockets = sockets;
+    const rights = ['CAP_NET_ADMIN', 'CAP_NET_BIND_SERVICE'].flatMap((right) => ['--cap-add', right]);
+    const program = [process.execPath, join(packageRoot, 'dist/shared/host/sandbox/namespace-main.js')];
+    this.#child = spawn('bwrap', ['--unshare-net', '--dev-bind', '/', '/', ...mounts, ...rights, ...program], {
+      ...apartFromTerminal,
+      env: { PATH: `${process.env.PATH}:/usr/sbin:/sbin`, LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
+      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    });
+    this.#child.on('message', ({ id, ...answer }: NamespaceAnswer & { id: number }, socket) => {
+      this.#waiting.get(id)?.({ ...answer, socket: socket as NamespaceAnswer['socket'] });
+      this.#waiting.delete(id);
+    });
+    const ended = Promise.all([text(this.#child.stderr as Readable), once(this.#child, 'exit')]).then(
+      ([errors]) => errors.trim().split('\n')[0] || 'its first process was killed',
+      () => 'bwrap is not installed',
+    );
+    this.#failed = ended.then((cause) => Promise.reject(new NoSandbox(cause)));
+    this.#failed.catch(() => {});
+  }
+
+  async start(recordsAttempts: boolean): Promise<void> {
+    this.#pid = (await this.ask({ type: 'start', recordsAttempts })).pid as number;
+    this.#recordsAttempts = recordsAttempts;
+  }
+
+  ask(request: NamespaceRequest): Promise<NamespaceAnswer> {
+    const id = this.#requests++;
+    const answered = new Promise<NamespaceAnswer>((resolve) => this.#waiting.set(id, resolve));
+    this.#child.send?.({ id, request }, () => {});
+    return Promise.race([answered, this.#failed]);
+  }
+
+  covers(sockets: ReadonlyMap<string, number>): boolean {
+    return [...sockets].every(([path, inode]) => this.#sockets.get(path) === inode);
+  }
+
+  /** `nsenter` becomes the command, so the command is our own child. It loses its folder, which the shell restores. */
+  enter(command: Command, cwd: string): Command {
+    const asUser = isRoot ? [] : ['--user', '--preserve-credentials'];
+    const inFolder = ['/bin/sh', '-c', 'cd "$0" && exec "$@"', cwd];
+    return ['nsenter', `--target=${this.#pid}`, ...asUser, '--net', '--mount', ...inFolder, ...command];
+  }
+
+  async blocked(): Promise<string[]> {
+    if (this.#blockedAtClose || !this.#recordsAttempts) return this.#blockedAtClose ?? [];
+    const { blocked = [] } = await this.ask({ type: 'blocked' });
+    return blocked.filter((address) => !this.ownAddresses.has(address));
+  }
+
+  async close(): Promise<void> {
+    this.#blockedAtClose = await this.blocked().catch(() => undefined);
+    if (this.#child.connected) this.#child.disconnect();
+    await this.#failed.catch(() => {});
+  }
+}

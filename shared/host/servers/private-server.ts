@@ -1,0 +1,148 @@
+import type { ChildProcess } from 'node:child_process';
+import { createWriteStream } from 'node:fs';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UsageError } from '../../model/errors.ts';
+import type { Logger } from '../../runtime/logger.ts';
+import { endChild } from '../processes/child.ts';
+import { startReaper } from '../processes/reaper.ts';
+
+/** How to run one kind of server. */
+export interface ServerProgram {
+  readonly name: string;
+  readonly url: string;
+  readonly logFile: string;
+  /** Starts it with its standard output and error piped. */
+  spawn(): ChildProcess;
+  /** The line that it logs when it takes connections. */
+  readonly readyLine: RegExp;
+  /** What it logs when the processes of an earlier run have not all gone yet. */
+  readonly busyLine: RegExp;
+  readonly stopSignal: NodeJS.Signals;
+  /** Ends it and its children at once. */
+  readonly abortSignal: NodeJS.Signals;
+}
+
+const busyPatienceMs = 15_000;
+const retryAfterMs = 100;
+const longestBackoffMs = 5_000;
+const shutdownGraceMs = 1_500;
+
+/** A server that belongs to one network. It keeps its port, and comes back if it dies unasked. */
+export class PrivateServer {
+  /** Includes the password. */
+  readonly url: string;
+  /** Told when it dies and when it is back. */
+  log: Logger | undefined;
+  readonly #program: ServerProgram;
+  #child: ChildProcess | undefined;
+  #started: Promise<void> | undefined;
+  #wanted = false;
+
+  constructor(program: ServerProgram) {
+    this.url = program.url;
+    this.#program = program;
+  }
+
+  get pid(): number | undefined {
+    return this.#child?.pid;
+  }
+
+  /** Resolves once it takes connections. */
+  start(): Promise<void> {
+    this.#wanted = true;
+    this.#started ??= this.#startWhenFree().catch((error) => {
+      this.#started = undefined;
+      throw error;
+    });
+    return this.#started;
+  }
+
+  /** SIGKILL. It stays down until `start`. */
+  crash(): Promise<void> {
+    return this.#end('SIGKILL');
+  }
+
+  /** Crashes it and starts it again. */
+  async restart(): Promise<void> {
+    await this.crash();
+    await this.start();
+  }
+
+  /** A clean shutdown, cut short if it takes too long. */
+  async close(): Promise<void> {
+    const abort = setTimeout(() => this.#child?.kill(this.#program.abortSignal), shutdownGraceMs);
+    await this.#end(this.#program.stopSignal);
+    clearTimeout(abort);
+  }
+
+  async #end(signal: NodeJS.Signals): Promise<void> {
+    this.#wanted = false;
+    if (this.#child) await endChild(this.#child, signal, shutdownGraceMs + 500);
+    await this.#started?.catch(() => {});
+    this.#started = undefined;
+  }
+
+  async #startWhenFree(): Promise<void> {
+    const { name, busyLine, logFile } = this.#program;
+    const deadlineMs = performance.now() + busyPatienceMs;
+    for (;;) {
+      const lastWords = await this.#attempt();
+      if (!lastWords) return;
+      const busy = lastWords.some((line) => busyLine.test(line));
+      if (!busy || performance.now() > deadlineMs) {
+        const cause = lastWords.find((line) => /FATAL|PANIC/.test(line)) ?? lastWords.at(-1) ?? 'it said nothing';
+        throw new UsageError(`${name} did not start: ${cause.trim()} (see ${logFile})`);
+      }
+      await sleep(retryAfterMs);
+    }
+  }
+
+  /** Resolves with nothing once the server is ready, or with its output if it ends before that. */
+  async #attempt(): Promise<string[] | undefined> {
+    const reap = await startReaper();
+    if (!this.#wanted) return ['it was stopped'];
+    const child = this.#program.spawn();
+    this.#child = child;
+    reap(child, this.#program.abortSignal);
+    const log = createWriteStream(this.#program.logFile, { flags: 'a' }).on('error', () => {});
+
+    return new Promise((resolve) => {
+      let output: string[] | undefined = [];
+      for (const input of [child.stdout, child.stderr] as Readable[]) {
+        createInterface({ input }).on('line', (line) => {
+          log.write(`${line}\n`);
+          if (!output) return;
+          output.push(line);
+          if (!this.#program.readyLine.test(line)) return;
+          output = undefined;
+          child.once('exit', () => this.#comeBack());
+          resolve(undefined);
+        });
+      }
+      child.once('error', (error) => output?.push(error.message));
+      child.once('close', () => {
+        log.end();
+        resolve(output);
+      });
+    });
+  }
+
+  /** What killed it, such as a full disk, may keep it from starting for a long time. */
+  async #comeBack(): Promise<void> {
+    if (!this.#wanted) return;
+    const { name, logFile } = this.#program;
+    this.#started = undefined;
+    this.log?.warn({ server: name, see: logFile }, 'a server died');
+    for (let waitMs = retryAfterMs; this.#wanted; waitMs = Math.min(2 * waitMs, longestBackoffMs)) {
+      try {
+        await this.start();
+        return this.log?.info({ server: name }, 'a server is back');
+      } catch (error) {
+        if (waitMs === retryAfterMs) this.log?.warn({ cause: (error as Error).message }, 'a server stays down');
+        await sleep(waitMs, undefined, { ref: false });
+      }
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import { once } from 'node:events';
+import { readdir, rm, writeFile } from 'node:fs/promises';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UsageError } from '../../model/errors.ts';
+import { isAlive } from '../processes/child.ts';
+import { listenOnFreePort, loopback } from '../processes/free-port.ts';
+
+// Node has no file locks. A claim is an empty file that names a process and a port on which it listens.
+// The system closes the port however the process dies, so a claim never outlasts its owner.
+// Everyone claims first and looks for rivals second, so two cannot both find none.
+
+const claimPattern = /^queuebank-(\d+)-(\d+)\.lock$/;
+
+/** For files that the child of a supervisor that was killed may still have open. */
+export const lockPatienceMs = 10_000;
+
+export type Unlock = () => Promise<void>;
+
+/** Marks a directory as in use, without keeping others out who do the same. */
+export async function claimDirectory(directory: string): Promise<{ name: string; unlock: Unlock }> {
+  const server = createServer((socket) => socket.destroy()).unref();
+  const name = `queuebank-${process.pid}-${await listenOnFreePort(server)}.lock`;
+  await writeFile(join(directory, name), '').catch((error) => {
+    server.close();
+    throw error;
+  });
+  return {
+    name,
+    async unlock() {
+      await rm(join(directory, name), { force: true });
+      server.close();
+    },
+  };
+}
+
+/** Takes a directory for this process alone. Throws a `UsageError` if another still has it after `patienceMs`. */
+export async function lockDirectory(directory: string, patienceMs = 300): Promise<Unlock> {
+  const deadlineMs = performance.now() + patienceMs;
+  for (;;) {
+    const { name, unlock } = await claimDirectory(directory);
+    const rival = await findRival(directory, name);
+    if (rival === undefined) return unlock;
+    await unlock();
+    if (performance.now() > deadlineMs) {
+      throw new UsageError(
+        `The data directory ${directory} is locked: it is in use by process ${rival}. Stop that, or choose another with --data.`,
+      );
+    }
+    // Two that start together both step back, and chance lets one through.
+    await sleep(10 + Math.random() * 60);
+  }
+}
+
+async function findRival(directory: string, ownClaim: string): Promise<number | undefined> {
+  for (const name of await readdir(directory)) {
+    const claim = claimPattern.exec(name);
+    if (!claim || name === ownClaim) continue;
+    const pid = Number(claim[1]);
+    if (isAlive(pid) && (await isListening(Number(claim[2])))) return pid;
+    await rm(join(directory, name), { force: true });
+  }
+  return undefined;
+}
+
+async function isListening(port: number): Promise<boolean> {
+  const socket = connect(port, loopback);
+  try {
+    await once(socket, 'connect');
+    return true;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'ECONNREFUSED';
+  } finally {
+    socket.destroy();
+  }
+}

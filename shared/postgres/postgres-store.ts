@@ -1,0 +1,73 @@
+import { Unavailable } from '../model/errors.ts';
+import type { Changes, Needs, Rows } from '../model/store.ts';
+import { type Database, sqlStateOf } from './database.ts';
+import { load } from './load.ts';
+import { writesOf } from './save.ts';
+
+// The lock makes a second or woken-up worker wait its turn. The snapshot is taken after it, so if somebody changes a
+// row between our load and our save, with psql say, the save fails and neither change is lost.
+const beginAndLock = 'BEGIN ISOLATION LEVEL REPEATABLE READ; LOCK node IN EXCLUSIVE MODE';
+
+/** Given a transaction's changes, what to do between its writes and its commit, if anything. */
+export type Interruption = (changes: Changes) => (() => Promise<unknown>) | undefined;
+
+/** SQL only locks, loads and saves. Every decision is a rule in `shared/protocol`. */
+export class PostgresStore {
+  readonly #database: Database;
+  #writeWasRefused = false;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  read(needs: Needs): Promise<Rows> {
+    return load(this.#database.query, needs);
+  }
+
+  /** Balances, entries, replies and NQ are all among the changes, so they commit together or not at all. */
+  transact(needs: Needs, decide: (rows: Rows) => Changes, interruption?: Interruption): Promise<Changes> {
+    const committed = this.#database.session(async (query) => {
+      const [, rows] = await Promise.all([query(beginAndLock), load(query, needs)]);
+      const changes = decide(rows);
+      const interrupt = interruption?.(changes);
+      const saves = writesOf(changes, rows.accounts).map((write) => query(...write));
+      if (interrupt) await Promise.all(saves).then(interrupt);
+      // COMMIT need not wait for the saves' answers: after a failed one it rolls back.
+      await Promise.all([...saves, query('COMMIT')]);
+      return changes;
+    });
+    return committed.catch((error) => {
+      if (error instanceof Unavailable && sqlStateOf(error)) this.#writeWasRefused = true;
+      return rethrowConflict(error);
+    });
+  }
+
+  /** Why the server refuses writes, if it did and still does. Reads may go on working all the while. */
+  async writeTrouble(): Promise<string | undefined> {
+    if (!this.#writeWasRefused) return undefined;
+    try {
+      await this.#database.query('UPDATE node SET nonce = nonce');
+      this.#writeWasRefused = false;
+      return undefined;
+    } catch (error) {
+      this.#writeWasRefused = sqlStateOf(error) !== undefined;
+      return this.#writeWasRefused ? ((error as Error).cause as Error | undefined)?.message : undefined;
+    }
+  }
+}
+
+function rethrowConflict(error: unknown): never {
+  if (sqlStateOf(error) !== '40001') throw error;
+  throw new Unavailable('Somebody else changed a row that the transaction had loaded, so it wrote nothing.');
+}
+
+/** All of our SQL goes by an index, and a plan made while a table was small would go on scanning it as it grows. */
+export const byIndex = {
+  enable_seqscan: 'off',
+  enable_bitmapscan: 'off',
+  enable_hashjoin: 'off',
+  enable_mergejoin: 'off',
+};
+
+/** For a store's connections. */
+export const storeSettings = { ...byIndex, plan_cache_mode: 'force_generic_plan' };

@@ -1,0 +1,52 @@
+import type { Books } from '../../model/books.ts';
+import { type Handler, send, transact } from '../../model/effects.ts';
+import type { QueuedMessage } from '../../model/messages.ts';
+import type { NodeId } from '../../model/network.ts';
+import type { Node } from '../../model/node.ts';
+import type { Answer, Range } from '../../model/packets.ts';
+import { needsOfMessages } from '../read-sets.ts';
+import { continuesHistory, linkHeader } from '../restore/histories.ts';
+import { applyMessage } from './message-effects.ts';
+
+/** What a message does, and which rows that takes. The labs put a student's rules here. */
+export const messageRules = { apply: applyMessage, needs: needsOfMessages };
+
+/** The messages' effects, their replies and the new NQ commit together, or not at all. */
+export function* receive(node: Node, range: Range, { apply, needs } = messageRules): Handler {
+  const answer = yield* transact('apply', needs(node, range.messages), (books) => {
+    const nqBefore = books.nq(range.from);
+    if (continuesHistory(books, range)) applyInOrder(books, range.from, range.messages, apply);
+    if (books.nq(range.from) > nqBefore) enqueueReceipt(books);
+    return answerTo(books, range);
+  });
+  yield* send(answer);
+}
+
+/** Skip what NQ covers, apply the next, advance NQ. Beyond a gap, do nothing: it will be sent again. */
+export function applyInOrder(
+  books: Books,
+  from: NodeId,
+  messages: readonly QueuedMessage[],
+  apply = applyMessage,
+): void {
+  for (const queued of messages) {
+    const nq = books.nq(from);
+    if (queued.seq <= nq) {
+      books.countSkip(from);
+    } else if (queued.seq === nq + 1) {
+      apply(books, queued.message);
+      books.advanceNq(from, queued);
+    }
+  }
+}
+
+/** The clearing bank sends none, or receipts would answer each other for ever. */
+export function enqueueReceipt(books: Books): void {
+  const { clearing } = books.network;
+  if (books.self === clearing) return;
+  books.enqueue(clearing, { kind: 'receipt', node: books.self, through: books.nq(clearing) });
+}
+
+export function answerTo(books: Books, { from, after }: Range): Answer {
+  return { type: 'answer', ...linkHeader(books, from), resend: books.nq(from) < after.seq };
+}

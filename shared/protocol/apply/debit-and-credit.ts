@@ -1,0 +1,39 @@
+import type { Books } from '../../model/books.ts';
+import type { Payment, RefusalReason, TransferMessage } from '../../model/messages.ts';
+import type { Cents } from '../../model/money.ts';
+import type { Account, Route } from '../../model/records.ts';
+import { enqueueOrApply } from '../outbox/enqueue.ts';
+
+export function transferMessage(kind: TransferMessage['kind'], { id, from, to, amount }: Payment): TransferMessage {
+  return { kind, id, from, to, amount };
+}
+
+/** Why this account cannot pay, or null if it can. To ask for the holding route is to ask for no overdraft. */
+export function whyCannotPay(payer: Account, amount: Cents, route: Route = 'holding'): RefusalReason | null {
+  if (payer.closed) return 'payer-closed';
+  const mayOverdraw = payer.overdraft && route !== 'holding';
+  return mayOverdraw || payer.balance >= amount ? null : 'insufficient-funds';
+}
+
+/** Always posts, even to a closed account: the credit may have landed already. */
+export function debit(books: Books, { id, from, amount }: Payment): void {
+  books.post(from, -amount, 'debit', id);
+}
+
+export function credit(books: Books, payment: Payment): void {
+  const { id, to, amount } = payment;
+  if (books.account(to).closed)
+    enqueueOrApply(books, books.network.clearing, transferMessage('bounced', payment), bounce);
+  else books.post(to, amount, 'credit', id);
+}
+
+/** At the clearing bank: a credit has come back, so the money goes home. */
+export function bounce(books: Books, payment: Payment): void {
+  const seq = enqueueOrApply(books, books.listing(payment.from).bank, transferMessage('refund', payment), refund);
+  books.recordStep({ transfer: payment.id, kind: 'bounced', seq, reason: 'payee-closed' });
+}
+
+/** Always posts, even to a closed account: the money has nowhere else to go. */
+export function refund(books: Books, { id, from, amount }: Payment): void {
+  books.post(from, amount, 'refund', id);
+}

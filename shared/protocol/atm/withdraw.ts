@@ -1,0 +1,44 @@
+import { type Handler, read, reply, schedule, transact } from '../../model/effects.ts';
+import { limits } from '../../model/limits.ts';
+import { defaultAtmTimeoutMs, findAtm } from '../../model/network.ts';
+import { type Node, senderTo } from '../../model/node.ts';
+import { withdrawalReference } from '../../model/records.ts';
+import type { WithdrawalRequest } from '../../model/requests.ts';
+import { needsOfWithdrawals } from '../read-sets.ts';
+import { acceptWithdrawal, timeOutWithdrawal } from './at-the-atm.ts';
+
+/** A withdrawal in the reply may still be `asking`. Its caller then waits for the decision to commit. */
+export function* withdraw(node: Node, requests: readonly WithdrawalRequest[]): Handler {
+  const cutOff = isCutOff(node);
+  const outcomes = yield* transact('withdraw', needsOfWithdrawals(node, requests), (books) =>
+    requests.map((request) => acceptWithdrawal(books, request, cutOff)),
+  );
+  const ids = outcomes.flatMap((outcome) =>
+    'record' in outcome && !outcome.replayed && outcome.record.status === 'asking' ? [outcome.record.id] : [],
+  );
+  if (ids.length > 0) yield* schedule({ type: 'time-out', ids }, patienceMs(node));
+  yield* reply(outcomes);
+}
+
+/** Withdrawals that were accepted together time out together, in one transaction. */
+export function* timeOut(node: Node, ...ids: string[]): Handler {
+  const seen = (yield* read({ withdrawals: ids.map((id) => withdrawalReference({ atm: node.id, id })) })).asking();
+  if (seen.length === 0) return;
+  // An answer may commit between that read and this lock, so the rule looks again.
+  yield* transact('time-out', needsOfWithdrawals(node, seen), (books) => {
+    for (const id of ids) {
+      const withdrawal = books.findWithdrawal({ atm: node.id, id });
+      if (withdrawal) timeOutWithdrawal(books, withdrawal);
+    }
+  });
+}
+
+/** True once an ATM's probes have gone unanswered for as long as a customer would wait. */
+export function isCutOff(node: Node): boolean {
+  // `silentMs` includes the wait for the latest probe, which has only begun.
+  return senderTo(node, node.network.clearing).silentMs >= patienceMs(node) + limits.maxProbeAfterMs / 2;
+}
+
+export function patienceMs(node: Node): number {
+  return findAtm(node.network, node.id)?.timeoutMs ?? defaultAtmTimeoutMs;
+}

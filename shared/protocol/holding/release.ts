@@ -1,0 +1,23 @@
+import type { Books } from '../../model/books.ts';
+import { type Handler, read, schedule, transact } from '../../model/effects.ts';
+import { limits } from '../../model/limits.ts';
+import type { Node } from '../../model/node.ts';
+import { applyInOrder, messageRules } from '../apply/apply-and-advance-nq.ts';
+import { isCompared } from '../restore/histories.ts';
+
+/** Pays out what waits in A4. The clearing bank's queue to itself has an NQ too, so each is released once. */
+export function* release(node: Node, { apply, needs } = messageRules): Handler {
+  const seen = yield* read();
+  // This task is started again when the comparison or the halt ends.
+  const mayRelease = (books: Books): boolean => isCompared(books) && !books.haltOf(node.id);
+  const { nq, head } = seen.link(node.id);
+  const waiting = mayRelease(seen) ? head - nq : 0;
+  if (waiting > 0) {
+    const { messages } = (yield* read({ outbox: { peer: node.id, after: nq, limit: limits.maxRangeMessages } })).outbox;
+    yield* transact('release', needs(node, messages), (books) => {
+      if (mayRelease(books)) applyInOrder(books, node.id, messages, apply);
+    });
+  }
+  // No redelivery will ever trigger this step, and a second worker may have died before taking it.
+  yield* schedule({ type: 'release' }, waiting > limits.maxRangeMessages ? 0 : limits.idleProbeMs);
+}

@@ -1,0 +1,85 @@
+import type { Books } from '../../model/books.ts';
+import { type Handler, read, schedule, send } from '../../model/effects.ts';
+import { limits } from '../../model/limits.ts';
+import { queueStart } from '../../model/messages.ts';
+import { findAtm, type NodeId } from '../../model/network.ts';
+import { type Node, senderTo } from '../../model/node.ts';
+import type { Answer, Range } from '../../model/packets.ts';
+import { compareHistories } from '../restore/compare.ts';
+import { linkHeader } from '../restore/histories.ts';
+import { sayHello } from '../restore/join.ts';
+
+// The sending end of a queue. The broker may lose anything, so only the receiver's NQ counts as progress.
+
+/** Sends the next range, if the window has room. The window is what keeps a dead receiver from filling the broker. */
+export function* relay(node: Node, peer: NodeId): Handler {
+  const sender = senderTo(node, peer);
+  if (sender.state !== 'streaming' || sender.inFlight.length >= limits.maxRangesInFlight) return;
+  const books = yield* read({ outbox: { peer, after: sender.sent, limit: limits.maxRangeMessages } });
+  const range = rangeOf(books, peer);
+  const last = range.messages.at(-1)?.seq;
+  if (last === undefined || books.haltOf(peer)) return;
+
+  yield* send(range);
+  sender.sent = last;
+  sender.inFlight.push(last);
+  if (sender.inFlight.length === 1) yield* schedule({ type: 'probe', peer }, limits.probeAfterMs);
+  if (last < books.link(peer).head) yield* schedule({ type: 'relay', peer });
+}
+
+/** After a silence, sends an empty range. A receiver that missed anything before it asks for a resend. */
+export function* probe(node: Node, peer: NodeId): Handler {
+  const sender = senderTo(node, peer);
+  const books = yield* read({ outbox: { peer, after: sender.sent, limit: 0 } });
+  if (sender.ownLife !== null && sender.ownLife !== books.node.life) {
+    // The database may have been put back under this process, which must then pick up as after a start.
+    sender.state = 'probing';
+    yield* schedule({ type: 'recover' });
+  }
+  sender.ownLife = books.node.life;
+  yield* compareHistories(node, books);
+  const { haltReason, haltToken } = books.link(peer);
+  if (books.node.identity === null) yield* sayHello(books);
+  else if (haltReason === null) yield* send(rangeOf(books, peer));
+  if (haltToken !== null) yield* send({ type: 'check', ...linkHeader(books, peer), haltToken });
+
+  const waitMs = Math.min(limits.probeAfterMs + sender.silentMs, limits.maxProbeAfterMs);
+  sender.silentMs += waitMs;
+  sender.resentFrom = null;
+  yield* schedule({ type: 'probe', peer }, waitMs);
+}
+
+/** The receiver has told its NQ. Move the window up to it, or back to it if something was lost. */
+export function* answered(node: Node, { from: peer, processed, resend }: Answer): Handler {
+  const sender = senderTo(node, peer);
+  const nq = processed.seq;
+  if (sender.state === 'probing' || (resend && sender.resentFrom !== nq)) {
+    sender.resentFrom = sender.sent > nq ? nq : null;
+    sender.sent = nq;
+    sender.inFlight = [];
+  } else {
+    sender.sent = Math.max(sender.sent, nq);
+    sender.inFlight = sender.inFlight.filter((last) => last > nq);
+  }
+  sender.state = 'streaming';
+  sender.silentMs = 0;
+
+  const idleMs = findAtm(node.network, node.id) ? limits.atmIdleProbeMs : limits.idleProbeMs;
+  yield* schedule({ type: 'probe', peer }, sender.inFlight.length > 0 ? limits.probeAfterMs : idleMs);
+  yield* schedule({ type: 'relay', peer });
+}
+
+/** Tells each peer its NQ unasked, so that none waits for a time-out or for a dead worker's lock. */
+export function* announce(node: Node): Handler {
+  const books = yield* read();
+  for (const peer of node.senders.keys()) {
+    if (books.node.identity !== null) yield* send({ type: 'answer', ...linkHeader(books, peer), resend: true });
+    yield* schedule({ type: 'probe', peer });
+  }
+}
+
+/** Wraps the loaded slice of the outbox. */
+export function rangeOf(books: Books, peer: NodeId): Range {
+  const { after, messages } = books.outbox;
+  return { type: 'range', ...linkHeader(books, peer), after: after ?? queueStart, messages };
+}

@@ -1,0 +1,57 @@
+import type { Books } from '../../model/books.ts';
+import { type Handler, read, schedule, send } from '../../model/effects.ts';
+import { queueStart } from '../../model/messages.ts';
+import { type Node, senderTo } from '../../model/node.ts';
+import { carriesMessages, type LinkPacket } from '../../model/packets.ts';
+import { compareHistories } from './compare.ts';
+import { halt, noteHaltedBanks, verdictFor } from './halt.ts';
+import { contradiction, isCompared, linkHeader } from './histories.ts';
+import { sayHello } from './join.ts';
+
+/** Whether a packet comes from this network, and from the same history as this database. */
+export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
+  const { from, processed } = packet;
+  // Asks the database and not the sender's memory, since a second worker may have written further.
+  const books = yield* read({ outbox: { peer: from, after: processed.seq, limit: 0 } });
+  if (packet.identity !== books.node.identity) {
+    if (from === node.network.clearing) yield* answerStranger(books, packet);
+    return false;
+  }
+
+  const sender = senderTo(node, from);
+  const peerHasNewLife = sender.peerLife !== null && sender.peerLife !== packet.life;
+  sender.peerLife = packet.life;
+  const lost = contradiction(books, packet);
+  // A job made for another life of this database may come from a future that a restore has undone.
+  // A peer that has only just started knows no life yet, and is believed as far as that does no harm.
+  const isStale = packet.toLife === null ? !!lost || carriesMessages(packet) : packet.toLife !== books.node.life;
+  const awaitsNewPeer = packet.toLife === null && (!isCompared(books) || !!books.haltOf(from));
+  if (isStale || peerHasNewLife || awaitsNewPeer) {
+    yield* send({ type: 'answer', ...linkHeader(books, from), resend: true });
+    yield* schedule({ type: 'probe', peer: from });
+  }
+  if (isStale) return false;
+
+  if (lost) yield* halt(books, from, lost);
+  // A loss that one peer has shown is told to all, so that no ATM takes the node's silence for a partition.
+  const loss = lost ?? books.ownLoss(from);
+  // Two nodes that have both lost commits would tell each other for ever.
+  if (loss && (packet.type !== 'verdict' || (lost && !packet.lost))) yield* send(verdictFor(books, packet, loss));
+  if (lost) return false;
+
+  if (packet.toLife !== null) sender.agreedInLife = packet.toLife;
+  yield* noteHaltedBanks(books, packet);
+  const mayApply = yield* compareHistories(node, books);
+  if (packet.type === 'verdict') return true;
+  if (packet.type === 'check') return !loss;
+  if (books.haltOf(from)) return false;
+  // Until the comparison is over, a sender starts streaming only on an answer that counts towards it.
+  return mayApply || (packet.toLife !== null && !carriesMessages(packet));
+}
+
+/** Either a left-over job, or the clearing bank that is running now is not one that this node has joined. */
+function* answerStranger(books: Books, packet: LinkPacket): Handler {
+  const known = books.haltOf(packet.from);
+  if (!known) yield* sayHello(books);
+  else yield* send({ ...verdictFor(books, packet, known), identity: packet.identity, processed: queueStart });
+}

@@ -1,0 +1,35 @@
+import type { Books } from '../model/books.ts';
+import type { NodeId } from '../model/network.ts';
+import type { StatusAndReason, Transfer } from '../model/records.ts';
+
+/** The answer to the request that made a transfer, and so to every repeat of it. */
+export function firstStatusOf({ refusal, route }: Transfer): StatusAndReason {
+  if (refusal) return { status: 'refused', reason: refusal };
+  return { status: route === 'local' ? 'settled' : 'pending', reason: null };
+}
+
+/**
+ * Derived from the banks' receipts, so settling costs no write per transfer. It only moves forward,
+ * because a bounce travels ahead of the receipt that covers its credit. Needs the transfer's steps.
+ */
+export function statusOf(books: Pick<Books, 'link' | 'stepsOf'>, transfer: Transfer): StatusAndReason {
+  if (transfer.refusal) return firstStatusOf(transfer);
+  const steps = books.stepsOf(transfer.id);
+  const posted = (bank: NodeId, seq: number | null): boolean => seq === null || books.link(bank).receipt >= seq;
+
+  const refused = steps.find((step) => step.kind === 'refused');
+  if (refused) return { status: 'refused', reason: refused.reason };
+
+  const bounced = steps.find((step) => step.kind === 'bounced');
+  if (bounced) {
+    const refunded = posted(transfer.payerBank, bounced.seq);
+    return refunded ? { status: 'returned', reason: bounced.reason } : { status: 'pending', reason: null };
+  }
+
+  const released = steps.find((step) => step.kind === 'released');
+  const settled =
+    transfer.route === 'holding'
+      ? released !== undefined && posted(transfer.payeeBank, released.seq)
+      : posted(transfer.payerBank, transfer.debitSeq) && posted(transfer.payeeBank, transfer.creditSeq);
+  return { status: settled ? 'settled' : 'pending', reason: null };
+}

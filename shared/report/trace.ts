@@ -1,0 +1,77 @@
+import type { Violation } from '../model/guarantees.ts';
+import type { AccountId, NodeId } from '../model/network.ts';
+import type { AtmMode } from '../model/records.ts';
+import type { NodeEvent } from './events.ts';
+
+// A run as a story, in plain JSON. Amounts are strings with two decimals.
+
+export const traceFormat = 'queuebank-trace-1';
+
+export interface Trace {
+  readonly format: typeof traceFormat;
+  /** What went wrong, or null if every guarantee held. */
+  readonly violation: Violation | null;
+  /** Where the money ended up, one sentence an account: "A1 is 10.00 short". */
+  readonly damage: readonly string[];
+  readonly nodes: readonly { readonly id: NodeId; readonly role: 'clearing' | 'bank' | 'atm' }[];
+  readonly start: Snapshot;
+  readonly steps: readonly TraceStep[];
+  /** Every move of the run, with the reads and probes that `steps` leaves out. Only a replay reads it. */
+  readonly script: unknown;
+  /** The lab whose grader found this run, and the path from the trace's folder to the file that was graded. */
+  readonly lab?: { readonly id: string; readonly solution?: string };
+}
+
+export interface TraceStep {
+  readonly kind: 'request' | 'reply' | 'commit' | 'send' | 'deliver' | 'timer' | 'fault' | 'repair';
+  /** Where it happened. Null for the whole broker. */
+  readonly node: NodeId | null;
+  /** The other end of a packet: the receiver for `send`, the sender for `deliver` and for a fault of the broker. */
+  readonly peer?: NodeId;
+  /** A few words, for an arrow or a box. */
+  readonly label: string;
+  /** One sentence. */
+  readonly text: string;
+  /** True on the step at which the run went wrong. A check may have noticed only later. A stall may have none. */
+  readonly violates?: true | undefined;
+  /** What the page points out at this step. */
+  readonly events?: readonly NodeEvent[] | undefined;
+  /** The whole network after this step. */
+  readonly state: Snapshot;
+}
+
+export interface Snapshot {
+  readonly nodes: readonly {
+    readonly id: NodeId;
+    readonly up: boolean;
+    readonly cut: boolean;
+    readonly mode?: AtmMode | undefined;
+  }[];
+  readonly accounts: readonly {
+    readonly id: AccountId;
+    readonly bank: NodeId;
+    readonly balance: string;
+    readonly overdraft: boolean;
+    readonly closed: boolean;
+    readonly internal: boolean;
+  }[];
+  readonly queues: readonly {
+    readonly name: string;
+    readonly from: NodeId;
+    readonly to: NodeId;
+    readonly head: number;
+    readonly nq: number;
+    readonly skipped: number;
+    readonly halted: string | false;
+  }[];
+  /** The ranges that are in the broker, by the numbers of their first and last messages. */
+  readonly packets: readonly {
+    readonly queue: string;
+    readonly from: NodeId;
+    readonly to: NodeId;
+    readonly first: number;
+    readonly last: number;
+  }[];
+  /** While money is conserved, `balances` + `unprocessed` = `opening`. */
+  readonly totals: { readonly balances: string; readonly unprocessed: string; readonly opening: string };
+}

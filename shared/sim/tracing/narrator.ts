@@ -1,0 +1,209 @@
+import type { Property, Violation } from '../../model/guarantees.ts';
+import { findAtm, type Network, type NodeId } from '../../model/network.ts';
+import { carriesMessages, type Packet } from '../../model/packets.ts';
+import type { NodeEvent } from '../../report/events.ts';
+import { viewOfCommit } from '../../report/views.ts';
+import { factsOf } from '../../report/wording.ts';
+import type { Commit } from '../consequences.ts';
+import { EventObserver } from '../event-observer.ts';
+import type { Move } from '../moves.ts';
+import type { Happening } from '../worker.ts';
+import type { Observer, Program, World } from '../world.ts';
+import type { ToldStep } from './fold.ts';
+import { knowsItIsCutOff, snapshot } from './snapshot.ts';
+import { describeCall, describeOutcome, describePacket } from './wording.ts';
+
+type Line = Omit<ToldStep, 'state'>;
+
+/** Keeps the story of a long run that passed to a size that a page can show. */
+const maxTraceSteps = 2_000;
+/** A failure's story is folded afterwards, so this only ends one that has no end. */
+const maxFailureSteps = 20_000;
+
+/** Tells a run in numbered steps, up to the violation. Reads, probes and answers appear only if a fault hits them. */
+export class Narrator implements Observer {
+  readonly steps: ToldStep[] = [];
+  /** The step that broke the property, if a check caught it in the act. */
+  caughtAt = -1;
+  /** ATMs that have given up on their probes. */
+  readonly #cutOff = new Set<NodeId>();
+  readonly #program: Program;
+  readonly #world: World;
+  readonly #property: Property | undefined;
+  /** What the move in progress has done. */
+  #lines: Line[] = [];
+  readonly #events: NodeEvent[] = [];
+  #packet: Packet | undefined;
+  #isRetry = false;
+  #worker = 0;
+  #violated = false;
+  #culprit: Line | undefined;
+  #ended = false;
+
+  constructor(program: Program, world: World, property?: Property) {
+    this.#program = program;
+    this.#world = world;
+    this.#property = property;
+    world.observers.push(new EventObserver(world.network, (event) => this.#events.push(event)));
+  }
+
+  moving(move: Move, packet?: Packet): void {
+    this.#lines = [];
+    this.#events.length = 0;
+    this.#packet = packet;
+    this.#isRetry = move.type === 'request' && this.#world.callers.has(move.caller);
+    this.#worker = 'worker' in move ? move.worker : 0;
+  }
+
+  happened(happening: Happening): void {
+    const line = this.#tellHappening(happening);
+    if (line) this.#lines.push(line);
+  }
+
+  violated({ property }: Violation): void {
+    if (property !== this.#property) return;
+    this.#violated = true;
+    this.#culprit = this.#lines.at(-1);
+  }
+
+  moved(move: Move): void {
+    if (this.#ended) return;
+    const own = [this.#tellMove(move) ?? [], this.#tellSilence(move) ?? []].flat();
+    // That a commit was not confirmed is told after the commit itself.
+    const lines =
+      move.type === 'lose-commit'
+        ? this.#lines.toSpliced(Number(this.#lines[0]?.kind === 'commit'), 0, ...own)
+        : [...own, ...this.#lines];
+    if (lines.length > 0) {
+      const state = snapshot(this.#program, this.#world);
+      for (const line of lines) this.steps.push({ ...line, events: this.#events.splice(0), state });
+    }
+    if (this.#violated && lines.length > 0)
+      this.caughtAt = this.steps.length - lines.length + Math.max(0, lines.indexOf(this.#culprit as Line));
+    this.#ended = this.#violated || this.steps.length >= (this.#property ? maxFailureSteps : maxTraceSteps);
+  }
+
+  #name(node: NodeId): string {
+    const name = this.#world.ledgers.name(node);
+    return this.#worker > 0 ? `${name}'s second worker` : name;
+  }
+
+  #tellMove(move: Move): Line | undefined {
+    if (move.type === 'restore') {
+      const whose = move.nodes.length === this.#world.sites.size ? 'every node' : move.nodes.join(', ');
+      return { kind: 'fault', node: null, label: `restore of ${whose}`, text: `The backup is put back at ${whose}.` };
+    }
+    if (!('node' in move)) {
+      return move.type === 'backup'
+        ? { kind: 'repair', node: null, label: 'backup', text: 'Every database is backed up.' }
+        : { kind: 'fault', node: null, label: 'broker wiped', text: 'The broker loses every job that it holds.' };
+    }
+    const { node } = move;
+    const name = this.#name(node);
+    const line = (kind: Line['kind'], label: string, text: string): Line => ({ kind, node, label, text });
+    const packet = this.#packet && describePacket(this.#world.network, this.#packet);
+    switch (move.type) {
+      case 'request': {
+        const call = describeCall(move.call);
+        return line('request', call, `${this.#isRetry ? 'The caller again' : 'A caller'} asks ${name} to ${call}.`);
+      }
+      case 'deliver':
+        if (!this.#packet || !carriesMessages(this.#packet)) return undefined;
+        return {
+          ...line('deliver', `${packet}`, `${name} receives ${packet}.`),
+          peer: move.from,
+          routine: this.#routineOf(this.#packet),
+        };
+      case 'drop':
+        return {
+          ...line('fault', `loses ${packet}`, `The broker loses a job for ${name}: ${packet}.`),
+          peer: move.from,
+        };
+      case 'duplicate':
+        return {
+          ...line('fault', `repeats ${packet}`, `The broker repeats a job for ${name}: ${packet}.`),
+          peer: move.from,
+        };
+      case 'crash':
+        return line('fault', 'crashes', `${name} crashes, and loses all that is not committed.`);
+      case 'start':
+        return line('repair', move.worker > 0 ? 'second worker starts' : 'restarts', `${name} starts.`);
+      case 'cut':
+        return line('fault', 'cut off', `${name} is cut off from the broker.`);
+      case 'heal':
+        return line('repair', 'reconnected', `${name} reaches the broker again.`);
+      case 'fail':
+        return line('fault', 'database error', `The database fails at ${name}, and nothing commits.`);
+      case 'lose-commit':
+        return line('fault', 'commit not confirmed', `${name} never learns whether its transaction committed.`);
+      case 'timer':
+        if (!move.chore.startsWith('time-out ')) return undefined;
+        return line('timer', move.chore, `The timer "${move.chore}" fires at ${name}.`);
+      default:
+        return undefined;
+    }
+  }
+
+  /** Probes are not told, so without this an ATM would decide alone for no reason that the story gives. */
+  #tellSilence(move: Move): Line | undefined {
+    if (!('worker' in move) || !findAtm(this.#world.network, move.node)) return undefined;
+    const { node } = move;
+    const wasCutOff = this.#cutOff.delete(node);
+    if (!knowsItIsCutOff(this.#program, this.#world.site(node))) return undefined;
+    this.#cutOff.add(node);
+    const text = `${node} has had no answer to its probes, and goes into partition mode.`;
+    return wasCutOff ? undefined : { kind: 'timer', node, label: 'partition mode', text };
+  }
+
+  #tellHappening(happening: Happening): Line | undefined {
+    const { network } = this.#world;
+    switch (happening.type) {
+      case 'committed': {
+        const { node, task } = happening;
+        const posts = happening.changes.entries.length > 0;
+        const routine = task.type === 'packet' && !posts ? this.#routineOf(task.packet) : undefined;
+        const label = describeCommit(network, happening).join('; ');
+        return label
+          ? { kind: 'commit', node, label, text: `${this.#name(node)} commits: ${label}.`, routine }
+          : undefined;
+      }
+      case 'sent': {
+        const { from: node, to: peer } = happening.packet;
+        if (happening.isCopy || !carriesMessages(happening.packet)) return undefined;
+        const label = describePacket(network, happening.packet);
+        const text = `${this.#name(node)} hands ${label} to the broker.`;
+        return { kind: 'send', node, peer, label, text, routine: this.#routineOf(happening.packet) };
+      }
+      case 'answered': {
+        const { node } = happening.request;
+        const label = describeOutcome(happening.outcome);
+        return { kind: 'reply', node, label, text: `${this.#name(node)} answers the caller: ${label}.` };
+      }
+      case 'unanswered':
+        return { kind: 'reply', node: happening.request.node, label: 'error', text: 'The caller gets an error.' };
+      case 'threw': {
+        const { node } = happening;
+        return { kind: 'fault', node, label: 'handler fails', text: `A handler of ${this.#name(node)} fails.` };
+      }
+      default:
+        return undefined;
+    }
+  }
+
+  #routineOf(packet: Packet): Line['routine'] {
+    if (!carriesMessages(packet)) return undefined;
+    const { clearing } = this.#world.network;
+    const others = packet.messages.filter(({ message }) => message.kind !== 'receipt');
+    if (others.length === 0) return 'receipts';
+    const isPassedOn =
+      packet.to === clearing && others.every(({ message }) => 'atm' in message && message.bank !== clearing);
+    return isPassedOn ? 'forwarding' : undefined;
+  }
+}
+
+/** What a transaction wrote, a few words for each thing. Empty if it wrote nothing worth telling. */
+export function describeCommit(network: Network, { node, task, before, changes }: Commit): string[] {
+  const event = viewOfCommit(network, node, before, changes);
+  if (event) return factsOf(event);
+  return task.type === 'packet' && carriesMessages(task.packet) ? ['applies nothing'] : [];
+}
