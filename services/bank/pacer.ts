@@ -1,19 +1,19 @@
 import type { NodeFaults } from '../../shared/control/node-process.ts';
-import { choreHoldMs, type Pace, travelMs } from '../../shared/control/pace.ts';
+import { backgroundTaskHoldMs, type Pace, travelMs } from '../../shared/control/pace.ts';
 import type { NodeId } from '../../shared/model/network.ts';
 import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
-import { type Chore, choreKey } from '../../shared/model/tasks.ts';
-import { Lanes } from '../../shared/runtime/serial-queues.ts';
+import { type BackgroundTask, backgroundTaskKey } from '../../shared/model/tasks.ts';
+import { SerialQueues } from '../../shared/runtime/serial-queues.ts';
 
 type Release = 'let through' | 'look again';
 
 /**
- * Slow motion and single steps. It holds back the chore that would send, and not the packet, so the
+ * Slow motion and single steps. It holds back the background task that would send, and not the packet, so the
  * protocol never believes a held message sent, and has no reason to probe for it or to send it twice.
  */
 export class Pacer {
   readonly #held = new Map<string, (release: Release) => void>();
-  readonly #arrivals = new Lanes();
+  readonly #arrivals = new SerialQueues();
   #travelling = 0;
   #pace: Pace = 'normal';
   #cut = false;
@@ -26,12 +26,12 @@ export class Pacer {
 
   /** Sends what waits for a peer. The clearing bank's own id releases what waits in A4. */
   letThrough(self: NodeId, peer: NodeId): void {
-    this.#held.get(choreKey(peer === self ? { type: 'release' } : { type: 'relay', peer }))?.('let through');
+    this.#held.get(backgroundTaskKey(peer === self ? { type: 'release' } : { type: 'relay', peer }))?.('let through');
   }
 
-  /** Undefined if the chore may start now. */
-  hold(chore: Chore): Promise<void> | undefined {
-    return this.#pace === 'normal' ? undefined : this.#hold(chore);
+  /** Undefined if the background task may start now. */
+  hold(backgroundTask: BackgroundTask): Promise<void> | undefined {
+    return this.#pace === 'normal' ? undefined : this.#hold(backgroundTask);
   }
 
   /** Undefined if the packet may be handled now. A probe waits behind a range, or it would find a gap. */
@@ -46,9 +46,9 @@ export class Pacer {
     });
   }
 
-  async #hold(chore: Chore): Promise<void> {
-    const key = choreKey(chore);
-    const heldForMs = (): number => choreHoldMs(chore.type, this.#pace, this.#cut);
+  async #hold(backgroundTask: BackgroundTask): Promise<void> {
+    const key = backgroundTaskKey(backgroundTask);
+    const heldForMs = (): number => backgroundTaskHoldMs(backgroundTask.type, this.#pace, this.#cut);
     for (let holdMs = heldForMs(); holdMs > 0; holdMs = heldForMs()) {
       let timer: NodeJS.Timeout | undefined;
       const release = await new Promise<Release>((resolve) => {

@@ -54,7 +54,7 @@ export class RunningNode {
   readonly database: Database;
   readonly store: PostgresStore;
   readonly interpreter: Interpreter;
-  readonly watchers = new Watchers((needs) => this.interpreter.read(needs));
+  readonly watchers = new Watchers((readSet) => this.interpreter.read(readSet));
   readonly submit = this.#groupCommit('submit');
   readonly withdraw = this.#groupCommit('withdraw');
   readonly register = this.#groupCommit('register');
@@ -84,7 +84,7 @@ export class RunningNode {
       log,
       publish: (packet) => this.#publish(packet),
       crashAt: (points) => faults.crashAt(points),
-      hold: (chore) => faults.pacer.hold(chore),
+      hold: (backgroundTask) => faults.pacer.hold(backgroundTask),
       waitingCallers: () => this.watchers.size,
       committed: (purpose, changes, before) => {
         events.committed(before, changes);
@@ -116,7 +116,7 @@ export class RunningNode {
           await faults.pacer.travel(packet, () => events.range('received', packet));
           return this.interpreter.run({ type: 'packet', packet });
         },
-        connected: () => this.interpreter.chores.schedule({ type: 'announce' }, 0),
+        connected: () => this.interpreter.backgroundTasks.schedule({ type: 'announce' }, 0),
       });
     });
   }

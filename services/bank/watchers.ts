@@ -1,15 +1,15 @@
 import type { Books } from '../../shared/model/books.ts';
 import { Unavailable } from '../../shared/model/errors.ts';
 import { limits } from '../../shared/model/limits.ts';
-import type { Needs } from '../../shared/model/store.ts';
+import type { ReadSet } from '../../shared/model/store.ts';
 
 /** A second worker's commits wake nobody here. */
 const recheckMs = 250;
 
-type KeyedNeeds = Pick<Needs, 'transfers' | 'steps' | 'withdrawals'>;
+type KeyedReadSet = Pick<ReadSet, 'transfers' | 'steps' | 'withdrawals'>;
 
 interface Watcher {
-  readonly needs: KeyedNeeds;
+  readonly readSet: KeyedReadSet;
   readonly deadlineMs: number;
   readonly done: (books: Books) => boolean;
   readonly resolve: (books: Books) => void;
@@ -18,7 +18,7 @@ interface Watcher {
 
 /** Requests that wait for something to be committed. However many there are, they share one read per commit. */
 export class Watchers {
-  readonly #read: (needs: Needs) => Promise<Books>;
+  readonly #read: (readSet: ReadSet) => Promise<Books>;
   readonly #watchers = new Set<Watcher>();
   /** Not checked yet. A newcomer is no reason to check the others again. */
   #newcomers: Watcher[] = [];
@@ -26,7 +26,7 @@ export class Watchers {
   #reading = false;
   #stale = false;
 
-  constructor(read: (needs: Needs) => Promise<Books>) {
+  constructor(read: (readSet: ReadSet) => Promise<Books>) {
     this.#read = read;
   }
 
@@ -40,9 +40,9 @@ export class Watchers {
   }
 
   /** The books as they stand once `done` holds, or when the time is up. */
-  until(needs: KeyedNeeds, done: (books: Books) => boolean, waitMs: number): Promise<Books> {
+  until(readSet: KeyedReadSet, done: (books: Books) => boolean, waitMs: number): Promise<Books> {
     return new Promise((resolve, reject) => {
-      const watcher = { needs, done, deadlineMs: performance.now() + waitMs, resolve, reject };
+      const watcher = { readSet, done, deadlineMs: performance.now() + waitMs, resolve, reject };
       this.#watchers.add(watcher);
       this.#newcomers.push(watcher);
       if (!this.#reading) void this.#checkWhileDue();
@@ -71,7 +71,7 @@ export class Watchers {
   }
 
   async #check(watchers: Watcher[]): Promise<void> {
-    const keys = (table: keyof KeyedNeeds): string[] => watchers.flatMap(({ needs }) => needs[table] ?? []);
+    const keys = (table: keyof KeyedReadSet): string[] => watchers.flatMap(({ readSet }) => readSet[table] ?? []);
     try {
       const books = await this.#read({
         transfers: keys('transfers'),

@@ -9,7 +9,7 @@ import { readDirectory, similarAccounts } from '../../shared/postgres/accounts.t
 import { load } from '../../shared/postgres/load.ts';
 import { blankIfUnreachable, type NodeDatabases } from './databases.ts';
 
-const directoryPatienceMs = 250;
+const directoryWaitLimitMs = 250;
 
 /** Which accounts there are, and where. */
 export class Directory {
@@ -60,7 +60,7 @@ export class Directory {
   /** Rejects if `listed` comes soon, or if no bank that answers holds the account. */
   async #askBanksUnless(listed: Promise<unknown>, id: AccountId): Promise<NodeId> {
     const came = listed.then(() => true);
-    if (await Promise.race([came, sleep(directoryPatienceMs)]).catch(() => false)) throw new Error('No need');
+    if (await Promise.race([came, sleep(directoryWaitLimitMs)]).catch(() => false)) throw new Error('No need');
     return Promise.any(
       this.#banks.map(async (bank) => {
         const { accounts } = await this.#databases.read(bank, ({ query }) => load(query, { accounts: [id] }));

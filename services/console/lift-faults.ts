@@ -33,19 +33,19 @@ export async function liftFaults({ control, nodes: connections, state }: Console
   return { ok: remaining.length === 0, lifted: [...disarmed, ...cured].flat(), remaining };
 }
 
-function curesFor({ id: node, up, state, faults }: NodeProcess, { definition }: NetworkControl): Treatment[] {
-  const treatments: Treatment[] = faults.misdeliveries.map(({ peer, type, rate }) => {
+function curesFor({ id: node, up, state, faults }: NodeProcess, { definition }: NetworkControl): Repair[] {
+  const repairs: Repair[] = faults.misdeliveries.map(({ peer, type, rate }) => {
     const queue = queueName(definition, node, peer);
     return { fault: { type, queue, rate }, cure: { type, queue, rate: 0 } };
   });
-  if (faults.cut) treatments.push({ fault: { type: 'cut', node }, cure: { type: 'heal', node } });
+  if (faults.cut) repairs.push({ fault: { type: 'cut', node }, cure: { type: 'heal', node } });
   // A start thaws a frozen node too, and waits for one that is on its way up.
   const cause = state === 'paused' ? 'pause' : state === 'stopped' ? 'stop' : undefined;
-  if (!up) treatments.push({ fault: cause && { type: cause, node }, cure: { type: 'start', node } });
-  return treatments;
+  if (!up) repairs.push({ fault: cause && { type: cause, node }, cure: { type: 'start', node } });
+  return repairs;
 }
 
-interface Treatment {
+interface Repair {
   readonly fault: Fault | undefined;
   readonly cure: Fault;
 }

@@ -7,10 +7,10 @@ import type { Message, QueuedMessage } from '../../shared/model/messages.ts';
 import type { Network, NodeId } from '../../shared/model/network.ts';
 import { type Node, newNode } from '../../shared/model/node.ts';
 import type { Link } from '../../shared/model/records.ts';
-import type { Needs } from '../../shared/model/store.ts';
+import type { ReadSet } from '../../shared/model/store.ts';
 import type { PostgresStore } from '../../shared/postgres/postgres-store.ts';
 import { applyInOrder, enqueueReceipt } from '../../shared/protocol/apply/apply-and-advance-nq.ts';
-import { needsOfMessages } from '../../shared/protocol/read-sets.ts';
+import { readSetOfMessages } from '../../shared/protocol/read-sets.ts';
 
 // All that a bank does follows from its queue, and the clearing bank's outbox keeps that for ever. So a bank that has
 // lost commits can do them again, with the same outcomes. Only its replies must not reach the clearing bank twice.
@@ -47,7 +47,7 @@ export class Rebuild {
     // What is enqueued here takes the numbers that the clearing bank has processed, and the token that it remembers.
     const write = async (messages: readonly QueuedMessage[], more: (books: Books) => void): Promise<Books> => {
       let books!: Books;
-      await this.#storeOf(bank).transact(needsOfMessages(this.#bank, messages), (rows) => {
+      await this.#storeOf(bank).transact(readSetOfMessages(this.#bank, messages), (rows) => {
         books = new Books(this.#bank, rows, token);
         applyInOrder(books, clearing, messages);
         more(books);
@@ -114,7 +114,7 @@ export class Rebuild {
   async #answeredWithoutReceipt(receipt: number): Promise<{ messages: readonly QueuedMessage[]; replies: number }> {
     const clearing = this.#clearing.id;
     const ahead = await this.#outbox(this.#bank.id, receipt);
-    const trial = await this.#read(this.#bank, needsOfMessages(this.#bank, ahead));
+    const trial = await this.#read(this.#bank, readSetOfMessages(this.#bank, ahead));
     const causes: number[] = [];
     for (const [index, queued] of ahead.entries()) {
       const { head } = trial.link(clearing);
@@ -156,8 +156,8 @@ export class Rebuild {
     return (await this.#read(this.#clearing, { outbox: { peer, after, limit } })).outbox.messages;
   }
 
-  async #read(node: Node, needs: Needs = {}): Promise<Books> {
-    return new Books(node, await this.#storeOf(node.id).read(needs));
+  async #read(node: Node, readSet: ReadSet = {}): Promise<Books> {
+    return new Books(node, await this.#storeOf(node.id).read(readSet));
   }
 
   #hasMovedOn(): UsageError {

@@ -5,7 +5,7 @@ import type { NetworkControl } from '../../shared/control/network-control.ts';
 import type { NodeSettings } from '../../shared/control/node-process.ts';
 import { assemble, type Defer } from '../../shared/host/processes/assemble.ts';
 import { loopback } from '../../shared/host/processes/free-port.ts';
-import { discard, entrust, startReaper } from '../../shared/host/processes/reaper.ts';
+import { discard, removeAtExit, startReaper } from '../../shared/host/processes/reaper.ts';
 import { flushWayTo, renameDurably } from '../../shared/host/storage/durability.ts';
 import { claimDirectory, lockDirectory } from '../../shared/host/storage/lock.ts';
 import { UsageError } from '../../shared/model/errors.ts';
@@ -105,7 +105,7 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
       : openEmbedded(home, nodes, !throwAway, log)));
   const queues = { type: 'queues', broker: backend.broker, nodes } as const;
   defer(() => (external ? discard(queues) : backend.close()));
-  if (external) await entrust(queues);
+  if (external) await removeAtExit(queues);
   const embedded = choice.kind === 'embedded';
   const databaseUrls = new Map(nodes.map((node) => [node, backend.databaseUrl(node)]));
 

@@ -18,8 +18,8 @@ export async function deliverRange(
   const limit = last - first + 1;
   if (!Number.isInteger(limit) || first < 1 || limit < 1) throw new Error(`${first} to ${last} is no range.`);
   const rows = await load(databaseOf(from).query, { outbox: { peer: to, after: first - 1, limit } });
-  const { life } = (await load(databaseOf(to).query, {})).node;
-  const range = { ...rangeOf(new Books(newNode(definition, from), rows), to), toLife: life };
+  const { incarnation } = (await load(databaseOf(to).query, {})).node;
+  const range = { ...rangeOf(new Books(newNode(definition, from), rows), to), toIncarnation: incarnation };
   if (range.messages.length < limit) throw new Error(`${name} holds no message ${last}.`);
   await withInboxes(broker, [to], (inbox) => inbox.add(range.type, encodePacket(range)));
 }

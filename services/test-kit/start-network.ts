@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Client } from '../../shared/client/client.ts';
 import { assemble, type Defer } from '../../shared/host/processes/assemble.ts';
 import { loopback } from '../../shared/host/processes/free-port.ts';
-import { discard, entrust, removeDirectory, temporaryDirectory } from '../../shared/host/processes/reaper.ts';
+import { discard, removeAtExit, removeDirectory, temporaryDirectory } from '../../shared/host/processes/reaper.ts';
 import { poll } from '../../shared/host/processes/waiting.ts';
 import type { TestServer } from '../../shared/host/servers/test-servers.ts';
 import { startThrowAwayServers } from '../../shared/host/servers/throw-away.ts';
@@ -99,7 +99,7 @@ async function chooseBackend(
     const names = nodesOf(definition).map((node) => databaseName(node, databasePrefix));
     const databases = { type: 'databases', serverUrl: serverUrl(backend.postgres), names } as const;
     defer(() => discard(databases));
-    await entrust(databases);
+    await removeAtExit(databases);
   }
   return { backend: { kind: 'urls', ...backend, databasePrefix } };
 }

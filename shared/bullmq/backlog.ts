@@ -11,7 +11,7 @@ const maxHeldRanges = 32;
 /**
  * The jobs that piled up while this node was down, cut off or paused. Meanwhile their sender may have been restored
  * from a backup that lacks them, which the jobs cannot show. So their messages are held until a later packet comes
- * from that sender, and are dropped if its database is then in another life.
+ * from that sender, and are dropped if its database is then in another incarnation.
  */
 export class Backlog {
   readonly #inbox: () => Inbox;
@@ -50,9 +50,9 @@ export class Backlog {
     if (!this.#jobs) void this.take();
     const hasPiledUp = (await this.#jobs)?.delete(jobId) ?? true;
     const held = this.#held.get(packet.from) ?? [];
-    if (!hasPiledUp && 'life' in packet) {
+    if (!hasPiledUp && 'incarnation' in packet) {
       this.#held.delete(packet.from);
-      return [...held.filter(({ life }) => life === packet.life), packet];
+      return [...held.filter(({ incarnation }) => incarnation === packet.incarnation), packet];
     }
     // A probe stays behind the messages that it follows, or it would find a gap.
     if (packet.type !== 'range' || (held.length === 0 && !carriesMessages(packet))) return [packet];

@@ -87,7 +87,7 @@ export class Broker {
     this.#closed = true;
     this.up = false;
     this.#backlog.close();
-    // A closed pool never answers those who were waiting for a connection, and each would block its lane for ever.
+    // A closed pool never answers those who were waiting for a connection, and each would block its serial queue for ever.
     for (const done of this.#publishing) done();
     const consumerClosed = this.#consumer?.close(true);
     void Promise.allSettled([consumerClosed, ...[...this.#inboxes.values()].map((inbox) => inbox.close())]).then(() =>

@@ -27,8 +27,8 @@ const timeOutHoldMs: Record<Pace, number> = {
   step: 60_000,
 };
 
-/** How long a chore that has been held back waits before it starts. */
-export function choreHoldMs(type: Task['type'], pace: Pace, cut: boolean): number {
+/** How long a background task that has been held back waits before it starts. */
+export function backgroundTaskHoldMs(type: Task['type'], pace: Pace, cut: boolean): number {
   if (type === 'time-out') return cut ? 0 : timeOutHoldMs[pace];
   return type === 'relay' || type === 'release' ? relayHoldMs[pace] : 0;
 }

@@ -1,7 +1,7 @@
 import type { Message } from '../model/messages.ts';
 import type { NodeId } from '../model/network.ts';
 import type { Entry, TransferStep } from '../model/records.ts';
-import type { Needs, Rows } from '../model/store.ts';
+import type { ReadSet, Rows } from '../model/store.ts';
 
 // What a timeline reads of one node. Times are in microseconds, and the rows of one transaction share theirs.
 
@@ -27,7 +27,7 @@ export interface Advance {
 }
 
 export interface History {
-  read(needs: Needs): Promise<Rows>;
+  read(readSet: ReadSet): Promise<Rows>;
   /** Entries come in the order of their posting. */
   factsAbout(reference: string): Promise<Fact[]>;
   /** Messages with this id: at least those enqueued at one of these times, or just before or after. */

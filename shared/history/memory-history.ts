@@ -1,17 +1,17 @@
 import type { NodeId } from '../model/network.ts';
 import { withdrawalReference } from '../model/records.ts';
-import type { Changes, Needs, Rows } from '../model/store.ts';
+import type { Changes, ReadSet, Rows } from '../model/store.ts';
 import type { Advance, Enqueued, Fact, History } from './history.ts';
 
 /** The history of a simulated node. It must be told of every commit. */
 export class MemoryHistory implements History {
-  readonly #store: () => { read(needs: Needs): Rows };
+  readonly #store: () => { read(readSet: ReadSet): Rows };
   readonly #facts = new Map<string, Fact[]>();
   readonly #enqueued = new Map<string, Enqueued[]>();
   readonly #advances = new Map<NodeId, (Advance & { at: number })[]>();
   #at = 0;
 
-  constructor(store: () => { read(needs: Needs): Rows }) {
+  constructor(store: () => { read(readSet: ReadSet): Rows }) {
     this.#store = store;
   }
 
@@ -35,8 +35,8 @@ export class MemoryHistory implements History {
     }
   }
 
-  async read(needs: Needs): Promise<Rows> {
-    return this.#store().read(needs);
+  async read(readSet: ReadSet): Promise<Rows> {
+    return this.#store().read(readSet);
   }
 
   async factsAbout(reference: string): Promise<Fact[]> {

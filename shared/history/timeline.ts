@@ -5,8 +5,8 @@ import { formatCents } from '../model/money.ts';
 import { findAtm, type Network, type NodeId, queueName } from '../model/network.ts';
 import { isForWithdrawal, type Withdrawal, withdrawalReference } from '../model/records.ts';
 import { statusOf } from '../protocol/status.ts';
-import { type Deeds, deedsForTransfer, deedsForWithdrawal } from './deeds.ts';
 import type { Fact, Histories } from './history.ts';
+import { type StepWording, wordingForTransfer, wordingForWithdrawal } from './step-wording.ts';
 import { type BlankIfDown, type Sent, type Subject, Trail, type Transaction } from './trail.ts';
 
 const rethrow: BlankIfDown = (error) => {
@@ -34,7 +34,7 @@ export async function transferTimeline(
     owns: (row) => (row.type === 'message' ? !('atm' in row.message) : !shared || !ofWithdrawal(row)),
   });
   await trail.follow(histories, blankIfDown);
-  const steps = viewOfTrail(network, trail, (transaction) => deedsForTransfer(network, transfer, transaction));
+  const steps = viewOfTrail(network, trail, (transaction) => wordingForTransfer(network, transfer, transaction));
   return { transfer: viewOfTransfer(transfer, statusOf(books, transfer)), ...steps };
 }
 
@@ -85,7 +85,7 @@ async function withdrawalTimeline(
       account,
       amount: formatCents(amount),
     },
-    ...viewOfTrail(network, trail, (transaction) => deedsForWithdrawal(network, withdrawal, transaction, all)),
+    ...viewOfTrail(network, trail, (transaction) => wordingForWithdrawal(network, withdrawal, transaction, all)),
   };
 }
 
@@ -100,7 +100,7 @@ function ofWithdrawal(fact: Fact): boolean {
 function viewOfTrail(
   network: Network,
   trail: Trail,
-  deedsOf: (transaction: Transaction) => Deeds,
+  wordingOf: (transaction: Transaction) => StepWording,
 ): Omit<TimelineView, 'transfer'> {
   const place = ({ from, peer, seq, message }: Sent): QueuePosition => ({
     queue: queueName(network, from, peer),
@@ -112,7 +112,7 @@ function viewOfTrail(
     return {
       node: transaction.node,
       at: new Date(transaction.at / 1000).toISOString(),
-      ...deedsOf(transaction),
+      ...wordingOf(transaction),
       postings: transaction.facts.flatMap((fact) =>
         fact.type === 'entry' ? { account: fact.entry.account, amount: formatCents(fact.entry.amount) } : [],
       ),

@@ -5,7 +5,7 @@ import { limits } from '../model/limits.ts';
 import { type NodeId, nodesOf } from '../model/network.ts';
 import type { NetworkEvent, Span } from '../report/events.ts';
 import { queueLabel } from '../report/views.ts';
-import { Lanes } from '../runtime/serial-queues.ts';
+import { SerialQueues } from '../runtime/serial-queues.ts';
 import type { LiveNetwork, Reading } from './live-network.ts';
 import { sleep } from './sleep.ts';
 
@@ -20,7 +20,7 @@ interface Held extends Span {
 export class PaceControl {
   pace: Pace = 'normal';
   readonly #network: LiveNetwork;
-  readonly #steps = new Lanes();
+  readonly #steps = new SerialQueues();
   /** The queues that have had messages enqueued since they last moved, in the order of the first of those. */
   readonly #turns = new Set<string>();
   #held: readonly Held[] = [];

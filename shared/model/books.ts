@@ -63,7 +63,9 @@ export class Books {
     return this.#node;
   }
 
-  updateNode(fields: Partial<Pick<NodeRecord, 'identity' | 'comparedLife' | 'silentBanks' | 'haltedBanks'>>): void {
+  updateNode(
+    fields: Partial<Pick<NodeRecord, 'identity' | 'comparedIncarnation' | 'silentBanks' | 'haltedBanks'>>,
+  ): void {
     Object.assign(this.#node, fields);
     this.#nodeChanged = true;
   }
@@ -119,8 +121,8 @@ export class Books {
   }
 
   /** From the node's memory: it is in no table. */
-  peerLife(peer: NodeId): string | null {
-    return this.#senders?.get(peer)?.peerLife ?? null;
+  peerIncarnation(peer: NodeId): string | null {
+    return this.#senders?.get(peer)?.peerIncarnation ?? null;
   }
 
   /** Appends to the outbox and returns the message's number. */

@@ -2,8 +2,8 @@ import type { Books } from './books.ts';
 import type { Node } from './node.ts';
 import type { Packet } from './packets.ts';
 import type { AnyOutcome } from './requests.ts';
-import type { Needs } from './store.ts';
-import type { Chore, Task } from './tasks.ts';
+import type { ReadSet } from './store.ts';
+import type { BackgroundTask, Task } from './tasks.ts';
 
 /** Names a transaction in traces and crash points. */
 export type Purpose =
@@ -13,14 +13,14 @@ export type Effect =
   | {
       readonly type: 'transact';
       readonly purpose: Purpose;
-      readonly needs: Needs;
+      readonly readSet: ReadSet;
       readonly decide: (books: Books) => unknown;
       readonly catchable?: true;
     }
-  | { readonly type: 'read'; readonly needs: Needs; readonly catchable?: true }
+  | { readonly type: 'read'; readonly readSet: ReadSet; readonly catchable?: true }
   | { readonly type: 'send'; readonly packet: Packet }
   | { readonly type: 'reply'; readonly outcomes: readonly AnyOutcome[] }
-  | { readonly type: 'schedule'; readonly chore: Chore; readonly afterMs: number };
+  | { readonly type: 'schedule'; readonly backgroundTask: BackgroundTask; readonly afterMs: number };
 
 /**
  * A handler yields effects and an interpreter carries them out. The process may die between any two.
@@ -35,13 +35,17 @@ export class DatabaseFailure extends Error {}
 export type Protocol = (node: Node, task: Task) => Handler;
 
 /** One local transaction: lock the node, load what is needed, decide, save, commit. */
-export function* transact<Result>(purpose: Purpose, needs: Needs, decide: (books: Books) => Result): Handler<Result> {
-  return (yield { type: 'transact', purpose, needs, decide }) as Result;
+export function* transact<Result>(
+  purpose: Purpose,
+  readSet: ReadSet,
+  decide: (books: Books) => Result,
+): Handler<Result> {
+  return (yield { type: 'transact', purpose, readSet, decide }) as Result;
 }
 
 /** Loads committed rows, with no lock. They may be out of date by the next effect. */
-export function* read(needs: Needs = {}): Handler<Books> {
-  return (yield { type: 'read', needs }) as Books;
+export function* read(readSet: ReadSet = {}): Handler<Books> {
+  return (yield { type: 'read', readSet }) as Books;
 }
 
 /** Hands a packet to the broker. This never fails, and promises nothing. */
@@ -54,7 +58,7 @@ export function* reply(outcomes: readonly AnyOutcome[]): Handler {
   yield { type: 'reply', outcomes };
 }
 
-/** Sets the timer for a chore, in place of any that it had. Timers die with the process. */
-export function* schedule(chore: Chore, afterMs = 0): Handler {
-  yield { type: 'schedule', chore, afterMs };
+/** Sets the timer for a background task, in place of any that it had. Timers die with the process. */
+export function* schedule(backgroundTask: BackgroundTask, afterMs = 0): Handler {
+  yield { type: 'schedule', backgroundTask, afterMs };
 }

@@ -28,8 +28,8 @@ export function genesis(definition: NetworkDefinition, id: NodeId, nonce: string
     node: {
       identity: clearing ? nonce : null,
       nonce,
-      life: '',
-      comparedLife: '',
+      incarnation: '',
+      comparedIncarnation: '',
       entryCount: 0,
       transferCount: 0,
       silentBanks: [],

@@ -4,12 +4,12 @@ import { type Network, type NodeId, peersOf } from './network.ts';
 export interface Sender {
   /** `probing` until the receiver has said where it is. */
   state: 'probing' | 'streaming';
-  /** The life of the peer's database, as its latest packet gave it. */
-  peerLife: string | null;
-  /** The life of this node's database, at the latest probe. */
-  ownLife: string | null;
-  /** The latest life of this node's database in which the peer has told its NQ, and the outbox bore that out. */
-  agreedInLife: string | null;
+  /** The incarnation of the peer's database, as its latest packet gave it. */
+  peerIncarnation: string | null;
+  /** The incarnation of this node's database, at the latest probe. */
+  ownIncarnation: string | null;
+  /** The latest incarnation of this node's database in which the peer has told its NQ, and the outbox bore that out. */
+  agreedInIncarnation: string | null;
   /** The last number handed to the broker. Sent is not delivered. */
   sent: number;
   /** The last number of each range that no answer covers yet, rising. */
@@ -25,8 +25,8 @@ export interface Node {
   readonly id: NodeId;
   readonly network: Network;
   readonly senders: Map<NodeId, Sender>;
-  /** The life for which the timer runs that ends the wait for silent peers. */
-  waitingInLife?: string | undefined;
+  /** The incarnation for which the timer runs that ends the wait for silent peers. */
+  waitingInIncarnation?: string | undefined;
   /** What else a lab's handlers remember. It is replaced, and never changed in place. */
   notes?: Readonly<Record<string, unknown>> | undefined;
 }
@@ -34,9 +34,9 @@ export interface Node {
 export function newNode(network: Network, id: NodeId): Node {
   const newSender = (): Sender => ({
     state: 'probing',
-    peerLife: null,
-    ownLife: null,
-    agreedInLife: null,
+    peerIncarnation: null,
+    ownIncarnation: null,
+    agreedInIncarnation: null,
     sent: 0,
     inFlight: [],
     resentFrom: null,

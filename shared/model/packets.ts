@@ -11,10 +11,10 @@ interface Addressed {
 export interface LinkHeader extends Addressed {
   /** The network's identity. */
   readonly identity: string;
-  /** The present life of the database of `from`. */
-  readonly life: string;
-  /** The life of the database of `to`, as `from` last heard it. Null if it has heard nothing since it started. */
-  readonly toLife: string | null;
+  /** The present incarnation of the database of `from`. */
+  readonly incarnation: string;
+  /** The incarnation of the database of `to`, as `from` last heard it. Null if it has heard nothing since it started. */
+  readonly toIncarnation: string | null;
   /** Only from the clearing bank to an ATM. */
   readonly haltedBanks?: readonly NodeId[] | undefined;
   /** The NQ that `from` keeps for the queue from `to`. */

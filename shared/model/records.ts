@@ -11,9 +11,9 @@ export interface NodeRecord {
   /** Made at random with this node's database. */
   readonly nonce: string;
   /** Not stored, so no backup holds it. It changes whenever the database is put back, copied or its server restarted. */
-  readonly life: string;
-  /** The latest life in which the node has compared histories with its peers. In any other, it may have lost commits. */
-  readonly comparedLife: string;
+  readonly incarnation: string;
+  /** The latest incarnation in which the node has compared histories with its peers. In any other, it may have lost commits. */
+  readonly comparedIncarnation: string;
   readonly entryCount: number;
   readonly transferCount: number;
   /** ATM only: banks that let a withdrawal time out and have not been heard from since. */

@@ -5,7 +5,7 @@ import type { Account, Entry, Link, Listing, NodeRecord, Transfer, TransferStep,
 // What passes between the protocol and a store: it names its needs, gets rows, and returns changes.
 
 /** The rows to load, beside the node's own row and its links, which always are. Repeats do no harm. */
-export interface Needs {
+export interface ReadSet {
   readonly accounts?: readonly AccountId[];
   readonly listings?: readonly AccountId[];
   readonly transfers?: readonly string[];

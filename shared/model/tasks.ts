@@ -9,25 +9,25 @@ export type CallTask = {
 }[CallType];
 
 /** Work that a node gives itself. Asking for it twice is the same as asking once. */
-export type Chore =
+export type BackgroundTask =
   | { readonly type: 'recover' } // runs before anything else, and again after any handler fails
   | { readonly type: 'announce' } // runs whenever the node has reached the broker
   | { readonly type: 'relay'; readonly peer: NodeId }
   | { readonly type: 'probe'; readonly peer: NodeId }
   | { readonly type: 'release' }
-  | { readonly type: 'end-comparison'; readonly life: string }
+  | { readonly type: 'end-comparison'; readonly incarnation: string }
   | { readonly type: 'time-out'; readonly ids: readonly string[] };
 
 /** One run of a handler. */
-export type Task = CallTask | Chore | { readonly type: 'packet'; readonly packet: Packet };
+export type Task = CallTask | BackgroundTask | { readonly type: 'packet'; readonly packet: Packet };
 
-export function choreKey(chore: Chore): string {
-  if ('peer' in chore) return `${chore.type} ${chore.peer}`;
-  return 'ids' in chore ? `${chore.type} ${chore.ids.join()}` : chore.type;
+export function backgroundTaskKey(backgroundTask: BackgroundTask): string {
+  if ('peer' in backgroundTask) return `${backgroundTask.type} ${backgroundTask.peer}`;
+  return 'ids' in backgroundTask ? `${backgroundTask.type} ${backgroundTask.ids.join()}` : backgroundTask.type;
 }
 
-/** Tasks of one lane run one at a time, in order. Lanes interleave at every effect. */
-export function laneOf(task: Task): string {
+/** Tasks of one serial queue run one at a time, in order. Serial queues interleave at every effect. */
+export function serialQueueOf(task: Task): string {
   if (task.type === 'relay' || task.type === 'probe') return `send ${task.peer}`;
   if (task.type !== 'packet') return task.type;
   const { type, from } = task.packet;
@@ -35,6 +35,6 @@ export function laneOf(task: Task): string {
 }
 
 /** Whatever a commit enqueued needs carrying. An interpreter starts these, so no handler can forget. */
-export function choresAfter(self: NodeId, changes: Changes): Chore[] {
+export function backgroundTasksAfter(self: NodeId, changes: Changes): BackgroundTask[] {
   return [...changes.enqueued.keys()].map((peer) => (peer === self ? { type: 'release' } : { type: 'relay', peer }));
 }

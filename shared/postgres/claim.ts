@@ -21,7 +21,7 @@ const noticeSilence = `
 
 const timeoutMs = 10_000;
 /** The server may not have noticed yet that the last holder has gone. */
-const patienceMs = 1_000;
+const waitLimitMs = 1_000;
 /** The holder sends nothing else, so only this shows it that the server dropped it while the two were cut off. */
 const keepAliveInitialDelayMillis = 5_000;
 const reclaimAfterMs = 200;
@@ -37,7 +37,7 @@ export const reclaimWithinMs = 5 * reclaimAfterMs;
  */
 export async function claimName(url: string, name: string, lost: () => void): Promise<(() => void) | undefined> {
   let holder = await tryClaim(url, name);
-  for (const deadlineMs = performance.now() + patienceMs; !holder && performance.now() < deadlineMs; ) {
+  for (const deadlineMs = performance.now() + waitLimitMs; !holder && performance.now() < deadlineMs; ) {
     // Two that start together both step back, and chance lets one through.
     await sleep(20 + Math.random() * 100);
     holder = await tryClaim(url, name);

@@ -1,7 +1,7 @@
 import type { Advance, Enqueued, Fact, History } from '../history/history.ts';
 import type { NodeId } from '../model/network.ts';
 import type { Entry, TransferStep } from '../model/records.ts';
-import type { Needs, Rows } from '../model/store.ts';
+import type { ReadSet, Rows } from '../model/store.ts';
 import type { Query } from './database.ts';
 import { load, messagesIn, type OutboxRow, readOutbox, type Stored, type Written, withAmount } from './load.ts';
 
@@ -47,8 +47,8 @@ export class PostgresHistory implements History {
     this.#query = query;
   }
 
-  read(needs: Needs): Promise<Rows> {
-    return load(this.#query, needs);
+  read(readSet: ReadSet): Promise<Rows> {
+    return load(this.#query, readSet);
   }
 
   async factsAbout(reference: string): Promise<Fact[]> {

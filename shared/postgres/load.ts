@@ -2,7 +2,7 @@ import { type Message, type QueuedMessage, queueStart } from '../model/messages.
 import type { Cents } from '../model/money.ts';
 import type { NodeId } from '../model/network.ts';
 import type { Account, Entry, Listing, Transfer, Withdrawal } from '../model/records.ts';
-import type { Needs, OutboxQuery, OutboxSlice, Rows } from '../model/store.ts';
+import type { OutboxQuery, OutboxSlice, ReadSet, Rows } from '../model/store.ts';
 import { decodeMessages } from '../runtime/message-codec.ts';
 import type { NamedSql, Query } from './database.ts';
 import { arrayLiteral } from './save.ts';
@@ -66,8 +66,8 @@ interface Found {
   readonly outbox: OutboxRow[] | null;
 }
 
-async function findRecords(query: Query, needs: Needs): Promise<Partial<Found>> {
-  const { accounts = [], listings = [], transfers = [], steps = [], withdrawals = [], asking = false } = needs;
+async function findRecords(query: Query, readSet: ReadSet): Promise<Partial<Found>> {
+  const { accounts = [], listings = [], transfers = [], steps = [], withdrawals = [], asking = false } = readSet;
   const keys = [accounts, listings, transfers, steps, withdrawals].map(arrayLiteral);
   const [found] = await query<Found>(loadRecords, [...keys, asking]);
   return found as Found;
@@ -78,15 +78,15 @@ async function findOutbox(query: Query, { peer, after, limit }: OutboxQuery): Pr
   return found as Found;
 }
 
-async function find(query: Query, { outbox, ...records }: Needs): Promise<Partial<Found>> {
+async function find(query: Query, { outbox, ...records }: ReadSet): Promise<Partial<Found>> {
   if (!outbox) return findRecords(query, records);
   const queued = await findOutbox(query, outbox);
   // A message never changes, so it is still true beside records that are read later.
   return Object.keys(records).length === 0 ? queued : { ...queued, ...(await findRecords(query, records)) };
 }
 
-export async function load(query: Query, needs: Needs): Promise<Rows> {
-  const { node, links, accounts, listings, transfers, steps, withdrawals, outbox } = await find(query, needs);
+export async function load(query: Query, readSet: ReadSet): Promise<Rows> {
+  const { node, links, accounts, listings, transfers, steps, withdrawals, outbox } = await find(query, readSet);
   if (!node) throw new Error('The database has not been prepared');
   return {
     node,
@@ -96,7 +96,7 @@ export async function load(query: Query, needs: Needs): Promise<Rows> {
     transfers: (transfers ?? []).map(withAmount),
     steps: steps ?? [],
     withdrawals: (withdrawals ?? []).map(withAmount),
-    outbox: needs.outbox ? sliceOf(outbox ?? [], needs.outbox) : null,
+    outbox: readSet.outbox ? sliceOf(outbox ?? [], readSet.outbox) : null,
   };
 }
 

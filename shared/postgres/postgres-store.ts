@@ -1,5 +1,5 @@
 import { Unavailable } from '../model/errors.ts';
-import type { Changes, Needs, Rows } from '../model/store.ts';
+import type { Changes, ReadSet, Rows } from '../model/store.ts';
 import { type Database, sqlStateOf } from './database.ts';
 import { load } from './load.ts';
 import { writesOf } from './save.ts';
@@ -20,14 +20,14 @@ export class PostgresStore {
     this.#database = database;
   }
 
-  read(needs: Needs): Promise<Rows> {
-    return load(this.#database.query, needs);
+  read(readSet: ReadSet): Promise<Rows> {
+    return load(this.#database.query, readSet);
   }
 
   /** Balances, entries, replies and NQ are all among the changes, so they commit together or not at all. */
-  transact(needs: Needs, decide: (rows: Rows) => Changes, interruption?: Interruption): Promise<Changes> {
+  transact(readSet: ReadSet, decide: (rows: Rows) => Changes, interruption?: Interruption): Promise<Changes> {
     const committed = this.#database.session(async (query) => {
-      const [, rows] = await Promise.all([query(beginAndLock), load(query, needs)]);
+      const [, rows] = await Promise.all([query(beginAndLock), load(query, readSet)]);
       const changes = decide(rows);
       const interrupt = interruption?.(changes);
       const saves = writesOf(changes, rows.accounts).map((write) => query(...write));

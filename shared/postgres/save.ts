@@ -187,15 +187,15 @@ function saveOutbox(peer: NodeId, messages: readonly QueuedMessage[], accepted: 
 }
 
 function saveNode(node: NodeRecord): Write {
-  const { identity, nonce, entryCount, transferCount, silentBanks, haltedBanks, comparedLife } = node;
+  const { identity, nonce, entryCount, transferCount, silentBanks, haltedBanks, comparedIncarnation } = node;
   const text = `
-    INSERT INTO node (identity, nonce, entry_count, transfer_count, silent_banks, halted_banks, compared_life)
+    INSERT INTO node (identity, nonce, entry_count, transfer_count, silent_banks, halted_banks, compared_incarnation)
     VALUES ($1, $2, $3, $4, $5, $6, $7)
     ON CONFLICT (only_row) DO UPDATE SET identity = $1, entry_count = $3, transfer_count = $4, silent_banks = $5,
-                                         halted_banks = $6, compared_life = $7`;
+                                         halted_banks = $6, compared_incarnation = $7`;
   return [
     { name: 'save-node', text },
-    [identity, nonce, entryCount, transferCount, silentBanks, haltedBanks, comparedLife],
+    [identity, nonce, entryCount, transferCount, silentBanks, haltedBanks, comparedIncarnation],
   ];
 }
 

@@ -12,7 +12,7 @@ CREATE TABLE node (
   transfer_count bigint NOT NULL,
   silent_banks   text[] NOT NULL,
   halted_banks   text[] NOT NULL DEFAULT '{}',
-  compared_life  text NOT NULL DEFAULT '' -- the latest life in which the node compared histories with its peers
+  compared_incarnation text NOT NULL DEFAULT '' -- in which the node last compared histories with its peers
 );
 
 -- The ledger
@@ -172,15 +172,15 @@ CREATE TABLE migrations (
   at      timestamptz NOT NULL DEFAULT now()
 );
 
--- What every load brings along. `life` changes when the server restarts, and when the database is restored.
+-- What every load brings along. `incarnation` changes when the server restarts, and when the database is restored.
 CREATE VIEW node_and_links AS
 SELECT
   (SELECT to_json(found) FROM (
     SELECT identity, nonce, entry_count AS "entryCount", transfer_count AS "transferCount",
-           silent_banks AS "silentBanks", halted_banks AS "haltedBanks", compared_life AS "comparedLife",
+           silent_banks AS "silentBanks", halted_banks AS "haltedBanks", compared_incarnation AS "comparedIncarnation",
            concat_ws('-', extract(epoch FROM pg_postmaster_start_time()),
                      (SELECT oid FROM pg_database WHERE datname = current_database()),
-                     (SELECT xmin FROM migrations WHERE version = 1)) AS life
+                     (SELECT xmin FROM migrations WHERE version = 1)) AS incarnation
     FROM node) found) AS node,
   (SELECT json_agg(found) FROM (
     SELECT peer, head, receipt, nq, token, skipped, halt_reason AS "haltReason", halt_token AS "haltToken",

@@ -14,5 +14,9 @@ export { acceptWithdrawal } from './atm/at-the-atm.ts';
 export { rangeOf } from './outbox/relay.ts';
 export { acceptTransfer, planTransfer } from './outbox/write-debit-and-credit.ts';
 export { type Handlers, productionHandlers } from './protocol.ts';
-export { needsOfMessages, needsOfTransfers, needsOfWithdrawals } from './read-sets.ts';
+export {
+  readSetOfMessages as needsOfMessages,
+  readSetOfTransfers as needsOfTransfers,
+  readSetOfWithdrawals as needsOfWithdrawals,
+} from './read-sets.ts';
 export { continuesHistory, linkHeader } from './restore/histories.ts';

@@ -61,7 +61,7 @@ export function createProtocol(replacements: Partial<Handlers> = {}): Protocol {
       case 'probe':
         return handlers.probe(node, task.peer);
       case 'end-comparison':
-        return endComparison(node, task.life);
+        return endComparison(node, task.incarnation);
       case 'packet':
         return deliver(node, task.packet);
       case 'announce':

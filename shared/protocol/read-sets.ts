@@ -3,12 +3,12 @@ import type { Payment, QueuedMessage } from '../model/messages.ts';
 import { type AccountId, findAtm } from '../model/network.ts';
 import type { Node } from '../model/node.ts';
 import { withdrawalReference } from '../model/records.ts';
-import type { Needs } from '../model/store.ts';
+import type { ReadSet } from '../model/store.ts';
 
 // Rules do no I/O, so a transaction names up front every row that they might touch.
 // Naming a row that this node does not have does no harm.
 
-export function needsOfTransfers({ network }: Node, requests: readonly Payment[]): Needs {
+export function readSetOfTransfers({ network }: Node, requests: readonly Payment[]): ReadSet {
   const parties = new Set<AccountId>();
   for (const { from, to } of requests) parties.add(from).add(to);
   return {
@@ -18,7 +18,7 @@ export function needsOfTransfers({ network }: Node, requests: readonly Payment[]
   };
 }
 
-export function needsOfMessages({ id, network }: Node, messages: readonly QueuedMessage[]): Needs {
+export function readSetOfMessages({ id, network }: Node, messages: readonly QueuedMessage[]): ReadSet {
   const { requested, confirmed } = network.holding;
   const atAtm = findAtm(network, id) !== undefined;
   const accounts = new Set<AccountId>();
@@ -63,7 +63,10 @@ export function needsOfMessages({ id, network }: Node, messages: readonly Queued
 }
 
 /** The rows that an ATM needs to decide these withdrawals. */
-export function needsOfWithdrawals({ id: atm }: Node, requests: readonly { id: string; account: AccountId }[]): Needs {
+export function readSetOfWithdrawals(
+  { id: atm }: Node,
+  requests: readonly { id: string; account: AccountId }[],
+): ReadSet {
   return {
     withdrawals: requests.map(({ id }) => withdrawalReference({ atm, id })),
     listings: requests.map((request) => request.account),

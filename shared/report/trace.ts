@@ -3,7 +3,7 @@ import type { AccountId, NodeId } from '../model/network.ts';
 import type { AtmMode } from '../model/records.ts';
 import type { NodeEvent } from './events.ts';
 
-// A run as a story, in plain JSON. Amounts are strings with two decimals.
+// A run as a trace, in plain JSON. Amounts are strings with two decimals.
 
 export const traceFormat = 'queuebank-trace-1';
 

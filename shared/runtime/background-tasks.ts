@@ -1,17 +1,17 @@
 import { limits } from '../model/limits.ts';
 import type { NodeId } from '../model/network.ts';
 import { carriesMessages, type Packet } from '../model/packets.ts';
-import { type Chore, choreKey } from '../model/tasks.ts';
+import { type BackgroundTask, backgroundTaskKey } from '../model/tasks.ts';
 
 // A range costs both ends a job and a commit however short it is. So a busy queue gathers before its next:
 // a millisecond for each message of its last range that no caller is waiting for.
 const busyRangeMessages = 8;
 const maxGatherMs = 200;
 
-type Run = (chore: Chore, started: () => void) => Promise<void>;
+type Run = (backgroundTask: BackgroundTask, started: () => void) => Promise<void>;
 
-/** Decides when a node's chores start: keeps their timers, and merges repeats. */
-export class Chores {
+/** Decides when a node's background tasks start: keeps their timers, and merges repeats. */
+export class BackgroundTasks {
   readonly #run: Run;
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #waiting = new Set<string>();
@@ -24,23 +24,23 @@ export class Chores {
     this.#waitingCallers = waitingCallers;
   }
 
-  schedule(chore: Chore, afterMs: number): void {
+  schedule(backgroundTask: BackgroundTask, afterMs: number): void {
     if (this.#stopped) return;
-    const key = choreKey(chore);
+    const key = backgroundTaskKey(backgroundTask);
     clearTimeout(this.#timers.get(key));
     this.#timers.delete(key);
-    const delayMs = Math.max(afterMs, chore.type === 'relay' ? this.#gatherLeftMs(chore.peer) : 0);
-    if (delayMs < 1) this.#start(chore, key);
+    const delayMs = Math.max(afterMs, backgroundTask.type === 'relay' ? this.#gatherLeftMs(backgroundTask.peer) : 0);
+    if (delayMs < 1) this.#start(backgroundTask, key);
     else
       this.#timers.set(
         key,
-        setTimeout(() => this.#start(chore, key), delayMs),
+        setTimeout(() => this.#start(backgroundTask, key), delayMs),
       );
   }
 
-  /** Leaves a timer that is already set, so that asking often cannot put the chore off for ever. */
-  scheduleOnce(chore: Chore, afterMs: number): void {
-    if (!this.#timers.has(choreKey(chore))) this.schedule(chore, afterMs);
+  /** Leaves a timer that is already set, so that asking often cannot put the background task off for ever. */
+  scheduleOnce(backgroundTask: BackgroundTask, afterMs: number): void {
+    if (!this.#timers.has(backgroundTaskKey(backgroundTask))) this.schedule(backgroundTask, afterMs);
   }
 
   noteSent(packet: Packet): void {
@@ -59,11 +59,11 @@ export class Chores {
     return last.atMs + Math.min(maxGatherMs, last.messages - this.#waitingCallers()) - performance.now();
   }
 
-  #start(chore: Chore, key: string): void {
+  #start(backgroundTask: BackgroundTask, key: string): void {
     this.#timers.delete(key);
     if (this.#waiting.has(key)) return;
     this.#waiting.add(key);
     // The interpreter has logged a failure and arranged its recovery.
-    this.#run(chore, () => this.#waiting.delete(key)).catch(() => {});
+    this.#run(backgroundTask, () => this.#waiting.delete(key)).catch(() => {});
   }
 }

@@ -7,12 +7,12 @@ import { NotCompared, Unavailable } from '../model/errors.ts';
 import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
 import type { AnyOutcome } from '../model/requests.ts';
-import type { Changes, Needs, Rows } from '../model/store.ts';
-import { type Chore, choresAfter, laneOf, type Task } from '../model/tasks.ts';
+import type { Changes, ReadSet, Rows } from '../model/store.ts';
+import { type BackgroundTask, backgroundTasksAfter, serialQueueOf, type Task } from '../model/tasks.ts';
 import type { PostgresStore } from '../postgres/postgres-store.ts';
-import { Chores } from './background-tasks.ts';
+import { BackgroundTasks } from './background-tasks.ts';
 import type { Logger } from './logger.ts';
-import { Lanes } from './serial-queues.ts';
+import { SerialQueues } from './serial-queues.ts';
 
 const recoverAfterMs = 100;
 
@@ -30,8 +30,8 @@ export interface Surroundings {
   committed(purpose: Purpose, changes: Changes, before: Rows): void;
   /** How many callers are waiting for something to settle. */
   waitingCallers(): number;
-  /** In slow motion, resolves when the chore may start. */
-  hold?(chore: Chore): Promise<void> | undefined;
+  /** In slow motion, resolves when the background task may start. */
+  hold?(backgroundTask: BackgroundTask): Promise<void> | undefined;
 }
 
 type Reply = (outcomes: readonly AnyOutcome[]) => void;
@@ -40,16 +40,16 @@ type Transaction = Extract<Effect, { type: 'transact' }>;
 /** Runs handlers for real: their effects go to PostgreSQL, to the broker and to timers. */
 export class Interpreter {
   readonly node: Node;
-  readonly chores = new Chores(
-    (chore, started) => {
-      const run = (): Promise<void> => this.#run(chore, undefined, started);
-      return this.#world.hold?.(chore)?.then(run) ?? run();
+  readonly backgroundTasks = new BackgroundTasks(
+    (backgroundTask, started) => {
+      const run = (): Promise<void> => this.#run(backgroundTask, undefined, started);
+      return this.#world.hold?.(backgroundTask)?.then(run) ?? run();
     },
     () => this.#world.waitingCallers(),
   );
   readonly #protocol: Protocol;
   readonly #world: Surroundings;
-  readonly #lanes = new Lanes();
+  readonly #serialQueues = new SerialQueues();
   #lastFailure = '';
   /** Resolves when the latest transaction has decided what to save, or has failed. */
   #decided: Promise<void> = Promise.resolve();
@@ -64,8 +64,8 @@ export class Interpreter {
     return this.#run(task, reply);
   }
 
-  async read(needs: Needs): Promise<Books> {
-    return new Books(this.node, await this.#world.store.read(needs));
+  async read(readSet: ReadSet): Promise<Books> {
+    return new Books(this.node, await this.#world.store.read(readSet));
   }
 
   /**
@@ -78,14 +78,14 @@ export class Interpreter {
     await nextTurn();
   }
 
-  /** Starts no more chores, and waits for the handlers that are running. */
+  /** Starts no more background tasks, and waits for the handlers that are running. */
   async stop(): Promise<void> {
-    this.chores.stop();
-    await this.#lanes.drained();
+    this.backgroundTasks.stop();
+    await this.#serialQueues.drained();
   }
 
   #run(task: Task, reply?: Reply, started?: () => void): Promise<void> {
-    return this.#lanes.run(laneOf(task), async () => {
+    return this.#serialQueues.run(serialQueueOf(task), async () => {
       started?.();
       try {
         const handler = this.#protocol(this.node, task);
@@ -114,13 +114,13 @@ export class Interpreter {
       case 'transact':
         return this.#queue(effect);
       case 'read':
-        return this.read(effect.needs);
+        return this.read(effect.readSet);
       case 'send':
         return this.#send(effect.packet);
       case 'reply':
         return reply?.(effect.outcomes);
       case 'schedule':
-        return this.chores.schedule(effect.chore, effect.afterMs);
+        return this.backgroundTasks.schedule(effect.backgroundTask, effect.afterMs);
     }
   }
 
@@ -130,14 +130,14 @@ export class Interpreter {
     this.#decided = new Promise((resolve) => {
       decided = resolve;
     });
-    return this.#lanes.run('transact', () => this.#transact(transaction, decided).finally(decided));
+    return this.#serialQueues.run('transact', () => this.#transact(transaction, decided).finally(decided));
   }
 
-  async #transact({ purpose, needs, decide }: Transaction, decided: () => void): Promise<unknown> {
+  async #transact({ purpose, readSet, decide }: Transaction, decided: () => void): Promise<unknown> {
     let result: unknown;
     let before!: Rows;
     const changes = await this.#world.store.transact(
-      needs,
+      readSet,
       (rows) => {
         before = rows;
         const books = new Books(this.node, rows, randomUUID().slice(-12));
@@ -150,15 +150,15 @@ export class Interpreter {
     this.#lastFailure = '';
     this.#world.committed(purpose, changes, before);
     await this.#world.crashAt(commitPoints('after', purpose, changes))?.();
-    for (const chore of choresAfter(this.node.id, changes)) {
-      void this.spareTime().then(() => this.chores.schedule(chore, 0));
+    for (const backgroundTask of backgroundTasksAfter(this.node.id, changes)) {
+      void this.spareTime().then(() => this.backgroundTasks.schedule(backgroundTask, 0));
     }
     return result;
   }
 
   async #send(packet: Packet): Promise<void> {
     await this.#world.crashAt(publishPoints('before', packet))?.();
-    this.chores.noteSent(packet);
+    this.backgroundTasks.noteSent(packet);
     await this.#world.publish(packet);
     await this.#world.crashAt(publishPoints('after', packet))?.();
   }
@@ -170,6 +170,6 @@ export class Interpreter {
     const isNews = error.message !== this.#lastFailure && !(error instanceof NotCompared);
     if (isNews) this.#world.log.warn({ err: error, task: task.type }, what);
     this.#lastFailure = error.message;
-    this.chores.scheduleOnce({ type: 'recover' }, recoverAfterMs);
+    this.backgroundTasks.scheduleOnce({ type: 'recover' }, recoverAfterMs);
   }
 }

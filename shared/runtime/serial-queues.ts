@@ -1,11 +1,11 @@
-/** Runs the work of each lane one piece at a time, in the order given. */
-export class Lanes {
+/** Runs the work of each serial queue one piece at a time, in the order given. */
+export class SerialQueues {
   readonly #tails = new Map<string, Promise<unknown>>();
 
-  run<Result>(lane: string, work: () => Promise<Result>): Promise<Result> {
-    const result = (this.#tails.get(lane) ?? Promise.resolve()).then(work);
-    // A failure belongs to its own caller, and must not stop the lane.
-    this.#tails.set(lane, result.then(ignore, ignore));
+  run<Result>(serialQueue: string, work: () => Promise<Result>): Promise<Result> {
+    const result = (this.#tails.get(serialQueue) ?? Promise.resolve()).then(work);
+    // A failure belongs to its own caller, and must not stop the serial queue.
+    this.#tails.set(serialQueue, result.then(ignore, ignore));
     return result;
   }
 

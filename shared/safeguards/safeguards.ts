@@ -9,7 +9,7 @@ import { transferMessage } from '../protocol/apply/debit-and-credit.ts';
 import { applyMessage, dispatch } from '../protocol/apply/message-effects.ts';
 import { acceptTransfer, planTransfer } from '../protocol/outbox/write-debit-and-credit.ts';
 import { type Handlers, productionHandlers } from '../protocol/protocol.ts';
-import { needsOfMessages, needsOfTransfers } from '../protocol/read-sets.ts';
+import { readSetOfMessages, readSetOfTransfers } from '../protocol/read-sets.ts';
 import { linkHeader } from '../protocol/restore/histories.ts';
 
 // WRONG ON PURPOSE. Each of these takes one safeguard out of the handlers, to show what it is for.
@@ -24,7 +24,7 @@ type Removal = (handlers: Handlers) => Partial<Handlers>;
 const noOutbox: Removal = (handlers) => ({
   *submit(node, requests) {
     for (const request of requests) {
-      const record = yield* transact('submit', needsOfTransfers(node, [request]), (books) => {
+      const record = yield* transact('submit', readSetOfTransfers(node, [request]), (books) => {
         const fields = newDirectTransfer(books, request);
         if (!fields?.creditSeq) return undefined;
         dispatch(books, fields.payerBank, transferMessage('debit', request));
@@ -42,7 +42,7 @@ const noOutbox: Removal = (handlers) => ({
   *receive(node, range) {
     const [first] = range.messages;
     if (first?.seq !== queueStart.seq) return yield* handlers.receive(node, range);
-    yield* transact('apply', needsOfMessages(node, [first]), (books) => applyMessage(books, first.message));
+    yield* transact('apply', readSetOfMessages(node, [first]), (books) => applyMessage(books, first.message));
   },
 });
 
@@ -50,7 +50,7 @@ const noOutbox: Removal = (handlers) => ({
 const nqApart: Removal = () => ({
   *receive(node, range) {
     for (const queued of range.messages) {
-      const applied = yield* transact('apply', needsOfMessages(node, [queued]), (books) => {
+      const applied = yield* transact('apply', readSetOfMessages(node, [queued]), (books) => {
         const nq = books.nq(range.from);
         if (queued.seq <= nq) books.countSkip(range.from);
         if (queued.seq === nq + 1) applyMessage(books, queued.message);
@@ -76,8 +76,8 @@ const noKey: Removal = () => ({
       dispatch(books, outcome.record.payeeBank, transferMessage('credit', request));
       return { ...outcome, replayed: false };
     };
-    const needs = needsOfTransfers(node, requests);
-    yield* reply(yield* transact('submit', needs, (books) => requests.map((request) => accept(books, request))));
+    const readSet = readSetOfTransfers(node, requests);
+    yield* reply(yield* transact('submit', readSet, (books) => requests.map((request) => accept(books, request))));
   },
 });
 

@@ -37,7 +37,7 @@ export class AskedFaults {
       fateOf: (packet) => this.#fateOf(packet),
       outcome: (worker, job) => this.#outcome(worker, job),
     });
-    for (const node of world.sites.keys()) this.#restarts.set(node, 0);
+    for (const node of world.simulatedNodes.keys()) this.#restarts.set(node, 0);
     world.observers.push({
       moved: (move) => move.type === 'start' && this.#restarts.set(move.node, (this.restarts(move.node) ?? 0) + 1),
     });
@@ -60,7 +60,7 @@ export class AskedFaults {
     if (fault.type === 'wipe-broker') return void scheduler.apply(fault);
     if ('queue' in fault) return void this.#rates.set(`${fault.queue} ${fault.type}`, fault.rate);
     const { node } = fault;
-    const [worker] = this.#world.site(node).workers;
+    const [worker] = this.#world.simulatedNode(node).workers;
     switch (fault.type) {
       case 'crash-at':
         return void this.#armed.set(node, [...new Set([...this.armedAt(node), fault.point])]);
@@ -97,18 +97,18 @@ export class AskedFaults {
 
   #fateOf(packet: Packet): ReturnType<Conditions['fateOf']> {
     const queue = queueName(this.#world.network, packet.from, packet.to);
-    const strikes = (type: MisdeliveryType): boolean =>
+    const occurs = (type: MisdeliveryType): boolean =>
       carriesMessages(packet) && this.#random.chance(this.rate(queue, type));
-    const delayed = strikes('delay');
+    const delayed = occurs('delay');
     const afterMs = delayed ? this.#random.between(delayMs.least, delayMs.most) : 2;
-    const fate = strikes('drop') ? 'drop' : strikes('duplicate') ? 'duplicate' : 'deliver';
+    const fate = occurs('drop') ? 'drop' : occurs('duplicate') ? 'duplicate' : 'deliver';
     if (delayed && fate !== 'drop' && carriesMessages(packet)) this.#viewer?.delayed(packet);
     return { afterMs, fate };
   }
 
   #outcome(worker: Worker, job: Job): StepOutcome {
     if (this.#viewer?.holdsBack(worker, job)) return 'wait';
-    const node = worker.site.id;
+    const node = worker.simulatedNode.id;
     const armed = this.armedAt(node);
     if (armed.length === 0) return 'step';
     for (const moment of ['before', 'after'] as const) {
@@ -123,10 +123,10 @@ export class AskedFaults {
 }
 
 /** Which points a transaction reaches depends on what it writes, so it is tried without committing. */
-function pointsAhead(moment: 'before' | 'after', { memory, site }: Worker, { effect }: Job): CrashPoint[] {
+function pointsAhead(moment: 'before' | 'after', { memory, simulatedNode }: Worker, { effect }: Job): CrashPoint[] {
   if (effect?.type === 'send') return publishPoints(moment, effect.packet);
   if (effect?.type !== 'transact') return [];
-  const books = new Books(memory, site.store.read(effect.needs));
+  const books = new Books(memory, simulatedNode.store.read(effect.readSet));
   effect.decide(books);
   return commitPoints(moment, effect.purpose, books.changes());
 }

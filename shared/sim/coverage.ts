@@ -43,8 +43,8 @@ export function nothingReached(): Reached {
 
 const faultOfMove: Partial<Record<Move['type'], FaultKind>> = {
   crash: 'crash',
-  fail: 'failed-transaction',
-  'lose-commit': 'unknown-commit',
+  'failed-transaction': 'failed-transaction',
+  'unknown-commit': 'unknown-commit',
   drop: 'drop',
   duplicate: 'duplicate',
   cut: 'partition',

@@ -12,7 +12,7 @@ import { Narrator } from './tracing/narrator.ts';
 import { snapshot } from './tracing/snapshot.ts';
 import type { Program } from './world.ts';
 
-/** The shortest run found that fails in the same way, as a story. */
+/** The shortest run found that fails in the same way, as a trace. */
 export function explain(program: Program, failure: Failure, shrinkEffort?: number): Trace {
   return narrate(program, shrink(program, failure, shrinkEffort).script, failure.violation.property);
 }

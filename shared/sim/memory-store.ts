@@ -13,7 +13,7 @@ import {
   type Withdrawal,
   withdrawalReference,
 } from '../model/records.ts';
-import type { Changes, Needs, OutboxQuery, OutboxSlice, Rows } from '../model/store.ts';
+import type { Changes, OutboxQuery, OutboxSlice, ReadSet, Rows } from '../model/store.ts';
 
 /** The constraints are those of the SQL schema. A transaction that breaks one writes nothing. */
 export class ConstraintViolation extends Error {
@@ -55,22 +55,22 @@ export class MemoryStore {
     for (const listing of genesis.listings) this.listings.set(listing.id, listing);
   }
 
-  read(needs: Needs): Rows {
-    const references = needs.asking ? [...(needs.withdrawals ?? none), ...this.asking] : needs.withdrawals;
+  read(readSet: ReadSet): Rows {
+    const references = readSet.asking ? [...(readSet.withdrawals ?? none), ...this.asking] : readSet.withdrawals;
     return {
       node: this.node,
       links: this.links,
-      accounts: select(this.accounts, needs.accounts),
-      listings: select(this.listings, needs.listings),
-      transfers: select(this.transfers, needs.transfers),
-      steps: needs.steps ? select(this.steps, needs.steps).flat() : none,
+      accounts: select(this.accounts, readSet.accounts),
+      listings: select(this.listings, readSet.listings),
+      transfers: select(this.transfers, readSet.transfers),
+      steps: readSet.steps ? select(this.steps, readSet.steps).flat() : none,
       withdrawals: select(this.withdrawals, references),
-      outbox: needs.outbox ? this.#slice(needs.outbox) : null,
+      outbox: readSet.outbox ? this.#slice(readSet.outbox) : null,
     };
   }
 
-  transact(needs: Needs, decide: (rows: Rows) => Changes): void {
-    this.commit(decide(this.read(needs)));
+  transact(readSet: ReadSet, decide: (rows: Rows) => Changes): void {
+    this.commit(decide(this.read(readSet)));
   }
 
   commit(changes: Changes): void {

@@ -30,12 +30,12 @@ export interface RequestMove extends WorkerAddress {
   readonly call: Call;
 }
 
-export interface LaneMove extends WorkerAddress {
+export interface SerialQueueMove extends WorkerAddress {
   readonly type:
-    | 'step' // carry out the lane's next effect
-    | 'fail' // the database fails it, and nothing commits
-    | 'lose-commit'; // it commits, but the worker never learns that
-  readonly lane: string;
+    | 'step' // carry out the serial queue's next effect
+    | 'failed-transaction' // the database fails it, and nothing commits
+    | 'unknown-commit'; // it commits, but the worker never learns that
+  readonly serialQueue: string;
 }
 
 export type PacketKind = Packet['type'] | 'probe';
@@ -51,8 +51,8 @@ export interface PacketMove extends WorkerAddress {
 /** The moves that concern one node alone. */
 export type LocalMove =
   | RequestMove
-  | LaneMove
-  | (WorkerAddress & { readonly type: 'timer'; readonly chore: string })
+  | SerialQueueMove
+  | (WorkerAddress & { readonly type: 'timer'; readonly backgroundTask: string })
   | (WorkerAddress & { readonly type: 'crash' | 'start' })
   | { readonly type: 'cut' | 'heal'; readonly node: NodeId };
 

@@ -22,7 +22,7 @@ export const allFaultKinds = [...faultKinds, 'restore'] as const;
 
 export type FaultKind = (typeof allFaultKinds)[number];
 
-/** The chance of each fault in a storm of middling strength: per effect, per packet, or per gust. */
+/** The chance of each fault in a run of random faults of middling strength: per effect, per packet, or per burst. */
 const usualRates = {
   crash: 0.004,
   'failed-transaction': 0.01,
@@ -43,8 +43,8 @@ type Rates = typeof usualRates;
 /** Most runs have none, since a restore of one node ends the checks of each instant. */
 const shareOfRunsWithRestores = 0.3;
 
-/** Random faults, in gusts. Each gust leaves some kinds out and has its own rates, since one fault can mask another. */
-export class Storm implements Conditions {
+/** Random faults, in bursts. Each burst leaves some kinds out and has its own rates, since one fault can mask another. */
+export class RandomFaults implements Conditions {
   /** How often a worker was frozen. No move shows that: it is simply not given a turn. */
   pauses = 0;
   readonly #random: Random;
@@ -62,11 +62,11 @@ export class Storm implements Conditions {
     this.#restores = kinds.includes('restore') && (kinds.length === 1 || random.chance(shareOfRunsWithRestores));
   }
 
-  /** Puts one gust on the agenda, with the faults that strike out of the blue while it lasts. */
-  addGust(scheduler: Scheduler, fromMs: number, untilMs: number): void {
+  /** Puts one burst on the agenda, with the faults that strike out of the blue while it lasts. */
+  addBurst(scheduler: Scheduler, fromMs: number, untilMs: number): void {
     const random = this.#random;
     const rates = this.#drawRates();
-    const { sites, network } = scheduler.world;
+    const { simulatedNodes, network } = scheduler.world;
     const longestRestartMs = random.pick([5, 5, 50, 400, 2_500]);
     scheduler.after(fromMs, () => {
       this.#rates = rates;
@@ -75,7 +75,7 @@ export class Storm implements Conditions {
 
     const maybe = (rate: number, strike: (node: NodeId) => void): void => {
       // The clearing bank takes part in everything, so it is struck more often.
-      const node = random.chance(0.25) ? network.clearing : random.pick([...sites.keys()]);
+      const node = random.chance(0.25) ? network.clearing : random.pick([...simulatedNodes.keys()]);
       if (random.chance(rate)) scheduler.after(random.between(fromMs, untilMs), () => strike(node));
     };
     const lasting = (end: () => void): void => scheduler.after(random.between(1, random.pick(outageMs)), end);
@@ -95,7 +95,7 @@ export class Storm implements Conditions {
       if (random.chance(0.7)) lasting(() => this.#raging && scheduler.apply({ type: 'crash', node, worker: 1 }));
     });
     maybe(rates.pause, (node) => {
-      const { workers } = scheduler.world.site(node);
+      const { workers } = scheduler.world.simulatedNode(node);
       const worker = workers[random.between(0, workers.length - 1)];
       if (!worker) return;
       this.pauses++;
@@ -108,7 +108,7 @@ export class Storm implements Conditions {
   /** A backup, and later a restore of all nodes or of one. The operator may then go on to the rest, or to all. */
   #addRestores(scheduler: Scheduler, fromMs: number, untilMs: number): void {
     const random = this.#random;
-    const all = [...scheduler.world.sites.keys()];
+    const all = [...scheduler.world.simulatedNodes.keys()];
     const one = random.chance(0.25) ? scheduler.world.network.clearing : random.pick(all);
     const rest = all.filter((node) => node !== one);
     let atMs = random.between(fromMs, untilMs);
@@ -130,9 +130,9 @@ export class Storm implements Conditions {
 
   fateOf(): ReturnType<Conditions['fateOf']> {
     const random = this.#random;
-    const afterMs = this.#strikes('delay') ? random.between(1, random.pick(outageMs)) : 2;
-    if (this.#strikes('drop')) return { afterMs, fate: 'drop' };
-    return { afterMs, fate: this.#strikes('duplicate') ? 'duplicate' : 'deliver' };
+    const afterMs = this.#occurs('delay') ? random.between(1, random.pick(outageMs)) : 2;
+    if (this.#occurs('drop')) return { afterMs, fate: 'drop' };
+    return { afterMs, fate: this.#occurs('duplicate') ? 'duplicate' : 'deliver' };
   }
 
   outcome(_worker: Worker, { effect }: Job): StepOutcome {
@@ -141,8 +141,8 @@ export class Storm implements Conditions {
     const weight = effect.type === 'transact' ? 4 : 1;
     if (this.#random.chance(this.#rates.crash * weight))
       return this.#random.chance(0.3) ? 'crash-before' : 'crash-after';
-    if (canMeet(effect, 'fail') && this.#strikes('failed-transaction')) return 'fail';
-    return canMeet(effect, 'lose-commit') && this.#strikes('unknown-commit') ? 'lose-commit' : 'step';
+    if (canMeet(effect, 'failed-transaction') && this.#occurs('failed-transaction')) return 'failed-transaction';
+    return canMeet(effect, 'unknown-commit') && this.#occurs('unknown-commit') ? 'unknown-commit' : 'step';
   }
 
   choose(count: number): number {
@@ -156,7 +156,7 @@ export class Storm implements Conditions {
     return rates;
   }
 
-  #strikes(kind: keyof Rates): boolean {
+  #occurs(kind: keyof Rates): boolean {
     return this.#raging && this.#random.chance(this.#rates[kind]);
   }
 }

@@ -17,7 +17,7 @@ export interface Failure {
 export function startWorkers(world: World): World {
   const { secondWorkers = [], coldStart } = world.setup;
   world.program.watch?.(world);
-  for (const node of world.sites.keys()) world.apply({ type: 'start', node, worker: 0 });
+  for (const node of world.simulatedNodes.keys()) world.apply({ type: 'start', node, worker: 0 });
   for (const node of secondWorkers) world.apply({ type: 'start', node, worker: 1 });
   if (!coldStart) {
     const scheduler = new Scheduler(world);

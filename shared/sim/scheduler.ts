@@ -2,9 +2,9 @@ import { limits } from '../model/limits.ts';
 import type { NodeId } from '../model/network.ts';
 import type { Packet } from '../model/packets.ts';
 import { didWork } from '../model/store.ts';
-import { Agenda } from './agenda.ts';
 import { type Call, nodeCalled } from './calls.ts';
-import type { LaneMove, Move } from './moves.ts';
+import { EventQueue } from './event-queue.ts';
+import type { Move, SerialQueueMove } from './moves.ts';
 import type { Happening, Job, Timer, Worker } from './worker.ts';
 import type { Observer, World } from './world.ts';
 
@@ -20,7 +20,7 @@ export interface Conditions {
 }
 
 /** After `wait` nothing has happened, and the conditions are asked again a little later. */
-export type StepOutcome = LaneMove['type'] | 'crash-before' | 'crash-after' | 'wait';
+export type StepOutcome = SerialQueueMove['type'] | 'crash-before' | 'crash-after' | 'wait';
 
 /** No faults, and no surprises. Workers take turns. */
 export function idealConditions(): Conditions {
@@ -44,7 +44,7 @@ const retryAfterMs = 100;
 const redeliverAfterMs = 20;
 const askAgainAfterMs = 20;
 /** Long enough for two idle probes in a row. */
-const usualPatienceMs = 2 * limits.idleProbeMs + 5_000;
+const usualWaitLimitMs = 2 * limits.idleProbeMs + 5_000;
 
 /** Makes a world's moves as they fall due in virtual time. */
 export class Scheduler implements Observer {
@@ -56,7 +56,7 @@ export class Scheduler implements Observer {
   callersRetry = true;
   /** Nodes that are not started again after a crash. */
   readonly keptDown = new Set<NodeId>();
-  readonly #agenda = new Agenda<Item>();
+  readonly #eventQueue = new EventQueue<Item>();
   readonly #paused = new Set<Worker>();
   /** What waits for a node to come back, be healed or thaw. */
   readonly #held = new Map<NodeId, Item[]>();
@@ -70,8 +70,8 @@ export class Scheduler implements Observer {
     this.world = world;
     this.conditions = conditions;
     world.observers.push(this);
-    for (const site of world.sites.values()) {
-      for (const worker of site.workers) if (worker) this.#adopt(worker);
+    for (const simulatedNode of world.simulatedNodes.values()) {
+      for (const worker of simulatedNode.workers) if (worker) this.#adopt(worker);
     }
     for (const packet of world.broker.packets()) this.happened({ type: 'sent', packet });
     for (const [caller, { request, state }] of world.callers) {
@@ -81,7 +81,7 @@ export class Scheduler implements Observer {
   }
 
   get nowMs(): number {
-    return this.#agenda.nowMs;
+    return this.#eventQueue.nowMs;
   }
 
   /** Leaves the world to whoever moves it next. */
@@ -115,7 +115,7 @@ export class Scheduler implements Observer {
   /** Restarts the nodes round a restore. `whileRunning` spares the workers that are idle. */
   restore(nodes: readonly NodeId[], whileRunning: boolean): void {
     for (const node of nodes) {
-      for (const worker of this.world.site(node).workers) {
+      for (const worker of this.world.simulatedNode(node).workers) {
         if (worker && !(whileRunning && worker.isIdle)) this.kill(node, worker.index);
       }
     }
@@ -131,13 +131,13 @@ export class Scheduler implements Observer {
   }
 
   resume(worker: Worker): void {
-    if (this.#paused.delete(worker)) this.#release(worker.site.id);
+    if (this.#paused.delete(worker)) this.#release(worker.simulatedNode.id);
   }
 
   /** Ends every outage. A second worker that is down stays down, since nothing may depend on it. */
   repair(): void {
     for (const worker of this.#paused) this.resume(worker);
-    for (const node of this.world.sites.keys()) {
+    for (const node of this.world.simulatedNodes.keys()) {
       this.apply({ type: 'heal', node });
       this.apply({ type: 'start', node, worker: 0 });
     }
@@ -145,18 +145,18 @@ export class Scheduler implements Observer {
 
   runFor(durationMs: number): void {
     const endMs = this.nowMs + durationMs;
-    const eventLimit = this.#eventLimit() + durationMs * this.world.sites.size;
+    const eventLimit = this.#eventLimit() + durationMs * this.world.simulatedNodes.size;
     while (this.events < eventLimit && this.#runNext(endMs));
-    if (this.events < eventLimit) this.#agenda.nowMs = endMs;
+    if (this.events < eventLimit) this.#eventQueue.nowMs = endMs;
   }
 
   /** False if it gave up, because nothing has come of the work for a long time or the work has no end. */
   runUntil(done: () => boolean): boolean {
     const eventLimit = this.#eventLimit();
-    const { patienceMs = usualPatienceMs } = this.world.program;
+    const { waitLimitMs = usualWaitLimitMs } = this.world.program;
     this.#progressAtMs = this.nowMs;
     while (!done()) {
-      if (this.events > eventLimit || !this.#runNext(this.#progressAtMs + patienceMs)) return false;
+      if (this.events > eventLimit || !this.#runNext(this.#progressAtMs + waitLimitMs)) return false;
     }
     return true;
   }
@@ -192,52 +192,53 @@ export class Scheduler implements Observer {
 
   /** Far more than any correct run needs. */
   #eventLimit(): number {
-    return this.events + 2_000 * this.world.sites.size + 500 * this.#callers;
+    return this.events + 2_000 * this.world.simulatedNodes.size + 500 * this.#callers;
   }
 
   #adopt(worker: Worker): void {
-    for (const [job] of worker.lanes.values()) if (job?.effect) this.happened({ type: 'ready', worker, job });
+    for (const [job] of worker.serialQueues.values()) if (job?.effect) this.happened({ type: 'ready', worker, job });
     for (const timer of worker.timers.values()) this.happened({ type: 'timer-set', worker, timer });
   }
 
   #add(afterMs: number, item: Item): void {
     if (isPending(item)) this.#pending++;
-    this.#agenda.add(afterMs, item);
+    this.#eventQueue.add(afterMs, item);
   }
 
   #runNext(limitMs: number): boolean {
-    const item = this.#agenda.next(limitMs);
+    const item = this.#eventQueue.next(limitMs);
     if (!item) return false;
     if (isPending(item)) this.#pending--;
     if (item.type === 'action') item.run();
     else if (item.type === 'call') this.#request(item.caller, item.call);
     else if ('packet' in item) this.#carry(item);
-    else if (this.#paused.has(item.worker)) this.#hold(item.worker.site.id, item);
+    else if (this.#paused.has(item.worker)) this.#hold(item.worker.simulatedNode.id, item);
     else if (item.worker.alive) this.#work(item);
     return true;
   }
 
   #work(item: Extract<Item, { worker: Worker }>): void {
-    const { site, index: worker, timers } = item.worker;
-    const node = site.id;
+    const { simulatedNode, index: worker, timers } = item.worker;
+    const node = simulatedNode.id;
     if (item.type === 'timer-set') {
-      const chore = item.timer.key;
-      if (timers.get(chore) === item.timer) this.apply({ type: 'timer', node, worker, chore });
+      const backgroundTask = item.timer.key;
+      if (timers.get(backgroundTask) === item.timer) this.apply({ type: 'timer', node, worker, backgroundTask });
       return;
     }
     const outcome = this.conditions.outcome(item.worker, item.job);
     if (outcome === 'wait') return this.#add(askAgainAfterMs, item);
     const crashes = outcome === 'crash-before' || outcome === 'crash-after';
-    if (outcome !== 'crash-before') this.apply({ type: crashes ? 'step' : outcome, node, worker, lane: item.job.lane });
+    if (outcome !== 'crash-before')
+      this.apply({ type: crashes ? 'step' : outcome, node, worker, serialQueue: item.job.serialQueue });
     if (crashes) this.kill(node, worker);
   }
 
   #carry(item: Extract<Item, { packet: Packet }>): void {
     const { type, packet } = item;
-    const site = this.world.sites.get(packet.to);
-    if (!site) return;
+    const simulatedNode = this.world.simulatedNodes.get(packet.to);
+    if (!simulatedNode) return;
     const worker = type === 'deliver' ? this.#chooseWorker(packet.to) : 0;
-    if (type === 'deliver' && (site.cut || worker === undefined)) return this.#hold(packet.to, item);
+    if (type === 'deliver' && (simulatedNode.cut || worker === undefined)) return this.#hold(packet.to, item);
     const move = this.world.broker.moveFor(type, packet, worker);
     if (move && this.apply(move) && type === 'duplicate') this.#add(0, { type: 'deliver', packet });
   }
@@ -250,7 +251,7 @@ export class Scheduler implements Observer {
   }
 
   #chooseWorker(node: NodeId): number | undefined {
-    const { workers } = this.world.site(node);
+    const { workers } = this.world.simulatedNode(node);
     if (workers.length === 1 && this.#paused.size === 0) return workers[0]?.index;
     const awake = workers.filter((worker) => worker && !this.#paused.has(worker));
     return awake[awake.length > 1 ? this.conditions.choose(awake.length) : 0]?.index;

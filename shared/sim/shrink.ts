@@ -11,7 +11,16 @@ const startingMoves = 30;
 const maxCallsToExplore = 3;
 
 export function isFault({ type }: Move): boolean {
-  return ['crash', 'fail', 'lose-commit', 'drop', 'duplicate', 'cut', 'wipe-broker', 'restore'].includes(type);
+  return [
+    'crash',
+    'failed-transaction',
+    'unknown-commit',
+    'drop',
+    'duplicate',
+    'cut',
+    'wipe-broker',
+    'restore',
+  ].includes(type);
 }
 
 /** The same run with simpler work. */
@@ -52,7 +61,7 @@ export function shrink(
       },
       property,
     );
-    effortLeft -= world.script.moves.length + startingMoves * world.sites.size;
+    effortLeft -= world.script.moves.length + startingMoves * world.simulatedNodes.size;
     const violation = world.violations.get(property);
     if (!violation) return false;
     best = { violation, script: { ...script, moves: world.script.moves.slice(0, Math.min(needed, possible)) } };

@@ -3,14 +3,14 @@ import { type NetworkDefinition, nodesOf } from '../model/network.ts';
 import type { Call } from './calls.ts';
 import { Coverage, type Reached } from './coverage.ts';
 import { Random } from './random.ts';
-import { type FaultKind, faultKinds, Storm } from './random-faults.ts';
+import { type FaultKind, faultKinds, RandomFaults } from './random-faults.ts';
 import { type Failure, failuresOf, finish, startWorld } from './replay.ts';
 import { Scheduler } from './scheduler.ts';
 import { TraceHash } from './trace-hash.ts';
 import { defaultTransfers, randomCalls, simulatedNetwork } from './workload.ts';
 import type { Program, World } from './world.ts';
 
-const callsPerGust = 12;
+const callsPerBurst = 12;
 
 export interface SimulationOptions {
   readonly seed: number;
@@ -47,24 +47,24 @@ export function simulate(program: Program, options: SimulationOptions): Simulati
   const secondWorkers = faults.includes('second-worker') && random.chance(0.25) ? nodesOf(network) : [];
   const world = startWorld(program, { network, coldStart, secondWorkers });
   world.moves = options.keepMoves ? [] : null;
-  const storm = new Storm(random, faults);
-  const scheduler = new Scheduler(world, storm);
+  const randomFaults = new RandomFaults(random, faults);
+  const scheduler = new Scheduler(world, randomFaults);
   const coverage = new Coverage(world);
   const hash = new TraceHash(() => scheduler.nowMs);
   world.observers.push(coverage, hash);
 
   let atMs = 0;
-  for (let first = 0; first === 0 || first < calls.length; first += callsPerGust) {
+  for (let first = 0; first === 0 || first < calls.length; first += callsPerBurst) {
     const fromMs = atMs;
     const longestGapMs = random.pick([2, 20, 100, 400]);
-    for (const call of calls.slice(first, first + callsPerGust)) {
+    for (const call of calls.slice(first, first + callsPerBurst)) {
       scheduler.call(call, atMs);
       atMs += random.chance(0.3) ? 0 : random.between(0, longestGapMs);
     }
-    storm.addGust(scheduler, fromMs, atMs + 20);
+    randomFaults.addBurst(scheduler, fromMs, atMs + 20);
   }
   scheduler.runFor(atMs + random.pick([20, 300, 3_000]));
-  storm.calm();
+  randomFaults.calm();
   finish(scheduler);
 
   const failures = failuresOf(world, options.properties);
@@ -77,7 +77,7 @@ export function simulate(program: Program, options: SimulationOptions): Simulati
     events,
     simulatedMs,
     traceHash: hash.digest,
-    reached: { ...coverage.reached, pause: storm.pauses },
+    reached: { ...coverage.reached, pause: randomFaults.pauses },
     world,
   };
 }

@@ -9,7 +9,7 @@ import type { Listener } from './worker.ts';
 import { type Job, Worker, type WorkerHost } from './worker.ts';
 
 /** One node: its database, which survives a crash, and its workers, which do not. */
-export class Site implements WorkerHost {
+export class SimulatedNode implements WorkerHost {
   readonly id: NodeId;
   readonly network: Network;
   /** By index. A worker that is down is missing. */
@@ -24,7 +24,7 @@ export class Site implements WorkerHost {
   fixedToken: string | null = null;
   readonly #program: { boot(): Protocol };
   #transactions = 0;
-  #lives = 0;
+  #restores = 0;
 
   constructor(program: { boot(): Protocol }, { network, coldStart }: Setup, id: NodeId, report: Listener) {
     this.id = id;
@@ -52,7 +52,7 @@ export class Site implements WorkerHost {
         worker.call(move);
         return true;
       case 'timer':
-        return worker.fire(move.chore);
+        return worker.fire(move.backgroundTask);
       default:
         return worker.step(move);
     }
@@ -78,7 +78,7 @@ export class Site implements WorkerHost {
 
   putBack(backup: MemoryStore): void {
     this.store = backup.copy();
-    this.store.node = { ...backup.node, life: `life ${++this.#lives}` };
+    this.store.node = { ...backup.node, incarnation: `incarnation ${++this.#restores}` };
   }
 
   /** A worker that has not been told to recover yet. */
@@ -89,14 +89,14 @@ export class Site implements WorkerHost {
   }
 
   #start(index: number): true {
-    this.addWorker(index).enqueueChore({ type: 'recover' });
+    this.addWorker(index).enqueueBackgroundTask({ type: 'recover' });
     return true;
   }
 
   #setCut(cut: boolean): boolean {
     if (this.cut === cut) return false;
     this.cut = cut;
-    if (!cut) for (const worker of this.workers) worker?.enqueueChore({ type: 'announce' });
+    if (!cut) for (const worker of this.workers) worker?.enqueueBackgroundTask({ type: 'announce' });
     return true;
   }
 }

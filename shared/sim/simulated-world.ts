@@ -107,12 +107,12 @@ export class SimulatedWorld implements ScenarioWorld {
   /** Like the real API: waits for the account's bank, and for each ATM that can be reached. */
   #register(call: Call): void {
     const { bank } = this.#ask<Listing>(call).record;
-    const { ledgers, network, sites } = this.#world;
+    const { ledgers, network, simulatedNodes } = this.#world;
     const { links } = ledgers.clearing;
     const knows = (node: NodeId): boolean =>
       node === network.clearing ||
       links.some(({ peer, head }) => peer === node && ledgers.clearing.link(node).receipt >= head);
     if (!this.#scheduler.runUntil(() => knows(bank))) throw new Error(`Bank ${bank} does not confirm the order.`);
-    this.#scheduler.runUntil(() => network.atms.every(({ id }) => knows(id) || !sites.get(id)?.canReceive(0)));
+    this.#scheduler.runUntil(() => network.atms.every(({ id }) => knows(id) || !simulatedNodes.get(id)?.canReceive(0)));
   }
 }

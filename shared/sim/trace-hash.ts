@@ -17,7 +17,7 @@ export class TraceHash implements Observer {
     this.addText(move.type);
     if (!('node' in move)) return;
     this.addText(move.node);
-    if ('lane' in move) this.addText(move.lane);
+    if ('serialQueue' in move) this.addText(move.serialQueue);
     else if ('kind' in move) this.addText(move.from);
   }
 

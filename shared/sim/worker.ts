@@ -6,14 +6,21 @@ import type { Network, NodeId } from '../model/network.ts';
 import { type Node, newNode } from '../model/node.ts';
 import { withdrawalReference } from '../model/records.ts';
 import type { AnyOutcome } from '../model/requests.ts';
-import { type CallTask, type Chore, choreKey, choresAfter, laneOf, type Task } from '../model/tasks.ts';
+import {
+  type BackgroundTask,
+  backgroundTaskKey,
+  backgroundTasksAfter,
+  type CallTask,
+  serialQueueOf,
+  type Task,
+} from '../model/tasks.ts';
 import type { Commit, Consequence } from './consequences.ts';
 import type { MemoryStore } from './memory-store.ts';
-import type { LaneMove, RequestMove } from './moves.ts';
+import type { RequestMove, SerialQueueMove } from './moves.ts';
 
-/** One task, waiting in its lane or suspended at an effect. */
+/** One task, waiting in its serial queue or suspended at an effect. */
 export interface Job {
-  readonly lane: string;
+  readonly serialQueue: string;
   readonly task: Task;
   /** The callers that have had no reply yet, in the order of the task's requests. */
   readonly callers: RequestMove[];
@@ -23,7 +30,7 @@ export interface Job {
 
 export interface Timer {
   readonly key: string;
-  readonly chore: Chore;
+  readonly backgroundTask: BackgroundTask;
   readonly afterMs: number;
 }
 
@@ -51,11 +58,11 @@ const maxTimersPerStep = 100_000;
 
 /** The in-memory interpreter: one process of a node. It takes a step only when it is told to. */
 export class Worker {
-  readonly site: WorkerHost;
+  readonly simulatedNode: WorkerHost;
   readonly index: number;
   readonly memory: Node;
-  /** The lanes that have work, oldest first. Only the first job of each may be running. */
-  readonly lanes = new Map<string, Job[]>();
+  /** The serial queues that have work, oldest first. Only the first job of each may be running. */
+  readonly serialQueues = new Map<string, Job[]>();
   readonly timers = new Map<string, Timer>();
   /** Callers whose withdrawal is still `asking`, with the reply that they were given. */
   awaitingDecision: { readonly request: RequestMove; readonly reference: string; readonly replayed: boolean }[] = [];
@@ -63,37 +70,39 @@ export class Worker {
   alive = true;
   readonly #protocol: Protocol;
 
-  constructor(site: WorkerHost, index: number, protocol: Protocol) {
-    this.site = site;
+  constructor(simulatedNode: WorkerHost, index: number, protocol: Protocol) {
+    this.simulatedNode = simulatedNode;
     this.index = index;
-    this.memory = newNode(site.network, site.id);
+    this.memory = newNode(simulatedNode.network, simulatedNode.id);
     this.#protocol = protocol;
   }
 
   get isIdle(): boolean {
-    return this.recovered && this.lanes.size === 0 && this.awaitingDecision.length === 0;
+    return this.recovered && this.serialQueues.size === 0 && this.awaitingDecision.length === 0;
   }
 
   enqueue(task: Task, callers: RequestMove[] = []): void {
-    const job: Job = { lane: laneOf(task), task, callers, handler: null, effect: null };
-    const jobs = this.lanes.get(job.lane);
+    const job: Job = { serialQueue: serialQueueOf(task), task, callers, handler: null, effect: null };
+    const jobs = this.serialQueues.get(job.serialQueue);
     if (jobs) {
       jobs.push(job);
     } else {
-      this.lanes.set(job.lane, [job]);
+      this.serialQueues.set(job.serialQueue, [job]);
       this.#begin(job);
     }
   }
 
-  enqueueChore(chore: Chore): void {
-    const waiting = this.lanes.get(laneOf(chore))?.some(({ task, handler }) => !handler && isSameChore(task, chore));
-    if (!waiting) this.enqueue(chore);
+  enqueueBackgroundTask(backgroundTask: BackgroundTask): void {
+    const waiting = this.serialQueues
+      .get(serialQueueOf(backgroundTask))
+      ?.some(({ task, handler }) => !handler && isSameBackgroundTask(task, backgroundTask));
+    if (!waiting) this.enqueue(backgroundTask);
   }
 
   /** Group commit: a request joins those that already wait for their transaction. */
   call(move: RequestMove): void {
     const { type, request } = move.call;
-    const last = this.lanes.get(type)?.at(-1);
+    const last = this.serialQueues.get(type)?.at(-1);
     if (last && !last.handler && last.callers.length < limits.maxGroupRequests) {
       ((last.task as CallTask).requests as unknown[]).push(request);
       last.callers.push(move);
@@ -106,18 +115,18 @@ export class Worker {
     const timer = this.timers.get(key);
     if (!timer) return false;
     this.timers.delete(key);
-    this.enqueueChore(timer.chore);
+    this.enqueueBackgroundTask(timer.backgroundTask);
     return true;
   }
 
-  /** False if the lane has no effect that the move applies to. */
-  step({ type, lane }: LaneMove): boolean {
-    const job = this.lanes.get(lane)?.[0];
+  /** False if the serial queue has no effect that the move applies to. */
+  step({ type, serialQueue }: SerialQueueMove): boolean {
+    const job = this.serialQueues.get(serialQueue)?.[0];
     const effect = job?.effect;
     if (!job || !effect || !canMeet(effect, type)) return false;
     let result: unknown;
     try {
-      result = this.#perform(job, effect, type !== 'fail', type === 'step');
+      result = this.#perform(job, effect, type !== 'failed-transaction', type === 'step');
     } catch (error) {
       this.#threw(job, error);
       return true;
@@ -135,43 +144,52 @@ export class Worker {
 
   die(): void {
     this.alive = false;
-    for (const jobs of this.lanes.values()) {
+    for (const jobs of this.serialQueues.values()) {
       for (const job of jobs) {
         this.#disappointCallers(job);
-        if (job.task.type === 'packet') this.site.report({ type: 'handed-back', packet: job.task.packet });
+        if (job.task.type === 'packet') this.simulatedNode.report({ type: 'handed-back', packet: job.task.packet });
       }
     }
-    for (const { request } of this.awaitingDecision) this.site.report({ type: 'unanswered', request });
+    for (const { request } of this.awaitingDecision) this.simulatedNode.report({ type: 'unanswered', request });
   }
 
   answerDecided(): void {
     if (this.awaitingDecision.length === 0) return;
     this.awaitingDecision = this.awaitingDecision.filter(({ request, reference, replayed }) => {
-      const record = this.site.store.withdrawals.get(reference);
+      const record = this.simulatedNode.store.withdrawals.get(reference);
       if (!record || record.status === 'asking') return true;
-      this.site.report({ type: 'answered', request, outcome: { record, replayed } });
+      this.simulatedNode.report({ type: 'answered', request, outcome: { record, replayed } });
       return false;
     });
   }
 
   #perform(job: Job, effect: Effect, commits: boolean, learnsOutcome: boolean): unknown {
-    const { site } = this;
+    const { simulatedNode } = this;
     switch (effect.type) {
       case 'read':
-        return new Books(this.memory, site.store.read(effect.needs));
+        return new Books(this.memory, simulatedNode.store.read(effect.readSet));
       case 'send':
-        return site.cut ? undefined : site.report({ type: 'sent', packet: effect.packet });
+        return simulatedNode.cut ? undefined : simulatedNode.report({ type: 'sent', packet: effect.packet });
       case 'reply':
         for (const outcome of effect.outcomes) this.#reply(job, outcome);
         return undefined;
       case 'transact': {
-        const before = site.store.read(effect.needs);
-        const books = new Books(this.memory, before, site.nextToken());
+        const before = simulatedNode.store.read(effect.readSet);
+        const books = new Books(this.memory, before, simulatedNode.nextToken());
         const result = effect.decide(books);
         if (!commits) return undefined;
         const changes = books.changes();
-        site.commit({ type: 'committed', node: site.id, task: job.task, purpose: effect.purpose, before, changes });
-        if (learnsOutcome) for (const chore of choresAfter(site.id, changes)) this.enqueueChore(chore);
+        simulatedNode.commit({
+          type: 'committed',
+          node: simulatedNode.id,
+          task: job.task,
+          purpose: effect.purpose,
+          before,
+          changes,
+        });
+        if (learnsOutcome)
+          for (const backgroundTask of backgroundTasksAfter(simulatedNode.id, changes))
+            this.enqueueBackgroundTask(backgroundTask);
         return result;
       }
       default:
@@ -187,7 +205,7 @@ export class Worker {
       this.awaitingDecision.push({ request, reference, replayed: outcome.replayed });
       this.answerDecided();
     } else {
-      this.site.report({ type: 'answered', request, outcome });
+      this.simulatedNode.report({ type: 'answered', request, outcome });
     }
     job.callers.shift();
   }
@@ -198,13 +216,13 @@ export class Worker {
 
   /** Timers die with the process, so nobody can tell a crash before `schedule` from one after it. It is no step. */
   #resume(job: Job, result: unknown): void {
-    this.site.beforeResuming?.(this, job);
+    this.simulatedNode.beforeResuming?.(this, job);
     try {
       job.handler ??= this.#protocol(this.memory, job.task);
       let next = result instanceof DatabaseFailure ? job.handler.throw(result) : job.handler.next(result);
       for (let timers = 0; !next.done && next.value?.type === 'schedule'; timers++) {
         if (timers > maxTimersPerStep) throw new Error('The handler sets timers without end');
-        this.#setTimer(next.value.chore, next.value.afterMs);
+        this.#setTimer(next.value.backgroundTask, next.value.afterMs);
         next = job.handler.next();
       }
       if (!next.done && !next.value) throw new Error('A handler may yield only effects');
@@ -213,54 +231,56 @@ export class Worker {
       this.#threw(job, error);
       return;
     }
-    if (job.effect) this.site.report({ type: 'ready', worker: this, job });
+    if (job.effect) this.simulatedNode.report({ type: 'ready', worker: this, job });
     else this.#complete(job);
   }
 
-  #setTimer(chore: Chore, afterMs: number): void {
-    const timer = { key: choreKey(chore), chore, afterMs };
+  #setTimer(backgroundTask: BackgroundTask, afterMs: number): void {
+    const timer = { key: backgroundTaskKey(backgroundTask), backgroundTask, afterMs };
     this.timers.set(timer.key, timer);
-    this.site.report({ type: 'timer-set', worker: this, timer });
+    this.simulatedNode.report({ type: 'timer-set', worker: this, timer });
   }
 
   #complete(job: Job): void {
-    this.#leaveLane(job);
+    this.#leaveSerialQueue(job);
     if (this.recovered || job.task.type !== 'recover') return;
     this.recovered = true;
-    if (!this.site.cut) this.enqueueChore({ type: 'announce' });
-    for (const [first] of [...this.lanes.values()]) if (first) this.#begin(first);
+    if (!this.simulatedNode.cut) this.enqueueBackgroundTask({ type: 'announce' });
+    for (const [first] of [...this.serialQueues.values()]) if (first) this.#begin(first);
   }
 
   #threw(job: Job, error: unknown): void {
     if (!(error instanceof DatabaseFailure || error instanceof NotCompared))
-      this.site.report({ type: 'threw', node: this.site.id, task: job.task, error });
+      this.simulatedNode.report({ type: 'threw', node: this.simulatedNode.id, task: job.task, error });
     this.#abandon(job);
   }
 
   #abandon(job: Job): void {
-    this.#leaveLane(job);
+    this.#leaveSerialQueue(job);
     // Through a timer, or a `recover` that throws at once would never let this step end.
     this.#setTimer({ type: 'recover' }, 0);
   }
 
-  #leaveLane(job: Job): void {
+  #leaveSerialQueue(job: Job): void {
     job.effect = null;
     this.#disappointCallers(job);
-    const jobs = this.lanes.get(job.lane) ?? [];
+    const jobs = this.serialQueues.get(job.serialQueue) ?? [];
     jobs.shift();
     if (jobs[0]) this.#begin(jobs[0]);
-    else this.lanes.delete(job.lane);
+    else this.serialQueues.delete(job.serialQueue);
   }
 
   #disappointCallers(job: Job): void {
-    for (const request of job.callers) this.site.report({ type: 'unanswered', request });
+    for (const request of job.callers) this.simulatedNode.report({ type: 'unanswered', request });
   }
 }
 
-export function canMeet({ type }: Effect, move: LaneMove['type']): boolean {
-  return move === 'step' || type === 'transact' || (type === 'read' && move === 'fail');
+export function canMeet({ type }: Effect, move: SerialQueueMove['type']): boolean {
+  return move === 'step' || type === 'transact' || (type === 'read' && move === 'failed-transaction');
 }
 
-function isSameChore(task: Task, chore: Chore): boolean {
-  return task.type === chore.type && choreKey(task as Chore) === choreKey(chore);
+function isSameBackgroundTask(task: Task, backgroundTask: BackgroundTask): boolean {
+  return (
+    task.type === backgroundTask.type && backgroundTaskKey(task as BackgroundTask) === backgroundTaskKey(backgroundTask)
+  );
 }

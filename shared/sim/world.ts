@@ -9,7 +9,7 @@ import { checkConsequence } from './checks/check.ts';
 import { type Judging, Ledgers } from './checks/ledgers.ts';
 import type { MemoryStore } from './memory-store.ts';
 import type { Move, PacketMove, RequestMove, RestoreMove, Script, Setup } from './moves.ts';
-import { Site } from './simulated-node.ts';
+import { SimulatedNode } from './simulated-node.ts';
 import type { Happening } from './worker.ts';
 
 export interface Caller {
@@ -38,7 +38,7 @@ export class World {
   readonly program: Program;
   readonly setup: Setup;
   readonly network: NetworkDefinition;
-  readonly sites = new Map<NodeId, Site>();
+  readonly simulatedNodes = new Map<NodeId, SimulatedNode>();
   readonly broker: Broker;
   readonly ledgers: Ledgers;
   readonly callers = new Map<number, Caller>();
@@ -55,12 +55,13 @@ export class World {
     this.setup = setup;
     this.network = setup.network;
     const nodes = nodesOf(setup.network);
-    for (const id of nodes) this.sites.set(id, new Site(program, setup, id, (happening) => this.#happened(happening)));
+    for (const id of nodes)
+      this.simulatedNodes.set(id, new SimulatedNode(program, setup, id, (happening) => this.#happened(happening)));
     this.broker = new Broker(nodes);
     this.ledgers = new Ledgers(
       setup.network,
       program,
-      (id) => this.site(id).store,
+      (id) => this.simulatedNode(id).store,
       (violation) => this.#violated(violation),
     );
   }
@@ -69,10 +70,10 @@ export class World {
     return { setup: this.setup, moves: this.moves ?? [] };
   }
 
-  site(id: NodeId): Site {
-    const site = this.sites.get(id);
-    if (!site) throw new Error(`There is no node ${id}`);
-    return site;
+  simulatedNode(id: NodeId): SimulatedNode {
+    const simulatedNode = this.simulatedNodes.get(id);
+    if (!simulatedNode) throw new Error(`There is no node ${id}`);
+    return simulatedNode;
   }
 
   /** False if the move is not possible now. Then nothing has changed. */
@@ -101,13 +102,13 @@ export class World {
       case 'request':
         return this.#request(move);
       default:
-        return this.site(move.node).apply(move);
+        return this.simulatedNode(move.node).apply(move);
     }
   }
 
   #backUp(): true {
     this.#backup = {
-      stores: new Map([...this.sites].map(([id, { store }]) => [id, store.copy()])),
+      stores: new Map([...this.simulatedNodes].map(([id, { store }]) => [id, store.copy()])),
       answered: new Set([...this.callers.keys()].filter((caller) => this.callers.get(caller)?.state === 'answered')),
     };
     return true;
@@ -115,10 +116,10 @@ export class World {
 
   #restore({ nodes }: RestoreMove): boolean {
     const backup = this.#backup;
-    if (!backup || nodes.some((node) => this.site(node).workers.some((worker) => worker && !worker.isIdle)))
+    if (!backup || nodes.some((node) => this.simulatedNode(node).workers.some((worker) => worker && !worker.isIdle)))
       return false;
-    for (const [node, store] of backup.stores) if (nodes.includes(node)) this.site(node).putBack(store);
-    if (nodes.length < this.sites.size) this.ledgers.history = 'torn';
+    for (const [node, store] of backup.stores) if (nodes.includes(node)) this.simulatedNode(node).putBack(store);
+    if (nodes.length < this.simulatedNodes.size) this.ledgers.history = 'torn';
     else if (this.ledgers.history === 'unbroken') this.ledgers.history = 'restored';
     // What a node has told its callers since the backup is undone with the rest.
     for (const [caller, { request, state }] of this.callers) {
@@ -129,18 +130,18 @@ export class World {
   }
 
   #movePacket({ type, node, worker }: PacketMove, packet: Packet): boolean {
-    const site = this.site(node);
-    if (type === 'deliver' && !site.canReceive(worker)) return false;
+    const simulatedNode = this.simulatedNode(node);
+    if (type === 'deliver' && !simulatedNode.canReceive(worker)) return false;
     if (type === 'duplicate') this.#happened({ type: 'sent', packet: { ...packet }, isCopy: true });
     else this.broker.remove(packet);
-    if (type === 'deliver') site.receive(worker, packet);
+    if (type === 'deliver') simulatedNode.receive(worker, packet);
     return true;
   }
 
   #request(request: RequestMove): boolean {
     if ((this.callers.get(request.caller)?.state ?? 'failed') !== 'failed') return false;
     this.callers.set(request.caller, { request, state: 'waiting', outcome: null });
-    if (!this.site(request.node).apply(request)) this.#happened({ type: 'unanswered', request });
+    if (!this.simulatedNode(request.node).apply(request)) this.#happened({ type: 'unanswered', request });
     return true;
   }
 
@@ -175,5 +176,5 @@ export interface Program extends Judging {
   /** Called for each new world, to add an observer with checks of its own. */
   watch?(world: World): void;
   /** How long a run may go without progress before it counts as stalled, if the usual time is too short. */
-  readonly patienceMs?: number | undefined;
+  readonly waitLimitMs?: number | undefined;
 }

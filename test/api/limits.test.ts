@@ -3,7 +3,7 @@ import { type OutgoingHttpHeaders, request } from 'node:http';
 import { type AddressInfo, connect, type Socket } from 'node:net';
 import { json, text } from 'node:stream/consumers';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { maxOpenStreams } from '../../services/console/live/audience.ts';
+import { maxOpenStreams } from '../../services/console/live/open-streams.ts';
 import { Client } from '../../shared/client/client.ts';
 import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
 import { bodyBudget } from '../../shared/http/body-budget.ts';

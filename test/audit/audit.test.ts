@@ -23,7 +23,7 @@ const nodes = nodesOf(network);
 
 function history(seed: number, transfers = 60): Stores {
   const { world } = simulate({ boot: createProtocol, statusOf }, { seed, transfers });
-  return (node) => world.site(node).store;
+  return (node) => world.simulatedNode(node).store;
 }
 
 function woundBack(stores: Stores, commitsOf: (store: MemoryStore, node: string) => number): Stores {

@@ -11,20 +11,20 @@ import { readServices, type Verb } from './containers.ts';
 import { inDocker } from './docker.ts';
 import { inNamespaces } from './namespaces.ts';
 
-const patienceMs = 120_000;
+const waitLimitMs = 120_000;
 const withDocker = process.argv[2] === 'docker';
 const password = `a/b+c= #1%sure@é:$x'"\\`;
 const variables = { POSTGRES_PASSWORD: password, QUEUEBANK_PORT: String(withDocker ? await freePort() : 8123) };
 const services = readServices(variables);
 const containers = withDocker ? inDocker(variables) : inNamespaces(variables);
 const url = `http://127.0.0.1:${variables.QUEUEBANK_PORT}`;
-const client = new Client({ url, retryForMs: patienceMs });
+const client = new Client({ url, retryForMs: waitLimitMs });
 /** Takes no 503 for an answer. */
 const strict = new Client({ url, retryForMs: 0 });
 let slowestMs = 0;
 
 async function eventually(check: () => Promise<unknown>): Promise<void> {
-  const deadlineMs = performance.now() + patienceMs;
+  const deadlineMs = performance.now() + waitLimitMs;
   for (;;) {
     try {
       return void (await check());
@@ -51,7 +51,7 @@ const node = async (id: string) => (await client.state()).nodes.find((each) => e
 const commands = async (): Promise<string[]> => (await client.state()).remedies?.map(({ command }) => command) ?? [];
 
 async function settles(id: string): Promise<void> {
-  assert.equal((await client.getTransfer(id, { waitSeconds: patienceMs / 1000 })).status, 'settled');
+  assert.equal((await client.getTransfer(id, { waitSeconds: waitLimitMs / 1000 })).status, 'settled');
 }
 
 /** Calls that need only A, C and their databases. None may fail. */
@@ -79,7 +79,7 @@ async function survives(harm: Verb, cure: Verb, sick: string[], meanwhile = () =
 
 /** What an open page is sent. */
 async function pageIsTold(text: string): Promise<void> {
-  const { body } = await fetch(`${url}/v1/live/stream`, { signal: AbortSignal.timeout(patienceMs) });
+  const { body } = await fetch(`${url}/v1/live/stream`, { signal: AbortSignal.timeout(waitLimitMs) });
   let told = '';
   for await (const chunk of body ?? []) {
     told += Buffer.from(chunk).toString();

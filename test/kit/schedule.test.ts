@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import { chaosNetwork } from '../../services/test-kit/chaos/accounts.ts';
-import { blowKinds } from '../../services/test-kit/chaos/kinds.ts';
+import { chaosKinds } from '../../services/test-kit/chaos/kinds.ts';
 import { faultSchedule } from '../../services/test-kit/chaos/schedule.ts';
 
 function rounds(seed: number) {
-  const schedule = faultSchedule(seed, chaosNetwork, blowKinds);
+  const schedule = faultSchedule(seed, chaosNetwork, chaosKinds);
   return Array.from({ length: 24 }, () => schedule.next().value);
 }
 
@@ -14,6 +14,6 @@ test('a seed fixes the schedule of faults', () => {
 });
 
 test.each([1, 2, 3])('the first 24 rounds of seed %i hold every kind of fault', (seed) => {
-  const kinds = rounds(seed).flatMap(({ blows }) => blows.map(({ kind }) => kind));
-  expect(new Set(kinds)).toEqual(new Set(blowKinds));
+  const kinds = rounds(seed).flatMap(({ chaosFaults }) => chaosFaults.map(({ kind }) => kind));
+  expect(new Set(kinds)).toEqual(new Set(chaosKinds));
 });

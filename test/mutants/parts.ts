@@ -6,14 +6,14 @@ import type { Transfer } from '../../shared/model/records.ts';
 import type { Outcome, TransferRequest } from '../../shared/model/requests.ts';
 import { answerTo, enqueueReceipt } from '../../shared/protocol/apply/apply-and-advance-nq.ts';
 import type { Handlers } from '../../shared/protocol/protocol.ts';
-import { needsOfMessages, needsOfTransfers } from '../../shared/protocol/read-sets.ts';
+import { readSetOfMessages, readSetOfTransfers } from '../../shared/protocol/read-sets.ts';
 
 // What the mutants have in common, so that each file shows only its mistake.
 
 /** The real receiver, with other contents for its one transaction. */
 export function receiverThat(process: (books: Books, range: Range) => void): Handlers['receive'] {
   return function* (node, range) {
-    const answer = yield* transact('apply', needsOfMessages(node, range.messages), (books) => {
+    const answer = yield* transact('apply', readSetOfMessages(node, range.messages), (books) => {
       const nqBefore = books.nq(range.from);
       process(books, range);
       if (books.nq(range.from) > nqBefore) enqueueReceipt(books);
@@ -39,7 +39,7 @@ export function submitterThat(
   accept: (books: Books, request: TransferRequest) => Outcome<Transfer>,
 ): Handlers['submit'] {
   return function* (node, requests) {
-    const needs = needsOfTransfers(node, requests);
-    yield* reply(yield* transact('submit', needs, (books) => requests.map((request) => accept(books, request))));
+    const readSet = readSetOfTransfers(node, requests);
+    yield* reply(yield* transact('submit', readSet, (books) => requests.map((request) => accept(books, request))));
   };
 }

@@ -16,19 +16,19 @@ test.each(['none', ...mutants])(
     const program = programOf(name === 'none' ? {} : (await import(`./handlers/${name}.ts`)).default);
     const { script, network } = simulate(program, { seed: 2, transfers: 20, keepMoves: true }).world;
     const nodes = nodesOf(network);
-    const byNode = new Map(nodes.map((node) => [node, new MemoryHistory(() => world.site(node).store)]));
+    const byNode = new Map(nodes.map((node) => [node, new MemoryHistory(() => world.simulatedNode(node).store)]));
     const world = replay(program, script, ({ observers }) => {
       // Each node's clock counts only its own commits, so the clocks disagree.
       observers.push({ happened: (it) => it.type === 'committed' && byNode.get(it.node).record(it.changes, 0) });
     });
     const histories = (node, work) => work(byNode.get(node));
-    const stores = nodes.map((node) => [node, world.site(node).store]);
+    const stores = nodes.map((node) => [node, world.simulatedNode(node).store]);
 
     const timelines = new Map();
-    for (const id of world.site('C').store.transfers.keys())
+    for (const id of world.simulatedNode('C').store.transfers.keys())
       timelines.set(id, await transferTimeline(network, histories, id));
     for (const { id } of network.atms) {
-      for (const reference of world.site(id).store.withdrawals.keys()) {
+      for (const reference of world.simulatedNode(id).store.withdrawals.keys()) {
         timelines.set(reference, (await withdrawalTimelines(network, histories, reference))[0]);
       }
     }

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { maxOpenStreams } from '../../services/console/live/audience.ts';
+import { maxOpenStreams } from '../../services/console/live/open-streams.ts';
 import type { Update } from '../../shared/api/live.ts';
 import { clientWorld } from '../../shared/client/client-world.ts';
 import { linesOf } from '../../shared/client/lines.ts';

@@ -3,7 +3,7 @@ import { defaultNetwork } from '../../shared/model/network.ts';
 import { answerTo, enqueueReceipt } from '../../shared/protocol/apply/apply-and-advance-nq.ts';
 import { applyMessage } from '../../shared/protocol/apply/message-effects.ts';
 import { createProtocol } from '../../shared/protocol/protocol.ts';
-import { needsOfMessages } from '../../shared/protocol/read-sets.ts';
+import { readSetOfMessages } from '../../shared/protocol/read-sets.ts';
 import { statusOf } from '../../shared/protocol/status.ts';
 import type { Trace } from '../../shared/report/trace.ts';
 import { programOf } from '../../shared/safeguards/program-of.ts';
@@ -11,11 +11,11 @@ import { explain, narrate } from '../../shared/sim/explain.ts';
 import { explore } from '../../shared/sim/explorer/explore.ts';
 import { presets } from '../../shared/sim/explorer/presets.ts';
 
-/** The simulator's story of a receiver that applies whatever arrives, without a look at its NQ. */
+/** The simulator's trace of a receiver that applies whatever arrives, without a look at its NQ. */
 export function traceOfForgetfulReceiver(): Trace {
   const protocol = createProtocol({
     *receive(node, range) {
-      const answer = yield* transact('apply', needsOfMessages(node, range.messages), (books) => {
+      const answer = yield* transact('apply', readSetOfMessages(node, range.messages), (books) => {
         for (const queued of range.messages) {
           applyMessage(books, queued.message);
           if (queued.seq === books.nq(range.from) + 1) books.advanceNq(range.from, queued);

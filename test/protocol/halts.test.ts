@@ -113,7 +113,7 @@ describe("with a bank's link halted", () => {
     const { net, newer } = afterLosing('A', first);
     const later = transfer('t2', 'A1', 'A2', 1_00n);
     expect(net.ask(later)).toMatchObject(halted('Q1'));
-    net.world.site('A').putBack(newer);
+    net.world.simulatedNode('A').putBack(newer);
     net.restart('A');
     wait(net);
     expect(net.ask(later)).toMatchObject({ replayed: false });
@@ -171,7 +171,7 @@ describe('when the clearing bank has lost commits that only Bank A has seen', ()
     expect(net.outbox('C', 'B')).toEqual([]);
     expect(net.outcome(caller).record).toMatchObject({ status: 'declined', reason: 'link-halted' });
 
-    net.world.site('C').putBack(newer);
+    net.world.simulatedNode('C').putBack(newer);
     net.restart('C');
     expect(net.settle()).toEqual([]);
     expect(net.world.ledgers.mustHalt('C', 'B')).toBe(false);
@@ -179,7 +179,7 @@ describe('when the clearing bank has lost commits that only Bank A has seen', ()
   });
 });
 
-test('with Bank A down, the clearing bank accepts at once after a crash, and after a wait in a new life', () => {
+test('with Bank A down, the clearing bank accepts at once after a crash, and after a wait in a new incarnation', () => {
   const net = rig();
   net.world.apply({ type: 'crash', node: 'A', worker: 0 });
   net.restart('C');

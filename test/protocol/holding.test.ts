@@ -10,8 +10,9 @@ test('the money passes through A3 and A4, and a restart sweeps A4', () => {
   net.pass('A');
   expect(balances()).toEqual(['90.00', '10.00', '0.00', '50.00']);
 
-  for (const packet of net.take('C', 'range')) net.world.site('C').receive(0, packet);
-  for (const _effect of ['admit', 'apply']) net.world.apply({ type: 'step', node: 'C', worker: 0, lane: 'receive A' });
+  for (const packet of net.take('C', 'range')) net.world.simulatedNode('C').receive(0, packet);
+  for (const _effect of ['admit', 'apply'])
+    net.world.apply({ type: 'step', node: 'C', worker: 0, serialQueue: 'receive A' });
   expect(balances()).toEqual(['90.00', '0.00', '10.00', '50.00']);
   net.restart('C');
   expect(balances()).toEqual(['90.00', '0.00', '0.00', '50.00']);

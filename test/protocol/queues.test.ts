@@ -43,8 +43,8 @@ describe('the receiver', () => {
     net.ask(pay('t1', 10_00n));
     const [range] = net.take('A') as [Range];
     for (const worker of [0, 1]) {
-      net.world.site('A').receive(worker, range);
-      net.world.apply({ type: 'step', node: 'A', worker, lane: 'receive C' });
+      net.world.simulatedNode('A').receive(worker, range);
+      net.world.apply({ type: 'step', node: 'A', worker, serialQueue: 'receive C' });
     }
     net.work('A');
     expect(net.store('A').link('C')).toMatchObject({ nq: 1, skipped: 1 });
@@ -74,7 +74,7 @@ describe('the sender', () => {
     const waitsMs = [0, 1, 2, 3].map(() => {
       net.take('A');
       net.fire('C', 'probe A');
-      return net.world.site('C').workers[0]?.timers.get('probe A')?.afterMs;
+      return net.world.simulatedNode('C').workers[0]?.timers.get('probe A')?.afterMs;
     });
     expect(waitsMs).toEqual([250, 500, 1_000, 1_000]);
     net.pass('A', 'C', 'A');
@@ -116,7 +116,7 @@ describe('histories', () => {
     const backup = net.store('C').copy();
     net.ask(pay('t1', 10_00n));
     net.settle();
-    net.world.site('C').putBack(backup);
+    net.world.simulatedNode('C').putBack(backup);
     net.restart('C');
     net.fire('C', 'end-comparison');
     if (newTransfers > 0) net.ask(pay('t2', 20_00n));

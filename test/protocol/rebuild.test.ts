@@ -10,11 +10,11 @@ import { rig } from './rig.ts';
 /** Stops Bank A, puts its backup back, rebuilds it, and lets the network settle under every check. */
 async function loseAndRebuild(world, backup) {
   for (const worker of [0, 1]) world.apply({ type: 'crash', node: 'A', worker });
-  world.site('A').putBack(backup);
-  await new Rebuild(world.network, 'A', (node) => world.site(node).store).run();
+  world.simulatedNode('A').putBack(backup);
+  await new Rebuild(world.network, 'A', (node) => world.simulatedNode(node).store).run();
   // The checks of each instant would count the bank's catching up with the receipts as news.
   world.ledgers.history = 'torn';
-  // A real bank takes back the jobs of its earlier life when it starts.
+  // A real bank takes back the jobs of its earlier incarnation when it starts.
   world.broker.wipe();
   finish(new Scheduler(world));
   expect(world.ledgers.haveDiverged('C', 'A')).toBe(false);
@@ -28,9 +28,9 @@ test('a bank that is lost at any moment of a stormy run is rebuilt, and every gu
     const world = startWorld(programOf(), setup);
     const backupAt = Math.floor((moves.length * (seed % 5)) / 10);
     for (const move of moves.slice(0, backupAt)) world.apply(move);
-    const backup = world.site('A').store.copy();
+    const backup = world.simulatedNode('A').store.copy();
     for (const move of moves.slice(backupAt, Math.floor((moves.length * (5 + (seed % 6))) / 10))) world.apply(move);
-    const clearing = world.site('C');
+    const clearing = world.simulatedNode('C');
     for (const worker of [0, 1]) world.apply({ type: 'crash', node: 'C', worker });
     if (clearing.store.link('A').nq <= backup.link('C').head) continue;
     await loseAndRebuild(world, backup);

@@ -12,7 +12,7 @@ import { simulatedNetwork } from '../../shared/sim/workload.ts';
 /** The real handlers in memory, moved by hand: no packet arrives and no timer fires unless the test says so. */
 export function rig(setup: Partial<Setup> = {}, network: NetworkDefinition = simulatedNetwork, handlers = {}) {
   const world = startWorld(programOf(handlers), { network, ...setup });
-  const store = (node: string) => world.site(node).store;
+  const store = (node: string) => world.simulatedNode(node).store;
 
   const commits: Commit[] = [];
   world.observers.push({ happened: (happening) => happening.type === 'committed' && commits.push(happening) });
@@ -20,11 +20,11 @@ export function rig(setup: Partial<Setup> = {}, network: NetworkDefinition = sim
   /** Lets one node do all that it can without waiting. */
   function work(node: string): void {
     for (let busy = true; busy; ) {
-      busy = world.site(node).workers.some((process, worker) => {
-        const lane = [...(process?.lanes ?? [])].find(([, [job]]) => job?.effect)?.[0];
-        const chore = [...(process?.timers.values() ?? [])].find(({ afterMs }) => afterMs === 0)?.key;
-        if (lane) return world.apply({ type: 'step', node, worker, lane });
-        return chore !== undefined && world.apply({ type: 'timer', node, worker, chore });
+      busy = world.simulatedNode(node).workers.some((process, worker) => {
+        const serialQueue = [...(process?.serialQueues ?? [])].find(([, [job]]) => job?.effect)?.[0];
+        const backgroundTask = [...(process?.timers.values() ?? [])].find(({ afterMs }) => afterMs === 0)?.key;
+        if (serialQueue) return world.apply({ type: 'step', node, worker, serialQueue });
+        return backgroundTask !== undefined && world.apply({ type: 'timer', node, worker, backgroundTask });
       });
     }
   }
@@ -45,7 +45,7 @@ export function rig(setup: Partial<Setup> = {}, network: NetworkDefinition = sim
   function deliver(...packets: (Packet | undefined)[]): void {
     for (const packet of packets) {
       if (!packet) throw new Error('There is no such packet');
-      world.site(packet.to).receive(0, packet);
+      world.simulatedNode(packet.to).receive(0, packet);
       work(packet.to);
     }
   }
@@ -69,8 +69,9 @@ export function rig(setup: Partial<Setup> = {}, network: NetworkDefinition = sim
     pass(...nodes: string[]): void {
       for (const node of nodes) deliver(...take(node));
     },
-    fire(node: string, chore: string): void {
-      if (!world.apply({ type: 'timer', node, worker: 0, chore })) throw new Error(`${node} has no timer "${chore}"`);
+    fire(node: string, backgroundTask: string): void {
+      if (!world.apply({ type: 'timer', node, worker: 0, backgroundTask }))
+        throw new Error(`${node} has no timer "${backgroundTask}"`);
       work(node);
     },
     restart(node: string): void {
@@ -96,6 +97,6 @@ export function rig(setup: Partial<Setup> = {}, network: NetworkDefinition = sim
     },
     outbox: (from: string, to: string) =>
       (store(from).outbox.get(to) ?? []).map(({ seq, message }) => `${seq} ${message.kind}`),
-    sender: (from: string, to: string) => world.site(from).workers[0]?.memory.senders.get(to),
+    sender: (from: string, to: string) => world.simulatedNode(from).workers[0]?.memory.senders.get(to),
   };
 }

@@ -7,7 +7,7 @@ const tenDollars = transfer('t1', 'A1', 'A2', 10_00n);
 test('one transaction records the transfer and enqueues both legs, and only then is the caller answered', () => {
   const net = rig();
   const caller = net.request(tenDollars);
-  net.world.apply({ type: 'step', node: 'C', worker: 0, lane: 'submit' });
+  net.world.apply({ type: 'step', node: 'C', worker: 0, serialQueue: 'submit' });
   expect(net.commits('C')).toHaveLength(1);
   expect([net.outbox('C', 'A'), net.outbox('C', 'B')]).toEqual([['1 debit'], ['1 credit']]);
   expect(net.outcome(caller)).toBeNull();
@@ -79,15 +79,15 @@ test('waiting requests share a transaction, see each other, and survive a refusa
   expect(net.balances('bob')).toEqual(['0.00']);
 });
 
-test.each(['fail', 'lose-commit'] as const)(
+test.each(['failed-transaction', 'unknown-commit'] as const)(
   'after "%s" the caller gets an error, and its retry takes effect once',
   (type) => {
     const net = rig();
     const caller = net.request(tenDollars);
-    net.world.apply({ type, node: 'C', worker: 0, lane: 'submit' });
+    net.world.apply({ type, node: 'C', worker: 0, serialQueue: 'submit' });
     expect(net.world.callers.get(caller)?.state).toBe('failed');
     expect(net.settle()).toEqual([]);
-    expect(net.outcome(caller)).toMatchObject({ replayed: type === 'lose-commit' });
+    expect(net.outcome(caller)).toMatchObject({ replayed: type === 'unknown-commit' });
     expect([net.outbox('C', 'A'), net.balances('A1', 'A2')]).toEqual([['1 debit'], ['90.00', '110.00']]);
   },
 );

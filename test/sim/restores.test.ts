@@ -3,7 +3,7 @@ import { reply, transact } from '../../shared/model/effects.ts';
 import { storedHalt } from '../../shared/model/halts.ts';
 import { acceptTransfer } from '../../shared/protocol/outbox/write-debit-and-credit.ts';
 import { productionHandlers } from '../../shared/protocol/protocol.ts';
-import { needsOfTransfers } from '../../shared/protocol/read-sets.ts';
+import { readSetOfTransfers } from '../../shared/protocol/read-sets.ts';
 import { programOf } from '../../shared/safeguards/program-of.ts';
 import { explain } from '../../shared/sim/explain.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
@@ -14,7 +14,7 @@ const run = (program, seed: number) => simulate(program, { seed, transfers: 5, f
 /** A clearing bank that sees only some of the halts that should stop a transfer. */
 const submitHeeding = (haltOf) => ({
   *submit(node, requests) {
-    const outcomes = yield* transact('submit', needsOfTransfers(node, requests), (books) => {
+    const outcomes = yield* transact('submit', readSetOfTransfers(node, requests), (books) => {
       books.haltOf = (peer) => haltOf(books, peer);
       return requests.map((request) => acceptTransfer(books, request));
     });
@@ -23,15 +23,15 @@ const submitHeeding = (haltOf) => ({
 });
 
 const mistakes = {
-  'a job is believed whichever life it was made for': [
+  'a job is believed whichever incarnation it was made for': [
     {
       *admit(node, packet) {
-        const { life } = (yield { type: 'read', needs: {} }).node;
-        return yield* productionHandlers.admit(node, { ...packet, toLife: life });
+        const { incarnation } = (yield { type: 'read', readSet: {} }).node;
+        return yield* productionHandlers.admit(node, { ...packet, toIncarnation: incarnation });
       },
       *receive(node, range) {
-        const { life } = (yield { type: 'read', needs: {} }).node;
-        yield* productionHandlers.receive(node, { ...range, toLife: life });
+        const { incarnation } = (yield { type: 'read', readSet: {} }).node;
+        yield* productionHandlers.receive(node, { ...range, toIncarnation: incarnation });
       },
     },
     /applied message \d+ of \S+, which a restore had undone/,

@@ -46,7 +46,8 @@ test('a seed decides the whole run, and a replay of its moves writes the same en
   expect([again.traceHash, again.world.script]).toEqual([first.traceHash, first.world.script]);
   expect(other.traceHash).not.toBe(first.traceHash);
   const replayed = replay(program, first.world.script);
-  for (const [node, { store }] of first.world.sites) expect(replayed.site(node).store.entries).toEqual(store.entries);
+  for (const [node, { store }] of first.world.simulatedNodes)
+    expect(replayed.simulatedNode(node).store.entries).toEqual(store.entries);
 });
 
 test.each(faultKinds.filter((kind) => kind !== 'delay'))('only the fault that is asked for strikes: %s', (kind) => {
@@ -61,7 +62,7 @@ test('a worker boots afresh after each crash', () => {
   const counting = { ...program, boot: () => ++boots && createProtocol() } as typeof program;
   const { reached, world } = simulate(counting, { seed: 1, transfers: 25, faults: ['crash'] });
   expect(reached.crash).toBeGreaterThan(0);
-  expect(boots).toBe(world.sites.size + reached.crash);
+  expect(boots).toBe(world.simulatedNodes.size + reached.crash);
 });
 
 test.each([
@@ -71,7 +72,7 @@ test.each([
     'never ends',
     'progress',
     function* () {
-      for (;;) yield { type: 'read', needs: {} } as const;
+      for (;;) yield { type: 'read', readSet: {} } as const;
     },
   ],
 ])('a run ends, and fails, if a handler %s', (_name, property, submit) => {

@@ -2,15 +2,15 @@ import { expect, test } from 'vitest';
 import { Books } from '../../shared/model/books.ts';
 import type { Message } from '../../shared/model/messages.ts';
 import { withdrawalReference } from '../../shared/model/records.ts';
-import type { Changes, Needs, Rows } from '../../shared/model/store.ts';
+import type { Changes, ReadSet, Rows } from '../../shared/model/store.ts';
 import { programOf } from '../../shared/safeguards/program-of.ts';
 import { replay } from '../../shared/sim/replay.ts';
 import { simulate } from '../../shared/sim/simulate.ts';
 import { simulatedNetwork as network } from '../../shared/sim/workload.ts';
 
 export interface Store {
-  read(needs: Needs): Rows | Promise<Rows>;
-  transact(needs: Needs, decide: (rows: Rows) => Changes): unknown;
+  read(readSet: ReadSet): Rows | Promise<Rows>;
+  transact(readSet: ReadSet, decide: (rows: Rows) => Changes): unknown;
 }
 
 const payment = { id: 't1', from: 'alice', to: 'A1', amount: 10_00n };
@@ -39,14 +39,14 @@ function sorted({ node, outbox, ...tables }: Rows) {
 export function testStore(open: (node: string) => Store | Promise<Store>): void {
   async function fresh(id = 'C') {
     const store = await open(id);
-    const write = async (needs: Needs, decide: (books: Books) => unknown, token = 'token') => {
-      await store.transact(needs, (rows) => {
+    const write = async (readSet: ReadSet, decide: (books: Books) => unknown, token = 'token') => {
+      await store.transact(readSet, (rows) => {
         const books = new Books({ network, id }, rows, token);
         decide(books);
         return books.changes();
       });
     };
-    return { write, read: async (needs: Needs) => store.read(needs) };
+    return { write, read: async (readSet: ReadSet) => store.read(readSet) };
   }
 
   test('loads the node, its links and what is named, once each, and nothing else', async () => {
@@ -143,8 +143,8 @@ export function testStore(open: (node: string) => Store | Promise<Store>): void 
   test('writes nothing of a transaction that throws or breaks a constraint, and leaves no gap', async () => {
     const { read, write } = await fresh();
     await write({}, (books) => [books.recordTransfer({ ...record }), books.recordStep(step)]);
-    const needs = { accounts: ['alice', 'bob'], transfers: ['t2'], outbox: { peer: 'A', after: 0, limit: 9 } };
-    const before = await read(needs);
+    const readSet = { accounts: ['alice', 'bob'], transfers: ['t2'], outbox: { peer: 'A', after: 0, limit: 9 } };
+    const before = await read(readSet);
     const mistakes: Record<string, (books: Books) => unknown> = {
       'an error': () => expect.fail('thrown by the rule'),
       'an overdraft': (books) => books.post('bob', -500_01n, 'debit', 't2'),
@@ -154,13 +154,13 @@ export function testStore(open: (node: string) => Store | Promise<Store>): void 
       'a step twice': (books) => [1, 2].map(() => books.recordStep({ ...step, kind: 'bounced' })),
     };
     for (const [name, mistake] of Object.entries(mistakes)) {
-      const attempt = write(needs, (books) => {
+      const attempt = write(readSet, (books) => {
         books.post('alice', 1n, 'credit', 't2');
         books.enqueue('A', credit('t2'));
         mistake(books);
       });
       await expect(attempt, name).rejects.toThrow();
-      expect(sorted(await read(needs)), name).toEqual(sorted(before));
+      expect(sorted(await read(readSet)), name).toEqual(sorted(before));
     }
     await write({}, (books) => expect(books.enqueue('A', credit('t3'))).toBe(1));
   });
@@ -177,12 +177,12 @@ export function testStore(open: (node: string) => Store | Promise<Store>): void 
     const commits: Changes[] = [];
     const simulated = replay(programOf(), script, ({ observers }) => {
       observers.push({ happened: (it) => it.type === 'committed' && it.node === node && commits.push(it.changes) });
-    }).site(node).store;
+    }).simulatedNode(node).store;
     const store = await open(node);
     for (const changes of commits)
       await store.transact({ accounts: changes.accounts.map(({ id }) => id) }, () => changes);
     for (const { peer } of simulated.links) {
-      const needs = {
+      const readSet = {
         accounts: [...simulated.accounts.keys()],
         listings: [...simulated.listings.keys()],
         transfers: [...simulated.transfers.keys()],
@@ -190,7 +190,7 @@ export function testStore(open: (node: string) => Store | Promise<Store>): void 
         withdrawals: [...simulated.withdrawals.values()].map(withdrawalReference),
         outbox: { peer, after: 0, limit: 1_000 },
       };
-      expect(sorted(await store.read(needs))).toEqual(sorted(simulated.read(needs)));
+      expect(sorted(await store.read(readSet))).toEqual(sorted(simulated.read(readSet)));
     }
     expect(simulated.outbox.size).toBeGreaterThan(0);
   });

@@ -5,7 +5,7 @@ import type { Books } from '../../../shared/model/books.ts';
 import { Unavailable } from '../../../shared/model/errors.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import { type Withdrawal, withdrawalReference } from '../../../shared/model/records.ts';
-import { patienceMs } from '../../../shared/protocol/atm/withdraw.ts';
+import { waitLimitMs } from '../../../shared/protocol/atm/withdraw.ts';
 import type { RunningNode } from '../running-node.ts';
 import { recorded } from './rejections.ts';
 
@@ -35,7 +35,7 @@ async function decided(node: RunningNode, withdrawal: Withdrawal): Promise<Withd
   const books = await node.watchers.until(
     { withdrawals: [withdrawalReference(withdrawal)] },
     (now) => current(now).status !== 'asking',
-    patienceMs(node.memory) + decisionGraceMs,
+    waitLimitMs(node.memory) + decisionGraceMs,
   );
   return current(books);
 }

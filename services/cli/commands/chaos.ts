@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import type { Command } from 'commander';
 import { UsageError } from '../../../shared/model/errors.ts';
-import { type BlowKind, blowKinds, killingBlowKinds, serverBlowKinds } from '../../test-kit/chaos/kinds.ts';
+import { type ChaosKind, chaosKinds, killingChaosKinds, serverChaosKinds } from '../../test-kit/chaos/kinds.ts';
 import { failUnless } from '../exit-status.ts';
 import { handlersOption, type JsonOptions, jsonOption, seconds, someOf, wholeNumber } from '../options.ts';
 import { describeReport, progressShownOn } from '../output/chaos-report.ts';
@@ -15,7 +15,7 @@ interface ChaosOptions extends JsonOptions, ThrowawayOptions {
   readonly transfers?: number;
   readonly kills?: number;
   readonly rate: number;
-  readonly faults?: BlowKind[];
+  readonly faults?: ChaosKind[];
 }
 
 const defaultSeconds = 30;
@@ -36,8 +36,8 @@ export function registerChaos(program: Command): void {
     .option('--rate <n>', 'batched transfers a second, beside the single ones', wholeNumber(0, maxRate), 500)
     .option(
       '--faults <kinds>',
-      `none, or some of ${blowKinds.join(',')} (default: all that can run)`,
-      someOf(blowKinds),
+      `none, or some of ${chaosKinds.join(',')} (default: all that can run)`,
+      someOf(chaosKinds),
     )
     .addOption(serversOption())
     .addOption(handlersOption())
@@ -58,14 +58,14 @@ export function registerChaos(program: Command): void {
     });
 }
 
-function chooseKinds({ faults, servers, kills }: ChaosOptions): BlowKind[] {
-  const obstacleTo = (kind: BlowKind): string | undefined =>
-    serverBlowKinds.includes(kind) && !servers ? `The fault ${kind} needs --servers.` : undefined;
-  const kinds = faults ?? blowKinds.filter((kind) => !obstacleTo(kind));
+function chooseKinds({ faults, servers, kills }: ChaosOptions): ChaosKind[] {
+  const obstacleTo = (kind: ChaosKind): string | undefined =>
+    serverChaosKinds.includes(kind) && !servers ? `The fault ${kind} needs --servers.` : undefined;
+  const kinds = faults ?? chaosKinds.filter((kind) => !obstacleTo(kind));
   const obstacle = kinds.map(obstacleTo).find(Boolean);
   if (obstacle) throw new UsageError(obstacle);
-  if (kills && !kinds.some((kind) => killingBlowKinds.includes(kind))) {
-    throw new UsageError(`--kills needs one of these among the faults: ${killingBlowKinds.join(', ')}.`);
+  if (kills && !kinds.some((kind) => killingChaosKinds.includes(kind))) {
+    throw new UsageError(`--kills needs one of these among the faults: ${killingChaosKinds.join(', ')}.`);
   }
   return kinds;
 }

@@ -4,7 +4,7 @@ import type { NetworkControl } from '../../../shared/control/network-control.ts'
 import { print } from '../output/print.ts';
 import { untilStopped } from '../up/until-stopped.ts';
 
-const demoPatienceMs = 60_000;
+const demoWaitLimitMs = 60_000;
 
 /** What docker-compose.yml runs. Settings come from the environment, as that file shows. */
 export function registerContainer(program: Command): void {
@@ -57,6 +57,6 @@ async function runConsole({
 
 /** The console waits for no container, so that a sick one cannot keep it from saying so. The demo does, for a while. */
 async function everyNodeUp(control: NetworkControl): Promise<void> {
-  const deadlineMs = performance.now() + demoPatienceMs;
+  const deadlineMs = performance.now() + demoWaitLimitMs;
   while (performance.now() < deadlineMs && (await control.nodes()).some(({ up }) => !up)) await sleep(250);
 }

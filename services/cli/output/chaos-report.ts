@@ -1,4 +1,4 @@
-import { blowKinds } from '../../test-kit/chaos/kinds.ts';
+import { chaosKinds } from '../../test-kit/chaos/kinds.ts';
 import type { ChaosProgress, ChaosReport } from '../../test-kit/chaos/report.ts';
 import type { JsonOptions } from '../options.ts';
 import { describeAudit } from './audit-report.ts';
@@ -33,7 +33,7 @@ export function describeReport(report: ChaosReport): string {
   const { transfers, withdrawals, faults, recovery, problems } = report;
   const counted = (counts: Record<string, number>, ...names: string[]): string =>
     names.map((name) => `${formatCount(counts[name] ?? 0)} ${name}`).join(', ');
-  const faultRows = [...blowKinds, 'mixed' as const].flatMap((kind) => {
+  const faultRows = [...chaosKinds, 'mixed' as const].flatMap((kind) => {
     const [count, spread] = [kind === 'mixed' ? undefined : faults[kind], recovery[kind]];
     const times = spread ? [spread.count, formatDuration(spread.medianMs), formatDuration(spread.maxMs)] : [];
     return count || spread ? [[kind, count ?? '', ...times]] : [];

@@ -50,14 +50,30 @@ const address = z.object({ node: id, worker: count.max(maxWorkers) });
 const kind = z.enum(['range', 'probe', 'answer', 'hello', 'welcome', 'check', 'verdict']);
 const move = z.discriminatedUnion('type', [
   address.extend({ type: z.literal('request'), caller: count.max(10_000_000), call }),
-  address.extend({ type: z.literal(['step', 'fail', 'lose-commit']), lane: id }),
+  address.extend({ type: z.literal(['step', 'failed-transaction', 'unknown-commit']), serialQueue: id }),
   address.extend({ type: z.literal(['deliver', 'drop', 'duplicate']), from: id, kind, index: count }),
-  address.extend({ type: z.literal('timer'), chore: id }),
+  address.extend({ type: z.literal('timer'), backgroundTask: id }),
   address.extend({ type: z.literal(['crash', 'start']) }),
   z.object({ type: z.literal(['cut', 'heal']), node: id }),
   z.object({ type: z.literal('restore'), nodes: z.array(id) }),
   z.object({ type: z.literal(['wipe-broker', 'backup']) }),
 ]);
+
+const formerTypes = new Map([
+  ['fail', 'failed-transaction'],
+  ['lose-commit', 'unknown-commit'],
+]);
+
+/** Traces that were saved by 0.4.0 and earlier have other names for two fields and two kinds of move. */
+const savedMove = z
+  .looseObject({ type: z.string() })
+  .transform(({ lane, chore, type, ...rest }): unknown => ({
+    serialQueue: lane,
+    backgroundTask: chore,
+    ...rest,
+    type: formerTypes.get(type) ?? type,
+  }))
+  .pipe(move);
 
 const traceFile = z.object({
   format: z.literal(traceFormat),
@@ -65,7 +81,7 @@ const traceFile = z.object({
   lab: z.object({ id, solution: z.string().endsWith('.ts').optional() }).optional(),
   script: z.object({
     setup: z.object({ network, secondWorkers: z.array(id).optional(), coldStart: z.boolean().optional() }),
-    moves: z.array(move),
+    moves: z.array(savedMove),
   }),
 });
 

@@ -91,5 +91,5 @@ function chooseBackend({ servers, postgres, redis, name, wait }: UpOptions): Bac
   if (postgres === undefined || redis === undefined)
     throw new UsageError('--postgres and --redis go together. Give both.');
   const databasePrefix = name === undefined ? defaultDatabasePrefix : `${defaultDatabasePrefix}${name}_`;
-  return { kind: 'urls', postgres, redis, databasePrefix, patienceMs: wait * 1000 };
+  return { kind: 'urls', postgres, redis, databasePrefix, waitLimitMs: wait * 1000 };
 }

@@ -11,7 +11,7 @@ import { crashPoints } from '../../../shared/model/crash-points.ts';
 import { type Queue, queuesOf } from '../../../shared/model/network.ts';
 import { readLinks } from '../../../shared/postgres/overview.ts';
 import type { ConsoleContext } from '../context.ts';
-import { Audience } from './audience.ts';
+import { OpenStreams } from './open-streams.ts';
 import { readMessages } from './picture-reader.ts';
 
 const outboxQuery = z.object({ queue: z.string(), through: z.coerce.number().int().min(1).optional() });
@@ -29,7 +29,7 @@ const commandBodies: { readonly [Name in keyof Commands]: z.ZodType<Commands[Nam
 /** Routes that only the page uses. They change with it, so the OpenAPI document leaves them out. */
 export function addLiveRoutes(server: Server, context: ConsoleContext, live: Live): void {
   const { control, databases } = context;
-  const audience = new Audience(live);
+  const openStreams = new OpenStreams(live);
 
   function queueNamed(name: string): Queue {
     const queues = queuesOf(control.definition);
@@ -40,7 +40,7 @@ export function addLiveRoutes(server: Server, context: ConsoleContext, live: Liv
   }
 
   server.get('/v1/live/stream', { exposeHeadRoute: false }, (_request, reply) => {
-    audience.admit(() => reply.hijack().raw);
+    openStreams.admit(() => reply.hijack().raw);
   });
 
   server.get('/v1/live/outbox', { schema: { querystring: outboxQuery } }, async ({ query }): Promise<OutboxPage> => {

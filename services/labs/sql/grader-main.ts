@@ -1,15 +1,15 @@
 import { once } from 'node:events';
 import { NoSandbox } from '../../../shared/host/sandbox/sandbox.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
+import { BuiltProgram, type BuiltProgramOptions } from './built-program.ts';
 import { findAnyLab } from './find-lab.ts';
 import { networkSandboxes } from './isolation.ts';
 import type { ProgramLab } from './program-lab.ts';
 import { type CheckResult, type Plan, runChecks } from './run-checks.ts';
-import { Workplace, type WorkplaceOptions } from './workplace.ts';
 
 // Grades one program, in a process that has none of the grader's variables.
 
-export interface GraderOrder extends WorkplaceOptions, Plan {
+export interface GraderOrder extends BuiltProgramOptions, Plan {
   readonly lab: string;
 }
 
@@ -30,13 +30,13 @@ const tell = (report: GraderReport): Promise<unknown> => new Promise((resolve) =
 const [order] = (await once(process, 'message')) as [GraderOrder];
 let isBuilt = false;
 const sandboxes = await networkSandboxes(order.isolation);
-const workplace = new Workplace(order, sandboxes);
+const builtProgram = new BuiltProgram(order, sandboxes);
 try {
-  await workplace.build(stopping.signal);
+  await builtProgram.build(stopping.signal);
   isBuilt = true;
   const lab = (await findAnyLab(order.lab)) as ProgramLab;
   await tell({
-    results: await runChecks(lab, workplace, order, stopping.signal, (done, total) => tell({ done, total })),
+    results: await runChecks(lab, builtProgram, order, stopping.signal, (done, total) => tell({ done, total })),
   });
 } catch (error) {
   const { message } = error as Error;

@@ -16,9 +16,15 @@ import { UsageError } from '../../../shared/model/errors.ts';
 export type Isolation = 'bubblewrap' | 'user' | 'none';
 
 /** Not `nobody`, who owns the files of a PostgreSQL that root has started. */
-export const strangerId = 61_873;
+export const unprivilegedUserId = 61_873;
 
-const asStranger = ['setpriv', `--reuid=${strangerId}`, `--regid=${strangerId}`, '--clear-groups', '--no-new-privs'];
+const asUnprivilegedUser = [
+  'setpriv',
+  `--reuid=${unprivilegedUserId}`,
+  `--regid=${unprivilegedUserId}`,
+  '--clear-groups',
+  '--no-new-privs',
+];
 const withLimits = ['prlimit', `--data=${2 * 2 ** 30}`, `--fsize=${2 ** 28}`, '--nproc=4096', '--core=0'] as const;
 const bwrap = ['bwrap', '--die-with-parent', '--unshare-pid', '--unshare-ipc'] as const;
 
@@ -43,7 +49,7 @@ export function isolateProgram(
   command: Command,
 ): Command {
   if (isolation === 'none') return command;
-  const confined = [...(isRoot ? asStranger : []), ...withLimits, ...command] as unknown as Command;
+  const confined = [...(isRoot ? asUnprivilegedUser : []), ...withLimits, ...command] as unknown as Command;
   if (isolation === 'user') return confined;
   const system = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64'].filter(existsSync);
   const settings = readdirSync('/etc').filter((name) =>

@@ -8,8 +8,8 @@ import { UsageError } from '../../../shared/model/errors.ts';
 import { crashFaults } from '../../crash-test/definition/definition.ts';
 import { readCrashTestFile } from '../../crash-test/definition/read-definition.ts';
 import { languages } from '../labs.ts';
+import { runsProgram } from './built-program.ts';
 import { type Check, type LabTest, languagesOf, ownLabFile, type ProgramLab } from './program-lab.ts';
-import { runsProgram } from './workplace.ts';
 
 const mostChecks = 50;
 

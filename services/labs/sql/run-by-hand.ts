@@ -13,11 +13,11 @@ import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts
 import { Commands } from '../../crash-test/engine/fixture/commands.ts';
 import { environmentFor, workerVariable } from '../../crash-test/engine/fixture/environment.ts';
 import { Fixture, type RunData } from '../../crash-test/engine/fixture/fixture.ts';
+import { BuiltProgram } from './built-program.ts';
 import { inScratchFolder } from './grade-program.ts';
 import type { Program } from './program-files.ts';
 import type { LabTest, ProgramLab } from './program-lab.ts';
 import { findToolchain } from './toolchains.ts';
-import { Workplace } from './workplace.ts';
 
 export interface Running {
   readonly workers: Readonly<Record<string, { readonly url: string; readonly pid: number | undefined }>>;
@@ -37,13 +37,13 @@ export async function runByHand(
 ): Promise<void> {
   const toolchain = await findToolchain(program.language);
   await inScratchFolder(async (scratch, signal) => {
-    const workplace = new Workplace(
+    const builtProgram = new BuiltProgram(
       { folder: join(scratch, 'program'), program, toolchain, isolation: 'none' },
       unconfined,
     );
-    await workplace.build(signal);
-    const test = workplace.withSchema(lab.tests([])[Object.keys(lab.checks[0]?.faults ?? {})[0] ?? ''] as LabTest);
-    const [reap, wrap] = [await startReaper(), workplace.wrapFor(test)];
+    await builtProgram.build(signal);
+    const test = builtProgram.withSchema(lab.tests([])[Object.keys(lab.checks[0]?.faults ?? {})[0] ?? ''] as LabTest);
+    const [reap, wrap] = [await startReaper(), builtProgram.wrapFor(test)];
     const commands = new Commands(test.folder, reap, unconfined, wrap);
     const stores = await startStores(test, { slots: 1, backend: backendOnThisMachine(), unprivileged: true });
     const fixture = new Fixture(test, stores, commands, signal);

@@ -7,8 +7,8 @@ import { CommandError, StartTimeout } from '../../crash-test/engine/fixture/comm
 import { CleanRunFailure } from '../../crash-test/engine/search/baseline.ts';
 import type { CrashFailure } from '../../crash-test/report/failure.ts';
 import { notGraded, notTried, type TestResult, testResult } from '../results.ts';
+import type { BuiltProgram } from './built-program.ts';
 import type { Check, LabTest, ProgramLab } from './program-lab.ts';
-import type { Workplace } from './workplace.ts';
 
 export interface Plan {
   readonly seeds: readonly number[];
@@ -40,7 +40,7 @@ const testsAtOnce = Math.max(
 
 export async function runChecks(
   lab: ProgramLab,
-  workplace: Workplace,
+  builtProgram: BuiltProgram,
   { seeds, backend, only }: Plan,
   signal: AbortSignal,
   onProgress: (done: number, total: number) => void,
@@ -59,18 +59,18 @@ export async function runChecks(
       faultsByTest.set(name, new Set([...(faultsByTest.get(name) ?? []), ...faults]));
   }
   const run = async (name: string, faults: Iterable<CrashFault>): Promise<void> => {
-    const test = workplace.withSchema({ ...(tests[name] as LabTest), faults: [...faults] });
+    const test = builtProgram.withSchema({ ...(tests[name] as LabTest), faults: [...faults] });
     const options = {
       backend,
       signal,
       where: test.where,
-      wrap: workplace.wrapFor(test),
+      wrap: builtProgram.wrapFor(test),
       unprivileged: true,
       all: true,
       parallel: 2,
     };
     const attempt = (): Promise<Finding> =>
-      runCheckedTest(test, workplace.sandboxes, options).catch((error) => {
+      runCheckedTest(test, builtProgram.sandboxes, options).catch((error) => {
         // The crash tester takes a 4xx for a likely cause, but in a lab it is often the right answer.
         if (error instanceof CleanRunFailure) return error.observed;
         if (error instanceof CommandError) return error;

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import type { Picture, PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
 import type { Mark } from './marks.ts';
 import { NodeCard } from './node-card.tsx';
-import { Lane } from './queue-row.tsx';
+import { QueueRow } from './queue-row.tsx';
 
 /** With more peers than this, they stand on both sides of the clearing bank. */
 const maxPeersOnOneSide = 5;
@@ -34,9 +34,15 @@ export function NetworkPicture({ picture, marks, spotlight, nodeControls, queueC
         {picture.queues
           .filter(({ from, to }) => from === peer.id || to === peer.id)
           .map((queue) => (
-            <Lane key={queue.name} queue={queue} outward={queue.to === peer.id} cut={peer.cut || hub.cut} marks={marks}>
+            <QueueRow
+              key={queue.name}
+              queue={queue}
+              outward={queue.to === peer.id}
+              cut={peer.cut || hub.cut}
+              marks={marks}
+            >
               {queueControls?.(queue)}
-            </Lane>
+            </QueueRow>
           ))}
       </div>
       <NodeCard node={peer} marks={marks} spotlight={spotlight}>

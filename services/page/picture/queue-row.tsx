@@ -17,7 +17,7 @@ interface Props {
 }
 
 /** One queue: the sender's outbox, the way through the broker, and the receiver's NQ. */
-export function Lane({ queue, outward, cut, marks, children }: Props): JSX.Element {
+export function QueueRow({ queue, outward, cut, marks, children }: Props): JSX.Element {
   const { name, from, to, head, nq, skipped, inBroker, misdeliveries } = queue;
   const state = queue.halted ? 'halted' : cut ? 'cut' : 'open';
   const next = queue.messages.find(({ seq }) => seq === nq + 1);

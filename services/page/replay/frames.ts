@@ -43,7 +43,7 @@ export function frameAt(trace: ReplayedTrace, step: number): Frame {
 }
 
 /** The accounts that the run changes or its verdict names. None of them may be folded away. */
-export function protagonistsOf({ start, steps, violation, damage }: ReplayedTrace): string[] {
+export function keyAccountsOf({ start, steps, violation, damage }: ReplayedTrace): string[] {
   const words = new Set([violation?.message, ...damage].join(' ').split(/[,;]?\s+|\.$|\.\s/));
   const opening = new Map(start.accounts.map(({ id, balance }) => [id, balance]));
   const accounts = [start, ...steps.map(({ state }) => state)].flatMap((state) => state.accounts);

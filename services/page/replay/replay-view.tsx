@@ -7,7 +7,7 @@ import { Caption } from '../controls/caption.tsx';
 import { Equation } from '../picture/equation.tsx';
 import { Legend } from '../picture/legend.tsx';
 import { isCrowded, NetworkPicture } from '../picture/network-picture.tsx';
-import { frameAt, protagonistsOf } from './frames.ts';
+import { frameAt, keyAccountsOf } from './frames.ts';
 import { replay as openReplay, type Replay } from './replay.ts';
 
 /** A long trace is listed a stretch at a time. */
@@ -35,7 +35,7 @@ export function ReplayView({ replay, children }: Props): JSX.Element {
     setPlace((now) => ({ replay, step: within((now.replay === replay ? now : start).step + by), playing: false }));
   const sentence = trace.steps[step - 1]?.text ?? beforeFirstStep;
   const { picture, marks, totals } = frameAt(trace, step);
-  const protagonists = useMemo(() => protagonistsOf(trace), [trace]);
+  const keyAccounts = useMemo(() => keyAccountsOf(trace), [trace]);
   const close = (): void => {
     openReplay.value = undefined;
     onClose?.();
@@ -105,7 +105,7 @@ export function ReplayView({ replay, children }: Props): JSX.Element {
             onInput={(event) => go(event.currentTarget.valueAsNumber)}
           />
         </Caption>
-        <NetworkPicture picture={picture} marks={marks} spotlight={protagonists} />
+        <NetworkPicture picture={picture} marks={marks} spotlight={keyAccounts} />
         <Legend />
       </section>
       <StepList steps={trace.steps} step={step} onChoose={go} />

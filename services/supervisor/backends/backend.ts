@@ -17,7 +17,7 @@ export interface ExternalServers {
   readonly redis: string;
   readonly databasePrefix?: string;
   /** How long PostgreSQL may take to answer at the start. Redis is never waited for. */
-  readonly patienceMs?: number;
+  readonly waitLimitMs?: number;
 }
 
 /** Databases and a broker that are ready for nodes. */

@@ -4,7 +4,7 @@ import { erase, logName, startEmbedded, unopenedIn } from '../../../shared/host/
 import type { EmbeddedDatabase } from '../../../shared/host/pglite/template.ts';
 import { assemble } from '../../../shared/host/processes/assemble.ts';
 import { privateUrl } from '../../../shared/host/servers/urls.ts';
-import { lockDirectory, lockPatienceMs } from '../../../shared/host/storage/lock.ts';
+import { lockDirectory, lockWaitLimitMs } from '../../../shared/host/storage/lock.ts';
 import { writePsqlPassword } from '../../../shared/host/storage/password.ts';
 import { UsageError } from '../../../shared/model/errors.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
@@ -49,6 +49,6 @@ export async function openEmbedded(
 /** Senders resend whatever the broker forgets. So it starts afresh, and no damage to its folder can matter. */
 async function forgetBroker(directory: string): Promise<void> {
   if (!existsSync(directory)) return;
-  const unlock = await lockDirectory(directory, lockPatienceMs);
+  const unlock = await lockDirectory(directory, lockWaitLimitMs);
   await erase(join(directory, brokerDatabase)).finally(unlock);
 }

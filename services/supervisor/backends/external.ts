@@ -8,7 +8,7 @@ import { checkServer, refuseIfLasting } from '../../../shared/postgres/requireme
 import { type Backend, databaseName, defaultDatabasePrefix, type ExternalServers, serverUrl } from './backend.ts';
 
 const connectTimeoutMs = 3_000;
-const defaultPatienceMs = 20_000;
+const defaultWaitLimitMs = 20_000;
 const retryAfterMs = 250;
 const noSuchDatabase = '3D000';
 
@@ -29,10 +29,10 @@ export async function reachExternal(
   onWaiting?: (line: string) => void,
   stop?: () => unknown,
 ): Promise<ExternalBackend> {
-  const { postgres, redis, databasePrefix = defaultDatabasePrefix, patienceMs = defaultPatienceMs } = choice;
+  const { postgres, redis, databasePrefix = defaultDatabasePrefix, waitLimitMs = defaultWaitLimitMs } = choice;
   const postgresAddress = addressOf(parseUrl(postgres, postgresUrls));
   const redisAddress = addressOf(parseUrl(redis, redisUrls));
-  const cluster = await awaitCluster(serverUrl(postgres), postgresAddress, { patienceMs, durable }, onWaiting);
+  const cluster = await awaitCluster(serverUrl(postgres), postgresAddress, { waitLimitMs, durable }, onWaiting);
   // A copy of the databases is like them in everything, so only chance can keep its jobs apart from theirs.
   const broker = { url: redis, namespace: `queuebank-${randomBytes(8).toString('hex')}` };
   const { checkRedis } = await import('../../../shared/bullmq/requirements.ts');
@@ -79,10 +79,10 @@ function cannotConnect(server: string, error: NodeJS.ErrnoException): string {
 async function awaitCluster(
   url: string,
   address: string,
-  { patienceMs, durable }: { patienceMs: number; durable: boolean },
+  { waitLimitMs, durable }: { waitLimitMs: number; durable: boolean },
   onWaiting?: (line: string) => void,
 ): Promise<{ identity: string; connectionLimit: number | undefined }> {
-  const deadlineMs = performance.now() + patienceMs;
+  const deadlineMs = performance.now() + waitLimitMs;
   const server = new Database({ url, embedded: false, queryTimeoutMs: connectTimeoutMs, maxConnections: 1 });
   try {
     for (let attempt = 0; ; attempt++) {
@@ -97,7 +97,7 @@ async function awaitCluster(
         if (sqlStateOf(error) === noSuchDatabase)
           throw new UsageError(`${line} End the URL with a database that exists.`);
         if (/SASL|SSL|certificate/.test(line) || performance.now() >= deadlineMs) throw new UsageError(line);
-        if (attempt === 0) onWaiting?.(`${line} Waiting up to ${patienceMs / 1000} s for it.`);
+        if (attempt === 0) onWaiting?.(`${line} Waiting up to ${waitLimitMs / 1000} s for it.`);
         await sleep(retryAfterMs);
       }
     }

@@ -10,7 +10,7 @@ function hasSignals(): boolean {
   return process.platform !== 'win32';
 }
 
-/** One life of a node: from the order to run until its process has ended. */
+/** One incarnation of a node: from the order to run until its process has ended. */
 export class NodeRun {
   /** Resolves when the process is gone and its last message has been heard. */
   readonly ended: Promise<void>;

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { TestNetwork } from '../test-network.ts';
-import { type Cure, isArmed, strike } from './inject.ts';
-import type { BlowKind } from './kinds.ts';
+import { type Cure, inject, isArmed } from './inject.ts';
+import type { ChaosKind } from './kinds.ts';
 import type { Round } from './schedule.ts';
 
 /** Plays rounds of faults on a network, and keeps count. */
-export class Saboteur {
-  readonly faults: Partial<Record<BlowKind, number>> = {};
+export class FaultInjector {
+  readonly faults: Partial<Record<ChaosKind, number>> = {};
   /** By kind for a fault that struck a recovered network alone, and else under `mixed`. */
-  readonly recoveriesMs = new Map<BlowKind | 'mixed', number[]>();
+  readonly recoveriesMs = new Map<ChaosKind | 'mixed', number[]>();
   readonly #network: TestNetwork;
   #recovered = true;
 
@@ -17,23 +17,25 @@ export class Saboteur {
   }
 
   /** Leaves no fault in force, but for a crash point that nothing has reached yet. */
-  async play({ calmMs, blows, lastingMs, hurried }: Round): Promise<void> {
-    await sleep(calmMs);
+  async play({ quietMs, chaosFaults, lastingMs, hurried }: Round): Promise<void> {
+    await sleep(quietMs);
     const cures: Cure[] = [];
     // A broker that is down cannot be wiped.
-    const wipesFirst = blows.toSorted((a, b) => Number(b.kind === 'wipe-broker') - Number(a.kind === 'wipe-broker'));
-    for (const blow of wipesFirst) {
-      if (blow.kind === 'crash-at' && (await isArmed(this.#network, blow))) continue;
-      const cure = await strike(this.#network, blow);
+    const wipesFirst = chaosFaults.toSorted(
+      (a, b) => Number(b.kind === 'wipe-broker') - Number(a.kind === 'wipe-broker'),
+    );
+    for (const chaosFault of wipesFirst) {
+      if (chaosFault.kind === 'crash-at' && (await isArmed(this.#network, chaosFault))) continue;
+      const cure = await inject(this.#network, chaosFault);
       if (cure) cures.push(cure);
-      this.faults[blow.kind] = (this.faults[blow.kind] ?? 0) + 1;
+      this.faults[chaosFault.kind] = (this.faults[chaosFault.kind] ?? 0) + 1;
     }
     if (cures.length > 0) await sleep(lastingMs);
 
     const liftedAtMs = performance.now();
     await Promise.all(cures.map((cure) => cure()));
-    const [first] = blows;
-    const label = first && blows.length === 1 && this.#recovered ? first.kind : 'mixed';
+    const [first] = chaosFaults;
+    const label = first && chaosFaults.length === 1 && this.#recovered ? first.kind : 'mixed';
     this.#recovered = !hurried;
     if (hurried || !first) return;
     await this.#recovery();

@@ -1,7 +1,7 @@
 import { poll } from '../../../shared/host/processes/waiting.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
 import type { TestNetwork } from '../test-network.ts';
-import type { Blow } from './schedule.ts';
+import type { ChaosFault } from './schedule.ts';
 
 /** A point that takes longer to reach stays armed, and fires in a later round. */
 const reachPointWithinMs = 2_000;
@@ -9,8 +9,8 @@ const reachPointWithinMs = 2_000;
 export type Cure = () => unknown;
 
 /** Carries out a fault. One that lasts returns its cure. */
-export async function strike(network: TestNetwork, blow: Blow): Promise<Cure | undefined> {
-  const { kind, node, point, queue, rate, link } = blow;
+export async function inject(network: TestNetwork, chaosFault: ChaosFault): Promise<Cure | undefined> {
+  const { kind, node, point, queue, rate, link } = chaosFault;
   const lasting = async (fault: Fault, cure: Fault): Promise<Cure> => {
     await network.control.inject(fault);
     return () => network.control.inject(cure);
@@ -21,7 +21,7 @@ export async function strike(network: TestNetwork, blow: Blow): Promise<Cure | u
       return undefined;
     case 'crash-at':
       await network.control.inject({ type: kind, node, point });
-      await poll(async () => !(await isArmed(network, blow)), reachPointWithinMs);
+      await poll(async () => !(await isArmed(network, chaosFault)), reachPointWithinMs);
       return undefined;
     case 'wipe-broker':
       await network.control.inject({ type: kind });
@@ -47,6 +47,6 @@ export async function strike(network: TestNetwork, blow: Blow): Promise<Cure | u
   }
 }
 
-export async function isArmed(network: TestNetwork, { node, point }: Blow): Promise<boolean> {
+export async function isArmed(network: TestNetwork, { node, point }: ChaosFault): Promise<boolean> {
   return (await network.control.nodes()).some(({ id, faults }) => id === node && faults.crashAt.includes(point));
 }

@@ -1,5 +1,5 @@
-/** A blow is a fault of the API, or one that only the test kit can cause. Each kind has a weight in the schedule. */
-export const blowWeights = {
+/** A fault is a fault of the API, or one that only the test kit can cause. Each kind has a weight in the schedule. */
+export const chaosFaultWeights = {
   kill: 6,
   'crash-at': 6,
   stop: 2,
@@ -14,12 +14,12 @@ export const blowWeights = {
   'crash-redis': 1,
 } as const;
 
-export type BlowKind = keyof typeof blowWeights;
+export type ChaosKind = keyof typeof chaosFaultWeights;
 
-export const blowKinds = Object.keys(blowWeights) as BlowKind[];
+export const chaosKinds = Object.keys(chaosFaultWeights) as ChaosKind[];
 
 /** These need servers that belong to the network. */
-export const serverBlowKinds: readonly BlowKind[] = ['crash-postgres', 'crash-redis'];
+export const serverChaosKinds: readonly ChaosKind[] = ['crash-postgres', 'crash-redis'];
 
 /** Each of these ends a node's process with SIGKILL. */
-export const killingBlowKinds: readonly BlowKind[] = ['kill', 'crash-at', 'stop'];
+export const killingChaosKinds: readonly ChaosKind[] = ['kill', 'crash-at', 'stop'];

@@ -21,7 +21,7 @@ export interface LoadSettings {
   readonly seed: number;
   /** Batched transfers a second. */
   readonly rate: number;
-  readonly patienceMs: number;
+  readonly waitLimitMs: number;
 }
 
 /** Customers on every route and ATM. A client that is told something impossible throws. */
@@ -92,7 +92,7 @@ export class Load {
     this.#books.recordWithdrawal({ atm, account, amount }, first);
   }
 
-  /** The life of an account: it is opened, paid, closed, and paid in vain. */
+  /** The incarnation of an account: it is opened, paid, closed, and paid in vain. */
   async #openAndClose(random: Random, id: string): Promise<void> {
     const account: Customer = {
       id,
@@ -109,7 +109,7 @@ export class Load {
   }
 
   async #finalStatus({ id, outcome }: Order): Promise<FinalStatus> {
-    const waitSeconds = this.#settings.patienceMs / 1000;
+    const waitSeconds = this.#settings.waitLimitMs / 1000;
     const { status } = await this.#client.getTransfer(id, { waitSeconds });
     if (status === 'pending') throw new Error(`Transfer ${id} was still pending after ${waitSeconds} s.`);
     if (outcome && status !== outcome) throw new Error(`Transfer ${id} ended ${status}, and should have ${outcome}.`);

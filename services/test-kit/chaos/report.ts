@@ -1,6 +1,6 @@
 import type { AuditView } from '../../../shared/api/audit.ts';
 import type { ClientBooks } from './client-books.ts';
-import type { BlowKind } from './kinds.ts';
+import type { ChaosKind } from './kinds.ts';
 
 export interface Spread {
   readonly count: number;
@@ -29,13 +29,13 @@ export interface ChaosReport {
   readonly withdrawals: ClientBooks['withdrawals'];
   /** Requests that were sent again with their key, because no answer came. */
   readonly retries: number;
-  readonly faults: Partial<Record<BlowKind, number>>;
+  readonly faults: Partial<Record<ChaosKind, number>>;
   /** Node processes that died, by `kill`, `stop` or `crash-at`. */
   readonly kills: number;
   /** Redelivered messages that an NQ already covered. */
   readonly skipped: number;
   /** From the end of a fault until every node is up and every queue has caught up. */
-  readonly recovery: Partial<Record<BlowKind | 'mixed', Spread>>;
+  readonly recovery: Partial<Record<ChaosKind | 'mixed', Spread>>;
   readonly peakMegabytesByQuarter: Record<string, number[]>;
   readonly audit: AuditView;
 }

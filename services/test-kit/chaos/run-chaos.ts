@@ -3,8 +3,8 @@ import type { NetworkOptions } from '../options.ts';
 import type { TestNetwork } from '../test-network.ts';
 import { chaosNetwork, customersWith } from './accounts.ts';
 import { ClientBooks } from './client-books.ts';
-import { Saboteur } from './fault-injector.ts';
-import type { BlowKind } from './kinds.ts';
+import { FaultInjector } from './fault-injector.ts';
+import type { ChaosKind } from './kinds.ts';
 import { Load } from './load.ts';
 import { type MemorySample, peaksByQuarter, sampleMemory } from './memory.ts';
 import { type ChaosProgress, type ChaosReport, spreadOf } from './report.ts';
@@ -12,12 +12,12 @@ import { faultSchedule } from './schedule.ts';
 import { checkBooks, uncaughtErrors } from './verdict.ts';
 
 /** Nothing that works takes this long to recover, even on a loaded machine. */
-const patienceMs = 120_000;
+const waitLimitMs = 120_000;
 const sampleMemoryEveryMs = 2_000;
 
 /** How to start the network that `runChaos` is given. */
-export function chaosNetworkOptions(kinds: readonly BlowKind[]): NetworkOptions {
-  return { definition: chaosNetwork, proxies: kinds.includes('black-hole'), timeoutMs: patienceMs };
+export function chaosNetworkOptions(kinds: readonly ChaosKind[]): NetworkOptions {
+  return { definition: chaosNetwork, proxies: kinds.includes('black-hole'), timeoutMs: waitLimitMs };
 }
 
 export interface ChaosSettings {
@@ -26,7 +26,7 @@ export interface ChaosSettings {
   readonly goals: { readonly seconds: number; readonly transfers: number; readonly kills: number };
   /** Batched transfers a second. */
   readonly rate: number;
-  readonly kinds: readonly BlowKind[];
+  readonly kinds: readonly ChaosKind[];
   onProgress?(progress: ChaosProgress): void;
 }
 
@@ -34,7 +34,7 @@ export interface ChaosSettings {
 export async function runChaos(network: TestNetwork, settings: ChaosSettings): Promise<ChaosReport> {
   const { seed, goals, rate, kinds } = settings;
   const books = new ClientBooks(chaosNetwork);
-  const saboteur = new Saboteur(network);
+  const faultInjector = new FaultInjector(network);
   const problems: string[] = [];
   const stop = new AbortController();
   const fail = (error: Error): void => {
@@ -54,7 +54,7 @@ export async function runChaos(network: TestNetwork, settings: ChaosSettings): P
       towards(transfers, goals.transfers),
       towards(kills, goals.kills),
     );
-    const now = { phase, elapsedMs, share, transfers, kills, faults: sum(Object.values(saboteur.faults)) };
+    const now = { phase, elapsedMs, share, transfers, kills, faults: sum(Object.values(faultInjector.faults)) };
     settings.onProgress?.(now);
     return now;
   }
@@ -62,15 +62,15 @@ export async function runChaos(network: TestNetwork, settings: ChaosSettings): P
   let retries = 0;
   const client = new Client({
     url: network.url,
-    retryForMs: patienceMs,
+    retryForMs: waitLimitMs,
     signal: network.closed,
     onRetry: () => retries++,
   });
-  const clients = new Load(client, books, { seed, rate, patienceMs }).start(stop.signal).map((run) => run.catch(fail));
+  const clients = new Load(client, books, { seed, rate, waitLimitMs }).start(stop.signal).map((run) => run.catch(fail));
 
   const memory: MemorySample[] = [];
   for (const round of faultSchedule(seed, chaosNetwork, kinds)) {
-    await saboteur.play(round).catch(fail);
+    await faultInjector.play(round).catch(fail);
     if (stop.signal.aborted) break;
     const { elapsedMs, share } = await progress('faults');
     if (elapsedMs >= memory.length * sampleMemoryEveryMs) memory.push(await sampleMemory(network));
@@ -89,7 +89,7 @@ export async function runChaos(network: TestNetwork, settings: ChaosSettings): P
 
   const { nodes, queues } = await network.state();
   const neverReached = sum(nodes.map(({ crashAt }) => crashAt.length));
-  if (saboteur.faults['crash-at']) saboteur.faults['crash-at'] -= neverReached;
+  if (faultInjector.faults['crash-at']) faultInjector.faults['crash-at'] -= neverReached;
   return {
     ok: problems.length === 0 && audit.ok,
     seed,
@@ -98,11 +98,11 @@ export async function runChaos(network: TestNetwork, settings: ChaosSettings): P
     transfers: books.transfers,
     withdrawals: books.withdrawals,
     retries,
-    faults: saboteur.faults,
+    faults: faultInjector.faults,
     kills,
     skipped: sum(queues.map(({ skipped }) => skipped)),
     recovery: Object.fromEntries(
-      [...saboteur.recoveriesMs].map(([kind, durationsMs]) => [kind, spreadOf(durationsMs)]),
+      [...faultInjector.recoveriesMs].map(([kind, durationsMs]) => [kind, spreadOf(durationsMs)]),
     ),
     peakMegabytesByQuarter: peaksByQuarter(memory),
     audit,

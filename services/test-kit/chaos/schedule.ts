@@ -3,11 +3,11 @@ import type { CrashPoint } from '../../../shared/model/crash-points.ts';
 import { type Network, type NodeId, nodesOf, queuesOf } from '../../../shared/model/network.ts';
 import { Random } from '../../../shared/sim/random.ts';
 import type { Link } from '../link-proxies.ts';
-import { type BlowKind, blowWeights } from './kinds.ts';
+import { type ChaosKind, chaosFaultWeights } from './kinds.ts';
 
 /** A fault and its targets. Each kind uses only some of them. */
-export interface Blow {
-  readonly kind: BlowKind;
+export interface ChaosFault {
+  readonly kind: ChaosKind;
   readonly node: NodeId;
   readonly point: CrashPoint;
   readonly queue: string;
@@ -17,23 +17,23 @@ export interface Blow {
 
 /** Faults that strike together and are lifted together. */
 export interface Round {
-  readonly calmMs: number;
-  readonly blows: readonly Blow[];
+  readonly quietMs: number;
+  readonly chaosFaults: readonly ChaosFault[];
   readonly lastingMs: number;
   /** The next round does not wait for recovery, so that it strikes nodes that are still recovering. */
   readonly hurried: boolean;
 }
 
 /** Depends on the seed and the kinds alone. What the faults hit still depends on real time. */
-export function* faultSchedule(seed: number, network: Network, kinds: readonly BlowKind[]): Generator<Round, never> {
+export function* faultSchedule(seed: number, network: Network, kinds: readonly ChaosKind[]): Generator<Round, never> {
   const random = new Random(seed);
-  const deck: BlowKind[] = [];
+  const deck: ChaosKind[] = [];
   // Dealt and not rolled, so that a short run meets every kind.
-  const deal = (): BlowKind => {
-    if (deck.length === 0) deck.push(...kinds.flatMap((kind) => Array<BlowKind>(blowWeights[kind]).fill(kind)));
-    return deck.splice(random.between(0, deck.length - 1), 1)[0] as BlowKind;
+  const deal = (): ChaosKind => {
+    if (deck.length === 0) deck.push(...kinds.flatMap((kind) => Array<ChaosKind>(chaosFaultWeights[kind]).fill(kind)));
+    return deck.splice(random.between(0, deck.length - 1), 1)[0] as ChaosKind;
   };
-  const blow = (): Blow => {
+  const chaosFault = (): ChaosFault => {
     const node = random.pick([...nodesOf(network), network.clearing]);
     return {
       kind: deal(),
@@ -46,8 +46,8 @@ export function* faultSchedule(seed: number, network: Network, kinds: readonly B
   };
   for (;;) {
     yield {
-      calmMs: random.between(50, 400),
-      blows: Array.from({ length: kinds.length === 0 ? 0 : random.pick([1, 1, 1, 2, 3]) }, blow),
+      quietMs: random.between(50, 400),
+      chaosFaults: Array.from({ length: kinds.length === 0 ? 0 : random.pick([1, 1, 1, 2, 3]) }, chaosFault),
       lastingMs: random.between(200, random.chance(0.1) ? 3_000 : 900),
       hurried: random.chance(0.25),
     };

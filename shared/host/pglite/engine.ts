@@ -11,14 +11,14 @@ const settings = ['shared_buffers=8MB', 'wal_buffers=1MB', 'max_connections=2', 
 const flushing = ['fsync=on', 'wal_sync_method=fsync'];
 
 /** How an error starts that has ended the session. No text holds NUL, so no row can look like this. */
-const lastWords = ['SPANIC\0VPANIC\0', 'SFATAL\0VFATAL\0'].map((start) => Buffer.from(start));
+const lastOutput = ['SPANIC\0VPANIC\0', 'SFATAL\0VFATAL\0'].map((start) => Buffer.from(start));
 
 /**
  * After such an error, as on a full disk, PostgreSQL means to be restarted and to recover from its log. PGlite would
  * go on with memory that is in no known state, or spin. So the process ends at once, and its supervisor starts another.
  */
 function exitIfDead(output: Buffer): void {
-  const start = Math.max(...lastWords.map((words) => output.indexOf(words)));
+  const start = Math.max(...lastOutput.map((words) => output.indexOf(words)));
   if (start < 0) return;
   console.error(`FATAL: ${messageAmong(output.subarray(start))}`);
   process.exit(1);

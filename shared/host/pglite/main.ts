@@ -4,12 +4,12 @@ import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { loopback } from '../processes/free-port.ts';
 import { mendClusterFolder } from '../storage/cluster-folder.ts';
-import { lockDirectory, lockPatienceMs } from '../storage/lock.ts';
+import { lockDirectory, lockWaitLimitMs } from '../storage/lock.ts';
 import { createBridge } from './bridge.ts';
 import { Engine } from './engine.ts';
+import { startMaintenance } from './maintenance.ts';
 import { Session } from './session.ts';
 import type { EmbeddedDatabase } from './template.ts';
-import { startUpkeep } from './upkeep.ts';
 
 // The process that holds every embedded database. It stands in for a PostgreSQL server, so nodes can die apart from it.
 
@@ -41,7 +41,7 @@ if (!process.connected) shutDown();
 try {
   const { directory, databases, port, password } = (await json(process.stdin)) as EmbeddedSettings;
   // PGlite takes no lock, and two processes on one directory lose committed rows.
-  await lockDirectory(directory, lockPatienceMs);
+  await lockDirectory(directory, lockWaitLimitMs);
   for (const { name, durable } of databases) {
     const engine = await open(join(directory, name), durable).catch((error) => {
       throw new Error(`cannot open the database ${name}: ${error?.message ?? error}`);
@@ -49,7 +49,7 @@ try {
     const session = new Session(engine);
     engines.push(engine);
     sessions.set(name, session);
-    startUpkeep(session);
+    startMaintenance(session);
   }
   const parameters = engines[0]?.run(`
     SELECT name, setting FROM pg_settings WHERE name IN ('server_version', 'server_encoding', 'client_encoding',

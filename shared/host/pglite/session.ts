@@ -24,7 +24,7 @@ export class Session {
   readonly #listeners = new Set<Borrower>();
   /** In order of arrival. */
   readonly #waiting = new Set<Borrower>();
-  readonly #chores = new Set<(engine: Engine) => void>();
+  readonly #backgroundTasks = new Set<(engine: Engine) => void>();
   #holder: Borrower | undefined;
   #settingsSql: string | undefined;
   #eviction: NodeJS.Timeout | undefined;
@@ -60,20 +60,20 @@ export class Session {
 
   /** Runs the bridge's own work between two borrowers: at once, if nobody holds the session. */
   whenFree(work: (engine: Engine) => void): void {
-    this.#chores.add(work);
+    this.#backgroundTasks.add(work);
     this.#lendOn();
   }
 
-  #doChores(): void {
-    if (this.#holder || this.#chores.size === 0) return;
+  #doBackgroundTasks(): void {
+    if (this.#holder || this.#backgroundTasks.size === 0) return;
     this.#engine.run('RESET ROLE; RESET ALL');
     this.#settingsSql = undefined;
-    for (const work of this.#chores) work(this.#engine);
-    this.#chores.clear();
+    for (const work of this.#backgroundTasks) work(this.#engine);
+    this.#backgroundTasks.clear();
   }
 
   #lendOn(): void {
-    this.#doChores();
+    this.#doBackgroundTasks();
     for (const next of this.#waiting) {
       if (this.#holder) break;
       this.#waiting.delete(next);

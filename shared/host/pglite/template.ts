@@ -8,8 +8,8 @@ import { UsageError } from '../../model/errors.ts';
 import { migrations } from '../../postgres/migrate.ts';
 import { packageRoot } from '../../runtime/package-root.ts';
 import { forkProgram } from '../processes/child.ts';
-import { discard, entrust, startReaper } from '../processes/reaper.ts';
-import { renameDurably, renamePatiently } from '../storage/durability.ts';
+import { discard, removeAtExit, startReaper } from '../processes/reaper.ts';
+import { renameDurably, renameWithRetries } from '../storage/durability.ts';
 
 /** Optimising all of PostgreSQL's WebAssembly would take seconds and hundreds of megabytes. */
 export const engineFlags = ['--liftoff-only'];
@@ -42,7 +42,7 @@ export async function createDatabases(directory: string, databases: readonly Emb
   }
   await Promise.all(
     databases.map(({ name, durable }) =>
-      (durable ? renameDurably : renamePatiently)(unfinished(name), join(directory, name)),
+      (durable ? renameDurably : renameWithRetries)(unfinished(name), join(directory, name)),
     ),
   );
 }
@@ -73,7 +73,7 @@ async function templatesPath(directory: string): Promise<string> {
 
 async function makeTemplates(path: string): Promise<void> {
   const unfinished = { type: 'directory', path: `${path}.${randomUUID().slice(0, 8)}` } as const;
-  const [reap] = await Promise.all([startReaper(), entrust(unfinished)]);
+  const [reap] = await Promise.all([startReaper(), removeAtExit(unfinished)]);
   const maker = forkProgram('shared/host/pglite/template-main.js', 'ignore', engineFlags, [unfinished.path, path]);
   reap(maker, 'SIGKILL');
   await once(maker, 'exit');

@@ -36,7 +36,7 @@ export async function startReaper(): Promise<Reap> {
 }
 
 /** Has it removed if this process dies before it calls `discard`. */
-export async function entrust(leftover: Leftover): Promise<void> {
+export async function removeAtExit(leftover: Leftover): Promise<void> {
   (await reachReaper())({ leftover, removed: false });
 }
 
@@ -65,7 +65,7 @@ async function forkReaper(): Promise<Tell> {
 export async function temporaryDirectory(prefix = join(tmpdir(), 'queuebank-')): Promise<string> {
   await reachReaper();
   const path = await mkdtemp(prefix);
-  await entrust({ type: 'directory', path });
+  await removeAtExit({ type: 'directory', path });
   return path;
 }
 

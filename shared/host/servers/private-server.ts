@@ -24,7 +24,7 @@ export interface ServerProgram {
   readonly abortSignal: NodeJS.Signals;
 }
 
-const busyPatienceMs = 15_000;
+const busyWaitLimitMs = 15_000;
 const retryAfterMs = 100;
 const longestBackoffMs = 5_000;
 const shutdownGraceMs = 1_500;
@@ -86,13 +86,13 @@ export class PrivateServer {
 
   async #startWhenFree(): Promise<void> {
     const { name, busyLine, logFile } = this.#program;
-    const deadlineMs = performance.now() + busyPatienceMs;
+    const deadlineMs = performance.now() + busyWaitLimitMs;
     for (;;) {
-      const lastWords = await this.#attempt();
-      if (!lastWords) return;
-      const busy = lastWords.some((line) => busyLine.test(line));
+      const lastOutput = await this.#attempt();
+      if (!lastOutput) return;
+      const busy = lastOutput.some((line) => busyLine.test(line));
       if (!busy || performance.now() > deadlineMs) {
-        const cause = lastWords.find((line) => /FATAL|PANIC/.test(line)) ?? lastWords.at(-1) ?? 'it said nothing';
+        const cause = lastOutput.find((line) => /FATAL|PANIC/.test(line)) ?? lastOutput.at(-1) ?? 'it said nothing';
         throw new UsageError(`${name} did not start: ${cause.trim()} (see ${logFile})`);
       }
       await sleep(retryAfterMs);

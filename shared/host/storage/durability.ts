@@ -12,12 +12,12 @@ export const flushesFolders = process.platform !== 'win32';
 /** Gives a finished file or folder its name, so that after a power cut it is there whole or not at all. */
 export async function renameDurably(from: string, to: string): Promise<void> {
   await ((await stat(from)).isDirectory() ? flushFolder(from) : flush(from, 'r+'));
-  await renamePatiently(from, to);
+  await renameWithRetries(from, to);
   await flushWayTo(to);
 }
 
 /** Windows renames nothing that is open, and its virus scanner opens each new file for a moment. */
-export async function renamePatiently(from: string, to: string): Promise<void> {
+export async function renameWithRetries(from: string, to: string): Promise<void> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await rename(from, to);

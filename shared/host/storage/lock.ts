@@ -14,7 +14,7 @@ import { listenOnFreePort, loopback } from '../processes/free-port.ts';
 const claimPattern = /^queuebank-(\d+)-(\d+)\.lock$/;
 
 /** For files that the child of a supervisor that was killed may still have open. */
-export const lockPatienceMs = 10_000;
+export const lockWaitLimitMs = 10_000;
 
 export type Unlock = () => Promise<void>;
 
@@ -35,9 +35,9 @@ export async function claimDirectory(directory: string): Promise<{ name: string;
   };
 }
 
-/** Takes a directory for this process alone. Throws a `UsageError` if another still has it after `patienceMs`. */
-export async function lockDirectory(directory: string, patienceMs = 300): Promise<Unlock> {
-  const deadlineMs = performance.now() + patienceMs;
+/** Takes a directory for this process alone. Throws a `UsageError` if another still has it after `waitLimitMs`. */
+export async function lockDirectory(directory: string, waitLimitMs = 300): Promise<Unlock> {
+  const deadlineMs = performance.now() + waitLimitMs;
   for (;;) {
     const { name, unlock } = await claimDirectory(directory);
     const rival = await findRival(directory, name);

@@ -1,4 +1,4 @@
-import { choreHoldMs, type Pace, travelMs } from '../../control/pace.ts';
+import { backgroundTaskHoldMs, type Pace, travelMs } from '../../control/pace.ts';
 import type { NodeId } from '../../model/network.ts';
 import { carriesMessages } from '../../model/packets.ts';
 import type { Job, Worker } from '../../sim/worker.ts';
@@ -8,7 +8,7 @@ interface Hold {
   over: boolean;
 }
 
-/** Slow motion and single steps in virtual time. As on a real node, it holds back the chore and not the packet. */
+/** Slow motion and single steps in virtual time. As on a real node, it holds back the background task and not the packet. */
 export class SimulatedPacer {
   #pace: Pace = 'normal';
   #paceSetAtMs = 0;
@@ -41,22 +41,22 @@ export class SimulatedPacer {
     return !hold.over;
   }
 
-  #begin({ site, memory }: Worker, job: Job): Hold {
+  #begin({ simulatedNode, memory }: Worker, job: Job): Hold {
     const { task } = job;
     const hold = { sinceMs: this.#nowMs(), over: this.#pace === 'normal' };
     this.#holds.set(job, hold);
     if (task.type !== 'relay' && task.type !== 'release') return hold;
-    const peer = task.type === 'relay' ? task.peer : site.id;
-    const { head, nq } = site.store.link(peer);
-    // A held chore blocks its lane, and the answers and probes in it. With nothing to send, it must not.
+    const peer = task.type === 'relay' ? task.peer : simulatedNode.id;
+    const { head, nq } = simulatedNode.store.link(peer);
+    // A held background task blocks its serial queue, and the answers and probes in it. With nothing to send, it must not.
     hold.over ||= head <= (memory.senders.get(peer)?.sent ?? nq);
-    this.#atQueue.set(`${site.id} ${peer}`, hold);
+    this.#atQueue.set(`${simulatedNode.id} ${peer}`, hold);
     return hold;
   }
 
-  #endOf({ sinceMs }: Hold, { site }: Worker, { task }: Job): number {
+  #endOf({ sinceMs }: Hold, { simulatedNode }: Worker, { task }: Job): number {
     if (task.type === 'packet') return carriesMessages(task.packet) ? sinceMs + travelMs : 0;
-    if (task.type === 'relay' && site.cut) return 0;
-    return Math.max(sinceMs, this.#paceSetAtMs) + choreHoldMs(task.type, this.#pace, site.cut);
+    if (task.type === 'relay' && simulatedNode.cut) return 0;
+    return Math.max(sinceMs, this.#paceSetAtMs) + backgroundTaskHoldMs(task.type, this.#pace, simulatedNode.cut);
   }
 }

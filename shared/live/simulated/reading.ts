@@ -37,7 +37,7 @@ export function readSimulation(simulation: Simulation): Reading {
   const senders = nodes
     .filter(({ state, cut }) => state === 'running' && !cut)
     .flatMap(({ id: from }) =>
-      [...(world.site(from).workers[0]?.memory.senders ?? [])].map(([to, { state, sent, inFlight }]) => {
+      [...(world.simulatedNode(from).workers[0]?.memory.senders ?? [])].map(([to, { state, sent, inFlight }]) => {
         return { from, to, state, sent, rangesInFlight: inFlight.length };
       }),
     );

@@ -81,7 +81,7 @@ export class SimulatedNetwork implements LiveNetwork {
 
   async outbox(name: string, through: number | undefined): Promise<OutboxPage> {
     const { from = '', to = '' } = queuesOf(this.definition).find((queue) => queue.name === name) ?? {};
-    const { store } = this.#simulation.world.site(from);
+    const { store } = this.#simulation.world.simulatedNode(from);
     const last = through ?? store.link(to).head;
     const messages = store.messages(to, Math.max(0, last - outboxPageMessages), last);
     return { messages: messages.map((queued) => outboxRow(queued, this.#simulation.writtenAtMs(queued))).reverse() };

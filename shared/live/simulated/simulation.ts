@@ -80,7 +80,7 @@ export class Simulation {
 
   stateOf(node: NodeId): NodeState['state'] {
     const { scheduler } = this.faults;
-    const [worker] = this.world.site(node).workers;
+    const [worker] = this.world.simulatedNode(node).workers;
     if (!worker) return scheduler.keptDown.has(node) ? 'stopped' : 'starting';
     return scheduler.isPaused(worker) ? 'paused' : 'running';
   }
@@ -93,7 +93,7 @@ export class Simulation {
   }
 
   #historyOf(node: NodeId): MemoryHistory {
-    const history = this.#histories.get(node) ?? new MemoryHistory(() => this.world.site(node).store);
+    const history = this.#histories.get(node) ?? new MemoryHistory(() => this.world.simulatedNode(node).store);
     this.#histories.set(node, history);
     return history;
   }

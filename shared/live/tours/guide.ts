@@ -1,7 +1,7 @@
 import type { TourProgress } from '../../api/live.ts';
 import type { Pace } from '../../control/pace.ts';
 import { UsageError } from '../../model/errors.ts';
-import { Lanes } from '../../runtime/serial-queues.ts';
+import { SerialQueues } from '../../runtime/serial-queues.ts';
 import type { Traffic } from '../traffic.ts';
 import { listTour, type TourId } from './catalog.ts';
 import { type Stage, Tour } from './tour.ts';
@@ -10,7 +10,7 @@ import { type Stage, Tour } from './tour.ts';
 export class Guide {
   readonly #traffic: Traffic;
   readonly #stage: Stage;
-  readonly #turns = new Lanes();
+  readonly #turns = new SerialQueues();
   #showing: { readonly tour: Tour; readonly over: Promise<unknown> } | undefined;
   #before: { readonly pace: Pace; readonly trafficRan: boolean } | undefined;
 

@@ -141,8 +141,8 @@ export class Tour {
     const startedAtMs = performance.now();
     for (let state = await this.#client.state(); !isSettled(state); state = await this.#client.state()) {
       const remedies = state.remedies?.map(describeRemedy) ?? [];
-      const patienceMs = remedies.length > 0 ? settleDespiteOutageMs : settleWithinMs;
-      const hopeless = performance.now() - startedAtMs > patienceMs || state.queues.some(({ halted }) => halted);
+      const waitLimitMs = remedies.length > 0 ? settleDespiteOutageMs : settleWithinMs;
+      const hopeless = performance.now() - startedAtMs > waitLimitMs || state.queues.some(({ halted }) => halted);
       if (hopeless) throw new Error([...whyUnsettled(state), ...remedies].join(' '));
       await sleep(lookEveryMs, this.#stop.signal);
     }

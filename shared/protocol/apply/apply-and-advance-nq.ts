@@ -4,16 +4,16 @@ import type { QueuedMessage } from '../../model/messages.ts';
 import type { NodeId } from '../../model/network.ts';
 import type { Node } from '../../model/node.ts';
 import type { Answer, Range } from '../../model/packets.ts';
-import { needsOfMessages } from '../read-sets.ts';
+import { readSetOfMessages } from '../read-sets.ts';
 import { continuesHistory, linkHeader } from '../restore/histories.ts';
 import { applyMessage } from './message-effects.ts';
 
 /** What a message does, and which rows that takes. The labs put a student's rules here. */
-export const messageRules = { apply: applyMessage, needs: needsOfMessages };
+export const messageRules = { apply: applyMessage, readSet: readSetOfMessages };
 
 /** The messages' effects, their replies and the new NQ commit together, or not at all. */
-export function* receive(node: Node, range: Range, { apply, needs } = messageRules): Handler {
-  const answer = yield* transact('apply', needs(node, range.messages), (books) => {
+export function* receive(node: Node, range: Range, { apply, readSet } = messageRules): Handler {
+  const answer = yield* transact('apply', readSet(node, range.messages), (books) => {
     const nqBefore = books.nq(range.from);
     if (continuesHistory(books, range)) applyInOrder(books, range.from, range.messages, apply);
     if (books.nq(range.from) > nqBefore) enqueueReceipt(books);

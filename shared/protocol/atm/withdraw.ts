@@ -4,19 +4,19 @@ import { defaultAtmTimeoutMs, findAtm } from '../../model/network.ts';
 import { type Node, senderTo } from '../../model/node.ts';
 import { withdrawalReference } from '../../model/records.ts';
 import type { WithdrawalRequest } from '../../model/requests.ts';
-import { needsOfWithdrawals } from '../read-sets.ts';
+import { readSetOfWithdrawals } from '../read-sets.ts';
 import { acceptWithdrawal, timeOutWithdrawal } from './at-the-atm.ts';
 
 /** A withdrawal in the reply may still be `asking`. Its caller then waits for the decision to commit. */
 export function* withdraw(node: Node, requests: readonly WithdrawalRequest[]): Handler {
   const cutOff = isCutOff(node);
-  const outcomes = yield* transact('withdraw', needsOfWithdrawals(node, requests), (books) =>
+  const outcomes = yield* transact('withdraw', readSetOfWithdrawals(node, requests), (books) =>
     requests.map((request) => acceptWithdrawal(books, request, cutOff)),
   );
   const ids = outcomes.flatMap((outcome) =>
     'record' in outcome && !outcome.replayed && outcome.record.status === 'asking' ? [outcome.record.id] : [],
   );
-  if (ids.length > 0) yield* schedule({ type: 'time-out', ids }, patienceMs(node));
+  if (ids.length > 0) yield* schedule({ type: 'time-out', ids }, waitLimitMs(node));
   yield* reply(outcomes);
 }
 
@@ -25,7 +25,7 @@ export function* timeOut(node: Node, ...ids: string[]): Handler {
   const seen = (yield* read({ withdrawals: ids.map((id) => withdrawalReference({ atm: node.id, id })) })).asking();
   if (seen.length === 0) return;
   // An answer may commit between that read and this lock, so the rule looks again.
-  yield* transact('time-out', needsOfWithdrawals(node, seen), (books) => {
+  yield* transact('time-out', readSetOfWithdrawals(node, seen), (books) => {
     for (const id of ids) {
       const withdrawal = books.findWithdrawal({ atm: node.id, id });
       if (withdrawal) timeOutWithdrawal(books, withdrawal);
@@ -36,9 +36,9 @@ export function* timeOut(node: Node, ...ids: string[]): Handler {
 /** True once an ATM's probes have gone unanswered for as long as a customer would wait. */
 export function isCutOff(node: Node): boolean {
   // `silentMs` includes the wait for the latest probe, which has only begun.
-  return senderTo(node, node.network.clearing).silentMs >= patienceMs(node) + limits.maxProbeAfterMs / 2;
+  return senderTo(node, node.network.clearing).silentMs >= waitLimitMs(node) + limits.maxProbeAfterMs / 2;
 }
 
-export function patienceMs(node: Node): number {
+export function waitLimitMs(node: Node): number {
   return findAtm(node.network, node.id)?.timeoutMs ?? defaultAtmTimeoutMs;
 }

@@ -6,7 +6,7 @@ import { applyInOrder, messageRules } from '../apply/apply-and-advance-nq.ts';
 import { isCompared } from '../restore/histories.ts';
 
 /** Pays out what waits in A4. The clearing bank's queue to itself has an NQ too, so each is released once. */
-export function* release(node: Node, { apply, needs } = messageRules): Handler {
+export function* release(node: Node, { apply, readSet } = messageRules): Handler {
   const seen = yield* read();
   // This task is started again when the comparison or the halt ends.
   const mayRelease = (books: Books): boolean => isCompared(books) && !books.haltOf(node.id);
@@ -14,7 +14,7 @@ export function* release(node: Node, { apply, needs } = messageRules): Handler {
   const waiting = mayRelease(seen) ? head - nq : 0;
   if (waiting > 0) {
     const { messages } = (yield* read({ outbox: { peer: node.id, after: nq, limit: limits.maxRangeMessages } })).outbox;
-    yield* transact('release', needs(node, messages), (books) => {
+    yield* transact('release', readSet(node, messages), (books) => {
       if (mayRelease(books)) applyInOrder(books, node.id, messages, apply);
     });
   }

@@ -31,12 +31,12 @@ export function* relay(node: Node, peer: NodeId): Handler {
 export function* probe(node: Node, peer: NodeId): Handler {
   const sender = senderTo(node, peer);
   const books = yield* read({ outbox: { peer, after: sender.sent, limit: 0 } });
-  if (sender.ownLife !== null && sender.ownLife !== books.node.life) {
+  if (sender.ownIncarnation !== null && sender.ownIncarnation !== books.node.incarnation) {
     // The database may have been put back under this process, which must then pick up as after a start.
     sender.state = 'probing';
     yield* schedule({ type: 'recover' });
   }
-  sender.ownLife = books.node.life;
+  sender.ownIncarnation = books.node.incarnation;
   yield* compareHistories(node, books);
   const { haltReason, haltToken } = books.link(peer);
   if (books.node.identity === null) yield* sayHello(books);

@@ -6,16 +6,16 @@ import type { Listing, Route, Transfer } from '../../model/records.ts';
 import type { Outcome, Rejection, TransferRequest } from '../../model/requests.ts';
 import { credit, debit, transferMessage, whyCannotPay } from '../apply/debit-and-credit.ts';
 import * as holding from '../holding/holding.ts';
-import { needsOfTransfers } from '../read-sets.ts';
+import { readSetOfTransfers } from '../read-sets.ts';
 import { findCustomer, replay, whyNoNewWork } from '../requests.ts';
 import { enqueueOrApply } from './enqueue.ts';
 
 /**
  * Group commit: all waiting requests share one transaction, and nobody is answered before it commits.
- * Nothing is sent here. Any commit that enqueued a message starts `relay`: see `choresAfter`.
+ * Nothing is sent here. Any commit that enqueued a message starts `relay`: see `backgroundTasksAfter`.
  */
 export function* submit(node: Node, requests: readonly TransferRequest[]): Handler {
-  const outcomes = yield* transact('submit', needsOfTransfers(node, requests), (books) =>
+  const outcomes = yield* transact('submit', readSetOfTransfers(node, requests), (books) =>
     requests.map((request) => acceptTransfer(books, request)),
   );
   yield* reply(outcomes);

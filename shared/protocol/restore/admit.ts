@@ -19,14 +19,15 @@ export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
   }
 
   const sender = senderTo(node, from);
-  const peerHasNewLife = sender.peerLife !== null && sender.peerLife !== packet.life;
-  sender.peerLife = packet.life;
+  const peerHasNewIncarnation = sender.peerIncarnation !== null && sender.peerIncarnation !== packet.incarnation;
+  sender.peerIncarnation = packet.incarnation;
   const lost = contradiction(books, packet);
-  // A job made for another life of this database may come from a future that a restore has undone.
-  // A peer that has only just started knows no life yet, and is believed as far as that does no harm.
-  const isStale = packet.toLife === null ? !!lost || carriesMessages(packet) : packet.toLife !== books.node.life;
-  const awaitsNewPeer = packet.toLife === null && (!isCompared(books) || !!books.haltOf(from));
-  if (isStale || peerHasNewLife || awaitsNewPeer) {
+  // A job made for another incarnation of this database may come from a future that a restore has undone.
+  // A peer that has only just started knows no incarnation yet, and is believed as far as that does no harm.
+  const isStale =
+    packet.toIncarnation === null ? !!lost || carriesMessages(packet) : packet.toIncarnation !== books.node.incarnation;
+  const awaitsNewPeer = packet.toIncarnation === null && (!isCompared(books) || !!books.haltOf(from));
+  if (isStale || peerHasNewIncarnation || awaitsNewPeer) {
     yield* send({ type: 'answer', ...linkHeader(books, from), resend: true });
     yield* schedule({ type: 'probe', peer: from });
   }
@@ -39,14 +40,14 @@ export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
   if (loss && (packet.type !== 'verdict' || (lost && !packet.lost))) yield* send(verdictFor(books, packet, loss));
   if (lost) return false;
 
-  if (packet.toLife !== null) sender.agreedInLife = packet.toLife;
+  if (packet.toIncarnation !== null) sender.agreedInIncarnation = packet.toIncarnation;
   yield* noteHaltedBanks(books, packet);
   const mayApply = yield* compareHistories(node, books);
   if (packet.type === 'verdict') return true;
   if (packet.type === 'check') return !loss;
   if (books.haltOf(from)) return false;
   // Until the comparison is over, a sender starts streaming only on an answer that counts towards it.
-  return mayApply || (packet.toLife !== null && !carriesMessages(packet));
+  return mayApply || (packet.toIncarnation !== null && !carriesMessages(packet));
 }
 
 /** Either a left-over job, or the clearing bank that is running now is not one that this node has joined. */

@@ -4,30 +4,30 @@ import { limits } from '../../model/limits.ts';
 import type { Node } from '../../model/node.ts';
 import { isCompared } from './histories.ts';
 
-// A database in a new life may have been restored, and only the node's peers can tell. So the node does no new work
-// until each of them has said what it has processed, or has had time to. A crash of the node starts no new life.
+// A database in a new incarnation may have been restored, and only the node's peers can tell. So the node does no new work
+// until each of them has said what it has processed, or has had time to. A crash of the node starts no new incarnation.
 
-/** Ends the wait if every peer has been heard in this life, and otherwise limits it. True once it is over. */
+/** Ends the wait if every peer has been heard in this incarnation, and otherwise limits it. True once it is over. */
 export function* compareHistories(node: Node, seen: Books): Handler<boolean> {
   if (isCompared(seen)) return true;
-  const { life } = seen.node;
-  if ([...node.senders.values()].every(({ agreedInLife }) => agreedInLife === life)) {
-    yield* endComparison(node, life);
+  const { incarnation } = seen.node;
+  if ([...node.senders.values()].every(({ agreedInIncarnation }) => agreedInIncarnation === incarnation)) {
+    yield* endComparison(node, incarnation);
     return true;
   }
-  if (node.waitingInLife !== life) {
-    node.waitingInLife = life;
-    yield* schedule({ type: 'end-comparison', life }, limits.compareWithinMs);
+  if (node.waitingInIncarnation !== incarnation) {
+    node.waitingInIncarnation = incarnation;
+    yield* schedule({ type: 'end-comparison', incarnation }, limits.compareWithinMs);
   }
   return false;
 }
 
-export function* endComparison(node: Node, life: string): Handler {
+export function* endComparison(node: Node, incarnation: string): Handler {
   // If the transaction fails, the next probe must set the timer again.
-  node.waitingInLife = undefined;
+  node.waitingInIncarnation = undefined;
   const hasEnded = yield* transact('recover', {}, (books) => {
-    if (books.node.life !== life || isCompared(books)) return false;
-    books.updateNode({ comparedLife: life });
+    if (books.node.incarnation !== incarnation || isCompared(books)) return false;
+    books.updateNode({ comparedIncarnation: incarnation });
     return true;
   });
   if (hasEnded) yield* takeUpWork(node);

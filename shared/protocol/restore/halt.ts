@@ -16,7 +16,7 @@ export function* halt(seen: Books, peer: NodeId, found: Halt, replaces = (_link:
   const isNews = (link: Link): boolean => link.lostBy === null || (link.lostBy !== found.lostBy && replaces(link));
   if (!isNews(seen.link(peer))) return;
   yield* transact('halt', { asking: true }, (books) => {
-    if (books.node.life !== seen.node.life || !isNews(books.link(peer))) return;
+    if (books.node.incarnation !== seen.node.incarnation || !isNews(books.link(peer))) return;
     books.halt(peer, found);
     declineOverHalts(books);
   });
@@ -49,7 +49,7 @@ export function* hearVerdict({ from, lost, lostBy = from, haltToken, haltedBanks
 
 export function verdictFor(books: Books, packet: LinkPacket, loss?: Halt): Verdict {
   const haltToken = packet.type === 'check' ? packet.haltToken : null;
-  const header = { ...linkHeader(books, packet.from), toLife: packet.life };
+  const header = { ...linkHeader(books, packet.from), toIncarnation: packet.incarnation };
   return { type: 'verdict', ...header, lost: loss?.reason ?? null, lostBy: loss?.lostBy, haltToken };
 }
 

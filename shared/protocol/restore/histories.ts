@@ -13,8 +13,8 @@ export function linkHeader(books: Books, to: NodeId): LinkHeader {
     from: self,
     to,
     identity: node.identity ?? '',
-    life: node.life,
-    toLife: books.peerLife(to),
+    incarnation: node.incarnation,
+    toIncarnation: books.peerIncarnation(to),
     processed: { seq: nq, token },
     haltedBanks: findAtm(network, to) && network.banks.filter((bank) => books.link(bank).lostBy === bank),
   };
@@ -31,16 +31,16 @@ export function contradiction(books: Books, { from, processed }: LinkHeader): Ha
   return { reason, lostBy: books.self };
 }
 
-/** False from the start of a new life of the database until the node's peers have had their say. */
+/** False from the start of a new incarnation of the database until the node's peers have had their say. */
 export function isCompared({ node }: Books): boolean {
-  return node.comparedLife === node.life;
+  return node.comparedIncarnation === node.incarnation;
 }
 
 /** False if the range holds another message at NQ than the one that this node processed. */
-export function continuesHistory(books: Books, { from, toLife, after, messages }: Range): boolean {
+export function continuesHistory(books: Books, { from, toIncarnation, after, messages }: Range): boolean {
   const { nq, token } = books.link(from);
   // `admit` took no lock, so the link may have halted since, or the database have been put back.
-  if (books.haltOf(from) || toLife !== books.node.life) return false;
+  if (books.haltOf(from) || toIncarnation !== books.node.incarnation) return false;
   const atNq = nq === after.seq ? after : messages[nq - after.seq - 1];
   return atNq === undefined || atNq.token === token;
 }

@@ -15,7 +15,7 @@ export function conclusion({ violation, damage }: Trace): string[] {
 
 export const blameNote = 'it goes wrong here';
 
-/** A long story is shown by its two ends, and by what surrounds the step that went wrong. */
+/** A long trace is shown by its two ends, and by what surrounds the step that went wrong. */
 const stepsShownTogether = 8;
 
 /** What went wrong, and the numbered steps that led there. */

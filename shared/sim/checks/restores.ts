@@ -46,7 +46,7 @@ export function checkIdleAfterLoss(ledgers: Ledgers, { node, purpose, before, ch
 /** A request, and the nodes whose links it needs. */
 export interface Trial {
   readonly call: Call;
-  readonly needs: readonly NodeId[];
+  readonly readSet: readonly NodeId[];
 }
 
 /** New work for every link: each account pays the next, and draws cash at each ATM. */
@@ -55,10 +55,10 @@ export function trialsOf({ network }: Ledgers, key: string): Trial[] {
     const payee = network.accounts[index + 1];
     const trials = network.atms.map((atm) => ({
       call: withdrawal(atm.id, `${key}-${id}`, id, 1n),
-      needs: [atm.id, bank],
+      readSet: [atm.id, bank],
     }));
     return payee
-      ? [{ call: transfer(`${key}-${id}`, id, payee.id, 1n), needs: [bank, payee.bank] }, ...trials]
+      ? [{ call: transfer(`${key}-${id}`, id, payee.id, 1n), readSet: [bank, payee.bank] }, ...trials]
       : trials;
   });
 }
@@ -67,13 +67,13 @@ export function trialsOf({ network }: Ledgers, key: string): Trial[] {
  * Once the nodes have had time to compare histories, a request is turned away just if it needs a link that differs,
  * or if the clearing bank has lost commits.
  */
-export function checkTrial(ledgers: Ledgers, { call, needs }: Trial, outcome: AnyOutcome | null | undefined): void {
+export function checkTrial(ledgers: Ledgers, { call, readSet }: Trial, outcome: AnyOutcome | null | undefined): void {
   const { network } = ledgers;
-  const isBroken = needs.some((node) => ledgers.mustHalt(network.clearing, node));
+  const isBroken = readSet.some((node) => ledgers.mustHalt(network.clearing, node));
   const turnedAway = !!outcome && 'rejected' in outcome && outcome.rejected === 'link-halted';
   if (turnedAway === isBroken) return;
   const asked = ledgers.name(call.type === 'withdraw' ? call.atm : network.clearing);
-  const work = findAtm(network, needs[0] as NodeId) ? 'a withdrawal' : 'a transfer';
+  const work = findAtm(network, readSet[0] as NodeId) ? 'a withdrawal' : 'a transfer';
   ledgers.violate(
     'restores',
     isBroken

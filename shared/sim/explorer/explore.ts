@@ -180,7 +180,7 @@ class Search {
   #isNewEnding(state: State): boolean {
     if (!this.#space.isDrained(state)) return true;
     const { size } = this.#endings;
-    return this.#endings.add(`${state.sites.map(({ storeId }) => storeId)} ${state.callers}`).size > size;
+    return this.#endings.add(`${state.simulatedNodes.map(({ storeId }) => storeId)} ${state.callers}`).size > size;
   }
 
   /** Follows the trail in a real world, lets that settle, and notes what it breaks. */
@@ -188,7 +188,7 @@ class Search {
     const path: Action[] = [];
     for (let at = trail; at; at = at.previous) path.unshift(...at.actions);
     const world = new World(this.#program, this.#setup);
-    for (const site of world.sites.values()) site.fixedToken = explorerToken;
+    for (const simulatedNode of world.simulatedNodes.values()) simulatedNode.fixedToken = explorerToken;
     startWorkers(world);
     world.moves = [];
     for (const action of path) this.#act(world, action);

@@ -44,8 +44,8 @@ export class Fingerprints {
     // Past this, more silence changes nothing. A worker whose answers all go to another would count for ever.
     const longestSilenceMs = (findAtm(network, id)?.timeoutMs ?? 0) + limits.maxProbeAfterMs;
     let text = Object.keys(added).length > 0 ? toPlainJson(added) : '';
-    for (const { state, peerLife, sent, inFlight, resentFrom, silentMs } of senders.values()) {
-      text += `${state} ${peerLife} ${sent} ${inFlight} ${resentFrom} ${Math.min(silentMs, longestSilenceMs)};`;
+    for (const { state, peerIncarnation, sent, inFlight, resentFrom, silentMs } of senders.values()) {
+      text += `${state} ${peerIncarnation} ${sent} ${inFlight} ${resentFrom} ${Math.min(silentMs, longestSilenceMs)};`;
     }
     return this.ofText(text);
   }

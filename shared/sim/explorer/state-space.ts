@@ -12,7 +12,13 @@ import type { Program } from '../world.ts';
 import { World } from '../world.ts';
 import type { Allowance } from './bounds.ts';
 import { Fingerprints } from './fingerprints.ts';
-import { explorerToken, type Input, type ReadyLane, SiteGraph, type SiteState } from './node-graph.ts';
+import {
+  explorerToken,
+  type Input,
+  type ReadySerialQueue,
+  SimulatedNodeGraph,
+  type SimulatedNodeState,
+} from './node-graph.ts';
 
 /** Equal packets share one of these. */
 export interface Parcel {
@@ -24,14 +30,14 @@ export interface Parcel {
 
 /** One state of the whole network. */
 export interface State {
-  sites: readonly SiteState[];
+  simulatedNodes: readonly SimulatedNodeState[];
   /** By channel, and within one in the order sent. */
   queued: readonly Parcel[];
   /** Packets that have lost their place in line, and may arrive at any time. By id. */
   strays: readonly Parcel[];
   /** A letter for each call: New, Waiting, Failed or Answered. */
   callers: string;
-  /** The keys of preempted lanes, sorted. */
+  /** The keys of preempted serial queues, sorted. */
   suspended: readonly string[];
 }
 
@@ -46,7 +52,7 @@ export interface Successor extends State {
 type Visit = (successor: Successor) => void;
 
 /**
- * What can follow a state. For free: a node works through what it has, oldest lane first; when none has
+ * What can follow a state. For free: a node works through what it has, oldest serial queue first; when none has
  * work, any channel delivers its oldest packet, or a caller calls; when unfinished work can only wait,
  * the shortest timers fire. Every other order costs an allowance.
  */
@@ -55,7 +61,7 @@ export class StateSpace {
   readonly fingerprints = new Fingerprints();
   readonly #calls: readonly Call[];
   readonly #nodes: readonly NodeId[];
-  readonly #graphs: readonly SiteGraph[];
+  readonly #graphs: readonly SimulatedNodeGraph[];
   readonly #parcels = new Map<number, Parcel>();
   readonly #ledgers: Ledgers;
   /** The state that `#ledgers` shows. */
@@ -64,15 +70,17 @@ export class StateSpace {
   constructor(program: Program, setup: Setup, calls: readonly Call[], moduleState: boolean) {
     this.#calls = calls;
     this.#nodes = nodesOf(setup.network);
-    this.#graphs = this.#nodes.map((node) => new SiteGraph(program, setup, node, this.fingerprints, moduleState));
+    this.#graphs = this.#nodes.map(
+      (node) => new SimulatedNodeGraph(program, setup, node, this.fingerprints, moduleState),
+    );
     this.#ledgers = new Ledgers(
       setup.network,
       program,
-      (node) => this.#siteOf(this.#shown, node).store,
+      (node) => this.#simulatedNodeOf(this.#shown, node).store,
       (violation) => this.#shown.violations?.push(violation),
     );
-    const sites = this.#graphs.map(({ root }) => root);
-    this.#shown = { sites, queued: [], strays: [], callers: 'N'.repeat(calls.length), suspended: [] };
+    const simulatedNodes = this.#graphs.map(({ root }) => root);
+    this.#shown = { simulatedNodes, queued: [], strays: [], callers: 'N'.repeat(calls.length), suspended: [] };
     this.start = this.#startWorkers(new World(program, setup), branch(this.#shown));
   }
 
@@ -92,24 +100,28 @@ export class StateSpace {
     if (work) return visit(this.#feed(branch(state), 'move' in work ? work.move : work));
     for (const parcel of deliverable(state)) {
       const { packet } = parcel;
-      for (const { index: worker } of this.#siteOf(state, packet.to).workers) {
+      for (const { index: worker } of this.#simulatedNodeOf(state, packet.to).workers) {
         visit(this.#feed(without(state, parcel), { type: 'deliver', node: packet.to, worker, packet }));
       }
     }
     for (const [caller, call] of this.#calls.entries()) {
       if (state.callers[caller] !== 'F' && caller !== state.callers.indexOf('N')) continue;
       const node = nodeCalled(this.#ledgers.network, call);
-      for (const { index: worker } of this.#siteOf(state, node).workers) {
+      for (const { index: worker } of this.#simulatedNodeOf(state, node).workers) {
         visit(this.#feed(setCaller(branch(state), caller, 'W'), { type: 'request', node, worker, caller, call }));
       }
     }
     for (const key of state.suspended) {
-      const lane = state.sites.flatMap(({ ready }) => ready).find((lane) => lane.key === key) as ReadyLane;
-      visit(this.#feed({ ...branch(state), suspended: state.suspended.filter((other) => other !== key) }, lane.move));
+      const serialQueue = state.simulatedNodes
+        .flatMap(({ ready }) => ready)
+        .find((serialQueue) => serialQueue.key === key) as ReadySerialQueue;
+      visit(
+        this.#feed({ ...branch(state), suspended: state.suspended.filter((other) => other !== key) }, serialQueue.move),
+      );
     }
     // Work is unfinished and nothing is on its way, so time passes.
     if (this.isQuiet(state) && !this.isDrained(state)) {
-      const waitsMs = state.sites.flatMap(({ workers }) =>
+      const waitsMs = state.simulatedNodes.flatMap(({ workers }) =>
         workers.flatMap(({ timers }) => timers.map(({ afterMs }) => afterMs)),
       );
       this.#fireTimers(state, Math.min(...waitsMs), visit);
@@ -118,18 +130,18 @@ export class StateSpace {
 
   forEachFault(state: State, allowance: Allowance, visit: Visit, faultsAt = this.#nodes): void {
     const work = this.#nextWork(state);
-    const lane = work && 'move' in work && faultsAt.includes(work.move.node) ? work : undefined;
-    if (lane && allowance === 'crashes') {
-      visit(this.#restart(state, lane.move.node, lane.move.worker));
-    } else if (lane && allowance === 'databaseFaults') {
-      for (const type of ['fail', 'lose-commit'] as const) {
-        if (canMeet(lane.effect, type)) visit(this.#feed(branch(state), { ...lane.move, type }));
+    const serialQueue = work && 'move' in work && faultsAt.includes(work.move.node) ? work : undefined;
+    if (serialQueue && allowance === 'crashes') {
+      visit(this.#restart(state, serialQueue.move.node, serialQueue.move.worker));
+    } else if (serialQueue && allowance === 'databaseFaults') {
+      for (const type of ['failed-transaction', 'unknown-commit'] as const) {
+        if (canMeet(serialQueue.effect, type)) visit(this.#feed(branch(state), { ...serialQueue.move, type }));
       }
-    } else if (lane && allowance === 'preemptions') {
-      visit({ ...branch(state), suspended: [...state.suspended, lane.key].sort() });
+    } else if (serialQueue && allowance === 'preemptions') {
+      visit({ ...branch(state), suspended: [...state.suspended, serialQueue.key].sort() });
     } else if (!work && allowance === 'crashes') {
       for (const node of faultsAt) {
-        for (const { index } of this.#siteOf(state, node).workers) visit(this.#restart(state, node, index));
+        for (const { index } of this.#simulatedNodeOf(state, node).workers) visit(this.#restart(state, node, index));
       }
     } else if (!work && allowance === 'misdeliveries') {
       misdeliver(state, visit);
@@ -140,7 +152,7 @@ export class StateSpace {
 
   /** Follows a real world through its start, so that a path from here is a script for one. */
   #startWorkers(world: World, state: Successor): State {
-    for (const site of world.sites.values()) site.fixedToken = explorerToken;
+    for (const simulatedNode of world.simulatedNodes.values()) simulatedNode.fixedToken = explorerToken;
     let delivered: Packet | undefined;
     world.observers.push({
       moving: (_move, packet) => {
@@ -157,17 +169,17 @@ export class StateSpace {
     return state;
   }
 
-  #siteOf({ sites }: State, node: NodeId): SiteState {
-    return sites[this.#nodes.indexOf(node)] as SiteState;
+  #simulatedNodeOf({ simulatedNodes }: State, node: NodeId): SimulatedNodeState {
+    return simulatedNodes[this.#nodes.indexOf(node)] as SimulatedNodeState;
   }
 
-  #nextWork({ sites, suspended }: State): ReadyLane | Input | undefined {
-    for (let at = 0; at < sites.length; at++) {
-      const { ready, workers } = sites[at] as SiteState;
-      for (const lane of ready) if (!suspended.includes(lane.key)) return lane;
+  #nextWork({ simulatedNodes, suspended }: State): ReadySerialQueue | Input | undefined {
+    for (let at = 0; at < simulatedNodes.length; at++) {
+      const { ready, workers } = simulatedNodes[at] as SimulatedNodeState;
+      for (const serialQueue of ready) if (!suspended.includes(serialQueue.key)) return serialQueue;
       for (const { index: worker, timers } of workers) {
         const due = timers.find(({ afterMs }) => afterMs === 0);
-        if (due) return { type: 'timer', node: this.#nodes[at] as NodeId, worker, chore: due.key };
+        if (due) return { type: 'timer', node: this.#nodes[at] as NodeId, worker, backgroundTask: due.key };
       }
     }
     return undefined;
@@ -175,9 +187,9 @@ export class StateSpace {
 
   #fireTimers(state: State, upToMs: number, visit: Visit): void {
     for (const node of this.#nodes) {
-      for (const { index: worker, timers } of this.#siteOf(state, node).workers) {
-        for (const { key: chore, afterMs } of timers) {
-          if (afterMs <= upToMs) visit(this.#feed(branch(state), { type: 'timer', node, worker, chore }));
+      for (const { index: worker, timers } of this.#simulatedNodeOf(state, node).workers) {
+        for (const { key: backgroundTask, afterMs } of timers) {
+          if (afterMs <= upToMs) visit(this.#feed(branch(state), { type: 'timer', node, worker, backgroundTask }));
         }
       }
     }
@@ -194,9 +206,13 @@ export class StateSpace {
 
   #feed(next: Successor, input: Input): Successor {
     const at = this.#nodes.indexOf(input.node);
-    const graph = this.#graphs[at] as SiteGraph;
-    const { to, consequences, input: action } = graph.follow(next.sites[at] as SiteState, this.#keyOf(input), input);
-    next.sites = next.sites.with(at, to);
+    const graph = this.#graphs[at] as SimulatedNodeGraph;
+    const {
+      to,
+      consequences,
+      input: action,
+    } = graph.follow(next.simulatedNodes[at] as SimulatedNodeState, this.#keyOf(input), input);
+    next.simulatedNodes = next.simulatedNodes.with(at, to);
     next.actions.push(action);
     this.#shown = next;
     for (const consequence of consequences) {
@@ -216,7 +232,7 @@ export class StateSpace {
     const worker = 'worker' in input ? input.worker : '';
     if (input.type === 'deliver') return `${worker} ${this.fingerprints.ofPacket(input.packet)}`;
     if (input.type === 'request') return `${worker} caller ${input.caller}`;
-    return `${worker} ${input.type} ${'lane' in input ? input.lane : 'chore' in input ? input.chore : ''}`;
+    return `${worker} ${input.type} ${'serialQueue' in input ? input.serialQueue : 'backgroundTask' in input ? input.backgroundTask : ''}`;
   }
 
   #post(state: State, packet: Packet, first: boolean): void {
@@ -233,16 +249,16 @@ export class StateSpace {
   }
 }
 
-export function keyOf({ sites, queued, strays, callers, suspended }: State): string {
+export function keyOf({ simulatedNodes, queued, strays, callers, suspended }: State): string {
   const numbers = [queued.length];
-  for (const { id } of sites) numbers.push(id);
+  for (const { id } of simulatedNodes) numbers.push(id);
   for (const { id } of queued) numbers.push(id);
   for (const { id } of strays) numbers.push(id);
   return [numbers, callers, suspended].join('|');
 }
 
-function branch({ sites, queued, strays, callers, suspended }: State): Successor {
-  return { sites, queued, strays, callers, suspended, actions: [], violations: [] };
+function branch({ simulatedNodes, queued, strays, callers, suspended }: State): Successor {
+  return { simulatedNodes, queued, strays, callers, suspended, actions: [], violations: [] };
 }
 
 function setCaller(next: Successor, caller: number, letter: 'W' | 'F' | 'A'): Successor {

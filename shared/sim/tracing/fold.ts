@@ -2,7 +2,7 @@ import type { Violation } from '../../model/guarantees.ts';
 import type { TraceStep } from '../../report/trace.ts';
 import { blame } from './blame.ts';
 
-/** A step as the narrator tells it, before the story is cut down to what matters. */
+/** A step as the narrator tells it, before the trace is cut down to what matters. */
 export interface ToldStep extends TraceStep {
   /** It only carries receipts, or passes on what an ATM and a bank say to each other. */
   readonly routine?: 'receipts' | 'forwarding' | undefined;
@@ -11,7 +11,7 @@ export interface ToldStep extends TraceStep {
 const shortStorySteps = 12;
 const longestRunTold = 4;
 
-/** What a story that is too long does without, one kind after another. */
+/** What a trace that is too long does without, one kind after another. */
 const dispensable: readonly ((step: ToldStep) => boolean)[] = [
   ({ kind }) => kind === 'send',
   ({ kind }) => kind === 'reply',

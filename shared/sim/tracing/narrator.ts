@@ -15,9 +15,9 @@ import { describeCall, describeOutcome, describePacket } from './wording.ts';
 
 type Line = Omit<ToldStep, 'state'>;
 
-/** Keeps the story of a long run that passed to a size that a page can show. */
+/** Keeps the trace of a long run that passed to a size that a page can show. */
 const maxTraceSteps = 2_000;
-/** A failure's story is folded afterwards, so this only ends one that has no end. */
+/** A failure's trace is folded afterwards, so this only ends one that has no end. */
 const maxFailureSteps = 20_000;
 
 /** Tells a run in numbered steps, up to the violation. Reads, probes and answers appear only if a fault hits them. */
@@ -71,7 +71,7 @@ export class Narrator implements Observer {
     const own = [this.#tellMove(move) ?? [], this.#tellSilence(move) ?? []].flat();
     // That a commit was not confirmed is told after the commit itself.
     const lines =
-      move.type === 'lose-commit'
+      move.type === 'unknown-commit'
         ? this.#lines.toSpliced(Number(this.#lines[0]?.kind === 'commit'), 0, ...own)
         : [...own, ...this.#lines];
     if (lines.length > 0) {
@@ -90,7 +90,7 @@ export class Narrator implements Observer {
 
   #tellMove(move: Move): Line | undefined {
     if (move.type === 'restore') {
-      const whose = move.nodes.length === this.#world.sites.size ? 'every node' : move.nodes.join(', ');
+      const whose = move.nodes.length === this.#world.simulatedNodes.size ? 'every node' : move.nodes.join(', ');
       return { kind: 'fault', node: null, label: `restore of ${whose}`, text: `The backup is put back at ${whose}.` };
     }
     if (!('node' in move)) {
@@ -132,24 +132,24 @@ export class Narrator implements Observer {
         return line('fault', 'cut off', `${name} is cut off from the broker.`);
       case 'heal':
         return line('repair', 'reconnected', `${name} reaches the broker again.`);
-      case 'fail':
+      case 'failed-transaction':
         return line('fault', 'database error', `The database fails at ${name}, and nothing commits.`);
-      case 'lose-commit':
+      case 'unknown-commit':
         return line('fault', 'commit not confirmed', `${name} never learns whether its transaction committed.`);
       case 'timer':
-        if (!move.chore.startsWith('time-out ')) return undefined;
-        return line('timer', move.chore, `The timer "${move.chore}" fires at ${name}.`);
+        if (!move.backgroundTask.startsWith('time-out ')) return undefined;
+        return line('timer', move.backgroundTask, `The timer "${move.backgroundTask}" fires at ${name}.`);
       default:
         return undefined;
     }
   }
 
-  /** Probes are not told, so without this an ATM would decide alone for no reason that the story gives. */
+  /** Probes are not told, so without this an ATM would decide alone for no reason that the trace gives. */
   #tellSilence(move: Move): Line | undefined {
     if (!('worker' in move) || !findAtm(this.#world.network, move.node)) return undefined;
     const { node } = move;
     const wasCutOff = this.#cutOff.delete(node);
-    if (!knowsItIsCutOff(this.#program, this.#world.site(node))) return undefined;
+    if (!knowsItIsCutOff(this.#program, this.#world.simulatedNode(node))) return undefined;
     this.#cutOff.add(node);
     const text = `${node} has had no answer to its probes, and goes into partition mode.`;
     return wasCutOff ? undefined : { kind: 'timer', node, label: 'partition mode', text };

@@ -4,17 +4,19 @@ import { findAtm, queueName, queuesOf } from '../../model/network.ts';
 import { carriesMessages } from '../../model/packets.ts';
 import type { Snapshot } from '../../report/trace.ts';
 import { totalsOf } from '../checks/conservation.ts';
-import type { Site } from '../simulated-node.ts';
+import type { SimulatedNode } from '../simulated-node.ts';
 import type { Program, World } from '../world.ts';
 
-export function snapshot(program: Program, { network, sites, ledgers, broker }: World): Snapshot {
+export function snapshot(program: Program, { network, simulatedNodes, ledgers, broker }: World): Snapshot {
   const { balances, unprocessed, opening } = totalsOf(ledgers);
   return {
-    nodes: [...sites.values()].map((site) => ({
-      id: site.id,
-      up: site.workers.some(Boolean),
-      cut: site.cut,
-      ...(findAtm(network, site.id) && { mode: isInPartitionMode(program, site) ? 'partition' : 'normal' }),
+    nodes: [...simulatedNodes.values()].map((simulatedNode) => ({
+      id: simulatedNode.id,
+      up: simulatedNode.workers.some(Boolean),
+      cut: simulatedNode.cut,
+      ...(findAtm(network, simulatedNode.id) && {
+        mode: isInPartitionMode(program, simulatedNode) ? 'partition' : 'normal',
+      }),
     })),
     accounts: ledgers.nodes.flatMap((bank) =>
       [...ledgers.of(bank).accounts.values()].map(({ id, balance, overdraft, closed }) => {
@@ -39,10 +41,10 @@ export function snapshot(program: Program, { network, sites, ledgers, broker }: 
   };
 }
 
-function isInPartitionMode(program: Program, site: Site): boolean {
-  return site.store.node.silentBanks.length > 0 || knowsItIsCutOff(program, site);
+function isInPartitionMode(program: Program, simulatedNode: SimulatedNode): boolean {
+  return simulatedNode.store.node.silentBanks.length > 0 || knowsItIsCutOff(program, simulatedNode);
 }
 
-export function knowsItIsCutOff(program: Program, { workers }: Site): boolean {
+export function knowsItIsCutOff(program: Program, { workers }: SimulatedNode): boolean {
   return workers.some((worker) => worker && program.isCutOff?.(worker.memory));
 }

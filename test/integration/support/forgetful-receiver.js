@@ -1,12 +1,12 @@
 import { send, transact } from '../../../dist/shared/model/effects.js';
 import { answerTo, applyInOrder, enqueueReceipt } from '../../../dist/shared/protocol/apply/apply-and-advance-nq.js';
 import { applyMessage } from '../../../dist/shared/protocol/apply/message-effects.js';
-import { needsOfMessages } from '../../../dist/shared/protocol/read-sets.js';
+import { readSetOfMessages } from '../../../dist/shared/protocol/read-sets.js';
 
 // Broken on purpose: it posts a redelivered debit again. With no faults it behaves like the real receiver.
 export default {
   *receive(node, range) {
-    const answer = yield* transact('apply', needsOfMessages(node, range.messages), (books) => {
+    const answer = yield* transact('apply', readSetOfMessages(node, range.messages), (books) => {
       const nqBefore = books.nq(range.from);
       for (const { seq, message } of range.messages) {
         if (seq <= nqBefore && message.kind === 'debit') applyMessage(books, message);

@@ -1,14 +1,14 @@
 import { read, reply, transact } from '../../../shared/model/effects.ts';
 import { acceptTransfer } from '../../../shared/protocol/outbox/write-debit-and-credit.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { needsOfTransfers } from '../../../shared/protocol/read-sets.ts';
+import { readSetOfTransfers } from '../../../shared/protocol/read-sets.ts';
 
 /** Works out the answer, gives it, and saves afterwards. */
 export default {
   *submit(node, requests) {
-    const needs = needsOfTransfers(node, requests);
-    const draft = yield* read(needs);
+    const readSet = readSetOfTransfers(node, requests);
+    const draft = yield* read(readSet);
     yield* reply(requests.map((request) => acceptTransfer(draft, request)));
-    yield* transact('submit', needs, (books) => requests.map((request) => acceptTransfer(books, request)));
+    yield* transact('submit', readSet, (books) => requests.map((request) => acceptTransfer(books, request)));
   },
 } satisfies Partial<Handlers>;

@@ -2,15 +2,15 @@ import { reply, transact } from '../../../shared/model/effects.ts';
 import { transferMessage } from '../../../shared/protocol/apply/debit-and-credit.ts';
 import { dispatch } from '../../../shared/protocol/apply/message-effects.ts';
 import { type Handlers, productionHandlers } from '../../../shared/protocol/protocol.ts';
-import { needsOfTransfers } from '../../../shared/protocol/read-sets.ts';
+import { readSetOfTransfers } from '../../../shared/protocol/read-sets.ts';
 import { newDirectTransfer } from '../../../shared/safeguards/safeguards.ts';
 
 /** Moves the money, and stores the key in a second transaction. */
 export default {
   *submit(node, requests) {
     for (const request of requests) {
-      const needs = needsOfTransfers(node, [request]);
-      const fields = yield* transact('submit', needs, (books) => {
+      const readSet = readSetOfTransfers(node, [request]);
+      const fields = yield* transact('submit', readSet, (books) => {
         const fields = newDirectTransfer(books, request);
         if (!fields) return undefined;
         dispatch(books, fields.payerBank, transferMessage('debit', request));
@@ -21,7 +21,7 @@ export default {
         yield* productionHandlers.submit(node, [request]);
         continue;
       }
-      const record = yield* transact('submit', needs, (books) => books.recordTransfer(fields));
+      const record = yield* transact('submit', readSet, (books) => books.recordTransfer(fields));
       yield* reply([{ record, replayed: false }]);
     }
   },

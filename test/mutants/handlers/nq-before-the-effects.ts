@@ -2,7 +2,7 @@ import { read, send, transact } from '../../../shared/model/effects.ts';
 import { answerTo, enqueueReceipt } from '../../../shared/protocol/apply/apply-and-advance-nq.ts';
 import { applyMessage } from '../../../shared/protocol/apply/message-effects.ts';
 import type { Handlers } from '../../../shared/protocol/protocol.ts';
-import { needsOfMessages } from '../../../shared/protocol/read-sets.ts';
+import { readSetOfMessages } from '../../../shared/protocol/read-sets.ts';
 
 /** Claims a message by advancing NQ, and applies it in the next transaction. */
 export default {
@@ -14,7 +14,7 @@ export default {
         return isNext;
       });
       if (!claimed) continue;
-      yield* transact('apply', needsOfMessages(node, [queued]), (books) => {
+      yield* transact('apply', readSetOfMessages(node, [queued]), (books) => {
         applyMessage(books, queued.message);
         enqueueReceipt(books);
       });

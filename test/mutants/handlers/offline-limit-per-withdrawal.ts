@@ -17,7 +17,7 @@ function* forgetful(handler: Handler): Handler {
 function withTotalHidden(effect: Effect): Effect {
   if (effect.type !== 'transact') return effect;
   const decide = (books: Books): unknown => {
-    const listing = books.findListing(effect.needs.listings?.[0] ?? '');
+    const listing = books.findListing(effect.readSet.listings?.[0] ?? '');
     if (!listing) return effect.decide(books);
     books.saveListing({ ...listing, paidOffline: 0n });
     const result = effect.decide(books);

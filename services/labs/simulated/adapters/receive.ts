@@ -6,7 +6,7 @@ import type { Node } from '../../../../shared/model/node.ts';
 import type { Range } from '../../../../shared/model/packets.ts';
 import { answerTo, applyInOrder, enqueueReceipt } from '../../../../shared/protocol/apply/apply-and-advance-nq.ts';
 import { type Handlers, productionHandlers } from '../../../../shared/protocol/protocol.ts';
-import { needsOfMessages } from '../../../../shared/protocol/read-sets.ts';
+import { readSetOfMessages } from '../../../../shared/protocol/read-sets.ts';
 import { Draft, netted, type Posting } from './ledger.ts';
 import { type StudentCode, studentRead, studentTransact, taking } from './student.ts';
 
@@ -71,7 +71,7 @@ export function receiveAdapter(student: StudentCode, { showsGaps }: { showsGaps:
         decide({ methods: { nq: () => books.nq(range.from) } });
       },
       transact: (_, decide) =>
-        studentTransact('apply', needsOfMessages(node, shown), (books) => {
+        studentTransact('apply', readSetOfMessages(node, shown), (books) => {
           const draft = new Draft(books);
           const nqBefore = books.nq(range.from);
           let nq = nqBefore;
@@ -93,13 +93,13 @@ export function receiveAdapter(student: StudentCode, { showsGaps }: { showsGaps:
       const { banks, clearing } = node.network;
       if (node.id === clearing || !banks.includes(node.id)) return yield* productionHandlers.receive(node, range);
       for (const queued of range.messages) {
-        const needs = needsOfMessages(node, [queued]);
-        const seen = yield* read(needs);
+        const readSet = readSetOfMessages(node, [queued]);
+        const seen = yield* read(readSet);
         if (!showsGaps && queued.seq > seen.nq(range.from) + 1) break;
         if (isPlainLeg(seen, queued.message)) {
           yield* receiveLeg(node, range, queued as QueuedLeg, seen.nq(range.from));
         } else {
-          yield* transact('apply', needs, (books) =>
+          yield* transact('apply', readSet, (books) =>
             withReceipt(books, range, () => applyInOrder(books, range.from, [queued])),
           );
         }

@@ -2,7 +2,7 @@ import type { Books } from '../../../../shared/model/books.ts';
 import type { Handler } from '../../../../shared/model/effects.ts';
 import type { Message, QueuedMessage } from '../../../../shared/model/messages.ts';
 import type { Node } from '../../../../shared/model/node.ts';
-import type { Needs } from '../../../../shared/model/store.ts';
+import type { ReadSet } from '../../../../shared/model/store.ts';
 import { messageRules } from '../../../../shared/protocol/apply/apply-and-advance-nq.ts';
 import { type Handlers, productionHandlers } from '../../../../shared/protocol/protocol.ts';
 
@@ -18,15 +18,15 @@ export function* withDecision(handler: Handler, decide: (books: Books) => unknow
 }
 
 /** A student may look at either party of a payment, wherever it is. */
-function needsOfStudent(node: Node, messages: readonly QueuedMessage[]): Needs {
+function readSetOfStudent(node: Node, messages: readonly QueuedMessage[]): ReadSet {
   const { network } = node;
-  const needs = messageRules.needs(node, messages);
+  const readSet = messageRules.readSet(node, messages);
   const payments = messages.flatMap(({ message }) => ('to' in message ? [message] : []));
   const parties = payments.flatMap(({ from, to }) => [from, to]);
   return {
-    ...needs,
-    accounts: [...(needs.accounts ?? []), ...parties, network.holding.requested, network.holding.confirmed],
-    listings: [...(needs.listings ?? []), ...parties],
+    ...readSet,
+    accounts: [...(readSet.accounts ?? []), ...parties, network.holding.requested, network.holding.confirmed],
+    listings: [...(readSet.listings ?? []), ...parties],
     steps: payments.map((payment) => payment.id),
   };
 }
@@ -37,7 +37,7 @@ export function ruleHandlers(rule: Rule): Pick<Handlers, 'receive' | 'release'> 
     apply(books, message) {
       if (!rule(node, books, message)) messageRules.apply(books, message);
     },
-    needs: needsOfStudent,
+    readSet: readSetOfStudent,
   });
   return {
     receive: (node, range) => productionHandlers.receive(node, range, rulesAt(node)),

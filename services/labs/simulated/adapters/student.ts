@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import type { Books } from '../../../../shared/model/books.ts';
 import { DatabaseFailure, type Handler, type Purpose } from '../../../../shared/model/effects.ts';
 import type { Node } from '../../../../shared/model/node.ts';
-import type { Needs } from '../../../../shared/model/store.ts';
+import type { ReadSet } from '../../../../shared/model/store.ts';
 import { labLimits } from '../../lab-limits.ts';
 import { type Ask, type BooksOutline, encode, type Order, type Report } from '../engine/orders.ts';
 import type { Runner } from '../engine/runner.ts';
@@ -24,12 +24,12 @@ export interface OfferedBooks {
 export type Decide = (offered: OfferedBooks) => boolean;
 
 /** A transaction of the student's own, whose failure the student's code may catch. */
-export function* studentTransact(purpose: Purpose, needs: Needs, decide: (books: Books) => void): Handler {
-  yield { type: 'transact', purpose, needs, decide, catchable: true };
+export function* studentTransact(purpose: Purpose, readSet: ReadSet, decide: (books: Books) => void): Handler {
+  yield { type: 'transact', purpose, readSet, decide, catchable: true };
 }
 
-export function* studentRead(needs: Needs = {}): Handler<Books> {
-  return (yield { type: 'read', needs, catchable: true }) as Books;
+export function* studentRead(readSet: ReadSet = {}): Handler<Books> {
+  return (yield { type: 'read', readSet, catchable: true }) as Books;
 }
 
 /** What each effect that a lab offers stands for. */
@@ -97,7 +97,7 @@ export class StudentCode {
         if (error instanceof Mistake) this.fail(error.message, lineIn(report.stack));
         if (!(error instanceof DatabaseFailure)) throw error;
         failure = error.cause ?? error;
-        order = { type: 'fail' };
+        order = { type: 'failed-transaction' };
       }
     }
     this.fail(`${name} yields ${labLimits.effectsPerHandler} effects and never returns. Is it an endless loop?`);

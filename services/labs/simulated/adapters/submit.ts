@@ -7,7 +7,7 @@ import type { Transfer } from '../../../../shared/model/records.ts';
 import type { TransferRequest } from '../../../../shared/model/requests.ts';
 import { planTransfer } from '../../../../shared/protocol/outbox/write-debit-and-credit.ts';
 import { type Handlers, productionHandlers } from '../../../../shared/protocol/protocol.ts';
-import { needsOfTransfers } from '../../../../shared/protocol/read-sets.ts';
+import { readSetOfTransfers } from '../../../../shared/protocol/read-sets.ts';
 import { replay } from '../../../../shared/protocol/requests.ts';
 import { checkMessage, messageArguments, messageUsage, paymentOf } from './ledger.ts';
 import {
@@ -27,7 +27,7 @@ const replyArguments = z.tuple([z.enum(['accepted', 'replayed', 'key-reused'])])
 /** Labs 1 and 2. The student takes direct transfers between two other banks, one request at a time. */
 export function submitAdapter(student: StudentCode, { canPublish }: { canPublish: boolean }): Partial<Handlers> {
   function* submitOne(node: Node, request: TransferRequest, payerBank: NodeId, payeeBank: NodeId): Handler {
-    const needs = needsOfTransfers(node, [request]);
+    const readSet = readSetOfTransfers(node, [request]);
     let seqs = new Map<string, number>();
     let answered = false;
     let stored: Transfer | undefined;
@@ -65,7 +65,7 @@ export function submitAdapter(student: StudentCode, { canPublish }: { canPublish
     function* write(decide: (earlier: Transfer | undefined) => { legs: Outgoing[]; records: boolean }): Handler {
       const numbers = new Map(seqs);
       let record: Transfer | undefined;
-      yield* studentTransact('submit', needs, (books) => {
+      yield* studentTransact('submit', readSet, (books) => {
         record = books.findTransfer(request.id);
         const { legs, records } = decide(record);
         for (const [bank, leg] of legs) numbers.set(leg.kind, books.enqueue(bank, leg));
@@ -78,7 +78,7 @@ export function submitAdapter(student: StudentCode, { canPublish }: { canPublish
 
     const effects: Effects = {
       *read(_, decide) {
-        stored = (yield* studentRead(needs)).findTransfer(request.id);
+        stored = (yield* studentRead(readSet)).findTransfer(request.id);
         decide({ methods: { findTransfer: findTransfer(() => stored) } });
       },
       transact: (_, decide) =>
@@ -121,7 +121,7 @@ export function submitAdapter(student: StudentCode, { canPublish }: { canPublish
   return {
     *submit(node, requests) {
       for (const request of requests) {
-        const plan = planTransfer(yield* read(needsOfTransfers(node, [request])), request);
+        const plan = planTransfer(yield* read(readSetOfTransfers(node, [request])), request);
         const direct = 'route' in plan && plan.route === 'direct' && !plan.payer.closed;
         if (direct && plan.payer.bank !== node.id && plan.payee.bank !== node.id) {
           yield* submitOne(node, request, plan.payer.bank, plan.payee.bank);

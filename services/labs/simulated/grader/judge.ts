@@ -80,8 +80,8 @@ export class Candidate {
     this.#sandbox = sandbox;
     this.#runner = new BranchingRunner(sandbox);
     const protocol = createProtocol(adapters[labId](new StudentCode(this.#runner)));
-    const { watch, patienceMs } = rubrics[labId];
-    this.#program = { boot: () => protocol, statusOf, isCutOff, watch, patienceMs };
+    const { watch, waitLimitMs } = rubrics[labId];
+    this.#program = { boot: () => protocol, statusOf, isCutOff, watch, waitLimitMs };
   }
 
   search(index: number, seeds: readonly number[]): Finding {

@@ -5,7 +5,7 @@ import { Scheduler } from '../../../../shared/sim/scheduler.ts';
 import { simulate } from '../../../../shared/sim/simulate.ts';
 import type { Program } from '../../../../shared/sim/world.ts';
 import { labLimits } from '../../lab-limits.ts';
-import type { Rubric, Story, Trial } from '../trials/rubric.ts';
+import type { AimedFaults, Rubric, Trial } from '../trials/rubric.ts';
 import { type Style, Work } from '../trials/work.ts';
 import { narrowedTo } from './simplify.ts';
 
@@ -65,17 +65,17 @@ function runsOf(
 }
 
 function isLong(trial: Trial): boolean {
-  return trial.type === 'story' && trial.size > 100;
+  return trial.type === 'aimed' && trial.size > 100;
 }
 
 const passedRun: Finding = { type: 'none', states: 0, runs: 1 };
 
 function run(program: Program, trial: Trial, newWork: () => Work, properties: readonly Property[]): Finding {
-  if (trial.type === 'story')
+  if (trial.type === 'aimed')
     return smallestFailure(trial, (size) => play(program, trial, newWork(), size, properties));
   const work = newWork();
   const { seed, network } = work;
-  if (trial.type === 'storm') {
+  if (trial.type === 'random') {
     const { failures } = simulate(program, {
       seed,
       network,
@@ -97,12 +97,18 @@ function run(program: Program, trial: Trial, newWork: () => Work, properties: re
   return mostTelling(failures) ?? { type: 'none', states, runs: 0 };
 }
 
-function play(program: Program, story: Story, work: Work, size: number, properties: readonly Property[]): Finding {
+function play(
+  program: Program,
+  aimedFaults: AimedFaults,
+  work: Work,
+  size: number,
+  properties: readonly Property[],
+): Finding {
   const world = startWorld(program, { network: work.network });
   world.moves = [];
   const scheduler = new Scheduler(world);
   let finding = passedRun;
-  story.play(scheduler, work, size, (complaint) => {
+  aimedFaults.play(scheduler, work, size, (complaint) => {
     finding = { type: 'complaint', complaint };
   });
   finish(scheduler);
@@ -110,12 +116,12 @@ function play(program: Program, story: Story, work: Work, size: number, properti
 }
 
 /** Small sizes go first, since a long run that fails can cost many times what one that passes does. */
-function smallestFailure(story: Story, playAt: (size: number) => Finding): Finding {
-  const most = story.size;
+function smallestFailure(aimedFaults: AimedFaults, playAt: (size: number) => Finding): Finding {
+  const most = aimedFaults.size;
   let passes = 0;
   let fails = most;
   let finding: Finding = passedRun;
-  for (const size of isLong(story) ? [Math.ceil(most / 8), most] : [most]) {
+  for (const size of isLong(aimedFaults) ? [Math.ceil(most / 8), most] : [most]) {
     fails = size;
     finding = playAt(size);
     if (finding.type !== 'none') break;

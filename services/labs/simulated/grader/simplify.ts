@@ -85,11 +85,11 @@ function renaming(old: Iterable<string>, nameOf: (index: number, old: string) =>
   return (name) => names.get(name) ?? name;
 }
 
-/** Lanes and chores end in the name of a node or the key of a withdrawal, as in `send B`. */
+/** Serial queues and background tasks end in the name of a node or the key of a withdrawal, as in `send B`. */
 function withLastWord(move: Move, firstWords: RegExp, rename: (name: string) => string): Move {
   const renamed = (text: string): string => text.replace(firstWords, (_, first, name) => `${first} ${rename(name)}`);
-  if ('lane' in move) return { ...move, lane: renamed(move.lane) };
-  return 'chore' in move ? { ...move, chore: renamed(move.chore) } : move;
+  if ('serialQueue' in move) return { ...move, serialQueue: renamed(move.serialQueue) };
+  return 'backgroundTask' in move ? { ...move, backgroundTask: renamed(move.backgroundTask) } : move;
 }
 
 function withPlainKeys(script: Script): Script {

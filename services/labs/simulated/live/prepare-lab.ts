@@ -2,7 +2,7 @@ import { mkdtempSync, openSync, readFileSync, watchFile, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { entrust } from '../../../../shared/host/processes/reaper.ts';
+import { removeAtExit } from '../../../../shared/host/processes/reaper.ts';
 import { UsageError } from '../../../../shared/model/errors.ts';
 import type { NetworkDefinition } from '../../../../shared/model/network.ts';
 import { compiledFile } from '../../lab-files.ts';
@@ -32,7 +32,7 @@ export async function prepareLab(directory: string, print: (line: string) => voi
   }
 
   const scratch = mkdtempSync(join(tmpdir(), 'queuebank-lab-'));
-  await entrust({ type: 'directory', path: scratch });
+  await removeAtExit({ type: 'directory', path: scratch });
   const live: LiveLab = { labId: lab.id, source, outputFile: join(scratch, 'output.txt') };
   const handlersModule = join(scratch, 'handlers.mjs');
   writeFileSync(

@@ -4,7 +4,7 @@ import type { Packet } from '../../../../shared/model/packets.ts';
 import type { Call } from '../../../../shared/sim/calls.ts';
 import type { FaultKind } from '../../../../shared/sim/random-faults.ts';
 import { idealConditions, type Scheduler } from '../../../../shared/sim/scheduler.ts';
-import { type Criterion, storm, story, type Trial } from './rubric.ts';
+import { aimedFaults, type Criterion, randomFaults, type Trial } from './rubric.ts';
 import type { Work } from './work.ts';
 
 // What the stories of several labs are made of.
@@ -58,17 +58,17 @@ export function wipeBefore(scheduler: Scheduler, bank: NodeId, call: Call): void
 
 /** The student's next transactions fail, that many in a row. The last may commit all the same. */
 function failTransactions(scheduler: Scheduler, work: Work, count: number, call: Call): void {
-  const last = work.pick(['fail', 'lose-commit'] as const);
+  const last = work.pick(['failed-transaction', 'unknown-commit'] as const);
   const failsReads = work.pick([false, false, true]);
   let left = count;
   let victim: NodeId | undefined;
   scheduler.conditions = {
     ...idealConditions(),
-    outcome({ site }, { effect }) {
+    outcome({ simulatedNode }, { effect }) {
       if (left === 0 || !effect || !('catchable' in effect) || (effect.type === 'read' && !failsReads)) return 'step';
-      victim ??= site.id;
-      if (site.id !== victim) return 'step';
-      return --left === 0 && effect.type === 'transact' ? last : 'fail';
+      victim ??= simulatedNode.id;
+      if (simulatedNode.id !== victim) return 'step';
+      return --left === 0 && effect.type === 'transact' ? last : 'failed-transaction';
     },
   };
   scheduler.call(call);
@@ -79,7 +79,7 @@ function failTransactions(scheduler: Scheduler, work: Work, count: number, call:
 /** Runs of failures of several lengths. The first call meets the run, and each later one a single failure. */
 export function failuresInARow(calls: (work: Work) => Call[]): Trial[] {
   return [1, 3, 12, longRunOfFailures].map((most) =>
-    story(
+    aimedFaults(
       most < longRunOfFailures ? 3 : 1,
       (scheduler, work, size) => {
         for (const [at, call] of calls(work).entries()) {
@@ -123,7 +123,7 @@ export const transfersSettle: Criterion = {
   name: 'Transfers settle when nothing fails',
   points: 10,
   trials: [
-    story(3, (scheduler, work, size) => callInTurn(scheduler, betweenBanks(work, size)), 4),
-    storm(3, [], betweenBanks),
+    aimedFaults(3, (scheduler, work, size) => callInTurn(scheduler, betweenBanks(work, size)), 4),
+    randomFaults(3, [], betweenBanks),
   ],
 };

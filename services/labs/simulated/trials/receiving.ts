@@ -5,7 +5,7 @@ import type { Bounds } from '../../../../shared/sim/explorer/bounds.ts';
 import type { FaultKind } from '../../../../shared/sim/random-faults.ts';
 import { idealConditions } from '../../../../shared/sim/scheduler.ts';
 import { callAtOnce, callInTurn, failuresInARow, longRunOfFailures, losing } from './building-blocks.ts';
-import { type Criterion, exploration, storm, story, type Trial } from './rubric.ts';
+import { aimedFaults, type Criterion, exploration, randomFaults, type Trial } from './rubric.ts';
 import type { Work } from './work.ts';
 
 type Leg = 'debit' | 'credit';
@@ -39,7 +39,7 @@ function holds(packet: Packet, bank: NodeId, seq: number): boolean {
 
 /** Every job comes a second time, long after the last. The bank may have restarted in between. */
 export function oldCopies(runs: number, most: number, restarts: boolean): Trial {
-  return story(
+  return aimedFaults(
     runs,
     (scheduler, work, size) => {
       const { bank, next } = oneQueue(work);
@@ -72,7 +72,7 @@ export function gap(
   most: number,
   sizes: (size: number) => { lost: number; early: number; waitMs: number },
 ): Trial {
-  return story(
+  return aimedFaults(
     runs,
     (scheduler, work, size) => {
       const { bank, next } = oneQueue(work);
@@ -95,7 +95,7 @@ export function gap(
 }
 
 /** The first message is lost again and again, and so is every second or third after it, so there are many gaps. */
-export const scatteredLosses = story(
+export const scatteredLosses = aimedFaults(
   3,
   (scheduler, work, size) => {
     const { bank, next } = oneQueue(work);
@@ -113,7 +113,7 @@ export const scatteredLosses = story(
 );
 
 /** One early message comes again and again, while the one before it is on its way. */
-export const insistentMessage = story(
+export const insistentMessage = aimedFaults(
   1,
   (scheduler, work, size) => {
     const { bank, next } = oneQueue(work);
@@ -132,7 +132,7 @@ export const insistentMessage = story(
 
 /** The second worker follows the first so many effects behind. */
 export const copyToBothWorkers: Trial[] = [0, 1, 2, 3].map((lagMs) =>
-  story(3, (scheduler, work) => {
+  aimedFaults(3, (scheduler, work) => {
     const { bank, next } = oneQueue(work);
     scheduler.apply({ type: 'start', node: bank, worker: 1 });
     scheduler.settle();
@@ -150,7 +150,7 @@ export const copyToBothWorkers: Trial[] = [0, 1, 2, 3].map((lagMs) =>
 /** One worker freezes after so many of the student's effects, and wakes up when the other is well past it. */
 export const workerFreezes: Trial[] = [0, 1, 2].flatMap((effects) =>
   [false, true].map((warm) =>
-    story(
+    aimedFaults(
       1,
       (scheduler, work, size) => {
         const { bank, next } = oneQueue(work);
@@ -181,7 +181,7 @@ export const workerFreezes: Trial[] = [0, 1, 2].flatMap((effects) =>
 );
 
 /** One worker has done some messages and stops for good. The other must carry on from the database. */
-export const workerLeaves = story(3, (scheduler, work) => {
+export const workerLeaves = aimedFaults(3, (scheduler, work) => {
   const { bank, next } = oneQueue(work);
   scheduler.apply({ type: 'start', node: bank, worker: 1 });
   for (const worker of [0, 1, 0]) {
@@ -196,7 +196,7 @@ export function anything(points: number, faults: readonly FaultKind[]): Criterio
   return {
     name: 'All of that holds for long queues, and any amounts and banks, whatever fails',
     points,
-    trials: [oldCopies(1, 1_100, false), storm(16, faults, (work) => work.transfers(8))],
+    trials: [oldCopies(1, 1_100, false), randomFaults(16, faults, (work) => work.transfers(8))],
   };
 }
 

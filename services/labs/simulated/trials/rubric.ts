@@ -7,11 +7,11 @@ import type { Program } from '../../../../shared/sim/world.ts';
 import type { Work } from './work.ts';
 
 /** A kind of run. It is made `runs` times, each with other work. */
-export type Trial = Story | Storm | Exploration;
+export type Trial = AimedFaults | RandomFaults | Exploration;
 
 /** Faults that are aimed. The simulator checks the run like any other. */
-export interface Story {
-  readonly type: 'story';
+export interface AimedFaults {
+  readonly type: 'aimed';
   readonly runs: number;
   /** The length of a queue or of an outage. After a failure, the smallest size that fails is looked for. */
   readonly size: number;
@@ -20,8 +20,8 @@ export interface Story {
 }
 
 /** Faults at random. */
-export interface Storm {
-  readonly type: 'storm';
+export interface RandomFaults {
+  readonly type: 'random';
   readonly runs: number;
   readonly faults: readonly FaultKind[];
   calls(work: Work): Call[];
@@ -34,12 +34,12 @@ export interface Exploration {
   plan(work: Work): Pick<ExplorationOptions, 'calls' | 'bounds' | 'secondWorkers' | 'faultsAt'>;
 }
 
-export function story(runs: number, play: Story['play'], size = 1): Story {
-  return { type: 'story', runs, play, size };
+export function aimedFaults(runs: number, play: AimedFaults['play'], size = 1): AimedFaults {
+  return { type: 'aimed', runs, play, size };
 }
 
-export function storm(runs: number, faults: Storm['faults'], calls: Storm['calls']): Storm {
-  return { type: 'storm', runs, faults, calls };
+export function randomFaults(runs: number, faults: RandomFaults['faults'], calls: RandomFaults['calls']): RandomFaults {
+  return { type: 'random', runs, faults, calls };
 }
 
 export function exploration(runs: number, plan: Exploration['plan']): Exploration {
@@ -53,7 +53,7 @@ export interface Criterion {
   readonly trials: readonly Trial[];
 }
 
-export interface Rubric extends Pick<Program, 'watch' | 'patienceMs'> {
+export interface Rubric extends Pick<Program, 'watch' | 'waitLimitMs'> {
   /**
    * The first has no faults, and must pass before any other counts. The last runs on strange networks, where it
    * repeats the trials of all the others before its own. The points add up to 100.

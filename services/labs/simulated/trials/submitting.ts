@@ -4,7 +4,7 @@ import type { Move } from '../../../../shared/sim/moves.ts';
 import { idealConditions, type Scheduler } from '../../../../shared/sim/scheduler.ts';
 import type { World } from '../../../../shared/sim/world.ts';
 import { callAtOnce, callInTurn, databaseFaults, failuresInARow, longQueue } from './building-blocks.ts';
-import { type Criterion, exploration, storm, story, type Trial } from './rubric.ts';
+import { aimedFaults, type Criterion, exploration, randomFaults, type Trial } from './rubric.ts';
 import { keyFamilies, type Work } from './work.ts';
 
 /** Whether an answer should be `accepted` or `replayed` depends on who wrote the record, which no row tells. */
@@ -61,7 +61,7 @@ export function misusesOf(work: Work, call: Call): Call[] {
 }
 
 /** Two transfers whose fields read the same when they are run together, such as 5 cents to A11 and 15 to A1. */
-export const runTogether = story(6, (scheduler, work) => {
+export const runTogether = aimedFaults(6, (scheduler, work) => {
   const pairs = work.directPairs();
   const requests = pairs.flatMap(([from, to]) =>
     pairs.flatMap(([payer, payee]) => {
@@ -91,12 +91,12 @@ export function restart(scheduler: Scheduler): void {
   scheduler.kill(scheduler.world.network.clearing, 0);
 }
 
-export const repeatsInTurn = story(3, (scheduler, work) => {
+export const repeatsInTurn = aimedFaults(3, (scheduler, work) => {
   const calls = work.transfers(2);
   callInTurn(scheduler, [...calls.slice(0, 1), ...calls, ...calls, ...calls]);
 });
 
-const oldRepeats = story(
+const oldRepeats = aimedFaults(
   1,
   (scheduler, work, size) => {
     const calls = work.transfers(size);
@@ -109,7 +109,7 @@ const oldRepeats = story(
 
 /** The same money under keys that look alike, and then each again. */
 const alikeKeys: Trial[] = keyFamilies.map((keys) =>
-  story(
+  aimedFaults(
     1,
     (scheduler, work, size) => {
       const [[from, to], amount] = [work.pick(work.directPairs()), work.amount()];
@@ -139,7 +139,7 @@ export function twoWorkers(points: number, repeats: readonly Repeat[]): Criterio
   const trials = repeats.flatMap((repeat) => [
     // The second worker follows the first so many effects behind.
     ...[0, 1, 2].map((lagMs) =>
-      story(2, (scheduler, work) => {
+      aimedFaults(2, (scheduler, work) => {
         scheduler.apply({ type: 'start', node: work.network.clearing, worker: 1 });
         scheduler.settle();
         const call = work.transfer();
@@ -154,7 +154,7 @@ export function twoWorkers(points: number, repeats: readonly Repeat[]): Criterio
       const [call, at] = [withinOneBank(work), [work.network.clearing]];
       return { calls: [call, repeat(work, call)], secondWorkers: at, faultsAt: at, bounds: { preemptions: 1 } };
     }),
-    storm(6, ['second-worker', 'pause'], withRepeats(repeat)),
+    randomFaults(6, ['second-worker', 'pause'], withRepeats(repeat)),
   ]);
   return { name: 'Two workers can get the same request at once', points, trials };
 }
@@ -168,7 +168,7 @@ export function anything(points: number, repeat: Repeat, more: readonly Trial[] 
       ...more,
       oldRepeats,
       { ...faultsAtClearing({ crashes: 1, databaseFaults: 1, faults: 1 }), runs: 4 },
-      storm(16, ['crash', ...databaseFaults, 'second-worker', 'pause'], withRepeats(repeat)),
+      randomFaults(16, ['crash', ...databaseFaults, 'second-worker', 'pause'], withRepeats(repeat)),
     ],
   };
 }

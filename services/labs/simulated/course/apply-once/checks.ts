@@ -1,7 +1,7 @@
 import { brokerFaults, databaseFaults, fewTransfers, transfersSettle } from '../../trials/building-blocks.ts';
 import { anything, explored, failingMessages, oldCopies, unpromised } from '../../trials/receiving.ts';
 import type { Rubric } from '../../trials/rubric.ts';
-import { storm } from '../../trials/rubric.ts';
+import { randomFaults } from '../../trials/rubric.ts';
 
 export const applyOnce: Rubric = {
   unpromised,
@@ -13,18 +13,26 @@ export const applyOnce: Rubric = {
       trials: [
         ...explored(2, { misdeliveries: 1 }),
         oldCopies(2, 24, false),
-        storm(6, ['duplicate', 'delay'], fewTransfers),
+        randomFaults(6, ['duplicate', 'delay'], fewTransfers),
       ],
     },
     {
       name: 'A crash neither repeats nor loses a message',
       points: 35,
-      trials: [...explored(1, { crashes: 2 }), oldCopies(2, 12, true), storm(8, ['crash', 'duplicate'], fewTransfers)],
+      trials: [
+        ...explored(1, { crashes: 2 }),
+        oldCopies(2, 12, true),
+        randomFaults(8, ['crash', 'duplicate'], fewTransfers),
+      ],
     },
     {
       name: 'A failed or doubtful commit neither repeats nor loses a message',
       points: 20,
-      trials: [...explored(1, { databaseFaults: 2 }), ...failingMessages, storm(8, databaseFaults, fewTransfers)],
+      trials: [
+        ...explored(1, { databaseFaults: 2 }),
+        ...failingMessages,
+        randomFaults(8, databaseFaults, fewTransfers),
+      ],
     },
     anything(15, ['crash', ...databaseFaults, ...brokerFaults]),
   ],

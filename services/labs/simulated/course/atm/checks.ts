@@ -5,7 +5,7 @@ import { type Call, closing, withdrawal } from '../../../../../shared/sim/calls.
 import { unconfirmed } from '../../../../../shared/sim/checks/withdrawals.ts';
 import type { Scheduler } from '../../../../../shared/sim/scheduler.ts';
 import { balanceOf, losing, setBalance, stepFaults } from '../../trials/building-blocks.ts';
-import { exploration, type Rubric, storm, story, type Trial } from '../../trials/rubric.ts';
+import { aimedFaults, exploration, type Rubric, randomFaults, type Trial } from '../../trials/rubric.ts';
 import type { Work } from '../../trials/work.ts';
 
 /** One customer at one ATM. Amounts follow the balance and the limit, so that they fall on either side of each. */
@@ -90,7 +90,7 @@ class Visit {
 }
 
 function visit(runs: number, play: (visit: Visit, size: number) => void, { overdraft = true, size = 1 } = {}): Trial {
-  return story(
+  return aimedFaults(
     runs,
     (scheduler, work, size) => {
       const account = work.pick(work.network.accounts.filter((account) => account.overdraft === overdraft));
@@ -278,7 +278,7 @@ export const atm: Rubric = {
           const bounds = { earlyTimers: 1, crashes: 1, faults: 1 };
           return { calls: [withdrawal(id, work.key('w'), account.id, amount)], faultsAt: [id], bounds };
         }),
-        storm(20, stepFaults, busyDay),
+        randomFaults(20, stepFaults, busyDay),
       ],
     },
   ],

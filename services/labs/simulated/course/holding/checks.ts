@@ -2,7 +2,7 @@ import type { Cents } from '../../../../../shared/model/money.ts';
 import { type Call, transfer } from '../../../../../shared/sim/calls.ts';
 import type { Scheduler } from '../../../../../shared/sim/scheduler.ts';
 import { balanceOf, callAtOnce, callInTurn, longQueue, setBalance, stepFaults } from '../../trials/building-blocks.ts';
-import { exploration, type Rubric, storm, story } from '../../trials/rubric.ts';
+import { aimedFaults, exploration, type Rubric, randomFaults } from '../../trials/rubric.ts';
 import type { Pair, Work } from '../../trials/work.ts';
 
 function held(work: Work, [from, to]: Pair, amount: Cents): Call {
@@ -44,7 +44,7 @@ export const holding: Rubric = {
       name: 'A transfer that has the funds settles',
       points: 10,
       trials: [
-        story(6, (scheduler, work) => {
+        aimedFaults(6, (scheduler, work) => {
           const pair = anyPair(work);
           const amount = work.amount(pair[0].balance / 3n);
           for (const each of [pair, pair, anyPair(work)]) {
@@ -57,7 +57,7 @@ export const holding: Rubric = {
       name: 'A transfer that lacks the funds is refused, and leaves nothing behind',
       points: 30,
       trials: [
-        story(6, (scheduler, work) => {
+        aimedFaults(6, (scheduler, work) => {
           const pair = work.pick(pairsOf(work, false));
           const amount = pair[0].balance + work.amount(1000_00n);
           payInTurn(
@@ -84,7 +84,7 @@ export const holding: Rubric = {
       name: 'The last cent counts as funds, and an overdraft does not',
       points: 15,
       trials: [false, true].map((overdraft) =>
-        story(5, (scheduler, work) => {
+        aimedFaults(5, (scheduler, work) => {
           const pair = work.pick(pairsOf(work, overdraft));
           payInTurn(
             scheduler,
@@ -124,15 +124,15 @@ export const holding: Rubric = {
           const pair = work.pick(pairsOf(work, false));
           return { calls: [held(work, pair, pair[0].balance + 10_00n)], bounds: { crashes: 1 } };
         }),
-        story(4, (scheduler, work, size) => callAtOnce(scheduler, competing(work, size)), 8),
-        storm(8, ['crash'], (work) => competing(work, 6)),
+        aimedFaults(4, (scheduler, work, size) => callAtOnce(scheduler, competing(work, size)), 8),
+        randomFaults(8, ['crash'], (work) => competing(work, 6)),
       ],
     },
     {
       name: 'All of that holds for any amounts, accounts and banks, whatever fails',
       points: 20,
       trials: [
-        story(
+        aimedFaults(
           1,
           (scheduler, work, size) => {
             const pair = anyPair(work);
@@ -144,7 +144,7 @@ export const holding: Rubric = {
           },
           longQueue,
         ),
-        storm(16, stepFaults, (work) => competing(work, 8)),
+        randomFaults(16, stepFaults, (work) => competing(work, 8)),
       ],
     },
   ],

@@ -1,6 +1,6 @@
 import { callInTurn, databaseFaults, transfersSettle } from '../../trials/building-blocks.ts';
 import type { Rubric } from '../../trials/rubric.ts';
-import { storm, story } from '../../trials/rubric.ts';
+import { aimedFaults, randomFaults } from '../../trials/rubric.ts';
 import {
   anything,
   common,
@@ -24,13 +24,13 @@ export const idempotency: Rubric = {
     {
       name: 'A repeated request moves money once',
       points: 15,
-      trials: [repeatsInTurn, storm(4, [], withRepeats(same))],
+      trials: [repeatsInTurn, randomFaults(4, [], withRepeats(same))],
     },
     {
       name: 'A key that is reused for another transfer is rejected',
       points: 15,
       trials: [false, true].map((restarts) =>
-        story(4, (scheduler, work) => {
+        aimedFaults(4, (scheduler, work) => {
           const call = work.transfer();
           callInTurn(scheduler, [call]);
           for (const misused of misusesOf(work, call)) {
@@ -47,7 +47,7 @@ export const idempotency: Rubric = {
         faultsAtClearing({ crashes: 2, databaseFaults: 2, faults: 2 }),
         faultsAtClearing({ crashes: 1, databaseFaults: 1, faults: 1 }, misuse),
         ...failingRequests,
-        storm(8, ['crash', ...databaseFaults], withRepeats(either)),
+        randomFaults(8, ['crash', ...databaseFaults], withRepeats(either)),
       ],
     },
     twoWorkers(20, [same, misuse]),

@@ -20,7 +20,7 @@ import {
   workerLeaves,
 } from '../../trials/receiving.ts';
 import type { Rubric } from '../../trials/rubric.ts';
-import { storm, story } from '../../trials/rubric.ts';
+import { aimedFaults, randomFaults } from '../../trials/rubric.ts';
 
 export const ordering: Rubric = {
   unpromised,
@@ -40,7 +40,7 @@ export const ordering: Rubric = {
       name: 'A lost message is waited for',
       points: 20,
       trials: [
-        story(3, (scheduler, work) => {
+        aimedFaults(3, (scheduler, work) => {
           const pair = work.pick(work.directPairs());
           wipeBefore(scheduler, pair[1].bank, work.transfer(pair));
           scheduler.call(work.transfer(pair));
@@ -50,13 +50,17 @@ export const ordering: Rubric = {
         gap(1, longQueue, (size) => ({ lost: size, early: 2, waitMs: 600 })),
         gap(1, longQueue, (size) => ({ lost: 1, early: size, waitMs: 600 })),
         scatteredLosses,
-        storm(6, ['drop', 'wipe-broker'], fewTransfers),
+        randomFaults(6, ['drop', 'wipe-broker'], fewTransfers),
       ],
     },
     {
       name: 'Messages that overtake each other are applied in order',
       points: 15,
-      trials: [...explored(2, { misdeliveries: 1 }), insistentMessage, storm(8, ['delay', 'duplicate'], fewTransfers)],
+      trials: [
+        ...explored(2, { misdeliveries: 1 }),
+        insistentMessage,
+        randomFaults(8, ['delay', 'duplicate'], fewTransfers),
+      ],
     },
     {
       name: 'Two workers can get the same message at once',
@@ -66,7 +70,7 @@ export const ordering: Rubric = {
         ...workerFreezes,
         workerLeaves,
         ...explored(1, { misdeliveries: 1, preemptions: 1 }, true).slice(0, 1),
-        storm(8, ['second-worker', 'pause', 'duplicate', 'crash'], fewTransfers),
+        randomFaults(8, ['second-worker', 'pause', 'duplicate', 'crash'], fewTransfers),
       ],
     },
     anything(15, ['crash', ...databaseFaults, ...brokerFaults, 'second-worker', 'pause']),

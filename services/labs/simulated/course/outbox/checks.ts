@@ -1,6 +1,6 @@
 import { databaseFaults, transfersSettle } from '../../trials/building-blocks.ts';
 import type { Rubric } from '../../trials/rubric.ts';
-import { storm } from '../../trials/rubric.ts';
+import { randomFaults } from '../../trials/rubric.ts';
 import {
   anything,
   common,
@@ -19,7 +19,7 @@ export const outbox: Rubric = {
     {
       name: 'After a crash, a transfer has both legs once',
       points: 30,
-      trials: [faultsAtClearing({ crashes: 2 }), repeatsInTurn, storm(8, ['crash'], withRepeats(same))],
+      trials: [faultsAtClearing({ crashes: 2 }), repeatsInTurn, randomFaults(8, ['crash'], withRepeats(same))],
     },
     {
       name: 'After a failed or doubtful commit, a transfer has both legs once',
@@ -27,7 +27,7 @@ export const outbox: Rubric = {
       trials: [
         faultsAtClearing({ databaseFaults: 2 }),
         ...failingRequests,
-        storm(8, databaseFaults, withRepeats(same)),
+        randomFaults(8, databaseFaults, withRepeats(same)),
       ],
     },
     twoWorkers(15, [same]),

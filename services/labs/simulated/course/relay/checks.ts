@@ -11,7 +11,7 @@ import {
   transfersSettle,
   wipeBefore,
 } from '../../trials/building-blocks.ts';
-import { exploration, type Rubric, storm, story, type Trial } from '../../trials/rubric.ts';
+import { aimedFaults, exploration, type Rubric, randomFaults, type Trial } from '../../trials/rubric.ts';
 import type { Work } from '../../trials/work.ts';
 import { studentsPeer } from './adapter.ts';
 
@@ -37,7 +37,7 @@ function meter({ world }: Scheduler, bank: NodeId): { handedOver: number; timeOu
       count.handedOver += Math.max(1, happening.packet.messages.length);
     },
     moved(move) {
-      if (move.type === 'timer' && move.chore === `probe ${bank}`) count.timeOuts++;
+      if (move.type === 'timer' && move.backgroundTask === `probe ${bank}`) count.timeOuts++;
     },
   });
   return count;
@@ -45,7 +45,7 @@ function meter({ world }: Scheduler, bank: NodeId): { handedOver: number; timeOu
 
 /** A relay has no clock, so the length of a silence is the number of its time-outs. */
 function silence(runs: number, mostTimeOuts: number, outages: number): Trial {
-  return story(
+  return aimedFaults(
     runs,
     (scheduler, work, timeOuts) => {
       const bank = studentsPeer(work.network);
@@ -69,7 +69,7 @@ function silence(runs: number, mostTimeOuts: number, outages: number): Trial {
 
 /** A backlog is on its way when `strike` comes, a moment after the calls. */
 function backlog(runs: number, most: number, strike: (scheduler: Scheduler, bank: NodeId, work: Work) => void): Trial {
-  return story(
+  return aimedFaults(
     runs,
     (scheduler, work, size) => {
       callInTurn(scheduler, credits(work, work.pick([0, 1, 2])));
@@ -84,7 +84,7 @@ function backlog(runs: number, most: number, strike: (scheduler: Scheduler, bank
 }
 
 function frugalWhenAllIsWell(transfers: number, call: typeof callInTurn): Trial {
-  return story(1, (scheduler, work, _size, complain) => {
+  return aimedFaults(1, (scheduler, work, _size, complain) => {
     const count = meter(scheduler, studentsPeer(work.network));
     call(scheduler, credits(work, transfers));
     if (!scheduler.settle() || count.handedOver <= 4 * transfers) return;
@@ -94,7 +94,7 @@ function frugalWhenAllIsWell(transfers: number, call: typeof callInTurn): Trial 
 }
 
 function frugalInAnOutage(deliveredBefore: number): Trial {
-  return story(1, (scheduler, work, _size, complain) => {
+  return aimedFaults(1, (scheduler, work, _size, complain) => {
     const bank = studentsPeer(work.network);
     callInTurn(scheduler, credits(work, deliveredBefore));
     const count = meter(scheduler, bank);
@@ -108,7 +108,7 @@ function frugalInAnOutage(deliveredBefore: number): Trial {
 
 export const relay: Rubric = {
   // A relay may wait for several time-outs in a row before it tries again.
-  patienceMs: 130_000,
+  waitLimitMs: 130_000,
   criteria: [
     transfersSettle,
     {
@@ -126,16 +126,18 @@ export const relay: Rubric = {
         ),
         exploration(1, (work) => ({ calls: credits(work, 1), bounds: { misdeliveries: 2 } })),
         exploration(1, (work) => ({ calls: credits(work, 2), bounds: { misdeliveries: 1 } })),
-        storm(10, ['drop', 'duplicate', 'delay'], fewCredits),
+        randomFaults(10, ['drop', 'duplicate', 'delay'], fewCredits),
       ],
     },
     {
       name: 'The broker can be wiped',
       points: 15,
       trials: [
-        story(2, (scheduler, work) => wipeBefore(scheduler, studentsPeer(work.network), credits(work, 1)[0] as Call)),
+        aimedFaults(2, (scheduler, work) =>
+          wipeBefore(scheduler, studentsPeer(work.network), credits(work, 1)[0] as Call),
+        ),
         backlog(6, 40, (scheduler) => scheduler.apply({ type: 'wipe-broker' })),
-        storm(6, ['wipe-broker', 'partition'], fewCredits),
+        randomFaults(6, ['wipe-broker', 'partition'], fewCredits),
       ],
     },
     {
@@ -161,7 +163,7 @@ export const relay: Rubric = {
             bounds: { crashes: 1, misdeliveries: 1 },
           };
         }),
-        storm(8, ['crash', 'drop'], fewCredits),
+        randomFaults(8, ['crash', 'drop'], fewCredits),
       ],
     },
     { name: 'The relay never gives up', points: 15, trials: [silence(2, 12, 3), silence(1, 1_100, 1)] },
@@ -185,7 +187,7 @@ export const relay: Rubric = {
           scheduler.kill(work.network.clearing, 0);
         }),
         backlog(1, longQueue, (scheduler, bank) => losePacketsTo(scheduler, [bank], 3_000)),
-        storm(12, ['crash', ...brokerFaults], (work) => credits(work, 24)),
+        randomFaults(12, ['crash', ...brokerFaults], (work) => credits(work, 24)),
       ],
     },
   ],

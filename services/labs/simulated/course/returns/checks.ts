@@ -10,7 +10,7 @@ import {
   stepFaults,
   transfersSettle,
 } from '../../trials/building-blocks.ts';
-import { exploration, type Rubric, storm, story } from '../../trials/rubric.ts';
+import { aimedFaults, exploration, type Rubric, randomFaults } from '../../trials/rubric.ts';
 import type { Pair, Work } from '../../trials/work.ts';
 
 const conditions = ['full', 'empty', 'in debt'] as const;
@@ -45,7 +45,7 @@ export const returns: Rubric = {
       name: 'A credit to a closed account goes back to the payer',
       points: 35,
       trials: conditions.map((condition) =>
-        story(5, (scheduler, work) => {
+        aimedFaults(5, (scheduler, work) => {
           const pair = anyPair(work);
           const payee = pair[1];
           // An account that has been paid while it was open must be looked at again.
@@ -74,7 +74,7 @@ export const returns: Rubric = {
       points: 30,
       trials: [
         ...conditions.map((condition) =>
-          story(4, (scheduler, work) => {
+          aimedFaults(4, (scheduler, work) => {
             const pair = anyPair(work);
             const amount = work.amount(1000_00n);
             bringTo(scheduler, work, pair[0], condition, amount);
@@ -85,7 +85,7 @@ export const returns: Rubric = {
         ),
         // The debit is lost, and comes again together with the closing.
         ...conditions.map((condition) =>
-          story(3, (scheduler, work) => {
+          aimedFaults(3, (scheduler, work) => {
             const pair = work.pick(work.directPairs());
             const amount = work.amount(1000_00n);
             bringTo(scheduler, work, pair[0], condition, amount);
@@ -109,7 +109,7 @@ export const returns: Rubric = {
           const pair = work.pick(work.directPairs((from, to) => from.bank === to.bank));
           return { calls: [closing(pair[1].id), work.transfer(pair)], bounds: { crashes: 1 } };
         }),
-        story(
+        aimedFaults(
           1,
           (scheduler, work, size) => {
             const pair = work.pick(work.directPairs());
@@ -117,7 +117,7 @@ export const returns: Rubric = {
           },
           longQueue,
         ),
-        storm(24, stepFaults, withClosings),
+        randomFaults(24, stepFaults, withClosings),
       ],
     },
   ],

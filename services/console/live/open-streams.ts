@@ -9,7 +9,7 @@ export const maxOpenStreams = 64;
 const maxUnsentBytes = 1024 * 1024;
 
 /** The open pages' streams. All get the same lines, so a second page costs next to nothing. */
-export class Audience {
+export class OpenStreams {
   readonly #live: Live;
   #streams = 0;
   #last: { readonly update: Update; readonly line: string } | undefined;

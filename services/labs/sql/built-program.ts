@@ -10,7 +10,7 @@ import { withMainDatabase } from '../../crash-test/adapters/stores.ts';
 import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts';
 import { CommandError, Commands, type Launch, type Wrap } from '../../crash-test/engine/fixture/commands.ts';
 import { withDependencies } from '../installed-packages.ts';
-import { type Isolation, isolateProgram, strangerId } from './isolation.ts';
+import { type Isolation, isolateProgram, unprivilegedUserId } from './isolation.ts';
 import type { Program } from './program-files.ts';
 import type { Toolchain } from './toolchains.ts';
 
@@ -19,7 +19,7 @@ const buildWithinMs = 180_000;
 
 export const runsProgram = (command: string): boolean => /(?<![\w./])\.\/start\b/.test(command);
 
-export interface WorkplaceOptions {
+export interface BuiltProgramOptions {
   /** It need not exist yet. */
   readonly folder: string;
   readonly program: Program;
@@ -28,11 +28,11 @@ export interface WorkplaceOptions {
 }
 
 /** A copy of a student's program, built, with a `./start` that runs it. */
-export class Workplace {
+export class BuiltProgram {
   readonly sandboxes: Sandboxes;
-  readonly #options: WorkplaceOptions;
+  readonly #options: BuiltProgramOptions;
 
-  constructor(options: WorkplaceOptions, sandboxes: Sandboxes) {
+  constructor(options: BuiltProgramOptions, sandboxes: Sandboxes) {
     this.sandboxes = sandboxes;
     this.#options = options;
   }
@@ -56,7 +56,7 @@ export class Workplace {
       await cp(from, join(folder, 'node_modules', name), { recursive: true });
     }
     if (!toolchain.build) return;
-    if (isRoot && isolation !== 'none') await chown(folder, strangerId, strangerId);
+    if (isRoot && isolation !== 'none') await chown(folder, unprivilegedUserId, unprivilegedUserId);
     const commands = new Commands(folder, await startReaper(), this.sandboxes, (launch) => this.#confine(launch, true));
     const inTime = AbortSignal.any([signal, AbortSignal.timeout(buildWithinMs)]);
     await commands.run(

@@ -8,72 +8,76 @@ import type { Transaction } from './trail.ts';
 
 // Puts a transaction's rows into words. Every phrase stands for a row that it wrote, with that row's own figures.
 
-export type Deeds = Pick<TimelineStep, 'action' | 'description'>;
-type Action = Deeds['action'];
-type Deed = readonly [Action, phrase: string];
+export type StepWording = Pick<TimelineStep, 'action' | 'description'>;
+type Action = StepWording['action'];
+type Phrase = readonly [Action, phrase: string];
 
-export function deedsForTransfer(network: Network, transfer: Transfer, transaction: Transaction): Deeds {
+export function wordingForTransfer(network: Network, transfer: Transfer, transaction: Transaction): StepWording {
   const { refusal, route } = transfer;
-  const acceptance: Deed = refusal
+  const acceptance: Phrase = refusal
     ? ['refused', `refused (${refusal})`]
     : ['accepted', `accepted by the ${route} route`];
   const accepted = transaction.facts.some(({ type }) => type === 'accepted');
-  return deedsOf(network, transaction, accepted ? [acceptance] : []);
+  return wordingOf(network, transaction, accepted ? [acceptance] : []);
 }
 
-export function deedsForWithdrawal(
+export function wordingForWithdrawal(
   network: Network,
   { atm, bank, status, mode, reason }: Withdrawal,
   transaction: Transaction,
   all: readonly Transaction[],
-): Deeds {
+): StepWording {
   const asks = ({ enqueued }: Transaction): boolean => enqueued.some(({ message }) => message.kind === 'authorize');
   const atAtm = all.filter(({ node }) => node === atm);
   // Data from before format 4 does not say when a withdrawal changed.
   const decisive =
     atAtm.findLast(({ facts }) => facts.some(({ type }) => type === 'changed')) ?? atAtm.find((it) => !asks(it));
-  const deeds: Deed[] = [];
-  if (transaction.node === atm && asks(transaction)) deeds.push(['asked', `asked Bank ${bank} for approval`]);
+  const wording: Phrase[] = [];
+  if (transaction.node === atm && asks(transaction)) wording.push(['asked', `asked Bank ${bank} for approval`]);
   if (transaction.node === atm && transaction.at === decisive?.at) {
     const how = mode === 'partition' ? ' in partition mode' : '';
-    if (status === 'declined') deeds.push(['declined', `declined${how} (${reason})`]);
-    if (status === 'dispensed') deeds.push(['dispensed', `dispensed${how}`]);
+    if (status === 'declined') wording.push(['declined', `declined${how} (${reason})`]);
+    if (status === 'dispensed') wording.push(['dispensed', `dispensed${how}`]);
   }
-  return deedsOf(network, transaction, deeds);
+  return wordingOf(network, transaction, wording);
 }
 
 /** The first deed names the step. */
-function deedsOf(network: Network, { facts, processed, enqueued }: Transaction, first: readonly Deed[]): Deeds {
+function wordingOf(
+  network: Network,
+  { facts, processed, enqueued }: Transaction,
+  first: readonly Phrase[],
+): StepWording {
   const cameIn = ({ kind }: { kind: string }): boolean => processed.some(({ message }) => message.kind === kind);
   const steps = facts.flatMap((fact) => (fact.type === 'step' ? [fact.step] : []));
   const sent = enqueued.map(({ message }) => message);
-  const deeds = [
+  const wording = [
     ...first,
-    ...sent.flatMap((message) => (cameIn(message) ? [] : replyDeeds(message))),
-    ...steps.filter(cameIn).map(stepDeed),
-    ...facts.flatMap((fact) => (fact.type === 'entry' ? [entryDeed(network, fact.entry)] : [])),
-    ...steps.filter((step) => !cameIn(step)).map(stepDeed),
-    ...sent.filter(({ kind }) => kind === 'confirmed').map((): Deed => ['confirmed', 'confirmed the funds']),
-    ...sent.filter(cameIn).map(({ kind }): Deed => ['forwarded', `passed on "${kind}"`]),
+    ...sent.flatMap((message) => (cameIn(message) ? [] : replyPhrases(message))),
+    ...steps.filter(cameIn).map(stepPhrase),
+    ...facts.flatMap((fact) => (fact.type === 'entry' ? [entryPhrase(network, fact.entry)] : [])),
+    ...steps.filter((step) => !cameIn(step)).map(stepPhrase),
+    ...sent.filter(({ kind }) => kind === 'confirmed').map((): Phrase => ['confirmed', 'confirmed the funds']),
+    ...sent.filter(cameIn).map(({ kind }): Phrase => ['forwarded', `passed on "${kind}"`]),
   ];
   const kinds = (messages: readonly Message[]): string => messages.map(({ kind }) => `"${kind}"`).join(' and ');
-  if (deeds.length === 0 && processed.length > 0) {
-    deeds.push(['processed', `processed ${kinds(processed.map(({ message }) => message))} and posted nothing`]);
+  if (wording.length === 0 && processed.length > 0) {
+    wording.push(['processed', `processed ${kinds(processed.map(({ message }) => message))} and posted nothing`]);
   }
-  if (deeds.length === 0) {
-    deeds.push(
+  if (wording.length === 0) {
+    wording.push(
       sent.length > 0 ? ['enqueued', `enqueued ${kinds(sent)}`] : ['recorded', 'wrote its record and posted nothing'],
     );
   }
   const unprompted = first.length === 0 && processed.length === 0 && facts.some(({ type }) => type === 'entry');
-  const description = deeds.map(([, phrase]) => phrase).join('; ');
+  const description = wording.map(([, phrase]) => phrase).join('; ');
   return {
-    action: (deeds[0] as Deed)[0],
+    action: (wording[0] as Phrase)[0],
     description: unprompted ? `${description}, with no NQ moving for it` : description,
   };
 }
 
-function replyDeeds(message: Message): Deed[] {
+function replyPhrases(message: Message): Phrase[] {
   switch (message.kind) {
     case 'refused':
     case 'declined':
@@ -87,7 +91,7 @@ function replyDeeds(message: Message): Deed[] {
   }
 }
 
-function stepDeed({ kind, reason }: Pick<TransferStep, 'kind' | 'reason'>): Deed {
+function stepPhrase({ kind, reason }: Pick<TransferStep, 'kind' | 'reason'>): Phrase {
   return [kind, `recorded it as ${kind}${reason ? ` (${reason})` : ''}`];
 }
 
@@ -100,7 +104,7 @@ const actionOfEntry: Partial<Record<Entry['kind'], Action>> = {
   cash: 'posted',
 };
 
-function entryDeed(network: Network, { account, kind, amount }: Pick<Entry, 'account' | 'kind' | 'amount'>): Deed {
+function entryPhrase(network: Network, { account, kind, amount }: Pick<Entry, 'account' | 'kind' | 'amount'>): Phrase {
   const out = amount < 0n;
   const sum = formatCents(out ? -amount : amount);
   const action = actionOfEntry[kind] ?? (out ? 'debited' : 'credited');

@@ -5,7 +5,7 @@ const checkEveryMs = 2_000;
 const requestsBetweenRounds = 500;
 
 /** PGlite has no background processes. Without this, its log and its dead rows would grow for ever. */
-export function startUpkeep(session: Session): void {
+export function startMaintenance(session: Session): void {
   let servedAtLastRound = 0;
   setInterval(() => {
     if (session.requestsServed - servedAtLastRound < requestsBetweenRounds) return;

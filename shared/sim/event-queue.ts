@@ -1,4 +1,4 @@
-interface Appointment<Item> {
+interface TimedEvent<Item> {
   readonly atMs: number;
   readonly order: number;
   readonly item: Item;
@@ -7,11 +7,11 @@ interface Appointment<Item> {
 const soonMs = 20;
 
 /** A virtual clock and what is due on it. Ties go to whatever was added first. */
-export class Agenda<Item> {
+export class EventQueue<Item> {
   nowMs = 0;
   // Nearly everything is due soon, and should not have to find its place among the many distant timers.
-  readonly #soon: Appointment<Item>[] = [];
-  readonly #later: Appointment<Item>[] = [];
+  readonly #soon: TimedEvent<Item>[] = [];
+  readonly #later: TimedEvent<Item>[] = [];
   #added = 0;
 
   add(afterMs: number, item: Item): void {
@@ -32,10 +32,10 @@ export class Agenda<Item> {
 
 // Each list is a binary heap.
 
-function push<Item>(heap: Appointment<Item>[], added: Appointment<Item>): void {
+function push<Item>(heap: TimedEvent<Item>[], added: TimedEvent<Item>): void {
   let index = heap.length;
   while (index > 0) {
-    const parent = heap[(index - 1) >> 1] as Appointment<Item>;
+    const parent = heap[(index - 1) >> 1] as TimedEvent<Item>;
     if (!isEarlier(added, parent)) break;
     heap[index] = parent;
     index = (index - 1) >> 1;
@@ -43,11 +43,11 @@ function push<Item>(heap: Appointment<Item>[], added: Appointment<Item>): void {
   heap[index] = added;
 }
 
-function removeFirst<Item>(heap: Appointment<Item>[]): void {
-  const last = heap.pop() as Appointment<Item>;
+function removeFirst<Item>(heap: TimedEvent<Item>[]): void {
+  const last = heap.pop() as TimedEvent<Item>;
   let index = 0;
   for (let child = 1; child < heap.length; child = 2 * index + 1) {
-    const left = heap[child] as Appointment<Item>;
+    const left = heap[child] as TimedEvent<Item>;
     const right = heap[child + 1];
     const earlier = right && isEarlier(right, left) ? right : left;
     if (!isEarlier(earlier, last)) break;
@@ -57,6 +57,6 @@ function removeFirst<Item>(heap: Appointment<Item>[]): void {
   if (heap.length > 0) heap[index] = last;
 }
 
-function isEarlier(one: Appointment<unknown>, other: Appointment<unknown>): boolean {
+function isEarlier(one: TimedEvent<unknown>, other: TimedEvent<unknown>): boolean {
   return one.atMs < other.atMs || (one.atMs === other.atMs && one.order < other.order);
 }
