@@ -1,27 +1,33 @@
 import { UsageError } from '../model/errors.ts';
 import type { Logger } from '../runtime/logger.ts';
 import type { Query } from './database.ts';
-import { ledger } from './migrations/001-ledger.ts';
-import { postings } from './migrations/002-postings.ts';
-import { chainedEntries } from './migrations/003-chains.ts';
+import { baseline } from './migrations/003-baseline.ts';
 import { entryRows } from './migrations/004-rows.ts';
 import { losses } from './migrations/005-losses.ts';
 
-/** In order. A released migration is never edited: the next change is a new one. */
-export const migrations = [ledger, postings, chainedEntries, entryRows, losses];
+/** The SQL that brings a database to each format. A released migration is never edited: the next change is a new one. */
+export const migrations = [
+  { format: 3, sql: baseline },
+  { format: 4, sql: entryRows },
+  { format: 5, sql: losses },
+] as const;
+
+const oldestFormat = migrations[0].format;
+export const currentFormat = Math.max(...migrations.map(({ format }) => format));
 
 /** A migration may rewrite the whole history. */
 const migrateWithinMs = 24 * 3_600_000;
 
-/** How many migrations the database has had. Refuses a format newer than this program. */
+/** Gives 0 for an empty database. Refuses a format that this program cannot read. */
 export async function storedFormat(query: Query): Promise<number> {
   const [table] = await query<{ found: boolean }>("SELECT to_regclass('public.migrations') IS NOT NULL AS found");
   if (!table?.found) return 0;
   const [row] = await query<{ version: number | null }>('SELECT max(version) AS version FROM migrations');
   const version = row?.version ?? 0;
-  if (version <= migrations.length) return version;
+  if (version === 0 || (version >= oldestFormat && version <= currentFormat)) return version;
+  const cure = version > currentFormat ? 'Upgrade queuebank.' : 'No release wrote that format.';
   throw new UsageError(
-    `The data has format ${version}, and this queuebank knows formats up to ${migrations.length}. Upgrade queuebank.`,
+    `The data has format ${version}, and this queuebank knows formats ${oldestFormat} to ${currentFormat}. ${cure}`,
   );
 }
 
@@ -29,15 +35,17 @@ export async function storedFormat(query: Query): Promise<number> {
 export async function migrate(query: Query, log?: Logger): Promise<number> {
   await query("SELECT pg_advisory_xact_lock(hashtext('queuebank migrations'))");
   const stored = await storedFormat(query);
-  if (stored > 0 && stored < migrations.length)
-    log?.info({ from: stored, to: migrations.length }, 'migrating the data');
+  if (stored > 0 && stored < currentFormat)
+    log?.info({ from: stored, to: currentFormat }, 'migrating the data');
   if (stored === 0) {
     await query('CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now())');
+    // Every database has this row. A restore rewrites it, which is how a node tells its incarnations apart.
+    await query('INSERT INTO migrations (version) VALUES (1)');
   }
-  for (const [index, sql] of migrations.entries()) {
-    if (index < stored) continue;
+  for (const { format, sql } of migrations) {
+    if (format <= stored) continue;
     await query({ text: sql, timeoutMs: migrateWithinMs });
-    await query('INSERT INTO migrations (version) VALUES ($1)', [index + 1]);
+    await query('INSERT INTO migrations (version) VALUES ($1)', [format]);
   }
   return stored;
 }

@@ -5,7 +5,7 @@ import { genesis } from '../model/genesis.ts';
 import type { AccountOpening, NetworkDefinition, NodeId } from '../model/network.ts';
 import type { Changes } from '../model/store.ts';
 import { Database, type DatabaseOptions, type Query, sqlStateOf } from './database.ts';
-import { migrate, migrations, storedFormat } from './migrate.ts';
+import { currentFormat, migrate, storedFormat } from './migrate.ts';
 import { checkDatabase, refuseIfLasting } from './requirements.ts';
 import { inChunks, writesOf } from './save.ts';
 import { compareNetworkFile, recordNetworkFile } from './stored-network.ts';
@@ -56,7 +56,7 @@ export async function prepareDatabase(
     }
   });
   const outcome = found === 0 ? 'the database is set up' : 'the data is migrated';
-  if (found < migrations.length) options.log?.info({ format: migrations.length }, outcome);
+  if (found < currentFormat) options.log?.info({ format: currentFormat }, outcome);
   return added;
 }
 

@@ -21,7 +21,7 @@ async function stopAndStore(format: number) {
     await network.sql(
       node,
       `${wipe}; CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now());
-       ${migrations.slice(0, format).join('')}`,
+       ${migrations.flatMap((one) => (one.format <= format ? one.sql : [])).join('')}`,
     );
     for (const [table, rows] of Object.entries(tables)) {
       const insert = `INSERT INTO ${table} SELECT * FROM json_populate_recordset(null::${table}, $1)`;
@@ -34,8 +34,6 @@ async function stopAndStore(format: number) {
 const idsOf = async (query) => (await network.client.transfers(query)).transfers.map(({ id }) => id);
 
 test.each([
-  [1, { A1: '-62.50', A2: '112.50', alice: '930.00' }],
-  [2, { A1: '-62.50', A2: '112.50', alice: '930.00' }],
   [3, { A1: '-249.50', A2: '94.50', alice: '907.00', bob: '708.00' }],
   [4, { A1: '-249.50', A2: '94.50', alice: '907.00', bob: '708.00' }],
 ])('data of format %i opens whole, and goes on from where it was', async (format, balances) => {
@@ -89,10 +87,10 @@ test('an upgrade keeps a halt, and learns from its reason whose database has los
 });
 
 test("an upgrade keeps a gap in the entries, a clock that stepped back, and a user's view", async () => {
-  await stopAndStore(2);
+  await stopAndStore(3);
   await network.sql(
     'C',
-    `DELETE FROM postings WHERE account = 'bob' AND first_position = 12;
+    `DELETE FROM postings WHERE 12 BETWEEN first_position AND last_position;
      UPDATE postings SET at = '2020-01-01' WHERE first_position IN (1, 3);
      CREATE VIEW mine AS SELECT * FROM entries`,
   );
@@ -131,6 +129,6 @@ test('data of a newer format is refused, and left as it is', async () => {
   await network.sql('B', 'INSERT INTO migrations (version) VALUES (99)');
   await expect(prepare('B')).rejects.toThrow(/format 99.*Upgrade queuebank/);
   expect(await network.sql('B', 'SELECT version FROM migrations ORDER BY 1')).toMatchObject(
-    [1, 2, 3, 4, 5, 99].map((version) => ({ version })),
+    [1, 3, 4, 5, 99].map((version) => ({ version })),
   );
 });

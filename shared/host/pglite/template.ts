@@ -65,7 +65,7 @@ export function copyFolder(from: string, to: string): void {
 /** Named after all that goes into them, so an upgrade makes new ones. */
 async function templatesPath(directory: string): Promise<string> {
   const { resolve } = createRequire(import.meta.url);
-  const hash = createHash('sha256').update(migrations.join());
+  const hash = createHash('sha256').update(JSON.stringify(migrations));
   hash.update(await readFile(join(resolve('@electric-sql/pglite'), '../../package.json')));
   hash.update(await readFile(resolve('bullmq/package.json')));
   return join(await cacheFolder(directory), `templates-${hash.digest('hex').slice(0, 8)}`);

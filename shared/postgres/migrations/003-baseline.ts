@@ -1,13 +1,14 @@
-// Every node has the same tables. Amounts are cents. Ids compare as bytes, which is fast and
-// the same on every machine. Balances are numeric, so they cannot overflow.
-export const ledger = `
+// Format 3 is the oldest that was released. A new database starts from it, and then takes the later migrations.
+// For the tables as they are today, read schema.sql.
+export const baseline = `
 CREATE TABLE node (
   only_row       boolean PRIMARY KEY DEFAULT true CHECK (only_row),
   identity       text,
   nonce          text NOT NULL,
   entry_count    bigint NOT NULL,
   transfer_count bigint NOT NULL,
-  silent_banks   text[] NOT NULL
+  silent_banks   text[] NOT NULL,
+  directory_writer text NOT NULL DEFAULT ''
 );
 COMMENT ON TABLE node IS 'One row, which every write transaction locks first';
 
@@ -61,21 +62,32 @@ CREATE TABLE accounts (
   balance   numeric NOT NULL,
   overdraft boolean NOT NULL,
   closed    boolean NOT NULL,
+  last_entry bigint NOT NULL DEFAULT 0,
   CONSTRAINT no_overdraft CHECK (overdraft OR balance >= 0)
-) WITH (fillfactor = 50); -- A new balance fits beside the old one, so the index is left alone.
+) WITH (fillfactor = 90);
 
-CREATE TABLE entries (
-  position  bigint NOT NULL,
-  amount    bigint NOT NULL,
-  at        timestamptz NOT NULL DEFAULT statement_timestamp(),
-  account   text COLLATE "C" NOT NULL,
-  kind      text NOT NULL,
-  reference text COLLATE "C" NOT NULL,
-  balance   numeric NOT NULL,
-  PRIMARY KEY (account, position)
+CREATE TABLE postings (
+  first_position bigint NOT NULL,
+  last_position  bigint NOT NULL,
+  at             timestamptz NOT NULL DEFAULT statement_timestamp(),
+  lines          text NOT NULL
+) WITH (toast_tuple_target = 8160); -- A row that fits in a page stays in it, uncompressed.
+COMMENT ON TABLE postings IS
+  'Consecutive entries of one transaction, a line each. The view "entries" has a row for each';
+CREATE INDEX postings_by_position ON postings (last_position);
+
+CREATE TABLE bookmarks (
+  position bigint NOT NULL,
+  account  text COLLATE "C" NOT NULL
 );
--- Rows are appended in order of position, so a block range index finds them at almost no cost to writers.
-CREATE INDEX entries_by_position ON entries USING brin (position) WITH (pages_per_range = 32, autosummarize = on);
+COMMENT ON TABLE bookmarks IS 'Some of the entries, from which a statement can start to follow a chain';
+CREATE INDEX bookmarks_by_account ON bookmarks (account, position);
+
+CREATE VIEW entries AS
+SELECT first_position + number - 1 AS position, field[3]::bigint AS amount, at, field[1] COLLATE "C" AS account,
+       field[2] AS kind, array_to_string(field[6:], ' ') COLLATE "C" AS reference, field[4]::numeric AS balance
+FROM postings, unnest(string_to_array(lines, chr(10))) WITH ORDINALITY AS element (line, number),
+     string_to_array(line, ' ') AS field;
 
 CREATE TABLE directory (
   id           text COLLATE "C" PRIMARY KEY,
@@ -103,7 +115,7 @@ CREATE TABLE transfers (
   refusal    text,
   memo       text
 );
-CREATE INDEX transfers_by_position ON transfers USING brin (position) WITH (pages_per_range = 32, autosummarize = on);
+CREATE INDEX transfers_by_position ON transfers (position);
 
 CREATE TABLE steps (
   seq      bigint,
@@ -128,4 +140,13 @@ CREATE TABLE withdrawals (
   at        timestamptz NOT NULL DEFAULT statement_timestamp()
 );
 CREATE INDEX withdrawals_asking ON withdrawals (reference) WHERE status = 'asking';
+
+CREATE FUNCTION lock_node() RETURNS trigger LANGUAGE plpgsql AS
+  'BEGIN PERFORM FROM public.node FOR UPDATE; RETURN NULL; END';
+CREATE TRIGGER lock_node BEFORE UPDATE OR DELETE ON accounts EXECUTE FUNCTION lock_node();
+CREATE TRIGGER lock_node BEFORE INSERT OR UPDATE OR DELETE ON directory EXECUTE FUNCTION lock_node();
+CREATE FUNCTION note_directory_writer() RETURNS trigger LANGUAGE plpgsql AS
+  'BEGIN UPDATE public.node SET directory_writer = pg_current_xact_id(); RETURN NULL; END';
+CREATE TRIGGER note_writer AFTER INSERT OR UPDATE OR DELETE OR TRUNCATE ON directory
+  EXECUTE FUNCTION note_directory_writer();
 `;
