@@ -1,5 +1,5 @@
-import { constants } from 'node:os';
 import { Option } from 'commander';
+import { onStopSignal } from '../../shared/host/processes/child.js';
 import type { NetworkOptions, TestNetwork } from '../test-kit/index.ts';
 
 export interface ThrowawayOptions {
@@ -28,12 +28,10 @@ export async function onThrowawayNetwork<Result>(
     );
 
   let interrupted = false;
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(signal, () => {
-      interrupted = true;
-      void dispose().finally(() => process.exit(128 + constants.signals[signal]));
-    });
-  }
+  onStopSignal((exitStatus) => {
+    interrupted = true;
+    void dispose().finally(() => process.exit(exitStatus));
+  });
   try {
     return await work(await starting);
   } finally {

@@ -16,6 +16,8 @@ export interface TestResult {
   readonly status: 'passed' | 'failed' | 'not-graded';
   readonly output: string;
   readonly visibility: 'visible';
+  /** Set if the check was not run, because the first check failed. */
+  readonly gated?: true;
 }
 
 export interface Verdict {
@@ -63,7 +65,9 @@ export function fullMarks({ tests }: Results): number {
   return tests.reduce((sum, test) => sum + test.max_score, 0);
 }
 
-export const notTried = 'Not tried: it counts once the first check passes.';
+export function notTried(check: { name: string; points: number }): TestResult {
+  return { ...testResult(check, false, 'Not tried: it counts once the first check passes.'), gated: true };
+}
 
 export function nothingRan(labId: LabId, problem: string): Verdict {
   return {

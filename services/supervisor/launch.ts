@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
+import pLimit from 'p-limit';
 import type { NetworkControl } from '../../shared/control/network-control.ts';
 import type { NodeSettings } from '../../shared/control/node-process.ts';
 import { assemble, type Defer } from '../../shared/host/processes/assemble.ts';
@@ -109,8 +110,10 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
   const embedded = choice.kind === 'embedded';
   const databaseUrls = new Map(nodes.map((node) => [node, backend.databaseUrl(node)]));
 
+  // Hundreds of nodes that all started at once would starve each other past their time-outs.
+  const limit = pLimit(startsAtOnce);
   // Every node is asked before any is started, so a file that contradicts one is not applied to the others.
-  await inTurns([...databaseUrls], ([node, url]) => checkStoredNetwork({ url, embedded }, definition, node));
+  await limit.map(databaseUrls, ([node, url]) => checkStoredNetwork({ url, embedded }, definition, node));
   const draft = `${definitionFile}.${process.pid}`;
   await writeDefinition(draft, definition)
     .then(() => renameDurably(draft, definitionFile))
@@ -148,11 +151,13 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
 
   const keepers = new Map<NodeId, NodeKeeper>();
   for (const node of nodes) keepers.set(node, await newKeeper(node));
-  await inTurns(
-    [...keepers.values()],
-    (keeper) => keeper.open(options.onWaiting),
-    (done) => options.onWaiting?.(`${done} of ${nodes.length} nodes have started.`),
-  );
+  let started = 0;
+  const open = async (keeper: NodeKeeper): Promise<void> => {
+    await keeper.open(options.onWaiting);
+    if (++started % startsAtOnce === 0 && started < nodes.length)
+      options.onWaiting?.(`${started} of ${nodes.length} nodes have started.`);
+  };
+  await limit.map(keepers.values(), open).finally(limit.clearQueue);
 
   return {
     ...controlNetwork({ definition, databaseUrls, embedded, poolSize, broker: backend.broker }, keepers, log),
@@ -169,18 +174,6 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
       return keeper;
     },
   };
-}
-
-/** Hundreds of nodes that all started at once would starve each other past their time-outs. */
-async function inTurns<Item>(
-  items: readonly Item[],
-  work: (item: Item) => Promise<void>,
-  onProgress?: (done: number) => void,
-): Promise<void> {
-  for (let done = 0; done < items.length; done += startsAtOnce) {
-    if (done > 0) onProgress?.(done);
-    await Promise.all(items.slice(done, done + startsAtOnce).map(work));
-  }
 }
 
 /** A network that is stored already is always opened, however slowly it runs. */

@@ -35,8 +35,7 @@ export async function storedFormat(query: Query): Promise<number> {
 export async function migrate(query: Query, log?: Logger): Promise<number> {
   await query("SELECT pg_advisory_xact_lock(hashtext('queuebank migrations'))");
   const stored = await storedFormat(query);
-  if (stored > 0 && stored < currentFormat)
-    log?.info({ from: stored, to: currentFormat }, 'migrating the data');
+  if (stored > 0 && stored < currentFormat) log?.info({ from: stored, to: currentFormat }, 'migrating the data');
   if (stored === 0) {
     await query('CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now())');
     // Every database has this row. A restore rewrites it, which is how a node tells its incarnations apart.

@@ -1,5 +1,6 @@
 import { Unavailable } from '../model/errors.ts';
 import type { Changes, ReadSet, Rows } from '../model/store.ts';
+import type { Interruption, Store } from '../runtime/interpreter.js';
 import { type Database, sqlStateOf } from './database.ts';
 import { load } from './load.ts';
 import { writesOf } from './save.ts';
@@ -8,11 +9,8 @@ import { writesOf } from './save.ts';
 // row between our load and our save, with psql say, the save fails and neither change is lost.
 const beginAndLock = 'BEGIN ISOLATION LEVEL REPEATABLE READ; LOCK node IN EXCLUSIVE MODE';
 
-/** Given a transaction's changes, what to do between its writes and its commit, if anything. */
-export type Interruption = (changes: Changes) => (() => Promise<unknown>) | undefined;
-
 /** SQL only locks, loads and saves. Every decision is a rule in `shared/protocol`. */
-export class PostgresStore {
+export class PostgresStore implements Store {
   readonly #database: Database;
   #writeWasRefused = false;
 

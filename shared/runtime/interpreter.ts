@@ -9,7 +9,6 @@ import type { Packet } from '../model/packets.ts';
 import type { AnyOutcome } from '../model/requests.ts';
 import type { Changes, ReadSet, Rows } from '../model/store.ts';
 import { type BackgroundTask, backgroundTasksAfter, serialQueueOf, type Task } from '../model/tasks.ts';
-import type { PostgresStore } from '../postgres/postgres-store.ts';
 import { BackgroundTasks } from './background-tasks.ts';
 import type { Logger } from './logger.ts';
 import { SerialQueues } from './serial-queues.ts';
@@ -19,8 +18,17 @@ const recoverAfterMs = 100;
 /** In the log, for a failure that no outage explains. */
 export const handlerThrew = 'a handler threw';
 
+/** Given a transaction's changes, what to do between its writes and its commit, if anything. */
+export type Interruption = (changes: Changes) => (() => Promise<unknown>) | undefined;
+
+/** A node's database, as the interpreter uses it. */
+export interface Store {
+  read(readSet: ReadSet): Promise<Rows>;
+  transact(readSet: ReadSet, decide: (rows: Rows) => Changes, interruption?: Interruption): Promise<Changes>;
+}
+
 export interface Surroundings {
-  readonly store: PostgresStore;
+  readonly store: Store;
   readonly log: Logger;
   /** Never fails. */
   publish(packet: Packet): Promise<void>;

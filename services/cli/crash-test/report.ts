@@ -1,4 +1,6 @@
+import { paragraphs } from '../../../shared/report/diagrams/text.js';
 import type { CrashTestResult } from '../../crash-test/crash-test.ts';
+import { failureLines } from '../../crash-test/report/failure.js';
 import type { CrashFailure } from '../../crash-test/report/failure.ts';
 import { colour, formatDuration, plural, terminalSafe } from '../output/text.ts';
 
@@ -41,22 +43,15 @@ function lastLine({ verdict, blocked, complete, runs, steps, skipped, durationMs
   return colour.bold(colour.green(`Passed: no work was lost or done twice. ${effort}.`));
 }
 
-function describeFailure({ message, steps, rows, cure, output, replay, diagram }: ReportedFailure): string {
-  const width = String(steps.length).length;
-  const numbered = steps.map((text, index) => {
-    const line = terminalSafe(`  ${String(index + 1).padStart(width)}. ${text}`);
-    return text.startsWith('** ') ? colour.yellow(line) : line;
-  });
-  return [
-    [colour.bold(colour.red(terminalSafe(message)))],
-    numbered,
-    rows.map((row) => terminalSafe(`  ${row}`)),
-    output.map((words) => terminalSafe(`  | ${words}`)),
+function describeFailure(failure: ReportedFailure): string {
+  const { faultSteps, cure, replay, diagram } = failure;
+  const [headline = [], steps = [], ...evidence] = failureLines(failure).map((lines) => lines.map(terminalSafe));
+  return paragraphs([
+    headline.map((line) => colour.bold(colour.red(line))),
+    steps.map((line, index) => (faultSteps.includes(index) ? colour.yellow(line) : line)),
+    ...evidence,
     [...labelled('Cure', [cure]), ...labelled('Replay', [replay]), ...labelled('Diagram', diagram ? [diagram] : [])],
-  ]
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
+  ]);
 }
 
 function labelled(label: string, items: readonly string[]): string[] {

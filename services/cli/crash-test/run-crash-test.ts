@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
-import { constants } from 'node:os';
 import { basename, join } from 'node:path';
+import { onStopSignal } from '../../../shared/host/processes/child.js';
 import { sequenceHtml } from '../../../shared/report/diagrams/html.ts';
 import { type CrashTestOptions, crashTest } from '../../crash-test/crash-test.ts';
 import { CommandError } from '../../crash-test/engine/fixture/commands.ts';
@@ -19,9 +19,7 @@ export interface CrashTestCommandOptions extends JsonOptions, CrashTestOptions {
 export async function runCrashTest(file: string, options: CrashTestCommandOptions): Promise<void> {
   const line = new ProgressLine();
   const stopping = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
-    process.on(name, () => stopping.abort(128 + constants.signals[name]));
-  }
+  onStopSignal((status) => stopping.abort(status));
   const onProgress = (done: number, total: number): void =>
     line.update(`${progressBar(done, total)}  ${done} of ${total} faults`);
   line.update('Running the worker with no faults...');

@@ -1,4 +1,4 @@
-import { firstFailure, fullMarks, notTried, type Results, type TestResult } from '../../labs/results.ts';
+import { firstFailure, fullMarks, type Results, type TestResult } from '../../labs/results.ts';
 import { colour, terminalSafe } from '../output/text.ts';
 
 /** The failures first, so that the scores are what stays on the screen. */
@@ -7,7 +7,7 @@ export function describeGrade(title: string, results: Results): string {
   const { tests } = results;
   // One mistake often fails several checks by the same run, which is told once.
   const failures = tests.flatMap((test, index) => {
-    if (test.status !== 'failed' || test.output === notTried) return [];
+    if (test.status !== 'failed' || test.gated) return [];
     const first = tests.findIndex(({ output }) => output === test.output);
     const output = first < index ? `The run shown for check ${first + 1} fails this one too.` : test.output;
     return describeFailure(index, { ...test, output });
@@ -31,7 +31,7 @@ function describeScores(title: string, results: Results): string {
     ];
     return `  ${mark}  ${`${test.score}/${test.max_score}`.padStart(5)}  ${index + 1}. ${test.name}`;
   });
-  const gated = results.tests.some((test) => test.output === notTried);
+  const gated = results.tests.some((test) => test.gated);
   const gate = gated ? ['  The other checks count once the first one passes.'] : [];
   const skipped = results.tests.filter(({ status }) => status === 'not-graded');
   const reasons = [...new Set(skipped.map(({ output }) => `  Not graded: ${output}`))];

@@ -1,24 +1,21 @@
-import { stat, writeFile } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { sequenceHtml } from '../../../shared/report/diagrams/html.ts';
 import { fileAt, filesInFolder, type HandedFile, isZip, withZipsOpened } from '../../labs/class/handed-in.ts';
 import { programLabAt } from '../../labs/sql/find-lab.ts';
-import { gradeProgram, type ProgramGrade } from '../../labs/sql/grade-program.ts';
+import { gradeProgram } from '../../labs/sql/grade-program.ts';
 import { type Isolation, mustBeAbleToIsolate, strictestIsolation } from '../../labs/sql/isolation.ts';
 import { findProgram } from '../../labs/sql/program-files.ts';
 import type { ProgramLab } from '../../labs/sql/program-lab.ts';
 import type { Running } from '../../labs/sql/run-by-hand.ts';
-import { watchSolution } from '../../labs/watch-solution.ts';
-import { failUnless, reportFailure } from '../exit-status.ts';
 import type { JsonOptions } from '../options.ts';
 import { printNote, printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';
 import { shellWord, terminalSafe } from '../output/text.ts';
-import { cannotWrite } from './cannot-write.ts';
-import { clearTraces } from './clear-traces.ts';
 import type { GradeOptions } from './options.ts';
-import { describeFailure, describeGrade, describeSummary } from './report.ts';
+import type { Graded } from './present-grade.js';
+import { presentGrade } from './present-grade.js';
 
 // The commands for a solution that is an ordinary program.
 
@@ -39,52 +36,30 @@ export async function gradeProgramAt(lab: ProgramLab, path: string, given: Grade
   if (given.isolation) await mustBeAbleToIsolate(isolation);
   else if (isolation === 'none')
     printNote('This program runs with your rights, so grade only code that you trust here.');
-  if (!options.watch) return gradeOnce(lab, path, options);
-  const folder = (await stat(path)).isFile() ? dirname(path) : path;
   const sources = (await filesAt(path)).filter((file) => !/\.(md|html)$/.test(file.path));
-  watchSolution(
-    sources.map((file) => join(folder, file.path)),
-    async () => {
-      if (!options.json) console.clear();
-      await gradeOnce(lab, path, options).catch(reportFailure);
-      printNote(`Watching ${folder}. Press Ctrl+C to stop.`);
-    },
-  );
+  const folder = (await stat(path)).isFile() ? dirname(path) : path;
+  const watched = { name: folder, paths: sources.map((file) => join(folder, file.path)) };
+  await presentGrade({ title: lab.title, watched, grade: () => gradeOnce(lab, path, options) }, options);
 }
 
 async function gradeOnce(
   lab: ProgramLab,
   path: string,
   options: GradeOptions & { isolation: Isolation },
-): Promise<void> {
+): Promise<Graded> {
   const program = await findProgram(lab, await filesAt(path));
   const line = new ProgressLine();
   line.update('Running your program with no faults...');
   const onProgress = (done: number, total: number): void =>
     line.update(`${progressBar(done, total)}  ${done} of ${total} tests`);
-  const { results, diagrams } = await gradeProgram(lab, program, {
-    ...options,
-    only: options.check,
-    onProgress,
-  }).finally(() => line.clear());
-  const first = results.tests.findIndex(({ status }) => status === 'failed');
-  printResult(options, results, () => {
-    const failure = results.tests[first];
-    if (!options.watch || !failure || results.output) return describeGrade(lab.title, results);
-    return `${describeFailure(first, failure)}\n\n${describeSummary(lab.title, results)}`;
-  });
-  if (options.traces) await writeDiagrams(options.traces, diagrams).catch(cannotWrite(options.traces));
-  failUnless(first < 0);
-}
-
-async function writeDiagrams(directory: string, diagrams: ProgramGrade['diagrams']): Promise<void> {
-  await clearTraces(directory);
-  for (const [index, diagram] of diagrams.entries()) {
-    if (!diagram) continue;
-    const path = join(directory, `check-${index + 1}.html`);
-    await writeFile(path, sequenceHtml(diagram, [], `queuebank lab grade --check ${index + 1}`));
-    printNote(`Wrote ${path}`);
+  const grading = gradeProgram(lab, program, { ...options, only: options.check, onProgress });
+  const { results, diagrams } = await grading.finally(() => line.clear());
+  function* traceFiles(): Iterable<[string, string]> {
+    for (const [index, diagram] of diagrams.entries())
+      if (diagram)
+        yield [`check-${index + 1}.html`, sequenceHtml(diagram, [], `queuebank lab grade --check ${index + 1}`)];
   }
+  return { results, traceFiles };
 }
 
 export async function runProgram(path: string, options: JsonOptions): Promise<void> {

@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { onStopSignal } from '../../../shared/host/processes/child.js';
 
 const shutdownDeadlineMs = 4_500;
 
 /** Waits for Ctrl-C or the like, gives `close` its time, and ends the process. */
 export async function untilStopped(close: () => Promise<void>): Promise<never> {
   // The listeners stay, because npm passes on a Ctrl-C that the terminal has sent already.
-  await new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve);
-  });
+  await new Promise(onStopSignal);
   // Past the deadline, leaving is safe: the children end when they find their supervisor gone.
   await Promise.race([close(), sleep(shutdownDeadlineMs)]);
   process.exit();

@@ -1,4 +1,5 @@
 import type { Row, Sequence } from '../../../shared/report/diagrams/sequence.ts';
+import { numbered } from '../../../shared/report/diagrams/text.js';
 import { shorten } from '../../../shared/report/figures.ts';
 import type { CheckedCrashTest, CrashFault } from '../definition/definition.ts';
 import { type InjectionPoint, spellPoints } from '../engine/run/injection-point.ts';
@@ -14,6 +15,8 @@ export interface CrashFailure {
   readonly message: string;
   /** What led there, with the worker's own statements. */
   readonly steps: readonly string[];
+  /** The indexes of the steps that are injected faults. */
+  readonly faultSteps: readonly number[];
   /** The rows that differ. */
   readonly rows: readonly string[];
   readonly cure: string;
@@ -22,6 +25,11 @@ export interface CrashFailure {
   /** Give this as `replay` to make just this run again. */
   readonly run: string;
   readonly diagram: Sequence;
+}
+
+/** What happened in a run that failed, as groups of lines: the headline, the steps, the rows and the worker's output. */
+export function failureLines({ message, steps, rows, output }: Omit<CrashFailure, 'diagram'>): string[][] {
+  return [[message], numbered(steps), rows.map((row) => `  ${row}`), output.map((words) => `  | ${words}`)];
 }
 
 /** How many entries are shown before the first fault, and after it. */
@@ -38,6 +46,7 @@ export function describeFailure(record: RunRecord, test: CheckedCrashTest, profi
     fault: (points.at(-1) as InjectionPoint).fault,
     message,
     steps: diagram.rows.map(({ step }) => step.text),
+    faultSteps: diagram.rows.flatMap(({ step }, index) => (step.kind === 'fault' ? index : [])),
     rows: mismatch?.rows ?? [],
     cure: cureFor(record, profile),
     output: unfinished ? lastOutput : [],

@@ -18,7 +18,7 @@ const graderLibraries = [
   'sucrase',
   'zod',
 ];
-const crashTestLibraries = ['@ioredis/commands', 'bullmq', 'ioredis', 'js-yaml', 'pg'];
+const crashTestLibraries = ['@ioredis/commands', 'bullmq', 'dns-packet', 'ioredis', 'js-yaml', 'pg'];
 
 const neededToRun = /\.([cm]?js|json|wasm)$|licen[cs]e[^/]*$/i;
 const unixExecutable = { os: 3, attrs: 0o100755 * 2 ** 16 };

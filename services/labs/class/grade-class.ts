@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import pLimit from 'p-limit';
 import type { Results } from '../results.ts';
 import { type Assignment, gradeSubmission } from './assignment.ts';
 import type { Student } from './roster.ts';
@@ -13,15 +14,11 @@ export async function gradeClass(
   students: readonly Student[],
   onProgress: (done: number) => void,
 ): Promise<GradedStudent[]> {
-  const graded: GradedStudent[] = [];
-  const waiting = students.entries();
   let done = 0;
-  async function work(): Promise<void> {
-    for (const [index, { name, files, ...student }] of waiting) {
-      graded[index] = { submission: name, ...student, ...(await gradeSubmission(assignment, files)) };
-      onProgress(++done);
-    }
-  }
-  await Promise.all(Array.from({ length: Math.min(availableParallelism(), assignment.mostAtOnce) }, work));
-  return graded;
+  const limit = pLimit(Math.min(availableParallelism(), assignment.mostAtOnce));
+  return limit.map(students, async ({ name, files, ...student }) => {
+    const results = await gradeSubmission(assignment, files);
+    onProgress(++done);
+    return { submission: name, ...student, ...results };
+  });
 }

@@ -1,6 +1,6 @@
-import { cp, mkdir, readdir, writeFile } from 'node:fs/promises';
+import { cp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { UsageError } from '../../../shared/model/errors.ts';
+import { makeEmptyFolder } from '../lab-files.js';
 import { labFile } from '../lab-files.ts';
 import { type Lab, markerFile, solutionFile } from '../labs.ts';
 
@@ -17,17 +17,6 @@ const editorSettings = {
   },
   include: [solutionFile, 'types'],
 };
-
-/** Nothing is written into a folder that holds anything, which may be somebody's work. */
-export async function makeEmptyFolder(directory: string): Promise<void> {
-  await mkdir(directory, { recursive: true }).catch(({ code }: NodeJS.ErrnoException) => {
-    const cause = code === 'EEXIST' || code === 'ENOTDIR' ? 'a file is in the way' : code;
-    throw new UsageError(`Cannot make the folder ${directory}: ${cause}.`);
-  });
-  if ((await readdir(directory)).some((name) => !name.startsWith('.'))) {
-    throw new UsageError(`${directory} is not empty. Name a new folder, so that no work is overwritten.`);
-  }
-}
 
 /** Makes a student's folder. */
 export async function newFolder(lab: Lab, directory: string): Promise<void> {

@@ -1,11 +1,9 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { chmod, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { onStopSignal, runTaskProcess } from '../../../shared/host/processes/child.js';
 import { backendOnThisMachine } from '../../../shared/host/servers/throw-away.ts';
 import type { Sequence } from '../../../shared/report/diagrams/sequence.ts';
-import { compiledFile } from '../lab-files.ts';
 import { type Results, resultsOf, testResult } from '../results.ts';
 import { referenceTo } from './find-lab.ts';
 import type { GraderOrder, GraderReport } from './grader-main.ts';
@@ -63,17 +61,15 @@ export async function inScratchFolder<Result>(
 ): Promise<Result> {
   const folder = await mkdtemp(join(tmpdir(), 'queuebank-lab-'));
   const stopping = new AbortController();
-  const stop = (signal: NodeJS.Signals): void => stopping.abort(signal);
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-  for (const signal of signals) process.on(signal, stop);
+  const stopListening = onStopSignal((exitStatus) => stopping.abort(exitStatus));
   try {
     // The program's user may pass through, to its own folder.
     await chmod(folder, 0o711);
     return await work(folder, stopping.signal);
   } finally {
     await rm(folder, { recursive: true, force: true, maxRetries: 5 });
-    for (const signal of signals) process.off(signal, stop);
-    if (stopping.signal.aborted) process.kill(process.pid, stopping.signal.reason);
+    stopListening();
+    if (stopping.signal.aborted) process.exit(stopping.signal.reason);
   }
 }
 
@@ -87,29 +83,15 @@ async function runGrader(
 ): Promise<Ending> {
   // The program inherits these, and the grader's other variables may hold secrets. A compiler keeps its cache in HOME.
   const { PATH, CONDA_PREFIX, HOME } = process.env;
-  const grader = spawn(process.execPath, [compiledFile('sql/grader-main.js')], {
+  const timeUp = AbortSignal.timeout(longestGradingMs);
+  const { result, errors } = await runTaskProcess('services/labs/sql/grader-main.js', order, {
     env: { PATH, CONDA_PREFIX, LANG: 'C.UTF-8', TMPDIR: scratch, ...(order.isolation === 'none' && { HOME }) },
     detached: true,
-    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-    serialization: 'advanced',
+    // The reaper of a grader that is killed ends all that the grader has started.
+    signal: AbortSignal.any([signal, timeUp]),
+    onReport: (report: GraderReport) => ('done' in report ? void onProgress?.(report.done, report.total) : report),
   });
-  let ending: Ending | undefined;
-  let complaints = '';
-  grader.stderr?.on('data', (chunk) => {
-    complaints = `${complaints}${chunk}`.slice(0, 2_000);
-  });
-  grader.on('message', (report: GraderReport) => {
-    if ('done' in report) onProgress?.(report.done, report.total);
-    else ending ??= report;
-  });
-  grader.send(order, () => {});
-  // Its reaper then ends all that it has started.
-  const stop = (): void => {
-    ending ??= { problem: `Grading was stopped after ${longestGradingMs / 60_000} minutes.` };
-    grader.kill('SIGKILL');
-  };
-  const timer = setTimeout(stop, longestGradingMs);
-  signal.addEventListener('abort', stop);
-  await once(grader, 'close').finally(() => clearTimeout(timer));
-  return ending ?? { trouble: complaints.trim() || 'it was killed, perhaps for lack of memory.' };
+  if (result) return result;
+  if (timeUp.aborted) return { problem: `Grading was stopped after ${longestGradingMs / 60_000} minutes.` };
+  return { trouble: errors || 'it was killed, perhaps for lack of memory.' };
 }

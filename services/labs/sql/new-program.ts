@@ -1,8 +1,8 @@
 import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
+import { makeEmptyFolder } from '../lab-files.js';
 import { type Language, markerFile } from '../labs.ts';
-import { makeEmptyFolder } from '../simulated/new-folder.ts';
 import { mainFiles, starterFiles } from './program-files.ts';
 import { languagesOf, type ProgramLab } from './program-lab.ts';
 

@@ -1,11 +1,13 @@
 import { availableParallelism, totalmem } from 'node:os';
+import pLimit from 'p-limit';
 import { UsageError } from '../../../shared/model/errors.ts';
 import type { Sequence } from '../../../shared/report/diagrams/sequence.ts';
+import { paragraphs } from '../../../shared/report/diagrams/text.js';
 import { type CrashTestResult, runCheckedTest } from '../../crash-test/crash-test.ts';
 import type { CrashFault } from '../../crash-test/definition/definition.ts';
 import { CommandError, StartTimeout } from '../../crash-test/engine/fixture/commands.ts';
 import { CleanRunFailure } from '../../crash-test/engine/search/baseline.ts';
-import type { CrashFailure } from '../../crash-test/report/failure.ts';
+import { failureLines } from '../../crash-test/report/failure.js';
 import { notGraded, notTried, type TestResult, testResult } from '../results.ts';
 import type { BuiltProgram } from './built-program.ts';
 import type { Check, LabTest, ProgramLab } from './program-lab.ts';
@@ -89,16 +91,12 @@ export async function runChecks(
   // The longest first.
   const waiting = [...faultsByTest]
     .filter(([name, faults]) => !isShut && (faults.size > 0 || !findings.has(name)))
-    .sort(([, a], [, b]) => b.size - a.size)
-    .values();
-  const work = async (): Promise<void> => {
-    for (const [name, faults] of waiting) await run(name, faults);
-  };
-  await Promise.all(Array.from({ length: testsAtOnce }, work));
+    .sort(([, a], [, b]) => b.size - a.size);
+  await pLimit(testsAtOnce).map(waiting, ([name, faults]) => run(name, faults));
 
   return lab.checks.map((check) => {
     if (!wanted.includes(check)) return { test: notGraded(check, `Only check ${only} was asked for.`) };
-    if (isShut && check !== gate) return { test: testResult(check, false, notTried) };
+    if (isShut && check !== gate) return { test: notTried(check) };
     return resultOf(check, findings, cannotRun(check));
   });
 }
@@ -112,7 +110,8 @@ function resultOf(check: Check, findings: ReadonlyMap<string, Finding>, isPartia
     if (!finding) continue;
     if (finding instanceof UsageError) return failed(finding.message);
     const failure = finding.failures.find(({ fault }) => faults.includes(fault));
-    if (failure) return { ...failed(explain(failure)), diagram: failure.diagram };
+    // The crash tester's advice is left out, because it would be the lab's answer.
+    if (failure) return { ...failed(paragraphs(failureLines(failure))), diagram: failure.diagram };
     const failedRival = finding.skipped.find(
       ({ fault, cause }) => faults.includes(fault) && cause === 'second-worker-exits',
     );
@@ -130,18 +129,4 @@ function resultOf(check: Check, findings: ReadonlyMap<string, Finding>, isPartia
   if (moments === 0)
     return { test: testResult(check, true, 'Each request is one statement, so nothing comes between.') };
   return { test: testResult(check, true, `No failure with a fault at each of ${moments} moments.`) };
-}
-
-/** Without the crash tester's cure, which would be the lab's answer. */
-function explain({ message, steps, rows, output }: CrashFailure): string {
-  const width = String(steps.length).length;
-  return [
-    [message],
-    steps.map((text, index) => `  ${String(index + 1).padStart(width)}. ${text}`),
-    rows.map((row) => `  ${row}`),
-    output.map((words) => `  | ${words}`),
-  ]
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
 }

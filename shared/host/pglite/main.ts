@@ -9,6 +9,7 @@ import { createBridge } from './bridge.ts';
 import { Engine } from './engine.ts';
 import { startMaintenance } from './maintenance.ts';
 import { Session } from './session.ts';
+import { unopenedLine } from './start.js';
 import type { EmbeddedDatabase } from './template.ts';
 
 // The process that holds every embedded database. It stands in for a PostgreSQL server, so nodes can die apart from it.
@@ -44,7 +45,7 @@ try {
   await lockDirectory(directory, lockWaitLimitMs);
   for (const { name, durable } of databases) {
     const engine = await open(join(directory, name), durable).catch((error) => {
-      throw new Error(`cannot open the database ${name}: ${error?.message ?? error}`);
+      throw new Error(unopenedLine(name, error?.message ?? error));
     });
     const session = new Session(engine);
     engines.push(engine);

@@ -29,8 +29,16 @@ export async function startEmbedded(directory: string, databases: readonly Embed
   }
 }
 
+const unopenedLabel = 'cannot open the database';
+
+/** The embedded server's last words reach its parent only as a line of its log, so that line is made and read here. */
+export function unopenedLine(name: string, cause: string): string {
+  return `${unopenedLabel} ${name}: ${cause}`;
+}
+
+/** The name of the database that kept the embedded server from starting, if one did. */
 export function unopenedIn(error: unknown): string | undefined {
-  return /cannot open the database (\S+):/.exec((error as Error).message)?.[1];
+  return (error as Error).message.split(`${unopenedLabel} `)[1]?.split(':')[0];
 }
 
 export function erase(path: string): Promise<void> {

@@ -1,4 +1,6 @@
-import { type ChildProcess, fork } from 'node:child_process';
+import { type ChildProcess, type ForkOptions, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { packageRoot } from '../../runtime/package-root.ts';
 
@@ -37,4 +39,60 @@ export async function endChild(child: ChildProcess, signal: NodeJS.Signals, grac
   const timer = setTimeout(() => child.kill('SIGKILL'), graceMs);
   await exited;
   clearTimeout(timer);
+}
+
+export interface TaskProcessOptions<Report, Result> extends Pick<ForkOptions, 'env' | 'execArgv' | 'detached'> {
+  /** Takes each report of the child. Giving a value makes that the result. */
+  onReport(report: Report, child: ChildProcess): Result | undefined;
+  /** Kills the child. */
+  readonly signal?: AbortSignal;
+}
+
+export interface TaskProcessEnd<Result> {
+  /** Missing if the child ended before it reported one. */
+  readonly result: Result | undefined;
+  readonly status: number | null;
+  /** The beginning of what the child printed on its standard error. */
+  readonly errors: string;
+}
+
+/** Forks a built program, sends it one task, and passes on its reports until it has ended. */
+export async function runTaskProcess<Report, Result>(
+  path: string,
+  task: object,
+  { onReport, signal, execArgv = [], ...options }: TaskProcessOptions<Report, Result>,
+): Promise<TaskProcessEnd<Result>> {
+  const child = fork(join(packageRoot, 'dist', path), {
+    ...options,
+    execArgv,
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    serialization: 'advanced',
+  });
+  let result: Result | undefined;
+  let errors = '';
+  child.stderr?.on('data', (chunk) => {
+    errors = `${errors}${chunk}`.slice(0, 2_000);
+  });
+  child.on('message', (report) => {
+    result ??= onReport(report as Report, child);
+  });
+  child.send(task, () => {});
+  const kill = (): boolean => child.kill('SIGKILL');
+  signal?.addEventListener('abort', kill);
+  const [status] = await once(child, 'close').finally(() => signal?.removeEventListener('abort', kill));
+  return { result, status, errors: errors.trim() };
+}
+
+const stopSignals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/**
+ * Calls `listener` after Ctrl-C or a like request to stop, with the exit status that a shell expects for that signal.
+ * The process then no longer ends by itself. Gives a function that stops listening.
+ */
+export function onStopSignal(listener: (exitStatus: number) => void): () => void {
+  const handle = (name: NodeJS.Signals): void => listener(128 + constants.signals[name]);
+  for (const name of stopSignals) process.on(name, handle);
+  return () => {
+    for (const name of stopSignals) process.off(name, handle);
+  };
 }

@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises';
+import pLimit from 'p-limit';
 import type { BrokerSettings } from '../../control/node-process.ts';
 import type { NodeId } from '../../model/network.ts';
 
@@ -16,7 +17,7 @@ export async function removeLeftover(leftover: Leftover): Promise<void> {
     case 'directory':
       return rm(leftover.path, { recursive: true, force: true, maxRetries: 5 });
     case 'databases':
-      return dropDatabases(leftover.serverUrl, [...leftover.names]);
+      return dropDatabases(leftover.serverUrl, leftover.names);
     case 'queues': {
       const { wipeBroker } = await import('../../bullmq/wipe.ts');
       // What a Redis that is down keeps does no harm.
@@ -25,16 +26,15 @@ export async function removeLeftover(leftover: Leftover): Promise<void> {
   }
 }
 
-async function dropDatabases(url: string, names: string[]): Promise<void> {
+async function dropDatabases(url: string, names: readonly string[]): Promise<void> {
   const { default: pg } = await import('pg');
   const { Database } = await import('../../postgres/database.ts');
   const server = new Database({ url, embedded: false, queryTimeoutMs: 60_000, maxConnections: dropsAtOnce });
   try {
     // Each drop waits for a checkpoint. Sent together, they share one.
-    while (names.length > 0) {
-      const some = names.splice(0, dropsAtOnce).map(pg.escapeIdentifier);
-      await Promise.all(some.map((name) => server.query(`DROP DATABASE IF EXISTS ${name} WITH (FORCE)`)));
-    }
+    await pLimit(dropsAtOnce).map(names, (name) =>
+      server.query(`DROP DATABASE IF EXISTS ${pg.escapeIdentifier(name)} WITH (FORCE)`),
+    );
   } finally {
     await server.close();
   }

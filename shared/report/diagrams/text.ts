@@ -26,13 +26,17 @@ export function traceText(trace: Trace, makeSafe = (line: string): string => lin
     !trace.violation ||
     length <= 5 * stepsShownTogether ||
     landmarks.some((at) => Math.abs(at - index) < stepsShownTogether);
-  const steps = trace.steps.flatMap(({ text, violates }, index) => {
-    const number = String(index + 1).padStart(String(length).length);
-    if (isShown(index)) return `  ${number}. ${text}${violates ? `  <-- ${blameNote}` : ''}`;
-    return isShown(index - 1) ? '  ...' : [];
-  });
-  return [[headline(trace)], steps, conclusion(trace)]
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.map(makeSafe).join('\n'))
-    .join('\n\n');
+  const steps = numbered(trace.steps.map(({ text, violates }) => (violates ? `${text}  <-- ${blameNote}` : text)));
+  const shown = steps.flatMap((line, index) => (isShown(index) ? line : isShown(index - 1) ? '  ...' : []));
+  return paragraphs([[headline(trace)], shown, conclusion(trace)].map((lines) => lines.map(makeSafe)));
+}
+
+export function numbered(steps: readonly string[]): string[] {
+  const width = String(steps.length).length;
+  return steps.map((text, index) => `  ${String(index + 1).padStart(width)}. ${text}`);
+}
+
+/** Joins groups of lines, with an empty line between two groups. */
+export function paragraphs(groups: readonly (readonly string[])[]): string {
+  return groups.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n');
 }

@@ -1,9 +1,8 @@
-import { fork } from 'node:child_process';
+import { runTaskProcess } from '../../../../shared/host/processes/child.js';
 import { UsageError } from '../../../../shared/model/errors.ts';
 import type { Property } from '../../../../shared/model/guarantees.ts';
 import type { Trace } from '../../../../shared/report/trace.ts';
 import type { Script } from '../../../../shared/sim/moves.ts';
-import { compiledFile } from '../../lab-files.ts';
 import { labLimits } from '../../lab-limits.ts';
 import { nothingRan, type Results, resultsOf, type Submission, type TestResult, type Verdict } from '../../results.ts';
 import { tooCostly } from '../engine/student-error.ts';
@@ -43,31 +42,17 @@ export async function replayLab(replay: Replay): Promise<Trace> {
   return ending.result;
 }
 
-function runGrader<Result>(task: GraderTask, onResult?: OnResult): Promise<Ending<Result>> {
-  const grader = fork(compiledFile('simulated/grader/grader-main.js'), {
+async function runGrader<Result>(task: GraderTask, onResult?: OnResult): Promise<Ending<Result>> {
+  const { result, status, errors } = await runTaskProcess('services/labs/simulated/grader/grader-main.js', task, {
     // Optimising the engine, or collecting garbage in parallel, costs more CPU time than it saves in so short a run.
     execArgv: ['--liftoff-only', '--single-threaded-gc', `--max-old-space-size=${labLimits.graderHeapMegabytes}`],
     env: {},
-    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
-    serialization: 'advanced',
+    onReport(report: News<Result>, grader): Ending<Result> | undefined {
+      if ('test' in report) return void onResult?.(report.index, report.test);
+      grader.kill('SIGKILL');
+      return report;
+    },
   });
-  let ending: Ending<Result> | undefined;
-  let complaints = '';
-  grader.stderr?.on('data', (chunk) => {
-    complaints = `${complaints}${chunk}`.slice(0, 2_000);
-  });
-  grader.on('message', (news: News<Result>) => {
-    if ('test' in news) return onResult?.(news.index, news.test);
-    ending = news;
-    grader.kill('SIGKILL');
-  });
-  grader.send(task);
-  return new Promise((resolve, reject) => {
-    grader.on('error', reject);
-    grader.on('close', (status) => {
-      if (ending) return resolve(ending);
-      if (status === graderBug && complaints) return reject(new Error(`The grader failed: ${complaints.trim()}`));
-      resolve({ problem: tooCostly });
-    });
-  });
+  if (!result && status === graderBug && errors) throw new Error(`The grader failed: ${errors}`);
+  return result ?? { problem: tooCostly };
 }

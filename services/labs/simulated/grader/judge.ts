@@ -50,8 +50,11 @@ export async function judge(
   const tests: TestResult[] = [];
   const traces: Record<number, Trace> = {};
   for (const [index, criterion] of rubrics[labId].criteria.entries()) {
-    const finding: Finding =
-      tests[0]?.status === 'failed' ? { type: 'complaint', complaint: notTried } : candidate.search(index, seeds);
+    if (tests[0]?.status === 'failed') {
+      tests.push(notTried(criterion));
+      continue;
+    }
+    const finding = candidate.search(index, seeds);
     let output: string;
     if (finding.type === 'none') {
       const explored = finding.states > 0 ? [`${finding.states} explored states`] : [];
