@@ -9,7 +9,7 @@ import { Pacer } from './pacer.ts';
 const delayMs = { least: 100, most: 1_000 };
 
 /** Carries out, inside a node, the faults that its supervisor has asked for. */
-export class FaultInjector {
+export class NodeFaultInjector {
   readonly pacer = new Pacer();
   readonly #events: EventReporter;
   readonly #tell: (message: NodeMessage) => Promise<void>;

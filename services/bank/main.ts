@@ -5,7 +5,7 @@ import { UsageError } from '../../shared/model/errors.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
 import { shareLookups } from '../../shared/runtime/shared-lookups.ts';
 import { EventReporter } from './event-reporter.ts';
-import { FaultInjector } from './fault-injector.ts';
+import { NodeFaultInjector } from './fault-injector.ts';
 import { startNode } from './start.ts';
 
 // The process of one bank or ATM. A supervisor forks it, and says over IPC which node to be.
@@ -19,7 +19,7 @@ function tell(message: NodeMessage): Promise<void> {
 
 shareLookups();
 const events = new EventReporter(tell);
-const faults = new FaultInjector(noFaults, events, tell);
+const faults = new NodeFaultInjector(noFaults, events, tell);
 let nodeId = '';
 let stop = async (): Promise<void> => {};
 

@@ -17,14 +17,14 @@ import { GroupCommit } from '../../shared/runtime/group-commit.ts';
 import { Interpreter } from '../../shared/runtime/interpreter.ts';
 import type { Logger } from '../../shared/runtime/logger.ts';
 import type { EventReporter } from './event-reporter.ts';
-import type { FaultInjector } from './fault-injector.ts';
+import type { NodeFaultInjector } from './fault-injector.ts';
 import { SettlingTimes } from './settling-times.ts';
 import { Watchers } from './watchers.ts';
 
 export interface NodeParts {
   readonly settings: NodeSettings;
   readonly log: Logger;
-  readonly faults: FaultInjector;
+  readonly faults: NodeFaultInjector;
   readonly events: EventReporter;
 }
 

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { onStopSignal } from '../../shared/host/processes/child.js';
+import { onStopSignal } from '../../shared/host/processes/child.ts';
 import type { NetworkOptions, TestNetwork } from '../test-kit/index.ts';
 
 export interface ThrowawayOptions {

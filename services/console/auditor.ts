@@ -1,5 +1,5 @@
 import type { AuditView, VerdictView } from '../../shared/api/audit.ts';
-import { type AuditReport, fullAudit, type Verdict } from '../../shared/audit/full-audit.ts';
+import { type AuditReport, type AuditVerdict, fullAudit } from '../../shared/audit/full-audit.ts';
 import { LiveAudit, type LiveReport } from '../../shared/audit/live-audit.ts';
 import { carryOut, type Progress } from '../../shared/audit/reading.ts';
 import type { Sources } from '../../shared/audit/source.ts';
@@ -121,7 +121,7 @@ export class Auditor {
   }
 }
 
-function toVerdictView({ ok, violations, truncated, balances, unprocessed, openingTotal }: Verdict): VerdictView {
+function toVerdictView({ ok, violations, truncated, balances, unprocessed, openingTotal }: AuditVerdict): VerdictView {
   return {
     ok,
     violations: violations.map(({ amount, ...rest }) =>

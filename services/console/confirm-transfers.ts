@@ -3,11 +3,11 @@ import { confirmStatus, type Posting } from '../../shared/history/confirm-status
 import { readPostings } from '../../shared/postgres/transfers.ts';
 import type { ConsoleContext } from './context.ts';
 
-export type Ledgers = Pick<ConsoleContext, 'control' | 'databases' | 'directory'>;
+export type LedgerSource = Pick<ConsoleContext, 'control' | 'databases' | 'directory'>;
 
 /** Checks each settled status against the entries. It fails if a database that has some of them does not answer. */
 export async function confirmTransfers<View extends TransferView>(
-  { databases, directory }: Ledgers,
+  { databases, directory }: LedgerSource,
   views: readonly View[],
 ): Promise<View[]> {
   const settled = views.filter(({ status }) => status === 'settled');

@@ -18,10 +18,10 @@ export interface DemoHost {
   readonly closed: AbortSignal;
 }
 
-type Print = (line: string) => void;
+type PrintLine = (line: string) => void;
 
 /** Narrates one transfer of $10, then starts a gentle stream. Closing the console ends both. */
-export async function runDemo(running: DemoHost, print: Print): Promise<void> {
+export async function runDemo(running: DemoHost, print: PrintLine): Promise<void> {
   try {
     await narrateTransfer(running, print);
   } catch (error) {
@@ -34,7 +34,7 @@ export async function runDemo(running: DemoHost, print: Print): Promise<void> {
 }
 
 /** Every figure is read back from the databases, so the story is true whatever came before. */
-async function narrateTransfer({ client, definition }: DemoHost, print: Print): Promise<void> {
+async function narrateTransfer({ client, definition }: DemoHost, print: PrintLine): Promise<void> {
   const [payer, payee] = chooseParties(await findCustomers(client, definition), definition.clearing);
   if (!payer || !payee) return print('The demo needs two open accounts. Add them with "queuebank open".');
 

@@ -36,11 +36,11 @@ interface OpenRequest {
 
 /** HTTP to the nodes. Each has a line of its own, so a sick one holds up no request to another. */
 export class NodeConnections {
-  readonly #lines: ReadonlyMap<NodeId, Line>;
+  readonly #lines: ReadonlyMap<NodeId, NodeConnection>;
 
   constructor(control: NetworkControl, token: string | undefined) {
     const authorization = token === undefined ? {} : { authorization: `Bearer ${token}` };
-    const lineTo = (id: NodeId): Line => new Line(() => control.node(id), authorization);
+    const lineTo = (id: NodeId): NodeConnection => new NodeConnection(() => control.node(id), authorization);
     this.#lines = new Map(nodesOf(control.definition).map((id) => [id, lineTo(id)]));
   }
 
@@ -66,7 +66,7 @@ export class NodeConnections {
     for (const line of this.#lines.values()) line.close();
   }
 
-  #lineTo(node: NodeId): Line {
+  #lineTo(node: NodeId): NodeConnection {
     const line = this.#lines.get(node);
     if (!line) throw new Error(`There is no node ${node}`);
     return line;
@@ -74,7 +74,7 @@ export class NodeConnections {
 }
 
 /** The connections to one node, which stay open. A request fails soon if the node is down or frozen. */
-class Line {
+class NodeConnection {
   readonly #describe: () => Promise<NodeProcess>;
   readonly #authorization: OutgoingHttpHeaders;
   // Below the node's own keep-alive time, so that no request is sent on a connection that is being closed.

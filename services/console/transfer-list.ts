@@ -6,12 +6,12 @@ import type { Query } from '../../shared/postgres/database.ts';
 import { load } from '../../shared/postgres/load.ts';
 import { countTransfers, findTransfers, type TransferSearch } from '../../shared/postgres/transfers.ts';
 import { statusOf } from '../../shared/protocol/status.ts';
-import { confirmTransfers, type Ledgers } from './confirm-transfers.ts';
+import { confirmTransfers, type LedgerSource } from './confirm-transfers.ts';
 
 const transfersPerCheck = 1_000;
 
 /** Reads the databases, so it answers while the nodes are down. */
-export async function listTransfers(ledgers: Ledgers, search: TransferSearch): Promise<TransferListView> {
+export async function listTransfers(ledgers: LedgerSource, search: TransferSearch): Promise<TransferListView> {
   const { status, limit } = search;
   if (!ledgers.control.replacedHandlers || status === 'refused' || status === 'returned') {
     return readPage(ledgers, search);
@@ -28,7 +28,7 @@ export async function listTransfers(ledgers: Ledgers, search: TransferSearch): P
   return { transfers: found, next: null };
 }
 
-export async function countByStatus(ledgers: Ledgers): Promise<Record<TransferStatus, number>> {
+export async function countByStatus(ledgers: LedgerSource): Promise<Record<TransferStatus, number>> {
   const { control, databases } = ledgers;
   if (!control.replacedHandlers)
     return databases.read(control.definition.clearing, ({ query }) => countTransfers(query));
@@ -40,7 +40,7 @@ export async function countByStatus(ledgers: Ledgers): Promise<Record<TransferSt
 }
 
 async function* confirmedPages(
-  ledgers: Ledgers,
+  ledgers: LedgerSource,
   search: TransferSearch,
 ): AsyncGenerator<TransferListView['transfers']> {
   for (let after: number | null | undefined = search.after; after !== null; ) {
@@ -50,7 +50,7 @@ async function* confirmedPages(
   }
 }
 
-function readPage({ control, databases }: Ledgers, search: TransferSearch): Promise<TransferListView> {
+function readPage({ control, databases }: LedgerSource, search: TransferSearch): Promise<TransferListView> {
   const { clearing } = control.definition;
   return databases.read(clearing, (database) => database.snapshot((query) => fillPage(control, query, search)));
 }

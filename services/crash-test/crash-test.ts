@@ -9,7 +9,7 @@ import { startStores } from './adapters/stores.ts';
 import type { CheckedCrashTest, CrashFault, CrashTest } from './definition/definition.ts';
 import { checkCrashTest, readCrashTestFile } from './definition/read-definition.ts';
 import { type BlockedAddress, blockedIn, pathsIn, variablesNear } from './engine/fixture/blocked-addresses.ts';
-import { CommandError, Commands, type Wrap } from './engine/fixture/commands.ts';
+import { CommandError, CommandRunner, type Wrap } from './engine/fixture/commands.ts';
 import { Fixture } from './engine/fixture/fixture.ts';
 import { type InjectionPoint, readPoints } from './engine/run/injection-point.ts';
 import { run } from './engine/run/run.ts';
@@ -121,7 +121,7 @@ async function runOnNewServers(
   const { parallel = Math.min(8, 2 * availableParallelism()), unprivileged = false } = options;
   const over = new AbortController();
   const signal = AbortSignal.any([over.signal, ...(options.signal ? [options.signal] : [])]);
-  const commands = new Commands(test.folder, await startReaper(), sandboxes, options.wrap);
+  const commands = new CommandRunner(test.folder, await startReaper(), sandboxes, options.wrap);
   // The extra slot is for the clean run that is watched while the search goes on.
   const slots = parallel === 1 ? 1 : parallel + 1;
   const stores = await startStores(test, { slots, backend: options.backend, unprivileged });

@@ -1,6 +1,6 @@
 import { mkdir, readdir } from 'node:fs/promises';
 import { join } from 'node:path';
-import { UsageError } from '../../shared/model/errors.js';
+import { UsageError } from '../../shared/model/errors.ts';
 import { packageRoot } from '../../shared/runtime/package-root.ts';
 
 /** A file that ships as it is written: a handout, a starter, or the sandbox's guest. */

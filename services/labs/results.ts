@@ -20,7 +20,7 @@ export interface TestResult {
   readonly gated?: true;
 }
 
-export interface Verdict {
+export interface LabVerdict {
   /** Why nothing could be run, such as a syntax error. */
   readonly problem?: string;
   readonly tests: readonly TestResult[];
@@ -51,7 +51,7 @@ export function notGraded(check: { name: string; points: number }, why: string):
   return { ...testResult(check, false, why), status: 'not-graded' };
 }
 
-export function resultsOf({ problem = '', tests }: Verdict, elapsedMs: number): Results {
+export function resultsOf({ problem = '', tests }: LabVerdict, elapsedMs: number): Results {
   const score = tests.reduce((sum, test) => sum + test.score, 0);
   return { score, execution_time: Math.round(elapsedMs) / 1000, output: problem, tests };
 }
@@ -69,7 +69,7 @@ export function notTried(check: { name: string; points: number }): TestResult {
   return { ...testResult(check, false, 'Not tried: it counts once the first check passes.'), gated: true };
 }
 
-export function nothingRan(labId: LabId, problem: string): Verdict {
+export function nothingRan(labId: LabId, problem: string): LabVerdict {
   return {
     problem,
     tests: rubrics[labId].criteria.map((criterion) => testResult(criterion, false, problem)),

@@ -2,11 +2,11 @@ import type { NodeSettings } from '../../shared/control/node-process.ts';
 import type { NodeId } from '../../shared/model/network.ts';
 import { type BlackHole, LinkProxy } from './link-proxy.ts';
 
-export type Link = 'database' | 'broker';
+export type ProxiedLink = 'database' | 'broker';
 
 /** A proxy for each link of each node. A second worker connects directly. */
 export class LinkProxies {
-  readonly #proxies = new Map<NodeId, Record<Link, LinkProxy>>();
+  readonly #proxies = new Map<NodeId, Record<ProxiedLink, LinkProxy>>();
 
   async route(settings: NodeSettings): Promise<NodeSettings> {
     if (this.#proxies.has(settings.id)) return settings;
@@ -19,7 +19,7 @@ export class LinkProxies {
     };
   }
 
-  blackHole(node: NodeId, link: Link): BlackHole {
+  blackHole(node: NodeId, link: ProxiedLink): BlackHole {
     const proxies = this.#proxies.get(node);
     if (!proxies) throw new Error('To black-hole a link, start the network with { proxies: true }.');
     if (!Object.hasOwn(proxies, link)) throw new Error(`A link is "database" or "broker", not ${link}.`);

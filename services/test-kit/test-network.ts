@@ -17,7 +17,7 @@ import { runScenario, type ScenarioObserver, type ScenarioResult } from '../../s
 import type { Scenario } from '../../shared/scenario/scenario.ts';
 import type { RunningNetwork } from '../supervisor/launch.ts';
 import { deliverRange } from './deliver.ts';
-import type { Link, LinkProxies } from './link-proxies.ts';
+import type { LinkProxies, ProxiedLink } from './link-proxies.ts';
 import type { BlackHole } from './link-proxy.ts';
 import { describeThrows, readNodeLog } from './node-log.ts';
 import type { TestServers } from './options.ts';
@@ -105,7 +105,7 @@ export class TestNetwork {
   }
 
   /** Silences one of a node's links: nothing gets through, and nothing is refused or closed. */
-  blackHole(node: NodeId, link: Link): BlackHole {
+  blackHole(node: NodeId, link: ProxiedLink): BlackHole {
     this.#database(node);
     return this.#parts.proxies.blackHole(node, link);
   }

@@ -68,7 +68,7 @@ export interface Totals {
   readonly unchecked: number;
 }
 
-export type JournalEntry = Timed<NetworkEvent> & { readonly id: number };
+export type JournalLine = Timed<NetworkEvent> & { readonly id: number };
 
 /** One point of each chart. */
 export interface Measurement {
@@ -128,14 +128,14 @@ export interface Update {
   readonly sampled?: boolean;
   readonly measurement?: Measurement;
   /** Causes come before their effects. */
-  readonly events?: readonly JournalEntry[];
+  readonly events?: readonly JournalLine[];
   /** Only in the first line, in place of whatever the page remembers. Oldest first. */
   readonly recap?: Recap;
 }
 
 /** The latest events and measurements. */
 export interface Recap {
-  readonly journal: readonly JournalEntry[];
+  readonly journal: readonly JournalLine[];
   readonly measurements: readonly Measurement[];
 }
 

@@ -8,14 +8,14 @@ import { accountIdsOf, review } from './review.ts';
 import { Sample, takeSample } from './sample.ts';
 import { Unfinished } from './unfinished.ts';
 
-export interface Verdict extends Equation {
+export interface AuditVerdict extends Equation {
   readonly ok: boolean;
   readonly violations: readonly AuditViolation[];
   /** There are more violations than are listed. */
   readonly truncated: boolean;
 }
 
-export interface AuditReport extends Verdict {
+export interface AuditReport extends AuditVerdict {
   /** The amount of unfinished transfers. */
   readonly inFlight: Cents;
   readonly unfinishedTransfers: number;
@@ -27,7 +27,7 @@ export interface AuditReport extends Verdict {
   };
 }
 
-export function verdictOf(equation: Equation, findings: Findings): Verdict {
+export function verdictOf(equation: Equation, findings: Findings): AuditVerdict {
   const violations = findings.list();
   return { ok: violations.length === 0, violations, truncated: findings.truncated, ...equation };
 }

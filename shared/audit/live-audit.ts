@@ -2,13 +2,13 @@ import { type AccountId, type Network, nodesOf } from '../model/network.ts';
 import { Valuation } from './conservation.ts';
 import { checkDivergence } from './divergence.ts';
 import { type AuditViolation, Findings } from './findings.ts';
-import { type AuditReport, auditThrough, type Verdict, verdictOf } from './full-audit.ts';
+import { type AuditReport, type AuditVerdict, auditThrough, verdictOf } from './full-audit.ts';
 import { type Reading, read } from './reading.ts';
 import { accountIdsOf, type Period, review, rowsOf } from './review.ts';
 import { Sample, takeSample } from './sample.ts';
 import type { NodeTotals } from './source.ts';
 
-export interface LiveReport extends Verdict {
+export interface LiveReport extends AuditVerdict {
   readonly transfers: number;
   /** How many of those were accepted in a period whose entries were checked. Conservation covers all. */
   readonly checkedTransfers: number;

@@ -18,7 +18,7 @@ export type Inbox = Pick<
 export type Consumer = Pick<BullMq.Worker, 'close'>;
 export type InboxJob = Pick<BullMq.Job<JobData>, 'id' | 'data'>;
 
-export interface Backend {
+export interface BrokerBackend {
   inbox(node: NodeId): Inbox;
   consume(node: NodeId, concurrency: number, handle: (job: InboxJob) => Promise<void>): Consumer;
   close(): void;
@@ -49,7 +49,7 @@ export const workerOptions = {
   runRetryDelay: retryAfterMs,
 };
 
-export function openBackend(settings: BrokerSettings, listener: BackendListener): Backend {
+export function openBackend(settings: BrokerSettings, listener: BackendListener): BrokerBackend {
   return settings.url.startsWith('postgres') ? openPostgres(settings, listener) : openRedis(settings, listener);
 }
 
@@ -58,7 +58,7 @@ export async function discard(job: Pick<BullMq.Job, 'moveToCompleted'>): Promise
   await job.moveToCompleted(undefined, '0', false).catch(ignore);
 }
 
-function openRedis({ url, namespace }: BrokerSettings, { connected, failed, refused }: BackendListener): Backend {
+function openRedis({ url, namespace }: BrokerSettings, { connected, failed, refused }: BackendListener): BrokerBackend {
   // Without a socket time-out, a worker stays stuck after a black-holed link heals. It must exceed `drainDelay`.
   const reconnecting = { retryStrategy: () => retryAfterMs, connectTimeout: 2_000, socketTimeout: 2_500 };
   // A send fails at once while Redis is away, in place of piling up in memory.
@@ -102,7 +102,7 @@ function openRedis({ url, namespace }: BrokerSettings, { connected, failed, refu
 }
 
 /** The embedded broker is this network's alone and has been migrated, so it needs no namespace. */
-function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendListener): Backend {
+function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendListener): BrokerBackend {
   // One connection listens for new jobs. PGlite runs one statement at a time, so more would gain nothing.
   const connection = new pg.Pool({
     connectionString: url,

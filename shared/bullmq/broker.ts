@@ -3,7 +3,7 @@ import type { NodeId } from '../model/network.ts';
 import { carriesMessages, type Packet } from '../model/packets.ts';
 import type { Logger } from '../runtime/logger.ts';
 import { decodePacket, encodePacket } from '../runtime/message-codec.ts';
-import { type Backend, type Consumer, discard, type Inbox, type InboxJob, openBackend } from './backend.ts';
+import { type BrokerBackend, type Consumer, discard, type Inbox, type InboxJob, openBackend } from './backend.ts';
 import { Backlog } from './backlog.ts';
 import { ProbeSpacing } from './probe-spacing.ts';
 import { isRefusedByRedis } from './redis.ts';
@@ -29,7 +29,7 @@ export interface BrokerOptions {
 export class Broker {
   up = false;
   readonly #options: BrokerOptions;
-  readonly #backend: Backend;
+  readonly #backend: BrokerBackend;
   readonly #inboxes = new Map<NodeId, Inbox>();
   readonly #probesSinceHeard = new Map<NodeId, number>();
   readonly #spacing = new ProbeSpacing();

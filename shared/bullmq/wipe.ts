@@ -1,7 +1,7 @@
 import type { BrokerSettings } from '../control/node-process.ts';
 import { Unavailable } from '../model/errors.ts';
 import type { NodeId } from '../model/network.ts';
-import { type Backend, discard, type Inbox, openBackend } from './backend.ts';
+import { type BrokerBackend, discard, type Inbox, openBackend } from './backend.ts';
 
 /** Erases the jobs of these nodes, active ones included, and nothing else on the broker. */
 export function dropJobs(settings: BrokerSettings, nodes: readonly NodeId[]): Promise<void> {
@@ -26,7 +26,7 @@ export async function withInboxes(
   nodes: readonly NodeId[],
   visit: (inbox: Inbox) => Promise<unknown>,
 ): Promise<void> {
-  let backend!: Backend;
+  let backend!: BrokerBackend;
   try {
     await new Promise<void>((connected, failed) => {
       backend = openBackend(settings, { connected, failed });

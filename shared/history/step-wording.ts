@@ -9,8 +9,8 @@ import type { Transaction } from './trail.ts';
 // Puts a transaction's rows into words. Every phrase stands for a row that it wrote, with that row's own figures.
 
 export type StepWording = Pick<TimelineStep, 'action' | 'description'>;
-type Action = StepWording['action'];
-type Phrase = readonly [Action, phrase: string];
+type StepAction = StepWording['action'];
+type Phrase = readonly [StepAction, phrase: string];
 
 export function wordingForTransfer(network: Network, transfer: Transfer, transaction: Transaction): StepWording {
   const { refusal, route } = transfer;
@@ -95,7 +95,7 @@ function stepPhrase({ kind, reason }: Pick<TransferStep, 'kind' | 'reason'>): Ph
   return [kind, `recorded it as ${kind}${reason ? ` (${reason})` : ''}`];
 }
 
-const actionOfEntry: Partial<Record<Entry['kind'], Action>> = {
+const actionOfEntry: Partial<Record<Entry['kind'], StepAction>> = {
   refund: 'refunded',
   confirmed: 'confirmed',
   refused: 'refused',

@@ -1,4 +1,4 @@
-import type { Controls, JournalEntry, Update } from '../api/live.ts';
+import type { Controls, JournalLine, Update } from '../api/live.ts';
 import { steadyNowMs } from '../client/steady-now.ts';
 import { CausalOrder } from '../report/causal-order.ts';
 import type { NetworkEvent } from '../report/events.ts';
@@ -33,7 +33,7 @@ export class Broadcast {
   readonly #meter: Meter;
   readonly #order: CausalOrder;
   readonly #stopWatching: () => void;
-  #events: JournalEntry[] = [];
+  #events: JournalLine[] = [];
   #eventsSinceBeat = 0;
   #beatAtMs = 0;
   #changedAtMs = 0;
@@ -62,7 +62,7 @@ export class Broadcast {
     this.#changedAtMs = steadyNowMs();
   }
 
-  add(event: JournalEntry): void {
+  add(event: JournalLine): void {
     this.stir();
     this.#meter.hear(event);
     this.#eventsSinceBeat += event.type === 'sampled' ? event.dropped : 1;
@@ -128,8 +128,8 @@ export class Broadcast {
 }
 
 /** Keeps all that befell a node, and of the rest the latest of each kind at each place, in their order. */
-function sampleOf(events: readonly JournalEntry[]): JournalEntry[] {
-  const placeOf = (event: JournalEntry): string | number => {
+function sampleOf(events: readonly JournalLine[]): JournalLine[] {
+  const placeOf = (event: JournalLine): string | number => {
     if ('range' in event) return `${event.type} ${event.range.queue}`;
     return event.type === 'committed' ? `${event.node} ${event.applied[0]?.queue} ${event.skipped.length}` : event.id;
   };

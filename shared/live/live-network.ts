@@ -19,7 +19,7 @@ export interface SenderReading extends Pick<Sender, 'state' | 'sent'> {
   readonly rangesInFlight: number;
 }
 
-export interface Reading {
+export interface NetworkReading {
   readonly picture: Picture;
   readonly transferCount: number;
   /** The clearing bank's queue to itself, of money that waits to be released. */
@@ -53,7 +53,7 @@ export interface LiveNetwork {
   watch(listener: (event: NodeEvent) => void): () => void;
   /** Gets every event back in causal order, and every intervention whether or not anybody watches. */
   hear?(event: NetworkEvent): void;
-  read(options: ReadingOptions): Promise<Reading>;
+  read(options: ReadingOptions): Promise<NetworkReading>;
   /** Undefined if there are no figures yet. Under load they may be seconds old. */
   totals(): Promise<DatedTotals | undefined>;
   steer(node: NodeId, steering: Steering): Promise<void>;

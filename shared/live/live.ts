@@ -1,5 +1,5 @@
 import { reachablePoints } from '../api/faults.ts';
-import type { Commands, Controls, JournalEntry, Update } from '../api/live.ts';
+import type { Commands, Controls, JournalLine, Update } from '../api/live.ts';
 import { UsageError } from '../model/errors.ts';
 import { nodesOf } from '../model/network.ts';
 import type { Intervention, NetworkEvent } from '../report/events.ts';
@@ -137,7 +137,7 @@ export class Live {
   }
 
   #record(event: NetworkEvent): void {
-    const entry: JournalEntry = { ...event, id: ++this.#lastEventId, atMs: Date.now() };
+    const entry: JournalLine = { ...event, id: ++this.#lastEventId, atMs: Date.now() };
     this.#network.hear?.(event);
     this.#paceControl.hear(event);
     if (this.#broadcast) this.#broadcast.add(entry);

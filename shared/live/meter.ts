@@ -3,7 +3,7 @@ import { leavesOutcomeUnknown } from '../client/errors.ts';
 import { steadyNowMs } from '../client/steady-now.ts';
 import type { NetworkEvent } from '../report/events.ts';
 import { describeFault } from '../scenario/describe.ts';
-import type { LiveClient, Reading } from './live-network.ts';
+import type { LiveClient, NetworkReading } from './live-network.ts';
 
 const stuckAfterMs = 10_000;
 /** A slow rate is taken over several seconds, or it could only read 0 or 1. */
@@ -35,7 +35,7 @@ export class Meter {
   }
 
   /** Undefined the first time: one count gives no rate. */
-  measure({ picture, transferCount }: Reading): Measurement | undefined {
+  measure({ picture, transferCount }: NetworkReading): Measurement | undefined {
     const atMs = steadyNowMs();
     const last = this.#counts[0];
     this.lastSecond = transferCount - (last?.transferCount ?? transferCount);

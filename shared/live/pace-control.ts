@@ -6,7 +6,7 @@ import { type NodeId, nodesOf } from '../model/network.ts';
 import type { NetworkEvent, Span } from '../report/events.ts';
 import { queueLabel } from '../report/views.ts';
 import { SerialQueues } from '../runtime/serial-queues.ts';
-import type { LiveNetwork, Reading } from './live-network.ts';
+import type { LiveNetwork, NetworkReading } from './live-network.ts';
 import { sleep } from './sleep.ts';
 
 const departure = { withinMs: 2_000, lookEveryMs: 50 };
@@ -49,7 +49,7 @@ export class PaceControl {
     for (const { queue } of event.enqueued) this.#turns.add(queue);
   }
 
-  see({ picture, senders, ownList }: Reading): void {
+  see({ picture, senders, ownList }: NetworkReading): void {
     const { definition } = this.#network;
     const { clearing } = definition;
     const held = (from: NodeId, to: NodeId, after: number, last: number): Held[] =>

@@ -1,4 +1,4 @@
-import type { JournalEntry, Recap, Update } from '../api/live.ts';
+import type { JournalLine, Recap, Update } from '../api/live.ts';
 
 export const chartedSeconds = 120;
 export const maxJournalEntries = 500;
@@ -6,7 +6,7 @@ export const maxJournalEntries = 500;
 export const emptyRecap: Recap = { journal: [], measurements: [] };
 
 /** The picture shows ranges on their way. To list them too would triple the journal. */
-function isListed({ type }: JournalEntry): boolean {
+function isListed({ type }: JournalLine): boolean {
   return type !== 'sent' && type !== 'received' && type !== 'sampled';
 }
 

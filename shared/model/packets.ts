@@ -37,12 +37,12 @@ export interface Answer extends LinkHeader {
 }
 
 /** From the halted end of a link: "Does your outbox hold what I have processed?" */
-export interface Check extends LinkHeader {
+export interface CheckPacket extends LinkHeader {
   readonly type: 'check';
   readonly haltToken: string;
 }
 
-export interface Verdict extends LinkHeader {
+export interface VerdictPacket extends LinkHeader {
   readonly type: 'verdict';
   /** How a database has lost commits, or null if `from` knows of no such loss. */
   readonly lost: string | null;
@@ -52,7 +52,7 @@ export interface Verdict extends LinkHeader {
   readonly haltToken: string | null;
 }
 
-export type LinkPacket = Range | Answer | Check | Verdict;
+export type LinkPacket = Range | Answer | CheckPacket | VerdictPacket;
 
 export interface Hello extends Addressed {
   readonly type: 'hello';

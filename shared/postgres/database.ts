@@ -30,7 +30,7 @@ type Sql = string | NamedSql | SlowSql;
 /** Statements sent without waiting for each other share one round trip, and run in order. */
 export type Query = <Row = Record<string, unknown>>(sql: Sql, values?: unknown[]) => Promise<Row[]>;
 
-type Work<Result> = (query: Query) => Promise<Result>;
+type SessionWork<Result> = (query: Query) => Promise<Result>;
 
 /** A server, a database or a role may have its own idea of any of these. */
 const pinnedSettings = {
@@ -93,17 +93,17 @@ export class Database {
   readonly query: Query = (sql, values) => this.session((query) => query(sql, values));
 
   /** Lends one connection. If `work` throws, any transaction that it began is rolled back. */
-  session<Result>(work: Work<Result>): Promise<Result> {
+  session<Result>(work: SessionWork<Result>): Promise<Result> {
     return this.#borrow((client) => work(this.#queryOn(client)));
   }
 
   /** Everything that `work` reads is from one instant. */
-  snapshot<Result>(work: Work<Result>): Promise<Result> {
+  snapshot<Result>(work: SessionWork<Result>): Promise<Result> {
     return this.#within('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', work);
   }
 
   /** If this throws `Unavailable`, the transaction may still have committed. */
-  transaction<Result>(work: Work<Result>): Promise<Result> {
+  transaction<Result>(work: SessionWork<Result>): Promise<Result> {
     return this.#within('BEGIN ISOLATION LEVEL READ COMMITTED', work);
   }
 
@@ -111,7 +111,7 @@ export class Database {
     return this.#pool.end();
   }
 
-  #within<Result>(begin: string, work: Work<Result>): Promise<Result> {
+  #within<Result>(begin: string, work: SessionWork<Result>): Promise<Result> {
     return this.#borrow(async (client) => {
       const query = this.#queryOn(client);
       const [, result] = await Promise.all([query(begin), work(query)]);

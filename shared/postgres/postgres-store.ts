@@ -1,6 +1,6 @@
 import { Unavailable } from '../model/errors.ts';
 import type { Changes, ReadSet, Rows } from '../model/store.ts';
-import type { Interruption, Store } from '../runtime/interpreter.js';
+import type { Interruption, Store } from '../runtime/interpreter.ts';
 import { type Database, sqlStateOf } from './database.ts';
 import { load } from './load.ts';
 import { writesOf } from './save.ts';

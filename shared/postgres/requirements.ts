@@ -20,7 +20,7 @@ const databaseFacts = `
           FROM pg_tables WHERE schemaname = 'public') AS "isOursOrEmpty",
          to_regclass('public.network_file') IS NOT NULL AS "isSetUp"`;
 
-type Facts = Record<string, string | number | boolean | null>;
+type ServerFacts = Record<string, string | number | boolean | null>;
 
 const behindPooler =
   'A pooler such as PgBouncer stands before PostgreSQL, and does not pass on the settings that keep commits safe. ' +
@@ -28,7 +28,10 @@ const behindPooler =
 
 /** Returns what tells this server from others, if it says. */
 export async function checkServer(query: Query, durable: boolean): Promise<string | undefined> {
-  const [[server = {}], [database = {}]] = await Promise.all([query<Facts>(serverFacts), query<Facts>(databaseFacts)]);
+  const [[server = {}], [database = {}]] = await Promise.all([
+    query<ServerFacts>(serverFacts),
+    query<ServerFacts>(databaseFacts),
+  ]);
   if (!database.isPinned) throw new UsageError(behindPooler);
   if (Number(server.version) < oldestVersion) {
     throw new UsageError(`PostgreSQL ${server.version} is too old. Use ${oldestVersion} or later.`);
@@ -40,14 +43,14 @@ export async function checkServer(query: Query, durable: boolean): Promise<strin
     );
   }
   if (!server.showsIdentity) return undefined;
-  const [control] = await query<Facts>('SELECT system_identifier::text AS id FROM pg_control_system()');
+  const [control] = await query<ServerFacts>('SELECT system_identifier::text AS id FROM pg_control_system()');
   return `${control?.id}:${server.port}`;
 }
 
 /** For a node's database, which somebody else may have created. */
 export async function checkDatabase(query: Query): Promise<void> {
   const [{ name, role, encoding, isPinned, mayCreate, isOursOrEmpty, isSetUp } = {}] =
-    await query<Facts>(databaseFacts);
+    await query<ServerFacts>(databaseFacts);
   if (!isPinned) throw new UsageError(behindPooler);
   if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII') {
     throw new UsageError(

@@ -147,21 +147,21 @@ function saveSteps(steps: readonly TransferStep[]): Write {
   return [{ name: 'save-steps', text }, columns(steps, 'transfer', 'kind', 'seq', 'reason')];
 }
 
-interface Failure {
+interface FailureRow {
   readonly id: string;
   readonly status: 'refused' | 'returned';
 }
 
-function failuresAmong(transfers: readonly Transfer[], steps: readonly TransferStep[]): Failure[] {
+function failuresAmong(transfers: readonly Transfer[], steps: readonly TransferStep[]): FailureRow[] {
   return [
-    ...transfers.filter(({ refusal }) => refusal).map(({ id }): Failure => ({ id, status: 'refused' })),
+    ...transfers.filter(({ refusal }) => refusal).map(({ id }): FailureRow => ({ id, status: 'refused' })),
     ...steps
       .filter(({ kind }) => kind !== 'released')
-      .map(({ transfer, kind }): Failure => ({ id: transfer, status: kind === 'bounced' ? 'returned' : 'refused' })),
+      .map(({ transfer, kind }): FailureRow => ({ id: transfer, status: kind === 'bounced' ? 'returned' : 'refused' })),
   ];
 }
 
-function saveFailures(failures: readonly Failure[]): Write {
+function saveFailures(failures: readonly FailureRow[]): Write {
   const text = `
     INSERT INTO failures (status, account, position)
     SELECT status, unnest(ARRAY['', payer, payee]), position

@@ -118,9 +118,9 @@ function describeFaultInForce(fault: Fault, name: (node: NodeId) => string): str
   return `From now on ${percent(fault.rate)} of the jobs on ${fault.queue} are ${misdeliveryWords[fault.type]}.`;
 }
 
-type Work = CrashPoint extends `${infer Name}:${string}` ? Name : never;
+type CommittedWork = CrashPoint extends `${infer Name}:${string}` ? Name : never;
 
-const works: Record<Work, string> = {
+const works: Record<CommittedWork, string> = {
   submit: 'accepting a transfer',
   send: 'sending a message',
   apply: 'applying a message',
@@ -130,7 +130,7 @@ const works: Record<Work, string> = {
 
 /** What a node is doing when it reaches the point. */
 export function workAt(point: CrashPoint): string {
-  return works[point.split(':')[0] as Work];
+  return works[point.split(':')[0] as CommittedWork];
 }
 
 /** 0.004 as `0.4%`. */

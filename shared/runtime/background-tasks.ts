@@ -8,18 +8,18 @@ import { type BackgroundTask, backgroundTaskKey } from '../model/tasks.ts';
 const busyRangeMessages = 8;
 const maxGatherMs = 200;
 
-type Run = (backgroundTask: BackgroundTask, started: () => void) => Promise<void>;
+type RunTask = (backgroundTask: BackgroundTask, started: () => void) => Promise<void>;
 
 /** Decides when a node's background tasks start: keeps their timers, and merges repeats. */
 export class BackgroundTasks {
-  readonly #run: Run;
+  readonly #run: RunTask;
   readonly #timers = new Map<string, NodeJS.Timeout>();
   readonly #waiting = new Set<string>();
   readonly #waitingCallers: () => number;
   readonly #lastRanges = new Map<NodeId, { atMs: number; messages: number }>();
   #stopped = false;
 
-  constructor(run: Run, waitingCallers: () => number) {
+  constructor(run: RunTask, waitingCallers: () => number) {
     this.#run = run;
     this.#waitingCallers = waitingCallers;
   }

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Unavailable } from '../model/errors.ts';
 import { limits } from '../model/limits.ts';
 
-interface Caller<Request, Outcome> {
+interface WaitingCaller<Request, Outcome> {
   readonly requests: readonly Request[];
   readonly outcomes: Outcome[];
   readonly resolve: (outcomes: Outcome[]) => void;
@@ -21,7 +21,7 @@ const largeGroup = 500;
 export class GroupCommit<Request, Outcome> {
   readonly #runGroup: RunGroup<Request, Outcome>;
   readonly #spareTime: () => Promise<unknown>;
-  readonly #waiting: Caller<Request, Outcome>[] = [];
+  readonly #waiting: WaitingCaller<Request, Outcome>[] = [];
   #waitingRequests = 0;
   #running = false;
 
@@ -68,7 +68,7 @@ export class GroupCommit<Request, Outcome> {
     } while (this.#waitingRequests > before && this.#waitingRequests < largeGroup);
   }
 
-  #takeGroup(): Caller<Request, Outcome>[] {
+  #takeGroup(): WaitingCaller<Request, Outcome>[] {
     let size = 0;
     let callers = 0;
     for (const { requests } of this.#waiting) {
@@ -80,7 +80,7 @@ export class GroupCommit<Request, Outcome> {
     return this.#waiting.splice(0, callers);
   }
 
-  async #run(group: Caller<Request, Outcome>[]): Promise<void> {
+  async #run(group: WaitingCaller<Request, Outcome>[]): Promise<void> {
     let answered = 0;
     const reply = (outcomes: readonly Outcome[]): void => {
       for (const outcome of outcomes) {

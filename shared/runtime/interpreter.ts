@@ -43,7 +43,7 @@ export interface Surroundings {
 }
 
 type Reply = (outcomes: readonly AnyOutcome[]) => void;
-type Transaction = Extract<Effect, { type: 'transact' }>;
+type TransactEffect = Extract<Effect, { type: 'transact' }>;
 
 /** Runs handlers for real: their effects go to PostgreSQL, to the broker and to timers. */
 export class Interpreter {
@@ -133,7 +133,7 @@ export class Interpreter {
   }
 
   /** The database's lock is what keeps transactions apart. Queueing here only saves connections. */
-  #queue(transaction: Transaction): Promise<unknown> {
+  #queue(transaction: TransactEffect): Promise<unknown> {
     let decided!: () => void;
     this.#decided = new Promise((resolve) => {
       decided = resolve;
@@ -141,7 +141,7 @@ export class Interpreter {
     return this.#serialQueues.run('transact', () => this.#transact(transaction, decided).finally(decided));
   }
 
-  async #transact({ purpose, readSet, decide }: Transaction, decided: () => void): Promise<unknown> {
+  async #transact({ purpose, readSet, decide }: TransactEffect, decided: () => void): Promise<unknown> {
     let result: unknown;
     let before!: Rows;
     const changes = await this.#world.store.transact(

@@ -1,6 +1,6 @@
 import dns from 'node:dns';
 
-type Listener = (...answer: unknown[]) => void;
+type LookupListener = (...answer: unknown[]) => void;
 
 /**
  * Looking up a name holds one of libuv's few threads, and cannot be called off. A name that takes seconds to fail,
@@ -11,10 +11,10 @@ type Listener = (...answer: unknown[]) => void;
  */
 export function shareLookups(): void {
   const lookUp = dns.lookup as (...given: unknown[]) => void;
-  const waiting = new Map<string, Listener[]>();
+  const waiting = new Map<string, LookupListener[]>();
 
   function sharedLookup(...given: unknown[]): void {
-    const listener = given.pop() as Listener;
+    const listener = given.pop() as LookupListener;
     const question = JSON.stringify(given);
     if (waiting.get(question)?.push(listener)) return;
     lookUp(...given, (...answer: unknown[]) => {

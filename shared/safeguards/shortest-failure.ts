@@ -18,14 +18,14 @@ const searches: Record<Safeguard, ExplorationOptions> = {
   resending: { ...direct, bounds: { misdeliveries: 1 }, properties: ['progress'] },
 };
 
-export interface Search {
+export interface FailureSearch {
   /** How many states of the network the explorer went through. */
   readonly states: number;
   readonly failure: Failure | undefined;
 }
 
 /** The same safeguards always give the same run, so their names are all that a link needs. */
-export function shortestFailure(removed: readonly Safeguard[]): Search {
+export function shortestFailure(removed: readonly Safeguard[]): FailureSearch {
   const program = programOf(handlersWithout(removed));
   const wanted = new Set((removed.length > 0 ? removed : safeguards).map((safeguard) => searches[safeguard]));
   const explorations = [...wanted].map((search) => explore(program, { ...search, encoreStates: 0 }));

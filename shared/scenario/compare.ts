@@ -2,7 +2,7 @@ import { formatCents } from '../model/money.ts';
 import type { Expectation, Status } from './scenario.ts';
 import type { ScenarioWorld } from './world.ts';
 
-export interface Comparison {
+export interface AmountComparison {
   /** Such as `balance of A1`. */
   readonly subject: string;
   readonly wanted: string;
@@ -15,8 +15,8 @@ export async function compare(
   { balances = {}, nq = {}, minSkipped = {}, status = {}, restarts = {} }: Expectation,
   world: ScenarioWorld,
   withdrawals: ReadonlyMap<string, Status>,
-): Promise<Comparison[]> {
-  const comparisons: Comparison[] = [];
+): Promise<AmountComparison[]> {
+  const comparisons: AmountComparison[] = [];
   const add = (subject: string, wanted: string | number, found?: string | number, ok = found === wanted): void => {
     comparisons.push({ subject, wanted: String(wanted), found: String(found ?? 'nothing by that name'), ok });
   };

@@ -1,4 +1,4 @@
-import { type Comparison, compare } from './compare.ts';
+import { type AmountComparison, compare } from './compare.ts';
 import { describeAction } from './describe.ts';
 import type { Scenario, ScenarioStep, Status } from './scenario.ts';
 import type { ScenarioWorld } from './world.ts';
@@ -16,7 +16,7 @@ export interface StepResult {
   readonly ok: boolean;
   /** What a request was answered. */
   readonly answer?: string;
-  readonly comparisons?: readonly Comparison[];
+  readonly comparisons?: readonly AmountComparison[];
   /** Why the step could not be carried out. No later step is. */
   readonly error?: string;
 }
@@ -35,7 +35,7 @@ export interface ScenarioObserver {
   afterStep?(result: StepResult): void | Promise<void>;
 }
 
-type Finding = Pick<StepResult, 'answer' | 'comparisons' | 'error'>;
+type StepFinding = Pick<StepResult, 'answer' | 'comparisons' | 'error'>;
 
 export async function runScenario(
   scenario: Pick<Scenario, 'name' | 'steps'>,
@@ -48,7 +48,7 @@ export async function runScenario(
     const number = steps.length + 1;
     await observer.beforeStep?.(step, number);
     const finding = await perform(step, world, withdrawals).catch(
-      (error: Error): Finding => ({ error: error.message }),
+      (error: Error): StepFinding => ({ error: error.message }),
     );
     const ok = finding.error === undefined && (finding.comparisons ?? []).every((comparison) => comparison.ok);
     const result = { number, line: step.line, action: describeAction(step), say: step.say, ok, ...finding };
@@ -60,8 +60,12 @@ export async function runScenario(
   return { name: scenario.name, ok: violations.length === 0 && steps.every((step) => step.ok), steps, violations };
 }
 
-async function perform(step: ScenarioStep, world: ScenarioWorld, withdrawals: Map<string, Status>): Promise<Finding> {
-  const listed = (...facts: unknown[]): Finding => ({ answer: facts.filter(Boolean).join(', ') });
+async function perform(
+  step: ScenarioStep,
+  world: ScenarioWorld,
+  withdrawals: Map<string, Status>,
+): Promise<StepFinding> {
+  const listed = (...facts: unknown[]): StepFinding => ({ answer: facts.filter(Boolean).join(', ') });
   switch (step.type) {
     case 'transfer': {
       const { status, reason, route, replayed } = await world.transfer(step.request);

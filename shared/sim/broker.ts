@@ -3,7 +3,7 @@ import type { Packet } from '../model/packets.ts';
 import { type PacketMove, packetKind } from './moves.ts';
 
 /** Holds packets until a move delivers or loses them. It promises no order. */
-export class Broker {
+export class SimulatedBroker {
   readonly #inboxes = new Map<NodeId, Packet[]>();
 
   constructor(nodes: readonly NodeId[]) {

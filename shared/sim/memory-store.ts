@@ -25,7 +25,7 @@ export class ConstraintViolation extends Error {
   }
 }
 
-export interface OutboxRow extends QueuedMessage {
+export interface MemoryOutboxRow extends QueuedMessage {
   readonly peer: NodeId;
 }
 
@@ -46,7 +46,7 @@ export class MemoryStore {
   /** Each link as a transaction that advanced its NQ left it. */
   readonly advances: Link[] = [];
   readonly #entriesByReference = new Map<string, Entry[]>();
-  readonly #outboxByReference = new Map<string, OutboxRow[]>();
+  readonly #outboxByReference = new Map<string, MemoryOutboxRow[]>();
 
   constructor(genesis: Genesis) {
     this.node = genesis.node;
@@ -134,7 +134,7 @@ export class MemoryStore {
     return this.#entriesByReference.get(reference) ?? none;
   }
 
-  messagesAbout(reference: string): readonly OutboxRow[] {
+  messagesAbout(reference: string): readonly MemoryOutboxRow[] {
     return this.#outboxByReference.get(reference) ?? none;
   }
 

@@ -4,7 +4,7 @@ import { type NetworkDefinition, type NodeId, nodesOf } from '../model/network.t
 import type { Node } from '../model/node.ts';
 import type { Packet } from '../model/packets.ts';
 import type { AnyOutcome } from '../model/requests.ts';
-import { Broker } from './broker.ts';
+import { SimulatedBroker } from './broker.ts';
 import { checkConsequence } from './checks/check.ts';
 import { type Judging, Ledgers } from './checks/ledgers.ts';
 import type { MemoryStore } from './memory-store.ts';
@@ -27,7 +27,7 @@ export interface Observer {
   moved?(move: Move): void;
 }
 
-interface Backup {
+interface SimulatedBackup {
   readonly stores: ReadonlyMap<NodeId, MemoryStore>;
   /** The callers that had their answers by then. */
   readonly answered: ReadonlySet<number>;
@@ -39,7 +39,7 @@ export class World {
   readonly setup: Setup;
   readonly network: NetworkDefinition;
   readonly simulatedNodes = new Map<NodeId, SimulatedNode>();
-  readonly broker: Broker;
+  readonly broker: SimulatedBroker;
   readonly ledgers: Ledgers;
   readonly callers = new Map<number, Caller>();
   /** The first violation of each property, in the order found. */
@@ -47,7 +47,7 @@ export class World {
   readonly observers: Observer[] = [];
   /** The moves made since the setup, if they are being kept. */
   moves: Move[] | null = null;
-  #backup: Backup | undefined;
+  #backup: SimulatedBackup | undefined;
 
   /** No worker runs yet: see `startWorld`. */
   constructor(program: Program, setup: Setup) {
@@ -57,7 +57,7 @@ export class World {
     const nodes = nodesOf(setup.network);
     for (const id of nodes)
       this.simulatedNodes.set(id, new SimulatedNode(program, setup, id, (happening) => this.#happened(happening)));
-    this.broker = new Broker(nodes);
+    this.broker = new SimulatedBroker(nodes);
     this.ledgers = new Ledgers(
       setup.network,
       program,

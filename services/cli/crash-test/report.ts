@@ -1,7 +1,7 @@
-import { paragraphs } from '../../../shared/report/diagrams/text.js';
+import { paragraphs } from '../../../shared/report/diagrams/text.ts';
 import type { CrashTestResult } from '../../crash-test/crash-test.ts';
-import { failureLines } from '../../crash-test/report/failure.js';
 import type { CrashFailure } from '../../crash-test/report/failure.ts';
+import { failureLines } from '../../crash-test/report/failure.ts';
 import { colour, formatDuration, plural, terminalSafe } from '../output/text.ts';
 
 export interface ReportedFailure extends Omit<CrashFailure, 'diagram'> {
@@ -10,9 +10,9 @@ export interface ReportedFailure extends Omit<CrashFailure, 'diagram'> {
   readonly diagram: string | null;
 }
 
-type Report = Omit<CrashTestResult, 'failures'> & { readonly failures: readonly ReportedFailure[] };
+type CrashTestReport = Omit<CrashTestResult, 'failures'> & { readonly failures: readonly ReportedFailure[] };
 
-export function describeCrashTest(report: Report): string {
+export function describeCrashTest(report: CrashTestReport): string {
   const { ok, failures, tried, compared, leftOut, notes, skipped, blocked } = report;
   const facts = [
     ...labelled(
@@ -29,7 +29,7 @@ export function describeCrashTest(report: Report): string {
   return [...failures.map(describeFailure), [...facts, lastLine(report)].join('\n')].join('\n\n');
 }
 
-function lastLine({ verdict, blocked, complete, runs, steps, skipped, durationMs }: Report): string {
+function lastLine({ verdict, blocked, complete, runs, steps, skipped, durationMs }: CrashTestReport): string {
   const effort = `${plural(runs, 'run')} of ${plural(steps, 'step')}, in ${formatDuration(durationMs)}`;
   const untried = [...new Set(skipped.map(({ fault }) => fault))].join(', ');
   if (verdict === 'undecided') {

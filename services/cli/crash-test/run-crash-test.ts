@@ -1,6 +1,6 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
-import { onStopSignal } from '../../../shared/host/processes/child.js';
+import { onStopSignal } from '../../../shared/host/processes/child.ts';
 import { sequenceHtml } from '../../../shared/report/diagrams/html.ts';
 import { type CrashTestOptions, crashTest } from '../../crash-test/crash-test.ts';
 import { CommandError } from '../../crash-test/engine/fixture/commands.ts';

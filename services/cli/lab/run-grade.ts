@@ -6,7 +6,7 @@ import { type LabFolder, openFolder, readStudentFile } from '../../labs/simulate
 import { programLabAt } from '../../labs/sql/find-lab.ts';
 import { shellWord } from '../output/text.ts';
 import type { GradeOptions } from './options.ts';
-import { presentGrade } from './present-grade.js';
+import { presentGrade } from './present-grade.ts';
 
 export async function runGrade(path: string, options: GradeOptions): Promise<void> {
   const programLab = await programLabAt(path, options.lab);

@@ -14,8 +14,8 @@ import { printNote, printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';
 import { shellWord, terminalSafe } from '../output/text.ts';
 import type { GradeOptions } from './options.ts';
-import type { Graded } from './present-grade.js';
-import { presentGrade } from './present-grade.js';
+import type { Graded } from './present-grade.ts';
+import { presentGrade } from './present-grade.ts';
 
 // The commands for a solution that is an ordinary program.
 

@@ -19,7 +19,7 @@ export interface Batch {
 }
 
 /** The sum of some runs. It is the same in whatever order they are added. */
-export class Tally {
+export class SeedTally {
   runs = 0;
   events = 0;
   simulatedMs = 0;
@@ -28,7 +28,7 @@ export class Tally {
   readonly failedSeeds: number[] = [];
   readonly reached: Reached = nothingReached();
 
-  add(other: Omit<Tally, 'add'>): void {
+  add(other: Omit<SeedTally, 'add'>): void {
     this.runs += other.runs;
     this.events += other.events;
     this.simulatedMs += other.simulatedMs;
@@ -38,8 +38,8 @@ export class Tally {
   }
 }
 
-export function runBatch(program: Program, { settings, firstSeed, runs }: Batch): Tally {
-  const tally = new Tally();
+export function runBatch(program: Program, { settings, firstSeed, runs }: Batch): SeedTally {
+  const tally = new SeedTally();
   for (let seed = firstSeed; seed < firstSeed + runs; seed++) {
     const { ok, events, simulatedMs, traceHash, reached } = simulate(program, { ...settings, seed });
     tally.add({ runs: 1, events, simulatedMs, hash: BigInt(`0x${traceHash}`), failedSeeds: ok ? [] : [seed], reached });

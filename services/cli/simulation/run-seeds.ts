@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import type { Program } from '../../../shared/sim/world.ts';
-import { type Batch, runBatch, Tally } from './batch.ts';
+import { type Batch, runBatch, SeedTally } from './batch.ts';
 
 /** About a quarter of a second of work: often enough for progress, and worth a process's start. */
 const transfersPerBatch = 1_500;
@@ -12,14 +12,14 @@ export async function runSeeds(
   program: Program,
   all: Batch,
   jobs: number,
-  onProgress: (tally: Tally) => void,
-): Promise<Tally> {
+  onProgress: (tally: SeedTally) => void,
+): Promise<SeedTally> {
   const runsPerBatch = Math.ceil(transfersPerBatch / (all.settings.transfers + overheadTransfers));
   const endSeed = all.firstSeed + all.runs;
-  const tally = new Tally();
+  const tally = new SeedTally();
   let nextSeed = all.firstSeed;
 
-  const work = async (run: (batch: Batch) => Tally | Promise<Tally>): Promise<void> => {
+  const work = async (run: (batch: Batch) => SeedTally | Promise<SeedTally>): Promise<void> => {
     while (nextSeed < endSeed) {
       const batch = { ...all, firstSeed: nextSeed, runs: Math.min(runsPerBatch, endSeed - nextSeed) };
       nextSeed += batch.runs;
@@ -44,12 +44,12 @@ export async function runSeeds(
   return tally;
 }
 
-function runIn(child: ChildProcess, batch: Batch): Promise<Tally> {
+function runIn(child: ChildProcess, batch: Batch): Promise<SeedTally> {
   return new Promise((resolve, reject) => {
     const seeds = `${batch.firstSeed} to ${batch.firstSeed + batch.runs - 1}`;
     const died = (): void => reject(new Error(`The process that ran seeds ${seeds} died.`));
     child.once('exit', died).once('error', died);
-    child.once('message', (tally: Tally) => {
+    child.once('message', (tally: SeedTally) => {
       child.off('exit', died).off('error', died);
       resolve(tally);
     });

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { onStopSignal } from '../../../shared/host/processes/child.js';
+import { onStopSignal } from '../../../shared/host/processes/child.ts';
 
 const shutdownDeadlineMs = 4_500;
 

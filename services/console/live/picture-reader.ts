@@ -1,6 +1,6 @@
 import type { OutboxPage, PicturedQueue } from '../../../shared/api/live.ts';
 import type { QueueState, StateView } from '../../../shared/api/state.ts';
-import type { Reading } from '../../../shared/live/live-network.ts';
+import type { NetworkReading } from '../../../shared/live/live-network.ts';
 import { outboxRow, picturedMessages } from '../../../shared/live/outbox-page.ts';
 import { misdeliveryTypes } from '../../../shared/model/faults.ts';
 import {
@@ -34,7 +34,11 @@ export class PictureReader {
   }
 
   /** While `busy`, messages move too fast to be read and their outbox rows are large, so they are left out. */
-  async read(state: StateView, alsoAccounts: readonly AccountId[], busy: boolean): Promise<Omit<Reading, 'senders'>> {
+  async read(
+    state: StateView,
+    alsoAccounts: readonly AccountId[],
+    busy: boolean,
+  ): Promise<Omit<NetworkReading, 'senders'>> {
     const figures = new Map(
       await Promise.all(this.#books.map(async ([id, books]) => [id, await books.read(alsoAccounts)] as const)),
     );

@@ -19,7 +19,11 @@ const answerHeaders = ['content-type', 'idempotent-replayed', 'retry-after'];
 /** The console reads accounts by itself. */
 type ForwardedRoute = Exclude<keyof typeof nodeRoutes, 'getAccount' | 'getStatement'>;
 
-type Request = FastifyRequest<{ Params: { id: string }; Querystring: { wait?: string }; Body: Buffer | undefined }>;
+type ForwardedRequest = FastifyRequest<{
+  Params: { id: string };
+  Querystring: { wait?: string };
+  Body: Buffer | undefined;
+}>;
 
 /** Passes requests on to the nodes, byte for byte. The node checks each, so it is judged the same by either door. */
 export function addForwardedRoutes(server: Server, context: ConsoleContext): void {
@@ -43,7 +47,7 @@ export function addForwardedRoutes(server: Server, context: ConsoleContext): voi
     withdraw: atm,
   };
 
-  async function forward(node: NodeId, request: Request, reply: FastifyReply): Promise<Buffer> {
+  async function forward(node: NodeId, request: ForwardedRequest, reply: FastifyReply): Promise<Buffer> {
     const askedWaitMs = Math.min(Number(request.query.wait) || 0, limits.maxWaitSeconds) * 1000;
     const { status, headers, body } = await nodes.send(node, {
       // The server leaves the body out of an answer to HEAD by itself.
@@ -60,7 +64,7 @@ export function addForwardedRoutes(server: Server, context: ConsoleContext): voi
   }
 
   /** The clearing bank knows only the receipts, which replaced handlers may send without posting anything. */
-  async function getConfirmedTransfer(request: Request, reply: FastifyReply): Promise<Buffer> {
+  async function getConfirmedTransfer(request: ForwardedRequest, reply: FastifyReply): Promise<Buffer> {
     const body = await forward(clearing(), request, reply);
     if (reply.statusCode !== 200) return body;
     const [view] = await confirmTransfers(context, [transferView.parse(JSON.parse(body.toString()))]);
@@ -84,7 +88,7 @@ export function addForwardedRoutes(server: Server, context: ConsoleContext): voi
         handler:
           name === 'getTransfer' && control.replacedHandlers
             ? getConfirmedTransfer
-            : (request: Request, reply) => forward(destinations[name](request.params.id), request, reply),
+            : (request: ForwardedRequest, reply) => forward(destinations[name](request.params.id), request, reply),
       });
     }
   });

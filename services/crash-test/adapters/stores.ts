@@ -4,7 +4,7 @@ import { startThrowAwayServers } from '../../../shared/host/servers/throw-away.t
 import type { CheckedCrashTest } from '../definition/definition.ts';
 import type { DataStore, Variables } from './adapter.ts';
 import { outsideServices } from './http/outside-services.ts';
-import { PostgresStore, postgresNeedsOf, variablesOfDatabase } from './postgres/store.ts';
+import { PostgresDataStore, postgresNeedsOf, variablesOfDatabase } from './postgres/store.ts';
 import { RedisStore } from './redis/store.ts';
 
 // The one place that names the data stores. It starts their servers, and hands the engine an interface to each.
@@ -38,7 +38,7 @@ export function startStores(test: CheckedCrashTest, { slots, backend, unprivileg
     });
     defer(() => servers.close());
     const all = [
-      await PostgresStore.open(test, servers, unprivileged),
+      await PostgresDataStore.open(test, servers, unprivileged),
       new RedisStore(servers.redis.map(({ url }) => url)),
       outsideServices(test.outside),
     ];

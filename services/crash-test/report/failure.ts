@@ -1,5 +1,5 @@
 import type { Row, Sequence } from '../../../shared/report/diagrams/sequence.ts';
-import { numbered } from '../../../shared/report/diagrams/text.js';
+import { numbered } from '../../../shared/report/diagrams/text.ts';
 import { shorten } from '../../../shared/report/figures.ts';
 import type { CheckedCrashTest, CrashFault } from '../definition/definition.ts';
 import { type InjectionPoint, spellPoints } from '../engine/run/injection-point.ts';

@@ -5,11 +5,11 @@ import type { Assignment } from './assignment.ts';
 import type { GradedStudent } from './grade-class.ts';
 import type { Gradebook } from './roster.ts';
 
-type Cell = string | number;
+type SheetCell = string | number;
 
 /** Students choose their files' names and their errors' words, so no cell may run as a formula. */
-function csv(rows: readonly (readonly Cell[])[]): string {
-  const tidy = (cell: Cell): Cell => (typeof cell === 'string' ? oneLine(cell).trim() : cell);
+function csv(rows: readonly (readonly SheetCell[])[]): string {
+  const tidy = (cell: SheetCell): SheetCell => (typeof cell === 'string' ? oneLine(cell).trim() : cell);
   return stringify(
     rows.map((row) => row.map(tidy)),
     { bom: true, escape_formulas: true, quoted_string: true, record_delimiter: 'windows' },
@@ -24,8 +24,9 @@ export const remarkOn = (each: GradedStudent): string =>
 
 /** For the instructor to read. */
 export function classCsv({ checks }: Assignment, graded: readonly GradedStudent[]): string {
-  const ifExported = (...cells: Cell[]): Cell[] => (graded.some(({ id }) => id) ? cells : []);
-  const ifCanvas = (cell: Cell): Cell[] => (graded.some(({ gradebook }) => gradebook === 'canvas') ? [cell] : []);
+  const ifExported = (...cells: SheetCell[]): SheetCell[] => (graded.some(({ id }) => id) ? cells : []);
+  const ifCanvas = (cell: SheetCell): SheetCell[] =>
+    graded.some(({ gradebook }) => gradebook === 'canvas') ? [cell] : [];
   return csv([
     [
       'Submission',

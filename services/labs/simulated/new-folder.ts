@@ -1,7 +1,6 @@
 import { cp, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { makeEmptyFolder } from '../lab-files.js';
-import { labFile } from '../lab-files.ts';
+import { labFile, makeEmptyFolder } from '../lab-files.ts';
 import { type Lab, markerFile, solutionFile } from '../labs.ts';
 
 /** Needs nothing installed: the types are in the folder. */

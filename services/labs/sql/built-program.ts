@@ -8,10 +8,10 @@ import { UsageError } from '../../../shared/model/errors.ts';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
 import { withMainDatabase } from '../../crash-test/adapters/stores.ts';
 import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts';
-import { CommandError, Commands, type Launch, type Wrap } from '../../crash-test/engine/fixture/commands.ts';
+import { CommandError, CommandRunner, type Launch, type Wrap } from '../../crash-test/engine/fixture/commands.ts';
 import { withDependencies } from '../installed-packages.ts';
 import { type Isolation, isolateProgram, unprivilegedUserId } from './isolation.ts';
-import type { Program } from './program-files.ts';
+import type { StudentProgram } from './program-files.ts';
 import type { Toolchain } from './toolchains.ts';
 
 const schemaFile = 'schema.sql';
@@ -22,7 +22,7 @@ export const runsProgram = (command: string): boolean => /(?<![\w./])\.\/start\b
 export interface BuiltProgramOptions {
   /** It need not exist yet. */
   readonly folder: string;
-  readonly program: Program;
+  readonly program: StudentProgram;
   readonly toolchain: Toolchain;
   readonly isolation: Isolation;
 }
@@ -57,7 +57,9 @@ export class BuiltProgram {
     }
     if (!toolchain.build) return;
     if (isRoot && isolation !== 'none') await chown(folder, unprivilegedUserId, unprivilegedUserId);
-    const commands = new Commands(folder, await startReaper(), this.sandboxes, (launch) => this.#confine(launch, true));
+    const commands = new CommandRunner(folder, await startReaper(), this.sandboxes, (launch) =>
+      this.#confine(launch, true),
+    );
     const inTime = AbortSignal.any([signal, AbortSignal.timeout(buildWithinMs)]);
     await commands.run(
       'build',

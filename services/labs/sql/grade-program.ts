@@ -1,19 +1,19 @@
 import { chmod, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onStopSignal, runTaskProcess } from '../../../shared/host/processes/child.js';
+import { onStopSignal, runTaskProcess } from '../../../shared/host/processes/child.ts';
 import { backendOnThisMachine } from '../../../shared/host/servers/throw-away.ts';
 import type { Sequence } from '../../../shared/report/diagrams/sequence.ts';
 import { type Results, resultsOf, testResult } from '../results.ts';
 import { referenceTo } from './find-lab.ts';
 import type { GraderOrder, GraderReport } from './grader-main.ts';
 import type { Isolation } from './isolation.ts';
-import type { Program } from './program-files.ts';
+import type { StudentProgram } from './program-files.ts';
 import type { ProgramLab } from './program-lab.ts';
-import type { Plan } from './run-checks.ts';
+import type { GradingPlan } from './run-checks.ts';
 import { findToolchain, MachineTrouble } from './toolchains.ts';
 
-export interface ProgramOptions extends Partial<Plan> {
+export interface ProgramOptions extends Partial<GradingPlan> {
   readonly isolation: Isolation;
   readonly onProgress?: (done: number, total: number) => void;
 }
@@ -28,7 +28,11 @@ export interface ProgramGrade {
 const longestGradingMs = 30 * 60_000;
 
 /** Whatever the student's program does, this gives a result. It throws `MachineTrouble` if the fault is not theirs. */
-export async function gradeProgram(lab: ProgramLab, program: Program, options: ProgramOptions): Promise<ProgramGrade> {
+export async function gradeProgram(
+  lab: ProgramLab,
+  program: StudentProgram,
+  options: ProgramOptions,
+): Promise<ProgramGrade> {
   const startMs = performance.now();
   const { seeds = [], backend = backendOnThisMachine(), only, isolation } = options;
   const toolchain = await findToolchain(program.language);
@@ -73,14 +77,14 @@ export async function inScratchFolder<Result>(
   }
 }
 
-type Ending = Exclude<GraderReport, { done: number }>;
+type FinalReport = Exclude<GraderReport, { done: number }>;
 
 async function runGrader(
   order: GraderOrder,
   scratch: string,
   signal: AbortSignal,
   onProgress: ProgramOptions['onProgress'],
-): Promise<Ending> {
+): Promise<FinalReport> {
   // The program inherits these, and the grader's other variables may hold secrets. A compiler keeps its cache in HOME.
   const { PATH, CONDA_PREFIX, HOME } = process.env;
   const timeUp = AbortSignal.timeout(longestGradingMs);

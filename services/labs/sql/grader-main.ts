@@ -5,11 +5,11 @@ import { BuiltProgram, type BuiltProgramOptions } from './built-program.ts';
 import { findAnyLab } from './find-lab.ts';
 import { networkSandboxes } from './isolation.ts';
 import type { ProgramLab } from './program-lab.ts';
-import { type CheckResult, type Plan, runChecks } from './run-checks.ts';
+import { type CheckResult, type GradingPlan, runChecks } from './run-checks.ts';
 
 // Grades one program, in a process that has none of the grader's variables.
 
-export interface GraderOrder extends BuiltProgramOptions, Plan {
+export interface GraderOrder extends BuiltProgramOptions, GradingPlan {
   readonly lab: string;
 }
 

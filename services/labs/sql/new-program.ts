@@ -1,7 +1,7 @@
 import { cp, mkdir, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
-import { makeEmptyFolder } from '../lab-files.js';
+import { makeEmptyFolder } from '../lab-files.ts';
 import { type Language, markerFile } from '../labs.ts';
 import { mainFiles, starterFiles } from './program-files.ts';
 import { languagesOf, type ProgramLab } from './program-lab.ts';

@@ -9,7 +9,7 @@ import { crashFaults } from '../../crash-test/definition/definition.ts';
 import { readCrashTestFile } from '../../crash-test/definition/read-definition.ts';
 import { languages } from '../labs.ts';
 import { runsProgram } from './built-program.ts';
-import { type Check, type LabTest, languagesOf, ownLabFile, type ProgramLab } from './program-lab.ts';
+import { type LabCheck, type LabTest, languagesOf, ownLabFile, type ProgramLab } from './program-lab.ts';
 
 const mostChecks = 50;
 
@@ -35,7 +35,7 @@ export async function readOwnLab(path: string): Promise<ProgramLab> {
   if (typed[0]?.faults?.length) file.refuse(['checks', 0, 'faults'], 'The first check must have no faults.');
 
   const tests = new Map<string, LabTest>();
-  const checks: Check[] = [];
+  const checks: LabCheck[] = [];
   for (const [index, { name, points, test: testFile, faults }] of typed.entries()) {
     const refuse = (cause: string): never => file.refuse(['checks', index, 'test'], cause);
     if (!existsSync(join(folder, testFile))) refuse(`There is no file ${testFile} in ${path}.`);

@@ -17,7 +17,7 @@ const mostBytes = 32 * 2 ** 20;
 /** A report or a recording may be handed in too, and is no part of the program. */
 const isDocument = /\.(pdf|docx?|pptx?|odt|png|jpe?g|gif|mp4|mov)$/i;
 
-export interface Program {
+export interface StudentProgram {
   readonly language: Language | OwnCommands;
   readonly files: ReadonlyMap<string, Uint8Array>;
 }
@@ -36,7 +36,7 @@ export async function starterFiles(lab: ProgramLab, language?: Language): Promis
 }
 
 /** The program among a student's files. What was not handed in, such as the plumbing, comes from the starter. */
-export async function findProgram(lab: ProgramLab, handed: readonly HandedFile[]): Promise<Program> {
+export async function findProgram(lab: ProgramLab, handed: readonly HandedFile[]): Promise<StudentProgram> {
   const commands = new Map<string, OwnCommands>();
   for (const file of handed.filter(({ path }) => originalName(path) === markerFile)) {
     const { run, build } = await readMarker(file);

@@ -19,12 +19,12 @@ export interface ProgramLab {
   readonly folder: string;
   readonly isOwn: boolean;
   /** The first has no faults, and none counts until it passes. */
-  readonly checks: readonly Check[];
+  readonly checks: readonly LabCheck[];
   /** By name. Seeds choose the names, keys and amounts in them. */
   tests(seeds: readonly number[]): Readonly<Record<string, LabTest>>;
 }
 
-export interface Check {
+export interface LabCheck {
   readonly name: string;
   readonly points: number;
   /** The faults that it must survive in each of its tests. Checks that name the same test share its runs. */

@@ -10,12 +10,12 @@ import { unconfined } from '../../../shared/host/sandbox/shared-network.ts';
 import { backendOnThisMachine } from '../../../shared/host/servers/throw-away.ts';
 import { startStores } from '../../crash-test/adapters/stores.ts';
 import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts';
-import { Commands } from '../../crash-test/engine/fixture/commands.ts';
+import { CommandRunner } from '../../crash-test/engine/fixture/commands.ts';
 import { environmentFor, workerVariable } from '../../crash-test/engine/fixture/environment.ts';
 import { Fixture, type RunData } from '../../crash-test/engine/fixture/fixture.ts';
 import { BuiltProgram } from './built-program.ts';
 import { inScratchFolder } from './grade-program.ts';
-import type { Program } from './program-files.ts';
+import type { StudentProgram } from './program-files.ts';
 import type { LabTest, ProgramLab } from './program-lab.ts';
 import { findToolchain } from './toolchains.ts';
 
@@ -31,7 +31,7 @@ const restartAfterMs = 1_000;
 /** Runs a program on the data of the lab's first check, until a signal. What ends is started again. */
 export async function runByHand(
   lab: ProgramLab,
-  program: Program,
+  program: StudentProgram,
   onStart: (running: Running) => void,
   print: (line: string) => void,
 ): Promise<void> {
@@ -44,7 +44,7 @@ export async function runByHand(
     await builtProgram.build(signal);
     const test = builtProgram.withSchema(lab.tests([])[Object.keys(lab.checks[0]?.faults ?? {})[0] ?? ''] as LabTest);
     const [reap, wrap] = [await startReaper(), builtProgram.wrapFor(test)];
-    const commands = new Commands(test.folder, reap, unconfined, wrap);
+    const commands = new CommandRunner(test.folder, reap, unconfined, wrap);
     const stores = await startStores(test, { slots: 1, backend: backendOnThisMachine(), unprivileged: true });
     const fixture = new Fixture(test, stores, commands, signal);
 

@@ -2,17 +2,17 @@ import { availableParallelism, totalmem } from 'node:os';
 import pLimit from 'p-limit';
 import { UsageError } from '../../../shared/model/errors.ts';
 import type { Sequence } from '../../../shared/report/diagrams/sequence.ts';
-import { paragraphs } from '../../../shared/report/diagrams/text.js';
+import { paragraphs } from '../../../shared/report/diagrams/text.ts';
 import { type CrashTestResult, runCheckedTest } from '../../crash-test/crash-test.ts';
 import type { CrashFault } from '../../crash-test/definition/definition.ts';
 import { CommandError, StartTimeout } from '../../crash-test/engine/fixture/commands.ts';
 import { CleanRunFailure } from '../../crash-test/engine/search/baseline.ts';
-import { failureLines } from '../../crash-test/report/failure.js';
+import { failureLines } from '../../crash-test/report/failure.ts';
 import { notGraded, notTried, type TestResult, testResult } from '../results.ts';
 import type { BuiltProgram } from './built-program.ts';
-import type { Check, LabTest, ProgramLab } from './program-lab.ts';
+import type { LabCheck, LabTest, ProgramLab } from './program-lab.ts';
 
-export interface Plan {
+export interface GradingPlan {
   readonly seeds: readonly number[];
   readonly backend: 'servers' | 'embedded';
   /** The number of the one check to run. */
@@ -25,7 +25,7 @@ export interface CheckResult {
 }
 
 /** What came of one crash test. A refusal means that it failed with no fault. */
-type Finding = CrashTestResult | UsageError;
+type TestOutcome = CrashTestResult | UsageError;
 
 const needsTwoSessions =
   'A second process needs a second session, and the embedded database has one. Install PostgreSQL: "apt install postgresql" or "brew install postgresql@17".';
@@ -43,13 +43,13 @@ const testsAtOnce = Math.max(
 export async function runChecks(
   lab: ProgramLab,
   builtProgram: BuiltProgram,
-  { seeds, backend, only }: Plan,
+  { seeds, backend, only }: GradingPlan,
   signal: AbortSignal,
   onProgress: (done: number, total: number) => void,
 ): Promise<CheckResult[]> {
   const tests = lab.tests(seeds);
-  const findings = new Map<string, Finding>();
-  const cannotRun = (check: Check): boolean =>
+  const findings = new Map<string, TestOutcome>();
+  const cannotRun = (check: LabCheck): boolean =>
     backend === 'embedded' && Object.values(check.faults).flat().includes('rival');
   const wanted = lab.checks.filter((_, index) => only === undefined || only === index + 1);
 
@@ -71,7 +71,7 @@ export async function runChecks(
       all: true,
       parallel: 2,
     };
-    const attempt = (): Promise<Finding> =>
+    const attempt = (): Promise<TestOutcome> =>
       runCheckedTest(test, builtProgram.sandboxes, options).catch((error) => {
         // The crash tester takes a 4xx for a likely cause, but in a lab it is often the right answer.
         if (error instanceof CleanRunFailure) return error.observed;
@@ -85,7 +85,7 @@ export async function runChecks(
     onProgress(findings.size, faultsByTest.size);
   };
 
-  const gate = lab.checks[0] as Check;
+  const gate = lab.checks[0] as LabCheck;
   if (wanted.includes(gate)) for (const name of Object.keys(gate.faults)) await run(name, []);
   const isShut = wanted.includes(gate) && resultOf(gate, findings, false).test.status === 'failed';
   // The longest first.
@@ -101,7 +101,7 @@ export async function runChecks(
   });
 }
 
-function resultOf(check: Check, findings: ReadonlyMap<string, Finding>, isPartial: boolean): CheckResult {
+function resultOf(check: LabCheck, findings: ReadonlyMap<string, TestOutcome>, isPartial: boolean): CheckResult {
   const failed = (output: string): CheckResult => ({ test: testResult(check, false, output) });
   let moments = 0;
   let untried: string | undefined;

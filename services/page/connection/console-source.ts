@@ -1,7 +1,7 @@
 import { Client } from '../../../shared/client/client.ts';
 import { linesOf } from '../../../shared/client/lines.ts';
 import { type ClientOptions, type Request, send } from '../../../shared/client/transport.ts';
-import type { Connection, Listener, Source } from './source.ts';
+import type { ConnectionState, Source, SourceListener } from './source.ts';
 import { sendableToken } from './token.ts';
 
 const consoleUrl = new URL('.', location.href).href;
@@ -27,11 +27,11 @@ function request<Answer>({ path, ...rest }: Request): Promise<Answer> {
 }
 
 /** Follows the console's stream until told to stop, and reconnects by itself. `EventSource` cannot send a token. */
-function followStream(token: string, listener: Listener): () => void {
+function followStream(token: string, listener: SourceListener): () => void {
   const stop = new AbortController();
   void (async (): Promise<void> => {
     while (!stop.signal.aborted) {
-      const outcome = await readStream(token, listener, stop.signal).catch((): Connection => 'lost');
+      const outcome = await readStream(token, listener, stop.signal).catch((): ConnectionState => 'lost');
       if (stop.signal.aborted) return;
       listener.connection(outcome);
       if (outcome === 'locked') return;
@@ -41,7 +41,7 @@ function followStream(token: string, listener: Listener): () => void {
   return () => stop.abort();
 }
 
-async function readStream(token: string, listener: Listener, stopped: AbortSignal): Promise<Connection> {
+async function readStream(token: string, listener: SourceListener, stopped: AbortSignal): Promise<ConnectionState> {
   const silence = new AbortController();
   const watchSilence = (): number => window.setTimeout(() => silence.abort(), silenceLimitMs);
   let timer = watchSilence();

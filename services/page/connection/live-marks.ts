@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals';
-import type { JournalEntry } from '../../../shared/api/live.ts';
+import type { JournalLine } from '../../../shared/api/live.ts';
 import { type Pace, travelMs } from '../../../shared/control/pace.ts';
 import { type Mark, marksOf, marksOn } from '../picture/marks.ts';
 
@@ -18,7 +18,7 @@ setInterval(() => {
 }, sweepEveryMs);
 
 /** Puts events on the picture for a while. A new mark takes the place of the oldest of its kind on the same thing. */
-export function markEvents(events: readonly JournalEntry[], pace: Pace, busy: boolean): void {
+export function markEvents(events: readonly JournalLine[], pace: Pace, busy: boolean): void {
   for (const mark of events.flatMap((event) => marksOf(event, event.id, pace === 'normal' ? afterimageMs : travelMs))) {
     // Under load every figure changes all the time, and pointing at each would say nothing.
     if (busy && (mark.kind === 'applied' || mark.kind === 'posted')) continue;

@@ -2,11 +2,11 @@ import { batch, computed, effect, signal, untracked } from '@preact/signals';
 import type { Controls, Picture, PicturedNode, Totals, Update } from '../../../shared/api/live.ts';
 import { emptyRecap, recapAfter } from '../../../shared/live/recap.ts';
 import { markEvents, marks } from './live-marks.ts';
-import { type Connection, type Source, setSource } from './source.ts';
+import { type ConnectionState, type Source, setSource } from './source.ts';
 
 // What the network last said. The page works nothing out for itself, so every tab shows the same.
 
-export const connection = signal<Connection>('connecting');
+export const connection = signal<ConnectionState>('connecting');
 export const picture = signal<Picture>();
 export const totals = signal<Totals>();
 export const totalsBehindSeconds = signal(0);
@@ -54,7 +54,7 @@ export function connect(source: Source): void {
   disconnect = effect(() => {
     if (!wanted.value) return undefined;
     return source.follow({
-      connection(state: Connection): void {
+      connection(state: ConnectionState): void {
         if (state === 'live' && connection.peek() !== 'live') recoveries.value = recoveries.peek() + 1;
         connection.value = state;
       },

@@ -2,11 +2,11 @@ import type { Commands, OutboxPage, Update } from '../../../shared/api/live.ts';
 import type { ClientOptions } from '../../../shared/client/transport.ts';
 import type { LiveClient } from '../../../shared/live/live-network.ts';
 
-export type Connection = 'connecting' | 'live' | 'lost' | 'full' | 'locked';
+export type ConnectionState = 'connecting' | 'live' | 'lost' | 'full' | 'locked';
 
-export interface Listener {
+export interface SourceListener {
   update(update: Update): void;
-  connection(connection: Connection): void;
+  connection(connection: ConnectionState): void;
 }
 
 export type Patience = Pick<ClientOptions, 'retryForMs' | 'onRetry' | 'signal'>;
@@ -14,7 +14,7 @@ export type Patience = Pick<ClientOptions, 'retryForMs' | 'onRetry' | 'signal'>;
 /** Where the page's network is: behind a console, or in the simulator in this tab. */
 export interface Source {
   /** Returns a function that stops following. */
-  follow(listener: Listener): () => void;
+  follow(listener: SourceListener): () => void;
   /** It never retries unless asked to: sending a request again is something that the user does, and watches. */
   client(patience?: Patience): LiveClient;
   tell<Name extends keyof Commands>(name: Name, body: Commands[Name]): Promise<void>;

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 
-interface Props {
+interface ButtonProps {
   /** Beside `button`. */
   readonly class?: string;
   readonly label?: string;
@@ -12,7 +12,7 @@ interface Props {
   readonly children: ComponentChildren;
 }
 
-export function Button({ class: kind = '', label, idle, toggles, onPress, children }: Props): JSX.Element {
+export function Button({ class: kind = '', label, idle, toggles, onPress, children }: ButtonProps): JSX.Element {
   return (
     <button
       type="button"

@@ -3,7 +3,7 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import { Button } from './button.tsx';
 
-interface Props {
+interface CaptionProps {
   readonly failed: boolean;
   readonly heading: ComponentChildren;
   readonly sentence: string;
@@ -24,7 +24,7 @@ export function opensCaption(selector: string): void {
 }
 
 /** The words above the picture in a tour or a replay. Escape closes it. */
-export function Caption(props: Props): JSX.Element {
+export function Caption(props: CaptionProps): JSX.Element {
   const { failed, heading, sentence, remark, buttons, closeLabel, onClose, children } = props;
   const caption = useRef<HTMLDivElement>(null);
   const hadFocus = caption.current?.contains(document.activeElement);

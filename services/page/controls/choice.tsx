@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useId } from 'preact/hooks';
 
-interface Props<Value extends string> {
+interface ChoiceProps<Value extends string> {
   readonly label: string;
   readonly options: readonly (readonly [value: Value, words: string])[];
   readonly value: Value;
@@ -9,7 +9,7 @@ interface Props<Value extends string> {
 }
 
 /** Radio buttons, drawn as one bar. */
-export function Choice<Value extends string>({ label, options, value, onChange }: Props<Value>): JSX.Element {
+export function Choice<Value extends string>({ label, options, value, onChange }: ChoiceProps<Value>): JSX.Element {
   const name = useId();
   return (
     <fieldset class="choice" aria-label={label}>

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useId, useRef, useState } from 'preact/hooks';
 
-interface Props {
+interface MenuProps {
   readonly label: string;
   readonly class: string;
   readonly face: ComponentChildren;
@@ -12,7 +12,7 @@ const widthRem = 21;
 const marginPx = 8;
 
 /** A button with a popover. The browser supplies Escape, light dismissal and the order of focus. */
-export function Menu({ label, class: buttonClass, face, children }: Props): JSX.Element {
+export function Menu({ label, class: buttonClass, face, children }: MenuProps): JSX.Element {
   const id = useId();
   const button = useRef<HTMLButtonElement>(null);
   const popover = useRef<HTMLDivElement>(null);

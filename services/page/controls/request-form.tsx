@@ -11,7 +11,7 @@ import { earlier, latest, type Operation, SentRequest, setAside } from './sent-r
 /** Longer than the slowest double click. A local transfer is answered well within one. */
 const samePressWithinMs = 1_000;
 
-interface Props {
+interface RequestFormProps {
   readonly label: string;
   readonly verb: string;
   /** What the fields ask for, as they stand. Throws an error that says what is wrong with them. */
@@ -24,7 +24,7 @@ export function amountFrom(typed: string): string {
   return formatCents(parseTypedAmount(typed));
 }
 
-export function RequestForm({ label, verb, read, children }: Props): JSX.Element {
+export function RequestForm({ label, verb, read, children }: RequestFormProps): JSX.Element {
   const [mistake, setMistake] = useState<string>();
   const pressedAtMs = useRef(0);
   const shown = latest.value[label];

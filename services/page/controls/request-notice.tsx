@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { controls, recoveries } from '../connection/live-state.ts';
 import { Button } from './button.tsx';
-import { dismiss, earlier, type Progress, type SentRequest } from './sent-requests.ts';
+import { dismiss, earlier, type RequestProgress, type SentRequest } from './sent-requests.ts';
 
 /** Short requests, because a browser has few connections to one host and a long wait would keep one. */
 const lookUpEveryMs = { answered: 400, unknown: 1_000 };
@@ -32,7 +32,10 @@ export function RequestNotice({ request }: { readonly request: SentRequest }): J
   );
 }
 
-function wordsOf(summary: string, { phase, trouble, untilRecovery = recoveries.value, answer }: Progress): JSX.Element {
+function wordsOf(
+  summary: string,
+  { phase, trouble, untilRecovery = recoveries.value, answer }: RequestProgress,
+): JSX.Element {
   if (phase === 'answered' && typeof answer === 'object') {
     const replayed = controls.value?.honoursKeys ? 'Same key, so nothing moved again.' : 'Answered as a repeat.';
     return (
@@ -51,7 +54,7 @@ function wordsOf(summary: string, { phase, trouble, untilRecovery = recoveries.v
   );
 }
 
-function afterLookUp(answer: Progress['answer']): JSX.Element {
+function afterLookUp(answer: RequestProgress['answer']): JSX.Element {
   const honoursKeys = controls.value?.honoursKeys;
   const found = typeof answer === 'object';
   return (

@@ -6,7 +6,7 @@ import { networkNumber, recoveries } from '../connection/live-state.ts';
 import type { Patience } from '../connection/source.ts';
 
 /** What the network has on record under a key. */
-export interface Answer {
+export interface RequestAnswer {
   readonly tone: 'good' | 'plain' | 'warn';
   readonly words: ComponentChildren;
   readonly final: boolean;
@@ -23,12 +23,12 @@ export interface Operation {
   /** How long it is sent again by itself, while no answer comes. */
   readonly retryForMs: number;
   /** `seenBefore` says that the page has already shown a final answer for this key. */
-  send(key: string, patience: Patience, seenBefore: boolean): Promise<Answer>;
+  send(key: string, patience: Patience, seenBefore: boolean): Promise<RequestAnswer>;
   /** Only reads. Undefined if nothing is on record under the key. */
-  lookUp(key: string): Promise<Answer | undefined>;
+  lookUp(key: string): Promise<RequestAnswer | undefined>;
 }
 
-export interface Progress {
+export interface RequestProgress {
   /** `unknown` is after an error or a stop, which leaves open whether the request took effect. */
   readonly phase: 'sending' | 'answered' | 'unknown';
   /** Why there is no answer. */
@@ -36,14 +36,14 @@ export interface Progress {
   /** The trouble is true only while `recoveries` has this value. */
   readonly untilRecovery?: number;
   /** `absent` if the key was looked up and not found. */
-  readonly answer?: Answer | 'absent' | undefined;
+  readonly answer?: RequestAnswer | 'absent' | undefined;
 }
 
 /** One key, and all that is known of it. Each request keeps its own answer, so none can be shown for another. */
 export class SentRequest {
   readonly key = `page-${newKey().slice(0, 10)}`;
   readonly operation: Operation;
-  readonly progress = signal<Progress>({ phase: 'answered' });
+  readonly progress = signal<RequestProgress>({ phase: 'answered' });
   #sending: AbortController | undefined;
 
   constructor(operation: Operation) {
@@ -67,7 +67,7 @@ export class SentRequest {
     const [seenBefore, untilRecovery] = [this.hasFinalAnswer, recoveries.value];
     // An error that rejects one attempt says nothing of an earlier attempt that got no answer.
     let inDoubt = this.isOpen;
-    const report = (progress: Progress): void => {
+    const report = (progress: RequestProgress): void => {
       if (!signal.aborted) this.progress.value = progress;
     };
     const onRetry = ({ message }: Error): void => {

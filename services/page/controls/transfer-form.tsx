@@ -10,7 +10,7 @@ import { TransferSentence } from '../inside/sentences.tsx';
 import { TimelineLink } from '../inside/tabs.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
 import { amountFrom, RequestForm } from './request-form.tsx';
-import type { Answer, Operation } from './sent-requests.ts';
+import type { Operation, RequestAnswer } from './sent-requests.ts';
 
 const tones = { pending: 'plain', settled: 'good', refused: 'warn', returned: 'warn' } as const;
 
@@ -67,7 +67,7 @@ function transferOf(fields: TransferBody & { amount: string }): Operation {
 }
 
 /** A timeline costs more, but comes from the clearing bank's database, which answers while that bank is down. */
-function lookUp(id: string): Promise<Answer | undefined> {
+function lookUp(id: string): Promise<RequestAnswer | undefined> {
   const client = source.client();
   const reading = answers(({ role }) => role === 'clearing')
     ? client.getTransfer(id)
@@ -75,7 +75,7 @@ function lookUp(id: string): Promise<Answer | undefined> {
   return reading.then(answerOf, blankIfUnknown);
 }
 
-function answerOf(transfer: TransferView): Answer {
+function answerOf(transfer: TransferView): RequestAnswer {
   const words = (
     <>
       <TransferSentence transfer={transfer} /> <TimelineLink to={transfer.id}>See its timeline</TimelineLink>

@@ -10,14 +10,14 @@ import { WithdrawalSentence } from '../inside/sentences.tsx';
 import { TimelineLink } from '../inside/tabs.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
 import { amountFrom, RequestForm } from './request-form.tsx';
-import type { Answer, Operation } from './sent-requests.ts';
+import type { Operation, RequestAnswer } from './sent-requests.ts';
 
 /** While deliveries are held, an ATM answers "not decided yet" for longer than one request lasts. */
 const keepAskingMs = 120_000;
 
 const tones = { asking: 'plain', dispensed: 'good', declined: 'warn' } as const;
 
-type Fields = Record<'atm' | 'account' | 'amount', string>;
+type WithdrawalFields = Record<'atm' | 'account' | 'amount', string>;
 
 export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.Element {
   const atms = picture.nodes.filter(({ role }) => role === 'atm').map(({ id }) => id);
@@ -36,7 +36,7 @@ export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.
   );
 }
 
-function withdrawalOf(fields: Fields): Operation {
+function withdrawalOf(fields: WithdrawalFields): Operation {
   const { atm, account, amount } = fields;
   return {
     fields,
@@ -55,7 +55,7 @@ function withdrawalOf(fields: Fields): Operation {
   };
 }
 
-function answerOf(withdrawal: WithdrawalTimelineView['withdrawal']): Answer {
+function answerOf(withdrawal: WithdrawalTimelineView['withdrawal']): RequestAnswer {
   const words = (
     <>
       <WithdrawalSentence withdrawal={withdrawal} />{' '}

@@ -1,7 +1,7 @@
 import { Pause, Play } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { JournalEntry } from '../../../shared/api/live.ts';
+import type { JournalLine } from '../../../shared/api/live.ts';
 import { maxJournalEntries } from '../../../shared/live/recap.ts';
 import { describeEvent } from '../../../shared/report/wording.ts';
 import { journal, picture, sampled } from '../connection/live-state.ts';
@@ -10,10 +10,10 @@ import { clockTime, nodeName } from '../format.ts';
 import { Scrolling } from './scrolling.tsx';
 
 /** A line never changes. Preact passes over an element that it has drawn before. */
-const lines = new WeakMap<JournalEntry, JSX.Element>();
+const lines = new WeakMap<JournalLine, JSX.Element>();
 
 export function Journal(): JSX.Element {
-  const [frozen, freeze] = useState<readonly JournalEntry[]>();
+  const [frozen, freeze] = useState<readonly JournalLine[]>();
   const entries = frozen ?? journal.value;
   const list = useMemo(() => <ol class="journal">{entries.toReversed().map(lineOf)}</ol>, [entries]);
   if (entries.length === 0) return <p class="nothing">Nothing has happened yet.</p>;
@@ -33,7 +33,7 @@ export function Journal(): JSX.Element {
   );
 }
 
-function lineOf(entry: JournalEntry): JSX.Element {
+function lineOf(entry: JournalLine): JSX.Element {
   const line = lines.get(entry) ?? (
     <li key={entry.id} class={toneOf(entry)}>
       <time>{clockTime(entry.atMs)}</time> <span>{describeEvent(entry, nameOf)}</span>
@@ -47,7 +47,7 @@ function nameOf(id: string): string {
   return nodeName(picture.peek()?.nodes.find((node) => node.id === id) ?? { id, role: 'bank' });
 }
 
-function toneOf(entry: JournalEntry): string {
+function toneOf(entry: JournalLine): string {
   if (entry.type === 'ready' || entry.type === 'repair' || entry.type === 'disarm') return 'good';
   if (entry.type !== 'committed') return entry.type === 'unwatched' ? 'quiet' : 'bad';
   if (entry.skipped.length > 0) return 'plain';

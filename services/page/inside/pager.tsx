@@ -3,18 +3,18 @@ import { useState } from 'preact/hooks';
 import { Button } from '../controls/button.tsx';
 
 /** Where each page that led here starts, after the newest. */
-type Trail = readonly number[];
+type PageCursors = readonly number[];
 
 export interface Paging {
   /** Where the page on show starts. Undefined for the newest. */
   readonly cursor: number | undefined;
-  readonly trail: Trail;
-  readonly go: (trail: Trail) => void;
+  readonly trail: PageCursors;
+  readonly go: (trail: PageCursors) => void;
 }
 
 /** A place in a list, which goes back to the newest rows when another list is chosen. */
 export function usePaging(list: string): Paging {
-  const [place, setPlace] = useState<{ list: string; trail: Trail }>();
+  const [place, setPlace] = useState<{ list: string; trail: PageCursors }>();
   const trail = place?.list === list ? place.trail : [];
   return { cursor: trail.at(-1), trail, go: (next) => setPlace({ list, trail: next }) };
 }

@@ -8,7 +8,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { solutionFile } from '../../labs/labs.ts';
 
-interface Props {
+interface EditorProps {
   readonly text: string;
   /** Only for the user's own edits. */
   readonly onChange: (text: string) => void;
@@ -37,7 +37,7 @@ const theme = EditorView.theme({
   '.cm-selectionBackground': { background: 'color-mix(in srgb, var(--accent) 25%, transparent) !important' },
 });
 
-export function Editor(props: Props): JSX.Element {
+export function Editor(props: EditorProps): JSX.Element {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
   const latest = useRef(props);

@@ -7,20 +7,20 @@ import { judge } from '../../labs/simulated/grader/judge.ts';
 
 // One grading, by the command line's own grader, on a thread that can be ended.
 
-export interface Check {
+export interface CheckSummary {
   readonly test: TestResult;
   readonly trace: Trace | undefined;
 }
 
 /** What the worker says. A `problem` is the student's, such as a syntax error. A `failure` is not. */
-export type News =
+export type WorkerMessage =
   | { readonly type: 'alive' }
-  | ({ readonly type: 'check' } & Check)
+  | ({ readonly type: 'check' } & CheckSummary)
   | { readonly type: 'end'; readonly problem: string | undefined }
   | { readonly type: 'failure'; readonly reason: string };
 
 const heartbeatMs = 500;
-const tell = (news: News): void => postMessage(news);
+const tell = (news: WorkerMessage): void => postMessage(news);
 
 addEventListener('message', async ({ data }: MessageEvent<Submission>) => {
   let beatAtMs = 0;

@@ -3,14 +3,14 @@ import { labLimits } from '../../labs/lab-limits.ts';
 import { type LabId, solutionFile } from '../../labs/labs.ts';
 import type { Submission } from '../../labs/results.ts';
 import { tooCostly } from '../../labs/simulated/engine/student-error.ts';
-import type { Check, News } from './grader-worker.ts';
+import type { CheckSummary, WorkerMessage } from './grader-worker.ts';
 import workerUrl from './grader-worker.ts?worker&url';
 import { builtIn } from './trusted.ts';
 
-export interface Progress {
+export interface GradingProgress {
   /** After `unfinished` there is no score. */
   readonly state: 'grading' | 'graded' | 'unfinished';
-  readonly checks: readonly Check[];
+  readonly checks: readonly CheckSummary[];
   readonly problem?: string | undefined;
 }
 
@@ -20,7 +20,7 @@ const silentBeatsAllowed = (3 * labLimits.orderCpuMs) / 1_000;
 /** One grading of one text, in a worker of its own. */
 export class Grading {
   readonly source: string;
-  readonly progress: Signal<Progress> = signal({ state: 'grading', checks: [] });
+  readonly progress: Signal<GradingProgress> = signal({ state: 'grading', checks: [] });
   readonly #worker = new Worker(builtIn.createScriptURL(workerUrl), { type: 'module' });
   readonly #watchdog = setInterval(() => this.#watch(), 1_000);
   /** Undefined until the student's code has had its first turn: a slow download is not its fault. */
@@ -28,7 +28,7 @@ export class Grading {
 
   constructor(labId: LabId, source: string) {
     this.source = source;
-    this.#worker.onmessage = ({ data }: MessageEvent<News>) => this.#hear(data);
+    this.#worker.onmessage = ({ data }: MessageEvent<WorkerMessage>) => this.#hear(data);
     this.#worker.onerror = () =>
       this.#end('unfinished', 'The grader could not be loaded. Reload the page: your work is kept.');
     const tooLarge = new Blob([source]).size > labLimits.sourceBytes;
@@ -40,7 +40,7 @@ export class Grading {
     if (this.progress.value.state === 'grading') this.#end('unfinished', 'Stopped.');
   }
 
-  #hear(news: News): void {
+  #hear(news: WorkerMessage): void {
     const { checks } = this.progress.value;
     this.#silentBeats = 0;
     if (news.type === 'check') this.progress.value = { state: 'grading', checks: [...checks, news] };
@@ -53,7 +53,7 @@ export class Grading {
   }
 
   /** As on the command line, code with a problem earns nothing for the checks before it. */
-  #end(state: Progress['state'], problem: string | undefined): void {
+  #end(state: GradingProgress['state'], problem: string | undefined): void {
     this.#worker.terminate();
     clearInterval(this.#watchdog);
     this.progress.value = { state, problem, checks: state === 'graded' && problem ? [] : this.progress.value.checks };

@@ -2,7 +2,7 @@ import { CircleCheck, CircleX, Play } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { opensCaption } from '../controls/caption.tsx';
 import { replay } from '../replay/replay.ts';
-import type { Check } from './grader-worker.ts';
+import type { CheckSummary } from './grader-worker.ts';
 import type { Grading } from './grading.ts';
 
 const fullMarks = 100;
@@ -37,13 +37,13 @@ function CheckLine({
   check: { test, trace },
   number,
 }: {
-  readonly check: Check;
+  readonly check: CheckSummary;
   readonly number: number;
 }): JSX.Element {
   const passed = test.status === 'passed';
   const play = (): void => {
     opensCaption(`[data-check="${number}"]`);
-    replay.value = trace && { title: `Check ${number}: ${test.name}`, trace, playing: true };
+    replay.value = trace && { title: `CheckSummary ${number}: ${test.name}`, trace, playing: true };
   };
   return (
     <li class={passed ? 'good' : 'bad'}>

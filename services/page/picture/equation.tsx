@@ -12,7 +12,7 @@ const verdicts = {
   unknown: { Icon: CircleHelp, words: 'No verdict yet' },
 } as const;
 
-interface Props {
+interface EquationProps {
   readonly totals: Totals | undefined;
   readonly behindSeconds?: number;
   /** The page has lost its connection, so anything may have happened since these figures. */
@@ -20,7 +20,7 @@ interface Props {
 }
 
 /** Balances + in flight = opening total. The sign in the middle is worked out here, from the figures shown. */
-export function Equation({ totals, behindSeconds = 0, stale = false }: Props): JSX.Element {
+export function Equation({ totals, behindSeconds = 0, stale = false }: EquationProps): JSX.Element {
   const surplus = totals ? centsOf(totals.balances) + centsOf(totals.inMessages) - centsOf(totals.opening) : 0n;
   const balanced = surplus === 0n;
   const findings = balanced || totals?.findings.length ? (totals?.findings ?? []) : [describeSurplus(surplus)];

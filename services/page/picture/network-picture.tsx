@@ -11,7 +11,7 @@ export function isCrowded({ nodes }: Picture): boolean {
   return nodes.length - 1 > maxPeersOnOneSide;
 }
 
-interface Props {
+interface NetworkPictureProps {
   readonly picture: Picture;
   readonly marks: readonly Mark[];
   /** Accounts to show in place of the first few. */
@@ -21,7 +21,13 @@ interface Props {
 }
 
 /** Draws what it is given and keeps no state, so a live network and a replayed trace look alike. */
-export function NetworkPicture({ picture, marks, spotlight, nodeControls, queueControls }: Props): JSX.Element | null {
+export function NetworkPicture({
+  picture,
+  marks,
+  spotlight,
+  nodeControls,
+  queueControls,
+}: NetworkPictureProps): JSX.Element | null {
   const hub = picture.nodes.find(({ role }) => role === 'clearing');
   if (!hub) return null;
   const peers = picture.nodes.filter((node) => node !== hub);

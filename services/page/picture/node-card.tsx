@@ -7,7 +7,7 @@ import { plural } from '../../../shared/report/figures.ts';
 import { dollars, nodeName, signedDollars } from '../format.ts';
 import { type Mark, marksOn } from './marks.ts';
 
-interface Props {
+interface NodeCardProps {
   readonly node: PicturedNode;
   readonly marks: readonly Mark[];
   readonly spotlight: readonly string[] | undefined;
@@ -25,7 +25,7 @@ const purposeWords = {
   cash: 'Paid out',
 } as const;
 
-export function NodeCard({ node, marks, spotlight, children }: Props): JSX.Element {
+export function NodeCard({ node, marks, spotlight, children }: NodeCardProps): JSX.Element {
   const holding = node.accounts.filter(isHolding);
   const customers = node.accounts.filter(({ purpose }) => !purpose);
   const shown = pickCustomers(customers, node.role === 'clearing' ? 6 : 2, spotlight);
@@ -87,7 +87,7 @@ function isHolding({ purpose }: PicturedAccount): boolean {
   return purpose === 'requested' || purpose === 'confirmed';
 }
 
-function Conditions({ node, marks }: Pick<Props, 'node' | 'marks'>): JSX.Element {
+function Conditions({ node, marks }: Pick<NodeCardProps, 'node' | 'marks'>): JSX.Element {
   const tag = (tone: string, icon: JSX.Element | null, words: string): JSX.Element => (
     <li class={`tag ${tone}`}>
       {icon}

@@ -7,7 +7,7 @@ import { misdeliveryWords, percent } from '../../../shared/report/wording.ts';
 import { numbers, shortDollars } from '../format.ts';
 import { type Mark, marksOn } from './marks.ts';
 
-interface Props {
+interface QueueRowProps {
   readonly queue: PicturedQueue;
   /** It leads away from the clearing bank. */
   readonly outward: boolean;
@@ -17,7 +17,7 @@ interface Props {
 }
 
 /** One queue: the sender's outbox, the way through the broker, and the receiver's NQ. */
-export function QueueRow({ queue, outward, cut, marks, children }: Props): JSX.Element {
+export function QueueRow({ queue, outward, cut, marks, children }: QueueRowProps): JSX.Element {
   const { name, from, to, head, nq, skipped, inBroker, misdeliveries } = queue;
   const state = queue.halted ? 'halted' : cut ? 'cut' : 'open';
   const next = queue.messages.find(({ seq }) => seq === nq + 1);

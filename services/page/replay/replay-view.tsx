@@ -15,13 +15,13 @@ const listedAround = 100;
 const readingMs = { least: 1_200, perCharacter: 20 };
 const beforeFirstStep = 'The network before the first step. The arrow keys move through the run.';
 
-interface Props {
+interface ReplayViewProps {
   readonly replay: Replay;
   /** Stands above the picture. */
   readonly children?: ComponentChildren;
 }
 
-export function ReplayView({ replay, children }: Props): JSX.Element {
+export function ReplayView({ replay, children }: ReplayViewProps): JSX.Element {
   const { title, trace, onStep, onClose } = replay;
   const last = trace.steps.length;
   const within = (step: number): number => Math.min(Math.max(step, 0), last);

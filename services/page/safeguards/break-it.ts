@@ -7,13 +7,13 @@ import { noteInAddress } from '../address.ts';
 import { removed } from '../connection/simulated-source.ts';
 import { type Replay, replay } from '../replay/replay.ts';
 
-interface Run {
+interface LessonRun {
   /** The safeguards that were missing when the explorer found it. */
   readonly foundWithout: readonly Safeguard[];
   readonly failure: Failure;
 }
 
-const runs = new WeakMap<Replay, Run>();
+const runs = new WeakMap<Replay, LessonRun>();
 
 /** The explorer's run, if that is what the replay on show is. */
 export const run = computed(() => replay.value && runs.get(replay.value));
@@ -41,7 +41,7 @@ export function setRemoved(safeguard: Safeguard, isRemoved: boolean): void {
   showRun(run.value, { playing: true });
 }
 
-function search(foundWithout: readonly Safeguard[]): Run | undefined {
+function search(foundWithout: readonly Safeguard[]): LessonRun | undefined {
   const { states, failure } = shortestFailure(foundWithout);
   allClear.value = failure
     ? undefined
@@ -49,7 +49,7 @@ function search(foundWithout: readonly Safeguard[]): Run | undefined {
   return failure && { foundWithout, failure };
 }
 
-function showRun(shown: Run | undefined, start: Pick<Replay, 'step' | 'playing'>): void {
+function showRun(shown: LessonRun | undefined, start: Pick<Replay, 'step' | 'playing'>): void {
   if (!shown) return;
   const { foundWithout, failure } = shown;
   const trace = runWithout(removed.value, failure);

@@ -5,10 +5,10 @@ import { type NodeId, nodesOf, queuesOf } from '../../../shared/model/network.ts
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { Keeper } from './keeper.ts';
 
-type Facts = Pick<NetworkControl, 'definition' | 'databaseUrls' | 'embedded' | 'poolSize' | 'broker'>;
+type NetworkFacts = Pick<NetworkControl, 'definition' | 'databaseUrls' | 'embedded' | 'poolSize' | 'broker'>;
 
 /** Makes one network of the nodes' keepers, wherever those run. */
-export function controlNetwork(facts: Facts, keepers: ReadonlyMap<NodeId, Keeper>, log: Logger): NetworkControl {
+export function controlNetwork(facts: NetworkFacts, keepers: ReadonlyMap<NodeId, Keeper>, log: Logger): NetworkControl {
   function keeperOf(node: NodeId): Keeper {
     const keeper = keepers.get(node);
     if (!keeper) throw new UsageError(`There is no node ${node}.`);

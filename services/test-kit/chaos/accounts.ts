@@ -24,17 +24,17 @@ const roles = {
 
 export type Role = keyof typeof roles;
 
-export interface Customer extends AccountOpening {
+export interface ChaosCustomer extends AccountOpening {
   readonly role: Role;
 }
 
-const customers: Customer[] = (Object.keys(roles) as Role[]).flatMap((role) => {
+const customers: ChaosCustomer[] = (Object.keys(roles) as Role[]).flatMap((role) => {
   const { perBank, ...terms } = roles[role];
   const idsAt = (bank: string): AccountId[] => Array.from({ length: perBank }, (_, index) => `${role}-${bank}${index}`);
   return defaultNetwork.banks.flatMap((bank) => idsAt(bank).map((id) => ({ id, bank, role, ...terms })));
 });
 
-export function customersWith(...wanted: Role[]): Customer[] {
+export function customersWith(...wanted: Role[]): ChaosCustomer[] {
   return customers.filter(({ role }) => wanted.includes(role));
 }
 

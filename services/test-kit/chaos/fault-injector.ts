@@ -5,7 +5,7 @@ import type { ChaosKind } from './kinds.ts';
 import type { Round } from './schedule.ts';
 
 /** Plays rounds of faults on a network, and keeps count. */
-export class FaultInjector {
+export class ChaosInjector {
   readonly faults: Partial<Record<ChaosKind, number>> = {};
   /** By kind for a fault that struck a recovered network alone, and else under `mixed`. */
   readonly recoveriesMs = new Map<ChaosKind | 'mixed', number[]>();

@@ -3,9 +3,9 @@ import type { Client } from '../../../shared/client/client.ts';
 import { limits } from '../../../shared/model/limits.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import { Random } from '../../../shared/sim/random.ts';
-import { type Customer, chaosNetwork, customersWith } from './accounts.ts';
+import { type ChaosCustomer, chaosNetwork, customersWith } from './accounts.ts';
 import type { ClientBooks, FinalStatus } from './client-books.ts';
-import { certainOrder, type Order, orderBetween, racingOrder, requestOf } from './orders.ts';
+import { type CustomerOrder, certainOrder, orderBetween, racingOrder, requestOf } from './orders.ts';
 
 const batchesPerSecond = 5;
 const singleClients = 4;
@@ -62,7 +62,7 @@ export class Load {
     });
   }
 
-  async #pay(random: Random, order: Order): Promise<void> {
+  async #pay(random: Random, order: CustomerOrder): Promise<void> {
     const send = (): ReturnType<Client['transfer']> => this.#client.transfer(requestOf(order));
     const first = await send();
     if (random.chance(repeatShare)) expectReplay(order.id, first, await send());
@@ -94,7 +94,7 @@ export class Load {
 
   /** The incarnation of an account: it is opened, paid, closed, and paid in vain. */
   async #openAndClose(random: Random, id: string): Promise<void> {
-    const account: Customer = {
+    const account: ChaosCustomer = {
       id,
       bank: random.pick(chaosNetwork.banks),
       balance: 7_00n,
@@ -108,7 +108,7 @@ export class Load {
     await this.#pay(random, orderBetween(random, `${id}-closed`, random.pick(payers), { ...account, role: 'closed' }));
   }
 
-  async #finalStatus({ id, outcome }: Order): Promise<FinalStatus> {
+  async #finalStatus({ id, outcome }: CustomerOrder): Promise<FinalStatus> {
     const waitSeconds = this.#settings.waitLimitMs / 1000;
     const { status } = await this.#client.getTransfer(id, { waitSeconds });
     if (status === 'pending') throw new Error(`Transfer ${id} was still pending after ${waitSeconds} s.`);

@@ -3,11 +3,11 @@ import type { Payment } from '../../../shared/model/messages.ts';
 import { formatCents } from '../../../shared/model/money.ts';
 import type { Route } from '../../../shared/model/records.ts';
 import type { Random } from '../../../shared/sim/random.ts';
-import { type Customer, chaosNetwork, customersWith } from './accounts.ts';
+import { type ChaosCustomer, chaosNetwork, customersWith } from './accounts.ts';
 import type { FinalStatus } from './client-books.ts';
 
 /** A transfer, and what must become of it. */
-export interface Order extends Payment {
+export interface CustomerOrder extends Payment {
   readonly route: Route;
   /** Undefined where only the payer's bank can tell. */
   readonly outcome: FinalStatus | undefined;
@@ -18,14 +18,14 @@ const empty = customersWith('empty');
 const tight = customersWith('tight');
 const closed = customersWith('closed');
 
-export function orderBetween(random: Random, id: string, payer: Customer, payee: Customer): Order {
+export function orderBetween(random: Random, id: string, payer: ChaosCustomer, payee: ChaosCustomer): CustomerOrder {
   const local = payer.bank === chaosNetwork.clearing && payee.bank === chaosNetwork.clearing;
   const route = local ? 'local' : payer.overdraft && random.chance(0.8) ? 'direct' : 'holding';
   const amount = BigInt(random.between(1, 40_00));
   return { id, from: payer.id, to: payee.id, amount, route, outcome: outcomeOf(payer, payee, route) };
 }
 
-function outcomeOf(payer: Customer, payee: Customer, route: Route): FinalStatus | undefined {
+function outcomeOf(payer: ChaosCustomer, payee: ChaosCustomer, route: Route): FinalStatus | undefined {
   if (payer.role === 'tight') return undefined;
   if (payer.role === 'empty') return 'refused';
   if (payee.role === 'closed') return route === 'local' ? 'refused' : 'returned';
@@ -33,22 +33,22 @@ function outcomeOf(payer: Customer, payee: Customer, route: Route): FinalStatus 
 }
 
 /** An order whose outcome is known beforehand. A few are refused or returned. */
-export function certainOrder(random: Random, id: string): Order {
+export function certainOrder(random: Random, id: string): CustomerOrder {
   const payer = random.pick(random.chance(0.02) ? empty : solvent);
   return orderBetween(random, id, payer, another(random, random.chance(0.02) ? closed : solvent, payer));
 }
 
 /** An order that races others for the funds of an account that has few. */
-export function racingOrder(random: Random, id: string): Order {
+export function racingOrder(random: Random, id: string): CustomerOrder {
   const payer = random.pick(tight);
   return orderBetween(random, id, payer, another(random, tight, payer));
 }
 
-function another(random: Random, customers: readonly Customer[], first: Customer): Customer {
+function another(random: Random, customers: readonly ChaosCustomer[], first: ChaosCustomer): ChaosCustomer {
   const picked = random.pick(customers);
   return picked === first ? another(random, customers, first) : picked;
 }
 
-export function requestOf({ id, from, to, amount, route }: Order): BatchItem {
+export function requestOf({ id, from, to, amount, route }: CustomerOrder): BatchItem {
   return { id, from, to, amount: formatCents(amount), route: route === 'local' ? undefined : route };
 }

@@ -3,7 +3,7 @@ import type { NetworkOptions } from '../options.ts';
 import type { TestNetwork } from '../test-network.ts';
 import { chaosNetwork, customersWith } from './accounts.ts';
 import { ClientBooks } from './client-books.ts';
-import { FaultInjector } from './fault-injector.ts';
+import { ChaosInjector } from './fault-injector.ts';
 import type { ChaosKind } from './kinds.ts';
 import { Load } from './load.ts';
 import { type MemorySample, peaksByQuarter, sampleMemory } from './memory.ts';
@@ -34,7 +34,7 @@ export interface ChaosSettings {
 export async function runChaos(network: TestNetwork, settings: ChaosSettings): Promise<ChaosReport> {
   const { seed, goals, rate, kinds } = settings;
   const books = new ClientBooks(chaosNetwork);
-  const faultInjector = new FaultInjector(network);
+  const faultInjector = new ChaosInjector(network);
   const problems: string[] = [];
   const stop = new AbortController();
   const fail = (error: Error): void => {

@@ -2,7 +2,7 @@ import { reachablePoints } from '../../../shared/api/faults.ts';
 import type { CrashPoint } from '../../../shared/model/crash-points.ts';
 import { type Network, type NodeId, nodesOf, queuesOf } from '../../../shared/model/network.ts';
 import { Random } from '../../../shared/sim/random.ts';
-import type { Link } from '../link-proxies.ts';
+import type { ProxiedLink } from '../link-proxies.ts';
 import { type ChaosKind, chaosFaultWeights } from './kinds.ts';
 
 /** A fault and its targets. Each kind uses only some of them. */
@@ -12,7 +12,7 @@ export interface ChaosFault {
   readonly point: CrashPoint;
   readonly queue: string;
   readonly rate: number;
-  readonly link: Link;
+  readonly link: ProxiedLink;
 }
 
 /** Faults that strike together and are lifted together. */

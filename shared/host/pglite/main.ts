@@ -9,17 +9,9 @@ import { createBridge } from './bridge.ts';
 import { Engine } from './engine.ts';
 import { startMaintenance } from './maintenance.ts';
 import { Session } from './session.ts';
-import { unopenedLine } from './start.js';
-import type { EmbeddedDatabase } from './template.ts';
+import { type EmbeddedSettings, unopenedLine } from './start.ts';
 
 // The process that holds every embedded database. It stands in for a PostgreSQL server, so nodes can die apart from it.
-
-export interface EmbeddedSettings {
-  readonly directory: string;
-  readonly databases: readonly EmbeddedDatabase[];
-  readonly port: number;
-  readonly password: string;
-}
 
 const engines: Engine[] = [];
 const sessions = new Map<string, Session>();

@@ -5,7 +5,6 @@ import { forkProgram } from '../processes/child.ts';
 import { freePort, loopback } from '../processes/free-port.ts';
 import { PrivateServer } from '../servers/private-server.ts';
 import { newPassword } from '../storage/password.ts';
-import type { EmbeddedSettings } from './main.ts';
 import type { EmbeddedDatabase } from './template.ts';
 import { createDatabases, engineFlags, forgetTemplates } from './template.ts';
 
@@ -27,6 +26,13 @@ export async function startEmbedded(directory: string, databases: readonly Embed
       await forgetTemplates(directory);
     }
   }
+}
+
+export interface EmbeddedSettings {
+  readonly directory: string;
+  readonly databases: readonly EmbeddedDatabase[];
+  readonly port: number;
+  readonly password: string;
 }
 
 const unopenedLabel = 'cannot open the database';

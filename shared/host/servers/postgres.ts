@@ -87,9 +87,9 @@ async function binariesFor(cluster: string): Promise<string | undefined> {
 }
 
 /** Runs one of PostgreSQL's programs. `home` is the path by which that program reaches the directory. */
-type Run = (program: string, makeArguments: (home: string) => string[]) => ChildProcess;
+type RunBinary = (program: string, makeArguments: (home: string) => string[]) => ChildProcess;
 
-async function prepareToRun(binaries: string, directory: string): Promise<Run> {
+async function prepareToRun(binaries: string, directory: string): Promise<RunBinary> {
   // PostgreSQL refuses to run as root.
   const owner = process.getuid?.() === 0 ? await findOwner(directory) : undefined;
   // That user may be barred from the folders above, such as /root. An open descriptor leads past them.
@@ -124,7 +124,12 @@ async function findOwner(directory: string): Promise<{ uid: number; gid: number 
 }
 
 /** Works under another name, so that an interrupted run is never taken for a cluster. */
-async function createCluster(run: Run, directory: string, durable: boolean, auth = 'scram-sha-256'): Promise<void> {
+async function createCluster(
+  run: RunBinary,
+  directory: string,
+  durable: boolean,
+  auth = 'scram-sha-256',
+): Promise<void> {
   await rm(join(directory, 'unfinished'), { recursive: true, force: true });
   const initdb = run('initdb', (home) => [
     `--pgdata=${join(home, 'unfinished')}`,
@@ -141,7 +146,7 @@ async function createCluster(run: Run, directory: string, durable: boolean, auth
 }
 
 /** A server that runs for a single user asks for no password. If that fails, the next start must try again. */
-async function setPassword(run: Run, password: string, passwordFile: string): Promise<void> {
+async function setPassword(run: RunBinary, password: string, passwordFile: string): Promise<void> {
   const alone = run('postgres', (home) => ['--single', '-D', join(home, 'cluster'), 'postgres']);
   alone.stdin?.on('error', () => {}).end(`ALTER ROLE ${user} PASSWORD '${password}'\n`);
   await finish(alone, 'PostgreSQL could not replace its lost password').catch(async (error) => {

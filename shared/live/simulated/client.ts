@@ -14,7 +14,7 @@ import { auditWorld } from '../../sim/checks/audit.ts';
 import type { LiveClient } from '../live-network.ts';
 import { sleep } from '../sleep.ts';
 import { stateOfSimulation } from './reading.ts';
-import type { Simulation } from './simulation.ts';
+import type { LiveSimulation } from './simulation.ts';
 
 const defaultPageRows = 100;
 const lookEveryMs = 20;
@@ -22,7 +22,7 @@ const lookEveryMs = 20;
 type Intervene = (intervention: Intervention, carryOut: () => Promise<void>) => Promise<void>;
 
 /** The API, as far as the page uses it, answered by a simulation. Its lists have the newest first. */
-export function simulatedClient(simulation: Simulation, intervene: Intervene, signal?: AbortSignal): LiveClient {
+export function simulatedClient(simulation: LiveSimulation, intervene: Intervene, signal?: AbortSignal): LiveClient {
   const { world, program, faults, histories } = simulation;
   const { network, ledgers } = world;
 

@@ -5,13 +5,13 @@ import { findAtm, nodesOf, queuesOf } from '../../model/network.ts';
 import type { MessageView } from '../../report/events.ts';
 import { viewOfMessage } from '../../report/views.ts';
 import { snapshot } from '../../sim/tracing/snapshot.ts';
-import type { Reading } from '../live-network.ts';
+import type { NetworkReading } from '../live-network.ts';
 import { picturedMessages } from '../outbox-page.ts';
 import { pictureOf } from '../snapshot-picture.ts';
-import type { Simulation } from './simulation.ts';
+import type { LiveSimulation } from './simulation.ts';
 
 /** The picture that a trace would give of this moment, with the faults that only a running network has. */
-export function readSimulation(simulation: Simulation): Reading {
+export function readSimulation(simulation: LiveSimulation): NetworkReading {
   const { program, world, faults } = simulation;
   const { network, ledgers } = world;
   const { clearing } = network;
@@ -46,7 +46,7 @@ export function readSimulation(simulation: Simulation): Reading {
 }
 
 /** For tours, which ask the API whether the network has settled. A simulated node has no process or address. */
-export function stateOfSimulation(simulation: Simulation): StateView {
+export function stateOfSimulation(simulation: LiveSimulation): StateView {
   const { picture } = readSimulation(simulation);
   const { faults, world } = simulation;
   const up = { up: true };

@@ -15,11 +15,11 @@ import { sourceOf } from '../../sim/checks/audit.ts';
 import { totalsOf } from '../../sim/checks/conservation.ts';
 import { describeDamage } from '../../sim/tracing/damage.ts';
 import { Live } from '../live.ts';
-import type { DatedTotals, LiveClient, LiveNetwork, Reading } from '../live-network.ts';
+import type { DatedTotals, LiveClient, LiveNetwork, NetworkReading } from '../live-network.ts';
 import { outboxPageMessages, outboxRow } from '../outbox-page.ts';
 import { simulatedClient } from './client.ts';
 import { readSimulation } from './reading.ts';
-import { Simulation } from './simulation.ts';
+import { LiveSimulation } from './simulation.ts';
 
 /** With no fault in force, a queue that has stood still for this long will never move. */
 const stalledAfterMs = 4_000;
@@ -32,7 +32,7 @@ export class SimulatedNetwork implements LiveNetwork {
   readonly scenario: (name: string) => Promise<Scenario>;
   readonly live: Live;
   honoursKeys = true;
-  readonly #simulation: Simulation;
+  readonly #simulation: LiveSimulation;
   readonly #audit: LiveAudit;
   #protocol = createProtocol();
   #everUnsafe = false;
@@ -41,7 +41,7 @@ export class SimulatedNetwork implements LiveNetwork {
   constructor(definition: NetworkDefinition, scenario: (name: string) => Promise<Scenario>) {
     this.definition = definition;
     this.scenario = scenario;
-    this.#simulation = new Simulation(
+    this.#simulation = new LiveSimulation(
       { ...programOf(), boot: () => (node, task) => this.#protocol(node, task) },
       definition,
     );
@@ -75,7 +75,7 @@ export class SimulatedNetwork implements LiveNetwork {
     return () => this.#simulation.listeners.delete(listener);
   }
 
-  async read(): Promise<Reading> {
+  async read(): Promise<NetworkReading> {
     return readSimulation(this.#simulation);
   }
 

@@ -25,10 +25,10 @@ const longestTickMs = 1_000;
 /** About as long as a real node takes, and long enough to see. */
 const restartAfterMs = 300;
 
-type Row = Entry | Transfer | QueuedMessage;
+type TimedRow = Entry | Transfer | QueuedMessage;
 
 /** A simulated world whose virtual time keeps up with the clock, and which takes requests as they come. */
-export class Simulation {
+export class LiveSimulation {
   readonly program: ScenarioProgram;
   readonly world: World;
   readonly faults: AskedFaults;
@@ -37,7 +37,7 @@ export class Simulation {
   #workedAtMs = 0;
   readonly #histories = new Map<NodeId, MemoryHistory>();
   /** A simulated database keeps no times. */
-  readonly #writtenAtMs = new WeakMap<Row, number>();
+  readonly #writtenAtMs = new WeakMap<TimedRow, number>();
   readonly #callers = new Map<number, { resolve(outcome: AnyOutcome): void; reject(error: Error): void }>();
   readonly #reached = new Map<NodeId, CrashPoint>();
   readonly #timer: ReturnType<typeof setInterval>;
@@ -74,7 +74,7 @@ export class Simulation {
     clearInterval(this.#timer);
   }
 
-  writtenAtMs(row: Row): number {
+  writtenAtMs(row: TimedRow): number {
     return this.#writtenAtMs.get(row) ?? 0;
   }
 

@@ -2,7 +2,7 @@ import type { Books } from '../../model/books.ts';
 import { type Handler, read, schedule, send, transact } from '../../model/effects.ts';
 import type { Halt } from '../../model/halts.ts';
 import type { NodeId } from '../../model/network.ts';
-import type { Check, LinkPacket, Verdict } from '../../model/packets.ts';
+import type { CheckPacket, LinkPacket, VerdictPacket } from '../../model/packets.ts';
 import type { Link } from '../../model/records.ts';
 import { declineOverHalts } from '../atm/at-the-atm.ts';
 import { takeUpWork } from './compare.ts';
@@ -24,11 +24,11 @@ export function* halt(seen: Books, peer: NodeId, found: Halt, replaces = (_link:
 }
 
 /** `admit` has found that this node's outbox holds all that the peer has processed. */
-export function* answerCheck(check: Check): Handler {
+export function* answerCheck(check: CheckPacket): Handler {
   yield* send(verdictFor(yield* read(), check));
 }
 
-export function* hearVerdict({ from, lost, lostBy = from, haltToken, haltedBanks = [] }: Verdict): Handler {
+export function* hearVerdict({ from, lost, lostBy = from, haltToken, haltedBanks = [] }: VerdictPacket): Handler {
   const seen = yield* read();
   if (lost) return yield* halt(seen, from, { reason: lost, lostBy }, (link) => link.haltToken === haltToken);
   // Any packet may have been overtaken. The token shows that this one is younger than the halts that it lifts.
@@ -47,7 +47,7 @@ export function* hearVerdict({ from, lost, lostBy = from, haltToken, haltedBanks
   yield* takeUpWork({ id: seen.self, network: seen.network });
 }
 
-export function verdictFor(books: Books, packet: LinkPacket, loss?: Halt): Verdict {
+export function verdictFor(books: Books, packet: LinkPacket, loss?: Halt): VerdictPacket {
   const haltToken = packet.type === 'check' ? packet.haltToken : null;
   const header = { ...linkHeader(books, packet.from), toIncarnation: packet.incarnation };
   return { type: 'verdict', ...header, lost: loss?.reason ?? null, lostBy: loss?.lostBy, haltToken };

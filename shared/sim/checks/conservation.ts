@@ -4,7 +4,7 @@ import { queueName } from '../../model/network.ts';
 import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 
-export interface Totals {
+export interface MoneyTotals {
   readonly balances: Cents;
   readonly unprocessed: Cents;
   readonly opening: Cents;
@@ -38,7 +38,7 @@ export function describeSurplus(surplus: Cents): string {
   return `${what}: balances and unprocessed messages no longer add up to the opening total`;
 }
 
-export function totalsOf(ledgers: Ledgers): Totals {
+export function totalsOf(ledgers: Ledgers): MoneyTotals {
   const totals = { balances: 0n, unprocessed: 0n, opening: 0n };
   for (const node of ledgers.nodes) {
     const store = ledgers.of(node);

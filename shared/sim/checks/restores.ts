@@ -44,13 +44,13 @@ export function checkIdleAfterLoss(ledgers: Ledgers, { node, purpose, before, ch
 }
 
 /** A request, and the nodes whose links it needs. */
-export interface Trial {
+export interface RestoreTrial {
   readonly call: Call;
   readonly readSet: readonly NodeId[];
 }
 
 /** New work for every link: each account pays the next, and draws cash at each ATM. */
-export function trialsOf({ network }: Ledgers, key: string): Trial[] {
+export function trialsOf({ network }: Ledgers, key: string): RestoreTrial[] {
   return network.accounts.flatMap(({ id, bank }, index) => {
     const payee = network.accounts[index + 1];
     const trials = network.atms.map((atm) => ({
@@ -67,7 +67,11 @@ export function trialsOf({ network }: Ledgers, key: string): Trial[] {
  * Once the nodes have had time to compare histories, a request is turned away just if it needs a link that differs,
  * or if the clearing bank has lost commits.
  */
-export function checkTrial(ledgers: Ledgers, { call, readSet }: Trial, outcome: AnyOutcome | null | undefined): void {
+export function checkTrial(
+  ledgers: Ledgers,
+  { call, readSet }: RestoreTrial,
+  outcome: AnyOutcome | null | undefined,
+): void {
   const { network } = ledgers;
   const isBroken = readSet.some((node) => ledgers.mustHalt(network.clearing, node));
   const turnedAway = !!outcome && 'rejected' in outcome && outcome.rejected === 'link-halted';

@@ -16,7 +16,7 @@ import {
   type Spent,
 } from './bounds.ts';
 import { explorerToken } from './node-graph.ts';
-import { type Action, keyOf, type State, StateSpace, type Successor } from './state-space.ts';
+import { keyOf, type State, StateSpace, type Successor, type Transition } from './state-space.ts';
 
 /** After a first failure the search goes on for this long, since a more telling one is often near. */
 const defaultEncoreStates = 5_000;
@@ -55,23 +55,23 @@ export interface Exploration {
   readonly failures: readonly Failure[];
 }
 
-interface Trail {
-  readonly previous: Trail | null;
-  readonly actions: readonly Action[];
+interface PathToState {
+  readonly previous: PathToState | null;
+  readonly actions: readonly Transition[];
 }
 
 interface Visited {
   readonly state: State;
   readonly spent: Spent;
-  readonly trail: Trail | null;
+  readonly trail: PathToState | null;
 }
 
 /** Tries every run within the bounds: first all with no fault, then all with one, and so on. */
 export function explore(program: Program, options: ExplorationOptions): Exploration {
-  return new Search(program, options).run();
+  return new SearchState(program, options).run();
 }
 
-class Search {
+class SearchState {
   readonly #program: Program;
   readonly #options: ExplorationOptions;
   readonly #setup: Setup;
@@ -156,7 +156,7 @@ class Search {
     return true;
   }
 
-  #visit({ actions, violations, ...state }: Successor, previous: Trail | null, spent: Spent): void {
+  #visit({ actions, violations, ...state }: Successor, previous: PathToState | null, spent: Spent): void {
     const trail = { previous, actions };
     const suspected = violations.find(({ property }) => this.#unbroken.has(property));
     if (suspected) {
@@ -184,8 +184,8 @@ class Search {
   }
 
   /** Follows the trail in a real world, lets that settle, and notes what it breaks. */
-  #judge(trail: Trail | null): void {
-    const path: Action[] = [];
+  #judge(trail: PathToState | null): void {
+    const path: Transition[] = [];
     for (let at = trail; at; at = at.previous) path.unshift(...at.actions);
     const world = new World(this.#program, this.#setup);
     for (const simulatedNode of world.simulatedNodes.values()) simulatedNode.fixedToken = explorerToken;
@@ -207,7 +207,7 @@ class Search {
       );
   }
 
-  #act(world: World, action: Action): void {
+  #act(world: World, action: Transition): void {
     if (!('packet' in action)) {
       world.apply(action);
       return;

@@ -12,8 +12,8 @@ import type { Fingerprints } from './fingerprints.ts';
 
 export const explorerToken = 'token';
 
-export type Delivery = WorkerAddress & { readonly type: 'deliver'; readonly packet: Packet };
-export type Input = LocalMove | Delivery;
+export type PacketDelivery = WorkerAddress & { readonly type: 'deliver'; readonly packet: Packet };
+export type Input = LocalMove | PacketDelivery;
 
 export interface ReadySerialQueue {
   readonly move: SerialQueueMove;

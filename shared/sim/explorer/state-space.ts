@@ -41,11 +41,11 @@ export interface State {
   suspended: readonly string[];
 }
 
-export type Action =
+export type Transition =
   Input | { readonly type: 'drop' | 'duplicate'; readonly packet: Packet } | { readonly type: 'wipe-broker' };
 
 export interface Successor extends State {
-  readonly actions: Action[];
+  readonly actions: Transition[];
   readonly violations: Violation[];
 }
 

@@ -13,7 +13,7 @@ import type { ToldStep } from './fold.ts';
 import { knowsItIsCutOff, snapshot } from './snapshot.ts';
 import { describeCall, describeOutcome, describePacket } from './wording.ts';
 
-type Line = Omit<ToldStep, 'state'>;
+type NarratedLine = Omit<ToldStep, 'state'>;
 
 /** Keeps the trace of a long run that passed to a size that a page can show. */
 const maxTraceSteps = 2_000;
@@ -31,13 +31,13 @@ export class Narrator implements Observer {
   readonly #world: World;
   readonly #property: Property | undefined;
   /** What the move in progress has done. */
-  #lines: Line[] = [];
+  #lines: NarratedLine[] = [];
   readonly #events: NodeEvent[] = [];
   #packet: Packet | undefined;
   #isRetry = false;
   #worker = 0;
   #violated = false;
-  #culprit: Line | undefined;
+  #culprit: NarratedLine | undefined;
   #ended = false;
 
   constructor(program: Program, world: World, property?: Property) {
@@ -79,7 +79,7 @@ export class Narrator implements Observer {
       for (const line of lines) this.steps.push({ ...line, events: this.#events.splice(0), state });
     }
     if (this.#violated && lines.length > 0)
-      this.caughtAt = this.steps.length - lines.length + Math.max(0, lines.indexOf(this.#culprit as Line));
+      this.caughtAt = this.steps.length - lines.length + Math.max(0, lines.indexOf(this.#culprit as NarratedLine));
     this.#ended = this.#violated || this.steps.length >= (this.#property ? maxFailureSteps : maxTraceSteps);
   }
 
@@ -88,7 +88,7 @@ export class Narrator implements Observer {
     return this.#worker > 0 ? `${name}'s second worker` : name;
   }
 
-  #tellMove(move: Move): Line | undefined {
+  #tellMove(move: Move): NarratedLine | undefined {
     if (move.type === 'restore') {
       const whose = move.nodes.length === this.#world.simulatedNodes.size ? 'every node' : move.nodes.join(', ');
       return { kind: 'fault', node: null, label: `restore of ${whose}`, text: `The backup is put back at ${whose}.` };
@@ -100,7 +100,12 @@ export class Narrator implements Observer {
     }
     const { node } = move;
     const name = this.#name(node);
-    const line = (kind: Line['kind'], label: string, text: string): Line => ({ kind, node, label, text });
+    const line = (kind: NarratedLine['kind'], label: string, text: string): NarratedLine => ({
+      kind,
+      node,
+      label,
+      text,
+    });
     const packet = this.#packet && describePacket(this.#world.network, this.#packet);
     switch (move.type) {
       case 'request': {
@@ -145,7 +150,7 @@ export class Narrator implements Observer {
   }
 
   /** Probes are not told, so without this an ATM would decide alone for no reason that the trace gives. */
-  #tellSilence(move: Move): Line | undefined {
+  #tellSilence(move: Move): NarratedLine | undefined {
     if (!('worker' in move) || !findAtm(this.#world.network, move.node)) return undefined;
     const { node } = move;
     const wasCutOff = this.#cutOff.delete(node);
@@ -155,7 +160,7 @@ export class Narrator implements Observer {
     return wasCutOff ? undefined : { kind: 'timer', node, label: 'partition mode', text };
   }
 
-  #tellHappening(happening: Happening): Line | undefined {
+  #tellHappening(happening: Happening): NarratedLine | undefined {
     const { network } = this.#world;
     switch (happening.type) {
       case 'committed': {
@@ -190,7 +195,7 @@ export class Narrator implements Observer {
     }
   }
 
-  #routineOf(packet: Packet): Line['routine'] {
+  #routineOf(packet: Packet): NarratedLine['routine'] {
     if (!carriesMessages(packet)) return undefined;
     const { clearing } = this.#world.network;
     const others = packet.messages.filter(({ message }) => message.kind !== 'receipt');

@@ -32,7 +32,7 @@ export function postgresNeedsOf({ databases }: CheckedCrashTest): ThrowAwayOptio
 }
 
 /** `setup` fills template databases, and each run gets copies of them. The embedded server is emptied instead. */
-export class PostgresStore implements DataStore {
+export class PostgresDataStore implements DataStore {
   readonly unavailableFaults: Partial<Record<CrashFault, string>>;
   readonly #variables: readonly string[];
   readonly #embedded: boolean;
@@ -53,8 +53,12 @@ export class PostgresStore implements DataStore {
     this.#workerUrl = new URL(postgres.url.replace(/^postgres:/, 'postgresql:'));
   }
 
-  static async open(test: CheckedCrashTest, servers: ThrowAwayServers, unprivileged: boolean): Promise<PostgresStore> {
-    const store = new PostgresStore(test, servers);
+  static async open(
+    test: CheckedCrashTest,
+    servers: ThrowAwayServers,
+    unprivileged: boolean,
+  ): Promise<PostgresDataStore> {
+    const store = new PostgresDataStore(test, servers);
     if (store.#embedded) return store;
     const { password } = Object.assign(store.#workerUrl, { username: 'worker', password: newPassword() });
     await store.#admin.query(`CREATE ROLE worker LOGIN ${unprivileged ? '' : 'SUPERUSER'} PASSWORD '${password}'`);

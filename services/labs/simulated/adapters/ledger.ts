@@ -15,15 +15,15 @@ export function paymentOf({ id, from, to, amount }: Payment): Payment {
   return { id, from, to, amount };
 }
 
-export interface Posting {
+export interface LabPosting {
   readonly account: AccountId;
   readonly amount: Cents;
   readonly kind: EntryKind;
 }
 
 /** The sum for each account and kind, where that is not zero. */
-export function netted(postings: readonly Posting[]): Posting[] {
-  const sums = new Map<string, Posting>();
+export function netted(postings: readonly LabPosting[]): LabPosting[] {
+  const sums = new Map<string, LabPosting>();
   for (const posting of postings) {
     const key = `${posting.kind} ${posting.account}`;
     sums.set(key, { ...posting, amount: posting.amount + (sums.get(key)?.amount ?? 0n) });
@@ -39,7 +39,7 @@ const postArguments = z.tuple([z.string(), cents]);
  * pieces that was done, so only its net effect is written and judged.
  */
 export class Draft {
-  readonly postings: Posting[] = [];
+  readonly postings: LabPosting[] = [];
   readonly #books: Books;
 
   constructor(books: Books) {

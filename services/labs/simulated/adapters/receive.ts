@@ -7,20 +7,20 @@ import type { Range } from '../../../../shared/model/packets.ts';
 import { answerTo, applyInOrder, enqueueReceipt } from '../../../../shared/protocol/apply/apply-and-advance-nq.ts';
 import { type Handlers, productionHandlers } from '../../../../shared/protocol/protocol.ts';
 import { readSetOfMessages } from '../../../../shared/protocol/read-sets.ts';
-import { Draft, netted, type Posting } from './ledger.ts';
+import { Draft, type LabPosting, netted } from './ledger.ts';
 import { type StudentCode, studentRead, studentTransact, taking } from './student.ts';
 
-type Leg = TransferMessage & { kind: 'debit' | 'credit' };
-type QueuedLeg = QueuedMessage & { readonly message: Leg };
+type StudentLeg = TransferMessage & { kind: 'debit' | 'credit' };
+type QueuedLeg = QueuedMessage & { readonly message: StudentLeg };
 
 const seqArguments = z.tuple([z.int().nonnegative()]);
 
 /** A credit to a closed account is left to the production code: it is the subject of another lab. */
-function isPlainLeg(books: Books, message: Message): message is Leg {
+function isPlainLeg(books: Books, message: Message): message is StudentLeg {
   return message.kind === 'debit' || (message.kind === 'credit' && books.findAccount(message.to)?.closed === false);
 }
 
-function postingOf({ message: { kind, from, to, amount } }: QueuedLeg): Posting {
+function postingOf({ message: { kind, from, to, amount } }: QueuedLeg): LabPosting {
   return kind === 'debit' ? { account: from, amount: -amount, kind } : { account: to, amount, kind };
 }
 
@@ -29,7 +29,7 @@ function postingOf({ message: { kind, from, to, amount } }: QueuedLeg): Posting 
  * `covers`, they are those. Otherwise each is the message that it looks like, or else part of the `current` one.
  */
 function writeEntries(books: Books, draft: Draft, covers: QueuedLeg[], current: QueuedLeg, shown: QueuedLeg[]): void {
-  const write = ({ message: { kind, id } }: QueuedLeg, { account, amount }: Posting): void =>
+  const write = ({ message: { kind, id } }: QueuedLeg, { account, amount }: LabPosting): void =>
     books.post(account, amount, kind, id);
   const { kind } = current.message;
   const undone = covers.map(postingOf).map(({ account, amount }) => ({ account, amount: -amount, kind }));
@@ -38,9 +38,10 @@ function writeEntries(books: Books, draft: Draft, covers: QueuedLeg[], current: 
     return;
   }
   const unposted = new Set([...covers, current, ...shown]);
-  const rest: Posting[] = [];
+  const rest: LabPosting[] = [];
   for (const posting of draft.postings) {
-    const isAlike = ({ account, amount }: Posting): boolean => account === posting.account && amount === posting.amount;
+    const isAlike = ({ account, amount }: LabPosting): boolean =>
+      account === posting.account && amount === posting.amount;
     const leg = [...unposted].find((leg) => isAlike(postingOf(leg)));
     if (leg && unposted.delete(leg)) write(leg, posting);
     else rest.push(posting);

@@ -4,7 +4,7 @@ import { DatabaseFailure, type Handler, type Purpose } from '../../../../shared/
 import type { Node } from '../../../../shared/model/node.ts';
 import type { ReadSet } from '../../../../shared/model/store.ts';
 import { labLimits } from '../../lab-limits.ts';
-import { type Ask, type BooksOutline, encode, type Order, type Report } from '../engine/orders.ts';
+import { type Ask, type BooksOutline, encode, type GuestOrder, type GuestReport } from '../engine/orders.ts';
 import type { Runner } from '../engine/runner.ts';
 import { noBooks, problemIn } from '../engine/student-engine.ts';
 import { lineIn, StudentError } from '../engine/student-error.ts';
@@ -65,7 +65,7 @@ export class StudentCode {
     throw error;
   }
 
-  #take(node: Node, order: Order, ask: Ask = noBooks): Exclude<Report, { type: 'error' }> {
+  #take(node: Node, order: GuestOrder, ask: Ask = noBooks): Exclude<GuestReport, { type: 'error' }> {
     const report = this.#runner.take(node, order, ask);
     return report.type === 'error' ? this.fail(problemIn(report), lineIn(report.stack)) : report;
   }
@@ -83,7 +83,7 @@ export class StudentCode {
   *handle(node: Node, name: string, args: readonly unknown[], effects: Effects): Handler<unknown> {
     const decide: Decide = (offered) =>
       this.#take(node, { type: 'decide', books: outline(offered) }, asking(offered)).type === 'done';
-    let order: Order = { type: 'start', name, args };
+    let order: GuestOrder = { type: 'start', name, args };
     let failure: unknown;
     for (let count = 0; count < labLimits.effectsPerHandler; count++) {
       const report = this.#take(node, order);

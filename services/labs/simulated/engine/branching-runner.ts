@@ -1,5 +1,5 @@
 import type { Node } from '../../../../shared/model/node.ts';
-import { type Ask, encode, type Order, type Question, type Report } from './orders.ts';
+import { type Ask, encode, type GuestOrder, type GuestReport, type Question } from './orders.ts';
 import type { Print, Runner } from './runner.ts';
 import type { StudentEngine } from './student-engine.ts';
 
@@ -20,7 +20,7 @@ interface Turn {
   readonly previous: Turn | null;
   readonly order: string;
   readonly answers: readonly string[];
-  readonly report: Report;
+  readonly report: GuestReport;
   /** By the next order. */
   readonly branches: Map<string, Branch>;
 }
@@ -43,7 +43,7 @@ export class BranchingRunner implements Runner {
   }
 
   /** A process's history is one number in its node's memory, which a crash loses. */
-  take(node: Node, order: Order, ask: Ask): Report {
+  take(node: Node, order: GuestOrder, ask: Ask): GuestReport {
     const previous = this.#turns[Number(node.notes?.turn ?? 0)] as Turn;
     const text = encode(order);
     const answers: string[] = [];
@@ -98,7 +98,7 @@ export class BranchingRunner implements Runner {
     return instance;
   }
 
-  #newTurn(previous: Turn | null, order: string, answers: string[], report: Report): Turn {
+  #newTurn(previous: Turn | null, order: string, answers: string[], report: GuestReport): Turn {
     const turn = { id: this.#turns.length, previous, order, answers, report, branches: new Map() };
     this.#turns.push(turn);
     return turn;

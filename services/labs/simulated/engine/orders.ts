@@ -8,7 +8,7 @@ export interface BooksOutline {
   readonly methods: readonly string[];
 }
 
-export type Order =
+export type GuestOrder =
   | { readonly type: 'start'; readonly name: string; readonly args: readonly unknown[] }
   | { readonly type: 'decide'; readonly books: BooksOutline }
   | { readonly type: 'resume'; readonly value?: unknown }
@@ -33,7 +33,7 @@ export const reportSchema = z.discriminatedUnion('type', [
 ]);
 
 /** How far one order took the student's code. */
-export type Report = z.infer<typeof reportSchema>;
+export type GuestReport = z.infer<typeof reportSchema>;
 
 export function encode(value: unknown): string {
   return JSON.stringify(value, (_, field) => (typeof field === 'bigint' ? { $bigint: String(field) } : field));

@@ -1,10 +1,10 @@
 import type { Node } from '../../../../shared/model/node.ts';
-import { type Ask, encode, type Order, type Report } from './orders.ts';
+import { type Ask, encode, type GuestOrder, type GuestReport } from './orders.ts';
 import type { StudentEngine } from './student-engine.ts';
 
 /** Carries orders to the student's module in one process of a node. */
 export interface Runner {
-  take(node: Node, order: Order, ask: Ask): Report;
+  take(node: Node, order: GuestOrder, ask: Ask): GuestReport;
 }
 
 export type Print = (node: Node, line: string) => void;

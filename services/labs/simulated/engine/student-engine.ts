@@ -8,7 +8,7 @@ import {
 } from 'quickjs-emscripten-core';
 import { labLimits } from '../../lab-limits.ts';
 import { solutionFile } from '../../labs.ts';
-import { type Ask, decode, encode, type Question, questionSchema, type Report, reportSchema } from './orders.ts';
+import { type Ask, decode, encode, type GuestReport, type Question, questionSchema, reportSchema } from './orders.ts';
 import { endless, inPlainWords, lineIn, StudentError } from './student-error.ts';
 import { transpile } from './transpile.ts';
 
@@ -18,7 +18,7 @@ declare const WebAssembly: {
 };
 
 /** What a sandbox is made of. Node reads both from files, and a browser fetches them. */
-export interface Engine {
+export interface JavaScriptEngine {
   /** The default export of `@jitl/quickjs-ng-wasmfile-release-sync`. */
   readonly variant: QuickJSSyncVariant;
   /** The text of `guest.js`. */
@@ -44,10 +44,14 @@ export class StudentEngine {
   #ticks = 0;
   #ticksLeft = Number.POSITIVE_INFINITY;
   /** Set once the engine cannot be relied on again. */
-  #ruin: Report | undefined;
+  #ruin: GuestReport | undefined;
 
   /** `onOrder` is called before and after each piece of work on the file. Throws a `StudentError` if it does not parse. */
-  static async open(source: string, { variant, guest }: Engine, onOrder = (): void => {}): Promise<StudentEngine> {
+  static async open(
+    source: string,
+    { variant, guest }: JavaScriptEngine,
+    onOrder = (): void => {},
+  ): Promise<StudentEngine> {
     const code = between(onOrder, () => transpile(source));
     const wasmMemory = new WebAssembly.Memory({
       initial: wasmStartBytes / wasmPageBytes,
@@ -89,13 +93,13 @@ export class StudentEngine {
   }
 
   /** Runs the module afresh, as a restart does. Throws a `StudentError` if its top level fails. */
-  boot(): Report {
+  boot(): GuestReport {
     const report = this.run(bootOrder, noBooks);
     if (report.type === 'error') throw new StudentError(problemIn(report), lineIn(report.stack));
     return report;
   }
 
-  run(order: string, ask: Ask): Report {
+  run(order: string, ask: Ask): GuestReport {
     if (this.#ruin) return this.#ruin;
     this.#ask = ask;
     this.#questions = 0;
@@ -136,7 +140,7 @@ export class StudentEngine {
     );
   }
 
-  #exchange(order: string): Report {
+  #exchange(order: string): GuestReport {
     const context = this.#context;
     const result = this.#call(order, context.false);
     if (result.error) return result.error.consume((error) => this.#uncaught(error));
@@ -146,7 +150,7 @@ export class StudentEngine {
   }
 
   /** Only reaching a limit gets past the guest's own `catch`. */
-  #uncaught(error: QuickJSHandle): Report {
+  #uncaught(error: QuickJSHandle): GuestReport {
     if (this.#ticks <= labLimits.ticksPerOrder && this.#ticksLeft >= 0) return failure('out of memory', '');
     const stack = this.#context.getProp(error, 'stack').consume((text) => this.#context.getString(text));
     return failure(this.#ticksLeft < 0 ? 'This code does too much work in all to be graded.' : endless, stack);
@@ -174,7 +178,7 @@ function between<Result>(mark: () => void, work: () => Result): Result {
 
 const unreadable = 'This code threw or returned something that cannot be read.';
 
-function failure(message: string, stack: string): Report {
+function failure(message: string, stack: string): GuestReport {
   return { type: 'error', name: 'Error', message, stack, printed: [] };
 }
 
@@ -182,6 +186,6 @@ export function noBooks({ method }: Question): string {
   return encode({ mistake: `books.${method} was called outside a transaction` });
 }
 
-export function problemIn({ name, message }: Extract<Report, { type: 'error' }>): string {
+export function problemIn({ name, message }: Extract<GuestReport, { type: 'error' }>): string {
   return name === 'Error' ? message : `${name}: ${message}`;
 }

@@ -1,26 +1,34 @@
-import { runTaskProcess } from '../../../../shared/host/processes/child.js';
+import { runTaskProcess } from '../../../../shared/host/processes/child.ts';
 import { UsageError } from '../../../../shared/model/errors.ts';
 import type { Property } from '../../../../shared/model/guarantees.ts';
 import type { Trace } from '../../../../shared/report/trace.ts';
 import type { Script } from '../../../../shared/sim/moves.ts';
 import { labLimits } from '../../lab-limits.ts';
-import { nothingRan, type Results, resultsOf, type Submission, type TestResult, type Verdict } from '../../results.ts';
+import {
+  type LabVerdict,
+  nothingRan,
+  type Results,
+  resultsOf,
+  type Submission,
+  type TestResult,
+} from '../../results.ts';
 import { tooCostly } from '../engine/student-error.ts';
 
 export interface Grade {
   readonly results: Results;
-  readonly traces: Verdict['traces'];
+  readonly traces: LabVerdict['traces'];
 }
 
-export interface Replay extends Omit<Submission, 'seeds'> {
+export interface ReplayTask extends Omit<Submission, 'seeds'> {
   readonly script: Script;
   readonly property: Property | undefined;
 }
 
 /** What the grader's process is given, and what it sends back. */
-export type GraderTask = Submission | Replay;
-export type News<Result = Verdict | Trace> = Ending<Result> | { readonly index: number; readonly test: TestResult };
-type Ending<Result> = { readonly result: Result } | { readonly problem: string };
+export type GraderTask = Submission | ReplayTask;
+export type GraderMessage<Result = LabVerdict | Trace> =
+  TaskEnd<Result> | { readonly index: number; readonly test: TestResult };
+type TaskEnd<Result> = { readonly result: Result } | { readonly problem: string };
 
 type OnResult = (index: number, test: TestResult) => void;
 
@@ -30,24 +38,24 @@ const graderBug = 1;
 /** Grades in a process of its own. Whatever the student's code does, this gives a result. */
 export async function grade(submission: Submission, onResult?: OnResult): Promise<Grade> {
   const startMs = performance.now();
-  const ending = await runGrader<Verdict>(submission, onResult);
+  const ending = await runGrader<LabVerdict>(submission, onResult);
   const verdict = 'result' in ending ? ending.result : nothingRan(submission.labId, ending.problem);
   return { results: resultsOf(verdict, performance.now() - startMs), traces: verdict.traces };
 }
 
 /** Makes the moves of a trace again, with the student's code. */
-export async function replayLab(replay: Replay): Promise<Trace> {
+export async function replayLab(replay: ReplayTask): Promise<Trace> {
   const ending = await runGrader<Trace>(replay);
   if ('problem' in ending) throw new UsageError(ending.problem);
   return ending.result;
 }
 
-async function runGrader<Result>(task: GraderTask, onResult?: OnResult): Promise<Ending<Result>> {
+async function runGrader<Result>(task: GraderTask, onResult?: OnResult): Promise<TaskEnd<Result>> {
   const { result, status, errors } = await runTaskProcess('services/labs/simulated/grader/grader-main.js', task, {
     // Optimising the engine, or collecting garbage in parallel, costs more CPU time than it saves in so short a run.
     execArgv: ['--liftoff-only', '--single-threaded-gc', `--max-old-space-size=${labLimits.graderHeapMegabytes}`],
     env: {},
-    onReport(report: News<Result>, grader): Ending<Result> | undefined {
+    onReport(report: GraderMessage<Result>, grader): TaskEnd<Result> | undefined {
       if ('test' in report) return void onResult?.(report.index, report.test);
       grader.kill('SIGKILL');
       return report;

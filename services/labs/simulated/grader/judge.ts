@@ -12,12 +12,12 @@ import { shrink } from '../../../../shared/sim/shrink.ts';
 import type { Program } from '../../../../shared/sim/world.ts';
 import { labLimits } from '../../lab-limits.ts';
 import type { LabId } from '../../labs.ts';
-import { nothingRan, notTried, type Submission, type TestResult, testResult, type Verdict } from '../../results.ts';
+import { type LabVerdict, nothingRan, notTried, type Submission, type TestResult, testResult } from '../../results.ts';
 import { adapters } from '../adapters/adapters.ts';
 import { StudentCode } from '../adapters/student.ts';
 import { rubrics } from '../course/rubrics.ts';
 import { BranchingRunner } from '../engine/branching-runner.ts';
-import { type Engine, StudentEngine } from '../engine/student-engine.ts';
+import { type JavaScriptEngine, StudentEngine } from '../engine/student-engine.ts';
 import { oneLine, StudentError } from '../engine/student-error.ts';
 import { type Finding, propertiesOf, search } from './search.ts';
 import { simplifications } from './simplify.ts';
@@ -37,9 +37,9 @@ export interface Listeners {
 /** The simulator, its checks and the score are all out here. The student's code only asks for effects. */
 export async function judge(
   { labId, source, seeds }: Submission,
-  engine: Engine,
+  engine: JavaScriptEngine,
   listeners: Listeners = {},
-): Promise<Verdict> {
+): Promise<LabVerdict> {
   let candidate: Candidate;
   try {
     candidate = new Candidate(labId, await StudentEngine.open(source, engine, listeners.onOrder));

@@ -8,12 +8,12 @@ import { callAtOnce, callInTurn, failuresInARow, longRunOfFailures, losing } fro
 import { aimedFaults, type Criterion, exploration, randomFaults, type Trial } from './rubric.ts';
 import type { Work } from './work.ts';
 
-type Leg = 'debit' | 'credit';
+type PlannedLeg = 'debit' | 'credit';
 
 /** A bank, and transfers that each put one message in its queue. Their other party is at the clearing bank. */
 function oneQueue(
   work: Work,
-  legs: readonly Leg[] = ['debit', 'credit'],
+  legs: readonly PlannedLeg[] = ['debit', 'credit'],
 ): { bank: NodeId; next(count: number): Call[] } {
   const [{ bank }] = work.pick(work.directPairs());
   const pairs = work.pairs((from, to) => {

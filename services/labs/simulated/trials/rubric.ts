@@ -7,7 +7,7 @@ import type { Program } from '../../../../shared/sim/world.ts';
 import type { Work } from './work.ts';
 
 /** A kind of run. It is made `runs` times, each with other work. */
-export type Trial = AimedFaults | RandomFaults | Exploration;
+export type Trial = AimedFaults | RandomFaultTrial | ExploredTrial;
 
 /** Faults that are aimed. The simulator checks the run like any other. */
 export interface AimedFaults {
@@ -20,7 +20,7 @@ export interface AimedFaults {
 }
 
 /** Faults at random. */
-export interface RandomFaults {
+export interface RandomFaultTrial {
   readonly type: 'random';
   readonly runs: number;
   readonly faults: readonly FaultKind[];
@@ -28,7 +28,7 @@ export interface RandomFaults {
 }
 
 /** Every interleaving of a few calls, within bounds. */
-export interface Exploration {
+export interface ExploredTrial {
   readonly type: 'exploration';
   readonly runs: number;
   plan(work: Work): Pick<ExplorationOptions, 'calls' | 'bounds' | 'secondWorkers' | 'faultsAt'>;
@@ -38,11 +38,15 @@ export function aimedFaults(runs: number, play: AimedFaults['play'], size = 1): 
   return { type: 'aimed', runs, play, size };
 }
 
-export function randomFaults(runs: number, faults: RandomFaults['faults'], calls: RandomFaults['calls']): RandomFaults {
+export function randomFaults(
+  runs: number,
+  faults: RandomFaultTrial['faults'],
+  calls: RandomFaultTrial['calls'],
+): RandomFaultTrial {
   return { type: 'random', runs, faults, calls };
 }
 
-export function exploration(runs: number, plan: Exploration['plan']): Exploration {
+export function exploration(runs: number, plan: ExploredTrial['plan']): ExploredTrial {
   return { type: 'exploration', runs, plan };
 }
 

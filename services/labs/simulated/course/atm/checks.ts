@@ -9,7 +9,7 @@ import { aimedFaults, exploration, type Rubric, randomFaults, type Trial } from 
 import type { Work } from '../../trials/work.ts';
 
 /** One customer at one ATM. Amounts follow the balance and the limit, so that they fall on either side of each. */
-class Visit {
+class AtmVisit {
   readonly scheduler: Scheduler;
   readonly work: Work;
   readonly atm: Atm;
@@ -89,19 +89,23 @@ class Visit {
   }
 }
 
-function visit(runs: number, play: (visit: Visit, size: number) => void, { overdraft = true, size = 1 } = {}): Trial {
+function visit(
+  runs: number,
+  play: (visit: AtmVisit, size: number) => void,
+  { overdraft = true, size = 1 } = {},
+): Trial {
   return aimedFaults(
     runs,
     (scheduler, work, size) => {
       const account = work.pick(work.network.accounts.filter((account) => account.overdraft === overdraft));
-      play(new Visit(scheduler, work, work.pick(work.network.atms), account), size);
+      play(new AtmVisit(scheduler, work, work.pick(work.network.atms), account), size);
     },
     size,
   );
 }
 
 /** The ways in which a withdrawal can be over at the ATM, while the bank's `posted` has yet to arrive. */
-const endings: ((visit: Visit) => void)[] = [
+const endings: ((visit: AtmVisit) => void)[] = [
   // Paid alone.
   (at) => at.unreachable([at.atm.id], () => at.take(at.modest)),
   // Paid in normal mode.
@@ -230,7 +234,7 @@ export const atm: Rubric = {
             if (restarts) at.restart();
             at.take(() => at.room + work.amount(100_00n));
             at.tryTheLimit();
-            new Visit(scheduler, work, atm, other).take(atm.offlineLimit + 1n, atm.offlineLimit, 1n);
+            new AtmVisit(scheduler, work, atm, other).take(atm.offlineLimit + 1n, atm.offlineLimit, 1n);
           });
         }),
       ),

@@ -11,9 +11,9 @@ import {
   wrongAnswer,
   wrongBalances,
 } from '../../generated-work.ts';
-import type { Check, LabTest } from '../../program-lab.ts';
+import type { LabCheck, LabTest } from '../../program-lab.ts';
 
-export const checks: readonly Check[] = [
+export const checks: readonly LabCheck[] = [
   { name: 'Messages are applied when nothing fails', points: 10, faults: { plain: [] } },
   { name: 'A copy is skipped, however old', points: 10, faults: { copies: [] } },
   { name: 'An early message changes nothing', points: 10, faults: { gaps: [] } },
@@ -23,14 +23,14 @@ export const checks: readonly Check[] = [
   { name: 'Two workers with different messages lose neither', points: 20, faults: { race: ['rival'] } },
 ];
 
-interface Message {
+interface BankMessage {
   readonly queue: string;
   readonly seq: number;
   readonly account: string;
   readonly cents: number;
 }
 
-interface Books {
+interface BankTables {
   readonly accounts: Balances;
   readonly queues: Balances;
 }
@@ -43,13 +43,13 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     // Q1 gains a digit, which matters to code that compares text.
     queues: { Q1: 10 ** draw.between(2, 4) - 2, Q2: draw.between(20, 60) },
   };
-  const message = (queue: 'Q1' | 'Q2', ahead: number, account = first): Message => ({
+  const message = (queue: 'Q1' | 'Q2', ahead: number, account = first): BankMessage => ({
     queue,
     seq: opening.queues[queue] + ahead,
     account,
     cents: draw.between(500, 4_000) * (ahead % 2 === 0 ? 1 : -1),
   });
-  const test = (messages: readonly Message[], races = false): LabTest =>
+  const test = (messages: readonly BankMessage[], races = false): LabTest =>
     labTest(
       'bank',
       {
@@ -73,14 +73,19 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
   };
 }
 
-async function judge(end: RunEnd, opening: Books, messages: readonly Message[], races: boolean): Promise<void> {
+async function judge(
+  end: RunEnd,
+  opening: BankTables,
+  messages: readonly BankMessage[],
+  races: boolean,
+): Promise<void> {
   const foundAccounts = await numbersBy(end, 'SELECT id, cents FROM accounts');
   const foundQueues = await numbersBy(end, 'SELECT name, nq FROM queues');
   mustMatch(messages.length, races, (order) => {
     const [accounts, queues] = [{ ...opening.accounts }, { ...opening.queues }];
     const turns: { before: number; after: number }[] = [];
     for (const index of order) {
-      const { queue, seq, account, cents } = messages[index] as Message;
+      const { queue, seq, account, cents } = messages[index] as BankMessage;
       const before = queues[queue] as number;
       if (seq === before + 1) {
         accounts[account] = (accounts[account] as number) + cents;
@@ -90,7 +95,7 @@ async function judge(end: RunEnd, opening: Books, messages: readonly Message[], 
     }
 
     const misanswered = end.answers.flatMap((answer) => {
-      const { queue, seq } = messages[answer.request] as Message;
+      const { queue, seq } = messages[answer.request] as BankMessage;
       const { before, after } = turns[answer.request] as (typeof turns)[number];
       const { nq } = Object(answer.body);
       // In a race, the other worker may have gone further by the time of the answer.

@@ -10,9 +10,9 @@ import {
   wrongAnswer,
   wrongBalances,
 } from '../../generated-work.ts';
-import type { Check, LabTest } from '../../program-lab.ts';
+import type { LabCheck, LabTest } from '../../program-lab.ts';
 
-export const checks: readonly Check[] = [
+export const checks: readonly LabCheck[] = [
   { name: 'Direct transfers settle when nothing fails', points: 10, faults: { plain: [] } },
   { name: 'A repeat of a key moves nothing', points: 5, faults: { repeats: [] } },
   { name: 'Bank C goes on while a bank is out of order', points: 15, faults: { outage: [] } },
@@ -28,7 +28,7 @@ export const checks: readonly Check[] = [
   { name: 'The holding route survives a second Bank C', points: 5, faults: { held: ['rival'], topUp: ['rival'] } },
 ];
 
-interface Transfer {
+interface TransferBody {
   readonly key: string;
   readonly from: string;
   readonly to: string;
@@ -50,19 +50,19 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
   const fundsOf = (id: string): number => opening[id] as number;
   const at = (bank: string): Balances =>
     Object.fromEntries(Object.entries(opening).filter(([id]) => id.startsWith(bank)));
-  const direct = (from: string, to: string, cents = draw.between(500, 4_000)): Transfer => ({
+  const direct = (from: string, to: string, cents = draw.between(500, 4_000)): TransferBody => ({
     key: draw.key(),
     from,
     to,
     cents,
     route: 'direct',
   });
-  const holding = (from: string, to: string, cents: number): Transfer => ({
+  const holding = (from: string, to: string, cents: number): TransferBody => ({
     ...direct(from, to, cents),
     route: 'holding',
   });
 
-  const test = (transfers: readonly Transfer[], where = rivalsAtC, duringOutage?: Transfer): LabTest =>
+  const test = (transfers: readonly TransferBody[], where = rivalsAtC, duringOutage?: TransferBody): LabTest =>
     labTest(
       'clearing',
       {
@@ -92,7 +92,7 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
   const [out, back, within] = [direct(a1, b1), direct(b2, a1), direct(a2, a3)];
   const quoted = { ...direct(b1, b2), key: `It's "${draw.key()}" \\ ${'x'.repeat(70)}` };
   // The funds cover this once, and not twice.
-  const most = (): Transfer => holding(a1, b1, fundsOf(a1) - draw.between(100, 900));
+  const most = (): TransferBody => holding(a1, b1, fundsOf(a1) - draw.between(100, 900));
   const tooMuch = holding(b2, a2, fundsOf(b2) + 1);
   return {
     plain: test([out, back, direct(a1, b1, out.cents), within, direct(b1, a3, beyond32Bits + out.cents)]),
@@ -113,8 +113,8 @@ const databaseOf = ({ databases }: RunEnd, bank: string): TestDatabase => databa
 async function endOutage(
   end: RunEnd,
   opening: Balances,
-  transfers: readonly Transfer[],
-  { from, to, cents }: Transfer,
+  transfers: readonly TransferBody[],
+  { from, to, cents }: TransferBody,
 ): Promise<void> {
   if ((await databaseOf(end, 'B').sql('SELECT FROM outages')).length === 0) return;
   if (end.answers.filter(({ status }) => status === 202).length < transfers.length)
@@ -128,23 +128,23 @@ async function endOutage(
   await databaseOf(end, 'B').sql('DELETE FROM outages');
 }
 
-async function judge(end: RunEnd, opening: Balances, requested: readonly Transfer[]): Promise<void> {
+async function judge(end: RunEnd, opening: Balances, requested: readonly TransferBody[]): Promise<void> {
   const fromEach = async (sql: string, ...banks: string[]): Promise<Record<string, unknown>[]> =>
     (await Promise.all(banks.map((bank) => databaseOf(end, bank).sql(sql)))).flat();
   const atMs = 'extract(epoch FROM at)::float8 * 1000 AS "atMs"';
   // Outcomes first: what they claim was true before the rest is read.
-  const outcomes = (await fromEach(`SELECT key, status, ${atMs} FROM outcomes`, 'C')) as unknown as Outcome[];
+  const outcomes = (await fromEach(`SELECT key, status, ${atMs} FROM outcomes`, 'C')) as unknown as TransferOutcome[];
   const found = await numbersBy({ sql: (sql) => fromEach(sql, 'A', 'B', 'C') }, 'SELECT id, cents FROM accounts');
   const postings = (await fromEach(
     `SELECT account, cents::float8, ${atMs} FROM postings ORDER BY at`,
     'A',
     'B',
-  )) as unknown as Posting[];
+  )) as unknown as PostingRow[];
 
   const transfers = [...new Map(requested.map((one) => [one.key, one])).values()];
   const misanswered = end.answers
     .filter(({ status }) => status !== 202)
-    .map((answer) => wrongAnswer(answer, describe(requested[answer.request] as Transfer), '202'));
+    .map((answer) => wrongAnswer(answer, describe(requested[answer.request] as TransferBody), '202'));
   // Messages may overtake each other, so either of two transfers may get the same funds.
   mustMatch(
     transfers.length,
@@ -152,7 +152,7 @@ async function judge(end: RunEnd, opening: Balances, requested: readonly Transfe
     (order) => {
       const balances: Record<string, number> = { ...opening, holding: 0 };
       const mistakes = order.flatMap((index) => {
-        const transfer = transfers[index] as Transfer;
+        const transfer = transfers[index] as TransferBody;
         const { key, from, to, cents, route } = transfer;
         const settles = route === 'direct' || (balances[from] as number) >= cents;
         if (settles)
@@ -173,27 +173,27 @@ async function judge(end: RunEnd, opening: Balances, requested: readonly Transfe
   );
 }
 
-interface Outcome {
+interface TransferOutcome {
   readonly key: string;
   readonly status: string;
   readonly atMs: number;
 }
 
-interface Posting {
+interface PostingRow {
   readonly account: string;
   readonly cents: number;
   readonly atMs: number;
 }
 
-const describe = ({ route, cents, from, to }: Transfer): string =>
+const describe = ({ route, cents, from, to }: TransferBody): string =>
   `the ${route} transfer of ${cents} from ${from} to ${to}`;
 
 /** What the balances at the end cannot show: the outcome, and what happened before what. */
 function mistakeIn(
-  { from, to, cents, route }: Transfer,
+  { from, to, cents, route }: TransferBody,
   settles: boolean,
-  outcome: Outcome | undefined,
-  postings: readonly Posting[],
+  outcome: TransferOutcome | undefined,
+  postings: readonly PostingRow[],
 ): string | undefined {
   const status = settles ? 'settled' : 'refused';
   if (!outcome) return `has no row in outcomes, and should be ${status}`;

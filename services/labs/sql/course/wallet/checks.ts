@@ -11,9 +11,9 @@ import {
   wrongAnswer,
   wrongBalances,
 } from '../../generated-work.ts';
-import type { Check, LabTest } from '../../program-lab.ts';
+import type { LabCheck, LabTest } from '../../program-lab.ts';
 
-export const checks: readonly Check[] = [
+export const checks: readonly LabCheck[] = [
   { name: 'Entries are made or refused when nothing fails', points: 10, faults: { plain: [] } },
   { name: 'A repeat gets the first answer, and moves nothing', points: 15, faults: { repeats: [] } },
   { name: 'A key cannot be used for another request', points: 10, faults: { reuse: [] } },
@@ -23,7 +23,7 @@ export const checks: readonly Check[] = [
   { name: 'Different requests at once take turns', points: 15, faults: { race: ['rival'], topUp: ['rival'] } },
 ];
 
-interface Entry {
+interface WalletEntry {
   readonly key: string;
   readonly wallet: string;
   readonly cents: number;
@@ -34,9 +34,9 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
   const [first, second] = [draw.name('w'), draw.name('w')];
   const funds = draw.between(9_000, 12_000);
   const opening = { [first]: funds, [second]: draw.between(20_000, 30_000) };
-  const entry = (cents: number, wallet = first): Entry => ({ key: draw.key(), wallet, cents });
+  const entry = (cents: number, wallet = first): WalletEntry => ({ key: draw.key(), wallet, cents });
   const small = (): number => draw.between(500, 2_000);
-  const test = (entries: readonly Entry[], races = false): LabTest =>
+  const test = (entries: readonly WalletEntry[], races = false): LabTest =>
     labTest(
       'wallet',
       {
@@ -97,14 +97,14 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
   };
 }
 
-async function judge(end: RunEnd, opening: Balances, entries: readonly Entry[], races: boolean): Promise<void> {
+async function judge(end: RunEnd, opening: Balances, entries: readonly WalletEntry[], races: boolean): Promise<void> {
   const found = await numbersBy(end, 'SELECT id, cents FROM wallets');
   mustMatch(entries.length, races, (order) => {
     const { balances, answers } = model(opening, entries, order);
     const misanswered = end.answers.flatMap((answer) => {
       const { status, balance, why } = answers[answer.request] as Wanted;
       if (answer.status === status && (status === 422 || Object(answer.body).balance === balance)) return [];
-      const { wallet, cents } = entries[answer.request] as Entry;
+      const { wallet, cents } = entries[answer.request] as WalletEntry;
       return wrongAnswer(
         answer,
         `${cents} for ${wallet}, ${why}`,
@@ -123,14 +123,14 @@ interface Wanted {
 
 function model(
   opening: Balances,
-  entries: readonly Entry[],
+  entries: readonly WalletEntry[],
   order: readonly number[],
 ): { balances: Balances; answers: Wanted[] } {
   const balances = { ...opening };
   const answers: Wanted[] = [];
   const firstByKey = new Map<string, number>();
   for (const index of order) {
-    const { key, wallet, cents } = entries[index] as Entry;
+    const { key, wallet, cents } = entries[index] as WalletEntry;
     const first = firstByKey.get(key);
     const before = balances[wallet] as number;
     if (first === undefined) {
