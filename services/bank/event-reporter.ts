@@ -9,7 +9,9 @@ import { spanOf, viewOfCommit } from '../../shared/report/views.ts';
 const windowMs = 250;
 const maxEventsPerWindow = 60;
 
-/** Tells the supervisor what this node does, while somebody watches: at once, so that a kill loses none of it. */
+/**
+ * Reports this node's events to the supervisor while a page is open. Each is sent at once, so that a kill loses none.
+ */
 export class EventReporter {
   node: Node | undefined;
   watching = false;
@@ -33,7 +35,7 @@ export class EventReporter {
     this.#report(({ network, id }) => ({ type: 'misdelivered', node: id, how, range: spanOf(network, range) }));
   }
 
-  /** Under load only the first few events of each window are made at all. The rest are counted. */
+  /** Under load, only the first few events of each time window are built and sent. The others are only counted. */
   #report(make: (node: Node) => NodeEvent | undefined): void {
     const { node } = this;
     if (!this.watching || !node) return;

@@ -43,7 +43,7 @@ async function run(settings: NodeSettings): Promise<void> {
   }
 }
 
-/** Everything that matters is committed, so stopping early loses nothing. */
+/** Every lasting change is committed as it is made, so the process can stop at any moment without losing work. */
 function shutDown(): void {
   setTimeout(() => process.exit(0), shutdownDeadlineMs);
   void stop().finally(() => process.exit(0));

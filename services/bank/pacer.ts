@@ -8,8 +8,8 @@ import { SerialQueues } from '../../shared/runtime/serial-queues.ts';
 type Release = 'let through' | 'look again';
 
 /**
- * Slow motion and single steps. It holds back the background task that would send, and not the packet, so the
- * protocol never believes a held message sent, and has no reason to probe for it or to send it twice.
+ * Carries out the page's slow motion and single steps. It delays the background task that would send a packet, and not
+ * the packet itself. The protocol therefore does not count a delayed message as sent, and does not send it twice.
  */
 export class Pacer {
   readonly #held = new Map<string, (release: Release) => void>();
@@ -24,17 +24,23 @@ export class Pacer {
     for (const release of [...this.#held.values()]) release('look again');
   }
 
-  /** Sends what waits for a peer. The clearing bank's own id releases what waits in A4. */
+  /**
+   * Lets the messages that are being held for a peer go. Given the clearing bank's own id, it releases the money that
+   * waits in the holding account A4.
+   */
   letThrough(self: NodeId, peer: NodeId): void {
     this.#held.get(backgroundTaskKey(peer === self ? { type: 'release' } : { type: 'relay', peer }))?.('let through');
   }
 
-  /** Undefined if the background task may start now. */
+  /** Gives a promise that resolves when the background task may start, or nothing if it may start now. */
   hold(backgroundTask: BackgroundTask): Promise<void> | undefined {
     return this.#pace === 'normal' ? undefined : this.#hold(backgroundTask);
   }
 
-  /** Undefined if the packet may be handled now. A probe waits behind a range, or it would find a gap. */
+  /**
+   * Gives a promise that resolves when the packet may be handled, or nothing if it may be handled now. A probe (an
+   * empty packet that asks for NQ) is kept behind earlier messages, because otherwise it would report them as lost.
+   */
   travel(packet: Packet, depart: () => void): Promise<void> | undefined {
     const slowed = this.#pace !== 'normal';
     if (packet.type !== 'range' || (!slowed && this.#travelling === 0)) return void depart();

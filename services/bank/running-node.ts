@@ -31,8 +31,8 @@ export interface NodeParts {
 type GroupCommitOf<Type extends CallType> = GroupCommit<Calls[Type]['request'], Outcome<Calls[Type]['record']>>;
 
 /**
- * With room for a second job, BullMQ looks for one before it starts the first. A bank has one sender and no use
- * for that. The clearing bank has many, and an ATM must hear an answer even while it is busy with a range.
+ * How many BullMQ jobs this node handles at once. An ordinary bank has only one sender, and is quicker with one. The
+ * clearing bank has many senders, and an ATM must be able to hear its bank's decision while it applies other messages.
  */
 function jobsAtOnce({ id, network }: Node): number {
   return id === network.clearing || findAtm(network, id) ? 16 : 1;
@@ -60,7 +60,7 @@ export class RunningNode {
   readonly register = this.#groupCommit('register');
   /** For each peer, the highest number sent so far, and how many messages were sent again. */
   readonly sendCounts = new Map<NodeId, { highest: number; resent: number }>();
-  /** At the clearing bank. */
+  /** Only the clearing bank has this. */
   readonly settlingTimes: SettlingTimes | undefined;
   readonly #parts: NodeParts;
   #broker: Broker | undefined;

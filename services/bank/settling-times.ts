@@ -12,8 +12,8 @@ interface Followed {
 }
 
 /**
- * How long transfers take to settle, as the clearing bank sees it. Settling writes nothing for a transfer, so no
- * table knows. One transfer of each commit is followed in memory, which costs the same however large the commit is.
+ * Measures how long transfers take to settle. No table records that time, so this follows one transfer of each commit
+ * in memory, which costs the same however many transfers the commit holds.
  */
 export class SettlingTimes {
   readonly #followed = new Map<string, Followed>();

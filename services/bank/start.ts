@@ -93,7 +93,8 @@ async function openAddedAccounts(
     const outcomes = await node.register.call(chunk.map((account) => ({ action: 'open', account })));
     for (const outcome of outcomes) if ('rejected' in outcome) turnedAway.push(outcome.detail);
   }
-  // Left unrecorded, the file is still news at the next start.
+  // The network file is recorded as accepted only if all its new accounts were opened, so that the next start tries
+  // again.
   if (turnedAway.length > 0) return log.warn({ cause: turnedAway[0] }, 'new accounts wait for the next start');
   await recordNetworkFile(node.database.query, definition, node.memory.id);
 }

@@ -3,7 +3,10 @@ import { Unavailable } from '../../shared/model/errors.ts';
 import { limits } from '../../shared/model/limits.ts';
 import type { ReadSet } from '../../shared/model/store.ts';
 
-/** A second worker's commits wake nobody here. */
+/**
+ * Waiting requests are checked this often, because this process is not told of commits that a second process of the
+ * node makes.
+ */
 const recheckMs = 250;
 
 type KeyedReadSet = Pick<ReadSet, 'transfers' | 'steps' | 'withdrawals'>;
@@ -20,7 +23,7 @@ interface Watcher {
 export class Watchers {
   readonly #read: (readSet: ReadSet) => Promise<Books>;
   readonly #watchers = new Set<Watcher>();
-  /** Not checked yet. A newcomer is no reason to check the others again. */
+  /** The requests that have not been checked yet. When one arrives, only these are checked. */
   #newcomers: Watcher[] = [];
   #timer: NodeJS.Timeout | undefined;
   #reading = false;

@@ -17,7 +17,7 @@ export async function onThrowawayNetwork<Result>(
   options: NetworkOptions,
   work: (network: TestNetwork) => Promise<Result>,
 ): Promise<Result> {
-  // The nodes would refuse it too, but only once the servers have started.
+  // Load the handlers now, so that a mistake in them is reported before the slow start of the servers.
   if (handlers !== undefined) await (await import('../bank/handlers-module.ts')).loadHandlers(handlers);
   const { startNetwork } = await import('../test-kit/start-network.ts');
   const starting = startNetwork({ ...options, backend: servers ? 'servers' : 'embedded', handlersModule: handlers });

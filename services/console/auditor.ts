@@ -15,7 +15,7 @@ export interface Databases {
 
 export interface AuditRequest {
   readonly onProgress?: ((progress: Progress) => void) | undefined;
-  /** The audit stops once everyone who waits for it has aborted. */
+  /** An audit can be shared by several callers, and stops once all of them have aborted. */
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -23,17 +23,25 @@ export interface LiveAuditView extends VerdictView {
   /** When the round began, by `steadyNowMs`. */
   readonly asOfMs: number;
   readonly transfers: number;
-  /** Transfers whose entries no round has checked. Conservation covers them too, and a full audit checks them. */
+  /**
+   * How many transfers have not had their entries checked one by one. They are still included in the total of money,
+   * and a full audit checks them.
+   */
   readonly unchecked: number;
   /** The last round could check only a part of what was new. */
   readonly sampled: boolean;
 }
 
-/** Live rounds aim at this share of the time, waiting for the databases included. */
+/** The live audit runs in rounds, and pauses between them so that it takes about this share of the time. */
 const liveShare = 0.05;
-/** What quiet times can save up, so that one slow round does not freeze the figures. */
+/**
+ * The most audit time that can be saved up while the network is quiet, so that one slow round does not cause a long
+ * pause.
+ */
 const liveBurstMs = 400;
-/** A round can be slow for lack of an answer and not for its cost, as when a frozen node holds its database. */
+/**
+ * The longest pause between two rounds. A round may have been slow only because it waited for a frozen node's database.
+ */
 const maxLivePauseMs = 5_000;
 
 /** Runs audits over the nodes' databases, and keeps them from crowding out the nodes. */
@@ -89,7 +97,10 @@ export class Auditor {
     return toAuditView(report);
   }
 
-  /** Only a full audit checks what the rounds have left out. It waits for a pause, so as not to add to the load. */
+  /**
+   * Under load the live rounds skip transfers, which only a full audit can check. This starts one as soon as the
+   * network is idle.
+   */
   #catchUpIfAtRest({ ok, transfers, checkedTransfers }: LiveReport): void {
     const atRest = transfers === this.#lastLiveTransfers;
     this.#lastLiveTransfers = transfers;

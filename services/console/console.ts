@@ -49,7 +49,10 @@ export interface RunningConsole extends DemoHost {
   close(): Promise<void>;
 }
 
-/** The front door of a network. It is no node, so it stays up whichever of them is killed. */
+/**
+ * Starts the console, which serves the page and the HTTP API. It is a separate process from the banks, so it stays up
+ * when one of them is killed.
+ */
 export async function startConsole(options: ConsoleOptions): Promise<RunningConsole> {
   const { control, host, port, token, publishedOnLoopback, log } = options;
   const { definition } = control;

@@ -58,7 +58,10 @@ async function narrateTransfer({ client, definition }: DemoHost, print: PrintLin
   print(`It is ${outcome}. No transaction spanned two databases. See it again: queuebank trace ${id}`);
 }
 
-/** The best story has both legs in queues: a payer with an overdraft, and two banks that do not clear. */
+/**
+ * Chooses a payer and a payee at two different banks other than the clearing bank, so that the debit and the credit
+ * both travel through queues.
+ */
 function chooseParties(customers: readonly Customer[], clearing: NodeId): (Customer | undefined)[] {
   const best = (score: (customer: Customer) => number, among: readonly Customer[]): Customer | undefined =>
     among.toSorted((one, other) => score(other) - score(one))[0];

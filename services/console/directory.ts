@@ -31,7 +31,8 @@ export class Directory {
     const known = this.#knownBanks.get(id);
     if (known) return known;
     const listed = this.#databases.read(this.#clearing, ({ query }) => load(query, { listings: [id] }));
-    // The banks can tell too, so an account does not go down with the directory.
+    // The banks are asked as well as the clearing bank's directory, so that an account can still be found while the
+    // clearing bank is down.
     const found = await Promise.any([
       listed.then(({ listings }) => listings[0]?.bank),
       this.#askBanksUnless(listed, id),

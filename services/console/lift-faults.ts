@@ -14,7 +14,7 @@ export async function liftFaults({ control, nodes: connections, state }: Console
   };
   const nodes = (await control.nodes()).filter(({ remedy }) => !remedy);
 
-  // First, so that the work which the cures set going does not run into a crash point.
+  // Crash points are disarmed first, so that the nodes do not reach one when they resume their work.
   const disarmed = await Promise.all(
     nodes.map(({ id: node, faults }) => {
       const armed = faults.crashAt.map((point): Fault => ({ type: 'crash-at', node, point }));

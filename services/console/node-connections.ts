@@ -34,7 +34,10 @@ interface OpenRequest {
   abandon(why: string): void;
 }
 
-/** HTTP to the nodes. Each has a line of its own, so a sick one holds up no request to another. */
+/**
+ * The console's HTTP connections to the nodes. Each node has its own, so a node that does not answer delays no request
+ * to another.
+ */
 export class NodeConnections {
   readonly #lines: ReadonlyMap<NodeId, NodeConnection>;
 
@@ -57,7 +60,7 @@ export class NodeConnections {
     return answer?.status === 200 ? JSON.parse(answer.body.toString()) : undefined;
   }
 
-  /** After a fault or a cure: what is known of the nodes may no longer be true. */
+  /** Forgets the cached state of the nodes. Call this after a fault has been injected or lifted. */
   distrust(): void {
     for (const line of this.#lines.values()) line.distrust();
   }
@@ -132,7 +135,10 @@ class NodeConnection {
     this.#agent.destroy();
   }
 
-  /** Under Compose, asking the keeper is itself a request, too dear to make for each transfer. */
+  /**
+   * Gives the state of the node's process, from a short-lived cache. Under Compose each look-up is an HTTP request,
+   * which is too slow to make for every transfer.
+   */
   #look(): Promise<NodeProcess> {
     if (this.#lastLook && performance.now() < this.#lastLook.trustedUntilMs) return this.#lastLook.process;
     const process = this.#describe().then((found) => {

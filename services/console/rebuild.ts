@@ -44,7 +44,8 @@ export class Rebuild {
     const { nq: nqBefore, head } = await this.#checkLoss(halted);
     const { nq: heard, token, receipt } = halted;
 
-    // What is enqueued here takes the numbers that the clearing bank has processed, and the token that it remembers.
+    // Writes the bank's replies to its outbox again, under the numbers and the token by which the clearing bank already
+    // knows them.
     const write = async (messages: readonly QueuedMessage[], more: (books: Books) => void): Promise<Books> => {
       let books!: Books;
       await this.#storeOf(bank).transact(readSetOfMessages(this.#bank, messages), (rows) => {
@@ -67,7 +68,7 @@ export class Rebuild {
     }
     const { messages, replies } = await this.#answeredWithoutReceipt(receipt);
     if (link.head + replies > heard) throw this.#hasMovedOn();
-    // The other numbers were receipts. Which ranges they were for is lost, and no longer matters.
+    // The remaining numbers were receipts. Their contents are lost, and are no longer needed.
     for (let missing = heard - replies - link.head; missing > 0; missing -= limits.maxRangeMessages) {
       await write([], (books) => {
         for (let count = Math.min(missing, limits.maxRangeMessages); count > 0; count--) enqueueReceipt(books);
@@ -93,7 +94,7 @@ export class Rebuild {
     return books.link(bank);
   }
 
-  /** Refuses unless the bank, and only the bank, is simply behind. */
+  /** Refuses the rebuild unless this bank has lost commits and the clearing bank has not. */
   async #checkLoss({ nq: heard, token, receipt }: Link): Promise<{ nq: number; head: number }> {
     const [bank, clearing] = [this.#bank.id, this.#clearing.id];
     const atBank = await this.#read(this.#bank, { outbox: { peer: clearing, after: heard, limit: 0 } });

@@ -60,7 +60,7 @@ async function fillPage(
   query: Query,
   search: TransferSearch,
 ): Promise<TransferListView> {
-  // One more than the page shows whether another follows.
+  // One row more than a page is read, to find out whether there is a next page.
   const found = await findTransfers(query, { ...search, limit: search.limit + 1 });
   const page = found.slice(0, search.limit);
   const ids = page.map(({ id }) => id);

@@ -3,22 +3,27 @@ export const labLimits = {
   sourceBytes: 64 * 1024,
   memoryBytes: 64 * 1024 * 1024,
   stackBytes: 64 * 1024,
-  /** The engine ticks once in 10,000 branches and calls. An order runs from one effect to the next. */
+  /**
+   * The JavaScript engine ticks once in 10,000 branches and calls. An order is one turn of the student's code, from one
+   * `yield*` to the next.
+   */
   ticksPerOrder: 100,
   ticksPerCheck: 10_000,
-  /** These two leave room to work off the longest queue of any check in one go. */
+  /**
+   * The limits on database calls in one turn, which are high enough to process the longest queue of any check at once.
+   */
   questionsPerOrder: 5_000,
   effectsPerHandler: 1_000,
   reportLength: 50_000,
   statesPerExploration: 4_000,
   statesAfterFailure: 300,
-  /** The sizes of a failing story that are tried in search of the smallest, added up. */
+  /** After a failure, the grader tries smaller versions of the same run. This bounds the sum of their sizes. */
   sizeEffort: 800,
-  /** In moves replayed, for each failure. */
+  /** How many simulator moves may be replayed to shorten each failing run. */
   shrinkEffort: 20_000,
   extraSeeds: 20,
   graderHeapMegabytes: 768,
-  /** For work that no count sees, such as one huge operation on a string, done over and over. */
+  /** The CPU time for one turn. It catches work that the counts miss, such as a huge string operation in a loop. */
   orderCpuMs: 5_000,
   graderCpuMs: 120_000,
 } as const;

@@ -8,7 +8,10 @@ const maxEmbeddedNodes = 33;
 /** On two cores 100 nodes run well. On the way to 200, those that had started lost their broker to time-outs. */
 const maxNodesPerCore = 50;
 
-/** Rounded down from the largest networks, with shared pages counted once. The last is the nodes alone, estimated. */
+/**
+ * The memory that each node needs, measured on the largest networks and rounded down. The figure for external servers
+ * is an estimate for the node's process alone.
+ */
 const megabytesPerNode: Record<BackendChoice['kind'], number> = { embedded: 100, servers: 80, urls: 55 };
 
 const largestPool = 4;

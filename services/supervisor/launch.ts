@@ -73,7 +73,8 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
   const definitionFile = join(dataDirectory, homeName, 'network.bin');
   if (options.definition) await checkRoomFor(options.definition, definitionFile, choice);
   const home = await makeHome(dataDirectory, homeName);
-  // Those servers hold the claim to the books, so networks with different names may share a directory.
+  // With external servers, a lock in PostgreSQL already keeps a second network off the same databases, so several
+  // networks may share this directory.
   defer(external ? (await claimDirectory(dataDirectory)).unlock : await lockDirectory(dataDirectory));
 
   const definition = options.definition ?? (await storedDefinition(definitionFile));
@@ -86,7 +87,7 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
   const logLevel = options.logLevel ?? 'info';
   const log = createLogger('supervisor', logLevel, output.fd);
   defer(() => {
-    // The descriptor's number may soon be another file's.
+    // Logging stops before the file is closed, because the system may give its descriptor to another file.
     log.level = 'silent';
     return output.close();
   });

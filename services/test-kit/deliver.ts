@@ -8,7 +8,7 @@ import { load } from '../../shared/postgres/load.ts';
 import { rangeOf } from '../../shared/protocol/outbox/relay.ts';
 import { encodePacket } from '../../shared/runtime/message-codec.ts';
 
-/** Publishes messages `first` to `last` of a sender's outbox as one job, behind the sender's back. */
+/** Publishes messages `first` to `last` of a sender's outbox as one job, without the sender knowing. */
 export async function deliverRange(
   { definition, broker }: NetworkControl,
   databaseOf: (node: NodeId) => Database,

@@ -43,7 +43,8 @@ export async function startNetwork(options: NetworkOptions = {}): Promise<TestNe
         return options.proxies ? proxies.route(adjusted) : adjusted;
       },
     }).catch(async (error: Error) => {
-      // A temporary log is erased before anyone can read it.
+      // A temporary data directory is erased after a failed start, so the first error in its log is added to the
+      // message.
       const logged = options.dataDirectory ? undefined : await firstLoggedError(dataDirectory);
       if (logged) error.message += `: ${logged}`;
       throw error;

@@ -67,7 +67,10 @@ export class Valuation {
     return { balances, unprocessed, openingTotal };
   }
 
-  /** A span that runs backwards counts negatively: the receiver's snapshot has effects that the sender's has not sent. */
+  /**
+   * Adds the value of the messages from `start` to `end`. If `end` is before `start`, the value is subtracted: the
+   * receiver was sampled later than the sender, and has applied messages that the sender's sample does not hold yet.
+   */
   #addSpan({ name, from, to }: Queue, start: number, end: number): void {
     const sign = start < end ? 1n : -1n;
     const readPage = (after: number, through: number): Read =>

@@ -1,7 +1,10 @@
 import { type Cents, formatCents } from '../model/money.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
 
-/** Causes come before their effects: a restored database breaks nearly every later check too. */
+/**
+ * The kinds of violation, with causes before their effects. A restored database, for example, also fails most later
+ * checks.
+ */
 const violationKinds = [
   'diverged',
   'transfer',

@@ -6,7 +6,10 @@ import { pages, type Read, read } from './reading.ts';
 import type { Sample, SampledQueue } from './sample.ts';
 import type { Acceptance } from './source.ts';
 
-/** Hears everything that happened between two samples. Each ledger and each queue comes in its own order. */
+/**
+ * A check that is given every entry and message between two samples. Each bank's entries, and each queue's messages,
+ * arrive in order.
+ */
 export interface Witness {
   accepted?(transfer: Acceptance): void;
   posted?(node: NodeId, entry: Entry): void;
@@ -58,7 +61,7 @@ function replayQueue(
       rows: through - after,
       fetch: (source) => source.outbox(to, after, through),
       take(page) {
-        // Whatever is missing beyond the head is a diverged history, not a gap.
+        // Numbers that are missing beyond the head are reported by the check for diverged histories, and not as a gap.
         const numbers = page.map(({ seq }) => seq);
         checkGaps(
           numbers,
@@ -76,7 +79,7 @@ function replayQueue(
         }
       },
     });
-  // What was processed and what was sent mostly overlap, and are then read once. A backlog lies between them.
+  // The processed messages and the sent messages mostly overlap, and that part is read only once.
   const firstEnd = Math.min(end.nq, end.head);
   return [
     ...pages(Math.min(start.nq, start.head), firstEnd, readPage),

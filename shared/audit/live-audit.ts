@@ -50,14 +50,15 @@ export class LiveAudit {
     const equation = valuation.check(findings);
     this.#valuation = valuation;
 
-    // A full audit names the account behind a wrong total, and sees a repair. Use one while it is cheap.
+    // If something looks wrong and the history is short, a full audit is run. It can name the account behind a wrong
+    // total, and it notices a repair.
     const suspicious = findings.list().length > 0 || this.#inHistory.length > 0;
     if ((suspicious || !this.#last) && this.#isSmall(sample)) return yield* this.#fullRound();
 
     let period = { start: this.#last ?? new Sample(this.#network), end: sample };
     const sampled = rowsOf(period) > this.#maxRows;
     if (sampled) period = { start: sample, end: yield* this.#sample(new Findings()) };
-    // One group commit can be larger than a round should be, and must not always escape.
+    // A round may read up to five times its usual limit, because otherwise a large group commit would never be checked.
     const reviewed = rowsOf(period) <= 5 * this.#maxRows;
     if (reviewed) yield* this.#review(period);
     if (sampled) this.#gapThrough = this.#coverage(reviewed ? period.start : period.end).transfers;

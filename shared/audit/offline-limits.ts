@@ -6,7 +6,7 @@ import type { Findings } from './findings.ts';
 import type { Witness } from './history.ts';
 import type { Sample } from './sample.ts';
 
-/** Time at an ATM is told by its outbox: how many messages it had enqueued. */
+/** A payment in partition mode. Its time is given as the number of messages that the ATM had enqueued by then. */
 interface OfflinePayment {
   readonly atm: NodeId;
   readonly account: AccountId;
@@ -43,7 +43,7 @@ export class OfflineLimits implements Witness {
     let passed = this.#advancesPassed.get(node) ?? 0;
     while ((advances[passed]?.nq ?? seq) < seq) passed += 1;
     this.#advancesPassed.set(node, passed);
-    // With no record of when, the ATM gets the benefit of the doubt.
+    // If the time of the confirmation was not recorded, it is assumed to have come as early as possible.
     payment.confirmedAt = advances[passed]?.head ?? 0;
   }
 

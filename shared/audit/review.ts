@@ -10,7 +10,7 @@ import type { NodeTotals } from './source.ts';
 import { ExactTally, HashedTally } from './tally.ts';
 import { Withdrawals } from './withdrawals.ts';
 
-/** Up to here, remembering every duty is cheaper than hashing them. */
+/** Up to this many rows, it is cheaper to remember every expected entry and message than to hash them. */
 const maxExactRows = 2_000;
 
 export interface Period {

@@ -42,8 +42,9 @@ export class ExactTally implements Tally {
 }
 
 /**
- * Sums a hash of each duty into a bucket chosen by its transfer, in constant memory and any order.
- * A bucket that does not come to zero holds a fault. One that holds a fault does so once in 2^32 times.
+ * Checks the duties in constant memory. It adds the hash of each duty to a bucket when the duty arises, and subtracts
+ * it when the duty is done. A bucket that does not end at zero holds a mistake. The chance of a mistake going unnoticed
+ * is one in 2^32.
  */
 export class HashedTally implements Tally {
   readonly #sums = new Int32Array(2 ** bucketBits);
@@ -51,7 +52,7 @@ export class HashedTally implements Tally {
   #ofLastReference = mix(0, '');
 
   add({ form, node, kind, reference, account, payee, amount }: Duty, count: number): void {
-    // A message is heard as sent and then as processed, and its key is the longest thing to hash.
+    // The same reference usually comes twice in a row, and is the slowest field to hash, so its hash is kept.
     if (reference !== this.#lastReference)
       [this.#lastReference, this.#ofLastReference] = [reference, mix(0, reference)];
     const ofReference = this.#ofLastReference;

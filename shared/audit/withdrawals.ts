@@ -14,7 +14,7 @@ class Story {
   cash: Cents = 0n;
   paidSent = 0;
   onRecord = false;
-  // At the bank.
+  // How many `paid` messages the bank has processed for it.
   paidHeard = 0;
   cancelled = false;
   account: AccountId | undefined;
@@ -117,7 +117,8 @@ function faultAtBank(story: Story, amount: Cents, wholeHistory: boolean): string
   }
   if (paidHeard > 1) return `the bank was told ${paidHeard} times that it was paid`;
   const paid = paidHeard ? amount : 0n;
-  // Part of a history may start or end with money set aside. The whole of it ends with none, once the ATM has spoken.
+  // In a part of the history, an approved amount may still be set aside. In the whole history none may remain once the
+  // ATM has reported the outcome.
   const mayBeSetAside = !wholeHistory || setAside === 0n || (setAside === amount && !paidHeard && !cancelled);
   if (mayBeSetAside && debited - setAside === paid) return null;
   const held = setAside === 0n ? '' : `, of which ${formatCents(setAside)} is still set aside`;

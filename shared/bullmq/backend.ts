@@ -6,7 +6,8 @@ import type { NodeId } from '../model/network.ts';
 import type { JobData } from '../runtime/message-codec.ts';
 import { connectToRedis, isRefusedByRedis } from './redis.ts';
 
-// To `import` it, Node 20 would read each of its files twice. That is a third of a node's start.
+// BullMQ is loaded with `require`, because with `import` Node 20 reads each of its files twice, which adds a third to a
+// node's start.
 const { createPostgresBackend, Queue, Worker }: typeof BullMq = createRequire(import.meta.url)('bullmq');
 
 // Each node has one BullMQ queue, its inbox. This file is all that differs between Redis and PostgreSQL.
@@ -40,8 +41,8 @@ const queueOptions = {
   streams: { events: { maxLen: 100 } },
 };
 
-// Nothing waits for a dead worker's lock, so the check for stalled jobs only tidies up, and can be rare.
-// It fails such a job without running it, which removes it.
+// The sender resends lost messages, so nothing depends on BullMQ's check for stalled jobs. That check only removes
+// them, and can run rarely.
 export const workerOptions = {
   maxStalledCount: 0,
   lockDuration: 30_000,
@@ -140,7 +141,7 @@ function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendLis
   };
 }
 
-/** A worker whose first query fails repeats that failure for ever. */
+/** Creates the worker again until it is ready, because a BullMQ worker whose first query fails never recovers. */
 function remakeUntilReady(make: () => Pick<BullMq.Worker, 'waitUntilReady' | 'close'>): Consumer {
   let worker: Consumer;
   let closed = false;

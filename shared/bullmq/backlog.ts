@@ -39,7 +39,10 @@ export class Backlog {
     await listed;
   }
 
-  /** After an outage, the worker may be given a job before the node knows that the broker is back. */
+  /**
+   * Forgets which jobs had piled up. This is done as an outage begins, because afterwards a job may arrive before the
+   * node knows that the broker is back.
+   */
   forget(): void {
     this.#jobs = undefined;
   }
@@ -54,7 +57,7 @@ export class Backlog {
       this.#held.delete(packet.from);
       return [...held.filter(({ incarnation }) => incarnation === packet.incarnation), packet];
     }
-    // A probe stays behind the messages that it follows, or it would find a gap.
+    // A probe is held behind the messages that were sent before it, because otherwise it would report them as lost.
     if (packet.type !== 'range' || (held.length === 0 && !carriesMessages(packet))) return [packet];
     if (held.length < maxHeldRanges) this.#held.set(packet.from, [...held, packet]);
     return [];

@@ -11,7 +11,10 @@ import { isRefusedByRedis } from './redis.ts';
 /** Once a peer has ignored this many probes, more are sent only while its inbox is nearly empty. */
 const maxBlindProbes = 3;
 const maxWaitingJobs = 20;
-/** A refusal that lasts is met again well within this. */
+/**
+ * How long an error from the broker is reported after it was last seen. An error that persists is seen again well
+ * within this time.
+ */
 const refusalLastsMs = 2_000;
 
 export interface BrokerOptions {
@@ -143,7 +146,10 @@ export class Broker {
     }
   }
 
-  /** The window bounds ranges. This bounds the probes, through a slow broker or to a node that stays dead. */
+  /**
+   * Whether this probe should be dropped. Messages are limited by the sender's window, but probes would otherwise pile
+   * up in a slow broker or for a node that stays down.
+   */
   async #wouldPileUp(packet: Packet): Promise<boolean> {
     if (['answer', 'verdict', 'welcome'].includes(packet.type) || carriesMessages(packet)) return false;
     if (!this.#spacing.allows(`${packet.type} ${packet.to}`, performance.now())) return true;

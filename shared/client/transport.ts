@@ -7,7 +7,7 @@ export interface ClientOptions {
   /** The console's URL. */
   readonly url: string;
   readonly token?: string | undefined;
-  /** How long to keep repeating a request that got a 503 or no answer. 0 tries once. Default 30 s. */
+  /** How long to keep repeating a request that got a 503 or no answer. With 0 it is tried once. The default is 30 s. */
   readonly retryForMs?: number | undefined;
   /** How long one attempt may take, beyond any wait that it asks for. Default 30 s. */
   readonly timeoutMs?: number | undefined;
@@ -25,7 +25,7 @@ export interface Request {
   readonly key?: string;
   /** How long the server may rightly take to answer. */
   readonly waitMs?: number;
-  /** Not safe to repeat, or not worth it. */
+  /** Sends the request only once, because repeating it is unsafe or useless. */
   readonly once?: boolean;
   /** An error status whose body is an answer all the same. */
   readonly alsoAccept?: number;
@@ -53,7 +53,7 @@ export async function send<Result>(
   }
 }
 
-/** Whether waiting may help. A halted link waits for an operator. */
+/** Whether the error may go away if the request is repeated. A halted link will not: it needs an operator. */
 function isPassing(error: unknown): error is ApiError | ConnectionError {
   return error instanceof ApiError
     ? error.status === 503 && error.code !== 'link-halted'

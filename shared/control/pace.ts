@@ -1,7 +1,10 @@
 import { defaultAtmTimeoutMs } from '../model/network.ts';
 import type { Task } from '../model/tasks.ts';
 
-/** In `slow` motion messages linger in their outbox and on their way. In `step` each waits to be let through. */
+/**
+ * How fast messages move. In `slow` motion they pause in the outbox and in the broker. In `step` each waits until the
+ * user lets it through.
+ */
 export const paces = ['normal', 'slow', 'step'] as const;
 
 export type Pace = (typeof paces)[number];
@@ -20,7 +23,10 @@ const atmHops = 4;
 
 const relayHoldMs: Record<Pace, number> = { normal: 0, slow: lingerMs, step: Number.POSITIVE_INFINITY };
 
-/** A held answer is not a missing one. Back at full speed, the answer gets its usual time once more. */
+/**
+ * How long an ATM's time-out is postponed at each pace, so that an answer which the page has delayed is not taken for a
+ * lost one.
+ */
 const timeOutHoldMs: Record<Pace, number> = {
   normal: defaultAtmTimeoutMs,
   slow: (atmHops + 1) * (lingerMs + travelMs),

@@ -42,7 +42,7 @@ export function wordingForWithdrawal(
   return wordingOf(network, transaction, wording);
 }
 
-/** The first deed names the step. */
+/** Words a step of a timeline. The first thing that the transaction did gives the step its name. */
 function wordingOf(
   network: Network,
   { facts, processed, enqueued }: Transaction,

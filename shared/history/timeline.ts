@@ -25,7 +25,8 @@ export async function transferTimeline(
   const books = new Books({ network, id: clearing }, rows);
   const transfer = books.findTransfer(id);
   if (!transfer) return undefined;
-  // A transfer's id may read like a withdrawal's reference. Only then must kinds tell their entries apart.
+  // A transfer's id may look like a withdrawal's `ATM/key`. In that case the entries of the two are told apart by their
+  // kinds.
   const shared = namedAtm(network, id) !== undefined;
   const trail = new Trail({
     reference: id,

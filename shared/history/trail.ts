@@ -40,7 +40,10 @@ export class Trail {
   readonly #facts = new Map<NodeId, Fact[]>();
   readonly #messages: Sent[] = [];
   readonly #toVisit: Set<NodeId>;
-  /** For each sender, numbers among which may be the cause of a transaction that has none yet. */
+  /**
+   * Ranges of a sender's queue that still have to be searched, because they may hold the message that caused a
+   * transaction.
+   */
   readonly #suspects: (Advance & { readonly sender: NodeId })[] = [];
   readonly #explained = new Set<string>();
 
@@ -63,7 +66,9 @@ export class Trail {
     return this.#messages.filter(({ processedAt }) => processedAt === undefined);
   }
 
-  /** By time, but never before a cause, even if the databases' clocks disagree. */
+  /**
+   * The transactions in order of time, except that none comes before its cause, even if the databases' clocks disagree.
+   */
   transactions(): Transaction[] {
     const left = [...this.#facts.keys()]
       .flatMap((node) => this.#transactionsAt(node))

@@ -37,7 +37,7 @@ export function addAccountRoutes(server: Server, ledgers: AccountReader): void {
     ...nodeRoutes.getStatement,
     async handler({ params, query }) {
       const { id, bank, opening } = await readAccount(params.id);
-      // One more than the page shows whether another follows.
+      // One row more than a page is read, to find out whether there is a next page.
       const loaded = await ledgers.read(bank, (run) => readStatement(run, id, { ...query, limit: query.limit + 1 }));
       const entries = loaded.slice(0, query.limit).map(({ position, at, kind, reference, amount, balance }) => ({
         position,

@@ -1,7 +1,7 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Unavailable } from '../model/errors.ts';
 
-/** A body this small costs less than its connection. */
+/** Bodies up to this size are not counted, because they take less memory than their connection does. */
 const negligibleBytes = 4_096;
 /** A caller that never reads its answer must not keep its share for ever. */
 const maxSilenceMs = 60_000;

@@ -15,7 +15,8 @@ const itemDepth = 2;
 export function parseJsonBody(request: FastifyRequest, body: Buffer): unknown {
   if (body.length === 0) return undefined;
   const { items, values } = measure(body);
-  // Ten thousand bad items fit in 20 kB, and cost as much memory as the largest batch.
+  // Estimates memory from the number of items too, because ten thousand invalid items fit in 20 kB and produce as large
+  // an answer as a full batch.
   const fullness = Math.min(1, Math.max(items / limits.maxBatchTransfers, values / maxValues));
   // One wide character makes its whole string take two bytes for each.
   const textBytes = isAscii(body) && !body.includes('\\u') ? body.length : 2 * body.length;
@@ -27,7 +28,10 @@ export function parseJsonBody(request: FastifyRequest, body: Buffer): unknown {
   }
 }
 
-/** A few megabytes of brackets would take JSON.parse hundreds, so they are counted first. */
+/**
+ * Counts the values in a body before it is parsed, because a few megabytes of brackets would make `JSON.parse` use
+ * hundreds of megabytes.
+ */
 function measure(body: Buffer): { items: number; values: number } {
   let depth = 0;
   let items = 0;

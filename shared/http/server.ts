@@ -27,7 +27,10 @@ import {
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    /** The route holds nothing of the network, and a browser must be able to load it before it has the token. */
+    /**
+     * The route needs no token. It reveals nothing about the network, and a browser must load it before the user can
+     * enter a token.
+     */
     tokenless?: boolean;
   }
 }

@@ -7,10 +7,13 @@ import { Meter } from './meter.ts';
 import type { PaceControl } from './pace-control.ts';
 import { sleep } from './sleep.ts';
 
-/** The least time between two pictures. */
+/** The shortest time between two updates of the page's picture, with and without heavy load. */
 const restMs = { calm: 60, busy: 1_000 };
 const beatMs = 1_000;
-/** A round of the audit may have begun just before a change, and a sender hears its answer just after one. */
+/**
+ * How long after a change the network is read once more, because the audit and the senders learn of a change slightly
+ * later.
+ */
 const aftermathMs = 150;
 const noticedLagMs = 1_500;
 
@@ -67,7 +70,7 @@ export class Broadcast {
     this.#meter.hear(event);
     this.#eventsSinceBeat += event.type === 'sampled' ? event.dropped : 1;
     if (this.#eventsSinceBeat > busyEventsPerSecond) this.#busy = true;
-    // It goes out with the picture that shows what came of it.
+    // An event is sent together with the next picture, which shows its result.
     this.#events.push(event);
   }
 
@@ -127,7 +130,10 @@ export class Broadcast {
   }
 }
 
-/** Keeps all that befell a node, and of the rest the latest of each kind at each place, in their order. */
+/**
+ * Chooses the events to show under load: every crash and restart, and of the other events the latest of each kind at
+ * each place.
+ */
 function sampleOf(events: readonly JournalLine[]): JournalLine[] {
   const placeOf = (event: JournalLine): string | number => {
     if ('range' in event) return `${event.type} ${event.range.queue}`;

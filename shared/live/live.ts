@@ -59,7 +59,10 @@ export class Live {
     this.#changed();
   }
 
-  /** Carries out a fault or a cure. It is told first, since what it causes may be reported before it returns. */
+  /**
+   * Injects or lifts a fault. It is announced to the pages first, because its consequences may be reported before this
+   * returns.
+   */
   async intervene<Result>(intervention: Intervention, carryOut: () => Promise<Result>): Promise<Result> {
     this.#record(intervention);
     try {
@@ -122,7 +125,10 @@ export class Live {
     });
   }
 
-  /** With nobody left to press "next", nothing may stay held. */
+  /**
+   * Called when the last page has closed. It returns to full speed, because nobody is left to let held messages
+   * through.
+   */
   #end(): void {
     if (!this.#broadcast) return;
     this.#broadcast.stop();

@@ -81,7 +81,10 @@ export class Meter {
     }
   }
 
-  /** Transfers that are stuck must not hide those that flow. The older one stays, to show how long an outage was. */
+  /**
+   * Makes room to follow a new transfer. Of two that are stuck, the newer is dropped, and the older is kept to measure
+   * the outage.
+   */
   #makeRoom(): boolean {
     const [, [younger, sinceMs] = []] = this.#followedSinceMs;
     if (younger === undefined || sinceMs === undefined) return true;

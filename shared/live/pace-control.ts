@@ -29,7 +29,7 @@ export class PaceControl {
     this.#network = network;
   }
 
-  /** What could go now, and has waited longest first. */
+  /** The ranges that could be delivered now, with the one that has waited longest first. */
   get held(): readonly Span[] {
     return this.pace === 'step' ? this.#held.map(({ queue, first, last }) => ({ queue, first, last })) : [];
   }
@@ -60,7 +60,8 @@ export class PaceControl {
       return hasRoom ? held(from, to, sender.sent, head) : [];
     });
     const releasing = picture.nodes.some(({ id, state }) => id === clearing && state === 'running');
-    // What has no turn is to be sent again, or was enqueued before anyone watched. Either way it is the oldest.
+    // A queue that is not in `#turns` holds messages that are being resent, or that were enqueued before the page
+    // opened. Those are the oldest, so they go first.
     const turns = [...this.#turns];
     this.#held = [...sendable, ...(releasing ? held(clearing, clearing, ownList.nq, ownList.head) : [])].sort(
       (one, other) => turns.indexOf(one.queue) - turns.indexOf(other.queue),

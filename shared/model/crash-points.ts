@@ -17,7 +17,8 @@ export const crashPoints = [
 
 export type CrashPoint = (typeof crashPoints)[number];
 
-// Points are effect boundaries, so they hold for any handler. Idle work, such as a probe, reaches none.
+// A crash point is a moment just before or after a handler's commit or send, so every handler has the same ones. Idle
+// work, such as a probe, reaches none.
 
 export function commitPoints(moment: 'before' | 'after', purpose: Purpose, changes: Changes): CrashPoint[] {
   const points: CrashPoint[] = [];

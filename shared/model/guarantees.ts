@@ -1,4 +1,7 @@
-/** What the simulator and the explorer check. When a run breaks several, the earliest here tells the story best. */
+/**
+ * The guarantees that the simulator and the explorer check. If a run breaks several, the one that is listed first is
+ * reported.
+ */
 export const properties = {
   restores: 'After a restore no undone message applies, and nothing new is promised over a link that has diverged',
   'exactly-once': 'Each transfer is debited and credited once, or refused or returned whole',

@@ -30,13 +30,15 @@ export const limits = {
   maxWaitingPolls: 8_192,
 
   maxRangeMessages: 10_000,
-  /** One range is being applied while the next waits in the broker. */
+  /**
+   * How many ranges a sender may have unanswered. With two, one is being applied while the next waits in the broker.
+   */
   maxRangesInFlight: 2,
   /** Silence before the first probe. It doubles with each probe that goes unanswered. */
   probeAfterMs: 250,
   maxProbeAfterMs: 1_000,
   idleProbeMs: 15_000,
-  /** An ATM wants to know that it is cut off before its next customer does. */
+  /** How often an idle ATM probes the clearing bank, so that it knows of a partition before the next customer comes. */
   atmIdleProbeMs: 3_000,
   /** How long a node whose database may have been restored waits for silent peers before it takes new work. */
   compareWithinMs: 5_000,

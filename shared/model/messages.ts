@@ -95,7 +95,10 @@ export type Message =
   | ListMessage
   | ReceiptMessage;
 
-/** A place in a queue. The token tells two histories apart that reuse a number. */
+/**
+ * A place in a queue. After a restore the same number can be given to another message, and the token tells the two
+ * apart.
+ */
 export interface Position {
   readonly seq: number;
   /** Random, and shared by everything that one transaction enqueued. */

@@ -1,6 +1,9 @@
 import { type Network, type NodeId, peersOf } from './network.ts';
 
-/** What a sender remembers about one queue. A crash loses it, and nothing is worse for that. */
+/**
+ * What a sender keeps in memory about one queue. A crash may safely lose it, because the receiver's NQ says where to
+ * continue.
+ */
 export interface Sender {
   /** `probing` until the receiver has said where it is. */
   state: 'probing' | 'streaming';
@@ -8,13 +11,16 @@ export interface Sender {
   peerIncarnation: string | null;
   /** The incarnation of this node's database, at the latest probe. */
   ownIncarnation: string | null;
-  /** The latest incarnation of this node's database in which the peer has told its NQ, and the outbox bore that out. */
+  /** The latest incarnation of this node's database in which the peer reported an NQ that agrees with the outbox. */
   agreedInIncarnation: string | null;
   /** The last number handed to the broker. Sent is not delivered. */
   sent: number;
   /** The last number of each range that no answer covers yet, rising. */
   inFlight: number[];
-  /** The NQ last resent from. One loss causes several complaints, and one resend serves them all. */
+  /**
+   * The NQ from which messages were last resent. One loss causes several requests to resend, and only the first is
+   * acted on.
+   */
   resentFrom: number | null;
   /** How long the probes since the last answer have been given, in all. */
   silentMs: number;
@@ -25,7 +31,7 @@ export interface Node {
   readonly id: NodeId;
   readonly network: Network;
   readonly senders: Map<NodeId, Sender>;
-  /** The incarnation for which the timer runs that ends the wait for silent peers. */
+  /** The incarnation for which a timer has been set to stop waiting for peers that do not answer. */
   waitingInIncarnation?: string | undefined;
   /** What else a lab's handlers remember. It is replaced, and never changed in place. */
   notes?: Readonly<Record<string, unknown>> | undefined;

@@ -29,7 +29,10 @@ export interface Range extends LinkHeader {
   readonly messages: readonly QueuedMessage[];
 }
 
-/** Tells a sender the receiver's NQ. It is a hint: no transfer's status rests on it. */
+/**
+ * Tells a sender the receiver's NQ, so that it knows what to send next. It is not stored, and no transfer's status
+ * depends on it.
+ */
 export interface Answer extends LinkHeader {
   readonly type: 'answer';
   /** The receiver saw a gap or has restarted, so what was sent after NQ may be lost. */
@@ -48,7 +51,7 @@ export interface VerdictPacket extends LinkHeader {
   readonly lost: string | null;
   /** Whose database that is. Unless given, it is that of `from`. */
   readonly lostBy?: NodeId | undefined;
-  /** That of the check, if this answers one. */
+  /** If this answers a check, the halt token that the check carried. */
   readonly haltToken: string | null;
 }
 

@@ -101,7 +101,7 @@ export interface Transfer extends Payment {
   readonly memo: string | null;
   readonly payerBank: NodeId;
   readonly payeeBank: NodeId;
-  /** Set if it was refused on the spot. Then nothing moved. */
+  /** Set if the clearing bank refused the transfer at once, in which case no money moved. */
   readonly refusal: RefusalReason | null;
   /** The debit's number in the queue to the payer's bank, if this transaction enqueued one. */
   readonly debitSeq: number | null;

@@ -2,7 +2,8 @@ import type { Position, QueuedMessage } from './messages.ts';
 import type { AccountId, NodeId } from './network.ts';
 import type { Account, Entry, Link, Listing, NodeRecord, Transfer, TransferStep, Withdrawal } from './records.ts';
 
-// What passes between the protocol and a store: it names its needs, gets rows, and returns changes.
+// What passes between the protocol and a database. The protocol names the rows that it needs (the read set), gets those
+// rows, and returns its changes.
 
 /** The rows to load, beside the node's own row and its links, which always are. Repeats do no harm. */
 export interface ReadSet {

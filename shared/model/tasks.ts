@@ -34,7 +34,10 @@ export function serialQueueOf(task: Task): string {
   return type === 'answer' ? `send ${from}` : `receive ${from}`;
 }
 
-/** Whatever a commit enqueued needs carrying. An interpreter starts these, so no handler can forget. */
+/**
+ * The background tasks that a commit makes necessary, such as relaying the messages that it enqueued. The interpreter
+ * starts them, so that no handler can forget to.
+ */
 export function backgroundTasksAfter(self: NodeId, changes: Changes): BackgroundTask[] {
   return [...changes.enqueued.keys()].map((peer) => (peer === self ? { type: 'release' } : { type: 'relay', peer }));
 }

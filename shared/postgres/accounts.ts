@@ -20,7 +20,8 @@ export async function readDirectory(
   return rows.map((row) => ({ ...row, opening: BigInt(row.opening) }));
 }
 
-// Half come from the start of the directory, which is all of a small one, and half from around the typed id.
+// Finds account ids to suggest for a mistyped one. Half come from the start of the directory, and half from around the
+// typed id.
 const similarIds = `
   (SELECT id FROM directory WHERE NOT internal ORDER BY id LIMIT 200)
   UNION (SELECT id FROM directory WHERE NOT internal AND id >= $1 ORDER BY id LIMIT 100)

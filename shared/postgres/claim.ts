@@ -2,8 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { connectionStringOf } from './database.ts';
 
-// A claim is an advisory lock, which the server drops however its holder ends. Such a lock belongs to one database,
-// and a rival's URL may name another. So each takes it shared, and then looks through the whole server for rivals.
+// A claim keeps two networks from using the same databases. It is an advisory lock, which the server releases however
+// its holder ends. Such a lock belongs to one database, and the other network may have connected to a different one. So
+// each takes the lock in shared mode, and then searches the whole server for other holders.
 
 const takeClaim = `SELECT pg_advisory_lock_shared(hashtext('queuebank network') & 2147483647, hashtext($1) & 2147483647)`;
 
@@ -22,13 +23,16 @@ const noticeSilence = `
 const timeoutMs = 10_000;
 /** The server may not have noticed yet that the last holder has gone. */
 const waitLimitMs = 1_000;
-/** The holder sends nothing else, so only this shows it that the server dropped it while the two were cut off. */
+/** The connection is otherwise idle, so only TCP keep-alive shows the holder that the server has dropped it. */
 const keepAliveInitialDelayMillis = 5_000;
 const reclaimAfterMs = 200;
 /** Longer than the server takes to drop a silent holder, which may be this one's own earlier connection. */
 const yieldAfterMs = 20_000;
 
-/** Whoever had to wait for the server gives its earlier users this long to take their claims again. */
+/**
+ * After an outage of the server, a network that is starting waits this long, so that running networks can renew their
+ * claims first.
+ */
 export const reclaimWithinMs = 5 * reclaimAfterMs;
 
 /**
@@ -38,7 +42,7 @@ export const reclaimWithinMs = 5 * reclaimAfterMs;
 export async function claimName(url: string, name: string, lost: () => void): Promise<(() => void) | undefined> {
   let holder = await tryClaim(url, name);
   for (const deadlineMs = performance.now() + waitLimitMs; !holder && performance.now() < deadlineMs; ) {
-    // Two that start together both step back, and chance lets one through.
+    // Two networks that start together both withdraw. A random pause lets one of them get the claim on the next try.
     await sleep(20 + Math.random() * 100);
     holder = await tryClaim(url, name);
   }

@@ -32,7 +32,7 @@ export type Query = <Row = Record<string, unknown>>(sql: Sql, values?: unknown[]
 
 type SessionWork<Result> = (query: Query) => Promise<Result>;
 
-/** A server, a database or a role may have its own idea of any of these. */
+/** Settings that every connection sets for itself, because a server, a database or a role may have other defaults. */
 const pinnedSettings = {
   synchronous_commit: 'on',
   search_path: 'public',
@@ -48,7 +48,7 @@ const pinnedSettings = {
   // A frozen worker must not keep the node's lock from a second one.
   idle_in_transaction_session_timeout: '5s',
   jit: 'off',
-  // Shows that the others have arrived: a pooler may drop them all.
+  // A marker by which a connection can check that these settings have arrived, since a connection pooler may drop them.
   'queuebank.pinned': 'on',
 };
 
@@ -58,7 +58,7 @@ export function connectionStringOf(url: string, settings: DatabaseOptions['setti
   const flags = Object.entries({ ...pinnedSettings, ...settings }).map(([name, value]) => `-c ${name}=${value}`);
   // pg would let the URL's own `options` replace ours.
   address.searchParams.set('options', [...address.searchParams.getAll('options'), ...flags].join(' '));
-  // That one is pg's own, and means nothing to psql.
+  // `no-verify` is a mode of the pg driver alone, which psql does not know.
   if (address.searchParams.get('sslmode') !== 'no-verify') address.searchParams.set('uselibpqcompat', 'true');
   return address.href;
 }
@@ -133,7 +133,8 @@ export class Database {
       // Destroying the connection rolls back, and keeps the next borrower from committing what was abandoned.
       client?.release(true);
       this.up = !(error instanceof Unavailable) || statementCodes.test(sqlStateOf(error) ?? '');
-      // Whatever silenced this connection may have silenced the rest, and each would cost a time-out to find out.
+      // If one connection has timed out, the others are probably dead too. They are closed now, so that each does not
+      // cost another time-out.
       if (client && !this.up && this.#connections.has(client)) this.#dropConnections();
       throw error;
     }

@@ -21,7 +21,8 @@ type FactRow = { at: string } & (
   | { type: 'accepted' | 'changed'; detail: 'transfer' | 'withdrawal' }
 );
 
-// The neighbours are for a handler that enqueues in a transaction of its own, which writes no other row.
+// Also reads the outbox rows just before and after those times, for a replaced handler that enqueues in a separate
+// transaction.
 const outboxAround = `
   SELECT DISTINCT ON (peer, last_seq) peer, first_seq::float8 AS "firstSeq", token,
          (extract(epoch FROM at) * 1e6)::bigint AS at, messages

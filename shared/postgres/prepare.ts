@@ -11,7 +11,7 @@ import { inChunks, writesOf } from './save.ts';
 import { compareNetworkFile, recordNetworkFile } from './stored-network.ts';
 
 const noSuchDatabase = '3D000';
-/** The loser of a race to create a database gets either. */
+/** The error codes that a process gets if another has just created the same database. */
 const alreadyCreated = ['42P04', '23505'];
 
 interface Destination extends DatabaseOptions {

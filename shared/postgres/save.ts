@@ -60,7 +60,7 @@ function saveBalances(accounts: readonly Account[]): Write {
   return [{ name: 'save-balances', text }, columns(accounts, 'id', 'balance', 'closed')];
 }
 
-/** The index of statements takes them faster in the order of their accounts. */
+/** The entries are sorted by account, because the index for statements is updated faster in that order. */
 function saveEntries(entries: readonly Entry[]): Write {
   const text = `
     INSERT INTO entries (position, account, kind, reference, amount, balance)
@@ -123,7 +123,7 @@ function saveWithdrawals(withdrawals: readonly Withdrawal[]): Write {
   return [{ name: 'save-withdrawals', text }, [withdrawals.map(withdrawalReference), ...values]];
 }
 
-/** Keys are random, and their index takes them faster in order. */
+/** The transfers are sorted by key, because the primary index is updated faster in that order. */
 function saveTransfers(transfers: readonly Transfer[]): Write {
   const text = `
     INSERT INTO transfers (id, payer, payee, amount, route, position, payer_bank, payee_bank, refusal, debit_seq,
@@ -203,7 +203,10 @@ function columns<Field extends string>(rows: readonly Record<NoInfer<Field>, Sca
   return fields.map((field) => arrayLiteral(rows.map((row) => row[field])));
 }
 
-/** Several times as fast as the driver's. For text it needs printable ASCII, which JSON escapes as PostgreSQL does. */
+/**
+ * Formats an array for PostgreSQL several times faster than the driver does. Text must be printable ASCII, which JSON
+ * and PostgreSQL escape alike.
+ */
 export function arrayLiteral(values: readonly Scalar[]): string {
   return typeof values[0] === 'bigint' ? `{${values.join()}}` : `{${JSON.stringify(values).slice(1, -1)}}`;
 }

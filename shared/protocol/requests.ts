@@ -6,7 +6,8 @@ import type { Listing } from '../model/records.ts';
 import type { Outcome, Rejection } from '../model/requests.ts';
 import { isCompared } from './restore/histories.ts';
 
-// What every kind of request is asked, in this order: whose is it, has it come before, and can it get through?
+// The checks that every kind of request goes through: that its accounts exist, whether its key has been used before,
+// and whether the queues that it needs are running.
 
 /** The listing of an account that a request may name, or why it may not. */
 export function findCustomer(books: Books, id: AccountId): Listing | Rejection {

@@ -9,8 +9,9 @@ export function firstStatusOf({ refusal, route }: Transfer): StatusAndReason {
 }
 
 /**
- * Derived from the banks' receipts, so settling costs no write per transfer. It only moves forward,
- * because a bounce travels ahead of the receipt that covers its credit. Needs the transfer's steps.
+ * Works out a transfer's status from the banks' receipts, so that settling needs no write for each transfer. A status
+ * never moves back from settled, because a bank sends a returned credit before the receipt that covers it. The
+ * transfer's steps must have been loaded.
  */
 export function statusOf(books: Pick<Books, 'link' | 'stepsOf'>, transfer: Transfer): StatusAndReason {
   if (transfer.refusal) return firstStatusOf(transfer);

@@ -3,8 +3,8 @@ import type { NodeId } from '../model/network.ts';
 import { carriesMessages, type Packet } from '../model/packets.ts';
 import { type BackgroundTask, backgroundTaskKey } from '../model/tasks.ts';
 
-// A range costs both ends a job and a commit however short it is. So a busy queue gathers before its next:
-// a millisecond for each message of its last range that no caller is waiting for.
+// Every range costs a job and a commit, however few messages it holds. So after a range of at least this many messages,
+// the sender waits for more to gather: one millisecond for each message that no caller is waiting for.
 const busyRangeMessages = 8;
 const maxGatherMs = 200;
 

@@ -11,7 +11,7 @@ interface WaitingCaller<Request, Outcome> {
 
 type RunGroup<Request, Outcome> = (requests: Request[], reply: (outcomes: readonly Outcome[]) => void) => Promise<void>;
 
-/** A group of this many is worth its commit. */
+/** A group of this many requests is committed without waiting for more. */
 const largeGroup = 500;
 
 /**
@@ -100,7 +100,8 @@ export class GroupCommit<Request, Outcome> {
         for (const caller of unanswered) caller.reject(error);
         return;
       }
-      // One request may have failed them all. Halving finds it, and a request is safe to run again.
+      // One bad request may have failed the whole group. The group is split in half and tried again until that request
+      // is alone, which is safe because requests are idempotent.
       for (const { outcomes } of unanswered) outcomes.length = 0;
       await this.#run(unanswered.splice(0, unanswered.length / 2));
       await this.#run(unanswered);

@@ -77,8 +77,8 @@ export class Interpreter {
   }
 
   /**
-   * Resolves once the transactions that are waiting have been handed to the database. What follows a commit is done
-   * then, while the database saves. Done at once, it would keep the database waiting, and the two would take turns.
+   * Resolves once the waiting transactions have been handed to the database. Work that follows a commit, such as
+   * answering callers, waits for this, so that it is done while the database saves the next transaction.
    */
   async spareTime(): Promise<void> {
     await nextTurn();

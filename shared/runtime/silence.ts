@@ -1,7 +1,10 @@
 /** How long a source that is known to be silent may hold up a caller. */
 const secondChanceMs = 250;
 
-/** Remembers that a source has let a call time out, so that only that one call pays for it. */
+/**
+ * Remembers that a database or node has let a call time out, so that later calls can fail at once instead of each
+ * waiting.
+ */
 export class Silence {
   readonly #probe: () => Promise<unknown>;
   #silent = false;

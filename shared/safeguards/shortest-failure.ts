@@ -10,7 +10,10 @@ import { handlersWithout, type Safeguard, safeguards } from './safeguards.ts';
 
 const { direct } = presets;
 
-/** One transfer of $10, and every way in which the one mishap that a safeguard is there for can strike it. */
+/**
+ * For each safeguard, what the explorer searches: one transfer of $10, with the one kind of fault that the safeguard
+ * protects against.
+ */
 const searches: Record<Safeguard, ExplorationOptions> = {
   outbox: { ...direct, bounds: { crashes: 1 }, properties: ['exactly-once'] },
   nq: { ...direct, bounds: { crashes: 1 }, properties: ['exactly-once'] },

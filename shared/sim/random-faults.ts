@@ -62,7 +62,7 @@ export class RandomFaults implements Conditions {
     this.#restores = kinds.includes('restore') && (kinds.length === 1 || random.chance(shareOfRunsWithRestores));
   }
 
-  /** Puts one burst on the agenda, with the faults that strike out of the blue while it lasts. */
+  /** Schedules one burst of faults, with the crashes and outages that happen at random times during it. */
   addBurst(scheduler: Scheduler, fromMs: number, untilMs: number): void {
     const random = this.#random;
     const rates = this.#drawRates();

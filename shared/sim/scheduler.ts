@@ -60,7 +60,7 @@ export class Scheduler implements Observer {
   readonly #paused = new Set<Worker>();
   /** What waits for a node to come back, be healed or thaw. */
   readonly #held = new Map<NodeId, Item[]>();
-  /** Items on the agenda, other than timers that are not yet due. */
+  /** How many items the event queue holds, other than timers that are not yet due. */
   #pending = 0;
   #callers = 0;
   #progressAtMs = 0;

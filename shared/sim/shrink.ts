@@ -80,7 +80,10 @@ export function shrink(
     }
   };
 
-  /** Removal cannot reorder, or swap one fault for another. With few calls left, the explorer can. */
+  /**
+   * Removing moves cannot reorder them or replace one fault by another. Once few calls are left, the explorer searches
+   * for a shorter run from scratch.
+   */
   const exploreAfresh = (): void => {
     const { setup, moves } = best.script;
     const calls = callsOf(best.script);

@@ -38,7 +38,10 @@ export interface Simulation {
   readonly world: World;
 }
 
-/** One run: calls and faults for a while, then calm, in which everything must settle. The seed decides it all. */
+/**
+ * Makes one run: requests and faults for a while, and then no faults, until everything has settled. The same seed gives
+ * the same run.
+ */
 export function simulate(program: Program, options: SimulationOptions): Simulation {
   const { seed, network = simulatedNetwork, faults = faultKinds, transfers = defaultTransfers } = options;
   const random = new Random(seed);

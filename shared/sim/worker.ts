@@ -214,7 +214,10 @@ export class Worker {
     if (!job.handler && (this.recovered || job.task.type === 'recover')) this.#resume(job, undefined);
   }
 
-  /** Timers die with the process, so nobody can tell a crash before `schedule` from one after it. It is no step. */
+  /**
+   * Resumes a handler. Setting a timer is not a separate step, because timers die with the process, so a crash just
+   * before it equals a crash just after.
+   */
   #resume(job: Job, result: unknown): void {
     this.simulatedNode.beforeResuming?.(this, job);
     try {
@@ -257,7 +260,8 @@ export class Worker {
 
   #abandon(job: Job): void {
     this.#leaveSerialQueue(job);
-    // Through a timer, or a `recover` that throws at once would never let this step end.
+    // Recovery starts from a timer, because a `recover` handler that throws at once would otherwise loop inside this
+    // step.
     this.#setTimer({ type: 'recover' }, 0);
   }
 

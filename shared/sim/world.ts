@@ -33,7 +33,10 @@ interface SimulatedBackup {
   readonly answered: ReadonlySet<number>;
 }
 
-/** A whole network in memory, checked as it goes. It has no clock and no chance: whoever makes the moves has. */
+/**
+ * A whole network in memory, whose guarantees are checked at each move. It has no clock and no random numbers: the
+ * scheduler or the explorer chooses every move.
+ */
 export class World {
   readonly program: Program;
   readonly setup: Setup;

@@ -17,7 +17,10 @@ const bankWaitMs = 5_000;
 const atmWaitMs = 500;
 const maxRememberedOrders = 1_000;
 
-/** For each order that its bank has yet to confirm, the books as they stood when it was first waited for. */
+/**
+ * For each opening or closing that an account's bank has not yet confirmed, the clearing bank's queue positions when it
+ * was first asked for.
+ */
 type Unconfirmed = Map<string, Books>;
 
 export function addRegisterRoutes(server: Server, node: RunningNode): void {
@@ -50,7 +53,8 @@ async function carryOut(node: RunningNode, unconfirmed: Unconfirmed, request: Ac
     throw new ProblemError(404, outcome.rejected, outcome.detail + (await suggestionFor(node, outcome)));
   }
   const { record } = await recorded(node, outcome);
-  // Under load the heads move on. A repeat that waited for today's would never catch up with a bank that lags.
+  // A repeated request waits for the same queue position as the first one did. Under load, waiting for the latest
+  // position could take for ever.
   const order = `${request.action} ${record.id}`;
   const ordered = unconfirmed.get(order) ?? (await node.interpreter.read({}));
   const caughtUp = (books: Books, peer: NodeId): boolean =>

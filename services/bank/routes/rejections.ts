@@ -15,7 +15,7 @@ export async function suggestionFor(node: RunningNode, { rejected, unknown }: Re
   return didYouMean(unknown, await similarAccounts(node.database.query, unknown));
 }
 
-/** The outcome of a single request, or its rejection as a problem. */
+/** Gives the record that a single request has made. If the request was rejected, throws the HTTP error for that. */
 export async function recorded<Record>(
   node: RunningNode,
   outcome: Outcome<Record> | undefined,

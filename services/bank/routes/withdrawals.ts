@@ -9,7 +9,10 @@ import { waitLimitMs } from '../../../shared/protocol/atm/withdraw.ts';
 import type { RunningNode } from '../running-node.ts';
 import { recorded } from './rejections.ts';
 
-/** Time for the time-out's own transaction. */
+/**
+ * How much longer than the ATM's time-out a caller waits, so that the transaction which decides the withdrawal can
+ * commit.
+ */
 const decisionGraceMs = 5_000;
 
 export function addWithdrawalRoute(server: Server, node: RunningNode): void {

@@ -55,7 +55,10 @@ async function runConsole({
   await stopped;
 }
 
-/** The console waits for no container, so that a sick one cannot keep it from saying so. The demo does, for a while. */
+/**
+ * Waits, for a limited time, until every node is up. Only the demo waits for this: the console starts at once, so that
+ * it can report a container that is down.
+ */
 async function everyNodeUp(control: NetworkControl): Promise<void> {
   const deadlineMs = performance.now() + demoWaitLimitMs;
   while (performance.now() < deadlineMs && (await control.nodes()).some(({ up }) => !up)) await sleep(250);

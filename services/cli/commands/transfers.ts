@@ -48,7 +48,7 @@ function describeTransfers({ transfers, next }: TransferListView, options: Trans
   return [table(headings, rows), ...more].join('\n');
 }
 
-/** Names the search, since other transfers may well exist. */
+/** The sentence for an empty list. It repeats the search, since other transfers may exist. */
 function describeNone({ after, status, account }: TransfersOptions): string {
   const words = ['No', after !== undefined && 'more', status, 'transfers', account && `from or to ${account}`];
   return `${words.filter(Boolean).join(' ')}.`;

@@ -38,7 +38,7 @@ function describeScores(title: string, results: Results): string {
   return [colour.bold(`${title}: ${results.score}/${fullMarks(results)}`), ...lines, ...gate, ...reasons].join('\n');
 }
 
-/** By now the first failure has left the screen. */
+/** Repeats the headline of the first failure, because its full text has probably scrolled off the screen. */
 function whereToStart(results: Results): string[] {
   const index = results.tests.findIndex((test) => test.status === 'failed');
   return index < 0 ? [] : [`Start with check ${index + 1}. ${terminalSafe(firstFailure(results))}`];

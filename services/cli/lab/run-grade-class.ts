@@ -27,7 +27,8 @@ export async function runGradeClass(typedId: string, path: string, options: Clas
   const { feedback = `${stem.replace(/-grades$/, '')}-feedback` } = options;
   const isOwnOutput = (name: string): boolean => name.endsWith('.csv') || resolve(path, name) === resolve(feedback);
   const { students, ignored } = await readRoster(path, isOwnOutput);
-  // A class takes minutes, so learn now whether its grades can be kept. This leaves earlier ones as they are.
+  // Grading a class takes minutes, so check first that the output files can be written. Appending nothing leaves an
+  // existing file unchanged.
   await appendFile(file, '').catch(cannotWrite(file));
   await mkdir(feedback, { recursive: true }).catch(cannotWrite(feedback));
 

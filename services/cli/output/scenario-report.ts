@@ -6,7 +6,7 @@ const indent = ' '.repeat(6);
 export function describeStep({ ok, line, action, answer, say, error, comparisons = [] }: StepResult): string {
   const heading = terminalSafe(`${action}${answer ? `: ${answer}` : ''}${!ok && line ? ` (line ${line})` : ''}`);
   const details = [
-    // The sentence tells what should have happened, so it would mislead under a failure.
+    // A step's `say` describes what should happen, so it is printed only if the step passed.
     ...(say && ok ? [colour.dim(terminalSafe(say))] : []),
     ...comparisons.map(({ subject, wanted, found, ok: matches }) =>
       matches

@@ -77,7 +77,8 @@ export async function runExplore(name: PresetName, options: ExploreOptions): Pro
 
 function chooseBounds({ bounds }: Preset, options: Partial<Bounds>): Bounds {
   const each = Object.fromEntries(allowances.map((name) => [name, options[name] ?? bounds[name]]));
-  // The preset's total must not undo a bound that was asked for.
+  // If the user raised one bound, the preset's limit on the total number of faults is raised too, so that the new bound
+  // has an effect.
   const faults = bounds.faults && Math.max(bounds.faults, ...allowances.map((name) => options[name] ?? 0));
   return completeBounds({ ...each, faults: options.faults ?? faults });
 }

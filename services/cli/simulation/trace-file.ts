@@ -88,7 +88,7 @@ const traceFile = z.object({
 /** What a replay needs of a trace file. */
 export interface Recording {
   readonly script: Script;
-  /** The one that it broke. */
+  /** The guarantee that the recorded run broke. */
   readonly property: Property | undefined;
   /** For a lab's trace. `solution` is a path from the trace's folder. */
   readonly lab: z.infer<typeof traceFile>['lab'];

@@ -40,7 +40,8 @@ export async function runUp(options: UpOptions): Promise<void> {
       : await (await import('../../labs/simulated/live/prepare-lab.ts')).prepareLab(options.lab, printNote);
   const definition = config === undefined ? lab?.definition : await readNetworkFile(config);
 
-  // Ctrl-C before the network is ready simply ends this process. Its children see to themselves, as after a SIGKILL.
+  // A Ctrl-C before the network is ready ends this process at once. Its child processes notice that, and end by
+  // themselves.
   if (process.stderr.isTTY) printNote('Starting...');
   const [network, { startConsole, runDemo }] = await Promise.all([
     launchNetwork({

@@ -17,7 +17,7 @@ export class BrokerContents {
     this.catchUp(queue, last, false);
   }
 
-  /** Takes a sender's word for what it sent while nobody watched. */
+  /** Adds the messages that a sender reports as sent, for a page that was not open when they were. */
   catchUp(queue: string, sent: number, stillThere: boolean): void {
     const first = (this.#sentThrough.get(queue) ?? 0) + 1;
     if (sent < first) return;
@@ -25,7 +25,7 @@ export class BrokerContents {
     if (stillThere) this.#ranges.push({ queue, first, last: sent, messages: [] });
   }
 
-  /** What NQ covers is gone, even if its arrival was left out of a sample. */
+  /** The messages still in the broker. Those up to the receiver's NQ have arrived, even if no event told of that. */
   waiting(queue: string, nq: number): FilledSpan | null {
     this.#ranges = this.#ranges.filter((range) => range.queue !== queue || range.last > nq);
     const joined = joinSpans(this.#ranges.filter((range) => range.queue === queue));

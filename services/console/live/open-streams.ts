@@ -18,7 +18,10 @@ export class OpenStreams {
     this.#live = live;
   }
 
-  /** `takeOver` is called only if there is room. */
+  /**
+   * Adds a page's stream, unless too many are open. `takeOver` gives the raw response, and is called only if there is
+   * room.
+   */
   admit(takeOver: () => ServerResponse): void {
     if (this.#streams >= maxOpenStreams) {
       throw new Unavailable(`At most ${maxOpenStreams} pages can be open at once.`);

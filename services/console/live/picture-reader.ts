@@ -103,7 +103,8 @@ function pictureQueue(queue: QueueState, sender?: Figures, receiver?: Figures): 
     name,
     from,
     to,
-    // The receiver may have been read a moment after the sender. Only on a halted link is it truly ahead.
+    // The two databases are read at different moments, so NQ may seem to be past the head. It can really be so only on
+    // a halted link.
     head: halted ? head : Math.max(head, nq),
     nq,
     skipped,

@@ -39,7 +39,8 @@ export function realNetwork(
 
   async function readState(): Promise<StateView> {
     const atMs = steadyNowMs();
-    // A fault is told before it is in force, so the state is not kept until that has had its time.
+    // A fault is announced shortly before it takes effect, so a state that was read just after an announcement is not
+    // cached.
     const fresh = state && atMs - state.atMs < stateFreshForMs && state.atMs - stirredAtMs > stateFreshForMs;
     if (!state || !fresh) state = { view: await context.state.read(), atMs };
     return state.view;

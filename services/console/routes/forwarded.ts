@@ -11,7 +11,7 @@ import { findAtm, type NodeId } from '../../../shared/model/network.ts';
 import { confirmTransfers } from '../confirm-transfers.ts';
 import type { ConsoleContext } from '../context.ts';
 
-/** For a node that is frozen without its supervisor knowing. Any other answers well before. */
+/** The time-out for a forwarded request. It matters only if the node is frozen and its supervisor does not know. */
 const answerWithinMs = 20_000;
 const requestHeaders = ['content-type', 'idempotency-key'];
 const answerHeaders = ['content-type', 'idempotent-replayed', 'retry-after'];
@@ -25,7 +25,10 @@ type ForwardedRequest = FastifyRequest<{
   Body: Buffer | undefined;
 }>;
 
-/** Passes requests on to the nodes, byte for byte. The node checks each, so it is judged the same by either door. */
+/**
+ * Passes requests on to the nodes unchanged. The node validates each one, so a request is treated the same whether it
+ * is sent to the console or straight to the node.
+ */
 export function addForwardedRoutes(server: Server, context: ConsoleContext): void {
   const { control, nodes } = context;
   const { definition } = control;

@@ -34,7 +34,10 @@ export function addStateRoutes(server: Server, context: ConsoleContext): void {
 /** Well above the time that recovery from any one fault takes. */
 const stalledAfterMs = 5_000;
 
-/** A long backlog is healthy while it moves. A short one that does not is not. */
+/**
+ * Judges the network's health. A long queue is healthy as long as its NQ advances, and even a short one is unhealthy if
+ * NQ stands still.
+ */
 export function healthOf({ nodes, broker, queues, remedies = [] }: StateView): HealthView {
   const problems = nodes.flatMap(troublesOf).map((trouble) => `${trouble.replace(/^the /, 'The ')}.`);
   if (!broker.up || broker.trouble) problems.push(`The broker ${downOr(broker)}.`);

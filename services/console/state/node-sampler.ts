@@ -7,9 +7,9 @@ import { LastKnown } from './last-known.ts';
 
 export interface NodeSample {
   readonly process: NodeProcess;
-  /** The last that this very process gave. */
+  /** The latest report from the node's present process. */
   readonly report: NodeReport | undefined;
-  /** The last known, if the database is down. */
+  /** While the node's database is down, these are the rows that were last read. */
   readonly links: readonly LinkRow[];
   readonly databaseUp: boolean;
 }

@@ -156,7 +156,7 @@ function entryOf<Value>(map: ReadonlyMap<NodeId, Value>, id: NodeId): Value {
 
 const probeWithinMs = 1_000;
 
-/** The best that can be said of the broker while no node is there to use it. */
+/** Whether the broker's port accepts a connection. This is the only sign of its health while no node is running. */
 export function acceptsConnections(brokerUrl: string): Promise<boolean> {
   const { hostname, port, protocol } = new URL(brokerUrl);
   const defaultPort = protocol.startsWith('redis') ? 6379 : 5432;

@@ -30,7 +30,7 @@ export async function assignmentOf(
   const lab = await findAnyLab(typedId);
   if (isProgramLab(lab)) {
     await mustBeAbleToIsolate(isolation);
-    // One program's checks keep every core busy.
+    // These submissions are graded one at a time, because the checks of one program already keep every core busy.
     return {
       ...lab,
       mostAtOnce: 1,

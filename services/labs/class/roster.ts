@@ -101,7 +101,10 @@ function readExportedName(
   return id ? { student: { name, id, gradebook, late: Boolean(late) }, path: upload ?? page } : undefined;
 }
 
-/** Gives each file its first name back. They are in the order of their uploads, so the last of a name is kept. */
+/**
+ * Canvas adds a number to the name of a file that is uploaded again. This takes that number off, and keeps only the
+ * latest upload of each name.
+ */
 function withLatestUploads(student: Student): Student {
   const renamed = student.files.map((file) => ({ ...file, path: file.path.replace(canvasSuffix, '') }));
   return { ...student, files: [...new Map(renamed.map((file) => [file.path, file])).values()] };

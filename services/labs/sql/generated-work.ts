@@ -71,8 +71,8 @@ export function wrongAnswer(
 }
 
 /**
- * Throws unless the run ended as the model does, doing the work in the given order or, if it `races`, in any.
- * `mistakesIn` lists how the run differs from one order, and the given order is the one reported.
+ * Throws unless the run ended as a correct, sequential program would. If the requests raced, any order of them is
+ * accepted. `mistakesIn` lists how the run differs from one order.
  */
 export function mustMatch(count: number, races: boolean, mistakesIn: (order: readonly number[]) => string[]): void {
   const ordersOf = (items: number[]): number[][] =>
@@ -85,5 +85,5 @@ export function mustMatch(count: number, races: boolean, mistakesIn: (order: rea
   throw new Error([mistakes.slice(0, 2).join('; '), ...mistakes.slice(2)].join('\n'));
 }
 
-/** For a test of different requests at once, where another test has the same request at once. */
+/** Chooses only the races between two different requests. Another test covers two copies of one request. */
 export const onlyTheNext: LabTest['where'] = ({ way }) => way === 'next';

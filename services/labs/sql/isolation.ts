@@ -42,7 +42,9 @@ export interface Confinement {
   readonly reads: readonly string[];
 }
 
-/** Round each of the student's processes: it can neither read the grader's files nor see its process. */
+/**
+ * Wraps each of the student's processes, so that it can neither read the grader's files nor see the grader's process.
+ */
 export function isolateProgram(
   isolation: Isolation,
   { folder, writable, reads }: Confinement,
@@ -71,13 +73,16 @@ export function isolateProgram(
   ];
 }
 
-/** Left to itself, bubblewrap makes them for its own user alone. */
+/**
+ * The folders that lead to `path`. They must be created explicitly, because bubblewrap would make them private to its
+ * own user.
+ */
 function foldersAbove(path: string): string[] {
   const steps = path.split('/').slice(0, -1);
   return steps.slice(1).flatMap((_, index) => ['--dir', steps.slice(0, index + 2).join('/')]);
 }
 
-/** Refuses, before any submission has run, unless this machine can keep one in. */
+/** Throws, before any submission has run, unless this machine can provide the isolation that was asked for. */
 export async function mustBeAbleToIsolate(isolation: Isolation): Promise<void> {
   if (isolation === 'none') return;
   const refuse = (cause: string): never => {
@@ -98,7 +103,10 @@ export async function mustBeAbleToIsolate(isolation: Isolation): Promise<void> {
     .finally(() => sandboxes.close());
 }
 
-/** For `lab grade`, which a student must be able to run on any machine. */
+/**
+ * The strongest isolation that this machine can provide. `lab grade` uses it, because a student must be able to grade
+ * on any machine.
+ */
 export function strictestIsolation(): Promise<Isolation> {
   return mustBeAbleToIsolate('bubblewrap').then(
     () => 'bubblewrap',

@@ -24,13 +24,13 @@ export interface CheckResult {
   readonly diagram?: Sequence;
 }
 
-/** What came of one crash test. A refusal means that it failed with no fault. */
+/** The result of one crash test, or the error that says why the program failed even with no fault. */
 type TestOutcome = CrashTestResult | UsageError;
 
 const needsTwoSessions =
   'A second process needs a second session, and the embedded database has one. Install PostgreSQL: "apt install postgresql" or "brew install postgresql@17".';
 
-/** Each makes two runs at once, which mostly wait, and may take a gigabyte. */
+/** How many crash tests run at once. Each needs about one core and up to a gigabyte of memory. */
 const testsAtOnce = Math.max(
   1,
   Math.min(

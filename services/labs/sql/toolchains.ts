@@ -22,7 +22,10 @@ export async function findToolchain(language: Language | OwnCommands): Promise<T
   return { typescript: findNode, python: findPython, java: findJava }[language]();
 }
 
-/** Never in a student's folder, from which a module could be loaded. */
+/**
+ * Runs a program of the toolchain and gives its output. It never runs in a student's folder, from which it could load
+ * the student's modules.
+ */
 const ask = (file: string, ...args: string[]): Promise<{ stdout: string; stderr: string } | undefined> =>
   promisify(execFile)(file, args, { cwd: '/' }).catch(() => undefined);
 

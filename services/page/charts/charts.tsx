@@ -14,7 +14,7 @@ interface Series {
   readonly title: string;
   readonly read: (measurement: Measurement) => number | null;
   readonly format: (value: number) => string;
-  /** Each point stands for itself, since there is none while nothing settles. */
+  /** Draws separate dots and no line, because there is no value for a second in which nothing settled. */
   readonly dots?: true;
 }
 

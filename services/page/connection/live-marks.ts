@@ -3,7 +3,10 @@ import type { JournalLine } from '../../../shared/api/live.ts';
 import { type Pace, travelMs } from '../../../shared/control/pace.ts';
 import { type Mark, marksOf, marksOn } from '../picture/marks.ts';
 
-/** At full speed a range has landed before it can be drawn. Its flight is a short afterimage. */
+/**
+ * At full speed, messages arrive before they can be drawn, so the picture shows them travelling for this long
+ * afterwards.
+ */
 const afterimageMs = 600;
 const shownForMs = { applied: 900, posted: 2_500, misdelivered: 2_500, skipped: 4_000, died: 5_000, crashed: 5_000 };
 const sweepEveryMs = 150;

@@ -24,7 +24,7 @@ document.addEventListener('visibilitychange', () => {
   hidden.value = document.hidden;
 });
 
-/** A tab that nobody sees costs the network nothing, unless it is what keeps a tour or a held network in place. */
+/** A hidden tab disconnects from the network, unless a tour or step-by-step mode needs it to stay. */
 const wanted = computed(() => !hidden.value || (controls.value?.pace ?? 'normal') !== 'normal');
 
 function isAnswering({ state, unreadable }: PicturedNode): boolean {
@@ -81,7 +81,8 @@ function receive(update: Update): void {
   const silent = picture.value?.nodes.filter((node) => !isAnswering(node)).map(({ id }) => id) ?? [];
   if (update.picture?.nodes.some((node) => silent.includes(node.id) && isAnswering(node))) recoveries.value += 1;
   picture.value = update.picture ?? picture.value;
-  // A stream's first line holds all that is known, so a verdict from before the gap must not outlive it.
+  // The first update after a reconnection is complete, so an older audit verdict is dropped even if the update has
+  // none.
   totals.value = update.totals ?? (update.recap ? undefined : totals.value);
   totalsBehindSeconds.value = update.totalsBehindSeconds ?? totalsBehindSeconds.value;
   controls.value = update.controls ?? controls.value;

@@ -11,7 +11,7 @@ addEventListener('hashchange', () => {
 });
 
 function takeToken(): string {
-  // It needs none, and inside a slide or a course's page it may have no storage.
+  // The static site needs no token, and may have no storage when it is embedded in another page.
   if (isSimulated) return '';
   const [, linked] = /^#token=(.+)/.exec(location.hash) ?? [];
   if (linked) {
@@ -30,7 +30,10 @@ export function setToken(typed: string): void {
   token.value = typed;
 }
 
-/** No header can hold a stray quotation mark from a mail. Without a token, the console says that it needs one. */
+/**
+ * Gives no token if it holds characters that a header cannot, such as curly quotes pasted from a mail. The console then
+ * asks for a token.
+ */
 export function sendableToken(): string {
   return /^[ -~]*$/.test(token.value) ? token.value : '';
 }

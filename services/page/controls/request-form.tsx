@@ -38,7 +38,10 @@ export function RequestForm({ label, verb, read, children }: RequestFormProps): 
     void request.send();
   }
 
-  /** A key belongs to what the user means, not to a press: a double click, or a retry after an error, keeps it. */
+  /**
+   * Gives the request to send. A double click, or a retry after an error, reuses the earlier request and so its
+   * idempotency key.
+   */
   function requestFor(operation: Operation): SentRequest {
     const last = latest.value[label];
     const isDoubleClick = Date.now() - pressedAtMs.current < samePressWithinMs;

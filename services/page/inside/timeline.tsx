@@ -16,7 +16,7 @@ const suggested = 10;
 export function Timeline(): JSX.Element {
   const recent = usePolled('recent', () => source.client().transfers({ order: 'newest', limit: suggested })).value
     ?.transfers;
-  // Once shown, a transfer stays: under traffic the newest one would change before it could be read.
+  // The chosen transfer stays on show. Under traffic, the newest transfer would change before it could be read.
   chosenKey.value ??= recent?.[0]?.id;
   const id = chosenKey.value;
   const choose = (key: string | undefined): void => {

@@ -14,7 +14,10 @@ export interface GradingProgress {
   readonly problem?: string | undefined;
 }
 
-/** A browser cannot measure CPU time. Beats are counted instead, so a sleeping laptop fails nobody. */
+/**
+ * How many timer ticks may pass with no word from the grader. Ticks are counted instead of clock time, so that a laptop
+ * that sleeps does not fail the student.
+ */
 const silentBeatsAllowed = (3 * labLimits.orderCpuMs) / 1_000;
 
 /** One grading of one text, in a worker of its own. */

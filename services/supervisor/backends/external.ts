@@ -33,7 +33,8 @@ export async function reachExternal(
   const postgresAddress = addressOf(parseUrl(postgres, postgresUrls));
   const redisAddress = addressOf(parseUrl(redis, redisUrls));
   const cluster = await awaitCluster(serverUrl(postgres), postgresAddress, { waitLimitMs, durable }, onWaiting);
-  // A copy of the databases is like them in everything, so only chance can keep its jobs apart from theirs.
+  // Each start gets a random namespace in Redis, so that a network that runs on a copy of these databases cannot take
+  // this one's jobs.
   const broker = { url: redis, namespace: `queuebank-${randomBytes(8).toString('hex')}` };
   const { checkRedis } = await import('../../../shared/bullmq/requirements.ts');
   await checkRedis(broker, redisAddress).catch((error) => {

@@ -29,13 +29,19 @@ export class Container {
     this.#url = new URL(url);
   }
 
-  /** Looks for what is wrong. That takes a second only when it is news. */
+  /**
+   * Finds out whether the container is stopped, paused or unreachable. The first look at a new problem takes about a
+   * second.
+   */
   async ailment(): Promise<Ailment | undefined> {
     if (!this.#state) await this.#examine().catch(() => this.#silence.notice());
     return this.knownAilment();
   }
 
-  /** What was found wrong earlier, if that lasts. It costs nothing while the container is well. */
+  /**
+   * Gives the problem that was found earlier, if it is still there. It makes no request while the container is known to
+   * be healthy.
+   */
   async knownAilment(): Promise<Ailment | undefined> {
     const state = (await this.#silence.lasts()) && this.#state;
     if (!state) return undefined;
@@ -49,8 +55,8 @@ export class Container {
   }
 
   /**
-   * Connects and hangs up. A stopped container has no name. For a paused one the kernel accepts the connection,
-   * but only a running program hangs up in turn.
+   * Probes the container by connecting and hanging up. A stopped container's name does not resolve. A paused one
+   * accepts the connection, since the kernel does that, but never hangs up in return.
    */
   #knock(): Promise<SickState | undefined> {
     const { hostname: host, port, protocol } = this.#url;

@@ -45,7 +45,8 @@ export function portVariable(name: string): number {
 export async function readContainerSettings(): Promise<ContainerSettings> {
   const { QUEUEBANK_CONFIG: config, QUEUEBANK_TOKEN: token, QUEUEBANK_TOKEN_FILE: file } = process.env;
   const secret = token && !file ? token : await sharedToken(variable('TOKEN_FILE'));
-  // Containers start one by one, so they have no run in common, only this file. A copy of it is another inode.
+  // The containers start separately, so they derive their shared broker namespace from this file. A copy of the file
+  // has another inode, and so another namespace.
   const inode = file ? (await stat(file)).ino : '';
   const namespace = `queuebank-${createHash('sha256').update(`${secret} ${inode}`).digest('hex').slice(0, 16)}`;
   return {

@@ -18,7 +18,10 @@ const keeperFault: z.ZodType<KeeperFault> = z.union([
   z.object({ type: z.literal('let-through'), peer: z.string() }),
 ]);
 
-/** A keeper over HTTP, so that the console can signal a node in another container with no Docker socket. */
+/**
+ * Serves a node's keeper (the object that starts, stops and signals the node) over HTTP, so that the console can inject
+ * faults in another container without a Docker socket.
+ */
 export function serveKeeper(keeper: Keeper, options: ServerOptions): Server {
   const server = createServer(options);
 

@@ -6,7 +6,7 @@ import { Container } from './container.ts';
 import { type ContainerSettings, nodeUrl } from './environment.ts';
 import { RemoteKeeper } from './remote-keeper.ts';
 
-/** The console's hold on nodes that each have a container of their own. */
+/** Lets the console control nodes that each run in a container of their own. */
 export function controlContainers({ definition, broker, token }: ContainerSettings, log: Logger): NetworkControl {
   const byNode = <Value>(make: (node: NodeId) => Value): Map<NodeId, Value> =>
     new Map(nodesOf(definition).map((node) => [node, make(node)]));

@@ -13,7 +13,7 @@ const steadyAfterMs = 10_000;
 const firstBackoffMs = 100;
 const longestBackoffMs = 5_000;
 
-/** Why a start did not end with the node ready, or undefined if it did. */
+/** Why a node did not become ready. */
 type Obstacle = { readonly reason: string; readonly lasting: boolean } | undefined;
 
 /** Keeps one node running: restarts it on the same port, with the same faults, whenever it dies. */
@@ -147,7 +147,7 @@ export class NodeKeeper implements Keeper {
         this.#log.info({ port: message.port, restarts: this.#runs - 1 }, 'a node is ready');
         this.#finishStart(undefined);
         this.#emit({ node: this.#settings.id, type: 'ready' });
-        // Only now, so that loading the next spare does not slow this start down.
+        // The next spare process is started only now, so that it does not compete with this node for a core.
         return this.#processes.prepare(1);
       case 'waiting':
         return this.#finishStart({ reason: message.reason, lasting: false });

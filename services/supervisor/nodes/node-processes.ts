@@ -4,7 +4,8 @@ import { endChild, forkProgram, type Output } from '../../../shared/host/process
 import type { Reap } from '../../../shared/host/processes/reaper.ts';
 
 export const nodeFlags = [
-  // A group's objects live until its commit. With room for them, the collector does not copy them meanwhile.
+  // The objects of a group commit stay alive until it ends. A large young generation spares the garbage collector from
+  // copying them.
   '--max-semi-space-size=64',
   // Left to itself, V8 lets garbage reach several times what is in use.
   '--heap-growing-percent=150',
@@ -16,7 +17,10 @@ export interface BlankProcess {
   readonly loaded: Promise<void>;
 }
 
-/** Loading the code is most of a node's start, so a process stands ready with that behind it. */
+/**
+ * Keeps spare node processes that have already loaded their code, since loading takes most of the time that a start
+ * needs.
+ */
 export class NodeProcesses {
   readonly #output: Output;
   readonly #reap: Reap | undefined;

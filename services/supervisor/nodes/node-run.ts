@@ -60,7 +60,10 @@ export class NodeRun {
     void this.#loaded.then(() => this.#child.send(message, () => {}));
   }
 
-  /** Only a running node can confirm. Any other reads the order first thing when it goes on. */
+  /**
+   * Sends the faults to the node, and waits for its confirmation if it is running. A paused node reads them first when
+   * it resumes.
+   */
   async setFaults(faults: NodeFaults): Promise<void> {
     const confirmed = new Promise<void>((resolve) => this.#awaitingFaults.push(resolve));
     this.send({ type: 'set-faults', faults });
@@ -94,7 +97,7 @@ export class NodeRun {
   }
 
   #stopAwaitingFaults(): void {
-    // The callbacks stay in line, because a thawed node still answers each order.
+    // The callbacks stay in the list, because the node will still confirm each order once it resumes.
     for (const resolve of this.#awaitingFaults) resolve();
   }
 }

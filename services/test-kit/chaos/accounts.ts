@@ -4,8 +4,8 @@ import { defaultNetwork } from '../../../shared/model/network.ts';
 const plenty = 1_000_000_000_00n;
 
 /**
- * Each account has a role that tells a client what must become of its requests, whatever the faults.
- * So the clients' books rest on what they sent, and hardly at all on what the banks report.
+ * Each account has a role from which a client can predict the outcome of its requests, whatever the faults. The
+ * expected balances therefore hardly depend on what the banks report.
  */
 const roles = {
   /** Has an overdraft and never needs it. */
@@ -38,7 +38,7 @@ export function customersWith(...wanted: Role[]): ChaosCustomer[] {
   return customers.filter(({ role }) => wanted.includes(role));
 }
 
-/** The ATMs lose patience sooner than usual, so that short faults push them into partition mode too. */
+/** These ATMs have a short time-out, so that short faults put them into partition mode too. */
 export const chaosNetwork: NetworkDefinition = {
   ...defaultNetwork,
   accounts: customers.map(({ role: _role, ...account }) => account),

@@ -7,7 +7,10 @@ import type { Round } from './schedule.ts';
 /** Plays rounds of faults on a network, and keeps count. */
 export class ChaosInjector {
   readonly faults: Partial<Record<ChaosKind, number>> = {};
-  /** By kind for a fault that struck a recovered network alone, and else under `mixed`. */
+  /**
+   * Recovery times, by the kind of fault. A round with several faults, or one that began before the last had been
+   * recovered from, counts as `mixed`.
+   */
   readonly recoveriesMs = new Map<ChaosKind | 'mixed', number[]>();
   readonly #network: TestNetwork;
   #recovered = true;

@@ -92,7 +92,7 @@ export class Load {
     this.#books.recordWithdrawal({ atm, account, amount }, first);
   }
 
-  /** The incarnation of an account: it is opened, paid, closed, and paid in vain. */
+  /** Opens an account, pays into it, closes it, and pays into it again, which must be returned. */
   async #openAndClose(random: Random, id: string): Promise<void> {
     const account: ChaosCustomer = {
       id,

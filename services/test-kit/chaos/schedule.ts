@@ -28,7 +28,7 @@ export interface Round {
 export function* faultSchedule(seed: number, network: Network, kinds: readonly ChaosKind[]): Generator<Round, never> {
   const random = new Random(seed);
   const deck: ChaosKind[] = [];
-  // Dealt and not rolled, so that a short run meets every kind.
+  // The kinds are drawn from a shuffled list without replacement, so that even a short run meets every kind.
   const deal = (): ChaosKind => {
     if (deck.length === 0) deck.push(...kinds.flatMap((kind) => Array<ChaosKind>(chaosFaultWeights[kind]).fill(kind)));
     return deck.splice(random.between(0, deck.length - 1), 1)[0] as ChaosKind;

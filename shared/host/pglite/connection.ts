@@ -61,7 +61,7 @@ export class Connection implements Borrower {
     const changed = engine.run(
       `SELECT name, setting FROM pg_catalog.pg_settings WHERE source = 'session' AND name NOT LIKE 'transaction%'`,
     );
-    // The comment makes the text differ from any other connection's, so the next one always starts with a reset.
+    // The SQL comment makes this text unique, so the session is always reset before another connection uses it.
     this.settingsSql = `${sqlToSet(changed)} -- ${this.#socket.remotePort}`;
   }
 
@@ -80,7 +80,7 @@ export class Connection implements Borrower {
 
 function sqlToSet(settings: readonly string[][]): string {
   const literal = (text: string): string => `E'${text.replace(/['\\]/g, '\\$&')}'`;
-  // PostgreSQL's own timers would end the one session for everybody.
+  // Time-out settings are not passed on, because a time-out would end the single session that all connections share.
   const calls = settings
     .filter(([name = '']) => !/_timeout$|_check_interval$/.test(name))
     .map((setting) => `pg_catalog.set_config(${setting.map(literal).join(', ')}, false)`);

@@ -10,7 +10,7 @@ const settings = ['shared_buffers=8MB', 'wal_buffers=1MB', 'max_connections=2', 
 /** Of the ways to flush the log, only this one reaches the file system. */
 const flushing = ['fsync=on', 'wal_sync_method=fsync'];
 
-/** How an error starts that has ended the session. No text holds NUL, so no row can look like this. */
+/** The bytes that start a FATAL or PANIC error. Row data cannot contain them, because text never holds a NUL. */
 const lastOutput = ['SPANIC\0VPANIC\0', 'SFATAL\0VFATAL\0'].map((start) => Buffer.from(start));
 
 /**
@@ -52,7 +52,7 @@ export class Engine {
 
   exchange(request: Buffer): Buffer[] {
     const chunks: Buffer[] = [];
-    // It awaits only PGlite's own sync to the browser's storage, which is off.
+    // The promise is not awaited, because the query has finished by the time that the call returns.
     void this.#pglite.execProtocolRawStream(request, {
       syncToFs: false,
       onRawData(bytes) {

@@ -18,7 +18,8 @@ const sessions = new Map<string, Session>();
 
 async function open(cluster: string, durable?: boolean): Promise<Engine> {
   await mendClusterFolder(cluster);
-  // Our own lock keeps others out. This one may have been cut short by a power cut.
+  // PostgreSQL's lock file may be left over from a power cut. It is safe to remove, because we hold our own lock on the
+  // directory.
   await rm(join(cluster, 'postmaster.pid'), { force: true });
   return Engine.open(cluster, durable);
 }

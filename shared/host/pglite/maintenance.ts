@@ -15,7 +15,7 @@ export function startMaintenance(session: Session): void {
 }
 
 function tidy(engine: Engine): void {
-  // The shape of autovacuum's own rule, so the cost stays in proportion to the changes.
+  // Chooses the tables to vacuum by the same rule as autovacuum, so the cost stays in proportion to the changes.
   const tables = engine.run(`
     SELECT format('%I.%I', schemaname, relname) FROM pg_stat_user_tables
     WHERE n_dead_tup > 500 + n_live_tup / 5 OR n_mod_since_analyze > 1000 + n_live_tup / 2`);

@@ -45,7 +45,7 @@ export class Session {
     this.#lendOn();
   }
 
-  /** Whatever the borrower has left open is rolled back. */
+  /** Removes a connection that has ended, and rolls back any transaction that it left open. */
   leave(borrower: Borrower): void {
     this.#waiting.delete(borrower);
     this.#listeners.delete(borrower);

@@ -19,7 +19,8 @@ export async function startEmbedded(directory: string, databases: readonly Embed
       await createDatabases(directory, missing);
       return await serve(directory, databases);
     } catch (error) {
-      // Nothing has been written to them, and they may be copies of a template that has been damaged.
+      // The new databases hold no data yet, and may be copies of a damaged template, so they are erased before the
+      // second try.
       await Promise.all(missing.map(({ name }) => erase(join(directory, name))));
       const lacking = (error as NodeJS.ErrnoException).code === 'ENOENT';
       if (!firstTry || !(lacking || missing.some(({ name }) => name === unopenedIn(error)))) throw error;

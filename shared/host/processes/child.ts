@@ -7,7 +7,10 @@ import { packageRoot } from '../../runtime/package-root.ts';
 /** Where a child's output goes: an open file, a pipe, this process's own output, or nowhere. */
 export type Output = number | 'pipe' | 'inherit' | 'ignore';
 
-/** Ctrl-C then reaches the supervisor alone, which ends its children in the right order. */
+/**
+ * Puts a child in its own process group. A Ctrl-C then reaches only the supervisor, which ends its children in the
+ * right order.
+ */
 export const apartFromTerminal = { detached: true, windowsHide: true } as const;
 
 /** Forks a built program, named by its path under `dist/`. */

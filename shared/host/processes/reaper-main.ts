@@ -4,7 +4,8 @@ import { type Leftover, removeLeftover } from './leftovers.ts';
 import { killMarked, sendSignal } from './process-table.ts';
 import type { ReaperMessage } from './reaper.ts';
 
-// Outlives its supervisor by a moment, to end the processes and remove the temporary data that it leaves.
+// The reaper: a small process that waits for its parent to die, and then ends the parent's children and removes its
+// temporary data.
 
 const endWithinMs = 3_000;
 const finishWithinMs = 90_000;
@@ -26,7 +27,7 @@ process.on('disconnect', async () => {
   setTimeout(() => process.exit(1), finishWithinMs);
   for (const [pid, signal] of signals) sendSignal(pid, signal);
   for (const mark of marks) killMarked(mark);
-  // While they run, they may write again what has been removed.
+  // Wait for the processes to end first, because while they run they could write the temporary data again.
   const deadlineMs = performance.now() + endWithinMs;
   while (leftovers.size > 0 && [...signals.keys()].some(isAlive) && performance.now() < deadlineMs) await sleep(20);
   await Promise.allSettled([...leftovers.values()].map(removeLeftover));

@@ -6,8 +6,9 @@ import { join } from 'node:path';
 import { forkProgram, hasEnded } from './child.ts';
 import { type Leftover, removeLeftover } from './leftovers.ts';
 
-// A process that is killed, or interrupted inside a test runner, cannot tidy up. Nor can a frozen or spinning child
-// notice that its parent has gone. So both are entrusted to the reaper: one per process, started when first needed.
+// A process that is killed cannot clean up, and a frozen child cannot notice that its parent has gone. So each process
+// registers its children and its temporary data with a reaper, a small helper process that cleans up when its parent
+// dies.
 
 export type ReaperMessage =
   /** A null signal takes the process off the list. */
@@ -30,7 +31,7 @@ export async function startReaper(): Promise<Reap> {
     if (child.pid === undefined || hasEnded(child)) return;
     const pid = mark ? -child.pid : child.pid;
     tell({ pid, signal, mark });
-    // The system may give the number to a stranger afterwards.
+    // A child that has ended is taken off the list, because the system may give its process id to another program.
     child.once('exit', () => tell({ pid, signal: null }));
   };
 }

@@ -73,7 +73,10 @@ export class LinuxSandboxes implements Sandboxes {
     for (const decoy of this.#decoys.values()) (await decoy).close();
   }
 
-  /** A namespace covers the sockets that there were when it was made, so one that has missed a socket is not used. */
+  /**
+   * Gives a namespace for the next command. One that was made before a new Unix socket appeared does not hide that
+   * socket, and is not reused.
+   */
   async #idleNamespace(): Promise<Namespace> {
     const sockets = currentSockets(this.#candidates);
     for (const path of sockets.keys()) {

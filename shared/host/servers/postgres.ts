@@ -92,7 +92,7 @@ type RunBinary = (program: string, makeArguments: (home: string) => string[]) =>
 async function prepareToRun(binaries: string, directory: string): Promise<RunBinary> {
   // PostgreSQL refuses to run as root.
   const owner = process.getuid?.() === 0 ? await findOwner(directory) : undefined;
-  // That user may be barred from the folders above, such as /root. An open descriptor leads past them.
+  // That user may not be allowed into the parent folders, such as /root. A path through an open descriptor avoids them.
   const home = owner && process.platform === 'linux' ? '/proc/self/fd/3' : directory;
 
   return (program, makeArguments) => {
@@ -158,7 +158,7 @@ async function setPassword(run: RunBinary, password: string, passwordFile: strin
 async function finish(program: ChildProcess, ifFailed: string): Promise<void> {
   program.stdout?.resume();
   const ended = Promise.all([text(program.stderr as Readable), once(program, 'close')]);
-  // It then removes what it has made, and ends its own children.
+  // On SIGTERM, `initdb` removes what it has made and ends its own children.
   (await startReaper())(program, 'SIGTERM');
   const [errors, [status]] = await ended;
   if (status !== 0) throw new UsageError(`${ifFailed}: ${errors.split('\n')[0]}`);

@@ -129,7 +129,7 @@ export class PrivateServer {
     });
   }
 
-  /** What killed it, such as a full disk, may keep it from starting for a long time. */
+  /** Restarts a server that died. It keeps trying, because the cause, such as a full disk, may last a long time. */
   async #comeBack(): Promise<void> {
     if (!this.#wanted) return;
     const { name, logFile } = this.#program;

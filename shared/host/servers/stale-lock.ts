@@ -7,9 +7,10 @@ const answerWithinMs = 3_000;
 const startingOrStopping = '57P03';
 
 /**
- * PostgreSQL trusts its `postmaster.pid` as long as any process has that id. After a power cut, or in a copy of the
- * folder, that is a stranger. So the server on the file's port is asked whether this very folder is its own.
- * If it is, it has outlived both supervisor and reaper, and is stopped. The caller must hold the data directory.
+ * Removes a `postmaster.pid` that is out of date. PostgreSQL trusts that file as long as any process has the id in it,
+ * but after a power cut, or in a copied folder, that is an unrelated process. So the server on the file's port is asked
+ * whether it uses this folder. If it does, it was left over from an earlier run, and is stopped. The caller must hold
+ * the lock on the data directory.
  */
 export async function clearStaleLock(cluster: string, urlAt: (port: number) => string): Promise<void> {
   const lockFile = join(cluster, 'postmaster.pid');

@@ -7,9 +7,9 @@ import { UsageError } from '../../model/errors.ts';
 import { isAlive } from '../processes/child.ts';
 import { listenOnFreePort, loopback } from '../processes/free-port.ts';
 
-// Node has no file locks. A claim is an empty file that names a process and a port on which it listens.
-// The system closes the port however the process dies, so a claim never outlasts its owner.
-// Everyone claims first and looks for rivals second, so two cannot both find none.
+// A lock on a directory, since Node has no file locks. A process claims the directory with an empty file, whose name
+// gives a port on which that process listens. The system closes the port when the process dies, which ends the claim.
+// Each process makes its claim before it looks for others, so two can never both get the lock.
 
 const claimPattern = /^queuebank-(\d+)-(\d+)\.lock$/;
 
@@ -48,7 +48,7 @@ export async function lockDirectory(directory: string, waitLimitMs = 300): Promi
         `The data directory ${directory} is locked: it is in use by process ${rival}. Stop that, or choose another with --data.`,
       );
     }
-    // Two that start together both step back, and chance lets one through.
+    // Two processes that start together both withdraw. A random pause lets one of them get the lock on the next try.
     await sleep(10 + Math.random() * 60);
   }
 }

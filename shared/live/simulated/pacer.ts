@@ -48,7 +48,7 @@ export class SimulatedPacer {
     if (task.type !== 'relay' && task.type !== 'release') return hold;
     const peer = task.type === 'relay' ? task.peer : simulatedNode.id;
     const { head, nq } = simulatedNode.store.link(peer);
-    // A held background task blocks its serial queue, and the answers and probes in it. With nothing to send, it must not.
+    // A task with nothing to send is not held, because it would also block the answers and probes that wait behind it.
     hold.over ||= head <= (memory.senders.get(peer)?.sent ?? nq);
     this.#atQueue.set(`${simulatedNode.id} ${peer}`, hold);
     return hold;

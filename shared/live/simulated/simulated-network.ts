@@ -126,7 +126,10 @@ export class SimulatedNetwork implements LiveNetwork {
     return [...report.violations, ...violations.values()].map(({ message }) => message);
   }
 
-  /** The auditor would fault an unsafe handler for its ways, even on a lucky day. This judges only the money. */
+  /**
+   * Finds wrong balances only. The full auditor would also object to how an unsafe handler works, even when no money
+   * has been lost.
+   */
   #damage(): string[] {
     const { world, pacer, restedMs } = this.#simulation;
     const { nodes, queues } = readSimulation(this.#simulation).picture;

@@ -3,8 +3,8 @@ import type { ScenarioWorld } from '../../scenario/world.ts';
 import type { Cast } from './cast.ts';
 
 /**
- * Rewrites a scenario's steps for a network with a past: its accounts become the cast's, its keys get a prefix,
- * and each count that it expects is moved up by where that count stands now.
+ * Rewrites a scenario so that it can run on a network that has been used. It gets other accounts and new keys, and each
+ * count that it expects is raised by that count's present value.
  */
 export function restage(
   steps: readonly ScenarioStep[],

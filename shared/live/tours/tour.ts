@@ -13,7 +13,9 @@ import { castAccounts } from './cast.ts';
 import { restage } from './restage.ts';
 
 const readingMs = { least: 2_000, perCharacter: 55 };
-/** The eye starts on the sentence, and then goes to the picture. */
+/**
+ * The pause between showing a sentence and carrying out its step, so that the reader has time to look at the picture.
+ */
 const leadMs = 1_200;
 const afterglowMs = 1_500;
 const lookEveryMs = 100;

@@ -11,7 +11,11 @@ import { applyMessage } from './message-effects.ts';
 /** What a message does, and which rows that takes. The labs put a student's rules here. */
 export const messageRules = { apply: applyMessage, readSet: readSetOfMessages };
 
-/** The messages' effects, their replies and the new NQ commit together, or not at all. */
+/**
+ * A bank receives a range: some consecutive messages of one queue. It keeps NQ, the number of that queue's messages
+ * that it has processed. The messages' effects and the new NQ commit in one transaction, or not at all, so after a
+ * crash the bank knows exactly which messages it has applied.
+ */
 export function* receive(node: Node, range: Range, { apply, readSet } = messageRules): Handler {
   const answer = yield* transact('apply', readSet(node, range.messages), (books) => {
     const nqBefore = books.nq(range.from);
@@ -40,7 +44,10 @@ export function applyInOrder(
   }
 }
 
-/** The clearing bank sends none, or receipts would answer each other for ever. */
+/**
+ * Tells the clearing bank how far this node has processed its queue. The clearing bank itself sends no receipts, since
+ * each would cause another.
+ */
 export function enqueueReceipt(books: Books): void {
   const { clearing } = books.network;
   if (books.self === clearing) return;

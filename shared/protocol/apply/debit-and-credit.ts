@@ -27,7 +27,7 @@ export function credit(books: Books, payment: Payment): void {
   else books.post(to, amount, 'credit', id);
 }
 
-/** At the clearing bank: a credit has come back, so the money goes home. */
+/** At the clearing bank: the payee's account was closed and the credit has come back, so the payer is refunded. */
 export function bounce(books: Books, payment: Payment): void {
   const seq = enqueueOrApply(books, books.listing(payment.from).bank, transferMessage('refund', payment), refund);
   books.recordStep({ transfer: payment.id, kind: 'bounced', seq, reason: 'payee-closed' });

@@ -52,7 +52,7 @@ export function applyMessage(books: Books, message: Message): void {
   }
 }
 
-/** For handlers that leave it to this file which rule a message has. */
+/** Sends a message to a node. If that is this node, the message is applied at once. */
 export function dispatch(books: Books, to: NodeId, message: Message): number | null {
   return enqueueOrApply(books, to, message, applyMessage);
 }

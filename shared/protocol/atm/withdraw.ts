@@ -33,7 +33,10 @@ export function* timeOut(node: Node, ...ids: string[]): Handler {
   });
 }
 
-/** True once an ATM's probes have gone unanswered for as long as a customer would wait. */
+/**
+ * Whether the ATM is in partition mode, which begins when its probes have gone unanswered for as long as a withdrawal's
+ * time-out.
+ */
 export function isCutOff(node: Node): boolean {
   // `silentMs` includes the wait for the latest probe, which has only begun.
   return senderTo(node, node.network.clearing).silentMs >= waitLimitMs(node) + limits.maxProbeAfterMs / 2;

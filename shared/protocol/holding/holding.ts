@@ -37,7 +37,7 @@ export function confirm(books: Books, payment: Payment): void {
   books.enqueue(books.self, transferMessage('release', payment));
 }
 
-/** 3, with no funds. The refusal is final. */
+/** Step 3 if the payer lacks the funds: take the amount out of A3, and record the transfer as refused. */
 export function refuse(books: Books, { id, amount, reason }: RefusedMessage): void {
   books.post(books.network.holding.requested, -amount, 'refused', id);
   books.recordStep({ transfer: id, kind: 'refused', seq: null, reason });

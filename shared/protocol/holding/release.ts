@@ -18,6 +18,6 @@ export function* release(node: Node, { apply, readSet } = messageRules): Handler
       if (mayRelease(books)) applyInOrder(books, node.id, messages, apply);
     });
   }
-  // No redelivery will ever trigger this step, and a second worker may have died before taking it.
+  // A timer repeats this task, because no message will trigger it if another worker has died before doing it.
   yield* schedule({ type: 'release' }, waiting > limits.maxRangeMessages ? 0 : limits.idleProbeMs);
 }

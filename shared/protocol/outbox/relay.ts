@@ -11,7 +11,10 @@ import { sayHello } from '../restore/join.ts';
 
 // The sending end of a queue. The broker may lose anything, so only the receiver's NQ counts as progress.
 
-/** Sends the next range, if the window has room. The window is what keeps a dead receiver from filling the broker. */
+/**
+ * Sends the next range of messages, unless too many are still unanswered. That limit, the window, keeps the broker from
+ * filling up while the receiver is down.
+ */
 export function* relay(node: Node, peer: NodeId): Handler {
   const sender = senderTo(node, peer);
   if (sender.state !== 'streaming' || sender.inFlight.length >= limits.maxRangesInFlight) return;
@@ -32,7 +35,8 @@ export function* probe(node: Node, peer: NodeId): Handler {
   const sender = senderTo(node, peer);
   const books = yield* read({ outbox: { peer, after: sender.sent, limit: 0 } });
   if (sender.ownIncarnation !== null && sender.ownIncarnation !== books.node.incarnation) {
-    // The database may have been put back under this process, which must then pick up as after a start.
+    // The database may have been restored while this process ran, so the sender must ask for the receiver's NQ as it
+    // does after a start.
     sender.state = 'probing';
     yield* schedule({ type: 'recover' });
   }

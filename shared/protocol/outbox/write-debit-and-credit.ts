@@ -11,7 +11,9 @@ import { findCustomer, replay, whyNoNewWork } from '../requests.ts';
 import { enqueueOrApply } from './enqueue.ts';
 
 /**
- * Group commit: all waiting requests share one transaction, and nobody is answered before it commits.
+ * Bank C accepts transfers. One local transaction records each transfer and writes its debit and its credit to the
+ * outbox, a table of messages that are to be sent. All waiting requests share that transaction (a group commit), and
+ * nobody is answered before it commits.
  * Nothing is sent here. Any commit that enqueued a message starts `relay`: see `backgroundTasksAfter`.
  */
 export function* submit(node: Node, requests: readonly TransferRequest[]): Handler {
@@ -93,7 +95,7 @@ export function sameMeaning(earlier: Transfer, request: TransferRequest, route: 
   );
 }
 
-/** What the clearing bank can tell without asking another bank. */
+/** The reason to refuse a transfer at once, if the clearing bank can see one without asking another bank. */
 export function refusalOnTheSpot(books: Books, { amount }: TransferRequest, plan: Plan): RefusalReason | null {
   const { payer, payee, route } = plan;
   if (payer.closed) return 'payer-closed';

@@ -22,8 +22,9 @@ export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
   const peerHasNewIncarnation = sender.peerIncarnation !== null && sender.peerIncarnation !== packet.incarnation;
   sender.peerIncarnation = packet.incarnation;
   const lost = contradiction(books, packet);
-  // A job made for another incarnation of this database may come from a future that a restore has undone.
-  // A peer that has only just started knows no incarnation yet, and is believed as far as that does no harm.
+  // A job that was made for another incarnation of this database may belong to work that a restore has undone, so it is
+  // not applied. A peer that has just started does not know the incarnation yet, and its packets are accepted only if
+  // they carry no messages.
   const isStale =
     packet.toIncarnation === null ? !!lost || carriesMessages(packet) : packet.toIncarnation !== books.node.incarnation;
   const awaitsNewPeer = packet.toIncarnation === null && (!isCompared(books) || !!books.haltOf(from));
@@ -34,9 +35,11 @@ export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
   if (isStale) return false;
 
   if (lost) yield* halt(books, from, lost);
-  // A loss that one peer has shown is told to all, so that no ATM takes the node's silence for a partition.
+  // A node that learns of its own lost commits tells all its peers, so that no ATM mistakes its silence for a partition
+  // and pays out alone.
   const loss = lost ?? books.ownLoss(from);
-  // Two nodes that have both lost commits would tell each other for ever.
+  // A report of a loss is normally not answered with another, because two nodes that had both lost commits would then
+  // never stop.
   if (loss && (packet.type !== 'verdict' || (lost && !packet.lost))) yield* send(verdictFor(books, packet, loss));
   if (lost) return false;
 
@@ -50,7 +53,10 @@ export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
   return mayApply || (packet.toIncarnation !== null && !carriesMessages(packet));
 }
 
-/** Either a left-over job, or the clearing bank that is running now is not one that this node has joined. */
+/**
+ * Answers a packet that has another network's identity. It is either a job left over from an earlier network, or comes
+ * from a clearing bank that this node has not joined.
+ */
 function* answerStranger(books: Books, packet: LinkPacket): Handler {
   const known = books.haltOf(packet.from);
   if (!known) yield* sayHello(books);

@@ -31,7 +31,8 @@ export function* answerCheck(check: CheckPacket): Handler {
 export function* hearVerdict({ from, lost, lostBy = from, haltToken, haltedBanks = [] }: VerdictPacket): Handler {
   const seen = yield* read();
   if (lost) return yield* halt(seen, from, { reason: lost, lostBy }, (link) => link.haltToken === haltToken);
-  // Any packet may have been overtaken. The token shows that this one is younger than the halts that it lifts.
+  // Packets can arrive out of order, so a halt is lifted only by a packet that carries that halt's token, and must
+  // therefore be newer.
   const liftsAHalt = (books: Books): boolean => {
     const link = books.link(from);
     const isFewer = haltedBanks.length < books.node.haltedBanks.length;

@@ -3,7 +3,8 @@ import type { Halt } from '../../model/halts.ts';
 import { findAtm, type NodeId } from '../../model/network.ts';
 import type { LinkHeader, Range } from '../../model/packets.ts';
 
-// A database restored from an old backup reuses queue numbers for other messages. Tokens show it.
+// A database that is restored from an old backup gives the same queue numbers to different messages. Each message
+// carries a random token, so that the receiver can notice this.
 
 /** What every packet of a link says about its sender. */
 export function linkHeader(books: Books, to: NodeId): LinkHeader {
@@ -31,7 +32,7 @@ export function contradiction(books: Books, { from, processed }: LinkHeader): Ha
   return { reason, lostBy: books.self };
 }
 
-/** False from the start of a new incarnation of the database until the node's peers have had their say. */
+/** Whether the node has compared its history with its peers since its database last started or was restored. */
 export function isCompared({ node }: Books): boolean {
   return node.comparedIncarnation === node.incarnation;
 }

@@ -13,7 +13,8 @@ import { checkSettled } from './withdrawals.ts';
 /** The guarantees that hold once nothing is in flight. This reads everything, once a run. */
 export function checkAtRest(world: World): void {
   const { ledgers } = world;
-  // Books that contradict each other cannot add up. That they take on no new work has been checked.
+  // If databases were restored from different moments, the totals cannot be right, so they are not checked. Another
+  // check has made sure that such nodes took no new work.
   if (
     ledgers.nodes.some(
       (node) => node !== ledgers.network.clearing && ledgers.haveDiverged(ledgers.network.clearing, node),
@@ -82,7 +83,7 @@ function checkEntries(ledgers: Ledgers): void {
   }
 }
 
-/** Money only passes through these accounts. */
+/** The holding and approval accounts only hold money that is on its way, so they must be empty at the end. */
 function checkWayStations(ledgers: Ledgers): void {
   const { banks, holding } = ledgers.network;
   for (const bank of banks) {

@@ -22,7 +22,10 @@ export class Ledgers {
   readonly of: (node: NodeId) => MemoryStore;
   readonly report: (violation: Violation) => void;
   readonly program: Judging;
-  /** `torn` once some have been restored and others not. The guarantees of each instant do not hold after that. */
+  /**
+   * `torn` means that some databases have been restored and others have not. The guarantees for each instant no longer
+   * apply then.
+   */
   history: 'unbroken' | 'restored' | 'torn' = 'unbroken';
 
   constructor(network: NetworkDefinition, program: Judging, of: Ledgers['of'], report: Ledgers['report']) {

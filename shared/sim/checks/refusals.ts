@@ -4,7 +4,7 @@ import type { AccountId } from '../../model/network.ts';
 import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 
-/** Refusing everything would keep every other guarantee. */
+/** Checks that each refusal had a reason. Without this, a program that refused every transfer would pass. */
 export function checkRefusals(ledgers: Ledgers, commit: Commit): void {
   const { node, changes } = commit;
   for (const transfer of changes.transfers)

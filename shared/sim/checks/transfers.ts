@@ -42,7 +42,8 @@ function checkPosted(ledgers: Ledgers, id: string): void {
   for (const leg of allLegs) {
     const [first, second] = legs[leg];
     if (!first) continue;
-    // Without a record, all that can be told is a repeat.
+    // If the clearing bank has no record of the transfer, the only mistake that can be detected is an entry that was
+    // posted twice.
     const account = (leg === 'credit' ? transfer?.to : transfer?.from) ?? first.account;
     const amount = transfer ? (leg === 'debit' ? -transfer.amount : transfer.amount) : first.amount;
     const wrong = legs[leg].find((entry) => entry.account !== account || entry.amount !== amount);

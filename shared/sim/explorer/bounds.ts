@@ -30,7 +30,10 @@ export function completeBounds(given: { readonly [Name in keyof Bounds]?: number
   return { ...each, faults: Math.min(given.faults ?? sum, sum) };
 }
 
-/** A state that was reached for no more, in every respect, has already had all of this one's futures. */
+/**
+ * Whether `one` used no more faults of any kind than `other`. A state that was reached that way has already been
+ * explored at least as far.
+ */
 export function isNoMore(one: Spent, other: Spent): boolean {
   return one === other || allowances.every((name) => one[name] <= other[name]);
 }

@@ -18,7 +18,10 @@ import {
 import { explorerToken } from './node-graph.ts';
 import { keyOf, type State, StateSpace, type Successor, type Transition } from './state-space.ts';
 
-/** After a first failure the search goes on for this long, since a more telling one is often near. */
+/**
+ * After a first failure the search goes on for this many states, because a failure that is easier to understand is
+ * often near.
+ */
 const defaultEncoreStates = 5_000;
 const statesPerProgress = 4_096;
 
@@ -161,7 +164,8 @@ class SearchState {
     const suspected = violations.find(({ property }) => this.#unbroken.has(property));
     if (suspected) {
       this.#judge(trail);
-      // Only hidden state can make a replay differ, and then the pruning may have missed something too.
+      // The replay should break the same guarantee. It can differ only if the handlers keep state that the explorer
+      // cannot see, and then the search may have missed runs too.
       if (this.#unbroken.has(suspected.property)) this.#complete = false;
     }
     const key = keyOf(state);

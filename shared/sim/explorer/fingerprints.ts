@@ -41,7 +41,8 @@ export class Fingerprints {
 
   ofMemory({ memory }: Worker): number {
     const { id, network, senders, ...added } = memory;
-    // Past this, more silence changes nothing. A worker whose answers all go to another would count for ever.
+    // Silence longer than this changes no behaviour, so it is capped. Otherwise a worker that never gets an answer
+    // would have endlessly many states.
     const longestSilenceMs = (findAtm(network, id)?.timeoutMs ?? 0) + limits.maxProbeAfterMs;
     let text = Object.keys(added).length > 0 ? toPlainJson(added) : '';
     for (const { state, peerIncarnation, sent, inFlight, resentFrom, silentMs } of senders.values()) {

@@ -52,9 +52,9 @@ export interface Successor extends State {
 type Visit = (successor: Successor) => void;
 
 /**
- * What can follow a state. For free: a node works through what it has, oldest serial queue first; when none has
- * work, any channel delivers its oldest packet, or a caller calls; when unfinished work can only wait,
- * the shortest timers fire. Every other order costs an allowance.
+ * The transitions between states. Some cost nothing: a node does its oldest work; if no node has work, a packet is
+ * delivered in order or a caller makes a request; if there is nothing else to do, the shortest timers fire. Any other
+ * transition counts as a fault, against the bounds.
  */
 export class StateSpace {
   readonly start: State;
@@ -195,7 +195,10 @@ export class StateSpace {
     }
   }
 
-  /** Time spent down is the same as packets and callers being slow, which is explored anyway. */
+  /**
+   * A crashed worker restarts at once. Staying down for a while has the same effect as slow packets and callers, which
+   * are explored anyway.
+   */
   #restart(state: State, node: NodeId, worker: number): Successor {
     const next = {
       ...branch(state),

@@ -16,7 +16,8 @@ export function blame(steps: readonly TraceStep[], { property, surplusMessage }:
   const unbalancedFrom = steps.findLastIndex(({ state }) => isBalanced(state)) + 1;
   if (unbalancedFrom < steps.length) return firstCommit(unbalancedFrom);
 
-  // The books add up, so something was left undone: because of a fault, or by whoever was given it.
+  // The totals are right, so some work was left undone. The step to blame is the last fault, or else the step at which
+  // the work was handed over.
   const lastFault = steps.findLastIndex(({ kind }) => kind === 'fault');
   if (lastFault >= 0 && (property === 'progress' || property === 'exactly-once')) return lastFault;
   const stuck = steps.at(-1)?.state.queues.find(({ nq, head }) => nq < head);

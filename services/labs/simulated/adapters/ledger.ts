@@ -7,7 +7,7 @@ import type { AccountId, NodeId } from '../../../../shared/model/network.ts';
 import type { Account, EntryKind } from '../../../../shared/model/records.ts';
 import { Mistake, type OfferedBooks, type StudentCode, taking } from './student.ts';
 
-// What several labs let a student do to the books. A balance moves only together with its entry.
+// The database operations that several labs offer to a student's code. Each change of a balance also writes an entry.
 
 export const cents = z.bigint().min(-limits.maxOpeningCents).max(limits.maxOpeningCents);
 
@@ -65,7 +65,7 @@ export class Draft {
     });
   }
 
-  /** A penalty goes last, since the balance that its withdrawal leaves is what it is due for. */
+  /** Writes the entries. A penalty is written last, because it depends on the balance that the withdrawal leaves. */
   write(student: StudentCode, reference: string): void {
     const postings = netted(this.postings).sort((a, b) => Number(a.kind === 'penalty') - Number(b.kind === 'penalty'));
     for (const { account, amount, kind } of postings) this.#books.post(account, amount, kind, reference);

@@ -18,7 +18,10 @@ function bankOf(books: Books, account: string): NodeId {
   );
 }
 
-/** The clearing bank sends orders to the banks, and they send only replies to it. */
+/**
+ * Says which kinds of message this bank may send, and to whom. The clearing bank sends debits and credits to the other
+ * banks, and they send replies to it.
+ */
 function addressesAt(books: Books, { from, to }: Payment): Partial<Record<PaymentKind, NodeId>> {
   const { clearing } = books.network;
   if (books.self !== clearing) return { confirmed: clearing, refused: clearing, bounced: clearing };
@@ -73,7 +76,10 @@ export function recordStepOnce(books: Books, step: TransferStep): void {
   if (!books.stepsOf(step.transfer).some(({ kind }) => kind === step.kind)) books.recordStep(step);
 }
 
-/** The number that a transfer's status waits for. If the student sent nothing here, it is the queue's last. */
+/**
+ * The message number that the transfer's status will wait for. If the student's code sent no message, it is the last
+ * number in the queue.
+ */
 export function awaitedSeq(books: Books, sent: number | null | undefined, account: string): number | null {
   const bank = bankOf(books, account);
   return bank === books.self ? null : (sent ?? books.link(bank).head);

@@ -25,8 +25,9 @@ function postingOf({ message: { kind, from, to, amount } }: QueuedLeg): LabPosti
 }
 
 /**
- * An entry names its message, and a student's `post` does not. If the posts add up to the messages that NQ now
- * `covers`, they are those. Otherwise each is the message that it looks like, or else part of the `current` one.
+ * Writes an entry for each amount that the student's code has posted. An entry must name its message, but `post` does
+ * not say which. If the amounts add up to the messages that NQ now `covers`, those are used. Otherwise each amount is
+ * matched to a similar message, or else to the `current` one.
  */
 function writeEntries(books: Books, draft: Draft, covers: QueuedLeg[], current: QueuedLeg, shown: QueuedLeg[]): void {
   const write = ({ message: { kind, id } }: QueuedLeg, { account, amount }: LabPosting): void =>

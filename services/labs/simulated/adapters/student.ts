@@ -32,7 +32,7 @@ export function* studentRead(readSet: ReadSet = {}): Handler<Books> {
   return (yield { type: 'read', readSet, catchable: true }) as Books;
 }
 
-/** What each effect that a lab offers stands for. */
+/** The implementation of each effect that a lab offers, by its name. */
 export type Effects = Readonly<Record<string, (args: unknown[], decide: Decide) => Handler<unknown>>>;
 
 /** Checks the arguments of a call from the sandbox. `usage` is shown if they are wrong. */

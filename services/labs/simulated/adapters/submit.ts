@@ -32,7 +32,10 @@ export function submitAdapter(student: StudentCode, { canPublish }: { canPublish
     let answered = false;
     let stored: Transfer | undefined;
 
-    /** A leg that has not been enqueued yet is expected next, so that the transfer does not read as settled. */
+    /**
+     * A debit or credit that has not been enqueued yet is given the queue's next number, so that the transfer is not
+     * reported as settled.
+     */
     const fields = (numbers: Map<string, number>, nextIn: (bank: NodeId) => number): Omit<Transfer, 'position'> => ({
       ...paymentOf(request),
       route: 'direct',
@@ -99,7 +102,8 @@ export function submitAdapter(student: StudentCode, { canPublish }: { canPublish
         }),
       publish(args) {
         if (!canPublish) throw new Mistake('publish is not part of this lab');
-        // The best broker there could be: it never loses a message. It still commits apart from the database.
+        // `publish` is modelled as a broker that never loses a message. It still cannot commit together with the
+        // database, which is the point of the lab.
         const legs = [outgoing('publish')(args)];
         return write(() => ({ legs, records: false }));
       },
@@ -113,7 +117,7 @@ export function submitAdapter(student: StudentCode, { canPublish }: { canPublish
 
     const failure = yield* student.handle(node, 'submit', [{ ...paymentOf(request), payerBank, payeeBank }], effects);
     if (answered) return;
-    // No answer is true after a failure, so the caller gets an error and asks again.
+    // After a database failure the outcome is unknown, so the caller gets an error and repeats the request.
     if (failure) throw failure;
     student.fail('submit returned without a reply, so its caller would wait for ever');
   }

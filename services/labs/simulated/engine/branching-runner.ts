@@ -8,27 +8,29 @@ const instanceCount = 8;
 
 type Branch = Fork | Turn;
 
-/** The code asked the books something, and goes on according to the answer. */
+/**
+ * A point at which the student's code read from the database, with one branch for each answer that it has been given.
+ */
 interface Fork {
   readonly question: Question;
   readonly branches: Map<string, Branch>;
 }
 
-/** One order, carried out. With those before it, this is all that a process has been through. */
+/** One turn of the student's code. The turns that lead to it are the whole history of one process. */
 interface Turn {
   readonly id: number;
   readonly previous: Turn | null;
   readonly order: string;
   readonly answers: readonly string[];
   readonly report: GuestReport;
-  /** By the next order. */
+  /** What followed this turn, by the order that came next. */
   readonly branches: Map<string, Branch>;
 }
 
 /**
- * Lets one sandbox stand in for every process of every simulated world. The student's code has no clock and no
- * dice, so a process is whatever its orders and their answers have made it. Nothing looks at its variables, so it
- * makes no difference where it keeps them. The histories form a tree, and the sandbox runs only where that ends.
+ * Runs the student's code for all simulated processes in one sandbox, and caches the results. The code has no clock and
+ * no random numbers, so the same inputs always lead to the same outputs. The histories of inputs form a tree, and the
+ * sandbox runs only when a history is new.
  */
 export class BranchingRunner implements Runner {
   print: Print | undefined;
@@ -56,13 +58,17 @@ export class BranchingRunner implements Runner {
       branch = branches.get(answer);
     }
     const { id, report } = branch ?? this.#grow(previous, text, answers, branches, ask);
-    // An error has failed the run already. Going on from a fresh module spares running an endless loop again.
+    // After an error the run has failed anyway. The process continues with a fresh module, so that an endless loop is
+    // not run again.
     node.notes = { ...node.notes, turn: report.type === 'error' ? 0 : id };
     if (this.print) for (const line of report.printed) this.print(node, line);
     return report;
   }
 
-  /** The books have given `answers` already, and must not be asked those questions twice. */
+  /**
+   * Runs a turn that is not in the tree yet. The database has already given `answers`, and is not asked those questions
+   * again.
+   */
   #grow(previous: Turn, order: string, answers: string[], end: Map<string, Branch>, ask: Ask): Turn {
     const instance = this.#instanceAt(previous);
     let branches = end;
@@ -83,7 +89,10 @@ export class BranchingRunner implements Runner {
     return turn;
   }
 
-  /** Leads an instance to the turn: one that is on the way there, or else a fresh one. */
+  /**
+   * Gives an instance of the module that has reached this turn, by replaying the missing turns on an existing instance
+   * or on a new one.
+   */
   #instanceAt(turn: Turn): number {
     const path: Turn[] = [];
     let from = turn;

@@ -181,8 +181,8 @@ globalThis.install = (ask) => {
     }
   }
 
-  // A crash is a new run of the module. So nothing outside the module may be able to remember anything,
-  // and nothing may tell the time or roll dice.
+  // A crash is simulated by running the module again. So the module must not be able to store anything in a global, and
+  // it gets no clock and no random numbers.
   const kept = `globalThis undefined NaN Infinity eval isFinite isNaN parseFloat parseInt Object Function Array String
     Number Boolean BigInt Symbol Map Set WeakMap WeakSet Iterator JSON Math RegExp Reflect Proxy Promise Error RangeError
     ReferenceError SyntaxError TypeError InternalError AggregateError EvalError URIError SuppressedError encodeURI

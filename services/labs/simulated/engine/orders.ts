@@ -1,6 +1,7 @@
 import { z } from 'zod';
 
-// Everything that crosses the wall of the sandbox. It crosses as JSON text, so no object is ever shared.
+// The messages between the grader and the student's sandbox. They travel as JSON text, so the two never share an
+// object.
 
 /** The shape of the `books` that the student's code is given. */
 export interface BooksOutline {
@@ -32,7 +33,7 @@ export const reportSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('error'), name: z.string(), message: z.string(), stack: z.string(), ...common }),
 ]);
 
-/** How far one order took the student's code. */
+/** Where the student's code stopped after one turn. */
 export type GuestReport = z.infer<typeof reportSchema>;
 
 export function encode(value: unknown): string {

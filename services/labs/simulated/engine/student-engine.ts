@@ -43,7 +43,7 @@ export class StudentEngine {
   #questions = 0;
   #ticks = 0;
   #ticksLeft = Number.POSITIVE_INFINITY;
-  /** Set once the engine cannot be relied on again. */
+  /** Set after a failure that may have damaged the engine. Every later call then gives this report. */
   #ruin: GuestReport | undefined;
 
   /** `onOrder` is called before and after each piece of work on the file. Throws a `StudentError` if it does not parse. */
@@ -116,7 +116,7 @@ export class StudentEngine {
     }
   }
 
-  /** Carries out an order again, with the answers that it had before. Nobody needs its report. */
+  /** Runs a turn again with the database answers that it had before, only to bring the module into the same state. */
   repeat(order: string, answers: readonly string[]): void {
     if (this.#ruin) return;
     let asked = 0;

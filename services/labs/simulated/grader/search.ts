@@ -16,8 +16,8 @@ export type Finding =
   | { readonly type: 'complaint'; readonly complaint: string };
 
 /**
- * These can be broken on the way to an end that is right for every customer. The first check decides whether the others count, so it
- * leaves them to the last, which repeats its trials.
+ * These guarantees can be broken for a moment in a run that ends rightly. The first check decides whether the others
+ * count at all, so it does not apply them. The last check does.
  */
 const momentary: readonly Property[] = ['conservation', 'status', 'funds', 'holding', 'offline-limit'];
 
@@ -46,10 +46,11 @@ function runsOf(
   extraSeeds: readonly number[],
 ): { trial: Trial; seed: number; style: Style }[] {
   const isLast = index === criteria.length - 1;
-  // What is made only once is costly, and has little to do with names and amounts.
+  // The last check repeats the trials of the earlier ones with unusual names and amounts. Trials that run only once are
+  // left out, because they are slow.
   const repeated = isLast ? criteria.slice(0, -1).flatMap(({ trials }) => trials.filter(({ runs }) => runs > 1)) : [];
   const runs = [...repeated, ...(criteria[index]?.trials ?? [])].flatMap((trial, at) => {
-    // Each trial takes its own share of the extra seeds, so that twenty cost no more than the built-in ones.
+    // The instructor's seeds are divided among the trials, so that adding twenty does not multiply the grading time.
     const share = extraSeeds
       .slice(0, trial.runs)
       .map((_, turn) => extraSeeds[(at + turn) % extraSeeds.length] as number);
@@ -88,7 +89,7 @@ function run(program: Program, trial: Trial, newWork: () => Work, properties: re
   const plan = trial.plan(work);
   const { failures, states } = explore(program, {
     ...plan,
-    // Each bank that no call concerns would multiply the states.
+    // Banks that no request uses are left out, since each would multiply the number of states to explore.
     network: narrowedTo(plan.calls, network),
     maxStates: labLimits.statesPerExploration,
     encoreStates: labLimits.statesAfterFailure,

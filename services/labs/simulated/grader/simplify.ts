@@ -5,7 +5,8 @@ import type { Move, Script } from '../../../../shared/sim/moves.ts';
 import { callsOf, type Rewrite } from '../../../../shared/sim/shrink.ts';
 import { labNetwork } from '../../lab-network.ts';
 
-// Generated work is awkward on purpose. Whatever of that a failure does not need is put back to the handout's values.
+// The grader's names and amounts are unusual on purpose. Before a failure is shown, they are replaced by the handout's
+// own wherever the run still fails that way.
 
 const plainAmounts: readonly Cents[] = [10_00n, 60_00n, 150_00n];
 const mostValuesTried = 6;

@@ -7,7 +7,7 @@ import { idealConditions, type Scheduler } from '../../../../shared/sim/schedule
 import { aimedFaults, type Criterion, randomFaults, type Trial } from './rubric.ts';
 import type { Work } from './work.ts';
 
-// What the stories of several labs are made of.
+// The steps from which several labs build their trials.
 
 export const brokerFaults: readonly FaultKind[] = ['drop', 'duplicate', 'delay', 'partition', 'wipe-broker'];
 export const databaseFaults: readonly FaultKind[] = ['failed-transaction', 'unknown-commit'];
@@ -30,7 +30,7 @@ export function callAtOnce(scheduler: Scheduler, calls: readonly Call[]): void {
   for (const call of calls) scheduler.call(call);
 }
 
-/** Unlike a cut that heals, such a loss ends without anybody being told. */
+/** Drops the matching packets silently. Unlike the end of a network cut, this gives the nodes no reason to resend. */
 export function losing(scheduler: Scheduler, isLost: (packet: Packet) => boolean, during: () => void): void {
   scheduler.conditions = {
     ...idealConditions(),
@@ -76,7 +76,10 @@ function failTransactions(scheduler: Scheduler, work: Work, count: number, call:
   scheduler.conditions = idealConditions();
 }
 
-/** Runs of failures of several lengths. The first call meets the run, and each later one a single failure. */
+/**
+ * Trials in which several transactions fail in a row. The first request meets all those failures, and each later
+ * request meets one.
+ */
 export function failuresInARow(calls: (work: Work) => Call[]): Trial[] {
   return [1, 3, 12, longRunOfFailures].map((most) =>
     aimedFaults(

@@ -130,7 +130,7 @@ export const insistentMessage = aimedFaults(
   longRunOfFailures,
 );
 
-/** The second worker follows the first so many effects behind. */
+/** Two workers get a copy of the same message. The second runs 0 to 3 steps behind the first. */
 export const copyToBothWorkers: Trial[] = [0, 1, 2, 3].map((lagMs) =>
   aimedFaults(3, (scheduler, work) => {
     const { bank, next } = oneQueue(work);
@@ -156,7 +156,7 @@ export const workerFreezes: Trial[] = [0, 1, 2].flatMap((effects) =>
         const { bank, next } = oneQueue(work);
         scheduler.apply({ type: 'start', node: bank, worker: 1 });
         scheduler.settle();
-        // A warm one has had the queue to itself for a while.
+        // In a warm trial, the worker that will freeze has first handled some messages alone.
         scheduler.conditions = { ...idealConditions(), choose: () => 1 };
         callInTurn(scheduler, next(warm ? size : 0));
         let left = effects;

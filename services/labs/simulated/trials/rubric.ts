@@ -9,13 +9,16 @@ import type { Work } from './work.ts';
 /** A kind of run. It is made `runs` times, each with other work. */
 export type Trial = AimedFaults | RandomFaultTrial | ExploredTrial;
 
-/** Faults that are aimed. The simulator checks the run like any other. */
+/** A trial that injects particular faults at chosen moments. The simulator checks the run like any other. */
 export interface AimedFaults {
   readonly type: 'aimed';
   readonly runs: number;
   /** The length of a queue or of an outage. After a failure, the smallest size that fails is looked for. */
   readonly size: number;
-  /** `complain` is for a failure that is not about money. */
+  /**
+   * Plays the run. It calls `complain` to report a failure that moves no money wrongly, such as sending too many
+   * messages.
+   */
   play(scheduler: Scheduler, work: Work, size: number, complain: (complaint: string) => void): void;
 }
 

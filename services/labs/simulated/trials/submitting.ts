@@ -7,7 +7,10 @@ import { callAtOnce, callInTurn, databaseFaults, failuresInARow, longQueue } fro
 import { aimedFaults, type Criterion, exploration, randomFaults, type Trial } from './rubric.ts';
 import { keyFamilies, type Work } from './work.ts';
 
-/** Whether an answer should be `accepted` or `replayed` depends on who wrote the record, which no row tells. */
+/**
+ * Checks that a request is answered `accepted` by the worker that recorded it, and `replayed` by any other. No table
+ * says which worker that was, so this follows the commits.
+ */
 function watchAnswers({ observers, ledgers, network }: World): void {
   /** By worker and key, from the commit until that worker answers or gives up. */
   const written = new Map<string, 'surely' | 'perhaps'>();
@@ -30,7 +33,7 @@ function watchAnswers({ observers, ledgers, network }: World): void {
       const { replayed, record } = happening.outcome;
       const stored = ledgers.clearing.transfers.get(id);
       if (replayed && wrote === 'surely') ledgers.violate('answers', `${id} was new, but was answered as a repeat.`);
-      // A key that names another transfer is the greater wrong, and the simulator tells of that.
+      // If the key belongs to a different transfer, the simulator reports that more serious mistake itself.
       const { from, to, amount } = happening.request.call.request;
       const isRepeat = stored === record && stored.from === from && stored.to === to && stored.amount === amount;
       if (!replayed && !wrote && isRepeat)
@@ -137,7 +140,7 @@ export const failingRequests = failuresInARow((work) => {
 
 export function twoWorkers(points: number, repeats: readonly Repeat[]): Criterion {
   const trials = repeats.flatMap((repeat) => [
-    // The second worker follows the first so many effects behind.
+    // The second worker runs 0 to 2 steps behind the first.
     ...[0, 1, 2].map((lagMs) =>
       aimedFaults(2, (scheduler, work) => {
         scheduler.apply({ type: 'start', node: work.network.clearing, worker: 1 });

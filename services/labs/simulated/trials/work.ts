@@ -29,7 +29,10 @@ const bankIds = ['A', 'B', 'C', 'D', 'AB', 'North', 'north-2', 'Hub'];
 const accountIds = 'A1 A2 A3 A4 a1 a2 A11 A12 7 007 70 carol Carol dave bob x.y@z 1e3 1000 B1'.split(' ');
 const balances: readonly Cents[] = [0n, 1n, 19_99n, 50_00n, 100_00n, 777_77n, 2n ** 31n, 900_000_000_01n];
 
-/** Some that a float in dollars cannot hold, some past 32 bits, and both ends of the range. */
+/**
+ * Amounts that a floating-point number of dollars cannot hold exactly, amounts above 32 bits, and the smallest and
+ * largest allowed.
+ */
 const awkwardAmounts: readonly Cents[] = [
   1n,
   29n,

@@ -22,18 +22,18 @@ class AtmVisit {
     this.account = account;
   }
 
-  /** What the ATM may still pay alone. */
+  /** How much more the ATM may pay out while it cannot reach the bank. */
   get room(): Cents {
     const { id: account, bank } = this.account;
     return this.atm.offlineLimit - unconfirmed(this.scheduler.world.ledgers, { atm: this.atm.id, bank, account });
   }
 
-  /** Leaves room for two more like it. */
+  /** An amount that fits three times into the offline limit. */
   get modest(): Cents {
     return this.work.amount(this.atm.offlineLimit / 3n);
   }
 
-  /** Returns the caller's number at once. */
+  /** Starts a withdrawal without waiting for its answer, and gives the number of its caller. */
   ask(amount: Cents): number {
     return this.scheduler.call(withdrawal(this.atm.id, this.work.key('w'), this.account.id, amount));
   }
@@ -49,7 +49,7 @@ class AtmVisit {
     }
   }
 
-  /** A cent too much, then all that is left, and then one cent more. */
+  /** Asks for one cent more than the limit allows, then for exactly what it allows, and then for one more cent. */
   tryTheLimit(): void {
     this.take(
       () => this.room + 1n,
@@ -106,7 +106,7 @@ function visit(
 
 /** The ways in which a withdrawal can be over at the ATM, while the bank's `posted` has yet to arrive. */
 const endings: ((visit: AtmVisit) => void)[] = [
-  // Paid alone.
+  // The ATM paid while it was cut off.
   (at) => at.unreachable([at.atm.id], () => at.take(at.modest)),
   // Paid in normal mode.
   (at) => {
@@ -114,9 +114,9 @@ const endings: ((visit: AtmVisit) => void)[] = [
     at.hold(amount);
     at.take(amount);
   },
-  // Declined alone, after the bank was asked.
+  // The ATM asked the bank, heard nothing, and declined.
   (at) => at.unreachable([at.atm.id], () => at.take(at.room + at.modest)),
-  // Declined alone for lack of room, which a confirmation has made since.
+  // The ATM declined because the offline limit was used up, and a confirmation has freed some of it since.
   (at) => {
     const { atm, account, modest } = at;
     at.ask(atm.offlineLimit > modest ? atm.offlineLimit - modest : 1n);
@@ -126,7 +126,7 @@ const endings: ((visit: AtmVisit) => void)[] = [
     at.wait(atm.timeoutMs / 2, [atm.id, account.bank]);
     at.wait(1_500, [account.bank]);
   },
-  // Given up in a restart.
+  // The ATM restarted, and abandoned the withdrawal.
   (at) => {
     at.ask(at.modest);
     at.wait(100, [at.atm.id]);
@@ -179,7 +179,7 @@ export const atm: Rubric = {
       points: 25,
       trials: [
         visit(2, (at) => at.offline(() => at.take(at.atm.offlineLimit - at.atm.offlineLimit / 4n))),
-        // The balance that the withdrawal leaves, and then another two.
+        // Withdrawals that leave the balance at zero, just below it, just above it, and far below it.
         ...[0n, -1n, 1n, -150_00n].map((left) =>
           visit(3, (at) => {
             const amount = at.modest;

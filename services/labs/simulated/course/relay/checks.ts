@@ -43,7 +43,10 @@ function meter({ world }: Scheduler, bank: NodeId): { handedOver: number; timeOu
   return count;
 }
 
-/** A relay has no clock, so the length of a silence is the number of its time-outs. */
+/**
+ * A trial in which the receiver is silent for a while. The student's relay has no clock, so the length is counted in
+ * time-outs.
+ */
 function silence(runs: number, mostTimeOuts: number, outages: number): Trial {
   return aimedFaults(
     runs,
@@ -67,7 +70,7 @@ function silence(runs: number, mostTimeOuts: number, outages: number): Trial {
   );
 }
 
-/** A backlog is on its way when `strike` comes, a moment after the calls. */
+/** A trial in which the fault `strike` happens while several messages are on their way. */
 function backlog(runs: number, most: number, strike: (scheduler: Scheduler, bank: NodeId, work: Work) => void): Trial {
   return aimedFaults(
     runs,

@@ -16,7 +16,10 @@ import type { Pair, Work } from '../../trials/work.ts';
 const conditions = ['full', 'empty', 'in debt'] as const;
 type Condition = (typeof conditions)[number];
 
-/** `coming` is what the account is yet to pay before it should be in that condition. */
+/**
+ * Brings an account into the given condition. `coming` is an amount that it will still pay before the condition must
+ * hold.
+ */
 function bringTo(scheduler: Scheduler, work: Work, account: AccountOpening, condition: Condition, coming = 0n): void {
   if (condition === 'full' && account.balance > coming) return;
   const balance = { full: work.amount(100_00n), empty: 0n, 'in debt': account.overdraft ? -work.amount(100_00n) : 0n };

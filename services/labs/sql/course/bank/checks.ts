@@ -68,7 +68,8 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     copies: test([old, one, one, two, other, one, three, message('Q1', -15), two, message('Q2', -1), otherNext]),
     gaps: test([two, three, one, other, three, two, message('Q2', 3), three, otherNext, message('Q1', 50)]),
     one: test([one]),
-    // Each meets the next: a copy and a new message, two queues on one account, and two of a queue.
+    // Each request is raced against the next. The pairs are a repeated message and a new one, two queues on one
+    // account, and two messages of one queue.
     race: test([old, one, other, otherNext], true),
   };
 }

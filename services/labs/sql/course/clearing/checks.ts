@@ -132,7 +132,8 @@ async function judge(end: RunEnd, opening: Balances, requested: readonly Transfe
   const fromEach = async (sql: string, ...banks: string[]): Promise<Record<string, unknown>[]> =>
     (await Promise.all(banks.map((bank) => databaseOf(end, bank).sql(sql)))).flat();
   const atMs = 'extract(epoch FROM at)::float8 * 1000 AS "atMs"';
-  // Outcomes first: what they claim was true before the rest is read.
+  // The outcomes are read before the other tables, so that whatever an outcome claims is already in the rows that are
+  // read later.
   const outcomes = (await fromEach(`SELECT key, status, ${atMs} FROM outcomes`, 'C')) as unknown as TransferOutcome[];
   const found = await numbersBy({ sql: (sql) => fromEach(sql, 'A', 'B', 'C') }, 'SELECT id, cents FROM accounts');
   const postings = (await fromEach(
@@ -188,7 +189,7 @@ interface PostingRow {
 const describe = ({ route, cents, from, to }: TransferBody): string =>
   `the ${route} transfer of ${cents} from ${from} to ${to}`;
 
-/** What the balances at the end cannot show: the outcome, and what happened before what. */
+/** Finds the mistakes that the final balances cannot show: a wrong outcome, or steps in the wrong order. */
 function mistakeIn(
   { from, to, cents, route }: TransferBody,
   settles: boolean,
