@@ -1,6 +1,6 @@
 import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
-import { refuseMalformedToken } from '../../shared/api/token.ts';
+import { refuseMalformedToken } from '../../shared/api/headers.ts';
 import { Client } from '../../shared/client/client.ts';
 import { ConnectionError } from '../../shared/client/errors.ts';
 import { UsageError } from '../../shared/model/errors.ts';

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { keyPattern, keyRule } from '../../shared/api/key-header.ts';
+import { keyPattern, keyRule } from '../../shared/api/headers.ts';
 import { newKey } from '../../shared/client/client.ts';
 import { leavesOutcomeUnknown } from '../../shared/client/errors.ts';
 import { UsageError } from '../../shared/model/errors.ts';

@@ -1,8 +1,8 @@
 import type { RepairView } from '../../shared/api/faults.ts';
 import type { NetworkControl, NodeProcess } from '../../shared/control/network-control.ts';
 import type { Fault } from '../../shared/model/faults.ts';
+import { describeRemedy } from '../../shared/model/faults.ts';
 import { queueName } from '../../shared/model/network.ts';
-import { describeRemedy } from '../../shared/model/remedy.ts';
 import type { ConsoleContext } from './context.ts';
 
 /** Ends every fault in force, and disarms every crash point. A node that cannot be cured holds up no other. */

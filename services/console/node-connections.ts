@@ -2,9 +2,9 @@ import { Agent, type IncomingHttpHeaders, type OutgoingHttpHeaders, request } fr
 import type { NodeReport } from '../../shared/api/node-report.ts';
 import type { NetworkControl, NodeProcess } from '../../shared/control/network-control.ts';
 import { Unavailable } from '../../shared/model/errors.ts';
+import { describeRemedy } from '../../shared/model/faults.ts';
 import { limits } from '../../shared/model/limits.ts';
 import { type NodeId, nodesOf } from '../../shared/model/network.ts';
-import { describeRemedy } from '../../shared/model/remedy.ts';
 
 const checkEveryMs = 250;
 const reportWithinMs = 4_000;

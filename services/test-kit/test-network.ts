@@ -12,8 +12,12 @@ import type { AccountId, NetworkDefinition, NodeId } from '../../shared/model/ne
 import { copyTables, replaceTables } from '../../shared/postgres/backup.ts';
 import { Database } from '../../shared/postgres/database.ts';
 import { load } from '../../shared/postgres/load.ts';
-import { whyIdle } from '../../shared/scenario/idle-fault.ts';
-import { runScenario, type ScenarioObserver, type ScenarioResult } from '../../shared/scenario/run-scenario.ts';
+import {
+  runScenario,
+  type ScenarioObserver,
+  type ScenarioResult,
+  whyIdle,
+} from '../../shared/scenario/run-scenario.ts';
 import type { Scenario } from '../../shared/scenario/scenario.ts';
 import type { RunningNetwork } from '../supervisor/launch.ts';
 import { deliverRange } from './deliver.ts';

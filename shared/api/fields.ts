@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { limits } from '../model/limits.ts';
 import { type Cents, formatCents, parseCents } from '../model/money.ts';
-import { fromKeyHeader, keyPattern, keyRule } from './key-header.ts';
+import { fromKeyHeader, keyPattern, keyRule } from './headers.ts';
 
 // The schemas in this folder are the one source of validation, of types and of the OpenAPI document.
 

@@ -1,9 +1,8 @@
 import type { Pace } from '../control/pace.ts';
 import type { CrashPoint } from '../model/crash-points.ts';
-import type { MisdeliveryType } from '../model/faults.ts';
+import type { MisdeliveryType, Remedy } from '../model/faults.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
 import type { AtmMode } from '../model/records.ts';
-import type { Remedy } from '../model/remedy.ts';
 import type { FilledSpan, MessageView, NetworkEvent, Span, Timed } from '../report/events.ts';
 
 // What a network, real or simulated, tells its page. Amounts are strings with two decimals, as everywhere in the API.

@@ -22,9 +22,8 @@ import type { WithdrawalBody, WithdrawalView } from '../api/withdrawals.ts';
 import type { Fault } from '../model/faults.ts';
 import { limits } from '../model/limits.ts';
 import { ApiError } from './errors.ts';
-import { linesOf } from './lines.ts';
 import { steadyNowMs } from './steady-now.ts';
-import { type ClientOptions, type Request, send } from './transport.ts';
+import { type ClientOptions, linesOf, type Request, send } from './transport.ts';
 
 /** `replayed` says that the key had been used before, so this call changed nothing. */
 export type Replayable<View> = View & { readonly replayed: boolean };

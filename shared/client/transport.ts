@@ -1,7 +1,19 @@
-import { toKeyHeader } from '../api/key-header.ts';
+import { toKeyHeader } from '../api/headers.ts';
 import type { Problem } from '../api/problem.ts';
 import { ApiError, ConnectionError } from './errors.ts';
 import { steadyNowMs } from './steady-now.ts';
+
+/** The lines of a streamed body, as they arrive. */
+export async function* linesOf(response: Response): AsyncGenerator<string> {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  if (!reader) return;
+  let unfinished = '';
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const lines = (unfinished + chunk.value).split('\n');
+    unfinished = lines.pop() ?? '';
+    yield* lines;
+  }
+}
 
 export interface ClientOptions {
   /** The console's URL. */

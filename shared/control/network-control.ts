@@ -1,7 +1,6 @@
 import type { CrashPoint } from '../model/crash-points.ts';
-import type { Fault } from '../model/faults.ts';
+import type { Fault, Remedy } from '../model/faults.ts';
 import type { NetworkDefinition, NodeId } from '../model/network.ts';
-import type { Remedy } from '../model/remedy.ts';
 import type { NodeEvent, Timed } from '../report/events.ts';
 import type { BrokerSettings, NodeFaults } from './node-process.ts';
 import type { Pace } from './pace.ts';

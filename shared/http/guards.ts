@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
+import { refuseMalformedToken } from '../api/headers.ts';
 import type { Problem } from '../api/problem.ts';
-import { refuseMalformedToken } from '../api/token.ts';
 import { UsageError } from '../model/errors.ts';
 import { problemOf } from './problems.ts';
 

@@ -1,6 +1,17 @@
 import type { CrashPoint } from './crash-points.ts';
 import type { NodeId } from './network.ts';
 
+/** A container that does not answer, which queuebank cannot bring back by itself. */
+export interface Remedy {
+  /** A sentence, such as "The container of B is paused." */
+  readonly problem: string;
+  readonly command: string;
+}
+
+export function describeRemedy({ problem, command }: Remedy): string {
+  return `${problem} Run "${command}".`;
+}
+
 export const nodeFaultTypes = ['kill', 'stop', 'start', 'pause', 'resume', 'cut', 'heal'] as const;
 export const misdeliveryTypes = ['drop', 'duplicate', 'delay'] as const;
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { amount, key, keyHeader } from '../../shared/api/fields.ts';
-import { toKeyHeader } from '../../shared/api/key-header.ts';
+import { toKeyHeader } from '../../shared/api/headers.ts';
 import { parseTypedAmount, readTypedAmount } from '../../shared/input/typed-amount.ts';
 import { formatCents } from '../../shared/model/money.ts';
 

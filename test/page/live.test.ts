@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { maxOpenStreams } from '../../services/console/live/open-streams.ts';
 import type { Update } from '../../shared/api/live.ts';
 import { clientWorld } from '../../shared/client/client-world.ts';
-import { linesOf } from '../../shared/client/lines.ts';
+import { linesOf } from '../../shared/client/transport.ts';
 import { readShippedScenario } from '../../shared/input/shipped-scenarios.ts';
 import { emptyRecap, recapAfter } from '../../shared/live/recap.ts';
 import { castAccounts } from '../../shared/live/tours/cast.ts';

@@ -44,7 +44,7 @@ export function registerRun(program: Command): void {
 }
 
 async function warnOfIdleFaults({ steps, network }: Scenario): Promise<void> {
-  const { whyIdle } = await import('../../../shared/scenario/idle-fault.ts');
+  const { whyIdle } = await import('../../../shared/scenario/run-scenario.ts');
   for (const step of steps) {
     const warning = step.type === 'fault' && whyIdle(step.fault, network);
     if (warning) printNote(`warning: line ${step.line}: ${warning}`);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
-import { describeRemedy } from '../../../shared/model/remedy.ts';
+import { describeRemedy } from '../../../shared/model/faults.ts';
 import { type ConnectOptions, clientCommand, connect } from '../connect.ts';
 import { describeHalts } from '../output/halts.ts';
 import { printResult } from '../output/print.ts';

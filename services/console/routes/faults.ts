@@ -3,7 +3,7 @@ import { faultProblem } from '../../../shared/api/faults.ts';
 import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import type { Live } from '../../../shared/live/live.ts';
-import { whyIdle } from '../../../shared/scenario/idle-fault.ts';
+import { whyIdle } from '../../../shared/scenario/run-scenario.ts';
 import type { ConsoleContext } from '../context.ts';
 import { liftFaults } from '../lift-faults.ts';
 

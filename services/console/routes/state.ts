@@ -2,7 +2,7 @@ import { consoleRoutes } from '../../../shared/api/console-routes.ts';
 import type { HealthView, StateView } from '../../../shared/api/state.ts';
 import { downOr, troublesOf } from '../../../shared/client/settlement.ts';
 import type { Server } from '../../../shared/http/server.ts';
-import { describeRemedy } from '../../../shared/model/remedy.ts';
+import { describeRemedy } from '../../../shared/model/faults.ts';
 import type { ConsoleContext } from '../context.ts';
 import { countResponses, readMetrics } from '../state/metrics.ts';
 

@@ -1,9 +1,9 @@
 import { connect } from 'node:net';
 import type { NodeState, QueueState, StateView } from '../../../shared/api/state.ts';
 import type { NetworkControl } from '../../../shared/control/network-control.ts';
+import type { Remedy } from '../../../shared/model/faults.ts';
 import { describeHalt, haltOf } from '../../../shared/model/halts.ts';
 import { findAtm, type NodeId, nodesOf, type Queue, queuesOf } from '../../../shared/model/network.ts';
-import type { Remedy } from '../../../shared/model/remedy.ts';
 import { type LinkRow, readAgeMs, readLinks } from '../../../shared/postgres/overview.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import type { NodeConnections } from '../node-connections.ts';

@@ -1,6 +1,5 @@
 import { Client } from '../../../shared/client/client.ts';
-import { linesOf } from '../../../shared/client/lines.ts';
-import { type ClientOptions, type Request, send } from '../../../shared/client/transport.ts';
+import { type ClientOptions, linesOf, type Request, send } from '../../../shared/client/transport.ts';
 import type { ConnectionState, Source, SourceListener } from './source.ts';
 import { sendableToken } from './token.ts';
 

@@ -1,5 +1,5 @@
 import { connect } from 'node:net';
-import type { Remedy } from '../../../shared/model/remedy.ts';
+import type { Remedy } from '../../../shared/model/faults.ts';
 import { Silence } from '../../../shared/runtime/silence.ts';
 
 const answerWithinMs = 1_000;

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Problem } from '../../../shared/api/problem.ts';
-import { linesOf } from '../../../shared/client/lines.ts';
+import { linesOf } from '../../../shared/client/transport.ts';
 import type { NodeProcess } from '../../../shared/control/network-control.ts';
 import { noFaults } from '../../../shared/control/node-process.ts';
 import type { Pace } from '../../../shared/control/pace.ts';
 import { Unavailable } from '../../../shared/model/errors.ts';
+import { describeRemedy } from '../../../shared/model/faults.ts';
 import type { NodeId } from '../../../shared/model/network.ts';
-import { describeRemedy } from '../../../shared/model/remedy.ts';
 import type { NodeEvent, Timed } from '../../../shared/report/events.ts';
 import type { Keeper, KeeperFault } from '../nodes/keeper.ts';
 import { type Ailment, Container } from './container.ts';

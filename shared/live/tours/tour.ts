@@ -3,7 +3,7 @@ import { newKey } from '../../client/client.ts';
 import { clientWorld } from '../../client/client-world.ts';
 import { isSettled, whyUnsettled } from '../../client/settlement.ts';
 import { steadyNowMs } from '../../client/steady-now.ts';
-import { describeRemedy } from '../../model/remedy.ts';
+import { describeRemedy } from '../../model/faults.ts';
 import { runScenario, type StepResult } from '../../scenario/run-scenario.ts';
 import type { Scenario, ScenarioStep } from '../../scenario/scenario.ts';
 import type { LiveClient, LiveNetwork } from '../live-network.ts';

@@ -1,6 +1,6 @@
 import { parseAst } from 'vite';
 import { labs } from '../../../services/labs/labs.ts';
-import { transpile } from '../../../services/labs/simulated/engine/transpile.ts';
+import { transpile } from '../../../services/labs/simulated/engine/student-engine.ts';
 import { solution } from '../solutions.ts';
 
 // Changes right solutions mechanically, one place at a time.

@@ -1,4 +1,10 @@
+import { UsageError } from '../model/errors.ts';
 import { limits } from '../model/limits.ts';
+
+/** A token travels in an Authorization header. */
+export function refuseMalformedToken(token: string): void {
+  if (!/^[!-~]+$/.test(token)) throw new UsageError('A token is printable ASCII with no spaces.');
+}
 
 export const keyPattern = new RegExp(`^[ -~]{1,${limits.maxKeyLength}}$`);
 export const keyRule = `1 to ${limits.maxKeyLength} printable ASCII characters`;
