@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
-import { mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { packageRoot } from '../../shared/runtime/package-root.ts';
 
@@ -55,6 +55,15 @@ test('a failure leaves its diagrams and a command that repeats it, and passes on
     status: 0,
     stderr: expect.stringContaining("ran queuebank's own handlers"),
   });
+
+  // 0.4.0 wrote the same moves under other names.
+  const saved = await readFile(resolve(folder, trace.files.json), 'utf8');
+  expect(saved).toContain('"serialQueue"');
+  const older = saved.replaceAll('"serialQueue"', '"lane"').replaceAll('"backgroundTask"', '"chore"');
+  await writeFile(join(folder, 'older.json'), older);
+  expect((await queuebank('sim --replay older.json --handlers no-probes.mjs')).stdout).toContain(
+    trace.violation.message,
+  );
 });
 
 test.each([
