@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { expect, onTestFinished, test } from 'vitest';
-import { startEmbedded } from '../../services/supervisor/backends/embedded.ts';
+import { startEmbedded } from '../../shared/host/pglite/start.ts';
 import { temporaryFolder } from '../hosting/processes.ts';
 
 // The rest of what the bridge relies on PGlite for is in test/hosting/bridge.test.ts.

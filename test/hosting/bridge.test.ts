@@ -5,7 +5,7 @@ import { promisify } from 'node:util';
 import fc from 'fast-check';
 import pg from 'pg';
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from 'vitest';
-import { startEmbedded } from '../../services/supervisor/backends/embedded.ts';
+import { startEmbedded } from '../../shared/host/pglite/start.ts';
 import { encode, MessageReader } from '../../shared/host/pglite/wire.ts';
 import type { PrivateServer } from '../../shared/host/servers/private-server.ts';
 import { Database } from '../../shared/postgres/database.ts';

@@ -97,7 +97,7 @@ test("an upgrade keeps a gap in the entries, a clock that stepped back, and a us
   const before = await network.sql('C', entriesSql);
   await onEveryNode(network, 'start');
   await network.settled();
-  expect(await network.sql('C', 'SELECT * FROM mine ORDER BY position')).toEqual(before);
+  expect(await network.sql('C', entriesSql.replace('entries', 'mine'))).toEqual(before);
   const { violations } = await network.audit();
   expect(violations.map(({ message }) => message)).toContain('Among the entries at C, number 12 is missing.');
 });
@@ -129,6 +129,6 @@ test('data of a newer format is refused, and left as it is', async () => {
   await network.sql('B', 'INSERT INTO migrations (version) VALUES (99)');
   await expect(prepare('B')).rejects.toThrow(/format 99.*Upgrade queuebank/);
   expect(await network.sql('B', 'SELECT version FROM migrations ORDER BY 1')).toMatchObject(
-    [1, 3, 4, 5, 99].map((version) => ({ version })),
+    [1, 2, 3, 4, 5, 99].map((version) => ({ version })),
   );
 });

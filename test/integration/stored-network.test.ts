@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import type { NetworkInput } from '../../services/test-kit/index.ts';
-import { removeDirectory, temporaryDirectory } from '../../shared/host/servers/throw-away.ts';
+import { removeDirectory, temporaryDirectory } from '../../shared/host/processes/reaper.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { expectSettledAndClean, networkForTest, sharedBackend } from './support/networks.ts';
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { readdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { removeDirectory, temporaryDirectory } from '../../shared/host/servers/throw-away.ts';
+import { removeDirectory, temporaryDirectory } from '../../shared/host/processes/reaper.ts';
 import { brokenHandlers, queuebank, startCommand } from '../integration/support/command.ts';
 import { embedded } from '../integration/support/networks.ts';
 

@@ -7,10 +7,11 @@ import { gradeSubmission } from '../../services/labs/class/assignment.ts';
 import { findSolution } from '../../services/labs/class/find-solution.ts';
 import { withZipsOpened } from '../../services/labs/class/handed-in.ts';
 import { readRoster } from '../../services/labs/class/roster.ts';
-import { Workplace } from '../../services/labs/sql/built-program.ts';
+import { BuiltProgram } from '../../services/labs/sql/built-program.ts';
 import { findAnyLab } from '../../services/labs/sql/find-lab.ts';
 import { findProgram } from '../../services/labs/sql/program-files.ts';
 import { findToolchain } from '../../services/labs/sql/toolchains.ts';
+import { unconfined } from '../../shared/host/sandbox/shared-network.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { queuebank, scratchFolder } from './command-line.ts';
 import { solution, starter } from './solutions.ts';
@@ -96,7 +97,9 @@ test('a program that Canvas has renamed runs, with its own schema and whatever i
   expect(Buffer.from(program.files.get('schema.sql')).toString()).toBe('mine');
   const folder = scratchFolder();
   const toolchain = await findToolchain('typescript');
-  await new Workplace({ folder, program, toolchain, isolation: 'none' }).build(new AbortController().signal);
+  await new BuiltProgram({ folder, program, toolchain, isolation: 'none' }, unconfined).build(
+    new AbortController().signal,
+  );
   expect(readFileSync(join(folder, 'main.js'), 'utf8')).toContain('./db.types.js');
   expect(execFileSync(process.execPath, ['main.js'], { cwd: folder, encoding: 'utf8' })).toContain('1');
 });

@@ -3,7 +3,7 @@ import { Broker } from '../../shared/bullmq/broker.ts';
 import { createLogger } from '../../shared/runtime/logger.ts';
 
 const add = vi.hoisted(() => vi.fn(() => new Promise(() => {})));
-vi.mock('../../shared/runtime/broker/backend.ts', () => ({
+vi.mock('../../shared/bullmq/backend.ts', () => ({
   openBackend: () => ({
     inbox: () => ({ add, waitUntilReady: async () => {}, close: async () => {} }),
     close: () => {},

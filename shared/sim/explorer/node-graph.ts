@@ -106,7 +106,7 @@ export class SimulatedNodeGraph {
     };
     // A handler's variables follow from its task and from the rows and memory that it met on the way.
     simulatedNode.beforeResuming = (worker, job) => {
-      const rows = job.effect && 'needs' in job.effect ? `${from.storeId}` : '';
+      const rows = job.effect && 'readSet' in job.effect ? `${from.storeId}` : '';
       seen.set(job, this.#fingerprints.ofText(`${seen.get(job)} ${rows} ${this.#fingerprints.ofMemory(worker)}`));
     };
     feed(simulatedNode, input);

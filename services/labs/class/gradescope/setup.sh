@@ -31,6 +31,6 @@ if needs java && ! { command -v javac >/dev/null && [ -e /usr/share/java/postgre
 fi
 
 # Better to fail the build than the first student.
-node "$source_folder/grader/dist/services/labs/grading/judge.js"
-if needs postgresql; then node "$source_folder/grader/dist/services/labs/programs/run-checks.js"; fi
+node "$source_folder/grader/dist/services/labs/simulated/grader/judge.js"
+if needs postgresql; then node "$source_folder/grader/dist/services/labs/sql/run-checks.js"; fi
 echo "The queuebank grader is ready, on Node $(node --version)."

@@ -97,7 +97,7 @@ export class StudentCode {
         if (error instanceof Mistake) this.fail(error.message, lineIn(report.stack));
         if (!(error instanceof DatabaseFailure)) throw error;
         failure = error.cause ?? error;
-        order = { type: 'failed-transaction' };
+        order = { type: 'fail' };
       }
     }
     this.fail(`${name} yields ${labLimits.effectsPerHandler} effects and never returns. Is it an endless loop?`);

@@ -14,7 +14,7 @@ export type GuestOrder =
   | { readonly type: 'decide'; readonly books: BooksOutline }
   | { readonly type: 'resume'; readonly value?: unknown }
   /** The database has failed the effect that the handler waits for. */
-  | { readonly type: 'failed-transaction' }
+  | { readonly type: 'fail' }
   | { readonly type: 'rule'; readonly name: string; readonly args: readonly unknown[]; readonly books: BooksOutline };
 
 export const questionSchema = z.object({ method: z.string(), args: z.array(z.unknown()) });
