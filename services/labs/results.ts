@@ -18,6 +18,8 @@ export interface TestResult {
   readonly visibility: 'visible';
   /** Set if the check was not run, because the first check failed. */
   readonly gated?: true;
+  /** The line of the student's file at which the failure shows, if one is known. The first line is 1. */
+  readonly line?: number;
 }
 
 export interface LabVerdict {
