@@ -9,7 +9,7 @@ const slowUnits = [
   'test/hosting/{backups,durability,own-machine,up}.test.ts',
   'test/kit/commands.test.ts',
   'test/labs/{commands,grader,instructors,isolation,real-system,styles,subtle-mistakes,programs/*}.test.ts',
-  'test/page/{browser,firefox,live}.test.ts',
+  'test/page/{browser,firefox,labs,live}.test.ts',
 ];
 const slowIntegration =
   'test/integration/{chaos,restores,{crash-matrix,outages,scale,scenarios,starting}.servers}.test.ts';

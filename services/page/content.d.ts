@@ -8,21 +8,12 @@ declare module 'virtual:tours' {
   export default scenarios;
 }
 
-declare module 'virtual:hints' {
-  const url: string;
-  export default url;
-}
-
 declare module 'virtual:course' {
-  const course: Record<
-    import('../labs/labs.ts').LabId,
-    {
-      /** The handout, as HTML. */
-      readonly beforeHints: string;
-      readonly afterHints: string;
-      readonly starter: string;
-      readonly types: readonly { readonly name: string; readonly text: string }[];
-    }
-  >;
+  const course: {
+    /** As HTML. */
+    readonly primer: string;
+    /** The addresses of each lab's material: first with its hints, then without. */
+    readonly files: Record<import('../labs/labs.ts').LabId, readonly string[]>;
+  };
   export default course;
 }

@@ -71,7 +71,7 @@ function Masthead({ inLabs }: { readonly inLabs: boolean }): JSX.Element {
       <nav class="buttons" aria-label="Elsewhere">
         {!isSimulated && link('?simulated', <ShieldOff />, 'Remove a safeguard')}
         {isSimulated && !isStaticSite && link('./', <Server />, 'The real network')}
-        {inLabs ? link('#', <Network />, 'Back to the picture') : link('#lab=1', <FlaskConical />, 'Labs')}
+        {inLabs ? link('#', <Network />, 'Back to the picture') : link('#lab=primer', <FlaskConical />, 'Labs')}
         <label class="button">
           <FolderOpen /> Open a trace
           <input

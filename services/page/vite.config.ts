@@ -5,8 +5,8 @@ import { defineConfig, type Plugin, type Rolldown } from 'vite';
 import { readShippedScenario } from '../../shared/input/shipped-scenarios.ts';
 import { tourIds } from '../../shared/live/tours/catalog.ts';
 import { hintsSection } from '../labs/class/student-package.ts';
-import { labFile } from '../labs/lab-files.ts';
-import { type LabId, labs, solutionFile } from '../labs/labs.ts';
+import { labs } from '../labs/labs.ts';
+import { handoutFor, primerFor, starterOf, typeFilesOf } from '../labs/simulated/lab-material.ts';
 
 /** A module whose default export is worked out when the page is built. `content.d.ts` gives its type. */
 function virtual(name: string, expression: (build: Rolldown.PluginContext) => Promise<string>): Plugin {
@@ -29,35 +29,28 @@ async function readTours(): Promise<unknown> {
   return Object.fromEntries(await Promise.all(tourIds.map(async (id) => [id, await readShippedScenario(id)])));
 }
 
-const readFromCourse = (path: string): string => readFileSync(labFile(`simulated/${path}`), 'utf8');
-
 // The page's own name is its first heading.
 const markdown = new Marked({ walkTokens: (token) => void (token.type === 'heading' && token.depth++) });
 
-function handoutOf(id: LabId): Record<'beforeHints' | 'hints' | 'afterHints', string | undefined> {
-  const parts = readFromCourse(`course/${id}/README.md`).split(hintsSection);
-  const [beforeHints, hints, afterHints] = parts.map((part) => markdown.parse(part, { async: false }));
-  return { beforeHints, hints, afterHints };
-}
+const htmlOf = (text: string): string => markdown.parse(text, { async: false });
 
-/** What `queuebank lab new` gives a student, and nothing else: no solution is among it. */
-async function readCourse(): Promise<unknown> {
-  const contents = labs.map(({ id, types }) => {
-    const { beforeHints, afterHints = '' } = handoutOf(id);
-    const typeFiles = ['common', ...types].map((name) => `types/${name}.d.ts`);
-    const starter = readFromCourse(`course/${id}/${solutionFile}`);
-    return [
-      id,
-      { beforeHints, afterHints, starter, types: typeFiles.map((name) => ({ name, text: readFromCourse(name) })) },
-    ];
+/**
+ * What `queuebank lab new` gives a student, and nothing else. Each lab is two files, one with its hints and one without,
+ * so that `queuebank site` publishes a lab by copying a file. The module gives their addresses.
+ */
+const course = virtual('course', async (build) => {
+  const emit = (name: string, value: unknown): string =>
+    `import.meta.ROLLUP_FILE_URL_${build.emitFile({ type: 'asset', name, source: JSON.stringify(value) })}`;
+  const entries = labs.map((lab) => {
+    const handout = handoutFor('browser', lab.id);
+    const material = (hints: boolean): unknown => ({
+      handout: htmlOf(hints ? handout : handout.replace(hintsSection, '')),
+      starter: starterOf(lab.id, { hints }),
+      types: Object.values(typeFilesOf(lab)).join('\n'),
+    });
+    return `'${lab.id}': [${emit(`hints-${lab.id}.json`, material(true))}, ${emit(`lab-${lab.id}.json`, material(false))}]`;
   });
-  return Object.fromEntries(contents);
-}
-
-/** The hints are a file of their own, which an instructor can leave out. The module gives its address. */
-const hints = virtual('hints', async (build) => {
-  const source = JSON.stringify(Object.fromEntries(labs.map(({ id }) => [id, handoutOf(id).hints])));
-  return `import.meta.ROLLUP_FILE_URL_${build.emitFile({ type: 'asset', name: 'hints.json', source })}`;
+  return `{ primer: ${JSON.stringify(htmlOf(primerFor('browser')))}, files: { ${entries.join(', ')} } }`;
 });
 
 /** Vite lists the licences of the page's own bundle, but not those of a worker's. */
@@ -78,7 +71,7 @@ const workerLicenses: Plugin = {
 
 export default defineConfig({
   base: './',
-  plugins: [content('tours', readTours), content('course', readCourse), hints],
+  plugins: [content('tours', readTours), course],
   worker: { format: 'es', plugins: () => [workerLicenses] },
   build: {
     outDir: '../../dist/page',

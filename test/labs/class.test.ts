@@ -178,13 +178,9 @@ test("the students' package has their manual, and can be without hints", async (
   const texts = paths.filter((path) => /\.(md|js|json|html)$/.test(path));
   expect(texts.filter((path) => /<summary>Hint \d/.test(readFileSync(join(root, path), 'utf8')))).toEqual([]);
   expect(readFileSync(join(root, 'services/labs/simulated/course/relay/README.md'), 'utf8')).toContain('## Questions');
+  expect(readFileSync(join(root, 'services/labs/simulated/course/ordering/solution.ts'), 'utf8')).not.toMatch(/setNq/);
 
-  await queuebank(home, 'site', 'site', '--no-hints');
-  const scripts = readdirSync(join(home, 'site/assets')).map((name) =>
-    readFileSync(join(home, 'site/assets', name), 'latin1'),
-  );
-  expect(scripts.join().match(/<h3>(Hints|Questions)/g)).toEqual(Array(8).fill('<h3>Questions'));
-
-  await queuebank(home, 'lab', 'new', '3', 'work', '--no-hints');
+  await queuebank(home, 'lab', 'new', '4', 'work', '--no-hints');
+  expect(readFileSync(join(home, 'work/solution.ts'), 'utf8')).not.toMatch(/setNq/);
   expect(readFileSync(join(home, 'work/README.md'), 'utf8')).not.toMatch(/hint/i);
 });

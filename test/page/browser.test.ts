@@ -271,8 +271,9 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     await press('Send');
     await see(balance('A1'), '$90.00');
     await page.getByRole('link', { name: 'Labs' }).click();
+    await page.getByRole('link', { name: 'idempotency' }).click();
     await press('Grade');
-    await see('.results', /Score: \d+\/100.*Play the failure/);
+    await see('.labs', /Play the failure.*Score: \d+\/100/);
     expect(await network.balances('A1', 'A2')).toEqual(stored);
   });
 

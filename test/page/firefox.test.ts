@@ -48,12 +48,13 @@ describe.runIf(firefoxPath)(firefoxPath ? 'the site in Firefox' : 'the site (no 
 
   test('grades a lab, and keeps what was typed over a reload', async () => {
     await press('Labs');
+    await page.locator('a[href="#lab=idempotency"]').click();
     await page.locator('.editor >>> .cm-line').click();
     await page.keyboard.type('/* mine */');
     await page.reload();
     await page.locator('.editor >>> .cm-line').wait();
     await see('.editor >>> .cm-content', '/* mine */');
     await press('Grade');
-    await see('.results', /Score: \d+\/100.*Play the failure/);
+    await see('.labs', /Play the failure.*Score: \d+\/100/);
   });
 });

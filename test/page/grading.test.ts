@@ -5,6 +5,8 @@ import { Grading } from '../../services/page/labs/grading.ts';
 // The browser's watchdog, for work that the grader's own counts cannot see. The worker here does only as it is told.
 vi.mock('../../services/page/labs/grader-worker.ts?worker&url', () => ({ default: 'grader.js' }));
 
+vi.mock('../../services/page/labs/saved-work.ts', () => ({}));
+
 let worker: StandIn;
 class StandIn {
   onmessage = (_event: { data: object }) => {};

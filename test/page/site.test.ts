@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import type { Browser, Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { labs } from '../../services/labs/labs.ts';
-import { grade } from '../../services/labs/simulated/grader/grade.ts';
 import { accessibilityProblems, chromiumPath, launchChromium, noChromium, patience, userOf } from './browsers.ts';
 import { hostSite } from './static-host.ts';
 import { traceOfTenBanks } from './traces.ts';
@@ -77,6 +76,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await see('.masthead', /simulated network.*Simulated/);
     await see('.traffic', 'Start');
     expect([...site.served.values()].reduce((sum, bytes) => sum + bytes)).toBeLessThan(300_000);
+    expect([...site.served.keys()].filter((file) => /lab|hints|grader|wasm/.test(file))).toEqual([]);
     expect(await accessibilityProblems(page)).toEqual([]);
   });
 
@@ -229,52 +229,6 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await page.keyboard.press('Escape');
     await see('.toolbar', 'Real time');
     expect(page.url()).toBe(site.url);
-  });
-
-  const type = async (source: string) => {
-    await page.getByRole('textbox', { name: 'solution.ts' }).press('ControlOrMeta+A');
-    await page.keyboard.insertText(source);
-  };
-
-  test("grades a lab's starter as the command line does, and plays its failure", async () => {
-    expect([...site.served.keys()].filter((file) => /labs|grader|wasm/.test(file))).toEqual([]);
-    await page.getByRole('link', { name: 'Labs' }).click();
-    await page.getByRole('link', { name: 'apply-once' }).click();
-    await see('.handout', /Lab 3: Apply once, with NQ.*Hint 3 Questions/);
-    await page.getByRole('button', { name: 'Grade' }).dblclick();
-    const source = readFileSync('services/labs/simulated/course/apply-once/solution.ts', 'utf8');
-    const { results } = await grade({ labId: 'apply-once', source, seeds: [] });
-    await see('.score', `Score: ${results.score}/100`);
-    const failures = results.tests.filter(({ status }) => status === 'failed').map(({ output }) => output);
-    expect(await page.locator('.results pre').allTextContents()).toEqual(failures);
-    expect(await accessibilityProblems(page)).toEqual([]);
-
-    await press('Play the failure');
-    await toTheEnd();
-    await see('.equation', /Audit fails.*twice/);
-    await page.keyboard.press('Escape');
-    await see(':focus', 'Play the failure');
-  });
-
-  test('keeps the work over a reload, gives it as solution.ts, and gives a right one full marks', async () => {
-    await type('export function* receive( {');
-    await page.keyboard.press('ControlOrMeta+Enter');
-    await see('.results', /Score: 0\/100 solution.ts:1: Syntax error/);
-    await type('export function* receive() { for (;;); }');
-    await press('Grade');
-    await see('.results', /Score: 0\/100.*endless loop/);
-
-    const right = readFileSync('test/labs/solutions/apply-once/reference.ts', 'utf8');
-    await type(right);
-    await see('.score', 'before your last edit');
-    await page.reload();
-    const [download] = await Promise.all([
-      page.waitForEvent('download'),
-      page.getByRole('link', { name: 'Download' }).click(),
-    ]);
-    expect([download.suggestedFilename(), readFileSync(await download.path(), 'utf8')]).toEqual(['solution.ts', right]);
-    await press('Grade');
-    await see('.score', 'Score: 100/100');
   });
 
   test('holds no reference solution', () => {

@@ -1,10 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { extname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { writeSite } from '../../services/console/live/static-site.ts';
+import type { Site } from '../../services/console/live/static-site.ts';
 
 const path = '/~teacher/week%207/';
 const types: Record<string, string> = {
@@ -16,9 +17,10 @@ const types: Record<string, string> = {
 };
 
 /** The site on a plain file server, deep under a path, which sets no header of its own and knows few types. */
-export async function hostSite() {
+export async function hostSite(...options: string[]) {
   const folder = await mkdtemp(join(tmpdir(), 'queuebank-site-'));
-  const site = await writeSite(folder);
+  const command = ['dist/services/cli/main.js', 'site', folder, '--json', ...options];
+  const site: Site = JSON.parse(execFileSync(process.execPath, command, { encoding: 'utf8' }));
   /** The compressed size of each file that was asked for. */
   const served = new Map<string, number>();
   const server = createServer(async ({ url = '' }, response) => {

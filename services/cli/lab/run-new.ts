@@ -22,7 +22,7 @@ export async function runNew(typedId: string, directory: string, options: NewOpt
   if (isProgramLab(lab)) solution = await newProgram(lab, directory, language);
   else if (language && language !== 'typescript')
     throw new UsageError(`The lab ${lab.id} is only in typescript. Labs 9 to 11 are in ${language} too.`);
-  else await newFolder(lab, directory);
+  else await newFolder(lab, directory, options);
   const made = {
     id: lab.id,
     title: lab.title,

@@ -6,7 +6,7 @@ import { notBuilt, pageFolder, pagePolicy } from './built-page.ts';
 
 /** Tells the page that no console stands behind it, and a later run that the folder is a site. */
 const mark = '<html data-static';
-/** Lists the assets, so that a later run removes the old ones and nothing else. */
+/** Lists the assets, so that a later run removes the old ones and nothing else, and the page knows its labs. */
 const manifest = 'assets/files.json';
 
 export interface Site {

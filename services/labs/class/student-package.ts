@@ -4,11 +4,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { packageRoot } from '../../../shared/runtime/package-root.ts';
+import { labs, solutionFile } from '../labs.ts';
+import { starterOf } from '../simulated/lab-material.ts';
 
 /** A handout's hints are its section of that name. The last of them is the answer. */
 export const hintsSection = /(^## Hints\b.*?(?=^## |(?!.)))/ims;
 
-/** The page keeps the hints of labs 1 to 8 in this one of its assets, and does without if it is missing. */
+/** The page keeps the hints of labs 1 to 8 in assets of their own, and does without any that is missing. */
 export const hintsAsset = /\bhints-[\w-]+\.json$/;
 
 export async function removeHints(handoutPath: string): Promise<void> {
@@ -29,6 +31,9 @@ export async function studentPackage(hints: boolean): Promise<{ name: string; by
     const course = join(folder, 'services/labs');
     for (const path of hints ? [] : await readdir(course, { recursive: true })) {
       if (path.endsWith('README.md')) await removeHints(join(course, path));
+    }
+    for (const { id } of labs) {
+      await writeFile(join(course, 'simulated/course', id, solutionFile), starterOf(id, { hints }));
     }
     const { stdout } = await promisify(exec)('npm pack --silent', { cwd: folder });
     return { name: stdout.trim(), bytes: await readFile(join(folder, stdout.trim())) };

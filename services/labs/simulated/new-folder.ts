@@ -1,7 +1,8 @@
-import { cp, writeFile } from 'node:fs/promises';
+import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { labFile, makeEmptyFolder } from '../lab-files.ts';
+import { makeEmptyFolder } from '../lab-files.ts';
 import { type Lab, markerFile, solutionFile } from '../labs.ts';
+import { handoutFor, primerFor, starterOf, typeFilesOf } from './lab-material.ts';
 
 /** Needs nothing installed: the types are in the folder. */
 const editorSettings = {
@@ -18,13 +19,13 @@ const editorSettings = {
 };
 
 /** Makes a student's folder. */
-export async function newFolder(lab: Lab, directory: string): Promise<void> {
+export async function newFolder(lab: Lab, directory: string, options = { hints: true }): Promise<void> {
   await makeEmptyFolder(directory);
-  for (const name of ['README.md', solutionFile])
-    await cp(labFile(`simulated/course/${lab.id}/${name}`), join(directory, name));
-  for (const name of ['common', ...lab.types]) {
-    await cp(labFile(`simulated/types/${name}.d.ts`), join(directory, 'types', `${name}.d.ts`));
-  }
+  await writeFile(join(directory, 'PRIMER.md'), primerFor('terminal'));
+  await writeFile(join(directory, 'README.md'), handoutFor('terminal', lab.id));
+  await writeFile(join(directory, solutionFile), starterOf(lab.id, options));
+  await mkdir(join(directory, 'types'));
+  for (const [name, text] of Object.entries(typeFilesOf(lab))) await writeFile(join(directory, name), text);
   const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
   await writeFile(join(directory, 'tsconfig.json'), json(editorSettings));
   await writeFile(join(directory, markerFile), json({ lab: lab.id }));

@@ -1,6 +1,7 @@
 import { indentWithTab } from '@codemirror/commands';
 import { javascript } from '@codemirror/lang-javascript';
 import { HighlightStyle, syntaxHighlighting } from '@codemirror/language';
+import { type Diagnostic, lintGutter, setDiagnostics } from '@codemirror/lint';
 import { keymap } from '@codemirror/view';
 import { tags } from '@lezer/highlight';
 import { basicSetup, EditorView } from 'codemirror';
@@ -8,8 +9,14 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { solutionFile } from '../../labs/labs.ts';
 
+export interface LineError {
+  readonly line: number;
+  readonly message: string;
+}
+
 interface EditorProps {
   readonly text: string;
+  readonly errors: readonly LineError[];
   /** Only for the user's own edits. */
   readonly onChange: (text: string) => void;
   readonly onGrade: () => void;
@@ -33,6 +40,13 @@ const theme = EditorView.theme({
     background: 'var(--well)',
     borderColor: 'var(--line)',
   },
+  '.cm-panels, .cm-tooltip, .cm-panel button': { color: 'var(--ink)' },
+  '.cm-textfield, .cm-button, .cm-button:active': { background: 'var(--raised)' },
+  '.cm-textfield, .cm-button, .cm-panel.cm-search label': { fontSize: '0.85rem', borderColor: 'var(--edge)' },
+  '.cm-searchMatch': { background: 'var(--warn-soft)', outline: '1px solid var(--warn)' },
+  // CodeMirror draws its marks with images in data: URLs, which the content security policy forbids.
+  '.cm-lintRange-error': { background: 'var(--bad-soft)', textDecoration: 'underline wavy var(--bad)' },
+  '.cm-lint-marker-error': { content: 'normal', background: 'var(--bad)', borderRadius: '50%', scale: '0.7' },
   '.cm-activeLine, .cm-activeLineGutter': { background: 'color-mix(in srgb, var(--accent) 6%, transparent)' },
   '.cm-selectionBackground': { background: 'color-mix(in srgb, var(--accent) 25%, transparent) !important' },
 });
@@ -62,22 +76,37 @@ export function Editor(props: EditorProps): JSX.Element {
         javascript({ typescript: true }),
         syntaxHighlighting(colours),
         theme,
+        lintGutter(),
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ 'aria-label': solutionFile, tabindex: '0' }),
         EditorView.updateListener.of(({ docChanged, state }) => {
-          if (docChanged && state.doc.toString() !== latest.current.text) latest.current.onChange(state.doc.toString());
+          if (docChanged && !state.doc.eq(state.toText(latest.current.text)))
+            latest.current.onChange(state.doc.toString());
         }),
       ],
     });
     return () => view.current?.destroy();
   }, []);
 
-  // As an edit, so that it can be undone.
+  // New text arrives as an edit, so that it can be undone.
   useLayoutEffect(() => {
-    const { doc } = view.current?.state ?? {};
-    if (doc && doc.toString() !== props.text)
-      view.current?.dispatch({ changes: { from: 0, to: doc.length, insert: props.text } });
+    const { state } = view.current ?? {};
+    if (state && !state.doc.eq(state.toText(props.text)))
+      view.current?.dispatch({ changes: { from: 0, to: state.doc.length, insert: props.text } });
   }, [props.text]);
 
+  useLayoutEffect(() => {
+    const editor = view.current as EditorView;
+    const marks = props.errors.map((error) => markOf(editor, error));
+    const effects = marks.slice(0, 1).map(({ from }) => EditorView.scrollIntoView(from));
+    editor.dispatch(setDiagnostics(editor.state, marks), { effects });
+  }, [JSON.stringify(props.errors)]);
+
   return <div ref={host} class="editor" />;
+}
+
+/** Underlines a line without its indentation. An error at the end of the file belongs to the last line of code. */
+function markOf({ state: { doc } }: EditorView, { line, message }: LineError): Diagnostic {
+  const { to, text } = doc.line(Math.min(line, doc.lineAt(doc.toString().trimEnd().length).number));
+  return { from: to - text.trimStart().length, to, severity: 'error', message };
 }

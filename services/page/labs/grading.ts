@@ -5,6 +5,7 @@ import type { Submission } from '../../labs/results.ts';
 import { tooCostly } from '../../labs/simulated/engine/student-error.ts';
 import type { CheckSummary, WorkerMessage } from './grader-worker.ts';
 import workerUrl from './grader-worker.ts?worker&url';
+import { saveScore } from './saved-work.ts';
 import { builtIn } from './trusted.ts';
 
 export interface GradingProgress {
@@ -13,6 +14,8 @@ export interface GradingProgress {
   readonly checks: readonly CheckSummary[];
   readonly problem?: string | undefined;
 }
+
+const notLoaded = 'The grader could not be downloaded. Check your connection and reload the page: your work is kept.';
 
 /**
  * How many timer ticks may pass with no word from the grader. Ticks are counted instead of clock time, so that a laptop
@@ -32,8 +35,7 @@ export class Grading {
   constructor(labId: LabId, source: string) {
     this.source = source;
     this.#worker.onmessage = ({ data }: MessageEvent<WorkerMessage>) => this.#hear(data);
-    this.#worker.onerror = () =>
-      this.#end('unfinished', 'The grader could not be loaded. Reload the page: your work is kept.');
+    this.#worker.onerror = () => this.#end('unfinished', notLoaded);
     const tooLarge = new Blob([source]).size > labLimits.sourceBytes;
     if (tooLarge) this.#end('unfinished', `${solutionFile} is over ${labLimits.sourceBytes / 1024} KiB.`);
     else this.#worker.postMessage({ labId, source, seeds: [] } satisfies Submission);
@@ -45,10 +47,11 @@ export class Grading {
 
   #hear(news: WorkerMessage): void {
     const { checks } = this.progress.value;
+    const hasStarted = this.#silentBeats !== undefined;
     this.#silentBeats = 0;
     if (news.type === 'check') this.progress.value = { state: 'grading', checks: [...checks, news] };
     if (news.type === 'end') this.#end('graded', news.problem);
-    if (news.type === 'failure') this.#end('unfinished', `The grader failed: ${news.reason}`);
+    if (news.type === 'failure') this.#end('unfinished', hasStarted ? `The grader failed: ${news.reason}` : notLoaded);
   }
 
   #watch(): void {
@@ -61,4 +64,19 @@ export class Grading {
     clearInterval(this.#watchdog);
     this.progress.value = { state, problem, checks: state === 'graded' && problem ? [] : this.progress.value.checks };
   }
+}
+
+/** Each lab's latest grading. It goes on, and keeps its results, while the student looks at something else. */
+export const gradings = signal<Partial<Record<LabId, Grading>>>({});
+
+export function startGrading(id: LabId, source: string): void {
+  const earlier = gradings.value[id];
+  // A second press, as in a double click, has nothing to add to the first.
+  if (earlier?.progress.value.state === 'grading' && earlier.source === source) return;
+  earlier?.stop();
+  const grading = new Grading(id, source);
+  grading.progress.subscribe(({ state, checks }) => {
+    if (state === 'graded') saveScore(id, { points: checks.reduce((sum, { test }) => sum + test.score, 0), source });
+  });
+  gradings.value = { ...gradings.value, [id]: grading };
 }

@@ -1,75 +1,101 @@
 import { CircleCheck, CircleX, Play } from 'lucide-preact';
 import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { LabId } from '../../labs/labs.ts';
+import { lineIn } from '../../labs/simulated/engine/student-error.ts';
+import { address } from '../address.ts';
 import { opensCaption } from '../controls/caption.tsx';
 import { replay } from '../replay/replay.ts';
+import type { LineError } from './editor.tsx';
 import type { CheckSummary } from './grader-worker.ts';
-import type { Grading } from './grading.ts';
+import { type GradingProgress, gradings } from './grading.ts';
+import { savedScore } from './saved-work.ts';
 
-const fullMarks = 100;
+/** The lines of the student's file that a grading blames. */
+export function errorsIn({ problem = '', checks }: GradingProgress): LineError[] {
+  const errors = checks.map(({ test }) => ({ line: test.line ?? 0, message: test.output.replace(/\n.*/s, '') }));
+  errors.push({ line: Number(lineIn(problem)), message: problem });
+  // Several checks often fail on one line, and the first of them says enough.
+  return errors.filter(({ line }, index) => line > 0 && errors.findIndex((other) => other.line === line) === index);
+}
 
-export function Results({ grading, source }: { readonly grading: Grading; readonly source: string }): JSX.Element {
-  const { state, checks, problem } = grading.progress.value;
-  const score = checks.reduce((sum, { test }) => sum + test.score, 0);
+export function ScoreLine({ id, source }: { readonly id: LabId; readonly source: string }): JSX.Element {
+  const [grading, saved] = [gradings.value[id], savedScore(id)];
+  const { state = 'graded', checks = [] } = grading?.progress.value ?? {};
   const headline = {
     grading: `Grading check ${checks.length + 1}…`,
-    graded: `Score: ${score}/${fullMarks}`,
+    graded: saved ? `Score: ${saved.points}/100` : 'Not graded yet',
     unfinished: 'No score',
   };
+  const graded = state === 'graded' ? saved : grading;
+  return (
+    <p class="score" role="status">
+      <b>{headline[state]}</b>{' '}
+      {graded && graded.source !== source && <span class="tag warn">for the code before your last edit</span>}
+    </p>
+  );
+}
+
+export function Results({ id }: { readonly id: LabId }): JSX.Element {
+  const { checks = [], problem } = gradings.value[id]?.progress.value ?? {};
+  const firstFailed = checks.findIndex(({ test }) => test.status === 'failed');
+
+  // A failure that is being played has an address of its own, so that Back returns from it to the results.
+  const played = Number(address.value.get('check'));
+  useEffect(() => {
+    const { test, trace } = checks[played - 1] ?? {};
+    const onClose = (): void => history.back();
+    if (trace) replay.value = { title: `Check ${played}: ${test?.name}`, trace, playing: true, onClose };
+    else if (played) location.replace(`#lab=${id}`);
+  }, [played]);
+
   return (
     <div class="results">
-      <div role="status">
-        <p class="score">
-          <b>{headline[state]}</b>{' '}
-          {grading.source !== source && <span class="tag warn">for the code before your last edit</span>}
-        </p>
-        {problem && <p class="notice bad">{problem}</p>}
-      </div>
+      {!gradings.value[id] && <p class="hint">Press Grade to see each check, and what your code logs.</p>}
+      <div role="alert">{problem && <p class="notice bad">{problem}</p>}</div>
       <ol>
         {checks.map((check, index) => (
-          <CheckLine key={check.test.name} check={check} number={index + 1} />
+          <CheckLine key={check.test.name} id={id} number={index + 1} isOpen={index === firstFailed} {...check} />
         ))}
       </ol>
     </div>
   );
 }
 
-function CheckLine({
-  check: { test, trace },
-  number,
-}: {
-  readonly check: CheckSummary;
-  readonly number: number;
-}): JSX.Element {
+type CheckLineProps = CheckSummary & { readonly id: LabId; readonly number: number; readonly isOpen: boolean };
+
+function CheckLine({ id, number, isOpen, test, trace }: CheckLineProps): JSX.Element {
   const passed = test.status === 'passed';
+  const Icon = passed ? CircleCheck : CircleX;
+  const [headline, ...paragraphs] = test.output.split('\n\n');
+  const log = paragraphs.find((paragraph) => paragraph.startsWith('Your code logged'));
+  const rest = paragraphs.filter((paragraph) => paragraph !== log);
   const play = (): void => {
     opensCaption(`[data-check="${number}"]`);
-    replay.value = trace && { title: `CheckSummary ${number}: ${test.name}`, trace, playing: true };
+    location.hash = `lab=${id}&check=${number}`;
   };
   return (
     <li class={passed ? 'good' : 'bad'}>
       <p class="check">
-        {passed ? (
-          <CircleCheck aria-label="Passed" role="img" aria-hidden={false} />
-        ) : (
-          <CircleX aria-label="Failed" role="img" aria-hidden={false} />
-        )}
-        <span>
-          {number}. {test.name}
-        </span>
+        <Icon aria-label={passed ? 'Passed' : 'Failed'} role="img" aria-hidden={false} />
+        <span>{`${number}. ${test.name}`}</span>
         {trace && (
           <button type="button" class="button small" data-check={number} onClick={play}>
             <Play /> Play the failure
           </button>
         )}
-        <b>
-          {test.score}/{test.max_score}
-        </b>
+        <b>{`${test.score}/${test.max_score}`}</b>
       </p>
-      {!passed && !trace && <p class="hint">{test.output}</p>}
-      {trace && (
-        <details>
-          <summary>{test.output.split('\n')[0]}</summary>
-          <pre>{test.output}</pre>
+      {!passed && <p class="cause">{headline}</p>}
+      {log && <pre class="log">{log}</pre>}
+      {rest.length > 0 && (
+        <details open={isOpen}>
+          <summary>The trace</summary>
+          {rest.map((paragraph) => (
+            <pre key={paragraph} class={/\| {8}/.test(paragraph) ? 'diagram' : undefined}>
+              {paragraph}
+            </pre>
+          ))}
         </details>
       )}
     </li>

@@ -1,42 +1,51 @@
-import course from 'virtual:course';
 import { signal } from '@preact/signals';
+import * as z from 'zod/mini';
 import type { LabId } from '../../labs/labs.ts';
 
-const keyOf = (id: LabId): string => `queuebank-lab-${id}`;
+/** The points of a lab's last grading, and the code that earned them. */
+export const scoreSchema = z.object({ points: z.number().check(z.gte(0), z.lte(100)), source: z.string() });
+export type Score = z.infer<typeof scoreSchema>;
 
-/** The browser would not store the work: it is blocked from storing, or full. */
-export const unsaved = signal(false);
+/** What the browser would not store, because it is blocked from storing or is full. It lasts as long as the tab. */
+const inMemory = new Map<string, string>();
 
-/** What could not be stored still lasts for as long as the tab. */
-const inMemory = new Map<LabId, string>();
-
+/** Counts the writes, by this tab or another, so that every view which has read the work is drawn again. */
+const writes = signal(0);
+addEventListener('storage', () => writes.value++);
 addEventListener('beforeunload', (event) => {
   if (inMemory.size > 0) event.preventDefault();
 });
 
-export function loadWork(id: LabId): string {
+function read(key: string): string | undefined {
+  void writes.value;
   try {
-    return inMemory.get(id) ?? localStorage.getItem(keyOf(id)) ?? course[id].starter;
+    return inMemory.get(key) ?? localStorage.getItem(key) ?? undefined;
   } catch {
-    return course[id].starter;
+    return undefined;
   }
 }
 
-export function saveWork(id: LabId, source: string): void {
+function write(key: string, text: string): void {
   try {
-    localStorage.setItem(keyOf(id), source);
-    inMemory.delete(id);
+    localStorage.setItem(key, text);
+    inMemory.delete(key);
   } catch {
-    inMemory.set(id, source);
+    inMemory.set(key, text);
   }
-  unsaved.value = inMemory.size > 0;
+  writes.value++;
 }
 
-/** Keeps a tab that was left open from writing old text over what another has saved. Returns a function that stops. */
-export function followOtherTabs(id: LabId, changed: (source: string) => void): () => void {
-  const onStorage = ({ key, newValue }: StorageEvent): void => {
-    if (key === keyOf(id) && newValue !== null) changed(newValue);
-  };
-  addEventListener('storage', onStorage);
-  return () => removeEventListener('storage', onStorage);
+export const hasUnsavedWork = (): boolean => writes.value > 0 && inMemory.size > 0;
+
+export const savedSource = (id: LabId): string | undefined => read(`queuebank-lab-${id}`);
+export const saveSource = (id: LabId, source: string): void => write(`queuebank-lab-${id}`, source);
+
+export function savedScore(id: LabId): Score | undefined {
+  try {
+    return scoreSchema.parse(JSON.parse(read(`queuebank-score-${id}`) ?? ''));
+  } catch {
+    return undefined;
+  }
 }
+
+export const saveScore = (id: LabId, score: Score): void => write(`queuebank-score-${id}`, JSON.stringify(score));
