@@ -136,7 +136,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the labs in Chromium' : `the labs (
   });
 
   test('says so when the grader cannot be downloaded, and stores no score', async () => {
-    await page.context().route('**/*.wasm', (route) => route.abort());
+    await page.context().route('**/*.wasm', (route) => route.fulfill({ status: 502, body: 'Bad gateway' }));
     await press('Grade');
     await see('.results', /^The grader could not be downloaded/);
     await see('.labs nav', /apply-once 4 ordering/);

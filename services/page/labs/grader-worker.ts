@@ -1,5 +1,7 @@
 import '../without-eval.ts';
-import variant from '@jitl/quickjs-ng-wasmfile-release-sync';
+import quickJs from '@jitl/quickjs-ng-wasmfile-release-sync';
+import wasmUrl from '@jitl/quickjs-ng-wasmfile-release-sync/wasm?url';
+import { newVariant } from 'quickjs-emscripten-core';
 import type { Trace } from '../../../shared/report/trace.ts';
 import type { Submission, TestResult } from '../../labs/results.ts';
 import guest from '../../labs/simulated/engine/guest.js?raw';
@@ -30,6 +32,9 @@ addEventListener('message', async ({ data }: MessageEvent<Submission>) => {
     tell({ type: 'alive' });
   };
   try {
+    // All downloads come before the first message, which starts the clock on the student's code.
+    const [wasm] = await Promise.all([fetch(wasmUrl), quickJs.importFFI(), quickJs.importModuleLoader()]);
+    const variant = newVariant(quickJs, { wasmModule: await WebAssembly.compile(await wasm.arrayBuffer()) });
     const { problem } = await judge(
       data,
       { variant, guest },
