@@ -55,6 +55,6 @@ describe.runIf(firefoxPath)(firefoxPath ? 'the site in Firefox' : 'the site (no 
     await page.locator('.editor >>> .cm-line').wait();
     await see('.editor >>> .cm-content', '/* mine */');
     await press('Grade');
-    await see('.labs', /Play the failure.*Score: \d+\/100/);
+    await see('.labs', /Play the failure.*Score: \d+\/100/s);
   });
 });
