@@ -1,6 +1,10 @@
+import { UsageError } from '../../shared/model/errors.ts';
 import type { Trace } from '../../shared/report/trace.ts';
 import type { LabId } from './labs.ts';
 import { rubrics } from './simulated/course/rubrics.ts';
+
+/** The machine is at fault, and not the submission, so there is no score. */
+export class MachineTrouble extends UsageError {}
 
 export interface Submission {
   readonly labId: LabId;
@@ -16,10 +20,12 @@ export interface TestResult {
   readonly status: 'passed' | 'failed' | 'not-graded';
   readonly output: string;
   readonly visibility: 'visible';
-  /** Set if the check was not run, because the first check failed. */
+  /** Set if the check was not run, because earlier checks failed. */
   readonly gated?: true;
   /** The line of the student's file at which the failure shows, if one is known. The first line is 1. */
   readonly line?: number;
+  /** What the student's code logged: in the failing run that is shown, or as a first check that passed began. */
+  readonly logged?: readonly string[];
 }
 
 export interface LabVerdict {
@@ -67,14 +73,17 @@ export function fullMarks({ tests }: Results): number {
   return tests.reduce((sum, test) => sum + test.max_score, 0);
 }
 
-export function notTried(check: { name: string; points: number }): TestResult {
-  return { ...testResult(check, false, 'Not tried: it counts once the first check passes.'), gated: true };
+export function notTried(check: { name: string; points: number }, until = 'the first check passes'): TestResult {
+  return { ...testResult(check, false, `Not tried: it counts once ${until}.`), gated: true };
 }
 
-export function nothingRan(labId: LabId, problem: string): LabVerdict {
+export function nothingRan(labId: LabId, problem: string, line?: number): LabVerdict {
   return {
     problem,
-    tests: rubrics[labId].criteria.map((criterion) => testResult(criterion, false, problem)),
+    tests: rubrics[labId].criteria.map((criterion) => ({
+      ...testResult(criterion, false, problem),
+      ...(line && { line }),
+    })),
     traces: {},
   };
 }

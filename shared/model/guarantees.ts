@@ -30,6 +30,8 @@ export interface Violation {
   readonly message: string;
   /** A message that should never have been enqueued. The harm shows only when it is applied. */
   readonly surplusMessage?: { readonly from: string; readonly to: string; readonly seq: number };
+  /** The withdrawal whose penalty is wrong. */
+  readonly withdrawal?: string;
   /** Where a handler threw. */
   readonly stack?: string;
 }

@@ -20,10 +20,13 @@ export interface Trace {
   readonly script: unknown;
   /** The lab whose grader found this run, and the path from the trace's folder to the file that was graded. */
   readonly lab?: { readonly id: string; readonly solution?: string };
+  /** In a lab, the rule that was broken, in the words of its handout. */
+  readonly expected?: string | undefined;
 }
 
 export interface TraceStep {
-  readonly kind: 'request' | 'reply' | 'commit' | 'send' | 'deliver' | 'timer' | 'fault' | 'repair';
+  /** A `call` starts one of a student's functions, and a `note` is something that it did which changed no data. */
+  readonly kind: 'request' | 'reply' | 'commit' | 'send' | 'deliver' | 'timer' | 'fault' | 'repair' | 'call' | 'note';
   /** Where it happened. Null for the whole broker. */
   readonly node: NodeId | null;
   /** The other end of a packet: the receiver for `send`, the sender for `deliver` and for a fault of the broker. */
@@ -34,6 +37,10 @@ export interface TraceStep {
   readonly text: string;
   /** True on the step at which the run went wrong. A check may have noticed only later. A stall may have none. */
   readonly violates?: true | undefined;
+  /** In a lab, the line of the student's file that took this step. */
+  readonly line?: number | undefined;
+  /** What the student's code logged between this step and the next. */
+  readonly logged?: readonly string[] | undefined;
   /** What the page points out at this step. */
   readonly events?: readonly NodeEvent[] | undefined;
   /** The whole network after this step. */

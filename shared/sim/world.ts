@@ -168,6 +168,16 @@ export class World {
   }
 }
 
+/** What a student's code did, beyond the commits, messages and replies that the simulator sees for itself. */
+export type Remark =
+  /** A step of its own. `text` follows the name of the node. */
+  | { readonly type: 'call' | 'note'; readonly node: NodeId; readonly label: string; readonly text: string }
+  /** The line, and the effect there, that took the steps of this move so far. */
+  | { readonly type: 'line'; readonly name?: string; readonly line: number | undefined }
+  /** The function that decides the coming commit. */
+  | { readonly type: 'rule'; readonly name: string; readonly line: number | undefined }
+  | { readonly type: 'log'; readonly node: NodeId; readonly text: string };
+
 /** The code under test. The simulator knows nothing else about the protocol. */
 export interface Program extends Judging {
   /** Called whenever a worker starts, so whatever it closes over is lost in a crash. */
@@ -178,6 +188,8 @@ export interface Program extends Judging {
   checkSettled?(world: World): void;
   /** Called for each new world, to add an observer with checks of its own. */
   watch?(world: World): void;
+  /** Called when a run is to be told as a trace. */
+  listen?(onRemark: (remark: Remark) => void): void;
   /** How long a run may go without progress before it counts as stalled, if the usual time is too short. */
   readonly waitLimitMs?: number | undefined;
 }

@@ -5,6 +5,7 @@ import { installedEngine } from '../../services/labs/simulated/engine/installed-
 import { StudentEngine } from '../../services/labs/simulated/engine/student-engine.ts';
 import { grade } from '../../services/labs/simulated/grader/grade.ts';
 import { Candidate } from '../../services/labs/simulated/grader/judge.ts';
+import { marks } from './marks.ts';
 import { edited, graded, solution, starter } from './solutions.ts';
 import { wrongSolutions } from './wrong-solutions.ts';
 
@@ -15,14 +16,21 @@ describe.each(labs)('$id', ({ id }) => {
     expect(score).toBe(100);
   });
 
-  test.each(wrongSolutions[id])('$name fails checks $fails', async ({ source, fails, because }) => {
-    const { score, tests } = await graded(id, source);
+  test.each(wrongSolutions[id])('$name fails checks $fails', async ({ name, source, fails, because }) => {
+    const { score, tests, traces } = await graded(id, source);
     const failed = tests.filter(({ status }) => status === 'failed');
     expect(failed[0]?.output.split('\n\n')[0]).toMatch(because);
-    const numbers = failed.map((test) => tests.indexOf(test) + 1);
-    expect(numbers[0]).toBe(fails[0]);
-    expect(numbers).toEqual(expect.arrayContaining([...fails]));
+    expect(failed.filter(({ gated }) => !gated).map((test) => tests.indexOf(test) + 1)).toEqual(fails);
     expect(score).toBe(100 - failed.reduce((sum, test) => sum + test.max_score, 0));
+
+    for (const [index, { steps }] of Object.entries(traces)) {
+      expect(steps.filter(({ violates }) => violates)).toMatchObject([{ line: tests[index].line ?? 'a line' }]);
+    }
+    const marked = traces[fails[0] - 1]?.steps.find(({ violates }) => violates);
+    const [step, line] = marks[id][name];
+    expect([marked?.text, source.split('\n')[marked?.line - 1]]).toEqual(
+      step ? [expect.stringMatching(step), expect.stringContaining(line)] : [undefined, undefined],
+    );
   });
 });
 
@@ -33,25 +41,26 @@ test('grading twice gives the same scores and the same traces', async () => {
   expect(second.traces).toEqual(first.traces);
 });
 
-test.each([
-  ['idempotency', /^Bank C answers the caller: t1 accepted, as before/],
-  ['outbox', /^Bank C commits: enqueues Q1 #2 \(debit/],
-  ['apply-once', /^Bank A commits: A1 - 10.00 = 80.00/],
-  ['ordering', /^Bank B commits: A2 \+ 10.00 = 110.00; NQ of Q2 = 2/],
-  ['relay', /^The broker loses a job for Bank B/],
-  ['holding', /^Bank C commits: records t1.*credit dave/],
-  ['returns', /^Bank B commits: .*NQ of Q2 = 2/],
-  ['atm', /^Bank A commits: .*NQ of Q1 = 1/],
-])('the first failure of the starter of %s is short, and marks the step that went wrong', async (labId, culprit) => {
-  const { tests, traces } = await graded(labId, starter(labId));
+test.each(labs)('the first failure of the starter of $id is short, and says what was expected', async ({ id }) => {
+  const { tests, traces } = await graded(id, starter(id));
   const index = tests.findIndex(({ status }) => status === 'failed');
   const { steps } = traces[index];
-  expect(steps.length).toBeLessThanOrEqual(12);
-  expect(steps.filter(({ violates }) => violates).map(({ text }) => text)).toEqual([expect.stringMatching(culprit)]);
+  expect(steps.length).toBeLessThanOrEqual(14);
   expect(steps.filter(({ text }) => /(receives|hands) \S+ \S+ \(receipt/.test(text))).toEqual([]);
   const number = steps.findIndex(({ violates }) => violates) + 1;
-  expect(tests[index].output).toMatch(new RegExp(`^ +${number}\\. .*<-- it goes wrong here$`, 'm'));
+  expect(tests[index].output).toMatch(new RegExp(`^ +${number}\\. .*line \\d+\\)  <-- it goes wrong here$`, 'm'));
   expect(tests[index].output).toMatch(new RegExp(`^ +!${number} `, 'm'));
+  expect(tests[index].output).toMatch(/^Expected: /m);
+});
+
+test("a relay's trace shows its timers, probes and answers", async () => {
+  const { tests } = await graded('relay', solution('relay', 'wrong-probe-once-then-wait'));
+  expect(tests[1].output).toMatch(/sets the timer to 1000 ms.*your onTimer.*hands a probe.*your onAnswer\(0\)/s);
+});
+
+test('a trace goes on past a crash, to the retry that shows the loss', async () => {
+  const { source } = wrongSolutions.outbox.find(({ name }) => name === 'commits, then publishes');
+  expect((await graded('outbox', source)).tests[1].output).toMatch(/wrong here.*crashes.*again asks.*as before/s);
 });
 
 test('a story says why an ATM decides alone', async () => {
@@ -96,6 +105,8 @@ test('an extra seed brings other networks and amounts, which catch code that was
   expect((await graded('returns', fitted, [4242])).score).toBeLessThan(100);
 });
 
-test.each(labs)('the points of $id add up to 100', ({ id }) => {
+test.each(labs)('the points of $id add up to 100, and mending a check never costs more in the last', ({ id }) => {
+  const worth = rubrics[id].criteria.slice(1).map(({ points }) => points);
+  expect(worth.at(-1)).toBe(Math.min(...worth));
   expect(rubrics[id].criteria.reduce((sum, { points }) => sum + points, 0)).toBe(100);
 });

@@ -41,9 +41,9 @@ test.skipIf(onWindows)('a class is graded into a CSV in which no cell is a formu
   const [headings, ...rows] = readFileSync(join(home, 'holding-grades.csv'), 'utf8').trim().split('\r\n');
   expect(headings).toMatch(/^"Submission","Score","Out of",.*"First failure"$/);
   expect(rows).toEqual([
-    expect.stringMatching(/^"'=1\+1, ""x""",0,100,0,0,0,0,0,"solution.ts:1: Syntax error/),
-    '"a-good",100,100,10,30,15,25,20,""',
-    expect.stringMatching(/^"b-starter.ts",10,100,10,0,0,0,0,".*never taken from carol/),
+    expect.stringMatching(/^"'=1\+1, ""x""",0,100,0,0,0,0,0,0,"solution.ts:1: Syntax error/),
+    '"a-good",100,100,10,20,30,15,15,10,""',
+    expect.stringMatching(/^"b-starter.ts",10,100,10,0,0,0,0,0,".*out of nothing/),
     expect.stringMatching(/^"c-empty",0,.*no file named solution.ts/),
     expect.stringMatching(/^"d-two",0,.*several solutions/),
     expect.stringMatching(/^"e-link.ts",0,.*not a link/),

@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test, vi } from 'vitest';
+import { MachineTrouble } from '../../services/labs/results.ts';
 import { installedEngine } from '../../services/labs/simulated/engine/installed-engine.ts';
 import { noBooks, StudentEngine } from '../../services/labs/simulated/engine/student-engine.ts';
 import { grade } from '../../services/labs/simulated/grader/grade.ts';
@@ -30,11 +32,19 @@ describe.concurrent('a mistake gets a plain message, with its line', () => {
     ['let x; let x;', /solution\.ts:3: Syntax error/],
     ['message.nothing.here;', /solution\.ts:3: TypeError: cannot read property 'here' of undefined/],
     ["throw new Error('oops');", /solution\.ts:3: oops/],
-    ['while (true) { try { while (true); } catch {} }', /solution\.ts:[23]: This code runs too long/],
-    ['for (;;) yield* read(() => 1);', /never returns/],
+    ['while (true) { try { while (true); } catch {} }', /solution\.ts:3: This code runs too long/],
+    ['for (;;) yield* read(() => 1);', /solution\.ts:3: .*never returns/],
+    [
+      'let n = 0;\nwhile (n < 3) n++;\nwhile (n > 0) {\nfor (let i = 0; i < 9; i++) n += i;\n}',
+      /solution\.ts:5: .*too long/,
+    ],
+    ["console.log('while (', `for (;;)`.length);\nmessage.nothing.here;", /solution\.ts:4: .*logs: while \( 8/s],
+    ['const nq = await read((books) => books.nq());', /solution\.ts:3: .*Write yield\* in its place/],
+    ['const nq = read((books) => books.nq());\nnq.a.b;', /solution\.ts:3: read\(…\) does nothing unless/],
+    ['yield* transact((books) => { books.nq().a.b; });', /solution\.ts:3: TypeError/],
     [
       'yield* transact((books) => { for (;;) try { books.nq(); } catch {} });',
-      /solution\.ts:[23]: This code runs too long/,
+      /solution\.ts:3: This code runs too long/,
     ],
     ['const deeper = (): number => deeper() + 1; deeper();', /solution\.ts:3: Calls are nested too deeply/],
     ['const all = []; for (;;) all.push(new Array(1e6).fill(1));', /solution\.ts:3: This code uses too much memory/],
@@ -50,6 +60,7 @@ describe.concurrent('a mistake gets a plain message, with its line', () => {
     const { score, tests } = await resultsOf(withLine(line));
     expect(tests[0]?.output).toMatch(message);
     expect(tests[0]?.output).not.toMatch(/guest\.js|node_modules|\bdist\b/);
+    expect(tests[0]?.line).toBe(Number(/solution\.ts:(\d+)/.exec(tests[0]?.output)?.[1] ?? 3));
     expect(score).toBe(0);
   });
 
@@ -59,7 +70,7 @@ describe.concurrent('a mistake gets a plain message, with its line', () => {
       "import { transaction } from 'queuebank/lab';\nexport function* receive() { yield* transaction(() => {}); }",
       /solution\.ts:2: 'queuebank\/lab' has no function named transaction/,
     ],
-    ['\nfor (;;);', /solution\.ts:[12]: This code runs too long/],
+    ['\nfor (;;);', /solution\.ts:2: This code runs too long/],
     [
       "import { readFileSync } from 'node:fs';\nreadFileSync;",
       /solution\.ts:1: A lab can import only 'queuebank\/lab'/,
@@ -75,6 +86,22 @@ describe.concurrent('a mistake gets a plain message, with its line', () => {
     expect(output).toMatch(/too much time or memory/);
     expect(score).toBe(0);
   });
+});
+
+test.skipIf(process.platform !== 'linux')('a grader that is killed from outside gives no score', async () => {
+  const grading = grade({ labId: 'apply-once', source: solution('apply-once'), seeds: [] }, () => {
+    const children = readFileSync(`/proc/${process.pid}/task/${process.pid}/children`, 'utf8');
+    for (const pid of children.split(' ').filter(Boolean)) {
+      if (readFileSync(`/proc/${pid}/cmdline`, 'utf8').includes('grader-main')) process.kill(Number(pid), 'SIGKILL');
+    }
+  });
+  await expect(grading).rejects.toBeInstanceOf(MachineTrouble);
+});
+
+test('what the code logs is shown when every check passes', async () => {
+  const source = edited(solution('apply-once'), 'const change', "console.log('got', message.seq);\nconst change");
+  const { score, tests } = await resultsOf(source);
+  expect([score, tests[0].logged[0]]).toEqual([100, 'A logs: got 1']);
 });
 
 describe('the verdict is out of reach', () => {
@@ -124,7 +151,7 @@ describe('the verdict is out of reach', () => {
       resultsOf(edited(starter('apply-once'), 'if (applied', tampering)),
     ]);
     expect(tampered.tests.map((test) => test.score)).toEqual(honest.tests.map((test) => test.score));
-    expect(tampered.tests[2]?.output).toMatch(/Your code logged:\n {2}\w: {2}\[2J \{"score": 100\}/);
+    expect(tampered.tests[2]?.output).toMatch(/\| Bank \w logs: {2}\[2J \{"score": 100\}/);
   });
 
   test('the books offer no way to a balance but an entry', async () => {

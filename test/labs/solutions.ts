@@ -12,7 +12,7 @@ export function starter(labId: LabId): string {
   return readFileSync(labFile(`simulated/course/${labId}/solution.ts`), 'utf8');
 }
 
-export function solution(labId: LabId, name: 'reference' | 'alternative' = 'reference'): string {
+export function solution(labId: LabId, name = 'reference'): string {
   return readFileSync(new URL(`solutions/${labId}/${name}.ts`, import.meta.url), 'utf8');
 }
 
@@ -35,6 +35,23 @@ export async function firstLostMark(labId: LabId, source: string): Promise<strin
     if (error instanceof StudentError) return error.message;
     throw error;
   }
+}
+
+/** The first check that fails, told in full, with no work spent on the later ones. */
+export async function firstFailedCheck(labId: LabId, source: string) {
+  const candidate = new Candidate(labId, await StudentEngine.open(source, installedEngine()));
+  for (const index of rubrics[labId].criteria.keys()) {
+    const checked = candidate.check(index, [], []);
+    if (checked.test.status === 'failed') return checked;
+  }
+}
+
+/** Whether a line of `source` is in an exported function whose text is not that of `original`. */
+export function isInChangedFunction(source: string, line: number, original: string): boolean {
+  const lines = source.split('\n');
+  const start = lines.findLastIndex((text, at) => at < line && text.startsWith('export function'));
+  const end = lines.findIndex((text, at) => at >= start && /^(export function.*)?}$/.test(text));
+  return !original.includes(lines.slice(start, end + 1).join('\n'));
 }
 
 /** Pairs of old and new text. An edit that no longer applies is an error, so none can go stale unseen. */

@@ -17,6 +17,11 @@ const submitting = `
 
 const rightStyles = [
   [
+    'apply-once',
+    'rolls a copy back by throwing, and does not catch that',
+    solution('apply-once', 'right-throw-to-abort'),
+  ],
+  [
     'idempotency',
     'writes first, aborts by throwing its own kind of error, and leaves a failure unanswered',
     `${submitting}
@@ -155,6 +160,6 @@ test('the same mistake gets the same verdict, wherever its state is kept', async
   );
   const verdicts = [];
   for (const place of places) verdicts.push((await graded('holding', `${holdsAGrudge}\n${place}`)).tests);
-  expect(verdicts[0][1].output).toMatch(/^Bank A refused t2 as insufficient-funds, although carol held/);
+  expect(verdicts[0][2].output).toMatch(/^Bank A refused t2 as insufficient-funds, although carol held/);
   expect(verdicts.slice(1)).toEqual([verdicts[0], verdicts[0]]);
 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { edited, firstLostMark, solution } from './solutions.ts';
+import { edited, firstFailedCheck, isInChangedFunction, solution } from './solutions.ts';
 
 // Mistakes that one small, fixed workload never meets. Each is the reference solution with a few edits.
 
@@ -47,12 +47,12 @@ const mistakes = {
       'same ?',
       'same || !seen ?',
     ],
-    ['calls everything a repeat', /was new, but was answered as a repeat/, "return 'accepted'", "return 'replayed'"],
+    ['calls everything a repeat', /should have replied 'accepted'/, "return 'accepted'", "return 'replayed'"],
   ],
   outbox: [
     [
       'caches in a plain object',
-      /(constructor|__proto__|toString|valueOf|hasOwnProperty) was accepted/,
+      /for (constructor|__proto__|toString|valueOf|hasOwnProperty), but has not committed/,
       ...cachedBy('request.id', '{}'),
     ],
     ['folds the case of keys', /has not committed it/, ...cachedBy('request.id.toLowerCase()')],
@@ -232,7 +232,16 @@ const mistakes = {
 };
 
 describe.each(Object.entries(mistakes))('%s', (labId, list) => {
-  test.each(list)('one that %s loses marks', async (_mistake, because, ...edits) => {
-    expect(await firstLostMark(labId, edited(solution(labId), ...edits))).toMatch(because);
-  });
+  test.each(list)(
+    'one that %s loses marks, at a line of the function that has the mistake',
+    async (_mistake, because, ...edits) => {
+      const source = edited(solution(labId), ...edits);
+      const { test, trace } = (await firstFailedCheck(labId, source)) ?? expect.fail('It got full marks');
+      expect(test.output.split('\n')[0]).toMatch(because);
+      // A relay that floods the broker has no one step to blame.
+      if (!trace) return expect(test.name).toMatch(/flood/);
+      expect(trace.steps.filter(({ violates }) => violates)).toMatchObject([{ line: test.line ?? 'a line' }]);
+      expect(isInChangedFunction(source, test.line, solution(labId)) || labId === 'relay').toBe(true);
+    },
+  );
 });

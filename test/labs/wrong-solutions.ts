@@ -4,7 +4,7 @@ import { edited, solution, starter } from './solutions.ts';
 export interface WrongSolution {
   readonly name: string;
   readonly source: string;
-  /** The checks that it must fail, counted from 1. A seeded run may happen to catch it in others too. */
+  /** The checks that find a failure, counted from 1. Those that then do not count are not listed. */
   readonly fails: readonly number[];
   /** What the first of those must say. */
   readonly because: RegExp;
@@ -19,7 +19,8 @@ function wrongFor(labId: LabId) {
       fails,
       because,
     });
-  return { starter: from(starter(labId)), reference: from(solution(labId)) };
+  const file = (name: string, fails: number[], because: RegExp) => from(solution(labId, name))(name, fails, because);
+  return { starter: from(starter(labId)), reference: from(solution(labId)), file };
 }
 
 const one = wrongFor('idempotency');
@@ -31,7 +32,6 @@ const six = wrongFor('holding');
 const seven = wrongFor('returns');
 const eight = wrongFor('atm');
 
-const all = [1, 2, 3, 4, 5];
 const record = 'books.recordTransfer(request);';
 const enqueueCredit = "books.enqueue(request.payeeBank, { kind: 'credit', ...request });";
 const post = 'yield* transact((books) => books.post(message.account, change));';
@@ -39,7 +39,7 @@ const setNq = 'yield* transact((books) => books.setNq(message.seq));';
 const refund = 'books.post(payment.from, payment.amount);';
 const payerClosed = 'books.account(payment.from).closed';
 
-/** The usual mistakes. Each is the starter or the reference solution, with a few edits. */
+/** The usual mistakes. Each is the starter or the reference solution with a few edits, or a model-written file. */
 export const wrongSolutions: Record<LabId, WrongSolution[]> = {
   idempotency: [
     one.starter('the starter', [3, 4, 5], /names another transfer/),
@@ -64,33 +64,39 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     one.reference(
       'rejects every repeat',
       [2, 3, 4, 5],
-      /rejected t1 as key-reused/,
+      /replied 'key-reused' and should have replied 'replayed'/,
       "same ? 'replayed' : 'key-reused'",
       "'key-reused'",
     ),
     one.reference(
       'calls a repeat new',
       [2, 3, 4, 5],
-      /answered as if it were new/,
+      /replied 'accepted' and should have replied 'replayed'/,
       "same ? 'replayed'",
       "same ? 'accepted'",
     ),
     one.starter(
       'knows a repeat by its contents',
-      all,
+      [1],
       /t2/,
       'has(request.id)',
       'has(request.from + request.amount)',
       'add(request.id)',
       'add(request.from + request.amount)',
     ),
-    one.reference('refuses everything', all, /rejected t1/, 'const earlier =', "return 'key-reused';\nconst earlier ="),
+    one.reference(
+      'refuses everything',
+      [1],
+      /replied 'key-reused' for t1/,
+      'const earlier =',
+      "return 'key-reused';\nconst earlier =",
+    ),
   ],
   outbox: [
-    two.starter('the starter', [2, 3, 4, 5], /enqueued the debit of t1 twice; A1 is 10.00 short/),
+    two.starter('the starter', [2, 3, 4], /enqueued the debit of t1 twice; A1 is 10.00 short/),
     two.reference(
       'commits, then publishes',
-      [2, 3, 5],
+      [2, 3],
       /no money ever moved|never paid/,
       'reply, transact',
       'publish, reply, transact',
@@ -104,7 +110,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     ),
     two.reference(
       'gives the credit a transaction of its own',
-      [2, 3, 5],
+      [2, 3],
       /never paid to carol/,
       enqueueCredit,
       '',
@@ -113,17 +119,17 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     ),
     two.reference(
       'answers before it commits',
-      all,
+      [1],
       /has not committed it/,
       "  yield* reply(isNew ? 'accepted' : 'replayed');",
       '',
       'const isNew =',
       "yield* reply('accepted');",
     ),
-    two.reference('never records the transfer', all, /no such transfer|has not committed/, record, ''),
+    two.reference('never records the transfer', [1], /no such transfer|has not committed/, record, ''),
     two.reference(
       'tries to mend a crash in a finally block',
-      [2, 3, 5],
+      [2, 3],
       /never paid to carol/,
       enqueueCredit,
       '',
@@ -134,10 +140,10 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     ),
   ],
   'apply-once': [
-    three.starter('the starter', [3, 4, 5], /applied message 1 twice; (A1 is 10.00 short|A2 has 10.00 too much)/),
+    three.starter('the starter', [3, 4], /applied message 1 twice; (A1 is 10.00 short|A2 has 10.00 too much)/),
     three.starter(
       'advances NQ first',
-      [3, 4, 5],
+      [3, 4],
       /never (taken|paid)/,
       setNq,
       '',
@@ -148,15 +154,15 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     ),
     three.reference(
       'never looks at NQ',
-      [2, 3, 5],
+      [2, 3],
       /applied message \d twice/,
       'if (message.seq <= books.nq()) return;',
       '',
     ),
-    three.reference('is off by one', [2, 3, 5], /applied message \d twice/, 'seq <= books.nq()', 'seq < books.nq()'),
+    three.reference('is off by one', [2, 3], /applied message \d twice/, 'seq <= books.nq()', 'seq < books.nq()'),
     three.reference(
       'keeps NQ in a variable',
-      [3, 4, 5],
+      [3, 4],
       /twice|never/,
       'export function*',
       'let nq = 0;\nexport function*',
@@ -165,15 +171,17 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     ),
     three.starter(
       'counts its calls, so that no two states are alike',
-      [3, 4, 5],
+      [3, 4],
       /applied message 1 twice/,
       'export function*',
       'let calls = 0;\nexport function*',
       '  if (applied',
       '  calls++;\n  if (applied',
     ),
-    three.reference('only advances NQ', all, /no money ever moved/, 'books.post(message.account, change);', ''),
-    three.reference('does nothing', all, /never processes message 1/, 'yield* transact', 'return;\nyield* transact'),
+    three.reference('only advances NQ', [1], /no money ever moved/, 'books.post(message.account, change);', ''),
+    three.reference('does nothing', [1], /never processes message 1/, 'yield* transact', 'return;\nyield* transact'),
+    three.file('wrong-also-dedupes-by-id', [5], /never paid to carol/),
+    three.file('wrong-nq-cached-after-commit', [4], /applied message \d twice/),
   ],
   ordering: [
     four.starter('the starter', [3, 4, 5], /never paid to A2|message 1/),
@@ -188,13 +196,14 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
       'setNq(message.seq)',
       'setNq(books.nq() + 1)',
     ),
-    four.reference('applies copies', [2, 4], /twice/, '!== books.nq() + 1', '> books.nq() + 1'),
+    four.reference('applies copies', [2, 4, 5], /twice/, '!== books.nq() + 1', '> books.nq() + 1'),
+    four.file('wrong-drain-without-recheck', [5], /applied message 2 twice/),
   ],
   relay: [
-    five.starter('the starter', [2, 3, 4, 5, 6], /Bank B never processes message 1/),
+    five.starter('the starter', [2, 3, 4, 5], /Bank B never processes message 1/),
     five.reference(
       'has no timer',
-      [2, 4, 5, 6],
+      [2, 3, 4, 5],
       /Bank B never processes message 1/,
       'yield* setTimer(1000);',
       '',
@@ -203,7 +212,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     ),
     five.reference(
       'gives up after ten tries',
-      [5, 6],
+      [5],
       /Bank B never processes message 2/,
       'let sent = 0;',
       'let sent = 0;\nlet tries = 0;',
@@ -220,71 +229,67 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
       'send(sent + 1, last)',
       'send(1, last)',
     ),
-    five.reference('trusts what it has sent', [2, 3, 4, 5, 6], /never processes/, '  sent = confirmed;', ''),
+    five.reference('trusts what it has sent', [2, 3, 4, 5], /never processes/, '  sent = confirmed;', ''),
+    five.file('wrong-probe-once-then-wait', [2, 5], /never processes message 1/),
   ],
   holding: [
-    six.starter('the starter', [2, 3, 4, 5], /dave|carol/),
+    six.starter('the starter', [2, 3, 4, 5], /made 10.00 out of nothing/),
     six.reference(
       'leaves a refusal in A3',
-      [2, 4, 5],
+      [3],
       /made 60.00 out of nothing/,
       'books.post(books.holding.requested, -amount);',
       '',
     ),
     six.reference(
       'confirms without funds',
-      [2, 4, 5],
+      [3, 4, 5],
       /never taken from carol/,
       "funded ? 'confirmed' : 'refused'",
       "'confirmed'",
     ),
-    six.reference('keeps the last cent', [3], /although carol held the 50.00/, '>= payment.amount', '> payment.amount'),
-    six.reference('spends an overdraft', [3], /A1.*holding route/, 'funded = ', 'funded = payer.overdraft || '),
+    six.reference('keeps the last cent', [4], /although carol held the 50.00/, '>= payment.amount', '> payment.amount'),
+    six.reference('spends an overdraft', [4], /A1.*holding route/, 'funded = ', 'funded = payer.overdraft || '),
     six.reference(
       'does without A4',
-      [2, 3, 4, 5],
+      [2],
       /vanish/,
       'books.post(books.holding.confirmed, payment.amount);',
       '',
       'books.post(books.holding.confirmed, -payment.amount);',
       '',
     ),
-    six.reference('refuses everything', all, /refused t1/, 'const funded =', 'const funded = false; const unused ='),
+    six.reference('refuses everything', [1], /refused t1/, 'const funded =', 'const funded = false; const unused ='),
   ],
   returns: [
-    seven.starter('the starter', [2, 3, 4], /never paid to A2/),
-    seven.reference('pays into a closed account', [2, 3, 4], /closed/, 'books.account(payment.to).closed', 'false'),
+    seven.starter('the starter', [2, 3], /never paid to A2/),
+    seven.reference('pays into a closed account', [2, 3], /closed/, 'books.account(payment.to).closed', 'false'),
     seven.reference(
       'drops a refund to a closed payer',
-      [3, 4],
+      [3],
       /never paid|refund/,
       refund,
       `if (!${payerClosed}) ${refund}`,
     ),
     seven.reference(
       'bounces a refund',
-      [3, 4],
+      [3],
       /never|refund/,
       refund,
       `if (${payerClosed}) books.enqueue(books.clearing, { kind: 'bounced', ...payment }); else ${refund}`,
     ),
     seven.reference(
       'keeps a fee',
-      [2, 3, 4],
+      [2, 3],
       /refund of t1 posted 9.00/,
       refund,
       'books.post(payment.from, payment.amount - 100n);',
     ),
-    seven.reference(
-      'returns everything',
-      [1, 2, 3, 4],
-      /although A2 is open/,
-      'books.account(payment.to).closed',
-      'true',
-    ),
+    seven.reference('returns everything', [1], /although A2 is open/, 'books.account(payment.to).closed', 'true'),
+    seven.file('wrong-credit-sent-again', [2, 3], /has not been refunded/),
   ],
   atm: [
-    eight.starter('the starter', [2, 3, 4, 5, 6], /ATM1 paid 150.00 for w1, but bank A took nothing/i),
+    eight.starter('the starter', [2, 3, 4, 5], /ATM1 paid 150.00 for w1, but bank A took nothing/i),
     eight.reference(
       'fines a balance of zero',
       [2],
@@ -294,7 +299,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     ),
     eight.reference(
       'lets the penalty vanish',
-      [2, 4, 5, 6],
+      [2],
       /25.00 vanish/,
       "books.post(books.incomeAccount, books.penalty, 'penalty');",
       '',
@@ -317,7 +322,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     ),
     eight.reference(
       'keeps the total in a variable',
-      [4],
+      [4, 5],
       /10.00 over its limit/,
       'export function onPartition',
       'const totals = new Map();\nexport function onPartition',
@@ -337,11 +342,13 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
     ),
     eight.reference(
       'frees the limit for any withdrawal',
-      [2, 5, 6],
+      [5],
       /limit/,
       "status === 'dispensed' && mode === 'partition'",
       'true',
     ),
-    eight.reference('declines everything', [1, 2, 3, 4, 5, 6], /declined w1/, 'closed || !overdraft', 'true'),
+    eight.reference('declines everything', [1], /declined w1/, 'closed || !overdraft', 'true'),
+    eight.file('wrong-no-penalty', [2, 5], /where 25.00 was due/),
+    eight.file('wrong-penalty-only-on-crossing', [2], /where 25.00 was due/),
   ],
 };

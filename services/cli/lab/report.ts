@@ -21,21 +21,23 @@ export function describeFailure(index: number, { name, output }: TestResult): st
 
 export function describeSummary(title: string, results: Results): string {
   if (results.output) return `${safeLines(results.output)}\n\n${describeScores(title, results)}`;
-  return [describeScores(title, results), ...whereToStart(results)].join('\n\n');
+  const logged = firstFailure(results) ? undefined : results.tests[0]?.logged;
+  const log = logged ? [safeLines(['As the first check began:', ...logged].join('\n  | '))] : [];
+  return [...log, describeScores(title, results), ...whereToStart(results)].join('\n\n');
 }
 
 function describeScores(title: string, results: Results): string {
   const lines = results.tests.map((test, index) => {
     const mark = { passed: colour.green('pass'), failed: colour.red('FAIL'), 'not-graded': colour.yellow('skip') }[
-      test.status
+      test.gated ? 'not-graded' : test.status
     ];
     return `  ${mark}  ${`${test.score}/${test.max_score}`.padStart(5)}  ${index + 1}. ${test.name}`;
   });
-  const gated = results.tests.some((test) => test.gated);
-  const gate = gated ? ['  The other checks count once the first one passes.'] : [];
-  const skipped = results.tests.filter(({ status }) => status === 'not-graded');
-  const reasons = [...new Set(skipped.map(({ output }) => `  Not graded: ${output}`))];
-  return [colour.bold(`${title}: ${results.score}/${fullMarks(results)}`), ...lines, ...gate, ...reasons].join('\n');
+  const skipped = results.tests.filter(({ status, gated }) => gated || status === 'not-graded');
+  const reasons = new Set(
+    skipped.map(({ output, gated }) => `  ${gated ? '' : 'Not graded: '}${terminalSafe(output)}`),
+  );
+  return [colour.bold(`${title}: ${results.score}/${fullMarks(results)}`), ...lines, ...reasons].join('\n');
 }
 
 /** Repeats the headline of the first failure, because its full text has probably scrolled off the screen. */

@@ -1,5 +1,5 @@
 import { UsageError } from '../../../shared/model/errors.ts';
-import { notGraded, type Results, resultsOf, testResult } from '../results.ts';
+import { MachineTrouble, notGraded, type Results, resultsOf, testResult } from '../results.ts';
 import { rubrics } from '../simulated/course/rubrics.ts';
 import { oneLine } from '../simulated/engine/student-error.ts';
 import { grade } from '../simulated/grader/grade.ts';
@@ -7,7 +7,6 @@ import { findAnyLab, isProgramLab } from '../sql/find-lab.ts';
 import { gradeProgram } from '../sql/grade-program.ts';
 import { type Isolation, mustBeAbleToIsolate } from '../sql/isolation.ts';
 import { findProgram } from '../sql/program-files.ts';
-import { MachineTrouble } from '../sql/toolchains.ts';
 import { findSolution } from './find-solution.ts';
 import { type HandedFile, withZipsOpened } from './handed-in.ts';
 

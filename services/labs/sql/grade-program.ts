@@ -4,14 +4,14 @@ import { join } from 'node:path';
 import { onStopSignal, runTaskProcess } from '../../../shared/host/processes/child.ts';
 import { backendOnThisMachine } from '../../../shared/host/servers/throw-away.ts';
 import type { Sequence } from '../../../shared/report/diagrams/sequence.ts';
-import { type Results, resultsOf, testResult } from '../results.ts';
+import { MachineTrouble, type Results, resultsOf, testResult } from '../results.ts';
 import { referenceTo } from './find-lab.ts';
 import type { GraderOrder, GraderReport } from './grader-main.ts';
 import type { Isolation } from './isolation.ts';
 import type { StudentProgram } from './program-files.ts';
 import type { ProgramLab } from './program-lab.ts';
 import type { GradingPlan } from './run-checks.ts';
-import { findToolchain, MachineTrouble } from './toolchains.ts';
+import { findToolchain } from './toolchains.ts';
 
 export interface ProgramOptions extends Partial<GradingPlan> {
   readonly isolation: Isolation;

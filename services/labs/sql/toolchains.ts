@@ -2,8 +2,8 @@ import { execFile } from 'node:child_process';
 import { existsSync, realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import { UsageError } from '../../../shared/model/errors.ts';
 import type { Language } from '../labs.ts';
+import { MachineTrouble } from '../results.ts';
 import type { OwnCommands } from './program-lab.ts';
 
 /** How this machine builds and starts a program: commands for the shell, in the program's folder. */
@@ -11,9 +11,6 @@ export interface Toolchain extends OwnCommands {
   /** What those commands read, besides the system's own files. */
   readonly reads: readonly string[];
 }
-
-/** The machine is at fault, and not the submission. */
-export class MachineTrouble extends UsageError {}
 
 const quoted = (word: string): string => `'${word.replaceAll("'", `'\\''`)}'`;
 

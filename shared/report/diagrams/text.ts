@@ -6,9 +6,10 @@ export function headline({ violation }: Trace): string {
 }
 
 /** The sentences that follow the steps. */
-export function conclusion({ violation, damage }: Trace): string[] {
+export function conclusion({ violation, damage, lab, expected }: Trace): string[] {
   return [
-    ...(violation ? [`Broken (${violation.property}): ${properties[violation.property]}.`] : []),
+    ...(violation && !lab ? [`Broken (${violation.property}): ${properties[violation.property]}.`] : []),
+    ...(expected ? [`Expected: ${expected}`] : []),
     ...(damage.length > 0 ? [`Once the faults stop: ${damage.join('; ')}.`] : []),
   ];
 }
@@ -27,7 +28,10 @@ export function traceText(trace: Trace, makeSafe = (line: string): string => lin
     length <= 5 * stepsShownTogether ||
     landmarks.some((at) => Math.abs(at - index) < stepsShownTogether);
   const steps = numbered(trace.steps.map(({ text, violates }) => (violates ? `${text}  <-- ${blameNote}` : text)));
-  const shown = steps.flatMap((line, index) => (isShown(index) ? line : isShown(index - 1) ? '  ...' : []));
+  const shown = steps.flatMap((line, index) => {
+    if (!isShown(index)) return isShown(index - 1) ? '  ...' : [];
+    return [line, ...(trace.steps[index]?.logged ?? []).map((logged) => `        | ${logged}`)];
+  });
   return paragraphs([[headline(trace)], shown, conclusion(trace)].map((lines) => lines.map(makeSafe)));
 }
 

@@ -32,7 +32,7 @@ export function checkAtRest(world: World): void {
     for (const { id: account, paidOffline, closed } of ledgers.of(id).listings.values()) {
       if (paidOffline === 0n || closed) continue;
       const what = `${id} still counts ${formatCents(paidOffline)} against the offline limit of ${account}`;
-      ledgers.violate('offline-limit', `${what}, although its bank has confirmed everything.`);
+      ledgers.violate('progress', `${what}, although its bank has confirmed everything.`);
     }
   }
   checkEntries(ledgers);

@@ -17,6 +17,8 @@ export function checkRefusals(ledgers: Ledgers, commit: Commit): void {
   for (const messages of changes.enqueued.values()) {
     for (const { message } of messages) {
       if (message.kind === 'refused') checkRefusal(ledgers, commit, message, message.reason);
+      if (message.kind === 'bounced' && !isClosed(ledgers, message.to))
+        ledgers.violate('refusals', `${ledgers.name(node)} sent ${message.id} back, although ${message.to} is open.`);
       if (message.kind !== 'declined' || message.bank !== node) continue;
       const { id, account, amount } = message;
       if (isClosed(ledgers, account) || !wasCovered(ledgers, commit, account, amount)) continue;

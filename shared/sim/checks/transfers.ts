@@ -104,7 +104,9 @@ export function checkCompleted(ledgers: Ledgers, transfer: Transfer): void {
   } else if (payout) {
     // On the holding route the payer may have been right not to pay.
     const harm = describeExcess(route === 'holding' ? payout.account : from, amount);
-    violate(`was paid out but never taken from ${from}; ${harm}`);
+    violate(
+      `put ${formatCents(amount)} into ${payout.account}, but that money was never taken from ${from}, so ${harm}`,
+    );
   } else if (ledgers.statusOf(transfer).status !== 'refused') {
     const isOwed = route !== 'holding' && !isClosed;
     violate(

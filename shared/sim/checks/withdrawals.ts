@@ -91,7 +91,8 @@ function reportPenalty(ledgers: Ledgers, withdrawal: Withdrawal): void {
   const charged = penaltyCharged(ledgers, withdrawal);
   const due = penaltyDue(ledgers, withdrawal);
   const what = `${ledgers.name(bank)} charged ${formatCents(charged)} in penalties for ${id}`;
-  ledgers.violate('penalty', `${what}, where ${formatCents(due)} was due; ${describeExcess(account, due - charged)}.`);
+  const message = `${what}, where ${formatCents(due)} was due; ${describeExcess(account, due - charged)}.`;
+  ledgers.report({ property: 'penalty', message, withdrawal: id });
 }
 
 function checkDispensed(ledgers: Ledgers, withdrawal: Withdrawal): void {

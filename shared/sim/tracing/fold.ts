@@ -1,15 +1,11 @@
 import type { Violation } from '../../model/guarantees.ts';
 import type { TraceStep } from '../../report/trace.ts';
 import { blame } from './blame.ts';
-
-/** A step as the narrator tells it, before the trace is cut down to what matters. */
-export interface ToldStep extends TraceStep {
-  /** It only carries receipts, or passes on what an ATM and a bank say to each other. */
-  readonly routine?: 'receipts' | 'forwarding' | undefined;
-}
+import type { ToldStep } from './narrator.ts';
 
 const shortStorySteps = 12;
 const longestRunTold = 4;
+const mostLoggedPerStep = 10;
 
 /** What a trace that is too long does without, one kind after another. */
 const dispensable: readonly ((step: ToldStep) => boolean)[] = [
@@ -20,26 +16,58 @@ const dispensable: readonly ((step: ToldStep) => boolean)[] = [
 ];
 
 export function unfolded(steps: readonly ToldStep[]): TraceStep[] {
-  return steps.map(({ routine: _routine, ...step }) => step);
+  return steps.map(({ routine: _routine, by, ...step }) => ({
+    ...step,
+    ...(step.line && { text: `${step.text} (${by ? `${by}, ` : ''}line ${step.line})` }),
+    ...(step.logged && { logged: step.logged.slice(0, mostLoggedPerStep) }),
+  }));
 }
 
 /** Marks the step at which the run went wrong, and leaves out what does not help to see why. */
 export function fold(told: readonly ToldStep[], violation: Violation, caughtAt: number): TraceStep[] {
   const blamed = blame(told, violation, caughtAt);
-  const matters = ({ routine, kind }: ToldStep, at: number): boolean => {
+  const matters = ({ routine, kind, line }: ToldStep, at: number): boolean => {
     // A status is derived from receipts.
     if (routine) return routine === 'receipts' && violation.property === 'status';
-    return at < blamed || blamed < 0 || caughtAt >= 0 || kind === 'commit' || kind === 'fault';
+    return at < blamed || blamed < 0 || caughtAt >= 0 || line !== undefined || (kind !== 'send' && kind !== 'deliver');
   };
-  let steps = told.flatMap((step, at): ToldStep[] => {
-    if (at === blamed) return [{ ...step, violates: true }];
-    return matters(step, at) ? [step] : [];
-  });
+  let steps = keeping(
+    blamed < 0 ? told : told.with(blamed, { ...(told[blamed] as ToldStep), violates: true }),
+    matters,
+  );
+  if (violation.property === 'progress') steps = withoutCycles(steps);
+  // A student needs to see which message led to each of their own steps.
+  const studentsNodes = new Set(steps.flatMap(({ line, node }) => (line ? [node] : [])));
+  const concernsStudent = ({ line, kind, node }: ToldStep): boolean =>
+    line !== undefined || (kind === 'deliver' && studentsNodes.has(node));
   for (const isDispensable of dispensable) {
     if (withoutRepeats(steps).length <= shortStorySteps) break;
-    steps = steps.filter((step) => step.violates || !isDispensable(step));
+    steps = keeping(steps, (step) => concernsStudent(step) || !isDispensable(step));
   }
   return unfolded(withoutRepeats(steps));
+}
+
+/** The marked step always stays. What was logged after a step that goes is shown after the one before it. */
+function keeping(steps: readonly ToldStep[], isKept: (step: ToldStep, at: number) => boolean): ToldStep[] {
+  const kept: ToldStep[] = [];
+  for (const [at, step] of steps.entries()) {
+    const last = kept.at(-1);
+    if (step.violates || isKept(step, at)) kept.push(step);
+    else if (last && step.logged) kept[kept.length - 1] = { ...last, logged: [...(last.logged ?? []), ...step.logged] };
+  }
+  return kept;
+}
+
+/** A run that never settles may go round and round. After the marked step and the last fault, each step is told once. */
+function withoutCycles(steps: readonly ToldStep[]): ToldStep[] {
+  const from = steps.findLastIndex(({ violates, kind }) => violates || kind === 'fault');
+  const seen = new Set<string>();
+  const isNew = ({ text }: ToldStep): boolean => seen.size < seen.add(text.replace(/\d+/g, '')).size;
+  const kept = steps.filter((step, at) => at <= from || isNew(step));
+  const last = kept.at(-1);
+  if (!last || steps.length - kept.length <= shortStorySteps) return [...steps];
+  const text = 'Steps like these then repeat, until the run is stopped.';
+  return [...kept, { kind: 'note', node: last.node, label: 'and so on', text, state: last.state }];
 }
 
 /** Of many steps in a row that are of one kind and at one node, tells the first and the last. */
@@ -51,9 +79,10 @@ function withoutRepeats(steps: readonly ToldStep[]): ToldStep[] {
     else runs.push([step]);
   }
   return runs.flatMap((run) => {
-    if (run.length <= longestRunTold) return run;
+    if (run.length <= longestRunTold * (run[0]?.line ? 2 : 1)) return run;
     const [first, last] = [run[0], run.at(-1)] as [ToldStep, ToldStep];
-    const more = `${run.length - 2} more ${last.kind === 'deliver' ? 'deliveries' : last.kind === 'reply' ? 'replies' : `${last.kind}s`}`;
-    return [first, { ...last, label: `(${more}) ${last.label}`, text: `After ${more} there: ${last.text}` }];
+    const more = run.length - 2;
+    const text = `(${more} similar steps are left out.) ${last.text}`;
+    return [first, { ...last, label: `(${more} more) ${last.label}`, text }];
   });
 }

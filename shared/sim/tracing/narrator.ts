@@ -2,18 +2,26 @@ import type { Property, Violation } from '../../model/guarantees.ts';
 import { findAtm, type Network, type NodeId } from '../../model/network.ts';
 import { carriesMessages, type Packet } from '../../model/packets.ts';
 import type { NodeEvent } from '../../report/events.ts';
+import type { TraceStep } from '../../report/trace.ts';
 import { viewOfCommit } from '../../report/views.ts';
 import { factsOf } from '../../report/wording.ts';
 import type { Commit } from '../consequences.ts';
 import { EventObserver } from '../event-observer.ts';
 import type { Move } from '../moves.ts';
 import type { Happening } from '../worker.ts';
-import type { Observer, Program, World } from '../world.ts';
-import type { ToldStep } from './fold.ts';
+import type { Observer, Program, Remark, World } from '../world.ts';
 import { knowsItIsCutOff, snapshot } from './snapshot.ts';
 import { describeCall, describeOutcome, describePacket } from './wording.ts';
 
-type NarratedLine = Omit<ToldStep, 'state'>;
+/** A step as the narrator tells it, before the trace is cut down to what matters. */
+export interface ToldStep extends TraceStep {
+  /** It only carries receipts, or passes on what an ATM and a bank say to each other. */
+  readonly routine?: 'receipts' | 'forwarding' | undefined;
+  /** The student's function that decided this commit, or the effect that took this step. */
+  readonly by?: string | undefined;
+}
+
+type NarratedLine = { -readonly [Key in keyof ToldStep as Exclude<Key, 'state'>]: ToldStep[Key] };
 
 /** Keeps the trace of a long run that passed to a size that a page can show. */
 const maxTraceSteps = 2_000;
@@ -33,6 +41,9 @@ export class Narrator implements Observer {
   /** What the move in progress has done. */
   #lines: NarratedLine[] = [];
   readonly #events: NodeEvent[] = [];
+  /** What was logged in this move before any of those lines. */
+  #logged: string[] = [];
+  #rule: Extract<Remark, { type: 'rule' }> | undefined;
   #packet: Packet | undefined;
   #isRetry = false;
   #worker = 0;
@@ -45,10 +56,13 @@ export class Narrator implements Observer {
     this.#world = world;
     this.#property = property;
     world.observers.push(new EventObserver(world.network, (event) => this.#events.push(event)));
+    program.listen?.((remark) => this.#hear(remark));
   }
 
   moving(move: Move, packet?: Packet): void {
     this.#lines = [];
+    this.#logged = [];
+    this.#rule = undefined;
     this.#events.length = 0;
     this.#packet = packet;
     this.#isRetry = move.type === 'request' && this.#world.callers.has(move.caller);
@@ -57,7 +71,27 @@ export class Narrator implements Observer {
 
   happened(happening: Happening): void {
     const line = this.#tellHappening(happening);
-    if (line) this.#lines.push(line);
+    if (!line) return;
+    if (line.kind === 'commit' && this.#rule) Object.assign(line, { by: this.#rule.name, line: this.#rule.line });
+    this.#lines.push(line);
+  }
+
+  #hear(remark: Remark): void {
+    const last = this.#lines.at(-1);
+    if (remark.type === 'rule') {
+      this.#rule = remark;
+    } else if (remark.type === 'line') {
+      for (const line of this.#lines) {
+        if (line.kind !== 'call' && !line.line) Object.assign(line, { by: remark.name, line: remark.line });
+      }
+    } else if (remark.type === 'log') {
+      const logged = `${this.#name(remark.node)} logs: ${remark.text}`;
+      if (last) last.logged = [...(last.logged ?? []), logged];
+      else this.#logged.push(logged);
+    } else {
+      const { type: kind, node, label, text } = remark;
+      this.#lines.push({ kind, node, label, text: `${this.#name(node)} ${text}` });
+    }
   }
 
   violated({ property }: Violation): void {
@@ -69,6 +103,8 @@ export class Narrator implements Observer {
   moved(move: Move): void {
     if (this.#ended) return;
     const own = [this.#tellMove(move) ?? [], this.#tellSilence(move) ?? []].flat();
+    const before: NarratedLine | undefined = own[0] ?? this.steps.at(-1);
+    if (before && this.#logged.length > 0) before.logged = [...(before.logged ?? []), ...this.#logged];
     // That a commit was not confirmed is told after the commit itself.
     const lines =
       move.type === 'unknown-commit'
@@ -188,6 +224,8 @@ export class Narrator implements Observer {
         return { kind: 'reply', node: happening.request.node, label: 'error', text: 'The caller gets an error.' };
       case 'threw': {
         const { node } = happening;
+        // A student's code has said where it failed, and why.
+        if (this.#lines.at(-1)?.kind === 'note') return undefined;
         return { kind: 'fault', node, label: 'handler fails', text: `A handler of ${this.#name(node)} fails.` };
       }
       default:

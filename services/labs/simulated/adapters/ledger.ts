@@ -5,7 +5,7 @@ import type { Payment, TransferMessage } from '../../../../shared/model/messages
 import { type Cents, formatCents } from '../../../../shared/model/money.ts';
 import type { AccountId, NodeId } from '../../../../shared/model/network.ts';
 import type { Account, EntryKind } from '../../../../shared/model/records.ts';
-import { Mistake, type OfferedBooks, type StudentCode, taking } from './student.ts';
+import { Mistake, type OfferedBooks, taking } from './student.ts';
 
 // The database operations that several labs offer to a student's code. Each change of a balance also writes an entry.
 
@@ -66,13 +66,13 @@ export class Draft {
   }
 
   /** Writes the entries. A penalty is written last, because it depends on the balance that the withdrawal leaves. */
-  write(student: StudentCode, reference: string): void {
+  write(reference: string, fail: (problem: string) => never): void {
     const postings = netted(this.postings).sort((a, b) => Number(a.kind === 'penalty') - Number(b.kind === 'penalty'));
     for (const { account, amount, kind } of postings) this.#books.post(account, amount, kind, reference);
     for (const { account } of postings) {
       const { balance, overdraft } = this.#stored(account);
       if (overdraft || balance >= 0n) continue;
-      student.fail(`${account} has no overdraft, and this step would leave it at ${formatCents(balance)}`);
+      fail(`${account} has no overdraft, and this step would leave it at ${formatCents(balance)}`);
     }
   }
 

@@ -54,7 +54,7 @@ export function runStep(
       }),
     },
   });
-  draft.write(student, payment.id);
+  draft.write(payment.id, (problem) => student.fail(node, name, problem));
 
   // After the entries, since a message to this very bank takes effect at once.
   const seqs = new Map<PaymentKind, number | null>();

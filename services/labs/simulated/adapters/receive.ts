@@ -27,12 +27,12 @@ function postingOf({ message: { kind, from, to, amount } }: QueuedLeg): LabPosti
 /**
  * Writes an entry for each amount that the student's code has posted. An entry must name its message, but `post` does
  * not say which. If the amounts add up to the messages that NQ now `covers`, those are used. Otherwise each amount is
- * matched to a similar message, or else to the `current` one.
+ * matched to a similar message, or else to the `current` one, which is the one that NQ was set to, if any.
  */
 function writeEntries(books: Books, draft: Draft, covers: QueuedLeg[], current: QueuedLeg, shown: QueuedLeg[]): void {
   const write = ({ message: { kind, id } }: QueuedLeg, { account, amount }: LabPosting): void =>
     books.post(account, amount, kind, id);
-  const { kind } = current.message;
+  const kind = draft.postings[0]?.kind ?? 'debit';
   const undone = covers.map(postingOf).map(({ account, amount }) => ({ account, amount: -amount, kind }));
   if (netted([...draft.postings, ...undone]).length === 0) {
     for (const leg of covers) write(leg, postingOf(leg));
@@ -70,19 +70,23 @@ export function receiveAdapter(student: StudentCode, { showsGaps }: { showsGaps:
     yield* student.handle(node, 'receive', [delivery], {
       *read(_, decide) {
         const books = yield* studentRead();
-        decide({ methods: { nq: () => books.nq(range.from) } });
+        const nq = books.nq(range.from);
+        student.tell(node, `reads NQ = ${nq}`, `reads, with no lock, that NQ is ${nq}.`);
+        decide({ methods: { nq: () => nq } });
       },
       transact: (_, decide) =>
         studentTransact('apply', readSetOfMessages(node, shown), (books) => {
           const draft = new Draft(books);
           const nqBefore = books.nq(range.from);
           let nq = nqBefore;
+          let meant = current;
           const setNq = taking('books.setNq(seq)', seqArguments, (seq) => {
             nq = seq;
+            meant = shown.find((leg) => leg.seq === seq) ?? current;
           });
           if (!decide({ methods: { nq: () => nq, setNq, post: draft.postMethod(kind) } })) return;
           const covers = shown.filter(({ seq }) => seq > nqBefore && seq <= nq).sort((a, b) => a.seq - b.seq);
-          writeEntries(books, draft, covers, current, shown);
+          writeEntries(books, draft, covers, meant, shown);
           if (nq === nqBefore) return;
           const { token } = [...covers, range.after, ...range.messages].find(({ seq }) => seq === nq) ?? current;
           withReceipt(books, range, () => books.advanceNq(range.from, { seq: nq, token }));

@@ -3,11 +3,12 @@ import type { Books } from '../../../../shared/model/books.ts';
 import { DatabaseFailure, type Handler, type Purpose } from '../../../../shared/model/effects.ts';
 import type { Node } from '../../../../shared/model/node.ts';
 import type { ReadSet } from '../../../../shared/model/store.ts';
+import type { Remark } from '../../../../shared/sim/world.ts';
 import { labLimits } from '../../lab-limits.ts';
 import { type Ask, type BooksOutline, encode, type GuestOrder, type GuestReport } from '../engine/orders.ts';
 import type { Runner } from '../engine/runner.ts';
 import { noBooks, problemIn } from '../engine/student-engine.ts';
-import { lineIn, StudentError } from '../engine/student-error.ts';
+import { lineIn, oneLine, StudentError } from '../engine/student-error.ts';
 
 /** A call that a lab does not allow. It changes nothing, and the student's code sees an exception. */
 export class Mistake extends Error {}
@@ -50,57 +51,98 @@ export function taking<Args extends readonly unknown[], Result>(
 
 /** The functions that the student's file exports, as an adapter calls them. */
 export class StudentCode {
+  /** Set while a run is told as a trace. */
+  onRemark: ((remark: Remark) => void) | undefined;
   readonly #runner: Runner;
-  readonly #onError: ((error: StudentError) => void) | undefined;
+  readonly #onError: ((error: StudentError, name: string) => void) | undefined;
+  #lastStack = '';
 
-  /** `onError` hears of each error, which the node's interpreter also gets. */
-  constructor(runner: Runner, onError?: (error: StudentError) => void) {
+  /** `onError` hears of each error and of the function that made it. The node's interpreter also gets the error. */
+  constructor(runner: Runner, onError?: (error: StudentError, name: string) => void) {
     this.#runner = runner;
     this.#onError = onError;
   }
 
-  fail(problem: string, line?: string): never {
+  /** Adds a step to the trace. `text` follows the name of the node. */
+  tell(node: Node, label: string, text: string, type: 'call' | 'note' = 'note'): void {
+    this.onRemark?.({ type, node: node.id, label, text });
+  }
+
+  /** Ends a call of the function `name`. With no `line`, the fault is put at the place where the code last stopped. */
+  fail(node: Node, name: string, problem: string, line = this.#lastLine): never {
     const error = new StudentError(problem, line);
-    this.#onError?.(error);
+    this.tell(node, `${name} fails`, `runs your ${name}, which fails.`);
+    this.onRemark?.({ type: 'line', line });
+    this.#onError?.(error, name);
     throw error;
   }
 
-  #take(node: Node, order: GuestOrder, ask: Ask = noBooks): Exclude<GuestReport, { type: 'error' }> {
+  #take(node: Node, name: string, order: GuestOrder, ask: Ask = noBooks): Exclude<GuestReport, { type: 'error' }> {
     const report = this.#runner.take(node, order, ask);
-    return report.type === 'error' ? this.fail(problemIn(report), lineIn(report.stack)) : report;
+    if ('stack' in report) this.#lastStack = report.stack;
+    return report.type === 'error' ? this.fail(node, name, problemIn(report)) : report;
+  }
+
+  get #lastLine(): number | undefined {
+    return lineIn(this.#lastStack);
   }
 
   /** Calls a plain function inside a transaction that the adapter has opened. */
   rule(node: Node, name: string, args: readonly unknown[], offered: OfferedBooks): unknown {
-    const report = this.#take(node, { type: 'rule', name, args, books: outline(offered) }, asking(offered));
+    const report = this.#take(node, name, { type: 'rule', name, args, books: outline(offered) }, asking(offered));
+    this.onRemark?.({ type: 'rule', name, line: this.#lastLine });
     return report.type === 'done' ? report.value : undefined;
   }
 
   /**
    * Runs a generator, and turns each effect that it yields into real ones. A crash is never reported to it, but a
-   * failure of the database is. If the generator catches that and returns, the result is that failure.
+   * failure of the database is. If the generator catches that and returns, or ends with a rollback, the result is a
+   * failure for its caller. `onReturn` may tell how things stand as it returns.
    */
-  *handle(node: Node, name: string, args: readonly unknown[], effects: Effects): Handler<unknown> {
-    const decide: Decide = (offered) =>
-      this.#take(node, { type: 'decide', books: outline(offered) }, asking(offered)).type === 'done';
+  *handle(
+    node: Node,
+    name: string,
+    args: readonly unknown[],
+    effects: Effects,
+    onReturn?: () => void,
+  ): Handler<unknown> {
+    const decide: Decide = (offered) => {
+      const report = this.#take(node, name, { type: 'decide', books: outline(offered) }, asking(offered));
+      if (report.type === 'aborted' && report.thrown)
+        this.tell(node, 'rolls back', `rolls back, because your function threw ${oneLine(report.thrown)}.`);
+      return report.type === 'done';
+    };
     let order: GuestOrder = { type: 'start', name, args };
     let failure: unknown;
-    for (let count = 0; count < labLimits.effectsPerHandler; count++) {
-      const report = this.#take(node, order);
-      if (report.type === 'done') return failure;
-      if (report.type === 'aborted') throw failure;
+    for (let count = 0; ; count++) {
+      const report = this.#take(node, name, order);
+      if (report.type === 'aborted') {
+        if (failure) throw failure;
+        return new DatabaseFailure();
+      }
+      if (report.type === 'done') {
+        if (onReturn) onReturn();
+        else if (count === 0) this.tell(node, `${name} does nothing`, `runs your ${name}, which returns at once.`);
+        this.onRemark?.({ type: 'line', line: this.#lastLine });
+        return failure;
+      }
+      if (count === labLimits.effectsPerHandler)
+        this.fail(node, name, `${name} yields ${count} effects and never returns. Is this line in an endless loop?`);
       const effect = Object.hasOwn(effects, report.name) ? effects[report.name] : undefined;
-      if (!effect) this.fail(`${report.name} is not part of this lab`, lineIn(report.stack));
+      if (!effect) this.fail(node, name, `${report.name} is not part of this lab`);
       try {
         order = { type: 'resume', value: yield* effect(report.args, decide) };
       } catch (error) {
-        if (error instanceof Mistake) this.fail(error.message, lineIn(report.stack));
+        if (error instanceof Mistake) {
+          const { message, stack } = report.forgotten ?? { message: error.message, stack: report.stack };
+          this.fail(node, name, message, lineIn(stack));
+        }
         if (!(error instanceof DatabaseFailure)) throw error;
         failure = error.cause ?? error;
         order = { type: 'fail' };
       }
+      this.onRemark?.({ type: 'line', name: report.name, line: lineIn(report.stack) });
     }
-    this.fail(`${name} yields ${labLimits.effectsPerHandler} effects and never returns. Is it an endless loop?`);
   }
 }
 

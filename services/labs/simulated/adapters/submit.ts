@@ -82,6 +82,11 @@ export function submitAdapter(student: StudentCode, { canPublish }: { canPublish
     const effects: Effects = {
       *read(_, decide) {
         stored = (yield* studentRead(readSet)).findTransfer(request.id);
+        student.tell(
+          node,
+          `reads ${request.id}`,
+          `reads, with no lock, that ${request.id} is ${stored ? '' : 'not '}on record.`,
+        );
         decide({ methods: { findTransfer: findTransfer(() => stored) } });
       },
       transact: (_, decide) =>
@@ -119,7 +124,7 @@ export function submitAdapter(student: StudentCode, { canPublish }: { canPublish
     if (answered) return;
     // After a database failure the outcome is unknown, so the caller gets an error and repeats the request.
     if (failure) throw failure;
-    student.fail('submit returned without a reply, so its caller would wait for ever');
+    student.fail(node, 'submit', 'submit returned without a reply, so its caller would wait for ever');
   }
 
   return {

@@ -19,6 +19,18 @@ globalThis.install = (ask) => {
   const effects = new WeakMap();
   /** What to say about the last name that this order looked for in vain. */
   let missing;
+  /** The errors that say that the books were called wrongly. */
+  const mistakes = new WeakSet();
+  /** An error made at the last call that wrote to the books, for its line. */
+  let lastWrite;
+  /** By the line of each loop that this order has entered, the count of all rounds at its latest. */
+  const loops = new Map();
+  let rounds = 0;
+
+  function noteRound(line) {
+    loops.set(line, ++rounds);
+    return true;
+  }
 
   function describe(value, seen = []) {
     if (typeof value === 'string') return JSON.stringify(value);
@@ -75,14 +87,28 @@ globalThis.install = (ask) => {
     throw new Error(`A lab can import only 'queuebank/lab', not '${name}'`);
   }
 
+  function mistaken(message) {
+    const error = new Error(message);
+    mistakes.add(error);
+    return error;
+  }
+
+  /** To throw is a fair way to roll back. But an error that the engine threw, such as for a misspelt name, is a bug. */
+  function isDeliberate(error) {
+    if (!(error instanceof Error)) return true;
+    const isEngines = /^(Type|Reference|Range|Syntax|Internal)Error$/.test(error.name);
+    return !mistakes.has(error) && (!isEngines || String(program).includes(`${error.name}(`));
+  }
+
   function withBooks({ values, methods }, work) {
     let open = true;
     const books = { ...values };
     for (const method of methods) {
       books[method] = (...args) => {
-        if (!open) throw new Error(`books.${method} was called after its transaction had ended`);
+        if (!open) throw mistaken(`books.${method} was called after its transaction had ended`);
         const { value, mistake } = decode(ask(encode({ method, args }).slice(0, maxTextLength)));
-        if (mistake) throw new Error(mistake);
+        if (mistake) throw mistaken(mistake);
+        if (/^(post|enqueue|set)/.test(method)) lastWrite = new Error();
         return value;
       };
     }
@@ -94,7 +120,7 @@ globalThis.install = (ask) => {
       open = false;
     }
     if (result instanceof Promise || isGenerator(result)) {
-      throw new Error('A function that is given the books must be a plain one: no async, and no function*');
+      throw mistaken('A function that is given the books must be a plain one: no async, and no function*');
     }
     missing = undefined;
     return result;
@@ -102,6 +128,8 @@ globalThis.install = (ask) => {
 
   function exportedFunction(name) {
     if (typeof current.exported[name] !== 'function') throw new Error(`The file must export a function named ${name}`);
+    // This stands in for a stack where there is none, as when a function does nothing.
+    current.declaration = `solution.ts:${current.exported[name].lineNumber}`;
     return current.exported[name];
   }
 
@@ -109,8 +137,8 @@ globalThis.install = (ask) => {
   function reached({ done, value: effect }) {
     const { call } = current;
     if (done) {
-      for (const forgotten of call.unyielded) throw effects.get(forgotten).reminder;
-      return { type: 'done' };
+      if (forgottenEffect()) throw forgottenEffect();
+      return { type: 'done', stack: current.declaration };
     }
     if (!effects.has(effect)) {
       throw new Error("A handler can yield only the effects of 'queuebank/lab'. To call a helper, use yield*");
@@ -118,20 +146,31 @@ globalThis.install = (ask) => {
     const { name, args, reminder } = effects.get(effect);
     call.unyielded.delete(effect);
     call.decide = args[0];
+    call.isTransaction = name === 'transact';
     call.decision = undefined;
-    return { type: 'effect', name, args, stack: reminder.stack };
+    const { message, stack } = forgottenEffect() ?? {};
+    return { type: 'effect', name, args, stack: reminder.stack, forgotten: message && { message, stack } };
+  }
+
+  /** If a handler fails after it has left out a `yield*`, that is the likely cause. */
+  function forgottenEffect() {
+    const [effect] = current.call?.unyielded ?? [];
+    return effects.get(effect)?.reminder;
   }
 
   const orders = {
     boot() {
       current.exported = {};
-      program(importModule, current.exported);
+      program(importModule, current.exported, noteRound);
       return { type: 'done' };
     },
     start({ name, args }) {
       current.call = { unyielded: new Set() };
       const handler = exportedFunction(name)(...args);
-      if (!isGenerator(handler)) throw new Error(`${name} must be a function*, and not async`);
+      if (!isGenerator(handler))
+        throw new Error(
+          `${name} must be declared with function*, and without async. Write yield* where you would write await`,
+        );
       current.call.handler = handler;
       return reached(handler.next());
     },
@@ -143,7 +182,9 @@ globalThis.install = (ask) => {
         return { type: 'done' };
       } catch (error) {
         call.decision = { error, missing };
-        return { type: 'aborted' };
+        if (!call.isTransaction || !isDeliberate(error)) return { type: 'aborted' };
+        call.rollback = { error };
+        return { type: 'aborted', thrown: describe(error) };
       }
     },
     resume({ value }) {
@@ -155,13 +196,18 @@ globalThis.install = (ask) => {
       current.call.metFailure = true;
       return reached(current.call.handler.throw(new Error('The database failed. A transaction may have committed')));
     },
-    rule: ({ name, args, books }) => ({
-      type: 'done',
-      value: withBooks(books, (opened) => exportedFunction(name)(opened, ...args)),
-    }),
+    rule({ name, args, books }) {
+      lastWrite = undefined;
+      const value = withBooks(books, (opened) => exportedFunction(name)(opened, ...args));
+      return { type: 'done', value, stack: lastWrite?.stack ?? current.declaration };
+    },
   };
 
   function step(instance, text, repeating) {
+    // After an order that ran too long, the host asks for the outermost loop that was still going round.
+    if (text === 'loop') return String([...loops].find(([, latest]) => latest > rounds / 2)?.[0] ?? '');
+    loops.clear();
+    rounds = 0;
     const order = decode(text);
     if (order.type === 'boot') instances.set(instance, {});
     current = instances.get(instance);
@@ -170,14 +216,16 @@ globalThis.install = (ask) => {
     try {
       const outcome = orders[order.type](order);
       return repeating ? '' : encode({ ...outcome, printed });
-    } catch (error) {
-      // To throw is a fair answer to a failure of the database.
-      if (current.call?.metFailure) return encode({ type: 'aborted', printed });
+    } catch (thrown) {
+      // To throw is a fair answer to a failure of the database, and a rollback need not be caught.
+      const { metFailure, rollback } = current.call ?? {};
+      const error = forgottenEffect() ?? thrown;
+      if (metFailure || (rollback && rollback.error === error)) return encode({ type: 'aborted', printed });
       const message = error instanceof Error ? error.message : `threw ${describe(error)}`;
       const [name, stack] = error instanceof Error ? [error.name, error.stack] : ['Error', ''];
       const misspelt = missing && /not a function|of undefined/.test(message);
       const problem = misspelt ? { name: 'Error', message: missing } : { name, message };
-      return encode({ type: 'error', ...problem, stack, printed });
+      return encode({ type: 'error', ...problem, stack: `${stack}\n${current.declaration}`, printed });
     }
   }
 
@@ -207,7 +255,7 @@ globalThis.install = (ask) => {
     Iterator.from({ next() {} }),
     Iterator.concat?.(),
   ];
-  const frozen = new Set([globalThis, library, importModule, ...reachedOnlyBySyntax]);
+  const frozen = new Set([globalThis, library, importModule, noteRound, ...reachedOnlyBySyntax]);
 
   // A frozen prototype would forbid `this.name = …` in an Error, and `cache['toString'] = …` in any object.
   // With a setter in its place, such an assignment makes an own property, as it does where nothing is frozen.

@@ -26,10 +26,18 @@ export type Ask = (question: Question) => string;
 const common = { printed: z.array(z.string()) };
 
 export const reportSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('done'), value: z.unknown().optional(), ...common }),
-  z.object({ type: z.literal('effect'), name: z.string(), args: z.array(z.unknown()), stack: z.string(), ...common }),
-  // The function given to `transact` or `read` threw, or the handler did after a failure of the database.
-  z.object({ type: z.literal('aborted'), ...common }),
+  z.object({ type: z.literal('done'), value: z.unknown().optional(), stack: z.string().default(''), ...common }),
+  z.object({
+    type: z.literal('effect'),
+    name: z.string(),
+    args: z.array(z.unknown()),
+    stack: z.string(),
+    /** An earlier effect that lacks its `yield*`. */
+    forgotten: z.object({ message: z.string(), stack: z.string() }).optional(),
+    ...common,
+  }),
+  // The function given to `transact` or `read` threw, or the handler did after a rollback or a failure of the database.
+  z.object({ type: z.literal('aborted'), thrown: z.string().optional(), ...common }),
   z.object({ type: z.literal('error'), name: z.string(), message: z.string(), stack: z.string(), ...common }),
 ]);
 

@@ -10,7 +10,7 @@ import { transform } from 'sucrase';
 import { labLimits } from '../../lab-limits.ts';
 import { solutionFile } from '../../labs.ts';
 import { type Ask, decode, encode, type GuestReport, type Question, questionSchema, reportSchema } from './orders.ts';
-import { endless, inPlainWords, lineIn, StudentError } from './student-error.ts';
+import { endless, inPlainWords, lineIn, StudentError, syntaxError } from './student-error.ts';
 
 /** Strips types and turns imports and exports into `require` and `exports`. Every line keeps its number. */
 export function transpile(source: string): string {
@@ -22,8 +22,19 @@ export function transpile(source: string): string {
     if (pos !== undefined && source.startsWith('=>', pos)) {
       transpile('\n'.repeat((loc?.line ?? 1) - 1) + source.slice(pos + '=>'.length));
     }
-    throw new StudentError(`Syntax error: ${message.replace(/ \(\d+:\d+\)$/, '')}`, loc?.line);
+    throw syntaxError(source, message.replace(/ \(\d+:\d+\)$/, ''), loc?.line);
   }
+}
+
+const commentOrText = /\/\/.*|\/\*[\s\S]*?\*\/|'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|`(?:\\.|[^`\\])*`/;
+const upToCondition = /(?<![.\w$])(while\s*\(|for\s*\((?:[^;(){}'"`]|\([^();]*\))*;)(\s*;)?/;
+const loopHeads = new RegExp(`${commentOrText.source}|${upToCondition.source}`, 'g');
+
+/** Makes each `while` and `for (;;)` report its rounds, because the engine cannot tell in which loop it was stopped. */
+function withLoopsNoted(code: string): string {
+  return code.replace(loopHeads, (text, head: string | undefined, noCondition: string | undefined, at: number) =>
+    head ? `${head}$loop(${code.slice(0, at).split('\n').length})${noCondition ?? ','}` : text,
+  );
 }
 
 // Node has it, but only the browser's types declare it.
@@ -86,11 +97,11 @@ export class StudentEngine {
     const install = context.evalCode(guest, 'guest.js', { type: 'global', strict: true }).unwrap();
     const load = context.callFunction(install, context.undefined, ask).unwrap();
 
-    const wrapped = `(require, exports) => {${code}\n}`;
+    const wrapped = `(require, exports, $loop) => {${withLoopsNoted(code)}\n}`;
     const compiled = context.evalCode(wrapped, solutionFile, { type: 'global', strict: true });
     if (compiled.error) {
       const { message, stack } = context.dump(compiled.error);
-      throw new StudentError(`Syntax error: ${inPlainWords(message) ?? message}`, lineIn(String(stack)));
+      throw syntaxError(code, message, lineIn(String(stack)));
     }
     this.#step = context.callFunction(load, context.undefined, compiled.value).unwrap();
   }
@@ -167,7 +178,12 @@ export class StudentEngine {
   #uncaught(error: QuickJSHandle): GuestReport {
     if (this.#ticks <= labLimits.ticksPerOrder && this.#ticksLeft >= 0) return failure('out of memory', '');
     const stack = this.#context.getProp(error, 'stack').consume((text) => this.#context.getString(text));
-    return failure(this.#ticksLeft < 0 ? 'This code does too much work in all to be graded.' : endless, stack);
+    if (this.#ticksLeft < 0) return failure('This code does too much work in all to be graded.', stack);
+    this.#ticks = 0;
+    const loop = this.#call('loop', this.#context.false)
+      .unwrap()
+      .consume((line) => this.#context.getString(line));
+    return failure(endless, `${solutionFile}:${loop}\n${stack}`);
   }
 
   #answer(text: string): string {

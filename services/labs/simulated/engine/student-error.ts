@@ -2,9 +2,12 @@ import { solutionFile } from '../../labs.ts';
 
 /** Something that the student's code did wrong. Its message is all that the student needs to see. */
 export class StudentError extends Error {
-  constructor(problem: string, line?: number | string) {
+  readonly line: number | undefined;
+
+  constructor(problem: string, line?: number) {
     super(`${solutionFile}${line === undefined ? '' : `:${line}`}: ${oneLine(problem)}`);
     this.name = 'StudentError';
+    this.line = line;
   }
 }
 
@@ -12,8 +15,8 @@ export class StudentError extends Error {
 export const tooCostly = new StudentError('This code takes too much time or memory. Is it an endless loop?').message;
 
 /** The innermost line of the student's file in a QuickJS stack. */
-export function lineIn(stack: string): string | undefined {
-  return /solution\.ts:(\d+)/.exec(stack)?.[1];
+export function lineIn(stack: string): number | undefined {
+  return Number(/solution\.ts:(\d+)/.exec(stack)?.[1]) || undefined;
 }
 
 /** Text that a student chose cannot add lines to a report, or steer a terminal. */
@@ -21,8 +24,7 @@ export function oneLine(text: string): string {
   return text.slice(0, 300).replace(/[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]+/gu, ' ');
 }
 
-// The engine notes its place only at some instructions, so the line that it gives may be an earlier one.
-export const endless = 'This code runs too long. Is there an endless loop at this line, or just after it?';
+export const endless = 'This code runs too long. Is this an endless loop?';
 
 const translations: readonly (readonly [RegExp, string])[] = [
   [/^interrupted$/, endless],
@@ -34,6 +36,12 @@ const translations: readonly (readonly [RegExp, string])[] = [
     'yield* works only directly in a function*. The function given to transact or read cannot yield.',
   ],
 ];
+
+export function syntaxError(source: string, message: string, line: number | undefined): StudentError {
+  const hasAwait = /\bawait\b/.test(source.split('\n')[(line ?? 0) - 1] ?? '');
+  const plain = hasAwait ? 'The labs do not use await. Write yield* in its place.' : inPlainWords(message);
+  return new StudentError(`Syntax error: ${plain ?? message}`, line);
+}
 
 /** What a student is told in place of a message of the engine, if that one would not help. */
 export function inPlainWords(engineMessage: string): string | undefined {

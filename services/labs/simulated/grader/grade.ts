@@ -6,6 +6,7 @@ import type { Script } from '../../../../shared/sim/moves.ts';
 import { labLimits } from '../../lab-limits.ts';
 import {
   type LabVerdict,
+  MachineTrouble,
   nothingRan,
   type Results,
   resultsOf,
@@ -32,10 +33,10 @@ type TaskEnd<Result> = { readonly result: Result } | { readonly problem: string 
 
 type OnResult = (index: number, test: TestResult) => void;
 
-/** The grader's own process ends with this status if the fault is ours. */
-const graderBug = 1;
-
-/** Grades in a process of its own. Whatever the student's code does, this gives a result. */
+/**
+ * Grades in a process of its own. Whatever the student's code does, this gives a result. It throws `MachineTrouble` if
+ * the fault is not theirs.
+ */
 export async function grade(submission: Submission, onResult?: OnResult): Promise<Grade> {
   const startMs = performance.now();
   const ending = await runGrader<LabVerdict>(submission, onResult);
@@ -51,7 +52,7 @@ export async function replayLab(replay: ReplayTask): Promise<Trace> {
 }
 
 async function runGrader<Result>(task: GraderTask, onResult?: OnResult): Promise<TaskEnd<Result>> {
-  const { result, status, errors } = await runTaskProcess('services/labs/simulated/grader/grader-main.js', task, {
+  const { result, errors } = await runTaskProcess('services/labs/simulated/grader/grader-main.js', task, {
     // Optimising the engine, or collecting garbage in parallel, costs more CPU time than it saves in so short a run.
     execArgv: ['--liftoff-only', '--single-threaded-gc', `--max-old-space-size=${labLimits.graderHeapMegabytes}`],
     env: {},
@@ -61,6 +62,7 @@ async function runGrader<Result>(task: GraderTask, onResult?: OnResult): Promise
       return report;
     },
   });
-  if (!result && status === graderBug && errors) throw new Error(`The grader failed: ${errors}`);
-  return result ?? { problem: tooCostly };
+  if (result) return result;
+  if (errors.includes(tooCostly) || errors.includes('heap out of memory')) return { problem: tooCostly };
+  throw new MachineTrouble(`The grader could not do its work: ${errors || 'it was killed from outside.'}`);
 }

@@ -21,22 +21,55 @@ export type Finding =
  */
 const momentary: readonly Property[] = ['conservation', 'status', 'funds', 'holding', 'offline-limit'];
 
-/** The properties that a check applies. */
-export function propertiesOf({ unpromised = [] }: Rubric, index: number): Property[] {
-  return allProperties.filter((name) => !unpromised.includes(name) && !(index === 0 && momentary.includes(name)));
+/** A trial with this many runs is finished after a failure, since its shortest failure is far easier to read. */
+const manyRuns = 30;
+
+export function promisedBy({ unpromised = [] }: Rubric): Property[] {
+  return allProperties.filter((name) => !unpromised.includes(name));
 }
 
-/** Looks for a run in which the program fails one check. */
-export function search(program: Program, rubric: Rubric, index: number, extraSeeds: readonly number[]): Finding {
-  const properties = propertiesOf(rubric, index);
+/**
+ * The guarantees that count in one check's runs. One that the check is not about is left to a later check that is, and
+ * is overlooked after an earlier failure, which is its likely cause.
+ */
+function countedIn(rubric: Rubric, index: number, hasFailed: boolean): Property[] {
+  const [{ about } = {}, ...later] = rubric.criteria.slice(index);
+  return promisedBy(rubric).filter((name) => {
+    if (!about) return index > 0 || !momentary.includes(name);
+    if (name === 'no-errors' || about.includes(name)) return true;
+    return index > 0 && !hasFailed && !later.some((criterion) => criterion.about?.includes(name));
+  });
+}
+
+/** Looks for a run in which the program fails one check. `failed` holds the earlier checks that it has failed. */
+export function search(
+  program: Program,
+  rubric: Rubric,
+  index: number,
+  extraSeeds: readonly number[],
+  failed: readonly number[],
+): Finding {
   const total = { type: 'none' as const, states: 0, runs: 0 };
-  for (const { trial, seed, style } of runsOf(rubric, index, extraSeeds)) {
+  const hasFailed = failed.length > 0;
+  let found: { trial: Trial; failure: Failure } | undefined;
+  for (const { trial, seed, style, owner } of runsOf(rubric, index, extraSeeds)) {
+    // A mistake that has cost its own check's points is not charged again, in a run that mixes its rule with others.
+    const isMixed = owner === rubric.criteria.length - 1 || rubric.criteria[owner]?.combined?.includes(trial);
+    if (failed.includes(owner) || (hasFailed && isMixed)) continue;
+    if (found && found.trial !== trial) continue;
+    const charged = owner === index ? [] : failed.flatMap((at) => rubric.criteria[at]?.about ?? []);
+    const properties = countedIn(rubric, hasFailed ? owner : index, hasFailed).filter((one) => !charged.includes(one));
     const finding = run(program, trial, () => new Work(seed, style, rubric.withAtms ?? false), properties);
-    if (finding.type !== 'none') return finding;
-    total.states += finding.states;
-    total.runs += finding.runs;
+    if (finding.type === 'none') {
+      total.states += finding.states;
+      total.runs += finding.runs;
+    } else if (finding.type === 'complaint' || trial.runs < manyRuns) {
+      return finding;
+    } else if (!found || finding.failure.script.moves.length < found.failure.script.moves.length) {
+      found = { trial, failure: finding.failure };
+    }
   }
-  return total;
+  return found ? { type: 'failure', failure: found.failure } : total;
 }
 
 /** In the order in which they are made: the handout's own example, then generated work, and the long runs last. */
@@ -44,12 +77,15 @@ function runsOf(
   { criteria }: Rubric,
   index: number,
   extraSeeds: readonly number[],
-): { trial: Trial; seed: number; style: Style }[] {
+): { trial: Trial; seed: number; style: Style; owner: number }[] {
   const isLast = index === criteria.length - 1;
   // The last check repeats the trials of the earlier ones with unusual names and amounts. Trials that run only once are
   // left out, because they are slow.
-  const repeated = isLast ? criteria.slice(0, -1).flatMap(({ trials }) => trials.filter(({ runs }) => runs > 1)) : [];
-  const runs = [...repeated, ...(criteria[index]?.trials ?? [])].flatMap((trial, at) => {
+  const owned = criteria.flatMap(({ trials, combined = [] }, owner) => {
+    const chosen = owner === index ? [...trials, ...combined] : trials.filter(({ runs }) => isLast && runs > 1);
+    return chosen.map((trial) => ({ trial, owner }));
+  });
+  const runs = owned.flatMap(({ trial, owner }, at) => {
     // The instructor's seeds are divided among the trials, so that adding twenty does not multiply the grading time.
     const share = extraSeeds
       .slice(0, trial.runs)
@@ -59,10 +95,13 @@ function runsOf(
     const seeds = [...Array(trial.runs).keys(), ...share.map((seed) => 2 ** 32 + seed)];
     return seeds.map((seed, round) => {
       const style: Style = isLast ? 'strange' : round === 0 ? 'plain' : 'varied';
-      return { trial, seed: base + seed, style, round };
+      return { trial, seed: base + seed, style, round, owner };
     });
   });
-  return runs.sort((one, other) => Number(isLong(one.trial)) - Number(isLong(other.trial)) || one.round - other.round);
+  // A failure under random faults is harder to shorten, so in each round those runs come last.
+  const rank = ({ trial, round }: (typeof runs)[number]): number =>
+    (isLong(trial) ? 1_000 : 0) + 2 * round + Number(trial.type === 'random');
+  return runs.sort((one, other) => rank(one) - rank(other));
 }
 
 function isLong(trial: Trial): boolean {

@@ -4,6 +4,7 @@ import type { Packet } from '../../../../shared/model/packets.ts';
 import type { Call } from '../../../../shared/sim/calls.ts';
 import type { FaultKind } from '../../../../shared/sim/random-faults.ts';
 import { idealConditions, type Scheduler } from '../../../../shared/sim/scheduler.ts';
+import { canMeet } from '../../../../shared/sim/worker.ts';
 import { aimedFaults, type Criterion, randomFaults, type Trial } from './rubric.ts';
 import type { Work } from './work.ts';
 
@@ -95,6 +96,47 @@ export function failuresInARow(calls: (work: Work) => Call[]): Trial[] {
   );
 }
 
+/**
+ * Short runs with the first of `kinds` and up to two others, which strike at about every third chance: in any packet,
+ * and at the effects of the nodes `at`. This finds the mistakes that need one fault right after another.
+ */
+export function faultsTogether(
+  runs: number,
+  kinds: readonly FaultKind[],
+  plan: (work: Work) => { at: readonly NodeId[]; calls: readonly Call[] },
+): Trial {
+  return aimedFaults(runs, (scheduler, work) => {
+    const { random } = work;
+    const { at, calls } = plan(work);
+    const drawn = [kinds[0], random.pick(kinds), random.pick(kinds)];
+    const strikes = (kind: FaultKind, rate: number): boolean => drawn.includes(kind) && random.chance(rate);
+    for (const node of drawn.includes('second-worker') ? at : []) scheduler.apply({ type: 'start', node, worker: 1 });
+    scheduler.settle();
+    scheduler.conditions = {
+      stepMs: () => 1,
+      choose: (count) => random.between(0, count - 1),
+      fateOf: () => ({
+        afterMs: strikes('delay', 0.5) ? random.pick([15, 40, 80, 900]) : 2,
+        fate: strikes('drop', 0.25) ? 'drop' : strikes('duplicate', 0.4) ? 'duplicate' : 'deliver',
+      }),
+      outcome(worker, { task, effect }) {
+        const isOurs = task.type === 'recover' || (effect?.type === 'read' && !('catchable' in effect));
+        if (!effect || isOurs || !at.includes(worker.simulatedNode.id)) return 'step';
+        if (strikes('crash', 0.15)) return random.pick(['crash-before', 'crash-after']);
+        if (strikes('second-worker', 0.3)) {
+          scheduler.pause(worker);
+          scheduler.after(random.pick([10, 60, 1_200]), () => scheduler.resume(worker));
+        }
+        const failures = ['unknown-commit', 'failed-transaction'] as const;
+        return failures.find((kind) => canMeet(effect, kind) && strikes(kind, 0.3)) ?? 'step';
+      },
+    };
+    for (const [turn, call] of calls.entries()) scheduler.call(call, 12 * turn);
+    scheduler.runFor(random.pick([100, 1_500, 3_000]));
+    scheduler.conditions = idealConditions();
+  });
+}
+
 export function balanceOf({ world }: Scheduler, { bank, id }: AccountOpening): Cents {
   return world.ledgers.of(bank).accounts.get(id)?.balance ?? 0n;
 }
@@ -112,9 +154,8 @@ export function setBalance(scheduler: Scheduler, work: Work, account: AccountOpe
   callInTurn(scheduler, [work.transfer(work.pick(open), lack > 0n ? lack : -lack)]);
 }
 
-export const fewTransfers = (work: Work): Call[] => work.transfers(5);
-
-function betweenBanks(work: Work, count = 5): Call[] {
+/** A transfer within one bank puts both its legs in one queue, which is left to the last check. */
+export function betweenBanks(work: Work, count = 5): Call[] {
   return work.transfers(
     count,
     work.directPairs((from, to) => from.bank !== to.bank),

@@ -4,7 +4,14 @@ import type { Call } from '../../../../shared/sim/calls.ts';
 import type { Bounds } from '../../../../shared/sim/explorer/bounds.ts';
 import type { FaultKind } from '../../../../shared/sim/random-faults.ts';
 import { idealConditions } from '../../../../shared/sim/scheduler.ts';
-import { callAtOnce, callInTurn, failuresInARow, longRunOfFailures, losing } from './building-blocks.ts';
+import {
+  callAtOnce,
+  callInTurn,
+  failuresInARow,
+  faultsTogether,
+  longRunOfFailures,
+  losing,
+} from './building-blocks.ts';
 import { aimedFaults, type Criterion, exploration, randomFaults, type Trial } from './rubric.ts';
 import type { Work } from './work.ts';
 
@@ -180,6 +187,44 @@ export const workerFreezes: Trial[] = [0, 1, 2].flatMap((effects) =>
   ),
 );
 
+/**
+ * Three messages reach one worker in the given order, and it meets the fault at one of the student's effects, each in
+ * turn. Copies of all three come soon afterwards, to the other worker if the first has frozen.
+ */
+export function faultThenCopies(
+  order: readonly number[],
+  fault: 'freeze' | 'unknown-commit' | 'failed-transaction',
+): Trial[] {
+  return [1, 2, 3, 4, 5, 6, 7, 8, 9].map((effects) =>
+    aimedFaults(1, (scheduler, work) => {
+      const { bank, next } = oneQueue(work);
+      if (fault === 'freeze') scheduler.apply({ type: 'start', node: bank, worker: 1 });
+      scheduler.settle();
+      const copied = new Set<unknown>();
+      let left = effects;
+      scheduler.conditions = {
+        ...idealConditions(),
+        choose: () => 0,
+        fateOf(packet) {
+          if (packet.to !== bank || !carriesMessages(packet)) return { afterMs: 2, fate: 'deliver' };
+          const seq = packet.messages[0]?.seq ?? 0;
+          if (copied.has(packet.messages)) return { afterMs: 200 + 50 * seq, fate: 'deliver' };
+          copied.add(packet.messages);
+          return { afterMs: 40 * order.indexOf(seq) + 42 - 12 * seq, fate: 'duplicate' };
+        },
+        outcome(worker, { effect }) {
+          if (worker.simulatedNode.id !== bank || !effect || !('catchable' in effect) || --left !== 0) return 'step';
+          if (fault === 'freeze') scheduler.pause(worker);
+          return fault === 'freeze' || (fault === 'unknown-commit' && effect.type === 'read') ? 'step' : fault;
+        },
+      };
+      for (const [turn, call] of next(3).entries()) scheduler.call(call, 12 * turn);
+      scheduler.runFor(1_500);
+      scheduler.conditions = idealConditions();
+    }),
+  );
+}
+
 /** One worker has done some messages and stops for good. The other must carry on from the database. */
 export const workerLeaves = aimedFaults(3, (scheduler, work) => {
   const { bank, next } = oneQueue(work);
@@ -192,9 +237,16 @@ export const workerLeaves = aimedFaults(3, (scheduler, work) => {
   callInTurn(scheduler, next(1));
 });
 
+export function together(runs: number, kinds: readonly FaultKind[]): Trial {
+  return faultsTogether(runs, kinds, (work) => {
+    const { bank, next } = oneQueue(work);
+    return { at: [bank], calls: next(work.random.between(2, 4)) };
+  });
+}
+
 export function anything(points: number, faults: readonly FaultKind[]): Criterion {
   return {
-    name: 'All of that holds for long queues, and any amounts and banks, whatever fails',
+    name: 'Nothing else goes wrong, with long queues and any amounts and banks',
     points,
     trials: [oldCopies(1, 1_100, false), randomFaults(16, faults, (work) => work.transfers(8))],
   };

@@ -58,12 +58,17 @@ export interface Criterion {
   readonly name: string;
   readonly points: number;
   readonly trials: readonly Trial[];
+  /** Trials that need the earlier checks' rules too. They are made only if all of those have passed. */
+  readonly combined?: readonly Trial[];
+  /** The guarantees that make up its rule, where its runs could also break those of another check. */
+  readonly about?: readonly Property[];
 }
 
 export interface Rubric extends Pick<Program, 'watch' | 'waitLimitMs'> {
   /**
    * The first has no faults, and must pass before any other counts. The last runs on strange networks, where it
-   * repeats the trials of all the others before its own. The points add up to 100.
+   * repeats the trials of the others that passed, and then makes its own if all did. The points add up to 100, and the
+   * last has no more than any in between, so that mending a mistake never lowers the score.
    */
   readonly criteria: readonly Criterion[];
   /** What the handout does not promise. Every other property counts. */

@@ -1,9 +1,18 @@
 import { limits } from '../../../../shared/model/limits.ts';
+import type { Payment } from '../../../../shared/model/messages.ts';
+import { formatCents } from '../../../../shared/model/money.ts';
 import { type Call, transfer } from '../../../../shared/sim/calls.ts';
 import type { Move } from '../../../../shared/sim/moves.ts';
 import { idealConditions, type Scheduler } from '../../../../shared/sim/scheduler.ts';
 import type { World } from '../../../../shared/sim/world.ts';
-import { callAtOnce, callInTurn, databaseFaults, failuresInARow, longQueue } from './building-blocks.ts';
+import {
+  callAtOnce,
+  callInTurn,
+  databaseFaults,
+  failuresInARow,
+  faultsTogether,
+  longQueue,
+} from './building-blocks.ts';
 import { aimedFaults, type Criterion, exploration, randomFaults, type Trial } from './rubric.ts';
 import { keyFamilies, type Work } from './work.ts';
 
@@ -29,15 +38,26 @@ function watchAnswers({ observers, ledgers, network }: World): void {
       const { id } = happening.request.call.request;
       const wrote = written.get(`${move.worker} ${id}`);
       written.delete(`${move.worker} ${id}`);
-      if (happening.type !== 'answered' || 'rejected' in happening.outcome) return;
-      const { replayed, record } = happening.outcome;
       const stored = ledgers.clearing.transfers.get(id);
-      if (replayed && wrote === 'surely') ledgers.violate('answers', `${id} was new, but was answered as a repeat.`);
-      // If the key belongs to a different transfer, the simulator reports that more serious mistake itself.
-      const { from, to, amount } = happening.request.call.request;
-      const isRepeat = stored === record && stored.from === from && stored.to === to && stored.amount === amount;
-      if (!replayed && !wrote && isRepeat)
-        ledgers.violate('answers', `A repeat of ${id} was answered as if it were new.`);
+      if (happening.type !== 'answered') return;
+      const { outcome, request } = happening;
+      const given = 'rejected' in outcome ? outcome.rejected : outcome.replayed ? 'replayed' : 'accepted';
+      const { from, to, amount } = request.call.request as Payment;
+      const expect = (wanted: string, why: string): void => {
+        if (given === wanted) return;
+        ledgers.violate('answers', `Your submit replied '${given}' and should have replied '${wanted}': ${why}.`);
+      };
+      if (!stored) {
+        const cure = "It should commit first, and then reply 'accepted'.";
+        ledgers.violate('answers', `Your submit replied '${given}' for ${id}, but has not committed it. ${cure}`);
+      } else if (stored.from !== from || stored.to !== to || stored.amount !== amount) {
+        const other = `${formatCents(stored.amount)} from ${stored.from} to ${stored.to}`;
+        expect('key-reused', `the key ${id} names another transfer, of ${other}`);
+      } else if (wrote === 'surely') {
+        expect('accepted', `this very call recorded ${id}`);
+      } else if (!wrote || given === 'key-reused') {
+        expect('replayed', `the same transfer was on record as ${id} already`);
+      }
     },
   });
 }
@@ -138,8 +158,9 @@ export const failingRequests = failuresInARow((work) => {
   return [call, call];
 });
 
-export function twoWorkers(points: number, repeats: readonly Repeat[]): Criterion {
-  const trials = repeats.flatMap((repeat) => [
+/** `others` are the further ways in which a second caller may use the key. */
+export function twoWorkers(points: number, others: readonly Repeat[]): Criterion {
+  const racing = (repeat: Repeat): Trial[] => [
     // The second worker runs 0 to 2 steps behind the first.
     ...[0, 1, 2].map((lagMs) =>
       aimedFaults(2, (scheduler, work) => {
@@ -158,13 +179,19 @@ export function twoWorkers(points: number, repeats: readonly Repeat[]): Criterio
       return { calls: [call, repeat(work, call)], secondWorkers: at, faultsAt: at, bounds: { preemptions: 1 } };
     }),
     randomFaults(6, ['second-worker', 'pause'], withRepeats(repeat)),
-  ]);
-  return { name: 'Two workers can get the same request at once', points, trials };
+  ];
+  const withOtherFaults = faultsTogether(40, ['second-worker', 'crash', ...databaseFaults], (work) => {
+    const call = work.transfer();
+    const repeat = (): Call => work.random.pick([same, ...others])(work, call);
+    return { at: [work.network.clearing], calls: [call, repeat(), repeat(), repeat()] };
+  });
+  const combined = [...others.flatMap(racing), withOtherFaults];
+  return { name: 'Two workers can get the same request at once', points, trials: racing(same), combined };
 }
 
 export function anything(points: number, repeat: Repeat, more: readonly Trial[] = []): Criterion {
   return {
-    name: 'All of that holds for any keys, amounts and banks, whatever fails',
+    name: 'Nothing else goes wrong, with any keys, amounts and banks',
     points,
     trials: [
       ...alikeKeys,

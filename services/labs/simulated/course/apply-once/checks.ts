@@ -1,5 +1,13 @@
-import { brokerFaults, databaseFaults, fewTransfers, transfersSettle } from '../../trials/building-blocks.ts';
-import { anything, explored, failingMessages, oldCopies, unpromised } from '../../trials/receiving.ts';
+import { betweenBanks, brokerFaults, databaseFaults, transfersSettle } from '../../trials/building-blocks.ts';
+import {
+  anything,
+  explored,
+  failingMessages,
+  faultThenCopies,
+  oldCopies,
+  together,
+  unpromised,
+} from '../../trials/receiving.ts';
 import type { Rubric } from '../../trials/rubric.ts';
 import { randomFaults } from '../../trials/rubric.ts';
 
@@ -13,7 +21,7 @@ export const applyOnce: Rubric = {
       trials: [
         ...explored(2, { misdeliveries: 1 }),
         oldCopies(2, 24, false),
-        randomFaults(6, ['duplicate', 'delay'], fewTransfers),
+        randomFaults(6, ['duplicate', 'delay'], betweenBanks),
       ],
     },
     {
@@ -22,7 +30,7 @@ export const applyOnce: Rubric = {
       trials: [
         ...explored(1, { crashes: 2 }),
         oldCopies(2, 12, true),
-        randomFaults(8, ['crash', 'duplicate'], fewTransfers),
+        randomFaults(8, ['crash', 'duplicate'], betweenBanks),
       ],
     },
     {
@@ -31,7 +39,12 @@ export const applyOnce: Rubric = {
       trials: [
         ...explored(1, { databaseFaults: 2 }),
         ...failingMessages,
-        randomFaults(8, databaseFaults, fewTransfers),
+        randomFaults(8, databaseFaults, betweenBanks),
+      ],
+      combined: [
+        ...faultThenCopies([1, 2, 3], 'unknown-commit'),
+        ...explored(1, { databaseFaults: 1, crashes: 1 }).slice(0, 1),
+        together(30, ['duplicate', 'delay', 'crash', ...databaseFaults]),
       ],
     },
     anything(15, ['crash', ...databaseFaults, ...brokerFaults]),

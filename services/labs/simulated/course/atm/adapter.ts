@@ -61,7 +61,7 @@ export function atmAdapter(student: StudentCode): Partial<Handlers> {
   function decideAlone(node: Node, books: Books, details: WithdrawalDetails): Withdrawal {
     const decision = student.rule(node, 'onPartition', [shown(details)], offeredAtAtm(books, details));
     if (decision === 'dispense') return dispense(books, details, 'partition');
-    if (decision !== 'decline') student.fail("onPartition must return 'dispense' or 'decline'");
+    if (decision !== 'decline') student.fail(node, 'onPartition', "onPartition must return 'dispense' or 'decline'");
     const { closed, overdraft } = books.listing(details.account);
     return decline(
       books,
@@ -81,7 +81,7 @@ export function atmAdapter(student: StudentCode): Partial<Handlers> {
     const debited = books.findWithdrawal(details) !== undefined;
     const draft = new Draft(books);
     student.rule(node, 'onPaid', [{ ...shown(details), debited }], offeredAtBank(books, draft));
-    draft.write(student, withdrawalReference(details));
+    draft.write(withdrawalReference(details), (problem) => student.fail(node, 'onPaid', problem));
     if (debited) return settleWithdrawal(books, message);
     books.saveWithdrawal({ ...details, status: 'paid', mode: 'partition', reason: null });
     dispatch(books, details.atm, { kind: 'posted', ...details });

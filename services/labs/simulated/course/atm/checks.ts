@@ -166,6 +166,7 @@ export const atm: Rubric = {
     {
       name: 'Cash that the balance covers is paid and debited, online or not',
       points: 10,
+      about: ['withdrawals', 'penalty', 'refusals'],
       trials: [
         visit(4, (at) => {
           const covered = (): Cents => at.work.amount(at.account.balance / 4n);
@@ -176,7 +177,8 @@ export const atm: Rubric = {
     },
     {
       name: 'Each withdrawal that overdraws is debited, and costs one penalty',
-      points: 25,
+      points: 30,
+      about: ['withdrawals', 'penalty', 'conservation'],
       trials: [
         visit(2, (at) => at.offline(() => at.take(at.atm.offlineLimit - at.atm.offlineLimit / 4n))),
         // Withdrawals that leave the balance at zero, just below it, just above it, and far below it.
@@ -212,7 +214,8 @@ export const atm: Rubric = {
     },
     {
       name: 'Alone, the ATM pays only from an open account with an overdraft',
-      points: 10,
+      points: 15,
+      about: ['funds'],
       trials: [
         visit(4, (at) => at.offline(() => at.take(at.modest, 1n)), { overdraft: false }),
         visit(4, (at) => {
@@ -225,6 +228,7 @@ export const atm: Rubric = {
     {
       name: 'The limit is on the total for an account, and survives a restart',
       points: 20,
+      about: ['offline-limit', 'refusals'],
       trials: [false, true].map((restarts) =>
         visit(4, (at) => {
           const { scheduler, work, atm, account } = at;
@@ -242,6 +246,7 @@ export const atm: Rubric = {
     {
       name: 'The limit is freed as the bank confirms, and by no more',
       points: 15,
+      about: ['offline-limit', 'refusals', 'progress'],
       trials: [
         visit(4, (at) => {
           at.offline(() => {
@@ -256,8 +261,8 @@ export const atm: Rubric = {
       ],
     },
     {
-      name: 'All of that holds for any limits, penalties and banks, whatever fails',
-      points: 20,
+      name: 'Nothing else goes wrong, with any limits, penalties and banks',
+      points: 10,
       trials: [
         // Two ATMs each grant the whole limit, and callers at both use the same key.
         visit(4, (at) => {

@@ -38,24 +38,27 @@ function competing(work: Work, count: number): Call[] {
   });
 }
 
+const funded = aimedFaults(6, (scheduler, work) => {
+  const pair = anyPair(work);
+  const amount = work.amount(pair[0].balance / 3n);
+  for (const each of [pair, pair, anyPair(work)]) {
+    payInTurn(scheduler, work, each, (balance) => (amount < balance ? amount : 0n));
+  }
+});
+
 export const holding: Rubric = {
   criteria: [
+    { name: 'A transfer that has the funds settles', points: 10, trials: [funded] },
     {
-      name: 'A transfer that has the funds settles',
-      points: 10,
-      trials: [
-        aimedFaults(6, (scheduler, work) => {
-          const pair = anyPair(work);
-          const amount = work.amount(pair[0].balance / 3n);
-          for (const each of [pair, pair, anyPair(work)]) {
-            payInTurn(scheduler, work, each, (balance) => (amount < balance ? amount : 0n));
-          }
-        }),
-      ],
+      name: 'Its money passes through A3 and A4 before the payee gets it, and the total never changes',
+      points: 20,
+      about: ['conservation', 'holding', 'funds', 'status'],
+      trials: [funded],
     },
     {
       name: 'A transfer that lacks the funds is refused, and leaves nothing behind',
       points: 30,
+      about: ['exactly-once', 'refusals', 'progress'],
       trials: [
         aimedFaults(6, (scheduler, work) => {
           const pair = work.pick(pairsOf(work, false));
@@ -83,8 +86,9 @@ export const holding: Rubric = {
     {
       name: 'The last cent counts as funds, and an overdraft does not',
       points: 15,
+      about: ['exactly-once', 'refusals'],
       trials: [false, true].map((overdraft) =>
-        aimedFaults(5, (scheduler, work) => {
+        aimedFaults(5, (scheduler, work, _size, complain) => {
           const pair = work.pick(pairsOf(work, overdraft));
           payInTurn(
             scheduler,
@@ -94,6 +98,7 @@ export const holding: Rubric = {
             (balance) => balance,
             () => 1n,
           );
+          if (balanceOf(scheduler, pair[0]) < 0n) complain(`${pair[0].id} paid more than it held, from its overdraft.`);
           if (overdraft) setBalance(scheduler, work, pair[0], -work.amount());
           payInTurn(
             scheduler,
@@ -107,7 +112,8 @@ export const holding: Rubric = {
     },
     {
       name: 'Transfers can compete for the same money, and any bank can crash',
-      points: 25,
+      points: 15,
+      about: ['exactly-once'],
       trials: [
         exploration(1, (work) => {
           const pair = work.pick(pairsOf(work, false));
@@ -129,8 +135,8 @@ export const holding: Rubric = {
       ],
     },
     {
-      name: 'All of that holds for any amounts, accounts and banks, whatever fails',
-      points: 20,
+      name: 'Nothing else goes wrong, with any amounts, accounts and banks',
+      points: 10,
       trials: [
         aimedFaults(
           1,

@@ -45,12 +45,15 @@ export const idempotency: Rubric = {
       points: 25,
       trials: [
         faultsAtClearing({ crashes: 2, databaseFaults: 2, faults: 2 }),
-        faultsAtClearing({ crashes: 1, databaseFaults: 1, faults: 1 }, misuse),
         ...failingRequests,
+        randomFaults(4, ['crash', ...databaseFaults], withRepeats(same)),
+      ],
+      combined: [
+        faultsAtClearing({ crashes: 1, databaseFaults: 1, faults: 1 }, misuse),
         randomFaults(8, ['crash', ...databaseFaults], withRepeats(either)),
       ],
     },
-    twoWorkers(20, [same, misuse]),
+    twoWorkers(20, [misuse]),
     anything(15, either, [runTogether]),
   ],
 };

@@ -1,7 +1,7 @@
 import {
+  betweenBanks,
   brokerFaults,
   databaseFaults,
-  fewTransfers,
   longQueue,
   transfersSettle,
   wipeBefore,
@@ -11,10 +11,12 @@ import {
   copyToBothWorkers,
   explored,
   failingMessages,
+  faultThenCopies,
   gap,
   insistentMessage,
   oldCopies,
   scatteredLosses,
+  together,
   unpromised,
   workerFreezes,
   workerLeaves,
@@ -50,7 +52,7 @@ export const ordering: Rubric = {
         gap(1, longQueue, (size) => ({ lost: size, early: 2, waitMs: 600 })),
         gap(1, longQueue, (size) => ({ lost: 1, early: size, waitMs: 600 })),
         scatteredLosses,
-        randomFaults(6, ['drop', 'wipe-broker'], fewTransfers),
+        randomFaults(6, ['drop', 'wipe-broker'], betweenBanks),
       ],
     },
     {
@@ -59,7 +61,12 @@ export const ordering: Rubric = {
       trials: [
         ...explored(2, { misdeliveries: 1 }),
         insistentMessage,
-        randomFaults(8, ['delay', 'duplicate'], fewTransfers),
+        randomFaults(8, ['delay', 'duplicate'], betweenBanks),
+      ],
+      combined: [
+        ...faultThenCopies([3, 2, 1], 'unknown-commit'),
+        ...faultThenCopies([3, 2, 1], 'failed-transaction'),
+        together(30, ['delay', 'duplicate', 'drop', 'crash', ...databaseFaults]),
       ],
     },
     {
@@ -67,10 +74,14 @@ export const ordering: Rubric = {
       points: 25,
       trials: [
         ...copyToBothWorkers,
-        ...workerFreezes,
         workerLeaves,
         ...explored(1, { misdeliveries: 1, preemptions: 1 }, true).slice(0, 1),
-        randomFaults(8, ['second-worker', 'pause', 'duplicate', 'crash'], fewTransfers),
+      ],
+      combined: [
+        ...workerFreezes,
+        ...faultThenCopies([3, 2, 1], 'freeze'),
+        ...faultThenCopies([2, 1, 3], 'freeze'),
+        together(40, ['second-worker', 'delay', 'duplicate', 'drop', 'crash', ...databaseFaults]),
       ],
     },
     anything(15, ['crash', ...databaseFaults, ...brokerFaults, 'second-worker', 'pause']),

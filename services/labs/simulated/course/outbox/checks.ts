@@ -29,8 +29,9 @@ export const outbox: Rubric = {
         ...failingRequests,
         randomFaults(8, databaseFaults, withRepeats(same)),
       ],
+      combined: [faultsAtClearing({ crashes: 1, databaseFaults: 1 })],
     },
-    twoWorkers(15, [same]),
-    anything(20, same),
+    twoWorkers(20, []),
+    anything(15, same),
   ],
 };

@@ -5,7 +5,7 @@ import type { Network, NodeId } from '../../../../../shared/model/network.ts';
 import { type Node, senderTo } from '../../../../../shared/model/node.ts';
 import { rangeOf } from '../../../../../shared/protocol/outbox/relay.ts';
 import { type Handlers, productionHandlers } from '../../../../../shared/protocol/protocol.ts';
-import { Mistake, type StudentCode, taking } from '../../adapters/student.ts';
+import { type Effects, Mistake, type StudentCode, taking } from '../../adapters/student.ts';
 
 const rangeArguments = z.tuple([z.int(), z.int()]);
 const timerArguments = z.tuple([z.number().min(50).max(5_000)]);
@@ -21,8 +21,10 @@ export function relayAdapter(student: StudentCode): Partial<Handlers> {
   const carries = (node: Node, peer: NodeId): boolean =>
     isStudents(node, peer) && senderTo(node, peer).state === 'streaming';
 
-  function* run(node: Node, peer: NodeId, name: string, ...args: unknown[]): Handler {
-    yield* student.handle(node, name, args, {
+  /** `cause` follows the name of the bank, in a trace. */
+  function* run(node: Node, peer: NodeId, cause: string, name: string, ...args: unknown[]): Handler {
+    student.tell(node, `${name}(${args})`, `${cause}, and calls your ${name}(${args}).`, 'call');
+    const effects: Effects = {
       *readHead() {
         return (yield* read()).link(peer).head;
       },
@@ -36,17 +38,22 @@ export function relayAdapter(student: StudentCode): Partial<Handlers> {
       }),
       *probe() {
         yield* send(rangeOf(yield* read({ outbox: { peer, after: 0, limit: 0 } }), peer));
+        student.tell(node, 'sends a probe', 'hands a probe to the broker.');
       },
       setTimer: taking('setTimer(ms), with 50 to 5000 ms', timerArguments, function* (afterMs) {
         node.notes = { ...node.notes, timers: 1 };
+        student.tell(node, `sets the timer`, `sets the timer to ${afterMs} ms.`);
         yield* schedule({ type: 'probe', peer }, Math.round(afterMs));
       }),
+    };
+    yield* student.handle(node, name, args, effects, () => {
+      if (!node.notes?.timers) student.tell(node, 'no timer is set', `has no timer set when your ${name} returns.`);
     });
   }
 
   return {
     *relay(node, peer) {
-      if (carries(node, peer)) yield* run(node, peer, 'onEnqueued');
+      if (carries(node, peer)) yield* run(node, peer, 'looks at its outbox', 'onEnqueued');
       else yield* productionHandlers.relay(node, peer);
     },
     *probe(node, peer) {
@@ -54,7 +61,7 @@ export function relayAdapter(student: StudentCode): Partial<Handlers> {
       // The production code sets the same timer, and the student's code hears only of its own.
       if (!node.notes?.timers) return;
       node.notes = { ...node.notes, timers: 0 };
-      yield* run(node, peer, 'onTimer');
+      yield* run(node, peer, 'sees the timer run out', 'onTimer');
     },
     *answered(node, answer) {
       const { from: peer, processed } = answer;
@@ -63,7 +70,7 @@ export function relayAdapter(student: StudentCode): Partial<Handlers> {
       const starting = sender.state === 'probing';
       sender.state = 'streaming';
       sender.silentMs = 0;
-      yield* run(node, peer, 'onAnswer', processed.seq);
+      yield* run(node, peer, `hears that Bank ${peer}'s NQ is ${processed.seq}`, 'onAnswer', processed.seq);
       if (starting) yield* schedule({ type: 'relay', peer });
     },
   };

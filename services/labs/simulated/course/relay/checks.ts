@@ -5,6 +5,7 @@ import {
   brokerFaults,
   callAtOnce,
   callInTurn,
+  faultsTogether,
   longQueue,
   losePacketsTo,
   losing,
@@ -168,11 +169,17 @@ export const relay: Rubric = {
         }),
         randomFaults(8, ['crash', 'drop'], fewCredits),
       ],
+      combined: [
+        faultsTogether(40, ['drop', 'delay', 'duplicate', 'crash'], (work) => {
+          return { at: [work.network.clearing], calls: credits(work, work.random.between(1, 4)) };
+        }),
+      ],
     },
     { name: 'The relay never gives up', points: 15, trials: [silence(2, 12, 3), silence(1, 1_100, 1)] },
     {
       name: 'The relay does not flood the broker',
       points: 15,
+      about: [],
       trials: [
         frugalWhenAllIsWell(30, callInTurn),
         frugalWhenAllIsWell(200, callAtOnce),
@@ -181,7 +188,7 @@ export const relay: Rubric = {
       ],
     },
     {
-      name: 'All of that holds for long queues and other banks, whatever fails',
+      name: 'Nothing else goes wrong, with long queues and other banks',
       points: 10,
       trials: [
         backlog(1, 1_100, () => {}),

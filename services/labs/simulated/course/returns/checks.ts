@@ -105,7 +105,7 @@ export const returns: Rubric = {
       ],
     },
     {
-      name: 'All of that holds for any amounts, accounts and banks, whatever fails',
+      name: 'Nothing else goes wrong, with crashes and any amounts, accounts and banks',
       points: 25,
       trials: [
         exploration(1, (work) => {
