@@ -67,9 +67,8 @@ type CheckLineProps = CheckSummary & { readonly id: LabId; readonly number: numb
 function CheckLine({ id, number, isOpen, test, trace }: CheckLineProps): JSX.Element {
   const passed = test.status === 'passed';
   const Icon = passed ? CircleCheck : CircleX;
-  const [headline, ...paragraphs] = test.output.split('\n\n');
-  const log = paragraphs.find((paragraph) => paragraph.startsWith('Your code logged'));
-  const rest = paragraphs.filter((paragraph) => paragraph !== log);
+  const [headline, ...rest] = test.output.split('\n\n');
+  const log = test.logged?.join('\n');
   const play = (): void => {
     opensCaption(`[data-check="${number}"]`);
     location.hash = `lab=${id}&check=${number}`;
