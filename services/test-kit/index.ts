@@ -6,7 +6,7 @@ export type { ScenarioResult } from '../../shared/scenario/run-scenario.ts';
 export { type CrashTestOptions, type CrashTestResult, crashTest } from '../crash-test/crash-test.ts';
 export type { CrashFault, CrashTest, RunEnd, TestDatabase } from '../crash-test/definition/definition.ts';
 export type { BlockedAddress } from '../crash-test/engine/fixture/blocked-addresses.ts';
-export { CleanRunFailure } from '../crash-test/engine/search/baseline.ts';
+export { CleanRunFailure } from '../crash-test/engine/search/clean-runs.ts';
 export type { CrashFailure } from '../crash-test/report/failure.ts';
 export { findScenario } from './find-scenario.ts';
 export type { BlackHole } from './link-proxy.ts';

@@ -65,6 +65,10 @@ export class SourceFile {
     return isNumber ? Number(value) : value;
   }
 
+  isListAt(path: Path): boolean {
+    return Array.isArray(this.#follow(path).value);
+  }
+
   refuse(path: Path, cause: string): never {
     throw new UsageError(`${this.name}:${this.lineOf(path)}: ${cause}`);
   }

@@ -1,5 +1,6 @@
 import { paragraphs } from '../../../shared/report/diagrams/text.ts';
 import type { CrashTestResult } from '../../crash-test/crash-test.ts';
+import { crashFaults } from '../../crash-test/definition/definition.ts';
 import type { CrashFailure } from '../../crash-test/report/failure.ts';
 import { failureLines } from '../../crash-test/report/failure.ts';
 import { colour, formatDuration, plural, terminalSafe } from '../output/text.ts';
@@ -10,50 +11,64 @@ export interface ReportedFailure extends Omit<CrashFailure, 'diagram'> {
   readonly diagram: string | null;
 }
 
-type CrashTestReport = Omit<CrashTestResult, 'failures'> & { readonly failures: readonly ReportedFailure[] };
+export interface CrashTestReport extends Omit<CrashTestResult, 'failures' | 'accepted'> {
+  readonly failures: readonly ReportedFailure[];
+  readonly accepted: readonly Pick<CrashFailure, 'id' | 'message' | 'run'>[];
+}
 
 export function describeCrashTest(report: CrashTestReport): string {
-  const { ok, failures, tried, compared, leftOut, notes, skipped, blocked } = report;
+  const { verdict, failures, tried, compared, leftOut, notes, open, blocked, accepted, noLongerFailing } = report;
   const facts = [
     ...labelled(
       'Tried',
-      Object.entries(tried).map(([fault, count]) => `${fault} ${count}`),
+      crashFaults.flatMap((fault) => (tried[fault] ? `${fault} ${tried[fault]}` : [])),
     ),
     ...labelled('Compared', compared),
     ...labelled('Left out', leftOut),
-    ...blocked.flatMap(({ message }) => labelled('Blocked', [message])),
+    ...accepted.flatMap(({ id, message }) => labelled('Accepted', [`${id}  ${message}`])),
+    ...noLongerFailing.flatMap((id) => labelled('Note', [`'${id}' no longer fails. Take it out of accept.`])),
     ...notes.flatMap((note) => labelled('Note', [note])),
-    // After a failure, it is no news that the search stopped.
-    ...(ok ? skipped : []).flatMap(({ fault, reason }) => labelled('Not tried', [`${fault}: ${reason}`])),
+    // A failure may be the fault of something that the worker could not reach.
+    ...(verdict === 'failed' ? blocked : []).flatMap(({ reason }) => labelled('Blocked', [reason])),
   ];
-  return [...failures.map(describeFailure), [...facts, lastLine(report)].join('\n')].join('\n\n');
+  const questions = open.map(({ reason, decide }) => [
+    ...labelled('Open', [reason]),
+    ...labelled('To decide', [decide]),
+  ]);
+  return paragraphs([
+    ...failures.map((failure) => [describeFailure(failure)]),
+    ...questions,
+    [...facts, lastLine(report)],
+  ]);
 }
 
-function lastLine({ verdict, blocked, complete, runs, steps, skipped, durationMs }: CrashTestReport): string {
+function lastLine({ verdict, accepted, runs, steps, durationMs }: CrashTestReport): string {
   const effort = `${plural(runs, 'run')} of ${plural(steps, 'step')}, in ${formatDuration(durationMs)}`;
-  const untried = [...new Set(skipped.map(({ fault }) => fault))].join(', ');
-  if (verdict === 'undecided') {
-    const addresses = terminalSafe(blocked.map(({ address }) => address).join(', '));
-    return colour.yellow(`Undecided: what happens at ${addresses} was not seen. ${plural(runs, 'run')}.`);
-  }
-  if (verdict === 'failed')
-    return `Failed: ${effort}.${complete ? '' : ` Incomplete: not all of ${untried} was tried.`}`;
-  if (!complete)
-    return colour.yellow(`Nothing failed in ${effort}, but the test is incomplete: not all of ${untried} was tried.`);
-  return colour.bold(colour.green(`Passed: no work was lost or done twice. ${effort}.`));
+  if (verdict === 'undecided') return colour.yellow(`Undecided: no run failed, but something is open. ${effort}.`);
+  if (verdict === 'failed') return `Failed: ${effort}.`;
+  const claim =
+    accepted.length > 0
+      ? `nothing failed but ${plural(accepted.length, 'accepted failure')}`
+      : 'no work was lost or done twice';
+  return colour.bold(colour.green(`Passed: ${claim}. ${effort}.`));
 }
 
 function describeFailure(failure: ReportedFailure): string {
-  const { faultSteps, cure, replay, diagram } = failure;
+  const { faultSteps, cure, replay, diagram, run, id } = failure;
   const [headline = [], steps = [], ...evidence] = failureLines(failure).map((lines) => lines.map(terminalSafe));
   return paragraphs([
     headline.map((line) => colour.bold(colour.red(line))),
     steps.map((line, index) => (faultSteps.includes(index) ? colour.yellow(line) : line)),
     ...evidence,
-    [...labelled('Cure', [cure]), ...labelled('Replay', [replay]), ...labelled('Diagram', diagram ? [diagram] : [])],
+    [
+      ...labelled('Cure', [cure]),
+      ...labelled('Replay', [replay]),
+      ...labelled('Id', [run && id]),
+      ...labelled('Diagram', [diagram ?? '']),
+    ],
   ]);
 }
 
 function labelled(label: string, items: readonly string[]): string[] {
-  return items.length > 0 ? [terminalSafe(`${`${label}:`.padEnd(11)}${items.join(', ')}`)] : [];
+  return items.some(Boolean) ? [terminalSafe(`${`${label}:`.padEnd(11)}${items.join(', ')}`)] : [];
 }

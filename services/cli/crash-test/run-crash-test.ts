@@ -1,41 +1,106 @@
 import { mkdir, writeFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { onStopSignal } from '../../../shared/host/processes/child.ts';
+import { UsageError } from '../../../shared/model/errors.ts';
 import { sequenceHtml } from '../../../shared/report/diagrams/html.ts';
+import { numbered } from '../../../shared/report/diagrams/text.ts';
 import { type CrashTestOptions, crashTest } from '../../crash-test/crash-test.ts';
+import { debugRun } from '../../crash-test/debug-run.ts';
 import { CommandError } from '../../crash-test/engine/fixture/commands.ts';
 import type { CrashFailure } from '../../crash-test/report/failure.ts';
 import { exitStatus } from '../exit-status.ts';
 import type { JsonOptions } from '../options.ts';
 import { printError, printNote, printResult } from '../output/print.ts';
 import { ProgressLine, progressBar } from '../output/progress.ts';
-import { shellWord } from '../output/text.ts';
+import { shellWord, terminalSafe } from '../output/text.ts';
+import { junitOfError, junitOfReport } from './junit.ts';
 import { describeCrashTest, type ReportedFailure } from './report.ts';
 
 export interface CrashTestCommandOptions extends JsonOptions, CrashTestOptions {
   readonly out: string;
+  readonly init?: boolean;
+  /** The debugger's port. */
+  readonly debug?: number;
+  readonly junit?: string;
 }
 
-export async function runCrashTest(file: string, options: CrashTestCommandOptions): Promise<void> {
-  const line = new ProgressLine();
+export async function runCrashTest(file: string, given: CrashTestCommandOptions): Promise<void> {
   const stopping = new AbortController();
   onStopSignal((status) => stopping.abort(status));
+  const options = { ...given, signal: stopping.signal };
+  try {
+    await (options.debug ? debug(file, options, options.debug) : judge(file, options));
+  } catch (error) {
+    if (stopping.signal.aborted) process.exit(stopping.signal.reason);
+    const { message, output } =
+      error instanceof CommandError
+        ? { message: error.reason, output: error.output }
+        : { message: (error as Error).message, output: [] };
+    // A CI job reads these whatever the outcome, and a crash of the tester must not look like a failure of the worker.
+    if (options.json) printResult(options, { ok: false, error: { message, output } }, String);
+    printError(message);
+    for (const words of output) printNote(`  | ${words}`);
+    if (process.env.QUEUEBANK_DEBUG) console.error(error);
+    await writeJunit(options, junitOfError(file, message, output));
+    process.exitCode = exitStatus.badInput;
+  }
+}
+
+async function judge(file: string, options: CrashTestCommandOptions): Promise<void> {
+  const line = new ProgressLine();
   const onProgress = (done: number, total: number): void =>
     line.update(`${progressBar(done, total)}  ${done} of ${total} faults`);
   line.update('Running the worker with no faults...');
+  const result = await crashTest(file, { ...options, onProgress }).finally(() => line.clear());
+  const failures = await Promise.all(result.failures.map((failure) => report(failure, file, options)));
+  const whole = {
+    ...result,
+    failures,
+    accepted: result.accepted.map(({ id, message, run }) => ({ id, message, run })),
+  };
+  printResult(options, whole, describeCrashTest);
+  await writeJunit(options, junitOfReport(file, whole));
+  process.exitCode = exitStatus[result.verdict === 'passed' ? 'ok' : result.verdict];
+}
+
+async function debug(file: string, options: CrashTestCommandOptions, debuggerPort: number): Promise<void> {
+  const { replay } = options;
+  if (!replay) throw new UsageError('--debug makes one run again. Add it to the Replay command of a failure.');
+  const steps = await debugRun(file, {
+    ...options,
+    replay,
+    debuggerPort,
+    onNote: printNote,
+    onStart({ stdin, stdout, stderr }) {
+      for (const output of [stdout, stderr]) output?.on('data', (chunk) => process.stderr.write(chunk));
+      // A debugger such as Python's reads its commands from the worker's input.
+      if (stdin)
+        process.stdin.pipe(
+          stdin.on('error', () => {}),
+          { end: false },
+        );
+    },
+  }).finally(() => process.stdin.destroy());
+  const ending = 'Undecided: with --debug no clean run is made, so the end is not compared.';
+  printResult(options, { verdict: 'undecided', ok: false, steps }, () =>
+    [...numbered(steps).map(terminalSafe), '', ending].join('\n'),
+  );
+  process.exitCode = exitStatus.undecided;
+}
+
+async function writeJunit({ junit }: CrashTestCommandOptions, xml: string): Promise<void> {
+  if (junit) await writeReportFile(junit, xml, '--junit');
+}
+
+/** Resolves to whether it could. The verdict took a while, and is not lost for the sake of a file. */
+async function writeReportFile(path: string, content: string, option: string): Promise<boolean> {
   try {
-    const result = await crashTest(file, { ...options, signal: stopping.signal, onProgress }).finally(() =>
-      line.clear(),
-    );
-    const failures = await Promise.all(result.failures.map((failure) => report(failure, file, options)));
-    printResult(options, { ...result, failures }, describeCrashTest);
-    process.exitCode = exitStatus[result.verdict === 'passed' ? 'ok' : result.verdict];
+    await mkdir(dirname(path), { recursive: true });
+    await writeFile(path, content);
+    return true;
   } catch (error) {
-    if (stopping.signal.aborted) process.exit(stopping.signal.reason);
-    if (!(error instanceof CommandError)) throw error;
-    printError(error.reason);
-    for (const words of error.output) printNote(`  | ${words}`);
-    process.exitCode = exitStatus.badInput;
+    printNote(`Cannot write ${path} (${(error as NodeJS.ErrnoException).code}). Choose another ${option}.`);
+    return false;
   }
 }
 
@@ -48,20 +113,12 @@ async function report(
     'queuebank',
     'crash-test',
     file,
-    '--replay',
-    failure.run,
+    ...(failure.run ? ['--replay', failure.run] : []),
     ...(backend ? ['--backend', backend] : []),
     ...(unconfined ? ['--unconfined'] : []),
   ];
   const replay = words.map(shellWord).join(' ');
   const path = join(out, `${basename(file).replace(/\.\w+$/, '')}-${failure.fault}.html`);
-  try {
-    await mkdir(out, { recursive: true });
-    await writeFile(path, sequenceHtml(diagram, [...failure.rows, failure.cure], replay));
-    return { ...failure, replay, diagram: path };
-  } catch (error) {
-    // The verdict took a while, and matters more than its picture.
-    printNote(`Cannot write the diagram to ${out} (${(error as NodeJS.ErrnoException).code}). Choose another --out.`);
-    return { ...failure, replay, diagram: null };
-  }
+  const page = sequenceHtml(diagram, [...failure.rows, failure.cure].filter(Boolean), replay);
+  return { ...failure, replay, diagram: (await writeReportFile(path, page, '--out')) ? path : null };
 }

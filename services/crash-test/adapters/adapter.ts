@@ -22,9 +22,9 @@ export interface DataStore {
 export interface StoreSession {
   /**
    * Makes the store reachable in a sandbox, and gives the variables that lead to it there.
-   * With no `interceptor`, requests are passed on unread.
+   * Where the sandbox has ports of its own, the store's usual port leads to it too.
    */
-  expose(sandbox: Sandbox, interceptor?: Interceptor): Promise<Variables>;
+  expose(sandbox: Sandbox, interceptor: Interceptor): Promise<Variables>;
   /** Everything that the store holds, as tables. Gives nothing if a worker's open transaction is in the way. */
   snapshot(): Promise<readonly NamedTable[] | undefined>;
   /** What a test's own `setup` and `expect` functions get from this store. */
@@ -35,8 +35,13 @@ export interface StoreSession {
   readonly hasUncommittedWrites?: boolean;
   /** Whether somebody waits for a lock whose holder has been silent for this long. */
   hasLockWaiter?(silentForMs: number): Promise<boolean>;
-  /** Makes every sequence count on from another number, which shows the values that come from one. */
-  shiftSequences?(): Promise<void>;
+  /** Makes every sequence skip this many numbers, which shows the values that come from one. */
+  shiftSequences?(by: number): Promise<void>;
+  /**
+   * Moves back the times that this run has stored, so that they look as they would `byMs` later. The `fixedTimesMs` are
+   * left alone, because they come from the test and not from a clock. Resolves to whether anything was moved.
+   */
+  passTime?(byMs: number, fixedTimesMs: readonly number[]): Promise<boolean>;
   /** Erases everything, as a broker that keeps nothing on disk does when it restarts. */
   wipe?(): Promise<unknown>;
   /** Called after a worker has died, and before it is started again. */
@@ -47,21 +52,28 @@ export interface StoreSession {
 
 export type Variables = Readonly<Record<string, string>>;
 
+/** A stored time that is further than this from now is taken for data, and not for a lease or a delay. */
+export const nearNowMs = 2 * 24 * 3_600_000;
+
 export interface RunLog {
   note(kind: 'repair', where: string, text: string): void;
+  /** Whether work that has been retried this often, last at `triedAtMs`, should now be tried again. */
+  isRetryDue(tries: number, triedAtMs: number): boolean;
 }
+
+/** For data on which no run is made, such as that of `setup`. */
+export const noLog: RunLog = { note() {}, isRetryDue: () => false };
 
 /** `stuck` means that all the work that is left has failed several times, and is still being tried. */
 export type WorkState = 'busy' | 'stuck' | 'done';
-
-/** The pause before work that keeps failing is tried again. It may be waiting for a lease to run out. */
-export const retryAfterMs = (tries: number): number => (tries === 0 ? 0 : Math.min(2_000, 30 * 3 ** tries));
 
 /** A queue library's jobs in one run. It does at once what the library would do after its time-outs. */
 export interface JobQueue {
   /** The name of the server, as the report's diagram shows it. */
   readonly peer: string;
   readonly state: WorkState;
+  /** Whether a job has used up its attempts, even if it was retried after that. */
+  readonly hasGivenUp: boolean;
   /** Remarks for the report. */
   readonly notes: ReadonlySet<string>;
   /** Adds `job`, which has the same id in every run. `all` are the test's jobs, in their listed order. */
@@ -99,7 +111,24 @@ export interface Interceptor {
   fail(error: unknown): void;
 }
 
-export type Deliver = () => Promise<RequestOutcome | undefined>;
+/** For a command whose requests are not under test, such as a migration. */
+export const passThrough: Interceptor = {
+  client: { running: true },
+  intercept: async (_request, deliver) => (await deliver()) !== undefined,
+  connected() {},
+  awaits: (answer) => answer,
+  fail() {},
+};
+
+export type Deliver = (change?: DeliveryChange) => Promise<RequestOutcome | undefined>;
+
+/** What a fault can ask of a proxy, other than to end the connection. */
+export interface DeliveryChange {
+  /** The request has no effect, and is answered with an error. Only HTTP tells the two kinds apart. */
+  readonly refusal?: 'fail' | 'throttle';
+  /** For a statement that commits by itself. It is carried out, and commits only when this has resolved. */
+  beforeCommit?(outcome: RequestOutcome): Promise<void>;
+}
 
 /** One statement, command or call of a worker, for which it awaits an answer. */
 export interface InterceptedRequest {
@@ -123,6 +152,8 @@ export interface InterceptedRequest {
   readonly role: 'own' | 'take' | 'queue' | 'framing';
   /** What it does, where that matters to the engine. `end` ends a transaction that changes nothing. */
   readonly action?: 'begin' | 'end' | 'commit' | 'enqueue' | 'acknowledge' | 'change-schema' | undefined;
+  /** The columns to which it adds 1, each as `table.column`. */
+  readonly counters?: readonly string[] | undefined;
   /** It goes to a message broker, whose clients repeat a request by themselves when its answer is lost. */
   readonly toBroker?: boolean;
   /** The server may rightly keep it waiting for ever. */
@@ -138,6 +169,12 @@ export interface RequestOutcome {
   readonly durable: boolean;
   /** A few words for the report, such as `1 row`. */
   readonly result: string;
+  /** It was a transaction by itself, whose commit `beforeCommit` can hold back. */
+  readonly isAutocommit?: boolean;
+  /** It was a COMMIT, and the server rolled back instead, because an earlier statement had failed. */
+  readonly wasRolledBack?: boolean;
+  /** It was a call with an idempotency key. */
+  readonly hasKey?: boolean | undefined;
 }
 
 /** Every value is text. A value inside JSON has a column of its own, such as `body.amount`. */
@@ -145,8 +182,17 @@ export type DataRow = Readonly<Record<string, string | null>>;
 
 /** A table of a database, or anything else in that shape: a key, a queue's waiting jobs, or a service's calls. */
 export interface DataTable {
-  readonly kind: 'table' | 'key' | 'jobs' | 'calls' | 'refusals' | 'bookkeeping';
+  /**
+   * - `cache`: a key that expires, and that the worker reads itself, as it does a lock. It may be there or not.
+   * - `reused-keys`: calls that a service refused, because another call had had the same idempotency key.
+   * - `bookkeeping`: a library's own data, which has no rows here.
+   */
+  readonly kind: 'table' | 'key' | 'cache' | 'jobs' | 'calls' | 'reused-keys' | 'refusals' | 'bookkeeping';
   readonly rows: readonly DataRow[];
+  /** For a key whose name holds an id: that name with `*` for the id. All such keys are compared as one table. */
+  readonly group?: string | undefined;
+  /** How many of its rows each failed attempt may repeat. */
+  readonly repeats?: number;
   /** The columns that take their values from a sequence, or refer to a column that does. */
   readonly serials?: readonly string[];
   /** Of a large table, only the rows written since `setup` are here, with one more row that counts the others. */

@@ -1,6 +1,5 @@
 import type { Server, Socket } from 'node:net';
 import { connect, createServer } from 'node:net';
-import { pipeline } from 'node:stream';
 import { loopback } from '../../../shared/host/processes/free-port.ts';
 import type { Sandbox } from '../../../shared/host/sandbox/sandbox.ts';
 
@@ -40,6 +39,13 @@ export class ProxiedConnection {
     });
   }
 
+  /** Ends the connection with an error that the client can still read. */
+  refuse(error: Buffer | string): true {
+    this.client.end(error);
+    this.server.destroy();
+    return true;
+  }
+
   hangUp(): void {
     this.client.destroy();
     this.server.destroy();
@@ -48,11 +54,6 @@ export class ProxiedConnection {
 
 export function proxyServer(accept: (client: Socket) => void): Server {
   return createServer({ noDelay: true }, accept);
-}
-
-/** Passes bytes to the server at `url` and back, without reading them. */
-export function forwardingServer(url: string): Server {
-  return proxyServer((client) => pipeline(client, connect(addressOf(url)), client, () => {}));
 }
 
 /** Exposes `proxy` in the sandbox, and gives `url` with the proxy's address in place of its own. */

@@ -40,7 +40,7 @@ export function startStores(test: CheckedCrashTest, { slots, backend, unprivileg
     const all = [
       await PostgresDataStore.open(test, servers, unprivileged),
       new RedisStore(servers.redis.map(({ url }) => url)),
-      outsideServices(test.outside),
+      await outsideServices(test.outside),
     ];
     for (const store of all) defer(() => store.close());
     const copiesData = servers.backend !== 'embedded';

@@ -12,10 +12,13 @@ import {
   type CrashTest,
   crashFaults,
   type ExpectFunction,
+  type RequestWork,
   type SetupFunction,
   type SetupStep,
   type WorkItem,
+  workOrders,
 } from './definition.ts';
+import { namesUsedIn } from './patterns.ts';
 
 // One schema reads both a file, whose scalars are all text, and an object from a test.
 
@@ -37,10 +40,11 @@ const text = z.unknown().transform((typed, context) => {
   return String(typed).includes('\0') ? mistake(context, 'must not hold a NUL') : String(typed);
 });
 const filledText = text.refine((typed) => typed.trim() !== '', 'must not be empty');
-const variable = text.refine(
-  (typed) => /^[A-Za-z_]\w*$/.test(typed),
-  'must be the name of a variable, such as BANK_URL',
-);
+const numberFrom = (least: number, most: number): z.ZodType<number> =>
+  text.pipe(count).refine((number) => number >= least && number <= most, `must be from ${least} to ${most}`);
+const hostName = /^[a-z\d][a-z\d-]*(\.[a-z\d-]+)+$/;
+const serviceName = new RegExp(`^[A-Za-z_]\\w*$|${hostName.source}`);
+const serviceRule = 'the name of a variable, such as MAIL_URL, or of a host, such as api.stripe.com';
 const headerValue = text.refine((typed) => /^[\t -~]*$/.test(typed), 'must be one line of ASCII');
 
 function oneOrMore<Item>(item: z.ZodType<Item>, least = 1): z.ZodType<Item[]> {
@@ -70,13 +74,60 @@ const job = mapping({
   prefix: filledText.default('bull'),
 });
 
+const method = oneOf(['get', 'post', 'put', 'patch', 'delete']).transform((typed) => typed.toUpperCase());
+const path = text.refine((typed) => /^\/[!-~]*$/.test(typed), 'must start with / and be percent-encoded');
+const headers = named(/^[\w!#$%&'*+.^`|~-]+$/, 'must stand under the name of a header', headerValue).default({});
+
 const request = mapping({
-  method: oneOf(['get', 'post', 'put', 'patch', 'delete']).default('post'),
-  path: text.refine((typed) => /^\/[!-~]*$/.test(typed), 'must start with / and be percent-encoded'),
-  headers: named(/^[\w!#$%&'*+.^`|~-]+$/, 'must stand under the name of a header', headerValue).default({}),
+  method: method.default('POST'),
+  path,
+  headers,
   body: z.unknown().optional(),
   worker: text.optional(),
+  name: text
+    .refine(
+      (typed) => /^(?!(now|hmac|body)$)[A-Za-z][\w-]*$/.test(typed),
+      'must be one word, other than now, hmac and body',
+    )
+    .optional(),
+  hmac: mapping({
+    secret: filledText,
+    of: filledText.default('{{body}}'),
+    algorithm: oneOf(['sha1', 'sha256', 'sha512']).default('sha256'),
+    encoding: oneOf(['hex', 'base64']).default('hex'),
+  }).optional(),
 });
+type TypedRequest = z.output<typeof request>;
+
+const outsideService = mapping({
+  repeats: numberFrom(0, fileLimits.maxWorkItems).default(0),
+  key: filledText.optional(),
+  host: text.refine((typed) => hostName.test(typed), 'must be a name such as api.stripe.com').optional(),
+  answers: oneOrMore(
+    mapping({
+      method: method.optional(),
+      path,
+      status: numberFrom(200, 599).default(200),
+      headers,
+      body: z.unknown().optional(),
+    }),
+  ).default([]),
+});
+const plainService = outsideService.parse({});
+const outsideServices = byShape<Record<string, typeof plainService>>((typed) =>
+  isMapping(typed)
+    ? named(
+        serviceName,
+        `must stand under ${serviceRule}`,
+        outsideService.nullable().transform((one) => one ?? plainService),
+      )
+    : oneOrMore(
+        text.refine((name) => serviceName.test(name), `must be ${serviceRule}`),
+        0,
+      ).transform((names) => Object.fromEntries(names.map((name) => [name, plainService]))),
+);
+
+const port = numberFrom(1, 65_535).refine((typed) => typed !== 5432 && typed !== 6379, 'leads to a server of the test');
 
 const expectation = mapping({ sql: filledText, rows: list(z.unknown()), database: text.optional() });
 
@@ -91,6 +142,9 @@ const schema = mapping({
       ? byVariable(setupSteps)
       : setupSteps.transform((steps) => ({ DATABASE_URL: steps })),
   ).optional(),
+  seed: oneOrMore(
+    byShape<SetupStep | TypedRequest>((typed) => (isMapping(typed) && 'path' in typed ? request : setupStep)),
+  ).default([]),
   jobs: oneOrMore(job).default([]),
   requests: oneOrMore(request).default([]),
   send: oneOrMore(filledText).default([]),
@@ -99,14 +153,25 @@ const schema = mapping({
     typeof typed === 'function' ? z.custom<ExpectFunction>() : oneOrMore(expectation),
   ).optional(),
   ignore: oneOrMore(filledText, 0).default([]),
-  outside: oneOrMore(variable, 0).default([]),
+  outside: outsideServices.default({}),
+  order: oneOf(workOrders).optional(),
+  accept: oneOrMore(filledText, 0).default([]),
+  port: byShape<number | Record<string, number>>((typed) =>
+    isMapping(typed) ? z.record(z.string(), port) : port,
+  ).optional(),
+  scheme: text
+    .transform((typed) => typed.replace(/:\/*$/, ''))
+    .refine((typed) => /^[a-z][a-z\d+_.-]*$/.test(typed), 'must be a scheme such as postgresql+asyncpg')
+    .default('postgresql'),
+  postgres: named(
+    /^(?!(port|listen_addresses|unix_socket_directories|data_directory|\w+_file)$)[a-z][\w.]*$/,
+    'is no setting of PostgreSQL that a test can change',
+    text,
+  ).default({}),
   disregard: oneOrMore(filledText, 0).default([]),
   env: byVariable(text).default({}),
   faults: oneOrMore(oneOf(crashFaults), 0).default(crashFaults.filter((fault) => fault !== 'wipe-broker')),
-  depth: text
-    .pipe(count)
-    .refine((depth) => depth >= 1 && depth <= fileLimits.maxFaultDepth, `must be from 1 to ${fileLimits.maxFaultDepth}`)
-    .default(1),
+  depth: numberFrom(1, fileLimits.maxFaultDepth).default(1),
   timeout: text.pipe(durationMs(100, fileLimits.maxWaitSeconds) as z.ZodType<number, string>).optional(),
 });
 
@@ -118,16 +183,29 @@ export async function readCrashTestFile(path: string): Promise<CheckedCrashTest>
   const file = new SourceFile(await readText(path), path);
   const typed = file.read(schema);
   // One item may stand without its list.
-  const pathOf = (at: Path): Path =>
-    at[1] === 0 && !Array.isArray(file.jsonAt(at.slice(0, 1))) ? at.toSpliced(1, 1) : at;
+  const pathOf = (at: Path): Path => {
+    const path: PropertyKey[] = [];
+    for (const key of at) if (key !== 0 || file.isListAt(path)) path.push(key);
+    return path;
+  };
   const jsonAt = (...at: Path): unknown => file.jsonAt(pathOf(at));
   const jobs = typed.jobs.map((one, index) => ({
     ...one,
     data: jsonAt('jobs', index, 'data'),
     options: jsonAt('jobs', index, 'options') as typeof one.options,
   }));
-  const requests = typed.requests.map((one, index) => ({ ...one, body: jsonAt('requests', index, 'body') }));
-  return check({ ...typed, jobs, requests }, dirname(resolve(path)), (at, cause) => file.refuse(pathOf(at), cause));
+  const withBodies = <Item extends object>(items: readonly Item[], ...at: Path): Item[] =>
+    items.map((one, index) => ('body' in one ? { ...one, body: jsonAt(...at, index, 'body') } : one));
+  const outside = Object.entries(typed.outside).map(([name, one]) => [
+    name,
+    { ...one, answers: withBodies(one.answers, 'outside', name, 'answers') },
+  ]);
+  const [requests, seed] = [withBodies(typed.requests, 'requests'), withBodies(typed.seed, 'seed')];
+  return check(
+    { ...typed, jobs, requests, seed, outside: Object.fromEntries(outside) },
+    dirname(resolve(path)),
+    (at, cause) => file.refuse(pathOf(at), cause),
+  );
 }
 
 export function checkCrashTest({ cwd = '.', ...test }: CrashTest): CheckedCrashTest {
@@ -141,28 +219,35 @@ export function checkCrashTest({ cwd = '.', ...test }: CrashTest): CheckedCrashT
 }
 
 function check(typed: Typed, folder: string, refuse: Refuse): CheckedCrashTest {
-  const { worker: workers, jobs, requests, send, setup, timeout, ...rest } = typed;
+  const { worker: workers, jobs, requests, send, setup, seed, port, timeout, ...rest } = typed;
   const names = Object.keys(workers);
   const databases = setup ?? { DATABASE_URL: [] };
   if (!existsSync(folder)) refuse([], `There is no folder ${quote(folder)}.`);
   if (names.length === 0) refuse(['worker'], 'worker must name at least one command.');
   if (names.includes('send')) refuse(['worker', 'send'], 'The name "send" is that of the producer. Choose another.');
   if (Object.keys(databases).length === 0) refuse(['setup'], 'setup must not be empty.');
-  if (jobs.length + requests.length + send.length === 0) refuse([], 'There is no work. Give jobs, requests or send.');
 
-  for (const [database, steps] of Object.entries(databases)) {
-    for (const step of steps) {
-      if (!('file' in step) || statSync(resolve(folder, step.file), { throwIfNoEntry: false })) continue;
-      const hint = /\s/.test(step.file) ? ' Write a command as {run: COMMAND}, and SQL as {sql: TEXT}.' : '';
-      refuse(['setup', database], `There is no file ${quote(step.file)} in ${folder}.${hint}`);
-    }
-  }
+  const refuseMissingFile = (step: SetupStep | TypedRequest, at: Path): void => {
+    if (!('file' in step) || statSync(resolve(folder, step.file), { throwIfNoEntry: false })) return;
+    const hint = /\s/.test(step.file) ? ' Write a command as {run: COMMAND}, and SQL as {sql: TEXT}.' : '';
+    refuse(at, `There is no file ${quote(step.file)} in ${folder}.${hint}`);
+  };
+  for (const [database, steps] of Object.entries(databases))
+    for (const step of steps) refuseMissingFile(step, ['setup', database]);
+  for (const [index, step] of seed.entries()) refuseMissingFile(step, ['seed', index]);
+
+  const ports = typeof port === 'number' ? Object.fromEntries(names.map((name) => [name, port])) : (port ?? {});
+  for (const name of Object.keys(ports))
+    if (!names.includes(name)) refuse(['port', name], noSuch('worker', name, names));
+  const outside = Object.fromEntries(
+    Object.entries(rest.outside).map(([name, one]) => [name, hostName.test(name) ? { host: name, ...one } : one]),
+  );
   const given = ['DATABASE_URL', 'REDIS_URL', 'PORT', 'PGHOST', 'PGPORT', 'PGDATABASE', ...Object.keys(setup ?? {})];
-  for (const name of rest.outside) {
+  for (const name of Object.keys(outside)) {
     if (given.includes(name)) refuse(['outside'], `${name} is in use already. Give the outside service another name.`);
   }
   for (const name of Object.keys(rest.env)) {
-    if ([...given, ...rest.outside].includes(name))
+    if ([...given, ...Object.keys(outside)].includes(name))
       refuse(['env', name], `The tester sets ${name} itself. Leave it out.`);
   }
   if (Array.isArray(rest.expect)) {
@@ -172,13 +257,28 @@ function check(typed: Typed, folder: string, refuse: Refuse): CheckedCrashTest {
     });
   }
 
+  const answersToCome = new Set([...seed, ...requests].flatMap((one) => ('name' in one && one.name) || []));
+  const checkRequest = ({ worker = names[0] ?? '', body, ...one }: TypedRequest, at: Path): RequestWork => {
+    if (!names.includes(worker)) refuse([...at, 'worker'], noSuch('worker', worker, names));
+    const used = namesUsedIn([one, body]);
+    const early = used.find((name) => answersToCome.has(name));
+    if (early) refuse(at, `This request uses the answer to ${quote(early)}, which must be listed before it.`);
+    if (Boolean(one.hmac) !== used.includes('hmac'))
+      refuse(at, 'A signature needs both the key hmac, with its secret, and {{hmac}} in a header.');
+    answersToCome.delete(one.name ?? '');
+    return { ...one, kind: 'request', body, worker };
+  };
+  const seedSteps = seed.map((step, index) => ('path' in step ? checkRequest(step, ['seed', index]) : step));
   const work: WorkItem[] = [
     ...jobs.map((one): WorkItem => ({ ...one, kind: 'job', data: one.data ?? {}, options: one.options ?? {} })),
-    ...requests.map(({ worker = names[0] ?? '', method, body, ...one }, index): WorkItem => {
-      if (!names.includes(worker)) refuse(['requests', index, 'worker'], noSuch('worker', worker, names));
-      return { ...one, kind: 'request', method: method.toUpperCase(), body, worker };
-    }),
+    ...requests.map((one, index) => checkRequest(one, ['requests', index])),
     ...send.map((command): WorkItem => ({ kind: 'send', command })),
   ];
-  return { ...rest, folder, workers, databases, work, timeoutMs: timeout };
+  if (work.length === 0) work.push({ kind: 'own' });
+  // A request that needs an earlier answer cannot come before it.
+  const isChained = namesUsedIn(requests).some((used) => requests.some(({ name }) => name === used));
+  if (isChained && rest.order && rest.order !== 'as-listed')
+    refuse(['order'], 'One request uses the answer to another, so the order can only be as-listed.');
+  const order = isChained ? 'as-listed' : rest.order;
+  return { ...rest, folder, workers, databases, seed: seedSteps, work, outside, order, ports, timeoutMs: timeout };
 }

@@ -2,15 +2,18 @@ import type { Row, Sequence } from '../../../shared/report/diagrams/sequence.ts'
 import { numbered } from '../../../shared/report/diagrams/text.ts';
 import { shorten } from '../../../shared/report/figures.ts';
 import type { CheckedCrashTest, CrashFault } from '../definition/definition.ts';
-import { type InjectionPoint, spellPoints } from '../engine/run/injection-point.ts';
+import { type InjectionPoint, spellReplay } from '../engine/run/injection-point.ts';
 import { isStep, type JournalEntry } from '../engine/run/journal.ts';
 import type { RunRecord } from '../engine/run/run-plan.ts';
-import type { Step, StepProfile, WorkerRequest } from '../engine/run/step-profile.ts';
+import type { StepProfile, WorkerRequest } from '../engine/run/step-profile.ts';
 import { callerPeer, labelOf } from '../engine/run/work-feed.ts';
+import { adviceFor, effectBeforeFault } from './advice.ts';
 
 export interface CrashFailure {
-  /** The last of the run's faults. */
-  readonly fault: CrashFault;
+  /** The last of the run's faults, or `none` for a bug that needs no fault. */
+  readonly fault: CrashFault | 'none';
+  /** List this under `accept` to let the test pass in spite of this failure. */
+  readonly id: string;
   /** One sentence: what happened, and what is wrong. */
   readonly message: string;
   /** What led there, with the worker's own statements. */
@@ -19,10 +22,11 @@ export interface CrashFailure {
   readonly faultSteps: readonly number[];
   /** The rows that differ. */
   readonly rows: readonly string[];
+  /** It is empty where the run does not show the cause. */
   readonly cure: string;
   /** What the worker printed last, if its work was left unfinished. */
   readonly output: readonly string[];
-  /** Give this as `replay` to make just this run again. */
+  /** Give this as `replay` to make just this run again. It is empty if the run had no fault. */
   readonly run: string;
   readonly diagram: Sequence;
 }
@@ -35,22 +39,42 @@ export function failureLines({ message, steps, rows, output }: Omit<CrashFailure
 /** How many entries are shown before the first fault, and after it. */
 const shown = { before: 25, after: 45 };
 
-export function describeFailure(record: RunRecord, test: CheckedCrashTest, profile: StepProfile): CrashFailure {
+/** The fault, the step at which it landed and the tables that it damaged, as in `kill:85aa2ee8:accounts`. */
+export function failureId({ points, mismatch }: RunRecord): string {
+  const faults = points.map(({ fault, way, step }) => `${fault}:${step?.name ?? way}`).join('/');
+  const tables = mismatch?.differences
+    .map(({ table }) => table)
+    .sort()
+    .join('+');
+  return `${faults || 'none:none'}:${tables || (mismatch ? 'expect' : 'unfinished')}`;
+}
+
+export function describeFailure(
+  record: RunRecord,
+  test: CheckedCrashTest,
+  profile: StepProfile,
+  recoveryMs = 0,
+): CrashFailure {
   const { points, mismatch, unfinished, failedJob, lastOutput } = record;
-  const causes = points.map((point) => describePoint(point, record, test, profile)).join('; then ');
+  const causes =
+    points.map((point) => describePoint(point, record, test, profile)).join('; then ') || 'with no fault at all';
   const damage = [mismatch?.summary, unfinished ?? failedJob].filter(Boolean).join('; ');
   const message = `${causes.charAt(0).toUpperCase()}${causes.slice(1)}: ${damage}.`;
   const entries = entriesToShow(record, profile);
   const diagram = diagramOf(entries, message, test);
   return {
-    fault: (points.at(-1) as InjectionPoint).fault,
+    fault: points.at(-1)?.fault ?? 'none',
+    id: failureId(record),
     message,
     steps: diagram.rows.map(({ step }) => step.text),
     faultSteps: diagram.rows.flatMap(({ step }, index) => (step.kind === 'fault' ? index : [])),
     rows: mismatch?.rows ?? [],
-    cure: cureFor(record, profile),
+    cure: adviceFor(record, profile),
     output: unfinished ? lastOutput : [],
-    run: spellPoints(points),
+    run:
+      points.length === 0
+        ? ''
+        : spellReplay({ points, polls: [...profile.pollsForWork], jumps: record.ending.jumpsMs.length, recoveryMs }),
     diagram,
   };
 }
@@ -75,15 +99,22 @@ function describePoint(
   if (point.fault === 'cut') return `the connection ended before ${mention(at)}`;
   if (point.fault === 'lost-answer') return `the answer to ${mention(at)} was lost`;
   if (point.fault === 'wipe-broker') return `Redis was wiped after ${mention(at)}`;
+  if (point.fault === 'error')
+    return `${mention(at)} ${point.way === 'throttle' ? 'got 429' : at.wire === 'http' ? 'got 500' : 'failed'}`;
+  if (point.fault === 'outage') return `${mention(at)} kept failing for a while`;
+  if (point.fault === 'sigterm') return `${who}sent SIGTERM just before ${mention(at)}`;
+  const meanwhile = injection.passedTime ? 'time passed and ' : '';
+  if (point.fault === 'delay') return `${who}stalled before ${mention(at)}, while ${meanwhile}the rest went on`;
   if (point.fault === 'rival') {
-    return `${who}stalled before ${mention(at)}, while a second took ${point.way === 'same' ? 'the same' : 'other'} work`;
+    const moment = point.way.startsWith('inside') ? `between ${mention(at)} and its commit` : `before ${mention(at)}`;
+    return `${who}stalled ${moment}, while ${meanwhile}a second took ${/^(same|inside)$/.test(point.way) ? 'the same' : 'other'} work`;
   }
   if (point.way === 'after') return `${who}killed just after ${mention(at)}`;
 
   const commits = [...profile.effects.keys()].filter((name) =>
     record.steps.some((step) => step.name === name && isOwnCommit(step)),
   );
-  const previous = effectBefore(record, profile);
+  const previous = effectBeforeFault(record, profile);
   if (!previous || record.injected.at(-1) !== injection) return `${who}killed before ${mention(at)}`;
   if (isOwnCommit(previous) && isOwnCommit(at)) {
     return `${who}killed after ${commits.length > 2 ? 'one COMMIT, before the next' : 'the first of two COMMITs'}`;
@@ -97,63 +128,11 @@ function mention({ mention, text, role }: WorkerRequest): string {
   return mention ?? (role === 'queue' ? "the queue's own bookkeeping" : `\`${shorten(text, 64)}\``);
 }
 
-/** The last lasting effect, for the item in hand, of the worker that the last fault struck. */
-function effectBefore({ injected, entries }: RunRecord, profile: StepProfile): Step | undefined {
-  const injection = injected.at(-1);
-  return entries
-    .slice(0, injection?.entry ?? 0)
-    .filter(isStep)
-    .findLast(
-      (step) =>
-        step.durable &&
-        step.role !== 'take' &&
-        step.process === injection?.at.process &&
-        step.item === injection.at.item &&
-        profile.isStep(step),
-    );
-}
-
-const cures = {
-  mark: 'Store the mark that the work is done in the same transaction as its effect, under a unique key, and skip work whose mark is there.',
-  outside:
-    'Send an Idempotency-Key that is the same on every try, and record the work as done only after the call has succeeded.',
-  outbox:
-    'A database and a queue cannot commit together. Write the message to an outbox table in the transaction, relay it from there, and let its receiver skip repeats.',
-  early:
-    'The work was acknowledged before it was done. Await every write, and acknowledge or answer only after the COMMIT.',
-  lost: 'Nothing delivered the work again. Have the queue keep a message until it is acknowledged, after the COMMIT, and bring back those of a dead worker. If it does, but later, raise timeout or give afterKill.',
-  cut: 'Let an error fail the work, so that it is tried again, on a new connection. Take only a unique violation to mean "done already".',
-  'lost-answer':
-    'An error does not say that nothing happened. Neither undo nor repeat: try the whole work again, and let its mark decide.',
-  rival:
-    'A check holds only under a lock. Insert the mark first, under a unique key, or read with SELECT ... FOR UPDATE, in the transaction that acts.',
-  reorder:
-    'Work may come in any order. Keep a mark for each item, or refuse one that comes early so that it is tried again.',
-  'wipe-broker': 'Keep each message in an outbox until its receiver confirms it, and send again what goes unconfirmed.',
-};
-
-function cureFor(record: RunRecord, profile: StepProfile): string {
-  const { fault } = record.points.at(-1) as InjectionPoint;
-  const injection = record.injected.at(-1);
-  const previous = effectBefore(record, profile);
-  const touchesOutside = record.mismatch?.kind === 'calls';
-  if (touchesOutside && fault !== 'cut') return cures.outside;
-  if (fault === 'duplicate' || !injection) return fault === 'duplicate' ? cures.mark : cures[fault as 'reorder'];
-  if (fault !== 'kill') return cures[fault];
-  if (previous?.role === 'queue') return previous.action === 'acknowledge' ? cures.early : cures.lost;
-  const cameAgain = record.entries
-    .slice(injection.entry)
-    .some((entry) => isStep(entry) && entry.role === 'own' && profile.isStep(entry));
-  if (!cameAgain && !previous) return cures.lost;
-  const enqueues = [injection.at, previous].some((step) => step?.role === 'own' && step.action === 'enqueue');
-  return enqueues ? cures.outbox : cures.mark;
-}
-
 /** The entries that the report shows: those near the fault, without polls and without what is sent only at start-up. */
 function entriesToShow({ entries, injected }: RunRecord, profile: StepProfile): JournalEntry[] {
   const isTold = (entry: JournalEntry | undefined): boolean =>
     entry !== undefined && (!isStep(entry) || (profile.isStep(entry) && !profile.startUp.has(entry.name)));
-  const told = entries.filter((entry, index) => {
+  const unfolded = entries.filter((entry, index) => {
     if (!isStep(entry) || entry.role !== 'framing') return isTold(entry);
     // A BEGIN goes with what follows it, and a ROLLBACK with what came before.
     const isNeighbour = (other: JournalEntry): boolean =>
@@ -161,11 +140,35 @@ function entriesToShow({ entries, injected }: RunRecord, profile: StepProfile): 
     if (entry.action === 'begin') return isTold(entries.slice(index + 1, index + 50).find(isNeighbour));
     return entry.action === 'end' && isTold(entries.slice(Math.max(0, index - 50), index).findLast(isNeighbour));
   });
+  const told = foldRepeats(unfolded);
   const fault = injected[0] ? told.indexOf(entries[injected[0].entry] as JournalEntry) : told.length - shown.after;
   const [from, to] = [Math.max(0, fault - shown.before), fault + shown.after];
   const gap = (count: number, which: string): JournalEntry[] =>
     count > 0 ? [{ kind: 'repair', where: '', text: `(${count} ${which} steps)` }] : [];
   return [...gap(from, 'earlier'), ...told.slice(from, to), ...gap(told.length - to, 'later')];
+}
+
+const longestRepeat = 12;
+
+/** Where the same few entries come four times or more in a row, as retries do, shows them once and says how often. */
+function foldRepeats(entries: readonly JournalEntry[]): JournalEntry[] {
+  const texts = entries.map((entry) => (isStep(entry) ? `${entry.name} ${entry.result}` : entry.text));
+  const roundsAt = (start: number, size: number): number => {
+    let end = start + size;
+    while (end < texts.length && texts[end] === texts[end - size]) end++;
+    return Math.floor((end - start) / size);
+  };
+  const folded: JournalEntry[] = [];
+  for (let start = 0; start < entries.length; ) {
+    const size =
+      Array.from({ length: longestRepeat }, (_, index) => index + 1).find((one) => roundsAt(start, one) >= 4) ?? 0;
+    const rounds = size === 0 ? 1 : roundsAt(start, size);
+    folded.push(...entries.slice(start, start + (size || 1)));
+    const text = `(the last ${size === 1 ? 'step comes' : `${size} steps come`} ${rounds - 1} more times)`;
+    if (size > 0) folded.push({ kind: 'repair', where: '', text });
+    start += (size || 1) * rounds;
+  }
+  return folded;
 }
 
 function diagramOf(

@@ -8,6 +8,7 @@ import { freePort, loopback } from '../../../shared/host/processes/free-port.ts'
 import { startReaper } from '../../../shared/host/processes/reaper.ts';
 import { unconfined } from '../../../shared/host/sandbox/shared-network.ts';
 import { backendOnThisMachine } from '../../../shared/host/servers/throw-away.ts';
+import { noLog } from '../../crash-test/adapters/adapter.ts';
 import { startStores } from '../../crash-test/adapters/stores.ts';
 import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts';
 import { CommandRunner } from '../../crash-test/engine/fixture/commands.ts';
@@ -84,7 +85,7 @@ export async function runByHand(
 
     try {
       await fixture.prepare();
-      await fixture.withRunData({ note() {} }, supervise);
+      await fixture.withRunData(noLog, supervise);
     } finally {
       commands.close();
       await stores.close();

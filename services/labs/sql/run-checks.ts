@@ -6,7 +6,7 @@ import { paragraphs } from '../../../shared/report/diagrams/text.ts';
 import { type CrashTestResult, runCheckedTest } from '../../crash-test/crash-test.ts';
 import type { CrashFault } from '../../crash-test/definition/definition.ts';
 import { CommandError, StartTimeout } from '../../crash-test/engine/fixture/commands.ts';
-import { CleanRunFailure } from '../../crash-test/engine/search/baseline.ts';
+import { CleanRunFailure } from '../../crash-test/engine/search/clean-runs.ts';
 import { failureLines } from '../../crash-test/report/failure.ts';
 import { notGraded, notTried, type TestResult, testResult } from '../results.ts';
 import type { BuiltProgram } from './built-program.ts';
@@ -109,7 +109,7 @@ function resultOf(check: LabCheck, findings: ReadonlyMap<string, TestOutcome>, i
     const finding = findings.get(name);
     if (!finding) continue;
     if (finding instanceof UsageError) return failed(finding.message);
-    const failure = finding.failures.find(({ fault }) => faults.includes(fault));
+    const failure = finding.failures.find(({ fault }) => fault === 'none' || faults.includes(fault));
     // The crash tester's advice is left out, because it would be the lab's answer.
     if (failure) return { ...failed(paragraphs(failureLines(failure))), diagram: failure.diagram };
     const failedRival = finding.skipped.find(

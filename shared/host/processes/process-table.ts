@@ -40,3 +40,10 @@ export function killMarked(mark: string): void {
     /^\d+$/.test(name) && read(`${name}/environ`).includes(`${markVariable}=${mark}\0`);
   for (const pid of list('').filter(isMarked)) sendSignal(Number(pid), 'SIGKILL');
 }
+
+/** The programs that a process runs, looking through shells and package managers, which do not pass signals on. */
+export function programsUnder(pid: number): number[] {
+  const children = list(`${pid}/task`).flatMap((id) => read(`${pid}/task/${id}/children`).split(' ').filter(Boolean));
+  const isLauncher = /^((da|ba)?sh|npm|npx|yarn|pnpm)\b/.test(read(`${pid}/comm`));
+  return isLauncher && children.length > 0 ? children.map(Number).flatMap(programsUnder) : [pid];
+}

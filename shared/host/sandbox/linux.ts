@@ -1,9 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, realpathSync } from 'node:fs';
-import { writeFile } from 'node:fs/promises';
+import { existsSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { packageRoot } from '../../runtime/package-root.ts';
@@ -22,7 +21,9 @@ export const isRoot = process.getuid?.() === 0;
  */
 export class LinuxSandboxes implements Sandboxes {
   readonly seesAttempts: boolean;
+  readonly hasOwnPorts = true;
   readonly #folder: string;
+  readonly #hosts: readonly string[];
   readonly #paths: readonly string[];
   readonly #candidates: readonly string[];
   readonly #namespaces: Namespace[] = [];
@@ -32,7 +33,8 @@ export class LinuxSandboxes implements Sandboxes {
   readonly #blockedSockets = new Set<string>();
 
   /** `folder` is an empty one, for this object's own sockets and files. */
-  constructor(folder: string, { recordsAttempts, paths }: SandboxOptions) {
+  constructor(folder: string, { recordsAttempts, paths, hosts = [] }: SandboxOptions) {
+    this.#hosts = hosts;
     this.seesAttempts = recordsAttempts;
     this.#folder = folder;
     this.#paths = paths;
@@ -46,13 +48,15 @@ export class LinuxSandboxes implements Sandboxes {
       namespace.ownAddresses.add(`localhost:${port}`);
       return port;
     };
+    const expose = async (server: Server, port?: number): Promise<number> => {
+      const listener = (await namespace.ask({ type: 'listen', port })).socket as Server;
+      listeners.push(listener.on('connection', (socket) => server.emit('connection', socket.setNoDelay())));
+      return own((listener.address() as AddressInfo).port);
+    };
     return {
-      async expose(server) {
-        const listener = (await namespace.ask({ type: 'listen' })).socket as Server;
-        listeners.push(listener.on('connection', (socket) => server.emit('connection', socket.setNoDelay())));
-        return own((listener.address() as AddressInfo).port);
-      },
-      reservePort: async () => own(await nextUnusedPort()),
+      expose,
+      exposeAt: async (server, port) => void (await expose(server, port)),
+      reservePort: async (wanted) => own(wanted ?? (await nextUnusedPort())),
       connect: async (port) => (await namespace.ask({ type: 'connect', port })).socket as Socket | undefined,
       enter: (command, cwd) => namespace.enter(command, cwd),
       release: () => {
@@ -87,7 +91,12 @@ export class LinuxSandboxes implements Sandboxes {
       await namespace.close();
     }
     const mounts = [...(await Promise.all([...sockets.keys()].map((path) => this.#cover(path))))];
-    if (this.seesAttempts && existsSync('/etc/resolv.conf')) mounts.push(await this.#useOwnNameServer());
+    if (this.seesAttempts && existsSync('/etc/resolv.conf'))
+      mounts.push(this.#replace('/etc/resolv.conf', `nameserver ${loopback}\nsearch .\n`));
+    if (this.#hosts.length > 0)
+      mounts.push(
+        this.#replace('/etc/hosts', `${loopback} ${this.#hosts.join(' ')}\n${readFileSync('/etc/hosts', 'utf8')}`),
+      );
     const namespace = new Namespace(mounts.flat(), sockets);
     await namespace.start(this.seesAttempts);
     this.#namespaces.push(namespace);
@@ -110,10 +119,11 @@ export class LinuxSandboxes implements Sandboxes {
     return decoy;
   }
 
-  async #useOwnNameServer(): Promise<string[]> {
-    const file = join(this.#folder, 'resolv.conf');
-    if (!existsSync(file)) await writeFile(file, `nameserver ${loopback}\nsearch .\n`);
-    return ['--ro-bind', file, realpathSync('/etc/resolv.conf')];
+  /** The arguments that make bubblewrap show `content` in place of one of the system's files. */
+  #replace(path: string, content: string): string[] {
+    const file = join(this.#folder, basename(path));
+    if (!existsSync(file)) writeFileSync(file, content);
+    return ['--ro-bind', file, realpathSync(path)];
   }
 }
 

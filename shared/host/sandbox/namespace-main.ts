@@ -12,7 +12,7 @@ import { connectTo } from './shared-network.ts';
 
 export type NamespaceRequest =
   | { readonly type: 'start'; readonly recordsAttempts: boolean }
-  | { readonly type: 'listen' }
+  | { readonly type: 'listen'; readonly port?: number | undefined }
   | { readonly type: 'connect'; readonly port: number }
   | { readonly type: 'blocked' };
 
@@ -87,7 +87,8 @@ async function answer(request: NamespaceRequest): Promise<NamespaceAnswer> {
       return { pid: process.pid };
     case 'listen': {
       const socket = createServer();
-      await listenOnFreePort(socket);
+      // A program may look for a well-known port at either address of "localhost".
+      await (request.port ? once(socket.listen(request.port), 'listening') : listenOnFreePort(socket));
       return { socket };
     }
     case 'connect':

@@ -34,6 +34,7 @@ export function openSandboxes(options: SandboxOptions): Promise<Sandboxes> {
       throw new NoSandbox('it did not record a connection that it blocked');
     return {
       seesAttempts: sandboxes.seesAttempts,
+      hasOwnPorts: sandboxes.hasOwnPorts,
       open: () => sandboxes.open(),
       blocked: async () => (await sandboxes.blocked()).filter((address) => !ofProof.includes(address)),
       close,

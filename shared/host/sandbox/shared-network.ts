@@ -29,7 +29,8 @@ function onSharedNetwork(confine: (command: Command, allowedPorts: readonly numb
         servers.push(server);
         return allow(await listenOnFreePort(server));
       },
-      reservePort: async () => allow(await nextUnusedPort()),
+      exposeAt: async () => {},
+      reservePort: async (wanted) => allow(wanted ?? (await nextUnusedPort())),
       connect: connectTo,
       enter: (command) => confine(command, ports),
       release() {
@@ -37,15 +38,16 @@ function onSharedNetwork(confine: (command: Command, allowedPorts: readonly numb
       },
     };
   };
-  return { seesAttempts: false, open, blocked: async () => [], close: async () => {} };
+  return { seesAttempts: false, hasOwnPorts: false, open, blocked: async () => [], close: async () => {} };
 }
 
+/** A program that listens on "localhost" may have taken either of its two addresses. */
 export async function connectTo(port: number): Promise<Socket | undefined> {
-  const socket = connect({ port, host: loopback, noDelay: true });
-  return once(socket, 'connect').then(
-    () => socket,
-    () => undefined,
-  );
+  for (const host of [loopback, '::1']) {
+    const socket = connect({ port, host, noDelay: true });
+    if (await once(socket, 'connect').catch(() => false)) return socket;
+  }
+  return undefined;
 }
 
 // These lie below the ports that the system hands out, so no other program is given one before the command listens.

@@ -4,6 +4,7 @@ import { assemble } from '../processes/assemble.ts';
 import { freePort } from '../processes/free-port.ts';
 import { poll, TimeoutError } from '../processes/waiting.ts';
 import { newPassword } from '../storage/password.ts';
+import type { PostgresSettings } from './postgres.ts';
 import type { TestServer, ThrowAwayServers } from './test-servers.ts';
 
 const images = { postgres: 'postgres:17-alpine', redis: 'redis:7-alpine' };
@@ -35,7 +36,11 @@ function cannotRun(image: string): (error: Error) => never {
   };
 }
 
-export async function startContainers(): Promise<ThrowAwayServers> {
+export async function startContainers(settings: PostgresSettings = {}): Promise<ThrowAwayServers> {
+  const flags = Object.entries({ max_connections: 400, ...settings }).flatMap(([name, value]) => [
+    '-c',
+    `${name}=${value}`,
+  ]);
   const { docker, PostgreSqlContainer, RedisContainer } = await loadTestcontainers();
 
   function control(started: StartedTestContainer, url: string, isReady: string[]): TestServer {
@@ -63,7 +68,7 @@ export async function startContainers(): Promise<ThrowAwayServers> {
     defer(() => redis.stop());
     const postgres = await new PostgreSqlContainer(images.postgres)
       .withPassword(newPassword())
-      .withCommand(['postgres', '-c', 'max_connections=400'])
+      .withCommand(['postgres', ...flags])
       .withExposedPorts({ container: 5432, host: await freePort() })
       .start()
       .catch(cannotRun(images.postgres));

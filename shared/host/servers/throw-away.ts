@@ -29,7 +29,7 @@ export async function startThrowAwayServers(options: ThrowAwayOptions): Promise<
   const lacksRedis = needsRedis && !findRedis();
   if (wanted === 'containers' || (!wanted && (lacksRedis || !findPostgres()))) {
     try {
-      return await (await import('./containers.ts')).startContainers();
+      return await (await import('./containers.ts')).startContainers(options.postgresSettings);
     } catch (error) {
       if (wanted || !(error instanceof UsageError)) throw error;
     }

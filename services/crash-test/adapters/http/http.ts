@@ -1,8 +1,9 @@
-import { createServer, type IncomingMessage, type OutgoingHttpHeaders, request, type Server } from 'node:http';
+import { type IncomingMessage, type OutgoingHttpHeaders, type RequestListener, request } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { loopback } from '../../../../shared/host/processes/free-port.ts';
 import type { Sandbox } from '../../../../shared/host/sandbox/sandbox.ts';
 import { shorten } from '../../../../shared/report/figures.ts';
+import { asText } from '../../definition/patterns.ts';
 import type { Interceptor } from '../adapter.ts';
 import { withoutIds } from '../proxy.ts';
 
@@ -17,17 +18,28 @@ export interface HttpAnswer {
   readonly status: number;
   readonly headers: OutgoingHttpHeaders;
   readonly body: Buffer;
+  /** The call had an idempotency key. */
+  readonly hasKey?: boolean;
 }
+
+export function jsonAnswer(status: number, value: unknown, headers: OutgoingHttpHeaders = {}): HttpAnswer {
+  return { status, headers: { 'content-type': 'application/json', ...headers }, body: Buffer.from(asText(value)) };
+}
+
+const refusals = {
+  fail: jsonAnswer(500, { error: { message: 'The crash test made this call fail.' } }),
+  throttle: jsonAnswer(429, { error: { message: 'The crash test refused this call.' } }, { 'retry-after': '1' }),
+};
 
 export const onlyReads = (method: string): boolean => ['GET', 'HEAD', 'OPTIONS'].includes(method);
 
 /** Each call that a worker makes to `peer` is a step. If `answer` gives nothing, the connection ends. */
-export function httpProxy(
+export function interceptCalls(
   peer: string,
   interceptor: Interceptor,
   answer: (call: HttpCall) => Promise<HttpAnswer | undefined>,
-): Server {
-  return createServer(async (incoming, response) => {
+): RequestListener {
+  return async (incoming, response) => {
     const { method = 'GET', url: path = '/', headers } = incoming;
     const body = await buffer(incoming).catch(() => undefined);
     if (!body) return;
@@ -45,16 +57,16 @@ export function httpProxy(
         normalized,
         role: 'own',
       },
-      async () => {
-        reply = await answer({ method, path, headers, body });
-        return (
-          reply && { found: true, durable: !onlyReads(method) && reply.status < 400, result: String(reply.status) }
-        );
+      async ({ refusal } = {}) => {
+        reply = refusal ? refusals[refusal] : await answer({ method, path, headers, body });
+        if (!reply) return undefined;
+        const { status, hasKey } = reply;
+        return { found: !refusal, durable: !onlyReads(method) && status < 400, result: String(status), hasKey };
       },
     );
     if (passed && reply) response.writeHead(reply.status, reply.headers).end(reply.body);
     else response.destroy();
-  });
+  };
 }
 
 /** Gives nothing if the worker does not answer. */

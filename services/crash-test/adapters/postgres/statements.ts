@@ -8,13 +8,19 @@ const framing =
   /^(begin|start transaction|rollback|abort|savepoint|release|set|reset|show|discard|deallocate|listen|unlisten|notify)\b[^;]*;?$|^(select \?)?;?$/;
 const aboutTheServer = /^select\b.*\b(pg_catalog\.|information_schema\.|pg_type\b|version\(\)|current_schema\b)/;
 
+/** A migration tool reads and writes one of these as a worker starts, which is no part of the work. */
+const migrationTables =
+  /\b(schema_migrations|knex_migrations(_lock)?|_prisma_migrations|__drizzle_migrations|django_migrations|alembic_version|sequelizemeta|flyway_schema_history|goose_db_version|pgmigrations)\b/;
+
 const actions = [
   [/^(begin|start)\b/, 'begin'],
   [/^rollback\b/, 'end'],
   [/^(create|alter|do)\b/, 'change-schema'],
 ] as const;
 
-export function describeSql(sql: string): Pick<InterceptedRequest, 'text' | 'normalized' | 'role' | 'action'> {
+export function describeSql(
+  sql: string,
+): Pick<InterceptedRequest, 'text' | 'normalized' | 'role' | 'action' | 'counters'> {
   const tidy = (text: string): string => text.replace(/\s+/g, ' ').trim();
   const text = tidy(sql.replace(commentsAndStrings, (match) => (match.endsWith("'") ? match : ' ')));
   const normalized = tidy(sql.replace(commentsAndStrings, (match) => (match.endsWith("'") ? '?' : ' ')))
@@ -25,12 +31,16 @@ export function describeSql(sql: string): Pick<InterceptedRequest, 'text' | 'nor
     .toLowerCase();
   const action = actions.find(([opening]) => opening.test(normalized))?.[1];
   if (queueTables.test(normalized)) return { text, normalized, action, role: 'queue' };
-  return {
-    text,
-    normalized,
-    action,
-    role: framing.test(normalized) || aboutTheServer.test(normalized) ? 'framing' : 'own',
-  };
+  const isFraming = [framing, aboutTheServer, migrationTables].some((pattern) => pattern.test(normalized));
+  return { text, normalized, action, role: isFraming ? 'framing' : 'own', counters: countersIn(text) };
+}
+
+/** Finds `UPDATE jobs SET epoch = epoch + 1` and its like. */
+function countersIn(text: string): string[] {
+  if (!/\+ ?1\b/.test(text)) return [];
+  const bare = text.slice(0, 10_000).replaceAll('"', '');
+  const table = /\b(?:(?<!for |do )update|insert into) (?:\w+\.)?(\w+)/i.exec(bare)?.[1];
+  return [...bare.matchAll(/\b(\w+) ?= ?(?:\w+\.)?\1 ?\+ ?1\b(?!\.)/g)].map(([, column]) => `${table}.${column}`);
 }
 
 export const isCommit = (normalized: string): boolean => /^(commit|end)\b[^;]*;?$/.test(normalized);

@@ -1,12 +1,13 @@
-import type { Server } from 'node:net';
 import pg from 'pg';
 import type { ThrowAwayServers } from '../../../../shared/host/servers/test-servers.ts';
 import type { ThrowAwayOptions } from '../../../../shared/host/servers/throw-away.ts';
 import { withDatabase } from '../../../../shared/host/servers/urls.ts';
 import { newPassword } from '../../../../shared/host/storage/password.ts';
+import { UsageError } from '../../../../shared/model/errors.ts';
 import type { CheckedCrashTest, CrashFault } from '../../definition/definition.ts';
-import type { DataStore, Interceptor, StoreSession, Variables } from '../adapter.ts';
-import { exposeAs, forwardingServer } from '../proxy.ts';
+import type { DataStore, StoreSession, Variables } from '../adapter.ts';
+import { exposeAs } from '../proxy.ts';
+import { passTimeIn } from './pass-time.ts';
 import { postgresProxy } from './proxy.ts';
 import type { RunDatabase, SetupFacts } from './snapshot.ts';
 import { readDatabase } from './snapshot.ts';
@@ -22,13 +23,14 @@ const postgresSettings = {
   deadlock_timeout: '100ms',
 };
 
+const usualPort = 5432;
 const embeddedName = (index: number): string => `crash_test_${index}`;
 
 /** What this store asks of the server that is started for it. */
-export function postgresNeedsOf({ databases }: CheckedCrashTest): ThrowAwayOptions {
+export function postgresNeedsOf({ databases, postgres }: CheckedCrashTest): ThrowAwayOptions {
   const embeddedDatabases = Object.keys(databases).map((_, index) => embeddedName(index));
   // SCRAM costs a new JVM a third of its start, and this password is random and never leaves the machine.
-  return { postgresSettings, postgresAuth: 'password', embeddedDatabases };
+  return { postgresSettings: { ...postgresSettings, ...postgres }, postgresAuth: 'password', embeddedDatabases };
 }
 
 /** `setup` fills template databases, and each run gets copies of them. The embedded server is emptied instead. */
@@ -36,6 +38,7 @@ export class PostgresDataStore implements DataStore {
   readonly unavailableFaults: Partial<Record<CrashFault, string>>;
   readonly #variables: readonly string[];
   readonly #embedded: boolean;
+  readonly #scheme: string;
   readonly #admin: pg.Pool;
   readonly #workerUrl: URL;
   readonly #setupFacts = new Map<string, SetupFacts>();
@@ -45,9 +48,9 @@ export class PostgresDataStore implements DataStore {
   private constructor(test: CheckedCrashTest, { backend, postgres }: ThrowAwayServers) {
     this.#variables = Object.keys(test.databases);
     this.#embedded = backend === 'embedded';
-    this.unavailableFaults = this.#embedded
-      ? { rival: 'the embedded database has one session; install PostgreSQL' }
-      : {};
+    this.#scheme = test.scheme;
+    const oneSession = 'the embedded database has one session, so install PostgreSQL';
+    this.unavailableFaults = this.#embedded ? { rival: oneSession, delay: oneSession } : {};
     this.#admin = new pg.Pool({ connectionString: postgres.url }).on('error', () => {});
     // SQLAlchemy knows only the long spelling of the scheme.
     this.#workerUrl = new URL(postgres.url.replace(/^postgres:/, 'postgresql:'));
@@ -59,6 +62,10 @@ export class PostgresDataStore implements DataStore {
     unprivileged: boolean,
   ): Promise<PostgresDataStore> {
     const store = new PostgresDataStore(test, servers);
+    if (store.#embedded && Object.keys(test.postgres).length > 0)
+      throw new UsageError(
+        'The embedded database takes no settings. Install PostgreSQL, or leave out the key postgres.',
+      );
     if (store.#embedded) return store;
     const { password } = Object.assign(store.#workerUrl, { username: 'worker', password: newPassword() });
     await store.#admin.query(`CREATE ROLE worker LOGIN ${unprivileged ? '' : 'SUPERUSER'} PASSWORD '${password}'`);
@@ -87,7 +94,10 @@ export class PostgresDataStore implements DataStore {
     const run = ++this.#runs;
     const names = this.#variables.map((_, index) => `run_${run}_${index}`);
     await Promise.all(
-      names.map((name, index) => this.#admin.query(`CREATE DATABASE ${name} TEMPLATE template_${index} OWNER worker`)),
+      names.map(async (name, index) => {
+        await this.#admin.query(`CREATE DATABASE ${name} TEMPLATE template_${index} OWNER worker`);
+        await this.#admin.query(copySettings, [`template_${index}`, name]);
+      }),
     );
     const databases = await this.#connect(names);
     return this.#session(databases, async () => {
@@ -104,8 +114,12 @@ export class PostgresDataStore implements DataStore {
     const databases: Record<string, RunDatabase> = {};
     for (const [index, variable] of this.#variables.entries()) {
       const url = withDatabase(this.#workerUrl.href, names[index] ?? '');
-      // A table that a worker keeps locked must not hang the tester too.
-      const client = new pg.Client({ connectionString: url, lock_timeout: 1_000, ssl: false }).on('error', () => {});
+      // A table that a worker keeps locked must not hang the tester too, and the tester must cause no serialization failure.
+      const options = '-c default_transaction_isolation=read\\ committed';
+      const client = new pg.Client({ connectionString: url, lock_timeout: 1_000, options, ssl: false }).on(
+        'error',
+        () => {},
+      );
       await client.connect();
       if (this.#embedded) await client.query(dropEverything);
       if (this.#builtInWords.size === 0)
@@ -124,28 +138,27 @@ export class PostgresDataStore implements DataStore {
     const all = Object.entries(databases);
     const uncommitted = new Set<object>();
     const isOnlyDatabase = all.length === 1;
-    const proxyTo = (peer: string, url: string, interceptor: Interceptor): Server => {
-      const shared = { builtInWords: this.#builtInWords, sharesSession: this.#embedded, uncommitted };
-      return postgresProxy({ url, peer, isOnlyDatabase, ...shared }, interceptor);
-    };
+    const shared = { builtInWords: this.#builtInWords, sharesSession: this.#embedded, uncommitted, isOnlyDatabase };
+    const [scheme, main] = [this.#scheme, 'DATABASE_URL' in databases ? 'DATABASE_URL' : all[0]?.[0]];
+    // The embedded database would end a worker's open transaction to let the tester in.
+    const isInUse = (): boolean => this.#embedded && uncommitted.size > 0;
     return {
       forTest: { databases },
       async expose(sandbox, interceptor) {
         const urls: Record<string, string> = {};
-        for (const [peer, { url }] of all)
-          urls[peer] = await exposeAs(
-            url,
-            interceptor ? proxyTo(peer, url, interceptor) : forwardingServer(url),
-            sandbox,
-          );
-        return { ...variablesOfDatabase(urls.DATABASE_URL ?? Object.values(urls)[0] ?? ''), ...urls };
+        for (const [peer, { url }] of all) {
+          const proxy = postgresProxy({ ...shared, url, peer, admitsAnyone: false }, interceptor);
+          urls[peer] = (await exposeAs(url, proxy, sandbox)).replace(/^\w+/, scheme);
+          if (peer === main)
+            await sandbox.exposeAt(postgresProxy({ ...shared, url, peer, admitsAnyone: true }, interceptor), usualPort);
+        }
+        return { ...variablesOfDatabase(urls[main ?? ''] ?? ''), ...urls };
       },
       get hasUncommittedWrites() {
         return uncommitted.size > 0;
       },
       snapshot: async () => {
-        // The embedded database would end a worker's open transaction to let the tester in.
-        if (this.#embedded && uncommitted.size > 0) return undefined;
+        if (isInUse()) return undefined;
         const read = all.map(([name, database]) => readDatabase(database, isOnlyDatabase ? '' : `${name}.`));
         return Promise.all(read).then((tables) => tables.flat(), unlessLocked);
       },
@@ -153,7 +166,10 @@ export class PostgresDataStore implements DataStore {
         const found = await Promise.all(all.map(([, { sql }]) => sql(findLockWaiters, [silentForMs])));
         return found.flat().length > 0;
       },
-      shiftSequences: async () => void (await Promise.all(all.map(([, { sql }]) => sql(shiftSequences)))),
+      shiftSequences: async (by) => void (await Promise.all(all.map(([, { sql }]) => sql(shiftSequences, [by])))),
+      passTime: async (byMs, fixedTimesMs) =>
+        !isInUse() &&
+        (await Promise.all(all.map(([, database]) => passTimeIn(database, byMs, fixedTimesMs)))).includes(true),
       close,
     };
   }
@@ -161,9 +177,10 @@ export class PostgresDataStore implements DataStore {
 
 /** The variables by which the usual drivers and tools find one database. */
 export function variablesOfDatabase(url: string): Variables {
-  const { href, host, hostname, port, username, password, pathname } = new URL(url);
+  // SQLAlchemy allows schemes that a URL does not, such as postgresql+psycopg_async.
+  const { host, hostname, port, username, password, pathname } = new URL(url.replace(/^[^:]+/, 'postgresql'));
   return {
-    DATABASE_URL: href,
+    DATABASE_URL: url,
     JDBC_DATABASE_URL: `jdbc:postgresql://${host}${pathname}?user=${username}&password=${password}`,
     PGHOST: hostname,
     PGPORT: port,
@@ -190,6 +207,12 @@ const describeSetup = `
   SELECT txid_current() AS transaction,
     ARRAY(SELECT oid FROM pg_class WHERE relkind = 'r' AND pg_relation_size(oid) > 65536) AS "largeTables"`;
 
+// A copy of a database lacks what ALTER DATABASE ... SET has said of the original.
+const copySettings = `
+  INSERT INTO pg_db_role_setting
+  SELECT copy.oid, setrole, setconfig FROM pg_db_role_setting, pg_database AS original, pg_database AS copy
+  WHERE setdatabase = original.oid AND original.datname = $1 AND copy.datname = $2`;
+
 const dropEverything = `
   DO $$ DECLARE name text; BEGIN
     FOR name IN SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' LOOP
@@ -206,5 +229,5 @@ const findLockWaiters = `
     AND blocker.state_change < clock_timestamp() - $1 * interval '1 millisecond'`;
 
 const shiftSequences = `
-  SELECT setval(format('%I.%I', schemaname, sequencename), coalesce(last_value, start_value) + 1000 * increment_by)
-  FROM pg_sequences WHERE coalesce(last_value, start_value) + 2000::numeric * increment_by BETWEEN min_value AND max_value`;
+  SELECT setval(format('%I.%I', schemaname, sequencename), coalesce(last_value, start_value) + $1::int * increment_by)
+  FROM pg_sequences WHERE coalesce(last_value, start_value) + 2.0 * $1::int * increment_by BETWEEN min_value AND max_value`;

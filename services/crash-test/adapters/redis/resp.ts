@@ -13,11 +13,20 @@ export interface RespFrame {
   readonly value: RespValue;
 }
 
+const maxSize = 2 ** 29;
+
+/** `read` throws a RangeError if the bytes are not Redis's protocol. */
 export class RespReader {
   #bytes: Buffer = Buffer.alloc(0);
+  /** What has come since the last try, and how many more bytes the value in hand is known to need. */
+  #chunks: Buffer[] = [];
+  #missing = 0;
 
   *read(chunk: Buffer): Generator<RespFrame> {
-    this.#bytes = this.#bytes.length > 0 ? Buffer.concat([this.#bytes, chunk]) : chunk;
+    this.#chunks.push(chunk);
+    this.#missing -= chunk.length;
+    if (this.#missing > 0) return;
+    this.#bytes = Buffer.concat([this.#bytes, ...this.#chunks.splice(0)]);
     for (let parsed = this.#parse(0); parsed; parsed = this.#parse(0)) {
       const bytes = this.#bytes.subarray(0, parsed.end);
       this.#bytes = this.#bytes.subarray(parsed.end);
@@ -26,27 +35,36 @@ export class RespReader {
   }
 
   #parse(start: number): { value: RespValue; end: number } | undefined {
-    const lineEnd = this.#bytes.indexOf('\r\n', start);
-    if (lineEnd < 0) return undefined;
+    let end = this.#bytes.indexOf('\n', start) + 1;
+    if (end === 0) return undefined;
     const type = this.#bytes.toString('latin1', start, start + 1);
-    const line = this.#bytes.toString('utf8', start + 1, lineEnd);
+    const line = this.#bytes.toString('utf8', start + 1, end).trimEnd();
+    if (!'$=!*%~>|'.includes(type)) return { value: type === '_' ? null : line, end };
     const size = Number(line);
-    let end = lineEnd + 2;
-    if (type === '_' || ('$*'.includes(type) && size < 0)) return { value: null, end };
+    if (!/^-?\d+$/.test(line) || size > maxSize) throw new RangeError(`A length of ${line}`);
+    if (size < 0) return { value: null, end };
     if ('$=!'.includes(type)) {
-      if (!(this.#bytes.length >= end + size + 2)) return undefined;
-      return { value: this.#bytes.toString('utf8', end, end + size), end: end + size + 2 };
+      this.#missing = end + size + 2 - this.#bytes.length;
+      return this.#missing > 0
+        ? undefined
+        : { value: this.#bytes.toString('utf8', end, end + size), end: end + size + 2 };
     }
-    if (!'*%~>'.includes(type)) return { value: line, end };
     const items: RespValue[] = [];
-    while (items.length < (type === '%' ? size * 2 : size)) {
+    while (items.length < (type === '%' || type === '|' ? size * 2 : size)) {
       const item = this.#parse(end);
       if (!item) return undefined;
       items.push(item.value);
       end = item.end;
     }
-    return { value: items, end };
+    // An attribute only remarks on the value that follows it.
+    return type === '|' ? this.#parse(end) : { value: items, end };
   }
+}
+
+/** A command is a list of words or, as a person would type it, one line. */
+export function wordsOf({ type, bytes, value }: RespFrame): string[] {
+  if (type !== '*') return bytes.toString().split(/\s+/).filter(Boolean);
+  return Array.isArray(value) ? value.map(String) : [];
 }
 
 export function encodeCommand(...words: string[]): string {

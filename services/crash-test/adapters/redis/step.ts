@@ -5,6 +5,8 @@ import type { RespFrame, RespValue } from './resp.ts';
 export interface RedisStep
   extends Pick<InterceptedRequest, 'text' | 'normalized' | 'mention' | 'role' | 'action' | 'blocks'> {
   readonly writes: boolean;
+  /** The messages that it publishes, which Redis does not keep. */
+  readonly published?: readonly (readonly [channel: string, message: string])[];
   /** It is a script, which may write and yet return nothing. */
   readonly isScript?: boolean;
   /** For a script that may take a BullMQ job: the queue's keys up to the last colon. */

@@ -2,12 +2,23 @@ import { Redis } from 'ioredis';
 import { loopback } from '../../../../shared/host/processes/free-port.ts';
 import { missingServer } from '../../../../shared/host/servers/throw-away.ts';
 import type { CrashFault } from '../../definition/definition.ts';
-import type { DataStore, RunLog, StoreSession, Variables } from '../adapter.ts';
-import { exposeAs, forwardingServer, proxyServer } from '../proxy.ts';
+import {
+  type DataStore,
+  type NamedTable,
+  noLog,
+  type RunLog,
+  type StoreSession,
+  toDataRow,
+  type Variables,
+} from '../adapter.ts';
+import { proxyServer, withoutIds } from '../proxy.ts';
 import { BullMqJobs } from '../queues/bullmq/jobs.ts';
-import { isBookkeepingKey, redisQueueLibraries } from '../queues/libraries.ts';
+import { failsStalledJobs } from '../queues/bullmq/scripts.ts';
+import { RedisUsage } from './commands.ts';
+import { ageKeys, type RedisKey, readKeys, rowsOf, saveKeys } from './keys.ts';
 import { redisProxy } from './proxy.ts';
-import { readKeys } from './snapshot.ts';
+
+const usualPort = 6379;
 
 interface RedisServer {
   readonly url: string;
@@ -18,29 +29,37 @@ interface RedisServer {
 export class RedisStore implements DataStore {
   readonly unavailableFaults: Partial<Record<CrashFault, string>>;
   readonly #servers: readonly RedisServer[];
-  readonly #setupKeys: (readonly [string, Buffer])[] = [];
+  readonly #usage = new RedisUsage();
+  #restoreSetup = (client: Redis): Promise<unknown> => client.multi().flushall().select(0).exec();
 
   /** There is one URL for each run that can go on at once, or none if Redis is not installed. */
   constructor(urls: readonly string[]) {
     this.#servers = urls.map((url) => ({ url, client: new Redis(url).on('error', () => {}) }));
+    // Redis keeps the scripts that the tester's own BullMQ loads, so a worker may call one by its digest alone.
+    for (const { client } of this.#servers) {
+      const define = client.defineCommand.bind(client);
+      client.defineCommand = (name, definition) => {
+        this.#usage.rememberScript(definition.lua);
+        define(name, definition);
+      };
+    }
     this.unavailableFaults = urls.length > 0 ? {} : { 'wipe-broker': 'Redis is not installed' };
   }
 
   async openForSetup(): Promise<StoreSession> {
     const [server] = this.#servers;
     if (!server) return withoutRedis;
-    const keepKeys = async (): Promise<void> => {
-      for (const key of await server.client.keys('*')) this.#setupKeys.push([key, await server.client.dumpBuffer(key)]);
+    const close = async (): Promise<void> => {
+      this.#restoreSetup = await saveKeys(server.client);
     };
-    return { ...sessionOn(server, { note() {} }), close: keepKeys };
+    return { ...sessionOn(server, this.#usage, noLog), close };
   }
 
   async openForRun(slot: number, log: RunLog): Promise<StoreSession> {
     const server = this.#servers[slot];
     if (!server) return withoutRedis;
-    await server.client.flushall();
-    for (const [key, value] of this.#setupKeys) await server.client.restore(key, 0, value);
-    return sessionOn(server, log);
+    await this.#restoreSetup(server.client);
+    return sessionOn(server, this.#usage, log);
   }
 
   async close(): Promise<void> {
@@ -48,47 +67,83 @@ export class RedisStore implements DataStore {
   }
 }
 
-function sessionOn({ url, client }: RedisServer, log: RunLog): StoreSession {
-  /** Nobody waits for a dead worker's job to be freed, but the worker's own locks would have run out meanwhile. */
-  const ageKeys = async (byMs: number): Promise<void> => {
-    for (const key of await client.keys('*')) {
-      const leftMs = isBookkeepingKey(key) || jobQueue.ownsKey(key) ? -1 : await client.pttl(key);
-      if (leftMs >= 0) await client.pexpire(key, leftMs - byMs);
-    }
+function sessionOn({ url, client }: RedisServer, usage: RedisUsage, log: RunLog): StoreSession {
+  const published: (readonly [channel: string, message: string])[] = [];
+  const age = async (byMs: number, fixedTimesMs?: readonly number[]): Promise<boolean> => {
+    const keys = jobQueue.withoutOwnKeys(await readKeys(client)).map(({ database, name }) => ({
+      database,
+      name,
+      movesExpiry: usage.isLockOrCache(name) && !usage.isBookkeeping(name),
+      movesTimes: fixedTimesMs !== undefined,
+    }));
+    return ageKeys(client, keys, byMs, fixedTimesMs ?? []);
   };
-  const jobQueue = new BullMqJobs(client, log, ageKeys);
+  // Nobody waits for a dead worker's job to be freed, but the worker's own locks would have run out meanwhile.
+  const jobQueue = new BullMqJobs(client, log, age);
+
+  const tableOf = (key: RedisKey): NamedTable => {
+    const name = `Redis ${key.name}`;
+    const where = key.database === 0 ? '' : ` in database ${key.database}`;
+    // A stream that a worker reads is its queue, and keeps what it has delivered.
+    if (usage.isBookkeeping(key.name) || (key.type === 'stream' && usage.isConsumed(key.name)))
+      return [withWildcards(name) + where, { kind: 'bookkeeping', rows: [] }];
+    const kind = key.expires && usage.isLockOrCache(key.name) ? 'cache' : 'key';
+    if (withWildcards(name) === name) return [name + where, { kind, rows: rowsOf(key) }];
+    const rows = rowsOf(key).map((row) => ({ key: key.name, ...row }));
+    return [name + where, { kind, rows, group: withWildcards(name) + where }];
+  };
   return {
     jobQueue,
     async expose(sandbox, interceptor) {
-      if (!interceptor) return variablesOf(await exposeAs(url, forwardingServer(url), sandbox));
-      const onTake = (queue: string, request: Buffer): void => jobQueue.sawTake(queue, request, interceptor.client);
-      return variablesOf(`redis://${loopback}:${await sandbox.expose(redisProxy({ url, onTake }, interceptor))}`);
+      const proxy = redisProxy(
+        {
+          url,
+          usage,
+          onCommand({ words, bytes, step, database }) {
+            if (step?.takesFrom) jobQueue.sawTake(step.takesFrom, bytes, interceptor.client, database);
+            jobQueue.failsStalledJobs ||= failsStalledJobs(words);
+          },
+          onEffect: (step) => published.push(...(step.published ?? [])),
+        },
+        interceptor,
+      );
+      await sandbox.exposeAt(proxy, usualPort);
+      return variablesOf(await sandbox.expose(proxy));
     },
     async snapshot() {
-      const keys = await client.keys('*');
-      const ownKeys = keys.filter((key) => !isBookkeepingKey(key) && !jobQueue.ownsKey(key, keys));
-      return [...(await jobQueue.jobsForOthers(keys)), ...(await readKeys(client, ownKeys))];
+      const keys = await readKeys(client);
+      const forOthers = published.filter(([channel]) => !usage.isBookkeeping(channel) && !usage.isConsumed(channel));
+      const messages = forOthers.map(([channel, message]): NamedTable => {
+        const name = `Redis PUBLISH ${channel}`;
+        return [name, { kind: 'jobs', rows: [toDataRow({ channel, message })], group: withWildcards(name) }];
+      });
+      return [...jobQueue.jobsForOthers(keys), ...jobQueue.withoutOwnKeys(keys).map(tableOf), ...messages];
     },
+    passTime: age,
     wipe: () => client.flushall(),
     async afterWorkerDeath() {
-      for (const library of redisQueueLibraries) await library.afterWorkerDeath?.(client);
+      for (const library of usage.libraries) await library.afterWorkerDeath?.(client);
     },
     close: () => jobQueue.close(),
   };
 }
 
+const withWildcards = (name: string): string => withoutIds(name).replaceAll('#', '*');
+
 /** Most workers need no Redis, so its absence is an error only once one connects. */
 const withoutRedis: StoreSession = {
   async expose(sandbox, interceptor) {
-    if (!interceptor) return {};
-    const refusing = proxyServer(() => interceptor.fail(missingServer('Redis')));
-    return variablesOf(`redis://${loopback}:${await sandbox.expose(refusing)}`);
+    const refusing = proxyServer((client) => {
+      client.destroy();
+      interceptor.fail(missingServer('Redis'));
+    });
+    await sandbox.exposeAt(refusing, usualPort);
+    return variablesOf(await sandbox.expose(refusing));
   },
   snapshot: async () => [],
   close: async () => {},
 };
 
-function variablesOf(url: string): Variables {
-  const { hostname, port } = new URL(url);
-  return { REDIS_URL: url, REDIS_HOST: hostname, REDIS_PORT: port };
+function variablesOf(port: number): Variables {
+  return { REDIS_URL: `redis://${loopback}:${port}`, REDIS_HOST: loopback, REDIS_PORT: String(port) };
 }

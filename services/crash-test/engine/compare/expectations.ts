@@ -1,11 +1,11 @@
 import { quote } from '../../../../shared/api/suggest.ts';
 import { UsageError } from '../../../../shared/model/errors.ts';
 import { plural, shorten } from '../../../../shared/report/figures.ts';
-import type { DataRow } from '../../adapters/adapter.ts';
+import { type DataRow, parseIfJson } from '../../adapters/adapter.ts';
 import type { RunDatabase } from '../../adapters/postgres/snapshot.ts';
 import type { CheckedCrashTest, RowExpectation, RunEnd } from '../../definition/definition.ts';
-import type { Mismatch } from '../run/run-plan.ts';
-import { listRows, without } from './comparison.ts';
+import { type Mismatch, plainMismatch } from './comparison.ts';
+import { keyOf, listRows, without } from './rows.ts';
 
 /** The first of the test's own expectations that does not hold. */
 export async function unmetExpectation(
@@ -14,10 +14,10 @@ export async function unmetExpectation(
 ): Promise<Mismatch | undefined> {
   if (typeof expect === 'function') {
     try {
-      return (await expect(end)) === false ? { summary: 'expect returns false', rows: [], twice: false } : undefined;
+      return (await expect(end)) === false ? plainMismatch('expect returns false') : undefined;
     } catch (error) {
       const [summary = '', ...rows] = (error instanceof Error ? error.message : String(error)).trim().split('\n');
-      return { summary: summary.replace(/\.$/, ''), rows, twice: false };
+      return plainMismatch(summary.replace(/\.$/, ''), rows);
     }
   }
   for (const expectation of expect) {
@@ -46,7 +46,9 @@ async function check({ sql, rows }: RowExpectation, { client }: RunDatabase): Pr
 
   const wants = rows.map((row) => {
     if (typeof row !== 'object' || row === null) return toRow([row]);
-    if (Array.isArray(row)) return toRow(row);
+    const isOneJsonValue = fields.length === 1 && types.json.includes(fields[0]?.dataTypeID ?? 0);
+    if (Array.isArray(row)) return toRow(isOneJsonValue && row.length !== 1 ? [row] : row);
+    if (isOneJsonValue && Object.keys(row).join() !== columns[0]) return toRow([row]);
     const stray =
       Object.keys(row).find((column) => !columns.includes(column)) ?? columns.find((column) => !(column in row));
     if (stray)
@@ -57,7 +59,7 @@ async function check({ sql, rows }: RowExpectation, { client }: RunDatabase): Pr
   });
   const has = found.map(toRow);
   const [extra, missing] = [without(has, wants), without(wants, has)];
-  const misordered = /\border\s+by\b/i.test(sql) && JSON.stringify(has) !== JSON.stringify(wants);
+  const misordered = /\border\s+by\b/i.test(sql) && has.map(keyOf).join() !== wants.map(keyOf).join();
   if (extra.length + missing.length === 0 && !misordered) return undefined;
 
   const values = (row: DataRow | undefined): string =>
@@ -68,7 +70,7 @@ async function check({ sql, rows }: RowExpectation, { client }: RunDatabase): Pr
   if (has.length === wants.length)
     difference = extra[0] ? `${values(extra[0])}, and should give ${values(missing[0])}` : 'its rows in another order';
   const summary = `\`${shorten(sql.replace(/\s+/g, ' ').trim(), 80)}\` gives ${difference}`;
-  return { summary, rows: [...listRows('it', 'has', extra), ...listRows('it', 'lacks', missing)], twice: false };
+  return plainMismatch(summary, [...listRows('it', 'has', extra), ...listRows('it', 'lacks', missing)]);
 }
 
 const types = { boolean: [16], number: [20, 21, 23, 700, 701, 1700], json: [114, 3802] };
@@ -78,6 +80,21 @@ function spell(value: unknown, type = 0): string | null {
   if (value === null || value === undefined) return null;
   const text = typeof value === 'object' ? JSON.stringify(value) : String(value);
   if (types.boolean.includes(type)) return String(/^(t|true|yes)$/i.test(text));
-  if (types.number.includes(type)) return text.replace(/(\.\d*?)0+$/, '$1').replace(/\.$/, '');
-  return types.json.includes(type) ? text.replace(/[\s"]/g, '') : text;
+  if (types.number.includes(type)) return withoutTrailingZeros(text);
+  return types.json.includes(type) ? spellJson(text) : text;
+}
+
+const withoutTrailingZeros = (text: string): string =>
+  text.replace(/^(-?\d+\.\d*?)0+$/, '$1').replace(/^(-?\d+)\.$/, '$1');
+
+/** Sorts the keys, and makes every value text, as the values of a test's file are. Numbers keep all their digits. */
+function spellJson(text: string): string {
+  const isJson = parseIfJson(text) !== text;
+  const quoteScalar = (token: string): string => (token.startsWith('"') ? token : `"${token}"`);
+  const value = isJson ? JSON.parse(text.replace(/"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*|true|false/g, quoteScalar)) : text;
+  return JSON.stringify(value, (_key, inner) => {
+    if (typeof inner === 'string') return withoutTrailingZeros(inner);
+    const isMapping = typeof inner === 'object' && inner !== null && !Array.isArray(inner);
+    return isMapping ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner;
+  });
 }

@@ -2,10 +2,30 @@ import { createHash } from 'node:crypto';
 import type { DataRow, DataTable, NamedTable } from '../../adapters/adapter.ts';
 import { toDataRow } from '../../adapters/adapter.ts';
 import type { RunEnd } from '../../definition/definition.ts';
+import { wildcardSource } from '../../definition/patterns.ts';
 import type { RunData } from '../fixture/fixture.ts';
+import { columnsOf, withoutColumns } from './rows.ts';
 
-/** Every lasting effect of a run, as tables by their names. */
-export type DataSnapshot = ReadonlyMap<string, DataTable>;
+/** Everything that a run has stored or sent, as tables by their names. */
+export interface DataSnapshot {
+  readonly tables: ReadonlyMap<string, DataTable>;
+  /** When it was taken, in milliseconds since 1970. */
+  readonly takenAtMs: number;
+  /** Each time that the tester has let pass so far. */
+  readonly jumpsMs: readonly number[];
+  /** How many attempts at the work the faults have made fail so far. */
+  readonly failedAttempts: number;
+  /** The names under `ignore` that match nothing here. */
+  readonly unusedIgnores: readonly string[];
+}
+
+export const emptySnapshot: DataSnapshot = {
+  tables: new Map(),
+  takenAtMs: 0,
+  jumpsMs: [],
+  failedAttempts: 0,
+  unusedIgnores: [],
+};
 
 export const refusalsTable = 'refused requests';
 
@@ -14,6 +34,7 @@ export async function takeSnapshot(
   data: RunData,
   answers: RunEnd['answers'],
   ignore: readonly string[],
+  history: Pick<DataSnapshot, 'jumpsMs' | 'failedAttempts'>,
 ): Promise<DataSnapshot | undefined> {
   const read = await data.each((session) => session.snapshot());
   if (read.includes(undefined)) return undefined;
@@ -22,28 +43,46 @@ export async function takeSnapshot(
   const refusals = new Map(
     refused.map(({ request, status }) => [`${request} ${status}`, toDataRow({ request: request + 1, status })]),
   );
-  const tables: NamedTable[] = [
+  const all: NamedTable[] = [
     ...read.flatMap((ofStore) => ofStore ?? []),
     [refusalsTable, { kind: 'refusals', rows: [...refusals.values()] }],
   ];
-  return new Map(tables.flatMap((table) => withoutIgnored(table, ignore)));
+
+  const patterns = ignore.map(ignorePattern);
+  const isIgnored = (path: string): boolean => patterns.some((pattern) => pattern.test(path));
+  const tables = new Map<string, DataTable & { rows: DataRow[] }>();
+  for (const [name, table] of all) {
+    const group = table.group ?? name;
+    if (isIgnored(name) || isIgnored(group)) continue;
+    const ignored = columnsOf(table.rows).filter((column) => isIgnored(`${group}.${column}`));
+    const joined = tables.get(group) ?? { ...table, rows: [] };
+    for (const row of table.rows) joined.rows.push(withoutColumns(row, ignored));
+    tables.set(group, joined);
+  }
+  const unusedIgnores = ignore.filter((typed) => !all.some((table) => mayName(typed, table)));
+  return { tables, takenAtMs: Date.now(), ...history, unusedIgnores };
 }
 
-function withoutIgnored([name, table]: NamedTable, ignore: readonly string[]): NamedTable[] {
-  // In a test of several databases, a table may be named without its database.
-  const isIgnored = (path: string): boolean => ignore.some((ignored) => `.${path}.`.includes(`.${ignored}.`));
-  if (ignore.length === 0) return [[name, table]];
-  if (isIgnored(name)) return [];
-  const rows = table.rows.map((row) =>
-    Object.fromEntries(Object.entries(row).filter(([column]) => !isIgnored(`${name}.${column}`))),
+/** A table may be named without its database or its schema, and a column of JSON covers the values inside it. */
+const ignorePattern = (typed: string): RegExp =>
+  new RegExp(`(^|\\.)${wildcardSource(typed)}(\\.| in database |$)`, 's');
+
+/** A key of Redis, a column of an empty table or a value inside JSON may appear only after a fault. */
+function mayName(typed: string, [name, { rows, group = name }]: NamedTable): boolean {
+  const outerParts = typed.split('.').map((_, index, parts) => parts.slice(0, index + 1).join('.'));
+  const paths = rows.length === 0 ? [group] : columnsOf(rows).map((column) => `${group}.${column}`);
+  const endsWith = (part: string): boolean => paths.some((path) => `.${path}`.endsWith(`.${part}`));
+  return (
+    typed.startsWith('Redis ') ||
+    [name, ...paths].some((path) => ignorePattern(typed).test(path)) ||
+    outerParts.some(endsWith)
   );
-  return [[name, { ...table, rows }]];
 }
 
 /** Changes when the data does, but not when a heartbeat only notes the time. */
-export function fingerprintOf(snapshot: DataSnapshot): string {
+export function fingerprintOf({ tables }: DataSnapshot): string {
   const withoutTimes = (row: DataRow): string =>
     JSON.stringify(row).replace(/\d{4}-\d\d-\d\d[T ][\d:.]+|"[12]\d{9}(\d{3})?(\.\d+)?"/g, '');
-  const tables = [...snapshot].map(([name, { rows }]) => `${name} ${rows.map(withoutTimes).sort()}`);
-  return createHash('sha256').update(tables.sort().join()).digest('hex');
+  const texts = [...tables].map(([name, { rows }]) => `${name} ${rows.map(withoutTimes).sort()}`);
+  return createHash('sha256').update(texts.sort().join()).digest('hex');
 }

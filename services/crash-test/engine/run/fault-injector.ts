@@ -1,44 +1,45 @@
 import { shorten } from '../../../../shared/report/figures.ts';
-import type { InterceptedRequest, RequestOutcome } from '../../adapters/adapter.ts';
+import type { Deliver, DeliveryChange, InterceptedRequest, RequestOutcome } from '../../adapters/adapter.ts';
+import { findsOwnWork } from '../../definition/definition.ts';
+import { Hold, type InjectorContext, idleMs } from './holds.ts';
 import type { InjectionPoint } from './injection-point.ts';
 import { nameOf } from './journal.ts';
 import type { Situation } from './run-end.ts';
 import type { InjectedFault, RunPlan } from './run-plan.ts';
-import type { Step, StepProfile, WorkerRequest } from './step-profile.ts';
-import { StepCounter } from './step-profile.ts';
-import type { WorkFeed } from './work-feed.ts';
-import type { RunContext, WorkerProcess, WorkerProcesses } from './worker-processes.ts';
+import { type Step, StepCounter, type WorkerRequest } from './step-profile.ts';
+import type { WorkerProcess } from './worker-processes.ts';
 
-export interface InjectorContext extends RunContext {
-  readonly workers: WorkerProcesses;
-  readonly feed: WorkFeed;
-  /** Resolves at the first tick of the run at which the condition holds. */
-  until(condition: () => boolean): Promise<void>;
-}
+/** An outage ends after this many failures, unless the worker gives up sooner. */
+const longestOutage = 12;
 
-const idleMs = 40;
-/** The longest that a worker is held for a rival's sake. A rival that keeps retrying a lock never becomes idle. */
-const longestHoldMs = 1_500;
-const longestStartMs = 20_000;
+/** After SIGTERM, how long a worker gets to handle the signal, and how long it may then be idle before it gets SIGKILL. */
+const graceMs = { forHandler: 150, idle: 1_000, longest: 10_000 };
+
+/** What becomes of the request at which a fault has landed. */
+type Fate = 'goes-on' | 'connection-ends' | NonNullable<DeliveryChange['refusal']>;
 
 /** Sees every step of a run, and injects its faults, one after another. */
 export class FaultInjector {
   readonly injected: InjectedFault[] = [];
   /** A worker is being held at a step. */
   isHolding = false;
+  /** How many attempts at the work the faults have made fail. */
+  failedAttempts = 0;
+  diedOfSigterm = false;
+  readonly #plan: RunPlan;
   readonly #points: readonly InjectionPoint[];
-  readonly #profile: StepProfile;
   readonly #context: InjectorContext;
-  #heldAtMs = 0;
   #counter = new StepCounter();
-  /** A rival never started, so its fault was not really injected. */
   #missed = false;
   /** While this is set, nobody's step goes on. */
   #gate: Promise<unknown> | undefined;
+  /** A process that stalls cannot renew its lease either, so all its own requests wait. */
+  #stall: { readonly process: WorkerProcess; readonly ends: Promise<unknown> } | undefined;
+  #outage: { readonly of: WorkerRequest; failures: number } | undefined;
 
-  constructor({ points, profile }: RunPlan, context: InjectorContext) {
-    this.#points = points.filter(({ step }) => step);
-    this.#profile = profile;
+  constructor(plan: RunPlan, context: InjectorContext) {
+    this.#plan = plan;
+    this.#points = plan.points.filter(({ step }) => step);
     this.#context = context;
   }
 
@@ -47,14 +48,25 @@ export class FaultInjector {
     return this.injected.length > 0 ? 'some-injected' : 'none-injected';
   }
 
-  async intercept(
-    process: WorkerProcess,
-    intercepted: InterceptedRequest,
-    deliver: () => Promise<RequestOutcome | undefined>,
-  ): Promise<boolean> {
+  get isInOutage(): boolean {
+    return this.#outage !== undefined;
+  }
+
+  endOutage(): void {
+    const { journal, time } = this.#context;
+    journal.note('repair', this.#outage?.of.peer ?? '', 'the outage is over');
+    journal.progress();
+    journal.retryAll();
+    time.startSmallAgain();
+    this.#outage = undefined;
+  }
+
+  /** Resolves to whether the worker gets an answer. */
+  async intercept(process: WorkerProcess, intercepted: InterceptedRequest, deliver: Deliver): Promise<boolean> {
     const { journal } = this.#context;
     const { worker, label } = process;
     await this.#gate;
+    if (this.#stall?.process === process && intercepted.role === 'own') await this.#stall.ends;
     if (process.killed) return false;
     const request: WorkerRequest = {
       ...intercepted,
@@ -63,21 +75,30 @@ export class FaultInjector {
       process: label,
       item: journal.item,
     };
-    const early = this.#due(request, this.#counter.next(request));
-    if (early && early.way !== 'after' && !(await this.#inject(early, process, request))) return false;
+    if (this.#failsInOutage(request)) return this.#deliver(process, request, () => deliver({ refusal: 'fail' }));
 
-    const carried = this.#deliver(process, request, deliver);
+    const count = this.#counter.next(request);
+    const early = this.#due(request, count);
+    if (early?.way === 'inside' || early?.way === 'inside-next') {
+      const beforeCommit = async ({ found }: RequestOutcome): Promise<void> => {
+        if (!found || !this.#due(request, count)) return;
+        // While the commit is held back, it is not the server that the worker is waiting for.
+        journal.inFlight--;
+        await this.#inject(early, process, request).finally(() => journal.inFlight++);
+      };
+      return this.#deliver(process, request, () => deliver({ beforeCommit }));
+    }
+    const fate = early && early.way !== 'after' ? await this.#inject(early, process, request) : 'goes-on';
+    if (fate === 'connection-ends' || process.killed) return false;
+
+    const carried = this.#deliver(process, request, () => deliver(fate === 'goes-on' ? {} : { refusal: fate }));
     // A job that is added just before the wipe wakes its consumer, who must not get to it first.
     if (early?.fault === 'wipe-broker' && request.toBroker && !request.blocks)
       this.#gate = Promise.allSettled([carried]);
     return carried;
   }
 
-  async #deliver(
-    process: WorkerProcess,
-    request: WorkerRequest,
-    deliver: () => Promise<RequestOutcome | undefined>,
-  ): Promise<boolean> {
+  async #deliver(process: WorkerProcess, request: WorkerRequest, deliver: Deliver): Promise<boolean> {
     const { journal } = this.#context;
     const outcome = await (request.blocks ? deliver() : journal.awaits(deliver()));
     if (!outcome) return false;
@@ -89,92 +110,127 @@ export class FaultInjector {
       atMs: performance.now(),
     };
     journal.record(step);
-    const late = this.#profile.isStep(step) ? this.#due(step, this.#counter.count(step)) : undefined;
-    return late?.way === 'after' ? this.#inject(late, process, step) : !process.killed;
+    const late = this.#plan.profile.isStep(step) ? this.#due(step, this.#counter.count(step)) : undefined;
+    return late?.way === 'after' ? (await this.#inject(late, process, step)) === 'goes-on' : !process.killed;
   }
 
   #due({ name }: WorkerRequest, count: number): InjectionPoint | undefined {
     const point = this.#points[this.injected.length];
-    return !this.isHolding && point?.step?.name === name && point.step.count === count ? point : undefined;
+    return !this.isHolding && !this.#outage && point?.step?.name === name && point.step.count === count
+      ? point
+      : undefined;
   }
 
-  /** Resolves to whether the connection goes on. */
-  async #inject(point: InjectionPoint, process: WorkerProcess, at: WorkerRequest): Promise<boolean> {
-    const { journal } = this.#context;
-    const record = (where: string, text: string): void => {
-      this.injected.push({ point, at, entry: journal.entries.length });
+  /** No other item is handed out during an outage. Where the worker finds its own, the values tell them apart. */
+  #failsInOutage({ name, text }: WorkerRequest): boolean {
+    const { fixture, data, journal, time } = this.#context;
+    const outage = this.#outage;
+    if (outage && (outage.failures >= longestOutage || data.jobQueue?.hasGivenUp)) this.endOutage();
+    if (!this.#outage || outage?.of.name !== name || (findsOwnWork(fixture.test) && outage.of.text !== text))
+      return false;
+    outage.failures++;
+    this.failedAttempts++;
+    time.repeatSize();
+    journal.progress();
+    journal.clock.sawInput();
+    journal.retryAll();
+    return true;
+  }
+
+  async #inject(point: InjectionPoint, process: WorkerProcess, at: WorkerRequest): Promise<Fate> {
+    const hold = new Hold(this.#plan, this.#context);
+    this.isHolding = true;
+    try {
+      return await this.#carryOut(point, process, at, hold);
+    } finally {
+      this.isHolding = false;
+      this.#missed ||= hold.missed;
+    }
+  }
+
+  async #carryOut(point: InjectionPoint, process: WorkerProcess, at: WorkerRequest, hold: Hold): Promise<Fate> {
+    const { journal, workers, data } = this.#context;
+    const { label } = process;
+    const what = at.wire === 'caller' ? `its answer, ${at.text}` : shorten(at.text, 200);
+    const record = (text: string, where = label): InjectedFault => {
+      const injected: InjectedFault = { point, at, entry: journal.entries.length };
+      this.injected.push(injected);
+      this.failedAttempts++;
       this.#counter = new StepCounter();
       journal.note('fault', where, text);
       journal.progress();
       journal.clock.sawInput();
+      return injected;
     };
-    const what = at.wire === 'caller' ? `its answer, ${at.text}` : shorten(at.text, 200);
-    this.isHolding = true;
-    this.#heldAtMs = performance.now();
-    try {
-      if (point.fault === 'kill') {
+
+    switch (point.fault) {
+      case 'kill':
         // Whatever the worker does not wait for, such as its acknowledgement, gets ahead of the step.
-        await this.#untilIdle(idleMs);
-        record(
-          process.label,
-          `SIGKILL, before ${point.way === 'after' ? 'it hears the answer' : `this arrives: ${what}`}`,
-        );
-        await this.#context.workers.kill(process);
-      } else if (point.fault === 'cut') {
-        record(process.label, `the connection ends before this arrives: ${what}`);
-      } else if (point.fault === 'lost-answer') {
-        record(process.label, 'the connection ends, and the answer is lost');
-      } else if (point.fault === 'wipe-broker') {
-        const broker = this.#context.data.jobQueue?.peer ?? '';
-        record(broker, `${broker} loses all that it holds`);
-        this.#gate = this.#context.data.each((session) => session.wipe?.());
+        await hold.untilIdle(idleMs);
+        record(`SIGKILL, before ${point.way === 'after' ? 'it hears the answer' : `this arrives: ${what}`}`);
+        await workers.kill(process);
+        return 'connection-ends';
+      case 'cut':
+        record(`the connection ends before this arrives: ${what}`);
+        return 'connection-ends';
+      case 'lost-answer':
+        record('the connection ends, and the answer is lost');
+        return 'connection-ends';
+      case 'error':
+        record('the next step fails, and has no effect');
+        return point.way === 'throttle' ? 'throttle' : 'fail';
+      case 'outage':
+        record('an outage begins: the next step fails each time that it is tried');
+        this.#outage = { of: at, failures: 1 };
+        return 'fail';
+      case 'sigterm':
+        record(`SIGTERM, while this is on its way: ${what}`);
+        await this.#terminate(process, hold);
+        return process.running ? 'goes-on' : 'connection-ends';
+      case 'wipe-broker':
+        record(`${data.jobQueue?.peer} loses all that it holds`, data.jobQueue?.peer);
+        this.#gate = data.each((session) => session.wipe?.());
         await this.#gate;
-      } else {
-        record(process.label, `${process.label} stalls before this: ${what}`);
-        await this.#letRivalRun(point, process);
-        journal.note('repair', process.label, `${process.label} goes on`);
+        return 'goes-on';
+      default: {
+        const injected = record(
+          `${label} stalls before ${point.way.startsWith('inside') ? 'it commits this' : 'this'}: ${what}`,
+        );
+        await (point.fault === 'rival' ? hold.letRivalRun(point.way, process) : hold.letOthersRun());
+        if (point.way === 'same' || point.fault === 'delay') {
+          const ends = hold.letTimePass();
+          if (point.fault === 'rival') this.#stall = { process, ends };
+          injected.passedTime = await ends;
+        }
+        journal.note('repair', label, `${label} goes on`);
+        return 'goes-on';
       }
-    } finally {
-      this.isHolding = false;
     }
-    return point.fault === 'rival' || point.fault === 'wipe-broker';
   }
 
-  async #letRivalRun({ way }: InjectionPoint, holder: WorkerProcess): Promise<void> {
-    const { workers, feed, journal } = this.#context;
-    const rival = await workers.launch(holder.worker, `second ${holder.worker}`);
-    // Its migrations may have to wait for the holder's locks.
-    const started = await this.#untilOrLocked(() => rival.ready || !rival.group.running, longestStartMs);
-    this.#missed ||= !started;
-    if (!rival.ready) return;
-    journal.note('repair', rival.label, `a second ${holder.worker} has started`);
-    await (way === 'same' ? feed.share(holder, rival) : feed.next(rival));
-    const quietMs = idleMs + (this.#profile.pollsForWork.size > 0 ? this.#profile.gapMs * 2 : this.#profile.pauseMs);
-    await this.#untilIdle(quietMs, () => !feed.isInHandOf(rival));
-  }
+  async #terminate(process: WorkerProcess, hold: Hold): Promise<void> {
+    const { journal, workers, until, fail } = this.#context;
+    const { entries } = journal;
+    const signalledAt = entries.length;
+    workers.terminate(process);
+    await hold.untilIdle(graceMs.forHandler);
+    const hasWritten = entries
+      .slice(signalledAt)
+      .some((entry) => 'durable' in entry && entry.durable && entry.process === process.label);
+    this.diedOfSigterm = process.group.diedOfSigterm && !hasWritten;
+    // A handler may have given its work back too early. In a deploy, the new copy is there to take it.
+    if (process.running && hasWritten) await hold.letRivalRun('same', process);
 
-  async #untilIdle(forMs: number, isDone = (): boolean => true): Promise<void> {
-    const { journal } = this.#context;
-    await this.#untilOrLocked(
-      () => journal.clock.idleMs >= forMs && journal.inFlight === 0 && isDone(),
-      forMs + longestHoldMs,
-    );
-    journal.progress();
-  }
-
-  /** Resolves to false if, in that time, the condition did not come to hold and nobody came to wait for the holder. */
-  async #untilOrLocked(condition: () => boolean, withinMs: number): Promise<boolean> {
-    const { journal, until } = this.#context;
-    const isOverdue = (): boolean => journal.clock.noProgressMs >= withinMs;
-    journal.clock.sawActivity();
-    journal.progress();
-    do await until(() => condition() || isOverdue() || (journal.inFlight > 0 && journal.clock.idleMs >= idleMs / 4));
-    while (!condition() && !isOverdue() && !(await this.#someoneWaitsForHolder()));
-    return !isOverdue();
-  }
-
-  async #someoneWaitsForHolder(): Promise<boolean> {
-    const heldMs = performance.now() - this.#heldAtMs;
-    return (await this.#context.data.each((session) => session.hasLockWaiter?.(heldMs))).includes(true);
+    const deadlineMs = performance.now() + graceMs.longest;
+    const isGraceOver = (): boolean =>
+      !this.#plan.isDebugged && (journal.clock.idleMs >= graceMs.idle || performance.now() > deadlineMs);
+    const killIfRunning = async (): Promise<void> => {
+      if (!process.running) return;
+      journal.note('repair', process.label, 'the grace period is over: SIGKILL');
+      await workers.kill(process);
+    };
+    until(() => !process.running || isGraceOver())
+      .then(killIfRunning)
+      .catch(fail);
   }
 }

@@ -3,10 +3,25 @@ import { type CrashFault, crashFaults } from '../../definition/definition.ts';
 
 /**
  * - `before`, `after`: before the step arrives, or between its effect and its answer.
+ * - `throttle`: an outside call is answered with 429, where an `error` is otherwise a 500.
  * - `same`, `next`, `previous`: which work a rival takes, while the worker is held before the step.
+ * - `inside`, `inside-next`: the same or the next work, while the worker is held between a lone statement and its commit.
  * - `burst`: the first few items all at once. `again`, `swap`, `reverse`: a change to the order of the work.
  */
-const ways = ['before', 'after', 'same', 'next', 'previous', 'burst', 'again', 'swap', 'reverse'] as const;
+const ways = [
+  'before',
+  'after',
+  'throttle',
+  'same',
+  'next',
+  'previous',
+  'inside',
+  'inside-next',
+  'burst',
+  'again',
+  'swap',
+  'reverse',
+] as const;
 
 /** One fault at one moment. */
 export interface InjectionPoint {
@@ -35,20 +50,50 @@ export function batchesOf(items: number, { way, item }: Partial<InjectionPoint> 
   return (changed?.() ?? order).map((one) => [one]);
 }
 
-/** For `--replay`. */
-export function spellPoints(points: readonly InjectionPoint[]): string {
-  return points
-    .map(({ fault, way, item, step }) => [fault, way, item, ...(step ? [step.name, step.count] : [])].join(':'))
-    .join('/');
+/** All that it takes to make a run again, without the clean runs that came before it. */
+export interface Replay {
+  readonly points: readonly InjectionPoint[];
+  /** The names of the requests by which the worker polls for work. They count as steps only when they find some. */
+  readonly polls: readonly string[];
+  /** How often time was made to pass. */
+  readonly jumps: number;
+  /** How long the worker was known to need, after that, to notice a lease that had run out. */
+  readonly recoveryMs: number;
 }
 
-export function readPoints(typed: string, items: number): InjectionPoint[] {
+/** As `--replay` takes it. */
+export function spellReplay({ points, polls, jumps, recoveryMs }: Replay): string {
+  const faults = points.map(({ fault, way, item, step }) =>
+    [fault, way, item, ...(step ? [step.name, step.count] : [])].join(':'),
+  );
+  const facts = Object.entries({ polls: polls.join('.'), jumps, wait: Math.round(recoveryMs) }).filter(
+    ([, value]) => value,
+  );
+  return [...faults, ...facts.map((fact) => fact.join('='))].join('/');
+}
+
+export function readReplay(typed: string, items: number): Replay {
   const pattern = new RegExp(`^(${crashFaults.join('|')}):(${ways.join('|')}):(-1|\\d+)(?::([\\da-f]{8}):(-?\\d+))?$`);
-  return typed.split('/').map((one) => {
-    const [, fault, way, item, name, count] = pattern.exec(one) ?? [];
-    const lastItem = Number(item) + (way === 'swap' ? 1 : 0);
-    if (!(lastItem < items))
-      throw new UsageError('That is not a run of this test. Copy the replay command from its report.');
-    return { fault, way, item: Number(item), ...(name && { step: { name, count: Number(count) } }) } as InjectionPoint;
-  });
+  const factOf = (name: string): string | undefined => new RegExp(`/${name}=([\\da-f.]+)`).exec(typed)?.[1];
+  const points = typed
+    .replace(/(\/(polls=[\da-f.]+|jumps=\d{1,2}|wait=\d{1,6}))+$/, '')
+    .split('/')
+    .map((one) => {
+      const [, fault, way, item, name, count] = pattern.exec(one) ?? [];
+      const lastItem = Number(item) + (way === 'swap' ? 1 : 0);
+      if (!(lastItem < items))
+        throw new UsageError('That is not a run of this test. Copy the replay command from its report.');
+      return {
+        fault,
+        way,
+        item: Number(item),
+        ...(name && { step: { name, count: Number(count) } }),
+      } as InjectionPoint;
+    });
+  return {
+    points,
+    polls: factOf('polls')?.split('.') ?? [],
+    jumps: Number(factOf('jumps') ?? 0),
+    recoveryMs: Number(factOf('wait') ?? 0),
+  };
 }

@@ -19,6 +19,9 @@ export function nameOf(worker: string, { peer, normalized }: InterceptedRequest)
   return createHash('sha256').update(`${worker}\0${peer}\0${normalized}`).digest('hex').slice(0, 8);
 }
 
+/** From this many repeats on, a statement is taken to stand in a loop over many rows. */
+export const longLoop = 20;
+
 /** Records all that happens in one run, and tells the run's clock what counts as activity. */
 export class Journal implements RunLog {
   readonly entries: JournalEntry[] = [];
@@ -27,6 +30,10 @@ export class Journal implements RunLog {
   inFlight = 0;
   /** How many steps have had a lasting effect. */
   effects = 0;
+  /** How many of those were the application's own work, and no heartbeat or acknowledgement. */
+  ownEffects = 0;
+  /** When a worker last made a request that the journal shows. */
+  lastStepAtMs = 0;
   /** The item of work that was handed out last. */
   item = -1;
   readonly #profile: StepProfile;
@@ -36,6 +43,9 @@ export class Journal implements RunLog {
   readonly #owed: Map<string, number>;
   /** The polls that have not come back empty since the last lasting effect. */
   #awaitedPolls: Set<string>;
+  /** By name, the text of the last step that found or wrote something. */
+  readonly #lastTexts = new Map<string, string>();
+  #retryAllAtMs = 0;
 
   constructor(profile: StepProfile) {
     this.#profile = profile;
@@ -64,6 +74,8 @@ export class Journal implements RunLog {
     const { name, found, durable, item } = step;
     const counts = this.#profile.isStep(step);
     this.entries.push(step);
+    if (step.role !== 'framing') this.lastStepAtMs = step.atMs;
+    if (this.#profile.isOwnEffect(step)) this.ownEffects++;
     if (durable) {
       this.effects++;
       this.#owed.set(name, (this.#owed.get(name) ?? 0) - 1);
@@ -74,6 +86,21 @@ export class Journal implements RunLog {
     const repeats = (this.#repeats.get(`${name} ${found}`) ?? 0) + 1;
     this.#repeats.set(`${name} ${found}`, repeats);
     if ((counts || item < 0) && repeats <= 2 + (this.#profile.counts.get(name) ?? 0)) this.clock.sawActivity();
+
+    // One statement with new values each time is a loop over rows, whose transaction may show nothing for a long while.
+    if (counts && found && repeats > longLoop && this.#lastTexts.get(name) !== step.text) this.clock.sawLongLoop();
+    if (found) this.#lastTexts.set(name, step.text);
+  }
+
+  isRetryDue(tries: number, triedAtMs: number): boolean {
+    // The pauses grow, because the work may be waiting for a lease to run out.
+    const pauseMs = tries === 0 ? 0 : Math.min(2_000, 30 * 3 ** tries);
+    return triedAtMs < this.#retryAllAtMs || performance.now() - triedAtMs >= pauseMs;
+  }
+
+  /** Ends the pause of all work that waits to be tried again. */
+  retryAll(): void {
+    this.#retryAllAtMs = performance.now();
   }
 
   note(kind: Remark['kind'], where: string, text: string): void {

@@ -1,38 +1,44 @@
 import type { WorkState } from '../../adapters/adapter.ts';
-import type { CheckedCrashTest } from '../../definition/definition.ts';
+import { type CheckedCrashTest, usesSend } from '../../definition/definition.ts';
 import type { StepProfile } from './step-profile.ts';
 
 // Decides when a run is over. No worker says "I have finished", so that must be inferred from what it stops doing.
 // This file does no I/O and reads no clock of its own, so `test/crash-test/run-end.test.ts` can try every case.
 //
-// A run is in one of three states:
+// A clean run is one with no faults. A lasting effect is a change that outlives the worker, such as a COMMIT. A poll is
+// a request by which a worker looks for work. A run is in one of three states:
 //
 //   working  Some work is unfinished, a fault holds a worker, or a poll has yet to come back empty.
 //   settled  The work handed out so far is done, or is stuck. If there is more, the next item is handed out.
 //   at rest  It is settled, no transaction is open, and the workers have been idle for a moment.
 //
-// A run that is at rest with the right data is over. Any other run is over once it has made no progress for too long.
+// A run that is at rest with the right data is over. If a fault has left the data wrong, time is made to pass, in case a
+// lease must run out first. Failing that, the run is over once it has made no progress for too long.
 
 /** Every duration that bears on the end of a run. */
 export const timing = {
   /** How long the workers must be idle before a settled run is at rest. */
-  settleMs: 40,
+  restMs: 40,
   /** How long a run that is not at rest goes without progress before its data is read, and how long a reading holds. */
   readDataAfterMs: 250,
   /** Two loops may poll with the same statement, so the next item waits this long for the second to have its turn. */
   secondPollerMs: 150,
-  /** What a quick run waits, on top of the longest gap in a clean run. */
+  /** What a run with short time-outs waits, on top of twice the longest pause between two steps of a clean run. */
   quickMs: 600,
   /** The default `timeout`: how long wrong data may stay unchanged, after all the work is acknowledged. */
   defaultMs: 10_000,
-  /** The default for a test with `send`, whose queue recovers in its own time. */
+  /** The default where a `send` command queues the work, since such a queue recovers in its own time. */
   defaultWithSendMs: 15_000,
   /** Unfinished work may be waiting for a lease to run out, and leases often last 30 s. */
   unfinishedMs: 35_000,
+  /** A worker that polls its own tables may look for abandoned work only once a minute. */
+  sweepMs: 65_000,
   /** How long work that keeps failing is retried when the data is right, or when there was no fault. */
   stuckMs: 2_500,
   /** How much longer than two time-outs the data may go on changing after the last item or fault. */
   unsettledMs: 10_000,
+  /** How many time-outs one item may take, as long as the worker is seen to go through a long loop of statements. */
+  longLoopTimeouts: 12,
   /** While a worker computes or waits for a core, time counts at this rate, so that a busy machine fails nobody. */
   busyRate: 0.15,
   /** After this long without progress, a busy worker's time counts in full, because it may be in an endless loop. */
@@ -47,8 +53,6 @@ export function timeoutOf(test: Pick<CheckedCrashTest, 'timeoutMs' | 'work'>): n
   return test.timeoutMs ?? (usesSend(test) ? timing.defaultWithSendMs : timing.defaultMs);
 }
 
-const usesSend = ({ work }: Pick<CheckedCrashTest, 'work'>): boolean => work.some(({ kind }) => kind === 'send');
-
 /** Measures for how long nothing has happened in a run. */
 export class RunClock {
   /** For how long the workers have sent nothing but polls and heartbeats. */
@@ -59,6 +63,8 @@ export class RunClock {
   progressAtMs: number;
   /** When a new item was last handed out, or a fault was injected. A retry is neither. */
   inputAtMs: number;
+  /** When a worker was last seen in a long loop of statements. */
+  longLoopAtMs = Number.NEGATIVE_INFINITY;
   readonly now: () => number;
   #tickedAtMs: number;
 
@@ -74,6 +80,12 @@ export class RunClock {
   sawProgress(): void {
     this.noProgressMs = 0;
     this.progressAtMs = this.now();
+  }
+
+  sawLongLoop(): void {
+    this.sawActivity();
+    this.sawProgress();
+    this.longLoopAtMs = this.progressAtMs;
   }
 
   sawInput(): void {
@@ -96,10 +108,14 @@ export interface RunRules {
   readonly test: Pick<CheckedCrashTest, 'timeoutMs' | 'work'>;
   readonly baseline: Pick<StepProfile, 'gapMs' | 'pauseMs' | 'endsWithAnswer' | 'pollsForWork'>;
   readonly hasFaults: boolean;
+  /** The last fault can leave work taken and unfinished, for the worker's own sweep of its tables to find. */
+  readonly mayNeedSweep?: boolean;
+  /** No time limit applies, because somebody may have stopped the worker in a debugger. */
+  readonly isDebugged?: boolean | undefined;
   /** Use short time-outs, to search quickly. A failure found this way is run again with the full time-outs. */
   readonly quick: boolean;
   /** For a clean run: whether to go on watching it after it has ended well. */
-  readonly keepsWatching?: ((noProgressMs: number, owesEffects: boolean) => boolean) | undefined;
+  readonly keepsWatching?: ((noProgressMs: number, now: Situation) => boolean) | undefined;
 }
 
 /** How a run stands at one moment. */
@@ -111,6 +127,12 @@ export interface Situation {
   readonly workersReady: boolean;
   /** A fault holds a worker at a step. */
   readonly isHeld: boolean;
+  /** An outage has begun, and the service is not yet back. */
+  readonly isInOutage: boolean;
+  readonly canPassTime: boolean;
+  readonly hasPassedTime: boolean;
+  /** A worker has made a request since the last progress, or has ended because its work is done. */
+  readonly hasLookedAgain: boolean;
   readonly hasUncommittedWrites: boolean;
   /** Since the last lasting effect, each poll by which a clean run found work has come back empty. */
   readonly pollsFoundNothing: boolean;
@@ -125,6 +147,9 @@ export type Decision =
   | 'wait'
   | 'hand-out-next-item'
   | 'read-data'
+  | 'pass-time'
+  /** The worker has stopped trying the item that an outage hit. */
+  | 'end-outage'
   /** The run is over, and its data is right. */
   | 'ended-well'
   /** The run is over, because it made no progress for too long. */
@@ -135,7 +160,18 @@ export type Decision =
 export function decide(now: Situation, clock: RunClock, rules: RunRules): Decision {
   const { idleMs, noProgressMs } = clock;
   const { baseline } = rules;
-  if (clock.progressAtMs - clock.inputAtMs > 2 * timeoutOf(rules.test) + timing.unsettledMs) return 'never-settles';
+  const timeoutMs = timeoutOf(rules.test);
+  const isLooping = clock.progressAtMs - clock.longLoopAtMs < timeoutMs;
+  const longestMs = isLooping ? timing.longLoopTimeouts * timeoutMs : 2 * timeoutMs + timing.unsettledMs;
+  if (clock.progressAtMs - clock.inputAtMs > longestMs && !rules.isDebugged) return 'never-settles';
+
+  // The worker has had its chance to go on by itself.
+  const pauseMs = timing.readDataAfterMs + baseline.pauseMs + (now.pollsFoundNothing ? 0 : 2 * baseline.gapMs);
+  const hasStalled = now.faults !== 'none-injected' && !now.isHeld && now.workersReady && noProgressMs > pauseMs;
+  if (now.isInOutage) {
+    if (hasStalled && now.canPassTime) return 'pass-time';
+    return noProgressMs >= (now.workersReady ? briefWaitMs(rules) : timeoutMs) ? 'end-outage' : 'wait';
+  }
 
   const pollsAreDone = now.pollsFoundNothing || noProgressMs >= briefWaitMs(rules);
   const isSettled = now.work !== 'busy' && !now.isHeld && pollsAreDone;
@@ -145,16 +181,18 @@ export function decide(now: Situation, clock: RunClock, rules: RunRules): Decisi
   }
 
   // If nothing acknowledges the work, a worker that seems idle may only be in one of its usual pauses.
-  const restMs = timing.settleMs + (baseline.endsWithAnswer ? 0 : baseline.pauseMs);
+  const restMs = timing.restMs + (baseline.endsWithAnswer ? 0 : baseline.pauseMs);
   const isAtRest = isSettled && now.workersReady && !now.hasUncommittedWrites && idleMs >= restMs;
   if (!isAtRest && noProgressMs <= timing.readDataAfterMs) return 'wait';
 
   const readAgoMs = clock.now() - now.data.atMs;
-  if (readAgoMs >= (now.data.isStale ? timing.settleMs : timing.readDataAfterMs)) return 'read-data';
+  if (readAgoMs >= (now.data.isStale ? timing.restMs : timing.readDataAfterMs)) return 'read-data';
   if (now.data.isStale) return 'wait';
 
   const isRight = isSettled && now.data.is === 'right' && !now.awaitsAnswer;
   if (isRight && isAtRest && !mayStillChange(now, noProgressMs, rules)) return 'ended-well';
+  const mayAwaitLease = now.data.is === 'wrong' || now.work !== 'done' || (now.owesEffects && usesSend(rules.test));
+  if (hasStalled && mayAwaitLease && now.canPassTime) return 'pass-time';
   if (noProgressMs < limitMs(now, isRight, rules)) return 'wait';
   return isRight && now.workersReady ? 'ended-well' : 'timed-out';
 }
@@ -166,7 +204,7 @@ function briefWaitMs({ test, baseline }: RunRules): number {
 
 /** Right data may be only a stage on the way. While an acknowledgement is owed, for instance, its message may come again. */
 function mayStillChange(now: Situation, noProgressMs: number, rules: RunRules): boolean {
-  if (rules.keepsWatching) return rules.keepsWatching(noProgressMs, now.owesEffects);
+  if (rules.keepsWatching) return rules.keepsWatching(noProgressMs, now);
   if (now.work === 'stuck') return noProgressMs < timing.stuckMs;
   if (now.faults === 'all-injected' && !now.owesEffects) return false;
   const awaitsRedelivery = usesSend(rules.test) && rules.hasFaults && now.faults !== 'none-injected';
@@ -176,9 +214,17 @@ function mayStillChange(now: Situation, noProgressMs: number, rules: RunRules): 
 /** How long the run may go without progress. Too short a limit makes slow work look lost. */
 function limitMs(now: Situation, isRight: boolean, rules: RunRules): number {
   const timeoutMs = timeoutOf(rules.test);
-  if (now.isHeld) return timing.unfinishedMs + timeoutMs;
+  if (rules.isDebugged) return Number.POSITIVE_INFINITY;
+  // The fault ends its own hold long before this.
+  if (now.isHeld) return timing.sweepMs + timing.unfinishedMs + timeoutMs;
+  // The data is right, and only an open transaction or a late effect keeps the run from being over.
   if (isRight) return timeoutMs + rules.baseline.pauseMs;
+  // A worker that is starting again cannot be blamed for doing nothing.
+  if (!now.workersReady && rules.quick) return timeoutMs;
   if (rules.quick || (now.work === 'done' && now.data.is === 'doubled')) return briefWaitMs(rules);
+  // Work that keeps failing with no fault will never succeed.
   if (now.work === 'stuck' && !rules.hasFaults) return Math.min(timeoutMs, timing.stuckMs);
-  return now.work === 'done' ? timeoutMs : (rules.test.timeoutMs ?? timing.unfinishedMs);
+  if (rules.test.timeoutMs) return timeoutMs;
+  if (rules.mayNeedSweep && now.hasPassedTime) return timing.sweepMs;
+  return now.work === 'done' ? timeoutMs : timing.unfinishedMs;
 }

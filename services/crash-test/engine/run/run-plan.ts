@@ -1,21 +1,13 @@
-import type { DataTable } from '../../adapters/adapter.ts';
 import type { RunEnd } from '../../definition/definition.ts';
+import type { Mismatch } from '../compare/comparison.ts';
 import type { DataSnapshot } from '../compare/snapshot.ts';
 import type { InjectionPoint } from './injection-point.ts';
 import type { JournalEntry } from './journal.ts';
+import type { Situation } from './run-end.ts';
 import type { Step, StepProfile, WorkerRequest } from './step-profile.ts';
+import type { TimeRules } from './time-jumps.ts';
 
 // What goes into a run, and what comes out.
-
-/** How a run's end differs from what it should be. */
-export interface Mismatch {
-  readonly summary: string;
-  readonly rows: readonly string[];
-  /** Something was done twice, which no waiting will mend. */
-  readonly twice: boolean;
-  /** The kind of table that the summary is about. */
-  readonly kind?: DataTable['kind'] | undefined;
-}
 
 export type Judge = (state: DataSnapshot, initial: DataSnapshot, end: RunEnd) => Promise<Mismatch | undefined>;
 
@@ -27,10 +19,19 @@ export interface RunPlan {
   readonly judge: Judge;
   /** Use short time-outs, to search quickly. A failure found this way is run again with the full time-outs before it is reported. */
   readonly quick?: boolean;
-  /** Whether to go on watching a run that has ended well, given how long it has made no progress and whether a clean run had more effects. */
-  readonly keepsWatching?: (noProgressMs: number, owesEffects: boolean) => boolean;
-  /** Makes every sequence count from elsewhere, to show which values come from one. */
-  readonly shiftsSequences?: boolean;
+  /** Whether to go on watching a run that has ended well, given how long it has made no progress. */
+  readonly keepsWatching?: (noProgressMs: number, now: Situation) => boolean;
+  /** Makes every sequence skip this many numbers, to show which values come from one. */
+  readonly shiftsSequencesBy?: number;
+  /** Without this, no time is made to pass. */
+  readonly time?: TimeRules;
+  /** For a clean run: lets this much time pass once it has ended, to show what time alone makes the worker do. */
+  readonly jumpAtEndMs?: number;
+  /** How long the worker has been seen to take to notice that a lease has run out. A held worker is held that long. */
+  readonly recoveryMs?: number;
+  readonly isDebugged?: boolean;
+  /** Ends the run early, with the signal's reason as its error. */
+  readonly signal?: AbortSignal;
 }
 
 export interface RunRecord {
@@ -41,7 +42,7 @@ export interface RunRecord {
   readonly injected: readonly InjectedFault[];
   /** Every fault of the plan landed. */
   readonly reached: boolean;
-  /** Before any worker started. */
+  /** The data before the work. It is read only in a clean run. */
   readonly initial: DataSnapshot;
   readonly ending: DataSnapshot;
   readonly restAtMs: number;
@@ -57,6 +58,8 @@ export interface RunRecord {
   readonly lastOutput: readonly string[];
   /** What a rival printed, if it ended before it was ready. */
   readonly failedRivalOutput: readonly string[] | undefined;
+  /** The worker had no handler for SIGTERM, so that signal was only another kill. */
+  readonly diedOfSigterm: boolean;
   readonly notes: readonly string[];
 }
 
@@ -66,4 +69,6 @@ export interface InjectedFault {
   readonly at: WorkerRequest;
   /** Its place in the journal. */
   readonly entry: number;
+  /** Time was made to pass while the worker was held. */
+  passedTime?: boolean;
 }

@@ -1,21 +1,26 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unconfined } from '../../../../shared/host/sandbox/shared-network.ts';
-import type { TestDatabase } from '../../definition/definition.ts';
-import type { DataSnapshot } from '../compare/snapshot.ts';
-import { fingerprintOf, takeSnapshot } from '../compare/snapshot.ts';
+import { type CrashFault, findsOwnWork, requestsOf, type TestDatabase } from '../../definition/definition.ts';
+import { type Mismatch, plainMismatch, reusedKeyIn } from '../compare/comparison.ts';
+import { type DataSnapshot, emptySnapshot, fingerprintOf, takeSnapshot } from '../compare/snapshot.ts';
 import { CommandError, StartTimeout } from '../fixture/commands.ts';
 import type { Fixture, RunData } from '../fixture/fixture.ts';
 import { FaultInjector } from './fault-injector.ts';
 import { Journal } from './journal.ts';
 import type { Situation } from './run-end.ts';
-import { decide, timeoutOf, timing } from './run-end.ts';
-import type { Mismatch, RunPlan, RunRecord } from './run-plan.ts';
+import { decide, timing } from './run-end.ts';
+import type { RunPlan, RunRecord } from './run-plan.ts';
+import { TimeJumps } from './time-jumps.ts';
 import { WorkFeed } from './work-feed.ts';
 import type { Intercept } from './worker-processes.ts';
 import { producerName, WorkerProcesses } from './worker-processes.ts';
 
 const tickMs = { active: 4, idle: 20 };
 const maxExitsAtStart = 2;
+const startWithinMs = 20_000;
+
+/** The faults that can leave an item taken and unfinished. */
+const interruptions: readonly CrashFault[] = ['kill', 'sigterm', 'cut', 'lost-answer', 'error'];
 
 /** One reading of the data. */
 interface DataReading {
@@ -41,9 +46,10 @@ class Run {
   readonly #over = new AbortController();
   readonly #workers: WorkerProcesses;
   readonly #feed: WorkFeed;
+  readonly #time: TimeJumps;
   readonly #injector: FaultInjector;
   readonly #waiters = new Map<() => boolean, () => void>();
-  #initial: DataSnapshot = new Map();
+  #initial = emptySnapshot;
   #reading: DataReading | undefined;
   #busy = { is: true, atMs: 0 };
 
@@ -63,16 +69,22 @@ class Run {
     this.#journal = journal;
     this.#workers = new WorkerProcesses(context);
     this.#feed = new WorkFeed(context, this.#workers, plan);
-    this.#injector = new FaultInjector(plan, { ...context, workers: this.#workers, feed: this.#feed, until });
+    this.#time = new TimeJumps(plan.time ?? { horizonMs: 0, fixedTimesMs: [] }, context, () =>
+      this.#workers.restartFinished(),
+    );
+    this.#injector = new FaultInjector(plan, {
+      ...context,
+      workers: this.#workers,
+      feed: this.#feed,
+      time: this.#time,
+      until,
+    });
   }
 
   async play(): Promise<RunRecord> {
     try {
       this.#journal.progress();
-      if (this.#plan.points.length === 0) this.#initial = (await this.#snapshot()) ?? new Map();
-      await this.#workers.start();
-      await this.#untilReady();
-      if (this.#plan.shiftsSequences) await this.#data.each((session) => session.shiftSequences?.());
+      await this.#start();
       return this.#record(await this.#untilOver());
     } finally {
       this.#over.abort();
@@ -80,11 +92,37 @@ class Run {
     }
   }
 
+  async #start(): Promise<void> {
+    const { test } = this.#fixture;
+    const { points, shiftsSequencesBy } = this.#plan;
+    const readInitial = async (): Promise<void> => {
+      if (points.length === 0) this.#initial = (await this.#snapshot()) ?? emptySnapshot;
+    };
+    const shiftSequences = async (): Promise<void> => {
+      if (shiftsSequencesBy) await this.#data.each((session) => session.shiftSequences?.(shiftsSequencesBy));
+    };
+    // A worker that finds its own work begins as soon as the data is there: at its start, or with the seed.
+    const beginsAtStart = findsOwnWork(test) && test.seed.length === 0;
+    await readInitial();
+    await shiftSequences();
+    if (beginsAtStart) await this.#feed.next();
+    await this.#workers.start();
+    await this.#untilReady();
+    // The worker may have made sequences of its own as it started.
+    if (!beginsAtStart) await shiftSequences();
+    if (findsOwnWork(test)) await this.#feed.next();
+    await this.#feed.seed();
+    if (test.seed.length > 0 && !findsOwnWork(test)) await readInitial();
+    this.#journal.progress();
+    await this.#feed.next();
+  }
+
   async #tick(): Promise<void> {
     const { clock, item } = this.#journal;
-    await sleep(item >= 0 && clock.idleMs < 2 * timing.settleMs ? tickMs.active : tickMs.idle);
+    await sleep(item >= 0 && clock.idleMs < 2 * timing.restMs ? tickMs.active : tickMs.idle);
     this.#fixture.signal.throwIfAborted();
     this.#over.signal.throwIfAborted();
+    this.#plan.signal?.throwIfAborted();
     if (clock.now() - this.#busy.atMs >= tickMs.idle) this.#busy = { is: this.#workers.busy, atMs: clock.now() };
     clock.tick({ workersBusy: this.#busy.is, awaitsServer: this.#journal.inFlight > 0 });
     await this.#workers.updateReadiness();
@@ -96,10 +134,12 @@ class Run {
     const { test } = this.#fixture;
     const jobs = test.work.filter((work) => work.kind === 'job');
     const unconsumed = (): string | undefined => this.#data.jobQueue?.describeUnconsumed(jobs);
-    while (!workers.ready || unconsumed() || this.#injector.isHolding) {
+    // Once a fault has landed, a worker that does not come up is a failure of that run, and no mistake in the test.
+    while ((!workers.ready || unconsumed()) && this.#injector.injected.length === 0) {
       await this.#tick();
-      const keepsEnding = workers.exits > maxExitsAtStart + this.#plan.points.length;
-      if (!keepsEnding && this.#journal.clock.noProgressMs < timeoutOf(test)) continue;
+      const keepsEnding = workers.exits > maxExitsAtStart;
+      const isLate = this.#journal.clock.noProgressMs >= (test.timeoutMs ?? startWithinMs) && !this.#plan.isDebugged;
+      if (!keepsEnding && !isLate) continue;
       const ended = workers.all.findLast(({ running, killed }) => keepsEnding && !running && !killed);
       const late = ended ?? workers.all.findLast(({ ready }) => !ready);
       const output = workers.lastOutput(late ? [late] : undefined);
@@ -107,8 +147,11 @@ class Run {
         const reason = `The command of ${ended.worker} ${ended.group.howItEnded} before it had any work. It must keep running.`;
         throw new CommandError(reason, output);
       }
-      if (test.work.some((work) => work.kind === 'request' && work.worker === late?.worker))
-        throw new StartTimeout(`${late?.worker} never listened on PORT, at 127.0.0.1.`, output);
+      if (requestsOf(test).some(({ worker }) => worker === late?.worker))
+        throw new StartTimeout(
+          `${late?.worker} never listened on PORT, at localhost. If it has a port of its own, give that as "port: 3000".`,
+          output,
+        );
       if (late?.peers.size === 0) {
         const reason = `${late.worker} never connected to DATABASE_URL or REDIS_URL. It must use those, and no server of its own.`;
         throw new StartTimeout(reason, output);
@@ -119,10 +162,20 @@ class Run {
 
   /** Resolves to why the work is unfinished, if it is. */
   async #untilOver(): Promise<string | undefined> {
-    const { profile, points, quick = false, keepsWatching } = this.#plan;
-    const rules = { test: this.#fixture.test, baseline: profile, hasFaults: points.length > 0, quick, keepsWatching };
+    const { profile, points, quick = false, keepsWatching, isDebugged } = this.#plan;
+    const mayNeedSweep = profile.actsUnprompted && points.some(({ fault }) => interruptions.includes(fault));
+    const { test } = this.#fixture;
+    const rules = {
+      test,
+      baseline: profile,
+      hasFaults: points.length > 0,
+      mayNeedSweep,
+      quick,
+      keepsWatching,
+      isDebugged,
+    };
     const feed = this.#feed;
-    await feed.next();
+    let { jumpAtEndMs } = this.#plan;
     for (;;) {
       await this.#tick();
       await feed.update();
@@ -132,7 +185,12 @@ class Run {
         decision = decide(this.#situation(), this.#journal.clock, rules);
       }
       if (decision === 'hand-out-next-item') await feed.next();
-      if (decision === 'ended-well') return undefined;
+      if (decision === 'pass-time') await this.#time.jump();
+      if (decision === 'end-outage') this.#injector.endOutage();
+      if (decision === 'ended-well') {
+        if (!jumpAtEndMs || !(await this.#time.jump(jumpAtEndMs))) return undefined;
+        jumpAtEndMs = undefined;
+      }
       if (decision === 'never-settles') return 'the data never stops changing';
       if (decision === 'timed-out')
         return feed.unfinished ?? (this.#workers.ready ? undefined : 'the worker does not come up again');
@@ -148,6 +206,10 @@ class Run {
       awaitsAnswer: feed.awaitsAnswer,
       workersReady: this.#workers.ready,
       isHeld: this.#injector.isHolding,
+      isInOutage: this.#injector.isInOutage,
+      canPassTime: this.#plan.points.length > 0 && this.#time.canJump,
+      hasPassedTime: this.#time.madeMs.length > 0,
+      hasLookedAgain: journal.lastStepAtMs > journal.clock.progressAtMs || this.#workers.allFinished,
       hasUncommittedWrites: this.#data.sessions.some(({ hasUncommittedWrites }) => hasUncommittedWrites),
       pollsFoundNothing: journal.pollsFoundNothing,
       owesEffects: journal.owesEffects,
@@ -173,7 +235,8 @@ class Run {
   }
 
   #snapshot(): Promise<DataSnapshot | undefined> {
-    return takeSnapshot(this.#data, this.#feed.answers, this.#fixture.test.ignore);
+    const history = { jumpsMs: [...this.#time.madeMs], failedAttempts: this.#injector.failedAttempts };
+    return takeSnapshot(this.#data, this.#feed.answers, this.#fixture.test.ignore, history);
   }
 
   async #readData(): Promise<void> {
@@ -183,17 +246,26 @@ class Run {
     const snapshot = await this.#snapshot();
     const fingerprint = snapshot ? fingerprintOf(snapshot) : this.#reading?.fingerprint;
     const mismatch = snapshot
-      ? await this.#plan.judge(snapshot, this.#initial, { url, sql, databases, outside, answers: this.#feed.answers })
-      : { summary: 'a transaction is left open', rows: [], twice: false };
+      ? (reusedKeyIn(snapshot) ??
+        (await this.#plan.judge(snapshot, this.#initial, {
+          url,
+          sql,
+          databases,
+          outside,
+          answers: this.#feed.answers,
+        })))
+      : plainMismatch('a transaction is left open');
     if (fingerprint !== this.#reading?.fingerprint) this.#journal.progress();
-    this.#reading = { snapshot: snapshot ?? new Map(), fingerprint, mismatch, effects, atMs: clock.now() };
+    this.#reading = { snapshot: snapshot ?? emptySnapshot, fingerprint, mismatch, effects, atMs: clock.now() };
   }
 
   #record(unfinished: string | undefined): RunRecord {
     const { entries, steps, clock } = this.#journal;
     const { jobQueue } = this.#data;
     const { all } = this.#workers;
-    const failedRival = all.find(({ label, worker, ready, running }) => label !== worker && !ready && !running);
+    const failedRival = all.find(
+      ({ label, worker, ready, running, group }) => label !== worker && !ready && !running && !group.succeeded,
+    );
     const producers = all.filter(({ worker }) => worker === producerName);
     return {
       points: this.#plan.points,
@@ -203,7 +275,7 @@ class Run {
       injected: this.#injector.injected,
       reached: this.#injector.progress === 'all-injected',
       initial: this.#initial,
-      ending: this.#reading?.snapshot ?? new Map(),
+      ending: this.#reading?.snapshot ?? emptySnapshot,
       restAtMs: clock.progressAtMs,
       longestNoProgressMs: clock.longestNoProgressMs,
       mismatch: this.#reading?.mismatch,
@@ -213,6 +285,7 @@ class Run {
       peers: new Set(all.flatMap(({ peers }) => [...peers])),
       lastOutput: this.#workers.lastOutput(this.#feed.producerFails ? producers : undefined),
       failedRivalOutput: failedRival?.group.lastOutput(),
+      diedOfSigterm: this.#injector.diedOfSigterm,
       notes: [...(jobQueue?.notes ?? [])],
     };
   }

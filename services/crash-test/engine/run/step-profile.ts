@@ -17,17 +17,24 @@ export interface Step extends WorkerRequest, RequestOutcome {
   readonly atMs: number;
 }
 
-/** What a clean run teaches about a worker: which of its words are steps, and how long it pauses between them. */
+/** Whether a statement or a command names this table or key. */
+export function mentions({ normalized }: Pick<WorkerRequest, 'normalized'>, table: string): boolean {
+  if (table.startsWith('Redis '))
+    return normalized.split(/;? /).includes(table.split(' ')[1]?.replaceAll('*', '#') ?? '');
+  return normalized.split(/\W+/).includes(table.replace(/.*\./, '').toLowerCase());
+}
+
+/** What a clean run teaches about a worker: which of its requests are steps of the work, and how long it pauses. */
 export class StepProfile {
-  /** Asked with no work to do, and found nothing. Each is a step only when it finds something. */
+  /** The requests that found nothing while there was no work. Each is a step only when it finds something. */
   readonly polls = new Set<string>();
   /** The polls by which work was found. */
   readonly pollsForWork = new Set<string>();
-  /** InterceptedRequest over and over with no work to do: heartbeats and pings. */
+  /** The requests that keep coming, and succeed, while there is no work: heartbeats and pings. */
   readonly background = new Set<string>();
-  /** InterceptedRequest only while starting. */
+  /** The requests that are made only while a worker starts. */
   readonly startUp = new Set<string>();
-  /** How often each step was request. */
+  /** How often each step was taken. */
   readonly counts = new Map<string, number>();
   /** How often each step had a lasting effect. */
   readonly effects = new Map<string, number>();
@@ -35,21 +42,29 @@ export class StepProfile {
   readonly pauseMs: number = 0;
   /** Nothing follows the last acknowledgement of a job or answer to a request, so those say when the work is done. */
   readonly endsWithAnswer: boolean;
-  /** The longest between any two steps, which includes waiting for a poll. */
+  /** The longest between any two steps, or between two polls for work. */
   readonly gapMs: number = 0;
+  /** The worker makes requests of its own while it has no work, so it may act on a lease that has run out. */
+  readonly actsUnprompted: boolean = false;
+  /** Before any item was handed out, a poll found work that `setup` had left. Otherwise start-up has no steps. */
+  readonly #worksAtStart: boolean;
 
   /** `restAtMs` is when the work was done. What an `earlier` run showed to be no step stays none. */
-  constructor(steps: readonly Step[] = [], restAtMs = 0, earlier?: StepProfile) {
+  constructor(
+    steps: readonly Step[] = [],
+    restAtMs = 0,
+    earlier?: Pick<StepProfile, 'polls' | 'background' | 'gapMs' | 'actsUnprompted'>,
+  ) {
     for (const name of earlier?.polls ?? []) this.polls.add(name);
     for (const name of earlier?.background ?? []) this.background.add(name);
     this.gapMs = earlier?.gapMs ?? 0;
-    const atRest = new Set<string>();
-    for (const { name, found, item, atMs } of steps) {
-      const resting = atMs > restAtMs;
-      if (!found && (resting || item < 0)) this.polls.add(name);
-      if (found && resting) (atRest.has(name) ? this.background : atRest).add(name);
-      if (item < 0) this.startUp.add(name);
-    }
+    const atRest = steps.filter(({ atMs }) => atMs > restAtMs);
+    const seen = new Set<string>();
+    for (const { name, found } of atRest) (!found ? this.polls : seen.has(name) ? this.background : seen).add(name);
+    const atStart = steps.filter(({ item }) => item < 0);
+    this.#worksAtStart = atStart.some(({ name, found, role }) => found && role === 'own' && this.polls.has(name));
+    for (const { name, found } of atStart) if (!found) this.polls.add(name);
+    for (const { name } of atStart) this.startUp.add(name);
     for (const { name, item } of steps) if (item >= 0) this.startUp.delete(name);
 
     const lastOf = new Map<string, Step>();
@@ -66,6 +81,28 @@ export class StepProfile {
       last = step;
     }
     this.endsWithAnswer = last?.action === 'acknowledge';
+
+    for (const poll of this.pollsForWork) {
+      const [earlierMs, laterMs] = steps
+        .filter(({ name }) => name === poll)
+        .slice(-2)
+        .map(({ atMs }) => atMs);
+      if (earlierMs && laterMs) this.gapMs = Math.max(this.gapMs, laterMs - earlierMs);
+    }
+    const isOwnPoll = ({ role, takesJob }: Step): boolean => role !== 'framing' && !takesJob;
+    this.actsUnprompted = earlier?.actsUnprompted || this.pollsForWork.size > 0 || atRest.some(isOwnPoll);
+  }
+
+  /** For a run that is made with no clean run before it, of a worker that is known to use these polls. */
+  static withPolls(polls: readonly string[]): StepProfile {
+    const profile = new StepProfile([], 0, {
+      polls: new Set(polls),
+      background: new Set(),
+      gapMs: 500,
+      actsUnprompted: polls.length > 0,
+    });
+    for (const name of polls) profile.pollsForWork.add(name);
+    return profile;
   }
 
   /** Until it is answered, nobody knows whether such a step is more than a poll. */
@@ -75,9 +112,15 @@ export class StepProfile {
 
   isStep(step: Step): boolean {
     if (step.role === 'framing' || this.background.has(step.name)) return false;
-    // Of what is request while starting, only work on the setup's rows counts.
-    if (step.item < 0) return step.durable && step.role === 'own' && !step.toBroker && step.action !== 'change-schema';
-    return step.found || !this.takesWork(step);
+    if (step.item >= 0) return (step.found || !this.takesWork(step)) && !this.startUp.has(step.name);
+    return (
+      this.#worksAtStart && step.durable && step.role === 'own' && !step.toBroker && step.action !== 'change-schema'
+    );
+  }
+
+  /** Whether it is a step of the work, written by the application, whose effect outlives the worker. */
+  isOwnEffect(step: Step): boolean {
+    return step.durable && step.role === 'own' && this.isStep(step);
   }
 }
 

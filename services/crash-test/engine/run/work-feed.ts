@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { shorten } from '../../../../shared/report/figures.ts';
 import type { JobQueue, WorkState } from '../../adapters/adapter.ts';
-import { retryAfterMs } from '../../adapters/adapter.ts';
-import { callWorker, type HttpCall, readBody } from '../../adapters/http/http.ts';
+import { callWorker, type HttpAnswer, type HttpCall, readBody } from '../../adapters/http/http.ts';
+import { callFor, describeAnswer, type NamedAnswers } from '../../adapters/http/requests.ts';
 import type { RequestWork, RunEnd, WorkItem } from '../../definition/definition.ts';
+import { MissingValue, namesUsedIn } from '../../definition/patterns.ts';
+import { CommandError } from '../fixture/commands.ts';
+import { timeoutOf } from './run-end.ts';
 import type { RunPlan } from './run-plan.ts';
 import type { RunContext } from './worker-processes.ts';
 import { producerName, type WorkerProcess, type WorkerProcesses } from './worker-processes.ts';
@@ -37,13 +40,14 @@ export class WorkFeed {
   readonly #batches: (readonly number[])[];
   readonly #deliveries: Delivery[] = [];
   readonly #handedOut = new Set<number>();
+  readonly #named: NamedAnswers = {};
 
-  constructor(context: RunContext, workers: WorkerProcesses, { batches, points, profile }: RunPlan) {
+  constructor(context: RunContext, workers: WorkerProcesses, { batches, points, profile, isDebugged }: RunPlan) {
     this.#context = context;
     this.#workers = workers;
     this.#work = context.fixture.test.work;
     this.#jobs = context.data.jobQueue;
-    this.#giveUpAfterMs = points.length > 0 ? 2_000 + 2 * profile.gapMs : Number.POSITIVE_INFINITY;
+    this.#giveUpAfterMs = points.length > 0 && !isDebugged ? 2_000 + 2 * profile.gapMs : Number.POSITIVE_INFINITY;
     this.#batches = [...batches];
   }
 
@@ -75,6 +79,20 @@ export class WorkFeed {
     return this.#deliveries.find(({ done }) => !done)?.trouble ?? this.#jobs?.describeUnfinished();
   }
 
+  /** Whether somebody besides a held worker is still trying: a second caller, or the queue. */
+  get isRetrying(): boolean {
+    return this.#deliveries.filter(({ done }) => !done).length > 1 || (this.#jobs?.state ?? 'done') !== 'done';
+  }
+
+  /** Runs the test's `seed`. No fault lands in it, because no item has been handed out yet. */
+  async seed(): Promise<void> {
+    const { fixture, data } = this.#context;
+    for (const step of fixture.test.seed) {
+      if ('path' in step) await this.#sendSeedRequest(step);
+      else await fixture.runSetupStep('seed', step, data);
+    }
+  }
+
   /** A request goes to `process`, if one is given, in place of its worker's usual process. */
   async next(process?: WorkerProcess): Promise<void> {
     for (const item of this.#batches.shift() ?? []) await this.#handOut(item, process);
@@ -100,6 +118,33 @@ export class WorkFeed {
       for (const { abandon } of this.#deliveries) abandon?.abort();
   }
 
+  async #sendSeedRequest(request: RequestWork): Promise<void> {
+    const call = this.#callFor(request);
+    const inTime = AbortSignal.timeout(3 * timeoutOf(this.#context.fixture.test));
+    const reply =
+      typeof call === 'string'
+        ? undefined
+        : await callWorker(this.#workers.current(request.worker) as WorkerProcess, call, inTime);
+    if (reply && request.name) this.#named[request.name] = describeAnswer(reply);
+    if (reply && reply.status < 400) return;
+    const trouble =
+      typeof call === 'string' ? call : reply ? `is answered with ${summaryOf(reply)}` : 'is never answered';
+    throw new CommandError(`The request to ${request.path} under seed ${trouble}.`, this.#workers.lastOutput());
+  }
+
+  /** Gives the call, or says why it cannot be made yet. */
+  #callFor(request: RequestWork): HttpCall | string {
+    const names = this.#work.flatMap((one) => (one.kind === 'request' && one.name) || []);
+    const awaited = namesUsedIn(request).find((name) => names.includes(name) && !this.#named[name]);
+    if (awaited) return `needs the answer to ${awaited}`;
+    try {
+      return callFor(request, this.#named);
+    } catch (error) {
+      if (!(error instanceof MissingValue)) throw error;
+      return `uses ${error.message}, which that answer does not hold`;
+    }
+  }
+
   async #handOut(item: number, process?: WorkerProcess): Promise<void> {
     const { journal, fail } = this.#context;
     const work = this.#work;
@@ -109,6 +154,7 @@ export class WorkFeed {
     journal.item = item;
     journal.clock.sawInput();
     journal.progress();
+    if (one.kind === 'own') return;
     if (one.kind === 'job') {
       const jobs = this.#jobs as JobQueue;
       const text = `${labelOf(work, item)} arrives${again}: ${one.name} ${shorten(JSON.stringify(one.data), 100)}`;
@@ -135,8 +181,14 @@ export class WorkFeed {
 
   async #persist(delivery: Delivery, attempt: (again: string) => Promise<boolean>, again: string): Promise<void> {
     const { journal, signal } = this.#context;
-    while (!(await attempt(delivery.tries > 0 ? ' again' : again))) {
-      await sleep(retryAfterMs(delivery.tries++), undefined, { signal });
+    for (
+      let triedAtMs = performance.now();
+      !(await attempt(delivery.tries > 0 ? ' again' : again));
+      triedAtMs = performance.now()
+    ) {
+      const tries = delivery.tries++;
+      do await sleep(10, undefined, { signal });
+      while (!journal.isRetryDue(tries, triedAtMs));
     }
     delivery.done = true;
     journal.progress();
@@ -159,7 +211,11 @@ export class WorkFeed {
     while (!pick()?.listening || !pick()?.group.running) await sleep(10, undefined, { signal });
     const process = pick() as WorkerProcess;
     const label = labelOf(work, delivery.item);
-    const call = callOf(request);
+    const call = this.#callFor(request);
+    if (typeof call === 'string') {
+      delivery.trouble = `${label} ${call}`;
+      return false;
+    }
     journal.note(
       'work',
       callerPeer,
@@ -171,7 +227,7 @@ export class WorkFeed {
     if (!reply) return false;
 
     const { status } = reply;
-    const text = `${status} ${shorten(reply.body.toString().replace(/\s+/g, ' '), 100)}`.trim();
+    const text = summaryOf(reply);
     const answer = {
       wire: 'caller',
       peer: callerPeer,
@@ -193,6 +249,7 @@ export class WorkFeed {
       status,
       body: readBody(reply),
     };
+    if (request.name && !isTemporary(status)) this.#named[request.name] ??= describeAnswer(reply);
     delivery.trouble = `${label} is still answered with ${text}`;
     return !isTemporary(status);
   }
@@ -204,8 +261,5 @@ export function labelOf(work: readonly WorkItem[], item: number): string {
   return `${kind} ${item - work.findIndex((one) => one.kind === kind) + 1}`;
 }
 
-function callOf({ method, path, headers, body }: RequestWork): HttpCall {
-  const text = typeof body === 'string' ? body : (JSON.stringify(body) ?? '');
-  const type = typeof body === 'string' && !/^\s*[[{]/.test(body) ? 'text/plain' : 'application/json';
-  return { method, path, headers: { ...(text && { 'content-type': type }), ...headers }, body: Buffer.from(text) };
-}
+const summaryOf = ({ status, body }: HttpAnswer): string =>
+  `${status} ${shorten(body.toString().replace(/\s+/g, ' '), 100)}`.trim();

@@ -1,8 +1,10 @@
+import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loopback } from '../../../../shared/host/processes/free-port.ts';
 import type { Sandbox } from '../../../../shared/host/sandbox/sandbox.ts';
 import type { ClientProcess, Deliver, InterceptedRequest, Interceptor } from '../../adapters/adapter.ts';
-import { callWorker, httpProxy } from '../../adapters/http/http.ts';
+import { callWorker, interceptCalls } from '../../adapters/http/http.ts';
+import { findsOwnWork, requestsOf } from '../../definition/definition.ts';
 import type { ProcessGroup } from '../fixture/commands.ts';
 import { environmentFor, workerVariable } from '../fixture/environment.ts';
 import type { Fixture, RunData } from '../fixture/fixture.ts';
@@ -26,6 +28,8 @@ export interface WorkerProcess extends ClientProcess {
   ready: boolean;
   /** The tester has killed it. */
   killed: boolean;
+  /** The tester has sent it SIGTERM. */
+  terminated: boolean;
 }
 
 export type Intercept = (from: WorkerProcess, request: InterceptedRequest, deliver: Deliver) => Promise<boolean>;
@@ -54,6 +58,8 @@ export class WorkerProcesses {
   exits = 0;
   readonly #context: RunContext;
   readonly #current = new Map<string, WorkerProcess>();
+  /** The workers that have found their own work, done it and ended, as a command that cron starts does. */
+  readonly #finished = new Set<string>();
   readonly #starting = new Set<Promise<unknown>>();
 
   constructor(context: RunContext) {
@@ -61,7 +67,13 @@ export class WorkerProcesses {
   }
 
   get ready(): boolean {
-    return [...this.#current.values()].every(({ ready, running }) => ready && running);
+    return [...this.#current.values()].every(
+      ({ worker, ready, running }) => (ready && running) || this.#finished.has(worker),
+    );
+  }
+
+  get allFinished(): boolean {
+    return this.#finished.size === this.#current.size;
   }
 
   get busy(): boolean {
@@ -76,6 +88,14 @@ export class WorkerProcesses {
     await Promise.all(Object.keys(this.#context.fixture.test.workers).map((worker) => this.#supervise(worker)));
   }
 
+  /** Starts the workers that have finished, as their schedule would, and says whether there were any. */
+  restartFinished(): boolean {
+    const workers = [...this.#finished];
+    this.#finished.clear();
+    for (const worker of workers) this.#supervise(worker).catch(this.#context.fail);
+    return workers.length > 0;
+  }
+
   /** Starts a process that is not started again when it ends. */
   launch(worker: string, label: string, command = this.#context.fixture.test.workers[worker]): Promise<WorkerProcess> {
     return this.#track(this.#launch(worker, label, command ?? ''));
@@ -86,13 +106,18 @@ export class WorkerProcesses {
     await process.group.kill();
   }
 
+  terminate(process: WorkerProcess): void {
+    Object.assign(process, { terminated: true, ready: false });
+    process.group.terminate();
+  }
+
   /** Finds out which processes have become ready. */
   async updateReadiness(): Promise<void> {
     const { fixture, data, journal } = this.#context;
     for (const process of this.all.filter(
-      ({ worker, running, ready }) => running && !ready && worker !== producerName,
+      ({ worker, running, ready, terminated }) => running && !ready && !terminated && worker !== producerName,
     )) {
-      const getsRequests = fixture.test.work.some((work) => work.kind === 'request' && work.worker === process.worker);
+      const getsRequests = requestsOf(fixture.test).some(({ worker }) => worker === process.worker);
       process.listening ||= (await process.sandbox.connect(process.port))?.destroy() !== undefined;
       const isIdle = process.peers.size > 0 && journal.clock.idleMs >= readyAfterMs;
       process.ready = process.listening || (!getsRequests && (data.jobQueue?.isConsumer(process) || isIdle));
@@ -125,7 +150,9 @@ export class WorkerProcesses {
     this.#current.set(worker, process);
     const restart = async (): Promise<void> => {
       if (signal.aborted) return;
-      if (!process.killed) {
+      const isFinished = findsOwnWork(fixture.test) && process.group.succeeded && process.peers.size > 0;
+      if (isFinished && !process.terminated) return void this.#finished.add(worker);
+      if (!process.killed && !process.terminated) {
         journal.note('repair', worker, `${worker} ${process.group.howItEnded}`);
         await sleep(this.exits++ * restartAfterMs, undefined, { ref: false });
       }
@@ -157,13 +184,18 @@ export class WorkerProcesses {
       awaits: (answer) => journal.awaits(answer),
       fail,
     };
-    const port = await sandbox.reservePort();
+    const port = await sandbox.reservePort(test.ports[worker]);
     const variables: Record<string, string> = { ...(await data.expose(sandbox, interceptor)), PORT: String(port) };
     for (const name of Object.keys(test.workers)) {
-      const proxy = httpProxy(name, interceptor, async (call) => {
-        const callee = this.current(name);
-        return callee?.running ? callWorker(callee, call, signal) : undefined;
-      });
+      const proxy = createServer(
+        interceptCalls(name, interceptor, async (call) => {
+          const callee = this.current(name);
+          return callee?.running ? callWorker(callee, call, signal) : undefined;
+        }),
+      );
+      const fixedPort = test.ports[name];
+      const isOnlyOnPort = Object.values(test.ports).filter((other) => other === fixedPort).length === 1;
+      if (fixedPort && isOnlyOnPort && name !== worker) await sandbox.exposeAt(proxy, fixedPort);
       variables[workerVariable(name)] = `http://${loopback}:${await sandbox.expose(proxy)}`;
     }
 
@@ -181,6 +213,7 @@ export class WorkerProcesses {
       listening: false,
       ready: false,
       killed: false,
+      terminated: false,
     };
     this.all.push(process);
     return process;

@@ -1,15 +1,26 @@
 import { UsageError } from '../../../../shared/model/errors.ts';
-import { plural, shorten } from '../../../../shared/report/figures.ts';
+import { formatDuration, plural, shorten } from '../../../../shared/report/figures.ts';
 import type { CrashFault } from '../../definition/definition.ts';
-import { type CrashFailure, describeFailure } from '../../report/failure.ts';
+import { matchesWildcard } from '../../definition/patterns.ts';
+import { type CrashFailure, describeFailure, failureId } from '../../report/failure.ts';
 import type { Fixture } from '../fixture/fixture.ts';
-import { batchesOf, type InjectionPoint } from '../run/injection-point.ts';
-import { isStep } from '../run/journal.ts';
+import { batchesOf, type InjectionPoint, type Replay } from '../run/injection-point.ts';
+import { isStep, longLoop } from '../run/journal.ts';
 import { timing } from '../run/run-end.ts';
 import type { RunRecord } from '../run/run-plan.ts';
 import type { Step } from '../run/step-profile.ts';
-import type { Baseline, Play } from './baseline.ts';
-import { countSteps, type FaultTrial, mostTellingFirst, type Planning, trialsAt, trialsOfOrder } from './trials.ts';
+import type { Baseline } from './baseline.ts';
+import type { Play } from './clean-runs.ts';
+import { RunJudge } from './run-judge.ts';
+import {
+  countSteps,
+  type FaultTrial,
+  mostTellingFirst,
+  type Planning,
+  trialsAt,
+  trialsOfOrder,
+  withoutMiddleOfLoops,
+} from './trials.ts';
 
 export interface Skipped {
   readonly fault: CrashFault;
@@ -27,181 +38,287 @@ export interface SearchOptions {
   readonly fixture: Fixture;
   readonly baseline: Baseline;
   readonly play: Play;
+  /** How many runs go on at once. */
   readonly slots: number;
   /** After a failure, goes on with the other kinds of fault. */
   readonly all: boolean;
   readonly insideQueue: boolean;
   /** Only this run. */
-  readonly replay: readonly InjectionPoint[] | undefined;
+  readonly replay: Replay | undefined;
+  /** Ends the runs that are under way, and starts no more. Its reason says why. */
+  readonly stop: AbortSignal;
   /** Why no more runs may start, if that is so. */
   mustStop(): string | undefined;
   onProgress(done: number, total: number): void;
 }
 
+/** A run that has failed once. It is believed only when it has failed again. */
+interface Suspect {
+  readonly trial: FaultTrial;
+  readonly record: RunRecord;
+  /** 2 if work was done twice, 1 if it was lost without a sign, and 0 if it is visibly unfinished. */
+  readonly harm: number;
+  /** Its place among the trials, in the order in which they started. */
+  readonly place: number;
+  /** It is set while the run is being repeated, and can end that. */
+  repeating?: AbortController;
+}
+
 const maxRepeats = 3;
+const mostHarm = 2;
 
 const faultOf = ({ points }: FaultTrial): CrashFault => (points.at(-1) as InjectionPoint).fault;
 const hasFailed = ({ mismatch, unfinished }: RunRecord): boolean => Boolean(mismatch ?? unfinished);
+const harmOf = ({ mismatch, unfinished }: RunRecord): number => (mismatch?.twice ? mostHarm : unfinished ? 0 : 1);
 
-/** Makes one run for each fault at each step, and repeats those that fail before it believes them. */
+/**
+ * Makes one run for each fault at each step. Showing that work is lost takes a long wait, so the search goes on
+ * meanwhile, and a failure that does more harm takes its place.
+ */
 export class FaultSearch {
-  readonly failures: CrashFailure[] = [];
   readonly skipped: Skipped[] = [];
   readonly notes = new Set<string>();
   /** How many moments were tried, by fault. */
   readonly tried: Partial<Record<CrashFault, number>> = {};
+  /** The failures that the test accepts, by their ids. */
+  readonly accepted = new Map<string, CrashFailure>();
+  /** The keys of Redis that a fault left behind, and that no clean run has. */
+  readonly strayKeys = new Set<string>();
+  readonly judge: RunJudge;
   readonly #options: SearchOptions;
   readonly #planning: Planning;
   #trials: FaultTrial[];
+  #suspects: Suspect[] = [];
+  #confirmed: (Suspect & { readonly failure: CrashFailure })[] = [];
+  /** The places of the trials whose first run is under way. */
+  readonly #running = new Set<number>();
+  readonly #reached = new Set<string>();
+  readonly #unreached: FaultTrial[] = [];
+  /** Trials that held a worker while time passed, and in which nothing failed. */
+  readonly #holds: FaultTrial[] = [];
+  #started = 0;
   #done = 0;
-  /** Runs are quick until the worker is seen to recover slowly. */
+  /** Runs have short time-outs until the worker is seen to recover slowly. */
   #quick = true;
+  #recoveryMs: number;
 
   constructor(options: SearchOptions) {
-    const { fixture, baseline, insideQueue, replay } = options;
+    const { fixture, baseline, play, insideQueue, replay } = options;
     const { test } = fixture;
     this.#options = options;
-    const obstacles: Partial<Record<CrashFault, string>> = Object.assign(
-      {},
-      ...fixture.stores.all.map((store) => store.unavailableFaults),
-    );
-    for (const fault of replay?.map((point) => point.fault) ?? test.faults) {
-      if (obstacles[fault]) this.skipped.push({ fault, cause: 'unavailable', reason: obstacles[fault] });
-    }
+    this.judge = new RunJudge(fixture, baseline, play);
+    this.#recoveryMs = replay?.recoveryMs ?? 0;
+    this.#planning = { test, faults: test.faults, profile: baseline.profile, insideQueue };
+    const steps = withoutMiddleOfLoops(baseline.steps);
+    if (steps.length < baseline.steps.length)
+      this.notes.add(
+        `A statement that one item repeats over ${longLoop} times got faults in its first two rounds and its last.`,
+      );
+    this.#trials = replay
+      ? [{ points: replay.points }]
+      : this.#chosen([...trialsAt(steps, this.#planning), ...trialsOfOrder(this.#planning)]);
+
+    for (const [fault, reason] of fixture.stores.all.flatMap((store) => Object.entries(store.unavailableFaults ?? {})))
+      this.#skip((trial) => faultOf(trial) === fault, reason, { cause: 'unavailable' });
     const [[unnamed], [fault]] = [baseline.unnamed, test.faults];
-    if (unnamed && fault && !replay) {
+    if (unnamed && fault && !replay)
       this.skipped.push({
         fault,
         cause: 'unstable-step',
         reason: `this step differs from run to run: ${shorten(unnamed.text, 80)}`,
       });
-    }
-    this.#planning = {
-      test,
-      faults: test.faults.filter((fault) => !obstacles[fault]),
-      profile: baseline.profile,
-      insideQueue,
-    };
-    this.#trials = this.#chosen([...trialsAt(baseline.steps, this.#planning), ...trialsOfOrder(this.#planning)]);
-    if (replay) this.#trials = this.skipped.length > 0 ? [] : [{ points: replay }];
+  }
+
+  /** The most harmful come first. */
+  get failures(): CrashFailure[] {
+    return this.#confirmed.toSorted(byHarm).map(({ failure }) => failure);
   }
 
   async run(): Promise<void> {
-    const { all, baseline, mustStop } = this.#options;
-    while (this.#trials.length > 0 && !mustStop() && (all || this.failures.length === 0)) {
-      for (const [trial, record] of await this.#untilSuspects()) {
-        const isNeedless = all ? this.failures.some(({ fault }) => fault === faultOf(trial)) : this.failures.length > 0;
-        // Confirming an earlier suspect may have shown that the column at fault comes from a clock.
-        const isCleared = !record.unfinished && !(await baseline.explain(record));
-        if (isNeedless || isCleared || mustStop()) this.#trials.unshift(trial);
-        else await this.#confirm(trial, record);
-      }
-      if (all)
-        this.#skip(
-          (trial) => this.failures.some(({ fault }) => fault === faultOf(trial)),
-          'this kind had failed already',
-        );
-    }
-    this.#skip(() => true, mustStop() ?? 'the search stopped at its first failure');
-  }
-
-  /** Runs trials side by side, and starts no more once one has failed. The suspects come in the trials' order. */
-  async #untilSuspects(): Promise<[FaultTrial, RunRecord][]> {
-    const { slots, mustStop } = this.#options;
-    const suspects: [FaultTrial, RunRecord][] = [];
-    const started: FaultTrial[] = [];
-    const lane = async (): Promise<void> => {
-      while (suspects.length === 0 && !mustStop()) {
-        const trial = this.#trials.shift();
-        if (!trial) return;
-        started.push(trial);
-        let record = await this.#play(trial, this.#quick);
-        if (!record.reached && !trial.optional) record = await this.#play(trial, false);
-        if (hasFailed(record)) suspects.push([trial, record]);
-        else this.#passed(trial, record);
-      }
+    const { all, slots, mustStop, baseline, stop } = this.#options;
+    const unlessStopped = (error: unknown): void => {
+      if (!stop.aborted) throw error;
     };
-    await Promise.all(Array.from({ length: slots }, lane));
-    return suspects.sort(([a], [b]) => started.indexOf(a) - started.indexOf(b));
+    if (this.#trials.length > 0) await baseline.limitTime().catch(unlessStopped);
+    const work = async (): Promise<void> => {
+      for (let task = this.#nextTask(); task; task = this.#nextTask()) await task().catch(unlessStopped);
+    };
+    do await Promise.all(Array.from({ length: slots }, work));
+    while (this.#trials.some((trial) => this.#mayStart(trial)));
+
+    this.#trials.push(...this.#suspects.map(({ trial }) => trial));
+    if (all)
+      this.#skip(
+        (trial) => this.#confirmed.some((one) => faultOf(one.trial) === faultOf(trial)),
+        'this kind had failed already',
+      );
+    this.#skip(() => true, mustStop() ?? 'the search stopped at its first failure');
+    // A poller may take two items in one round or in two, so a step need not come as often in every run.
+    for (const trial of this.#unreached.filter((one) => !this.#reached.has(momentOf(one)))) {
+      const reason = `this step did not come again: ${shorten(trial.at?.text ?? '', 80)}`;
+      this.skipped.push({ fault: faultOf(trial), cause: 'unstable-step', reason });
+    }
   }
 
-  async #play({ points }: FaultTrial, quick: boolean): Promise<RunRecord> {
+  #nextTask(): (() => Promise<void>) | undefined {
+    if (this.#options.stop.aborted) return undefined;
+    const suspect = this.#suspects.toSorted(byHarm).find((one) => this.#mayRepeat(one));
+    if (suspect) return () => this.#confirm(suspect);
+    const index = this.#trials.findIndex((trial) => this.#mayStart(trial));
+    const [trial] = index < 0 ? [] : this.#trials.splice(index, 1);
+    return trial && (() => this.#try(trial));
+  }
+
+  /** Whether only one of these two trials is worth reporting. With `all`, one of each kind of fault is. */
+  #compete(one: FaultTrial, other: FaultTrial): boolean {
+    return !this.#options.all || faultOf(one) === faultOf(other);
+  }
+
+  #mayStart(trial: FaultTrial): boolean {
+    const { all, mustStop } = this.#options;
+    const decisive = [...this.#confirmed, ...this.#suspects.filter(({ harm }) => all || harm === mostHarm)];
+    return !mustStop() && !decisive.some((one) => this.#compete(one.trial, trial));
+  }
+
+  /** A suspect waits for the trials that started before it, so that the same failure is reported each time. */
+  #mayRepeat(suspect: Suspect): boolean {
+    const ahead = [...this.#confirmed, ...this.#suspects.filter(({ repeating }) => repeating)];
+    const isOutdone = ahead.some((one) => this.#compete(one.trial, suspect.trial) && one.harm >= suspect.harm);
+    return !isOutdone && [...this.#running].every((place) => place > suspect.place);
+  }
+
+  async #try(trial: FaultTrial): Promise<void> {
+    const place = this.#started++;
+    this.#running.add(place);
+    try {
+      let record = await this.#play(trial, this.#quick);
+      if (!record.reached && !trial.optional) record = await this.#play(trial, this.#quick);
+      if (hasFailed(record) && !this.#accepts(record))
+        this.#suspects.push({ trial, record, harm: harmOf(record), place });
+      else this.#passed(trial, record);
+    } catch (error) {
+      this.#trials.unshift(trial);
+      throw error;
+    } finally {
+      this.#running.delete(place);
+    }
+  }
+
+  async #play({ points }: FaultTrial, quick: boolean, signal = this.#options.stop): Promise<RunRecord> {
     const { fixture, baseline, play } = this.#options;
-    const { profile, judge } = baseline;
-    const record = await play({
-      points,
-      batches: batchesOf(fixture.test.work.length, points[0]),
-      profile,
-      judge,
-      quick,
+    const { profile, time } = baseline;
+    const batches = batchesOf(fixture.test.work.length, points[0]);
+    const judge = this.judge.during(points);
+    return this.judge.review(
+      await play({ points, batches, profile, judge, quick, time, recoveryMs: this.#recoveryMs, signal }),
+    );
+  }
+
+  async #confirm(suspect: Suspect): Promise<void> {
+    const { trial } = suspect;
+    suspect.repeating = new AbortController();
+    const signal = AbortSignal.any([suspect.repeating.signal, this.#options.stop]);
+    const record = await this.#repeat(suspect, signal).catch((error) => {
+      if (!suspect.repeating?.signal.aborted) throw error;
     });
-    return { ...record, mismatch: await baseline.explain(record) };
+    if (!record) return;
+    this.#suspects = this.#suspects.filter((one) => one !== suspect);
+    if (!hasFailed(record) || !record.reached || this.#accepts(record)) return this.#passed(trial, record);
+
+    this.#count(trial);
+    const isOutdone = (one: Suspect): boolean => this.#compete(one.trial, trial) && one.harm <= suspect.harm;
+    for (const other of this.#suspects.filter(isOutdone)) other.repeating?.abort();
+    this.#confirmed = [
+      ...this.#confirmed.filter((one) => !isOutdone(one)),
+      { ...suspect, failure: this.#describe(record) },
+    ];
   }
 
   /** A failure counts when it has been seen twice, the last time with the whole time-out waited out. */
-  async #confirm(trial: FaultTrial, first: RunRecord): Promise<void> {
+  async #repeat({ trial, record: first }: Suspect, signal: AbortSignal): Promise<RunRecord> {
     const { fixture, baseline } = this.#options;
-    let again = first;
-    for (let repeat = 0; repeat < maxRepeats; repeat++) {
-      [again] = await Promise.all([this.#play(trial, false), repeat === 0 && baseline.learnAgain()]);
+    const learnAgain = (): Promise<void> | undefined => (fixture.test.expect ? undefined : baseline.learnAgain());
+    // Confirming an earlier suspect may have shown that the column at fault comes from a clock.
+    let again = await this.judge.review(first);
+    for (let repeat = 0; repeat < maxRepeats && hasFailed(await this.judge.review(first)); repeat++) {
+      [again] = await Promise.all([this.#play(trial, false, signal), repeat === 0 && learnAgain()]);
       // A minute or a day may have turned since then.
-      if (again.mismatch && !again.mismatch.twice) await baseline.learnAgain();
-      again = { ...again, mismatch: await baseline.explain(again) };
-      if (hasFailed(again) && again.reached) {
-        this.#count(trial);
-        return void this.failures.push(describeFailure(again, fixture.test, baseline.profile));
-      }
-      if (again.longestNoProgressMs > timing.quickMs) this.#quick = false;
+      if (again.mismatch && !again.mismatch.twice) await learnAgain();
+      again = await this.judge.review(again);
+      if (hasFailed(again) && again.reached) return again;
+      this.#learnPace(again);
       // A run that was only given up on too soon needs no more repeats.
-      if (!(await this.#isConclusive(first))) return this.#passed(trial, again);
+      if (first.quick && !first.mismatch?.twice) return again;
+      if (repeat === maxRepeats - 1) {
+        const reason = `it failed once, and not again: ${first.mismatch?.summary ?? first.unfinished}`;
+        this.skipped.push({ fault: faultOf(trial), cause: 'failed-once', reason });
+      }
     }
-    this.skipped.push({
-      fault: faultOf(trial),
-      cause: 'failed-once',
-      reason: `it failed once, and not again: ${first.mismatch?.summary ?? first.unfinished}`,
-    });
-    this.#passed(trial, again);
+    return again;
   }
 
-  async #isConclusive(record: RunRecord): Promise<boolean> {
-    const mismatch = await this.#options.baseline.explain(record);
-    return record.quick ? mismatch?.twice === true : hasFailed({ ...record, mismatch });
+  /** A worker that was slow to take its work back gets that long from now on, also while another is held. */
+  #learnPace({ longestNoProgressMs, ending }: RunRecord): void {
+    if (longestNoProgressMs <= timing.quickMs) return;
+    this.#quick = false;
+    if (ending.jumpsMs.length === 0 || longestNoProgressMs <= this.#recoveryMs) return;
+    // The wait may have begun anywhere between two of the worker's sweeps.
+    this.#recoveryMs = Math.min(1.5 * longestNoProgressMs + timing.quickMs, timing.sweepMs);
+    this.#trials.push(...this.#holds.splice(0));
+  }
+
+  #accepts(record: RunRecord): boolean {
+    const { fixture, replay } = this.#options;
+    const id = failureId(record);
+    const isAccepted = !replay && fixture.test.accept.some((pattern) => matchesWildcard(pattern, id));
+    if (isAccepted && !this.accepted.has(id)) this.accepted.set(id, this.#describe(record));
+    return isAccepted;
+  }
+
+  #describe(record: RunRecord): CrashFailure {
+    const { fixture, baseline } = this.#options;
+    return describeFailure(record, fixture.test, baseline.profile, this.#recoveryMs);
   }
 
   #passed(trial: FaultTrial, record: RunRecord): void {
-    const { fixture, replay } = this.#options;
-    const { reached, failedRivalOutput, failedJob, notes, injected, entries } = record;
+    const { fixture, baseline, replay } = this.#options;
+    const { reached, failedRivalOutput, failedJob, injected, ending } = record;
     const fault = faultOf(trial);
-    for (const note of notes) this.notes.add(note);
+    for (const note of record.notes) this.notes.add(note);
     if (replay && !reached)
       throw new UsageError('The worker no longer takes the step of that run. Run the whole test.');
-    if (failedRivalOutput) {
-      const cause =
-        failedRivalOutput.findLast((line) => /error|in use/i.test(line)) ??
-        failedRivalOutput.at(-1) ??
-        'it printed nothing';
-      const output = shorten(cause.trim(), 120);
-      this.#trials.unshift(trial);
-      this.#skip((other) => faultOf(other) === 'rival', `a second worker ends as it starts (${output})`, {
-        cause: 'second-worker-exits',
-        output,
-      });
-    } else if (reached) {
-      this.#count(trial);
+    if (failedRivalOutput && fault === 'rival') return this.#skipRivals(trial, failedRivalOutput);
+    if (!reached) return void (trial.optional || this.#unreached.push(trial));
+
+    this.#count(trial);
+    this.#reached.add(momentOf(trial));
+    if (injected.some(({ passedTime }) => passedTime)) this.#holds.push(trial);
+    if (fault !== 'outage' && !hasFailed(record)) {
+      if (!fixture.test.expect) for (const key of baseline.comparison.strayKeysIn(ending)) this.strayKeys.add(key);
       if (failedJob && !record.failedOnPurpose) this.notes.add(`After a fault the data is right, but ${failedJob}.`);
-    } else if (!trial.optional) {
-      this.skipped.push({
-        fault,
-        cause: 'unstable-step',
-        reason: `this step did not come again: ${shorten(trial.at?.text ?? '', 80)}`,
-      });
+      const waitedMs = ending.jumpsMs.reduce((sum, jumpMs) => sum + jumpMs, 0);
+      if (fault === 'kill' && waitedMs > 0)
+        this.notes.add(`After a kill, ${formatDuration(waitedMs)} were made to pass before the work was done.`);
     }
-    if (reached && !replay && trial.points.length < fixture.test.depth) {
-      const later = entries.slice(injected.at(-1)?.entry ?? 0).filter(isStep);
-      const { profile } = this.#planning;
-      const steps = countSteps(later, profile).filter(({ name }) => !profile.startUp.has(name));
-      this.#trials.push(...this.#chosen(trialsAt(steps, this.#planning, trial.points)));
-    }
+    // With no handler, SIGTERM ends a worker just as SIGKILL does, which has been tried at each of these steps.
+    if (record.diedOfSigterm && fixture.test.faults.includes('kill'))
+      this.#trials = this.#trials.filter(
+        (other) => faultOf(other) !== 'sigterm' || other.at?.worker !== trial.at?.worker,
+      );
+
+    if (replay || fault === 'outage' || hasFailed(record) || trial.points.length >= fixture.test.depth) return;
+    const later = countSteps(record.entries.slice(injected.at(-1)?.entry ?? 0).filter(isStep), baseline.profile);
+    this.#trials.push(...this.#chosen(trialsAt(withoutMiddleOfLoops(later), this.#planning, trial.points)));
+  }
+
+  #skipRivals(trial: FaultTrial, lines: readonly string[]): void {
+    const cause = lines.findLast((line) => /error|in use/i.test(line)) ?? lines.at(-1) ?? 'it printed nothing';
+    const output = shorten(cause.trim(), 120);
+    this.#trials.unshift(trial);
+    this.#skip((other) => faultOf(other) === 'rival', `a second worker ends as it starts (${output})`, {
+      cause: 'second-worker-exits',
+      output,
+    });
   }
 
   #chosen(trials: readonly FaultTrial[]): FaultTrial[] {
@@ -212,7 +329,7 @@ export class FaultSearch {
 
   #count(trial: FaultTrial): void {
     this.tried[faultOf(trial)] = (this.tried[faultOf(trial)] ?? 0) + 1;
-    this.#options.onProgress(++this.#done, this.#done + this.#trials.length);
+    this.#options.onProgress(++this.#done, this.#done + this.#running.size + this.#trials.length);
   }
 
   #skip(
@@ -222,12 +339,16 @@ export class FaultSearch {
   ): void {
     const faults = this.#trials.filter(matches).map(faultOf);
     this.#trials = this.#trials.filter((trial) => !matches(trial));
-    for (const fault of new Set(faults)) {
+    for (const fault of new Set(faults))
       this.skipped.push({
         fault,
         ...facts,
         reason: `${plural(faults.filter((one) => one === fault).length, 'moment')}, as ${why}`,
       });
-    }
   }
 }
+
+const byHarm = (a: Suspect, b: Suspect): number => b.harm - a.harm || a.place - b.place;
+
+/** The same for the trials of one fault at each occurrence of one step. */
+const momentOf = (trial: FaultTrial): string => `${faultOf(trial)} ${trial.at?.name}`;

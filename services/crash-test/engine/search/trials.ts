@@ -1,5 +1,12 @@
-import type { CheckedCrashTest, CrashFault } from '../../definition/definition.ts';
+import {
+  type CheckedCrashTest,
+  type CrashFault,
+  crashFaults,
+  findsOwnWork,
+  usesSend,
+} from '../../definition/definition.ts';
 import type { InjectionPoint } from '../run/injection-point.ts';
+import { longLoop } from '../run/journal.ts';
 import type { Step } from '../run/step-profile.ts';
 import { StepCounter, type StepProfile } from '../run/step-profile.ts';
 import { producerName } from '../run/worker-processes.ts';
@@ -22,6 +29,18 @@ export function countSteps(steps: readonly Step[], profile: StepProfile): Counte
   return steps.filter((step) => profile.isStep(step)).map((step) => ({ ...step, count: counter.count(step) }));
 }
 
+/** Of a statement that one item repeats in a long loop, keeps only the first two rounds and the last. */
+export function withoutMiddleOfLoops(steps: readonly CountedStep[]): CountedStep[] {
+  const loops = new Map<string, { first: number; last: number }>();
+  const loopOf = ({ name, item }: Step): string => `${name} ${item}`;
+  for (const step of steps)
+    loops.set(loopOf(step), { first: step.count, ...loops.get(loopOf(step)), last: step.count });
+  return steps.filter((step) => {
+    const { first = 0, last = 0 } = loops.get(loopOf(step)) ?? {};
+    return last - first < longLoop || step.count <= first + 1 || step.count === last;
+  });
+}
+
 export interface Planning {
   readonly test: CheckedCrashTest;
   readonly faults: readonly CrashFault[];
@@ -37,7 +56,7 @@ export function trialsAt(
   earlier: readonly InjectionPoint[] = [],
 ): FaultTrial[] {
   const { test, faults, profile } = planning;
-  const last = test.work.length - 1;
+  const lastItem = test.work.length - 1;
   const trials: FaultTrial[] = [];
   const add = (fault: CrashFault, way: InjectionPoint['way'], at: CountedStep, count = at.count): void => {
     const point = { fault, way, item: at.item, step: { name: at.name, count } };
@@ -46,29 +65,50 @@ export function trialsAt(
     if (faults.includes(fault)) trials.push({ points: [...earlier, point], at, optional });
   };
 
-  for (const [step, way] of killsAmong(steps, planning)) add('kill', way, step);
-  steps.forEach((step, index) => {
+  for (const [step, way] of killsAmong(steps, planning)) {
+    add('kill', way, step);
+    if (way === 'before' && step.worker !== producerName) add('sigterm', way, step);
+  }
+  // Holding one process shows something only if another, or another loop in it, can act meanwhile.
+  const othersCanAct =
+    Object.keys(test.workers).length > 1 ||
+    usesSend(test) ||
+    profile.actsUnprompted ||
+    steps.some(({ action, role }) => action === 'enqueue' && role === 'own');
+  const lastOwnStep = new Map<string, CountedStep>();
+  for (const step of steps) {
     const isProducers = step.worker === producerName;
     if (step.durable) add('wipe-broker', 'after', step);
+    const isTaking = profile.takesWork(step);
+    const isUnderWay = lastOwnStep.get(step.worker)?.item === step.item;
+    if (step.role === 'own') lastOwnStep.set(step.worker, step);
     // A queue's own statements are its library's to repeat. Those of a producer are the work itself.
-    if (step.role !== 'own' && !(isProducers && step.durable)) return;
-    add('cut', 'before', step);
-    if (step.durable && !step.toBroker) add('lost-answer', 'after', step);
-    if (isProducers || profile.takesWork(step)) return;
-    add('rival', 'same', step);
+    if (step.role !== 'own' && !(isProducers && step.durable)) continue;
 
+    if (step.durable && !step.toBroker) add('lost-answer', 'after', step);
+    add('cut', 'before', step);
+    add('error', 'before', step);
+    if (step.wire === 'http' && step.count === 1) add('error', 'throttle', step);
+    if (othersCanAct && isUnderWay && !isTaking) add('delay', 'before', step);
+    if (isProducers) continue;
+    if (step.durable && step.count === 1 && !isTaking && earlier.length === 0) add('outage', 'before', step);
+
+    const isLoneWrite = step.durable && step.isAutocommit;
+    if (!isTaking) add('rival', 'same', step);
+    if (isLoneWrite) add('rival', 'inside', step);
+    if (earlier.length > 0 || step.item < 0 || test.order === 'as-listed') continue;
+    if (isLoneWrite && step.item < lastItem) add('rival', 'inside-next', step);
     // Two items can meet only once the first has read or written something.
-    const before = steps.findLast((one, at) => at < index && one.role === 'own' && one.worker === step.worker);
-    if (earlier.length > 0 || step.item < 0 || before?.item !== step.item) return;
-    if (step.item < last) add('rival', 'next', step);
-    else if (last > 0)
+    if (!isUnderWay || isTaking) continue;
+    if (step.item < lastItem) add('rival', 'next', step);
+    else if (lastItem > 0)
       add(
         'rival',
         'previous',
         step,
-        step.count - steps.filter(({ name, item }) => name === step.name && item === last - 1).length,
+        step.count - steps.filter(({ name, item }) => name === step.name && item === lastItem - 1).length,
       );
-  });
+  }
   return trials;
 }
 
@@ -91,31 +131,28 @@ function* killsAmong(
 }
 
 /** The faults that change how the work comes, and land at no step. */
-export function trialsOfOrder({ test: { work }, faults }: Planning): FaultTrial[] {
+export function trialsOfOrder({ test, faults }: Planning): FaultTrial[] {
+  // Work that a worker finds for itself cannot be handed out again, or in another order.
+  const items = findsOwnWork(test) ? [] : [...test.work.keys()];
+  const movable = test.order === 'as-listed' ? [] : items;
   const points: InjectionPoint[] = [
-    ...work.map((_, item): InjectionPoint => ({ fault: 'duplicate', way: 'again', item })),
-    ...work.slice(1).map((_, item): InjectionPoint => ({ fault: 'reorder', way: 'swap', item })),
-    ...(work.length > 2 ? [{ fault: 'reorder', way: 'reverse', item: 0 } as const] : []),
-    ...(work.length > 1 ? [{ fault: 'rival', way: 'burst', item: 0 } as const] : []),
+    ...items.map((item): InjectionPoint => ({ fault: 'duplicate', way: 'again', item })),
+    ...movable.slice(0, -1).map((item): InjectionPoint => ({ fault: 'reorder', way: 'swap', item })),
+    ...(movable.length > 2 ? [{ fault: 'reorder', way: 'reverse', item: 0 } as const] : []),
+    ...(movable.length > 1 ? [{ fault: 'rival', way: 'burst', item: 0 } as const] : []),
   ];
   return points.filter(({ fault }) => faults.includes(fault)).map((point) => ({ points: [point] }));
 }
 
-const faultOrder: readonly CrashFault[] = [
-  'kill',
-  'duplicate',
-  'cut',
-  'lost-answer',
-  'reorder',
-  'rival',
-  'wipe-broker',
-];
-
 /** Each step's first two occurrences come before its repeats, which seldom show anything new. */
 export function mostTellingFirst(trials: readonly FaultTrial[]): FaultTrial[] {
-  const rankOf = ({ points }: FaultTrial): number => {
-    const { fault, step, item } = points.at(-1) as InjectionPoint;
-    return ((step?.count ?? item + 1) > 2 ? faultOrder.length : 0) + faultOrder.indexOf(fault);
+  // A worker's first SIGTERM comes early, since it shows whether there is a handler that makes the others worth trying.
+  const sigterms = trials.filter(({ points }) => points.at(-1)?.fault === 'sigterm');
+  const firstSigterms = new Set(new Map(sigterms.toReversed().map((trial) => [trial.at?.worker, trial])).values());
+  const rankOf = (trial: FaultTrial): number => {
+    const { fault, step, item } = trial.points.at(-1) as InjectionPoint;
+    if (firstSigterms.has(trial)) return crashFaults.indexOf('error');
+    return ((step?.count ?? item + 1) > 2 ? crashFaults.length : 0) + crashFaults.indexOf(fault);
   };
   return trials.toSorted((a, b) => rankOf(a) - rankOf(b));
 }

@@ -3,12 +3,16 @@ import type { Redis } from 'ioredis';
 import { UsageError } from '../../../../../shared/model/errors.ts';
 import type { JobWork } from '../../../definition/definition.ts';
 import type { ClientProcess, JobQueue, NamedTable, RunLog, WorkState } from '../../adapter.ts';
-import { retryAfterMs, toDataRow } from '../../adapter.ts';
+import { toDataRow } from '../../adapter.ts';
+import { pairsIn, type RedisKey } from '../../redis/keys.ts';
 import { redisPeer } from '../../redis/resp.ts';
 import { lockTokenIn, queueNameIn } from './scripts.ts';
 
 /** How long BullMQ, with its default settings, leaves a dead worker's job alone. */
 const stallMs = 30_000;
+
+/** The reason that BullMQ gives a job whose worker has stalled too often. */
+export const stalledReason = 'job stalled more than allowable limit';
 
 const queueKeyOf = ({ prefix, queue }: JobWork): string => `${prefix}:${queue}`;
 
@@ -32,21 +36,24 @@ interface UnfinishedJob {
 export class BullMqJobs implements JobQueue {
   readonly peer = redisPeer;
   readonly notes = new Set<string>();
+  hasGivenUp = false;
+  /** A worker has `maxStalledCount: 0`, so BullMQ would fail the job of a dead worker for good. */
+  failsStalledJobs = false;
   readonly #redis: Redis;
   readonly #log: RunLog;
-  readonly #ageKeys: (byMs: number) => Promise<void>;
+  readonly #ageKeys: (byMs: number) => Promise<unknown>;
   /** The queues from which somebody takes jobs, each as its keys up to the last colon. */
   readonly #consumed = new Set<string>();
   /** Each worker locks jobs with tokens that start alike. This gives the process for that start. */
   readonly #lockOwners = new Map<string, ClientProcess>();
   readonly #queues = new Map<string, Queue>();
   readonly #retries = new Map<string, { tries: number; atMs: number }>();
-  /** BullMqJobs to which the test itself gave one attempt. */
-  readonly #singleAttempts = new Set<string>();
+  /** The jobs that are not retried once they have failed, such as those to which the test itself gave one attempt. */
+  readonly #neverRetried = new Set<string>();
   #unfinished: UnfinishedJob[] = [];
 
   /** `ageKeys` brings forward the expiry of the workers' own keys. */
-  constructor(redis: Redis, log: RunLog, ageKeys: (byMs: number) => Promise<void>) {
+  constructor(redis: Redis, log: RunLog, ageKeys: (byMs: number) => Promise<unknown>) {
     this.#redis = redis;
     this.#log = log;
     this.#ageKeys = ageKeys;
@@ -79,7 +86,7 @@ export class BullMqJobs implements JobQueue {
       await this.#redis.incrby(`${key}:id`, inQueue.length);
     }
     const id = String(work.options.jobId ?? inQueue.indexOf(work) + 1);
-    if (Number(work.options.attempts) <= 1) this.#singleAttempts.add(`${key}:${id}`);
+    if (Number(work.options.attempts) <= 1) this.#neverRetried.add(`${key}:${id}`);
     await queue.remove(id);
     await NumberedJob.create(queue, work.name, work.data, { ...(work.options as JobsOptions), jobId: id }).catch(
       (error) => {
@@ -103,18 +110,19 @@ export class BullMqJobs implements JobQueue {
       return {
         ...job,
         attempts,
-        final: job.state === 'failed' && (attemptsLeft || this.#singleAttempts.has(`${job.queue}:${job.id}`)),
+        final: job.state === 'failed' && (attemptsLeft || this.#neverRetried.has(`${job.queue}:${job.id}`)),
       };
     });
 
     for (const job of this.#heldBy(({ running }) => !running)) {
       await this.#ageKeys(stallMs);
-      await this.#requeue(job, `the lock on ${labelOf(job)} runs out, and the job is delivered again`);
+      await this.#recoverStalled(job);
     }
     if (!this.#unfinished.every((job) => this.#awaitsRetry(job))) return;
     for (const job of this.#unfinished.filter(({ final }) => !final)) {
       const retry = this.#retryOf(job);
-      if (performance.now() - retry.atMs < retryAfterMs(retry.tries)) continue;
+      if (!this.#log.isRetryDue(retry.tries, retry.atMs)) continue;
+      this.hasGivenUp ||= job.state === 'failed';
       Object.assign(retry, { tries: retry.tries + 1, atMs: performance.now() });
       if (job.state === 'failed' && job.attempts <= 1)
         this.notes.add(
@@ -130,12 +138,13 @@ export class BullMqJobs implements JobQueue {
   async takeFrom(client: ClientProcess): Promise<void> {
     await this.update();
     for (const job of this.#heldBy((holder) => holder === client)) {
-      await this.#requeue(job, `the lock on ${labelOf(job)} runs out, and the job is delivered again`);
+      await this.#recoverStalled(job);
     }
   }
 
   /** The proxy calls this when a process asks a queue for a job. */
-  sawTake(queue: string, request: Buffer, client: ClientProcess): void {
+  sawTake(queue: string, request: Buffer, client: ClientProcess, database: number): void {
+    if (!this.#consumed.has(queue)) this.#redis.select(database).catch(() => {});
     this.#consumed.add(queue);
     this.#lockOwners.set(ownerOf(lockTokenIn(request)), client);
   }
@@ -155,23 +164,21 @@ export class BullMqJobs implements JobQueue {
     return queue && `Nobody takes jobs from ${queue} at REDIS_URL.${others}`;
   }
 
-  /** Whether a key belongs to a queue. One that has no consumer here can be recognised only among `allKeys`. */
-  ownsKey(key: string, allKeys: readonly string[] = []): boolean {
-    return [...this.#consumed, ...queuesAmong(allKeys)].some((queue) => key.startsWith(`${queue}:`));
+  /** The keys that belong to no queue. */
+  withoutOwnKeys(keys: readonly RedisKey[]): RedisKey[] {
+    const queues = [...this.#consumed, ...queuesAmong(keys)];
+    return keys.filter(({ name }) => !queues.some((queue) => name.startsWith(`${queue}:`)));
   }
 
   /** The jobs that wait in queues with no consumer here. They are meant for another service, so they are effects. */
-  async jobsForOthers(allKeys: readonly string[]): Promise<NamedTable[]> {
-    const tables: NamedTable[] = [];
-    for (const queue of queuesAmong(allKeys).filter((one) => !this.#consumed.has(one))) {
-      const ids = await Promise.all([
-        this.#redis.lrange(`${queue}:wait`, 0, -1),
-        ...['delayed', 'prioritized'].map((set) => this.#redis.zrange(`${queue}:${set}`, '0', '-1')),
-      ]);
-      const jobs = await Promise.all(ids.flat().map((id) => this.#redis.hmget(`${queue}:${id}`, 'name', 'data')));
-      tables.push([queue, { kind: 'jobs', rows: jobs.map(([name, data]) => toDataRow({ name, data })) }]);
-    }
-    return tables;
+  jobsForOthers(keys: readonly RedisKey[]): NamedTable[] {
+    return queuesAmong(keys)
+      .filter((queue) => !this.#consumed.has(queue))
+      .map((queue) => {
+        const hashes = keys.filter(({ name, type }) => type === 'hash' && name.startsWith(`${queue}:`));
+        const jobs = hashes.map(({ content }) => Object.fromEntries(pairsIn(content))).filter((job) => 'opts' in job);
+        return [queue, { kind: 'jobs', rows: jobs.map(({ name, data }) => toDataRow({ name, data })) }];
+      });
   }
 
   async close(): Promise<void> {
@@ -195,6 +202,21 @@ export class BullMqJobs implements JobQueue {
     return retry;
   }
 
+  async #recoverStalled(job: UnfinishedJob): Promise<void> {
+    const { queue, id } = job;
+    const stalled = `the lock on ${labelOf(job)} runs out`;
+    if (!this.failsStalledJobs) return this.#requeue(job, `${stalled}, and the job is delivered again`);
+    this.#neverRetried.add(`${queue}:${id}`);
+    await this.#redis
+      .multi()
+      .lrem(`${queue}:active`, 1, id)
+      .del(`${queue}:${id}:lock`)
+      .zadd(`${queue}:failed`, Date.now(), id)
+      .hset(`${queue}:${id}`, 'failedReason', stalledReason)
+      .exec();
+    this.#log.note('repair', redisPeer, `${stalled}, and the job fails, because maxStalledCount is 0`);
+  }
+
   async #requeue(job: UnfinishedJob, text: string): Promise<void> {
     Object.assign(job, { state: 'waiting' });
     const moved = await this.#redis.eval(requeue, 0, job.queue, job.id, job.lock || '');
@@ -203,8 +225,9 @@ export class BullMqJobs implements JobQueue {
 }
 
 /** Each queue has a key `id`, and a key `meta` or `events`. */
-function queuesAmong(keys: readonly string[]): string[] {
-  const signs = keys.filter((key) => /:(meta|events)$/.test(key) && keys.includes(key.replace(/\w+$/, 'id')));
+function queuesAmong(keys: readonly RedisKey[]): string[] {
+  const names = new Set(keys.map(({ name }) => name));
+  const signs = [...names].filter((key) => /:(meta|events)$/.test(key) && names.has(key.replace(/\w+$/, 'id')));
   return [...new Set(signs.map((key) => key.replace(/:\w+$/, '')))];
 }
 

@@ -16,27 +16,33 @@ const scripts: readonly (readonly [opening: RegExp, words: string, facts: Pick<R
   [/Update job (data|progress)/, 'update the job in', { role: 'own' }],
 ];
 
-export const bullMqLibrary = {
-  keys: /^bull:|:marker$/,
-  describeScript(source: string, keys: readonly string[]): RedisStep | null | undefined {
-    const [, words, facts] = scripts.find(([opening]) => opening.test(source.slice(0, 200))) ?? [];
-    if (!facts) return keys.some((key) => /:(stalled|meta|events)$/.test(key)) ? null : undefined;
-    const queue = keys[0]?.slice(0, keys[0].lastIndexOf(':')) ?? '';
-    const normalized = `${words} ${queueNameIn(queue)}`;
-    const acknowledges = facts.action === 'acknowledge';
-    const fails = acknowledges && keys.some((key) => key.endsWith(':failed'));
-    return {
-      ...facts,
-      text: fails ? `fail the job in ${queueNameIn(queue)}` : normalized,
-      normalized,
-      mention: acknowledges ? 'the job was marked as done' : undefined,
-      writes: true,
-      // The script that finishes one job also fetches the next.
-      takesFrom: facts.role === 'take' || acknowledges ? queue : undefined,
-      ...(facts.role === 'take' && { holdsSomething: holdsJob }),
-    };
-  },
-};
+/** Says what a Lua script does, if it is one of BullMQ's. `null` means that it is BullMQ's, and is no step. */
+export function describeBullMqScript(source: string, keys: readonly string[]): RedisStep | null | undefined {
+  const [, words, facts] = scripts.find(([opening]) => opening.test(source.slice(0, 200))) ?? [];
+  if (!facts) return keys.some((key) => /:(stalled|meta|events)$/.test(key)) ? null : undefined;
+  const queue = keys[0]?.slice(0, keys[0].lastIndexOf(':')) ?? '';
+  const normalized = `${words} ${queueNameIn(queue)}`;
+  const acknowledges = facts.action === 'acknowledge';
+  const fails = acknowledges && keys.some((key) => key.endsWith(':failed'));
+  return {
+    ...facts,
+    text: fails ? `fail the job in ${queueNameIn(queue)}` : normalized,
+    normalized,
+    mention: acknowledges ? 'the job was marked as done' : undefined,
+    writes: true,
+    // The script that finishes one job also fetches the next.
+    takesFrom: facts.role === 'take' || acknowledges ? queue : undefined,
+    ...(facts.role === 'take' && { holdsSomething: holdsJob }),
+  };
+}
+
+/** Whether this is BullMQ's look for stalled jobs, by a worker that fails a job at its first stall. */
+export function failsStalledJobs([command = '', , keyCount, firstKey, ...rest]: readonly string[]): boolean {
+  const maxStalledCount = rest[Number(keyCount) - 1];
+  const isCheck =
+    /^eval/i.test(command) && firstKey?.endsWith(':stalled') && rest.some((key) => key.endsWith(':stalled-check'));
+  return isCheck === true && maxStalledCount === '0';
+}
 
 /** A queue is known by the start of its keys, such as `bull:payments`. */
 export const queueNameIn = (queue: string): string => queue.slice(queue.lastIndexOf(':') + 1);

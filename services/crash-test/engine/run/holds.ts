@@ -1,0 +1,107 @@
+import type { InjectionPoint } from './injection-point.ts';
+import type { RunPlan } from './run-plan.ts';
+import type { TimeJumps } from './time-jumps.ts';
+import type { WorkFeed } from './work-feed.ts';
+import type { RunContext, WorkerProcess, WorkerProcesses } from './worker-processes.ts';
+
+export interface InjectorContext extends RunContext {
+  readonly workers: WorkerProcesses;
+  readonly feed: WorkFeed;
+  readonly time: TimeJumps;
+  /** Resolves at the first tick of the run at which the condition holds. */
+  until(condition: () => boolean): Promise<void>;
+}
+
+export const idleMs = 40;
+/** The longest that a wait goes on beyond its own length. A rival that keeps retrying a lock never becomes idle. */
+const longestOverrunMs = 1_500;
+const longestStartMs = 20_000;
+
+/**
+ * Lets the rest of a run go on while one worker is held at a step. Each wait ends early when somebody needs a lock that
+ * the held worker has, since nothing more can happen until it goes on.
+ */
+export class Hold {
+  /** A rival never started, so its fault was not really injected. */
+  missed = false;
+  readonly #plan: RunPlan;
+  readonly #context: InjectorContext;
+  readonly #heldAtMs = performance.now();
+  #rival: WorkerProcess | undefined;
+  #isLockedOut = false;
+
+  constructor(plan: RunPlan, context: InjectorContext) {
+    this.#plan = plan;
+    this.#context = context;
+  }
+
+  /** Starts a second copy of the held worker, gives it the same work or the next, and waits for it to do what it can. */
+  async letRivalRun(way: InjectionPoint['way'], holder: WorkerProcess): Promise<void> {
+    const { workers, feed, journal } = this.#context;
+    const rival = await workers.launch(holder.worker, `second ${holder.worker}`);
+    this.#rival = rival;
+    // Its migrations may have to wait for the holder's locks.
+    this.missed = !(await this.#until(() => rival.ready || !rival.group.running, longestStartMs));
+    if (!rival.ready) return;
+    journal.note('repair', rival.label, `a second ${holder.worker} has started`);
+    await (way === 'same' || way === 'inside' ? feed.share(holder, rival) : feed.next(rival));
+    await this.letOthersRun();
+  }
+
+  /** Waits until the other processes have done what they can, which includes a round of their polls. */
+  letOthersRun(): Promise<void> {
+    return this.untilIdle(this.#quietMs);
+  }
+
+  /** Lets time pass until somebody takes the work over, or no jump is left. Resolves to whether any time passed. */
+  async letTimePass(): Promise<boolean> {
+    const { time, journal, feed } = this.#context;
+    const { profile, recoveryMs = 0 } = this.#plan;
+    const [jumps, effects] = [time.madeMs.length, journal.ownEffects];
+    const hasTakenOver = (): boolean => journal.ownEffects > effects;
+    const mayTakeOver = (): boolean => !this.#isLockedOut && (profile.actsUnprompted || feed.isRetrying);
+    while (mayTakeOver() && !hasTakenOver() && time.canJump && (await time.jump())) {
+      const hasPolled = (): boolean => time.canJump && profile.pollsForWork.size > 0 && journal.pollsFoundNothing;
+      await this.#until(() => hasPolled() || this.#isIdleFor(this.#quietMs), this.#quietMs + longestOverrunMs);
+    }
+    const hasPassed = time.madeMs.length > jumps;
+    if (hasPassed && recoveryMs > 0) await this.#until(hasTakenOver, recoveryMs + longestOverrunMs);
+    if (hasTakenOver()) await this.untilIdle(this.#quietMs + recoveryMs);
+    time.startSmallAgain();
+    return hasPassed;
+  }
+
+  async untilIdle(forMs: number): Promise<void> {
+    await this.#until(() => this.#isIdleFor(forMs), forMs + longestOverrunMs);
+    this.#context.journal.progress();
+  }
+
+  get #quietMs(): number {
+    const { actsUnprompted, gapMs, pauseMs } = this.#plan.profile;
+    return idleMs + (actsUnprompted ? Math.max(gapMs * 1.25, 250) : pauseMs);
+  }
+
+  #isIdleFor(forMs: number): boolean {
+    const { journal, feed } = this.#context;
+    return journal.clock.idleMs >= forMs && journal.inFlight === 0 && !(this.#rival && feed.isInHandOf(this.#rival));
+  }
+
+  /** Resolves to false if, in that time, the condition did not come to hold and nobody came to wait for the holder. */
+  async #until(condition: () => boolean, withinMs: number): Promise<boolean> {
+    const { journal, until } = this.#context;
+    // Under a debugger, a rival that has work in hand may be at a breakpoint.
+    const isPaused = (): boolean => this.#plan.isDebugged === true && journal.clock.idleMs > longestOverrunMs;
+    const isOverdue = (): boolean => journal.clock.noProgressMs >= withinMs && !(isPaused() && !this.#isIdleFor(0));
+    journal.clock.sawActivity();
+    journal.progress();
+    do await until(() => condition() || isOverdue() || (journal.inFlight > 0 && journal.clock.idleMs >= idleMs / 4));
+    while (!condition() && !isOverdue() && !(await this.#someoneWaitsForHolder()));
+    return !isOverdue();
+  }
+
+  async #someoneWaitsForHolder(): Promise<boolean> {
+    const heldMs = performance.now() - this.#heldAtMs;
+    this.#isLockedOut = (await this.#context.data.each((session) => session.hasLockWaiter?.(heldMs))).includes(true);
+    return this.#isLockedOut;
+  }
+}

@@ -1,0 +1,178 @@
+import { stalledReason } from '../adapters/queues/bullmq/jobs.ts';
+import { isStep } from '../engine/run/journal.ts';
+import type { RunRecord } from '../engine/run/run-plan.ts';
+import { mentions, type Step, type StepProfile } from '../engine/run/step-profile.ts';
+
+// Wrong advice costs its reader more than none. So each piece is given only when the run shows the cause that it mends.
+
+/** The last lasting effect, for the item in hand, of the process that the last fault hit. */
+export function effectBeforeFault(
+  { injected, entries }: RunRecord,
+  profile: StepProfile,
+  role?: Step['role'],
+): Step | undefined {
+  const { at, entry = 0 } = injected.at(-1) ?? {};
+  const isOfItem = (step: Step): boolean =>
+    step.process === at?.process && step.item === at.item && profile.isStep(step);
+  return entries
+    .slice(0, entry)
+    .filter(isStep)
+    .findLast((step) => step.durable && (role ? step.role === role : step.role !== 'take') && isOfItem(step));
+}
+
+/** What a failing run shows about its cause. */
+function factsOf(record: RunRecord, profile: StepProfile) {
+  const { points, injected, entries, mismatch, steps } = record;
+  const { at, entry = entries.length, passedTime = false } = injected.at(-1) ?? {};
+  const [before = [], after = []] = [entries.slice(0, entry), entries.slice(entry)].map((part) =>
+    part.filter(isStep).filter((step) => step.role === 'own' && profile.isStep(step)),
+  );
+  const ofItem = before.filter(({ item, process }) => item === at?.item && process === at.process);
+  const differences = mismatch?.differences ?? [];
+  const doubledCalls = differences.find(({ kind, twice }) => kind === 'calls' && twice);
+  const fault = points.at(-1)?.fault;
+  return {
+    fault,
+    way: points.at(-1)?.way ?? '',
+    at,
+    /** The application's last lasting effect before the fault. */
+    previous: effectBeforeFault(record, profile, 'own'),
+    died: fault === 'kill' || fault === 'sigterm',
+    gotError: fault === 'cut' || fault === 'error',
+    twice: mismatch?.twice ?? false,
+    /** The data is wrong, and nothing says so. */
+    isSilent: mismatch !== undefined && !record.unfinished && !record.failedJob,
+    reusesKey: differences.some(({ kind }) => kind === 'reused-keys'),
+    doubledCalls: doubledCalls && steps.filter(({ peer, durable }) => peer === doubledCalls.table && durable),
+    doubledJobs: differences.some(({ kind, twice }) => kind === 'jobs' && twice),
+    /** The worker began the item again after the fault. */
+    cameAgain: after.some(({ name, item }) => item === at?.item && name === (ofItem[0] ?? at).name),
+    wasAcknowledged: effectBeforeFault(record, profile, 'queue')?.action === 'acknowledge',
+    wasClaimed: ofItem.some(({ name }) => profile.pollsForWork.has(name)),
+    wasRolledBack: after.some(({ wasRolledBack }) => wasRolledBack),
+    /** After the fault the worker wrote something that it never writes in a clean run. */
+    tookOtherPath: after.some(({ name, durable }) => durable && !profile.counts.has(name)),
+    reachedServerAgain: after.some(({ peer }) => peer === at?.peer),
+    hadEnqueued: ofItem.some(({ action }) => action === 'enqueue'),
+    /** The held worker had read the damaged table with no lock. */
+    hadReadDamagedTable: ofItem.some(
+      (step) =>
+        /^select\b(?!.*\bfor (no key )?update\b)/.test(step.normalized) &&
+        differences.some(({ table }) => mentions(step, table)),
+    ),
+    hadRead: ofItem.some(({ normalized }) => /^(select|get|exists|sismember)\b/.test(normalized)),
+    passedTime,
+    maxStalledIsZero: record.failedJob?.includes(stalledReason) ?? false,
+  };
+}
+
+type Facts = ReturnType<typeof factsOf>;
+
+/** The first rule whose condition holds gives the advice. */
+const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: string])[] = [
+  [
+    (f) => f.reusesKey,
+    'Make each idempotency key from the id of one operation, such as the payment, and send the same parameters on every try.',
+  ],
+  [
+    (f) => f.maxStalledIsZero,
+    'With maxStalledCount: 0, BullMQ fails the job of a worker that dies. Allow at least one stall.',
+  ],
+  [
+    (f) => f.wasRolledBack,
+    'After an error PostgreSQL aborts the whole transaction, and its COMMIT rolls back. Let the error fail the work, or put the optional statement behind a SAVEPOINT.',
+  ],
+  [
+    (f) => f.doubledCalls?.every(({ hasKey }) => hasKey),
+    'Each try sent a new idempotency key. Make it from the id of the work, so that it is the same on every try.',
+  ],
+  [
+    (f) => f.doubledCalls,
+    'Send an idempotency key that is the same on every try. If the service takes none, record each call as soon as it is made, and say with "repeats" how many repeated calls you accept.',
+  ],
+  [
+    (f) => f.twice && f.passedTime,
+    'A worker can outlive its lease. Give each claim a token, and let the transaction that finishes the work check that the token is still the current one.',
+  ],
+  [
+    (f) => f.fault === 'rival' && f.way.startsWith('inside') && f.twice,
+    'One statement is not a lock: two of them can read the same rows before either commits. Lock what it checks with FOR UPDATE, or let a unique key refuse the second.',
+  ],
+  [
+    (f) => f.fault === 'rival' && f.way === 'same' && f.twice && f.hadRead,
+    'Both workers found the work not yet done, and both did it. Insert its mark first, under a unique key, or read with FOR UPDATE in the transaction that acts.',
+  ],
+  [
+    (f) => f.fault === 'rival' && f.way !== 'same' && f.hadReadDamagedTable,
+    'The worker wrote from a value that had changed since it was read. Read it with FOR UPDATE, or compute the new value in the UPDATE itself.',
+  ],
+  [
+    (f) => (f.fault === 'delay' || f.fault === 'rival') && f.hadEnqueued && f.at?.action === 'commit' && !f.twice,
+    'The job was queued before the COMMIT, so its worker could not see the data yet. Queue it after the COMMIT, or through an outbox table.',
+  ],
+  [
+    (f) => f.fault === 'lost-answer' && f.tookOtherPath && !f.cameAgain,
+    'An error does not say that nothing happened. Do not undo or give up after one whose outcome is unknown: try the same operation again, under the same key.',
+  ],
+  [
+    (f) =>
+      (f.died || f.gotError) &&
+      f.at?.action === 'enqueue' &&
+      f.previous?.wire === 'postgres' &&
+      f.cameAgain &&
+      !f.twice,
+    'A database and a queue cannot commit together, and the retry skipped the message. Write it to an outbox table in the transaction, and relay it from there.',
+  ],
+  [
+    (f) => f.doubledJobs,
+    'The retry queued its message again. Give the message an id that is the same on every try, so that the queue or its receiver can drop the copy.',
+  ],
+  [
+    (f) => f.died && !f.twice && !f.cameAgain && f.wasAcknowledged,
+    'The work was acknowledged before it was done. Await every write, and acknowledge or answer only after the COMMIT.',
+  ],
+  [
+    (f) => f.died && !f.twice && !f.cameAgain && f.wasClaimed && f.previous,
+    'The row was taken out of the waiting work before that work was done, and nothing brought it back. Take and finish it in one transaction, or take it under a lease that runs out.',
+  ],
+  [
+    (f) => f.died && !f.twice && !f.cameAgain && !f.previous,
+    'Nothing delivered the work again. Have the queue keep a message until it is acknowledged, and bring back those of a dead worker. If it does, but later, raise timeout or give afterKill.',
+  ],
+  [
+    (f) => f.gotError && f.isSilent && !f.twice && !f.cameAgain && !f.tookOtherPath && !f.wasClaimed,
+    'The error was passed over, and the work counted as done. Let it fail the work, so that the work is tried again.',
+  ],
+  [
+    (f) => f.fault === 'cut' && !f.isSilent && !f.reachedServerAgain,
+    'The worker never connected again. Use a pool, or let the process exit when its connection is lost.',
+  ],
+  [
+    (f) => f.died && f.cameAgain && f.previous && f.at?.role === 'own' && f.previous.peer !== f.at.peer,
+    'These two writes go to different servers, so a crash can come between them. Let the retry make the second even when the first is there, and make each safe to repeat.',
+  ],
+  [
+    (f) =>
+      f.died &&
+      f.cameAgain &&
+      f.previous &&
+      f.at?.role === 'own' &&
+      f.at.peer === f.previous.peer &&
+      f.at.wire === 'postgres',
+    'These two writes commit apart. Store the mark that the work is done in the same transaction as its effect, under a unique key.',
+  ],
+  [
+    (f) => f.twice && (f.fault === 'duplicate' || (f.cameAgain && (f.died || f.fault === 'lost-answer'))),
+    'The work came again, and was done again. Store a mark for each item together with its effect, under a unique key, and skip work whose mark is there.',
+  ],
+  [
+    (f) => f.fault === 'wipe-broker',
+    'Keep each message in an outbox until its receiver confirms it, and send again what goes unconfirmed.',
+  ],
+];
+
+/** Gives an empty text where the cause is not known. */
+export function adviceFor(record: RunRecord, profile: StepProfile): string {
+  const facts = factsOf(record, profile);
+  return rules.find(([applies]) => applies(facts))?.[1] ?? '';
+}
