@@ -5,7 +5,7 @@ import { zipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { gradeSubmission } from '../../services/labs/class/assignment.ts';
 import { findSolution } from '../../services/labs/class/find-solution.ts';
-import { withZipsOpened } from '../../services/labs/class/handed-in.ts';
+import { textOf, withZipsOpened } from '../../services/labs/class/handed-in.ts';
 import { readRoster } from '../../services/labs/class/roster.ts';
 import { BuiltProgram } from '../../services/labs/sql/built-program.ts';
 import { findAnyLab } from '../../services/labs/sql/find-lab.ts';
@@ -21,20 +21,21 @@ type Files = Record<string, string | Uint8Array>;
 const zip = (files: Files) =>
   zipSync(Object.fromEntries(Object.entries(files).map(([name, content]) => [name, Buffer.from(content)])));
 
-function rosterOf(files: Files | Uint8Array) {
+function rosterOf(files: Files | Uint8Array, byGroups?: boolean) {
   const path = join(scratchFolder(), 'class.zip');
   writeFileSync(path, files instanceof Uint8Array ? files : zip(files));
-  return readRoster(path, () => false);
+  return readRoster(path, () => false, byGroups);
 }
 
 /** For each student: the name, the id, and the text that would be graded or why there is none. */
 async function sorted(files: Files | Uint8Array) {
   const { students, ignored } = await rosterOf(files);
-  const textOf = (student: (typeof students)[number]) =>
+  const sourceOf = (student: (typeof students)[number]) =>
     withZipsOpened(student.files)
       .then((opened) => findSolution('holding', opened))
+      .then((file) => textOf(file, 64 * 1024))
       .catch((error) => error.message);
-  return { rows: await Promise.all(students.map(async (one) => [one.name, one.id, await textOf(one)])), ignored };
+  return { rows: await Promise.all(students.map(async (one) => [one.name, one.id, await sourceOf(one)])), ignored };
 }
 
 test("Canvas's files are sorted by the user's id, whatever they are called", async () => {
@@ -44,8 +45,8 @@ test("Canvas's files are sorted by the user's id, whatever they are called", asy
     'a_1_902_scratch.ts': 'no',
     'b_LATE_2_903_solution.js': 'b',
     'c_3_904_Solution.TS': 'c',
-    'd_4_905_lab6.zip': zip({ 'lab6\\solution.ts': 'd', '__MACOSX/lab6/._solution.ts': '', 'lab6/solution.js': 'no' }),
-    'e_5_99_solution.ts': 'no',
+    'd_4_905_lab6.zip': zip({ 'lab6\\solution.ts': 'd', '__MACOSX/lab6/._solution.ts': '', 'lab6/notes.js': 'no' }),
+    'e_5_99_solution.ts': 'older',
     'e_5_906_solution-1.ts': 'e',
     'e_6_907_solution.ts.txt': 'another e',
     'f_7_908_outer.zip': zip({ 'inner.ZIP': zip({ 'lab_6_2_final.ts': 'f', 'node_modules/x/solution.ts': 'no' }) }),
@@ -60,7 +61,7 @@ test("Canvas's files are sorted by the user's id, whatever they are called", asy
     ['b', '2', 'b'],
     ['c', '3', 'c'],
     ['d', '4', 'd'],
-    ['e', '5', 'e'],
+    ['e', '5', 'There are several solutions: solution.ts, solution-1.ts.'],
     ['e', '6', 'another e'],
     ['f', '7', 'f'],
     ['g', '8', 'The submission has no file named solution.ts. It holds text.html.'],
@@ -112,11 +113,82 @@ test('names in a zip from macOS keep their accents', async () => {
 });
 
 test.each([
-  ['failed', new UsageError('There are several solutions.')],
-  ['not-graded', new Error('ENOSPC: no space left on device')],
-])('a submission is marked as %s after %s', async (status, error) => {
-  const assignment = { checks: [{ name: 'one', points: 1 }], grade: () => Promise.reject(error) };
-  expect((await gradeSubmission(assignment, [])).tests).toMatchObject([{ status, output: error.message }]);
+  ['not-graded', false, new UsageError('There are several solutions.')],
+  ['failed', true, new UsageError('There are several solutions.')],
+  ['not-graded', true, new Error('ENOSPC: no space left on device')],
+])('a submission is %s, if handing in again is %s, after %s', async (status, canHandInAgain, error) => {
+  const assignment = { checks: [{ name: 'one', points: 1 }], find: () => Promise.reject(error) };
+  const { tests } = await gradeSubmission(assignment, [], { canHandInAgain });
+  expect(tests).toMatchObject([{ status, output: error.message }]);
+});
+
+test('of several solutions none is chosen, unless they are copies or belong to other labs', async () => {
+  const code = 'export function onRequest() {}';
+  const { rows } = await sorted({
+    'a/solution.ts': 'old',
+    'a/solution (1).ts': 'new',
+    'b/solution.ts': 'old',
+    'b/later/solution-final.ts': 'new',
+    'c/solution.ts': 'old',
+    'c/mine.ts': code,
+    'd/solution.ts': 'd\n',
+    'd/solution (1).ts': 'd\r\n',
+    'e/lab6-holding (1).ts': 'e',
+    'e/lab7-returns.ts': 'no',
+  });
+  const several = expect.stringMatching(/^There are several solutions/);
+  expect(rows.map(([, , text]) => text.trim())).toEqual([several, several, several, 'd', 'e']);
+});
+
+test.each([
+  ['main.py', 'main-final.py'],
+  ['main.py', 'new/main.py'],
+  ['main.py', 'schema.sql', 'schema (1).sql'],
+])('a program with %s and %s is not guessed at, except in the folder that is being edited', async (...paths) => {
+  const lab = await findAnyLab('wallet');
+  const files = paths.map((path) => ({ path, bytes: 1, read: async () => Buffer.from(path) }));
+  await expect(findProgram(lab, files)).rejects.toThrow('several solutions');
+  expect((await findProgram(lab, files, { beingEdited: true })).handedAs).toEqual(
+    paths.filter((path) => /^\w+\.\w+$/.test(path)),
+  );
+});
+
+test("a group's number is never taken for a student's, and a name with two readings gets neither", async () => {
+  const idsIn = async (names: string[], byGroups?: boolean) => {
+    const { students } = await rosterOf(Object.fromEntries(names.map((name) => [name, ''])), byGroups);
+    return students.map(({ name, id, review }) => [name, id, review !== undefined]);
+  };
+  const moodle = (...names: string[]) => names.map((name) => `${name}_assignsubmission_file/solution.ts`);
+  expect(await idsIn(moodle('Default group', 'Group B_13', 'Owls_14'))).toEqual([
+    ['Default group', undefined, true],
+    ['Group B', undefined, true],
+    ['Owls', undefined, true],
+  ]);
+  expect(await idsIn(moodle('Owls_14'), true)).toEqual([['Owls', undefined, true]]);
+  expect(await idsIn(moodle('Ann Teamer_14'))).toEqual([['Ann Teamer', '14', false]]);
+  expect(await idsIn(['team_7_43_9002_solution.ts', 'team_8_LATE_44_9003_solution.ts'])).toEqual([
+    ['team_7', '43', true],
+    ['team_8', '44', true],
+  ]);
+  expect(await idsIn(['a_7_9001_1_solution.ts', 'owls_7_43_9002_solution.ts'])).toEqual([
+    ['a', '7', false],
+    ['owls_7_43', undefined, true],
+  ]);
+});
+
+test("Moodle's sheet has a time and no unreadable submission, and identical ones are named", async () => {
+  const home = scratchFolder();
+  const at = (name: string) => `${name}_assignsubmission_file/solution.ts`;
+  const same = "throw new Error('<b>');";
+  writeFileSync(join(home, 'all.zip'), zip({ [at('A_1')]: same, [at('B_2')]: same, [at('C_3')]: Buffer.of(255) }));
+  const { status, stderr } = await queuebank(home, 'lab', 'grade-class', 'holding', 'all.zip');
+  expect({ status, stderr }).toEqual({
+    status: 1,
+    stderr: expect.stringMatching(/A is identical to B.*Review C: .*UTF-8/s),
+  });
+  const [, ...rows] = readFileSync(join(home, 'holding-grades-moodle.csv'), 'utf8').trim().split('\r\n');
+  const row = /^"Participant [12]","[AB]",0,"\d{4}-\d\d-\d\dT[\d:]{8}\+00:00","solution.ts:1: &#60;b&#62;"$/;
+  expect(rows).toEqual([expect.stringMatching(row), expect.stringMatching(row)]);
 });
 
 test("Moodle's export is read with folders or without, and inside one more folder", async () => {
@@ -157,13 +229,13 @@ test('one command turns a zip into grades, a file for the gradebook, and feedbac
   );
   expect((await queuebank(home, 'lab', 'grade-class', 'holding', 'submissions.zip')).status).toBe(0);
   expect(read('holding-grades.csv')).toMatch(
-    /"ID","Late","Score".*\r\n"a","1","",100,100,.*\r\n"b","2","late",10,100,.*\r\n$/,
+    /"ID","Late","Score".*\r\n"a","1","",100,100,.*"Solution.TS","",""\r\n"b","2","late",10,100,.*"s.ts","","the starter"\r\n$/,
   );
   expect(read('holding-grades-canvas.csv')).toMatch(
-    /"Section","Holding accounts"\r\n"a","1","","","",100\r\n"b","2","","","",10\r\n$/,
+    /^"Student",.*"Section","Holding accounts"\r\n"a","1","","","",100\r\n"b","2","","","",10\r\n$/,
   );
   expect(readdirSync(join(home, 'holding-feedback'))).toEqual(['a_1.txt', 'b_2.txt']);
-  expect(read('holding-feedback/b_2.txt')).toMatch(/Bank C.*Holding accounts: 10\/100/s);
+  expect(read('holding-feedback/b_2.txt')).toMatch(/^Graded: s.ts.*Bank C.*Holding accounts: 10\/100/s);
 });
 
 test("the students' package has their manual, and can be without hints", async () => {

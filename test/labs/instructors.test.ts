@@ -22,7 +22,7 @@ test.skipIf(onWindows)('a class is graded into a CSV in which no cell is a formu
     'b-starter.ts': starter('holding'),
     'c-empty/notes.txt': '',
     'd-two/one/solution.ts': '',
-    'd-two/two/solution.ts': '',
+    'd-two/two/solution.ts': 'another',
     '=1+1, "x"/solution.ts': 'export function (',
     'f-renamed/Solution (1).ts': solution('holding'),
     'f-renamed/types/holding.d.ts': '',
@@ -35,18 +35,18 @@ test.skipIf(onWindows)('a class is graded into a CSV in which no cell is a formu
   symlinkSync(join(home, 'class/a-good/unzipped/solution.ts'), join(home, 'class/e-link.ts'));
 
   expect(await queuebank(home, 'lab', 'grade-class', 'holding', 'class', '--seeds', '99')).toMatchObject({
-    status: 0,
-    stdout: expect.stringMatching(/^c-empty +0 +The submission has no file/m),
+    status: 1,
+    stderr: expect.stringContaining('Review c-empty: The submission has no file'),
   });
   const [headings, ...rows] = readFileSync(join(home, 'holding-grades.csv'), 'utf8').trim().split('\r\n');
-  expect(headings).toMatch(/^"Submission","Score","Out of",.*"First failure"$/);
+  expect(headings).toMatch(/^"Submission","Score","Out of",.*"First failure","File","Review","Identical to"$/);
   expect(rows).toEqual([
     expect.stringMatching(/^"'=1\+1, ""x""",0,100,0,0,0,0,0,0,"solution.ts:1: Syntax error/),
-    '"a-good",100,100,10,20,30,15,15,10,""',
+    '"a-good",100,100,10,20,30,15,15,10,"","unzipped/solution.ts","","f-renamed, g-course"',
     expect.stringMatching(/^"b-starter.ts",10,100,10,0,0,0,0,0,".*out of nothing/),
-    expect.stringMatching(/^"c-empty",0,.*no file named solution.ts/),
-    expect.stringMatching(/^"d-two",0,.*several solutions/),
-    expect.stringMatching(/^"e-link.ts",0,.*not a link/),
+    expect.stringMatching(/^"c-empty","",.*no file named solution.ts/),
+    expect.stringMatching(/^"d-two","",.*several solutions/),
+    expect.stringMatching(/^"e-link.ts","",.*not a link/),
     expect.stringMatching(/^"f-renamed",100,/),
     expect.stringMatching(/^"g-course",100,/),
   ]);

@@ -42,6 +42,8 @@ export function registerLab(program: Command): void {
     .argument('<path>', "Canvas's or Moodle's zip, or a folder with a file, zip or folder for each student")
     .option('--out <file>', 'the CSV to write (default: ID-grades.csv)')
     .option('--feedback <dir>', 'the folder for the feedback (default: ID-feedback, beside the CSV)')
+    .option('--groups', 'groups handed these in, whatever their names')
+    .option('--no-groups', 'single students did, whatever their names')
     .addOption(isolationOption('bubblewrap'))
     .addOption(seedsOption())
     .action(async (id, directory, options) =>

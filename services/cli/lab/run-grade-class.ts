@@ -2,9 +2,10 @@ import { appendFile, mkdir, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { assignmentOf } from '../../labs/class/assignment.ts';
-import { classCsv, feedbackNames, gradebookCsv, isGraded, remarkOn } from '../../labs/class/class-files.ts';
+import { classCsv, feedbackNames, gradebookCsv, isGraded } from '../../labs/class/class-files.ts';
 import { gradeClass } from '../../labs/class/grade-class.ts';
 import { readRoster } from '../../labs/class/roster.ts';
+import { firstFailure } from '../../labs/results.ts';
 import type { Isolation } from '../../labs/sql/isolation.ts';
 import { failUnless } from '../exit-status.ts';
 import { print, printNote, printResult } from '../output/print.ts';
@@ -18,6 +19,7 @@ import { describeGrade } from './report.ts';
 interface ClassOptions extends FileOptions {
   readonly isolation?: Isolation;
   readonly feedback?: string;
+  readonly groups?: boolean;
 }
 
 export async function runGradeClass(typedId: string, path: string, options: ClassOptions): Promise<void> {
@@ -26,7 +28,7 @@ export async function runGradeClass(typedId: string, path: string, options: Clas
   const stem = file.replace(/\.csv$/i, '');
   const { feedback = `${stem.replace(/-grades$/, '')}-feedback` } = options;
   const isOwnOutput = (name: string): boolean => name.endsWith('.csv') || resolve(path, name) === resolve(feedback);
-  const { students, ignored } = await readRoster(path, isOwnOutput);
+  const { students, ignored } = await readRoster(path, isOwnOutput, options.groups);
   // Grading a class takes minutes, so check first that the output files can be written. Appending nothing leaves an
   // existing file unchanged.
   await appendFile(file, '').catch(cannotWrite(file));
@@ -41,7 +43,8 @@ export async function runGradeClass(typedId: string, path: string, options: Clas
   const names = feedbackNames(graded);
   const reported = graded.map((each, index) => ({ ...each, feedback: join(feedback, names[index] as string) }));
   for (const each of reported) {
-    await write(each.feedback, `${stripVTControlCharacters(describeGrade(assignment.title, each))}\n`);
+    const heading = each.handedAs?.length ? `Graded: ${terminalSafe(each.handedAs.join(', '))}\n\n` : '';
+    await write(each.feedback, `${heading}${stripVTControlCharacters(describeGrade(assignment.title, each))}\n`);
   }
   const gradebook = graded.find((each) => each.id)?.gradebook;
   if (gradebook) await write(`${stem}-${gradebook}.csv`, gradebookCsv(gradebook, assignment, graded));
@@ -49,12 +52,20 @@ export async function runGradeClass(typedId: string, path: string, options: Clas
   const rows = graded.map((each) => [
     terminalSafe(each.submission),
     isGraded(each) ? each.score : '',
-    terminalSafe(remarkOn(each)),
+    terminalSafe(each.handedAs?.join(', ') ?? ''),
+    terminalSafe(firstFailure(each)),
   ]);
-  printResult(options, reported, () => table(['Submission', 'Score', 'First failure'], rows));
+  printResult(options, reported, () => table(['Submission', 'Score', 'File', 'First failure'], rows));
   for (const name of ignored) printNote(`Left out, as it is not a submission: ${name}`);
+  for (const { submission, review, identicalTo } of graded) {
+    if (review) printNote(terminalSafe(`Review ${submission}: ${review}`));
+    if (identicalTo.length > 0) printNote(terminalSafe(`${submission} is identical to ${identicalTo.join(', ')}`));
+  }
   failUnless(graded.every(isGraded));
   if (options.json) return;
-  print(terminalSafe(`Wrote ${plural(graded.length, 'grade')} to ${file}, and feedback to ${feedback}`));
+  print(
+    terminalSafe(`Wrote ${plural(graded.filter(isGraded).length, 'grade')} to ${file}, and feedback to ${feedback}`),
+  );
   if (gradebook) print(terminalSafe(`For the gradebook, import ${stem}-${gradebook}.csv`));
+  if (gradebook === 'moodle') print('If groups handed these in, do not import it. Grade again with --groups.');
 }

@@ -47,7 +47,7 @@ async function gradeOnce(
   path: string,
   options: GradeOptions & { isolation: Isolation },
 ): Promise<Graded> {
-  const program = await findProgram(lab, await filesAt(path));
+  const program = await findProgram(lab, await filesAt(path), { beingEdited: true });
   const line = new ProgressLine();
   line.update('Running your program with no faults...');
   const onProgress = (done: number, total: number): void =>
@@ -70,7 +70,7 @@ export async function runProgram(path: string, options: JsonOptions): Promise<vo
   const { runByHand } = await import('../../labs/sql/run-by-hand.ts');
   await runByHand(
     lab,
-    await findProgram(lab, files),
+    await findProgram(lab, files, { beingEdited: true }),
     (running) => printResult(options, running, describeRunning),
     printNote,
   );

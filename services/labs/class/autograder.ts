@@ -63,6 +63,12 @@ export function autograderZip(lab: Lab | ProgramLab, seeds: readonly number[]): 
     );
     if (programLab.isOwn) addFolder(programLab.folder, 'lab', /(?<!\.zip)$/);
     else addFolder(labFile('sql'), 'grader/services/labs/sql', /(?<!\.md)$/);
+  } else {
+    addFolder(
+      labFile(`simulated/course/${lab.id}`),
+      `grader/services/labs/simulated/course/${lab.id}`,
+      /^solution\.ts$/,
+    );
   }
   return zipSync(files);
 }

@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto';
 import { join, posix } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { labLimits } from '../lab-limits.ts';
-import { markerFile, solutionFile } from '../labs.ts';
-import { fileAt, type HandedFile, textOf } from './handed-in.ts';
+import { type LabId, labs, markerFile, solutionFile } from '../labs.ts';
+import { starterOf } from '../simulated/lab-material.ts';
+import { fileAt, type HandedFile, readUpTo, textOf } from './handed-in.ts';
 
 /** Canvas numbers a name that the student has uploaded before, and after seven numbers it adds a UUID. */
 export const canvasSuffix = /-(?:\d+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})(?=(?:\.\w+)+$)/;
@@ -17,47 +19,57 @@ export function originalName(path: string): string {
     .replace(/( ?\(\d+\)|-\d+)+(?=\.\w+$)/, '');
 }
 
-/** The source of one of labs 1 to 8. It may have been renamed, or stand beside the student's other labs. */
-export async function findSolution(labId: string, files: readonly HandedFile[]): Promise<string> {
-  const solution = await pickFile(labId, files, solutionFile, [
-    (path) => posix.basename(path) === solutionFile,
-    (path) => originalName(path) === solutionFile,
-    (path) => /^solution\.m?[jt]s$/.test(originalName(path)),
-    (path) => /(?<!\.d)\.m?ts$/.test(originalName(path)),
-    (path) => /\.m?js$/.test(originalName(path)),
-  ]);
-  return textOf(solution, labLimits.sourceBytes);
+/** The source of one of labs 1 to 8. It may have been renamed, or stand beside notes or the student's other labs. */
+export async function findSolution(labId: LabId, files: readonly HandedFile[]): Promise<HandedFile> {
+  const sources = (await ofThisLab(labId, files)).filter(({ path }) => /(?<!\.d)\.m?[jt]s$/.test(originalName(path)));
+  const [, exported] = /export function\*? (\w+)/.exec(starterOf(labId, { hints: true })) ?? [];
+  const likely: HandedFile[] = [];
+  for (const file of sources) {
+    const text = await textOf(file, labLimits.sourceBytes).catch(() => undefined);
+    const isNamedSo = /^(solution|lab)/.test(originalName(file.path));
+    if (isNamedSo || text === undefined || new RegExp(`\\b${exported}\\b`).test(text)) likely.push(file);
+  }
+  return theOnly(likely.length > 0 ? likely : sources, solutionFile, files);
 }
 
-/** The file that passes the earliest of `tests`. Of several, the one in this lab's folder, or else nearest the top. */
-export async function pickFile(
-  labId: string,
-  files: readonly HandedFile[],
+/** Leaves out what a `lab.json`, or the name of a download, gives to another lab, unless nothing else would be left. */
+export async function ofThisLab(labId: string, files: readonly HandedFile[]): Promise<HandedFile[]> {
+  const labByFolder = new Map<string, unknown>();
+  for (const file of files.filter(({ path }) => originalName(path) === markerFile))
+    labByFolder.set(posix.dirname(file.path), (await readMarker(file)).lab);
+  const labOf = (path: string): unknown =>
+    labs.find(({ id }, at) => posix.basename(path).startsWith(`lab${at + 1}-${id}`))?.id ??
+    labByFolder.get(posix.dirname(path));
+  const own = files.filter(({ path }) => (labOf(path) ?? labId) === labId);
+  return own.some(({ path }) => /\.(m?[jt]s|py|java|json)$/.test(originalName(path))) ? own : [...files];
+}
+
+/** Copies with the same text count as one. Among files that differ, nothing says which the student meant. */
+export async function theOnly(
+  candidates: readonly HandedFile[],
   wanted: string,
-  tests: readonly ((path: string) => boolean)[],
+  all: readonly HandedFile[],
 ): Promise<HandedFile> {
-  const marked = new Set<string>();
-  for (const file of files.filter(({ path }) => originalName(path) === markerFile)) {
-    if ((await readMarker(file)).lab === labId) marked.add(posix.dirname(file.path));
-  }
-  const inMarked = files.filter(({ path }) => marked.has(posix.dirname(path)));
-  const [candidates = []] = [inMarked, files]
-    .flatMap((among) => tests.map((test) => among.filter(({ path }) => test(path))))
-    .filter((passed) => passed.length > 0);
-  const depthOf = ({ path }: HandedFile): number => path.split('/').length;
-  const least = Math.min(...candidates.map(depthOf));
-  const [found, ...others] = candidates.filter((file) => depthOf(file) === least);
   const names = (some: readonly HandedFile[]): string =>
-    some
-      .map(({ path }, index) => (index < 5 ? path : '...'))
-      .slice(0, 6)
-      .join(', ');
-  if (!found) {
-    const instead = files.length > 0 ? ` It holds ${names(files)}.` : '';
-    throw new UsageError(`The submission has no file named ${wanted}.${instead}`);
-  }
-  if (others.length > 0) throw new UsageError(`There are several solutions: ${names([found, ...others])}.`);
-  return found;
+    [...some.slice(0, 5).map(nameOf), ...(some.length > 5 ? ['...'] : [])].join(', ');
+  const [first, ...others] = candidates;
+  if (!first)
+    throw new UsageError(`The submission has no file named ${wanted}.${all[0] ? ` It holds ${names(all)}.` : ''}`);
+  const fingerprints = new Set<string>();
+  for (const file of others.length > 0 ? candidates : [])
+    fingerprints.add(fingerprintOf([await readUpTo(file, mostComparedBytes)]));
+  if (fingerprints.size > 1) throw new UsageError(`There are several solutions: ${names(candidates)}.`);
+  return first;
+}
+
+const mostComparedBytes = 2 ** 20;
+
+export const nameOf = ({ path, exportedAs }: HandedFile): string => exportedAs ?? path;
+
+/** The same for texts that differ only in their line endings, or in spaces at their ends. */
+export function fingerprintOf(contents: Iterable<Uint8Array>): string {
+  const texts = [...contents].map((bytes) => new TextDecoder().decode(bytes).replaceAll('\r\n', '\n').trim());
+  return createHash('sha256').update(JSON.stringify(texts.sort())).digest('hex');
 }
 
 /** What the `lab.json` in a folder says, if there is one. */

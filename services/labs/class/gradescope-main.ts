@@ -9,10 +9,13 @@ const root = process.argv[2] as string;
 const { lab, seeds } = JSON.parse(await readFile(join(root, 'source/settings.json'), 'utf8'));
 // Gradescope's container is thrown away, and allows no bubblewrap inside it.
 const assignment = await assignmentOf(lab ?? join(root, 'source/lab'), seeds, 'user');
-const results = await gradeSubmission(assignment, await filesInFolder(join(root, 'submission')));
+const files = await filesInFolder(join(root, 'submission'));
+const { handedAs, fingerprint: _, ...results } = await gradeSubmission(assignment, files, { canHandInAgain: true });
 // Gradescope then says that the autograder failed, and gives no score.
-if (results.tests.some(({ status }) => status === 'not-graded')) throw new Error(results.output);
+const ungraded = results.tests.find(({ status }) => status === 'not-graded');
+if (ungraded) throw new Error(ungraded.output);
 await mkdir(join(root, 'results'), { recursive: true });
+const output = results.output || `Graded: ${handedAs?.join(', ')}`;
 // As text, so that nothing a student's code says is taken for HTML.
 const formats = { output_format: 'text', test_output_format: 'text' };
-await writeFile(join(root, 'results/results.json'), JSON.stringify({ ...results, ...formats }, null, 2));
+await writeFile(join(root, 'results/results.json'), JSON.stringify({ ...results, output, ...formats }, null, 2));

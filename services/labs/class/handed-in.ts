@@ -8,6 +8,8 @@ import { UsageError } from '../../../shared/model/errors.ts';
 export interface HandedFile {
   /** With forward slashes, and never leading upwards. */
   readonly path: string;
+  /** The name in the gradebook's export, if `path` has been put back to what the student called it. */
+  readonly exportedAs?: string;
   readonly bytes: number;
   read(): Promise<Uint8Array>;
 }

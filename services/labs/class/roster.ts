@@ -1,16 +1,18 @@
 import { realpath, stat } from 'node:fs/promises';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { canvasSuffix, originalName } from './find-solution.ts';
-import { fileAt, filesInFolder, filesInZip, type HandedFile, handInLimits } from './handed-in.ts';
+import { fileAt, filesInFolder, filesInZip, type HandedFile, handInLimits, isZip } from './handed-in.ts';
 
 export type Gradebook = 'canvas' | 'moodle';
 
 export interface Student {
   readonly name: string;
-  /** Canvas's user id, or Moodle's participant number. Canvas gives none if the grading is anonymous. */
+  /** Canvas's user id, or Moodle's participant number. It is left out unless it surely names this student. */
   readonly id?: string;
   readonly gradebook?: Gradebook;
   readonly late?: boolean;
+  /** Why the instructor must look at this submission. */
+  readonly review?: string;
   readonly files: HandedFile[];
 }
 
@@ -20,16 +22,25 @@ export interface Roster {
   readonly ignored: readonly string[];
 }
 
-/** `Ada Lovelace_42_assignsubmission_file_`, and then a file's name or a slash. */
-const moodleName = /^([^/]*?)_(\d+)_assignsubmission_[a-z]+_?\/?(.+)$/s;
+/** `Ada Lovelace_42_assignsubmission_file_`, and then a file's name or a slash. The default group has no number. */
+const moodleName = /^([^/]*?)(?:_(\d+))?_assignsubmission_[a-z]+_?\/?(.+)$/s;
 /** `lovelaceada_LATE_42_9001_solution.ts`: the user's id, and then the upload's. */
-const canvasName = /^([^/]*?)_(?:(LATE|late)_)?(\d+)_(?:\d+_(.+)|((?:text|link)\.html))$/s;
+const canvasName = /^([^/]*?)_(?:(LATE|late)_)?(\d+)_(?:(\d+)_(.+)|((?:text|link)\.html))$/s;
 /** The same, where the grading is anonymous: `LATE_anon_x7Qb2_9001_solution.ts`. */
 const anonymousCanvasName = /^(LATE_)?(anon_[A-Za-z\d]{5})_(?:\d+_)?(.+)$/s;
+const groupName =
+  /(?<!\p{L})(group|team|groupe|gruppe|grupo|gruppo|groep|[eé]quipe|equipo)(?!\p{L}{2})|(group|team)_?\d/iu;
 const mayBeWork = /\.(m?[jt]s|py|java|zip|tar|t?gz|rar|7z)$/;
 
-/** Sorts a zip or a folder into students: as Canvas or Moodle exports it, or with a file or a folder for each. */
-export async function readRoster(path: string, isOwnOutput: (name: string) => boolean): Promise<Roster> {
+/**
+ * Sorts a zip or a folder into students: as Canvas or Moodle exports it, or with a file or a folder for each. `byGroups`
+ * says whether groups handed in, which an export does not show unless their names do.
+ */
+export async function readRoster(
+  path: string,
+  isOwnOutput: (name: string) => boolean,
+  byGroups?: boolean,
+): Promise<Roster> {
   const status = await stat(path).catch(() => undefined);
   if (!status) throw new UsageError(`There is no zip or folder ${path}.`);
   const all = status.isDirectory()
@@ -51,7 +62,7 @@ export async function readRoster(path: string, isOwnOutput: (name: string) => bo
   for (const file of files.toSorted((a, b) => a.path.localeCompare(b.path, 'en', { numeric: true }))) {
     const exported = gradebook && readExportedName(gradebook, file.path);
     if (exported)
-      add(`/${exported.student.id ?? exported.student.name}`, exported.student, { ...file, path: exported.path });
+      add(`/${exported.student.name}/${exported.student.id}`, exported.student, { ...file, path: exported.path });
     else if (file.path.includes('/')) add(topOf(file), { name: topOf(file) }, belowTop(file));
     else loose.push(file);
   }
@@ -59,9 +70,12 @@ export async function readRoster(path: string, isOwnOutput: (name: string) => bo
   const work = loose.filter(({ path }) => mayBeWork.test(originalName(path)));
   for (const file of work) add(file.path.replace(/\.\w+(\.txt)?$/, ''), { name: file.path }, file);
   if (students.size === 0) throw new UsageError(`${path} holds no submissions.`);
+  // An assignment is handed in either by groups or by single students, so one group's name speaks for all.
+  const areGroups = byGroups ?? [...students.values()].some(({ name, gradebook }) => gradebook && groupName.test(name));
   return {
     students: [...students.values()]
-      .map((student) => (student.gradebook === 'canvas' ? withLatestUploads(student) : student))
+      .map((student) => (student.gradebook === 'canvas' ? withOriginalNames(student) : student))
+      .map((student) => (areGroups && student.gradebook ? asGroup(student) : student))
       .sort((a, b) => a.name.localeCompare(b.name, 'en', { numeric: true })),
     ignored: loose.filter((file) => !work.includes(file)).map((file) => file.path),
   };
@@ -92,20 +106,36 @@ function readExportedName(
   path: string,
 ): { student: Omit<Student, 'files'>; path: string } | undefined {
   if (gradebook === 'moodle') {
-    const [, name = '', id, rest = ''] = moodleName.exec(path) ?? [];
-    return id ? { student: { name, id, gradebook }, path: rest } : undefined;
+    const [, name = '', id, rest] = moodleName.exec(path) ?? [];
+    return rest ? { student: { name, ...(id && { id }), gradebook }, path: rest } : undefined;
   }
   const [, isLate, alias, rest = ''] = anonymousCanvasName.exec(path) ?? [];
   if (alias) return { student: { name: alias, gradebook, late: Boolean(isLate) }, path: rest };
-  const [, name = '', late, id, upload, page = ''] = canvasName.exec(path) ?? [];
-  return id ? { student: { name, id, gradebook, late: Boolean(late) }, path: upload ?? page } : undefined;
+  const [, name = '', late, id, uploadId = '', upload, page = ''] = canvasName.exec(path) ?? [];
+  if (!id) return undefined;
+  const student = { name, gradebook, late: Boolean(late) };
+  // With a third number, either the name ends in one or the file's name starts with one. Uploads outnumber users.
+  const [, third, file = ''] = /^(\d+)_(.+)/s.exec(late ? '' : (upload ?? '')) ?? [];
+  if (third && groupName.test(name))
+    return { student: { ...student, name: `${name}_${id}`, id: uploadId }, path: file };
+  if (!(Number(third) > Number(uploadId))) return { student: { ...student, id }, path: upload ?? page };
+  const review = `Its name could be that of user ${id} or of user ${uploadId}, so enter its grade by hand.`;
+  return { student: { ...student, name: `${name}_${id}_${uploadId}`, review }, path: file };
 }
 
-/**
- * Canvas adds a number to the name of a file that is uploaded again. This takes that number off, and keeps only the
- * latest upload of each name.
- */
-function withLatestUploads(student: Student): Student {
-  const renamed = student.files.map((file) => ({ ...file, path: file.path.replace(canvasSuffix, '') }));
-  return { ...student, files: [...new Map(renamed.map((file) => [file.path, file])).values()] };
+/** Moodle names a group's work by the group's number, which its import would take for some participant's. */
+function asGroup({ id, ...group }: Student): Student {
+  if (group.gradebook === 'moodle') return { ...group, review: "It is a group's, so enter its grade by hand." };
+  const review = "It is a group's, under the id of one member. See that the others get the grade too.";
+  return { review, ...group, ...(id && { id }) };
+}
+
+/** Canvas adds a number to the name of a file that was uploaded before. It stays on if two files would share a name. */
+function withOriginalNames(student: Student): Student {
+  const original = ({ path }: HandedFile): string => path.replace(canvasSuffix, '');
+  const files = student.files.map((file) => {
+    const isShared = student.files.some((other) => other !== file && original(other) === original(file));
+    return isShared || isZip(file.path) ? file : { ...file, path: original(file), exportedAs: file.path };
+  });
+  return { ...student, files };
 }

@@ -11,10 +11,9 @@ import type { CheckedCrashTest } from '../../crash-test/definition/definition.ts
 import { CommandError, CommandRunner, type Launch, type Wrap } from '../../crash-test/engine/fixture/commands.ts';
 import { withDependencies } from '../installed-packages.ts';
 import { type Isolation, isolateProgram, unprivilegedUserId } from './isolation.ts';
-import type { StudentProgram } from './program-files.ts';
+import { type StudentProgram, schemaFile } from './program-files.ts';
 import type { Toolchain } from './toolchains.ts';
 
-const schemaFile = 'schema.sql';
 const buildWithinMs = 180_000;
 
 export const runsProgram = (command: string): boolean => /(?<![\w./])\.\/start\b/.test(command);
