@@ -4,7 +4,7 @@ import { hasServerBinaries } from './shared/host/servers/binaries.ts';
 // `npm test` runs what is quick, and `npm run test:slow` the rest.
 
 const slowUnits = [
-  'test/crash-test/{command,library,sandbox,verdicts}.test.ts',
+  'test/crash-test/{applications,cases,command,library,proxies,sandbox,verdicts}.test.ts',
   'test/docs/examples.test.ts',
   'test/hosting/{backups,durability,own-machine,up}.test.ts',
   'test/kit/commands.test.ts',

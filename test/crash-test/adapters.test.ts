@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { describeSql, mayHideWrite } from '../../services/crash-test/adapters/postgres/statements.ts';
-import { describeCommand } from '../../services/crash-test/adapters/redis/commands.ts';
+import { RedisUsage } from '../../services/crash-test/adapters/redis/commands.ts';
 import { encodeCommand, RespReader } from '../../services/crash-test/adapters/redis/resp.ts';
 
 test("Redis's commands are read whole, wherever their bytes are cut", () => {
@@ -51,8 +51,28 @@ test.each([
   ['PING', undefined],
   ['BZPOPMIN bull:q:marker 5', undefined],
   ['BRPOP jobs 0', 'take'],
-  ['HSET unacked tag message', 'queue'],
+  ['HSET unacked tag message', 'own'],
+  ['INCRBY stat:processed 5', 'own'],
+  ['PUBLISH paid p1', 'own'],
   ['INCRBY takings 5', 'own'],
 ])('%s is %s', (command, role) => {
-  expect(describeCommand(command.split(' '))?.role).toBe(role);
+  expect(new RedisUsage().describe(command.split(' '))?.role).toBe(role);
+});
+
+test("a key is a library's only once that library has been seen", () => {
+  const usage = new RedisUsage();
+  expect(usage.isBookkeeping('unacked')).toBe(false);
+  usage.describe(['SADD', '_kombu.binding.celery', 'celery']);
+  expect(usage.isBookkeeping('unacked')).toBe(true);
+});
+
+test.each([
+  [['SET lock:p1 mine EX 60 NX'], true],
+  [['GET lock:p2', 'SET lock:p2 yes EX 60'], true],
+  [['SET lock:p1 token EX 60'], false],
+  [['GET lock:p1', 'INCRBY lock:p1 5'], false],
+])('after %j, whether the key is a lock or a cache: %s', (commands, is) => {
+  const usage = new RedisUsage();
+  for (const command of commands) usage.describe(command.split(' '));
+  expect(usage.isLockOrCache('lock:p1')).toBe(is);
 });

@@ -1,8 +1,18 @@
 import { expect, test } from 'vitest';
 import { Comparison } from '../../services/crash-test/engine/compare/comparison.ts';
+import { mismatchAfterOutage } from '../../services/crash-test/engine/compare/outage.ts';
+import { emptySnapshot } from '../../services/crash-test/engine/compare/snapshot.ts';
 
-const snapshot = (tables, kind = 'table') =>
-  new Map(Object.entries(tables).map(([name, rows]) => [name, { kind, rows }]));
+const nowMs = Date.parse('2030-01-01T00:00:00Z');
+const dayMs = 86_400_000;
+const inMs = (ms) => new Date(nowMs + ms).toISOString();
+
+const snapshot = (tables, table = {}, facts = {}) => ({
+  ...emptySnapshot,
+  takenAtMs: nowMs,
+  tables: new Map(Object.entries(tables).map(([name, rows]) => [name, { kind: 'table', rows, ...table }])),
+  ...facts,
+});
 
 function learnt(initial, ...ends) {
   const comparison = new Comparison(ends[0], initial);
@@ -21,12 +31,42 @@ test('a balance that went too far is done twice, and one that did not move may o
   expect(comparison.mismatch(wallets('100'))).toMatchObject({ twice: false });
 });
 
-test('what differs between clean runs is left out, but for whether it is null', () => {
-  const outbox = (id, sent_at, retryCount = '0') => snapshot({ outbox: [{ id, sent_at, retryCount }] });
-  const comparison = learnt(snapshot({}), outbox('1', '10:00'), outbox('1001', '10:01'));
+test('ids, times and counts of tries are left out, but for whether they are null', () => {
+  const outbox = (id, sent_at, retryCount = '0') =>
+    snapshot({ outbox: [{ id, sent_at, retryCount }] }, { serials: ['id'] });
+  const comparison = learnt(snapshot({}), outbox('1', inMs(-5)), outbox('1001', inMs(-9)));
   expect(comparison.leftOut).toEqual(['outbox.id', 'outbox.sent_at', 'outbox.retryCount']);
-  expect(comparison.mismatch(outbox('2', '10:02', '3'))).toBeUndefined();
-  expect(comparison.mismatch(outbox('2', null)).summary).toBe('`outbox.sent_at` is NULL, and should be *');
+  expect(comparison.unexplained).toEqual([]);
+  expect(comparison.mismatch(outbox('2', inMs(-2_000), '3'))).toBeUndefined();
+  expect(comparison.mismatch(outbox('2', null)).summary).toBe('`outbox.sent_at` is NULL, and should be now');
+});
+
+test('only a whole name makes a column a count of tries', () => {
+  const wallets = (fee) => snapshot({ wallets: [{ retry_fee_cents: fee }] });
+  expect(learnt(wallets('0'), wallets('250'), wallets('250')).mismatch(wallets('500'))).toMatchObject({ twice: true });
+});
+
+test('a time from a clock keeps its distance from now, also when time has been made to pass', () => {
+  const paid = (ms, jumpsMs = []) => snapshot({ plans: [{ until: inMs(ms) }] }, {}, { jumpsMs });
+  const comparison = learnt(snapshot({}), paid(30 * dayMs - 5), paid(30 * dayMs - 9));
+  expect(comparison.mismatch(paid(60 * dayMs)).summary).toBe(
+    '`plans.until` is 60 days from now, and should be 30 days from now',
+  );
+  expect(comparison.mismatch(paid(30 * dayMs - 3_600_000, [70_000, 3_600_000]))).toBeUndefined();
+  expect(comparison.mismatch(paid(30 * dayMs - 3_600_000))).toBeDefined();
+});
+
+test('a value that differs in nearly every clean run is random, and one that seldom does is unexplained', () => {
+  const ends = (...values) => values.map((value) => snapshot({ t: [{ value }] }));
+  expect(learnt(snapshot({}), ...ends('7', '3', '9', '3', '5')).unexplained).toEqual([]);
+  expect(learnt(snapshot({}), ...ends('7', '7', '9', '7', '7')).unexplained).toEqual(['t.value']);
+});
+
+test('a value that differs only where the steps did is a race, and stays in the comparison', () => {
+  const [ready, creating] = ['ready', 'creating'].map((status) => snapshot({ t: [{ status }] }));
+  const comparison = learnt(snapshot({}), ready, ready, ready, ready);
+  comparison.learn(creating, false);
+  expect(comparison.mismatch(creating).summary).toBe('`t.status` is creating, and should be ready');
 });
 
 test('a time in one row does not hide a balance in the same column', () => {
@@ -35,21 +75,49 @@ test('a time in one row does not hide a balance in the same column', () => {
       {
         wallet: [
           { field: 'cents', value: cents },
-          { field: 'at', value: at },
+          { field: 'at', value: inMs(at) },
         ],
       },
-      'key',
+      { kind: 'key' },
     );
-  const comparison = learnt(snapshot({}), hash('90', '1'), hash('90', '2'));
-  expect(comparison.mismatch(hash('90', '3'))).toBeUndefined();
-  expect(comparison.mismatch(hash('80', '3')).summary).toBe('`wallet.value` is 80, and should be 90');
+  const comparison = learnt(snapshot({}), hash('90', 1), hash('90', 2));
+  expect(comparison.mismatch(hash('90', 3))).toBeUndefined();
+  expect(comparison.mismatch(hash('80', 3)).summary).toBe('`wallet.value` is 80, and should be 90');
 });
 
 test('a repeated message in a queue table is no damage, and a missing one is', () => {
   const end = (messages) => snapshot({ queue: Array(messages).fill({ done: 'true' }), ledger: [{ cents: '1' }] });
   const comparison = learnt(snapshot({}), end(1), end(1));
   expect(comparison.mismatch(end(2))).toMatchObject({ twice: true });
-  comparison.allowRepeatsIn((table) => table === 'queue');
+  comparison.mayGrow.add('queue');
   expect(comparison.mismatch(end(2))).toBeUndefined();
   expect(comparison.mismatch(end(0)).summary).toBe('`queue` has 0 rows, and should have 1');
+});
+
+test.each([
+  [2, 1, false],
+  [3, 1, true],
+  [2, 0, true],
+  [0, 1, true],
+])('with repeats: 1, whether %i calls after %i failed attempts are wrong: %s', (count, failedAttempts, isWrong) => {
+  const calls = (many) =>
+    snapshot({ MAIL: Array(many).fill({ to: 'a' }) }, { kind: 'calls', repeats: 1 }, { failedAttempts });
+  expect(learnt(snapshot({}), calls(1), calls(1)).mismatch(calls(count)) !== undefined).toBe(isWrong);
+});
+
+test.each([
+  ['one item is visibly unfinished', { h1: 'failed', h2: 'sent' }, ['h2'], false],
+  ['the other is blocked', { h1: 'failed', h2: 'new' }, [], true],
+  ['the item is gone without a sign', { h2: 'sent' }, ['h2'], true],
+  ['the other is done twice', { h1: 'failed', h2: 'sent' }, ['h2', 'h2', 'h1'], true],
+])('after an outage, %s', (_what, hooks, calls, isWrong) => {
+  const end = (states, ids) =>
+    snapshot({ hooks: Object.entries(states).map(([id, state]) => ({ id, state })), calls: ids.map((id) => ({ id })) });
+  const comparison = learnt(snapshot({}), end({ h1: 'sent', h2: 'sent' }, ['h1', 'h2']));
+  const facts = {
+    actual: end(hooks, calls),
+    ofOthers: end({ h2: 'sent' }, ['h2']),
+    isPolled: (table) => table === 'hooks',
+  };
+  expect(mismatchAfterOutage(comparison, facts) !== undefined).toBe(isWrong);
 });

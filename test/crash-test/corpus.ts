@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 
 // Workers that are right and workers that are wrong, all judged with no `expect`.
@@ -26,7 +27,7 @@ export const rightWorkers = Object.entries({
   'one-statement': twoJobs,
   'stored-function': oneJob,
   'unique-violation': twoJobs,
-  'running-balance': twoJobs,
+  'running-balance': { ...twoJobs, order: 'any-end' },
   counted: twoJobs,
   serializable: oneJob,
   'follow-up-with-id': oneJob,
@@ -37,9 +38,9 @@ export const rightWorkers = Object.entries({
   'http-lease': request,
   'http-conflict': request,
   'table-queue': send,
-}).map(([name, work]) => ({ name, test: testOf('right', name, work) }));
+}).map(([name, work]) => ({ name, verdict: 'passed', test: testOf('right', name, work) }));
 
-/** Each with the first kind of fault that shows its mistake. */
+/** Each with a kind of fault that shows its mistake. */
 export const wrongWorkers = Object.entries({
   'no-mark': ['kill', oneJob],
   'mark-after': ['kill', oneJob],
@@ -70,6 +71,16 @@ export const wrongWorkers = Object.entries({
   'http-stuck-key': ['kill', request],
   'http-funds-before-key': ['kill', request],
   'table-queue-no-lock': ['rival', send],
-}).map(([name, [fault, work]]) => ({ name, fault, test: testOf('wrong', name, work) }));
+}).map(([name, [fault, work]]) => ({ name, verdict: 'failed', fault, test: testOf('wrong', name, work) }));
 
 export const corpusTest = (name) => [...rightWorkers, ...wrongWorkers].find((worker) => worker.name === name).test;
+
+/** Modelled on public bug reports. Each `bug.yaml` must fail and each `fixed.yaml` must pass, but for one that lacks `order`. */
+export const reportedCases = readdirSync(join(import.meta.dirname, 'cases'), { recursive: true })
+  .filter((name) => /^[\w-]+.(bug|fixed)\.yaml$/.test(name))
+  .sort()
+  .map((name) => ({
+    name: name.replace('.yaml', '').replace('\\', '/'),
+    test: join(import.meta.dirname, 'cases', name),
+    verdict: name.endsWith('fixed.yaml') ? 'passed' : name.startsWith('out-of-order') ? 'undecided' : 'failed',
+  }));

@@ -21,9 +21,24 @@ test('three lines are a test, with every fault but wipe-broker', async () => {
     workers: { worker: 'node worker.js' },
     databases: { DATABASE_URL: [{ file: 'schema.sql' }] },
     work: [{ kind: 'job', queue: 'payments', data: {} }],
-    faults: ['kill', 'cut', 'lost-answer', 'rival', 'duplicate', 'reorder'],
+    faults: ['kill', 'duplicate', 'lost-answer', 'cut', 'error', 'reorder', 'rival', 'delay', 'sigterm', 'outage'],
     depth: 1,
   });
+});
+
+test('with no jobs, requests or send, the worker finds its own work', async () => {
+  expect((await read(start)).work).toEqual([{ kind: 'own' }]);
+});
+
+test('an outside service is named by a variable or a host, in a list or in a mapping', async () => {
+  const listed = await read(`${start}outside: [MAIL_URL, api.pay.test]`);
+  expect(listed.outside).toEqual({
+    MAIL_URL: { repeats: 0, answers: [] },
+    'api.pay.test': { host: 'api.pay.test', repeats: 0, answers: [] },
+  });
+  expect((await read(`${start}outside:\n  MAIL_URL:\n  api.pay.test: {}`)).outside).toEqual(listed.outside);
+  const { outside } = await read(`${start}outside: { A: { answers: { path: /a, body: { n: 1 } } } }`);
+  expect(outside.A.answers).toMatchObject([{ status: 200, body: { n: 1 } }]);
 });
 
 test('data reaches the worker with the types that were typed', async () => {
@@ -56,7 +71,18 @@ test('a lone item needs no list, and a file from Windows reads the same', async 
 
 test.each([
   ['job: []', /:3: There is no key "job"\. Did you mean jobs\?/],
-  ['', /:1: There is no work/],
+  ['order: any', /:3: order "any" must be one of same-end, any-end, as-listed/],
+  ['port: 70000', /:3: port "70000" must be from 1 to 65535/],
+  ['port: { api: 3000 }', /:3: There is no worker "api"/],
+  ['outside:\n  MAIL_URL: { repeat: 1 }', /:4: There is no key "repeat"\. Did you mean repeats\?/],
+  ['outside: [https://api.stripe.com]', /:3: .* must be the name of a variable, such as MAIL_URL, or of a host/],
+  ['postgres: { port: 1 }', /:3: port .*is no setting of PostgreSQL that a test can change/],
+  ['seed: rows.sql', /:3: There is no file "rows.sql"/],
+  [
+    'requests:\n  - { path: "/{{a.body.id}}" }\n  - { path: /, name: a }',
+    /:4: .*uses the answer to "a", which must be listed before/,
+  ],
+  ['requests: { path: /, hmac: { secret: s } }', /:3: A signature needs both/],
   ['jobs:\n  - name: debit', /:4: queue is required/],
   ['jobs:\n  - queue: q\n    attempts: 5', /:5: There is no key "attempts"/],
   ['jobs: [{ queue: q, data: { cents: 1,000 } }]', /:3: JSON cannot hold "1,000" as a number/],

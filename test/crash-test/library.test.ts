@@ -18,7 +18,8 @@ test.skipIf(process.platform === 'win32')(
     expect(
       await crashTest({ ...wallet, faults: ['kill', 'lost-answer', 'rival'] }, { backend: 'embedded' }),
     ).toMatchObject({
-      ok: true,
+      verdict: 'undecided',
+      open: [{ decide: expect.stringContaining('"faults: [kill, lost-answer]"') }],
       complete: false,
       tried: { kill: 2, 'lost-answer': 1 },
       skipped: [{ fault: 'rival', reason: expect.stringContaining('one session') }],
@@ -86,9 +87,9 @@ describe.skipIf(!findPostgres() || process.platform === 'win32').concurrent('cra
     expect(failures[0].message).toContain('`wallets.cents` is 8000, and should be 9000');
   });
 
-  test('a search that is cut short is not complete', async () => {
-    const { ok, complete, skipped } = await crashTest(wallet, { maxRuns: 4 });
-    expect({ ok, complete }).toEqual({ ok: true, complete: false });
+  test('a search that is cut short is undecided', async () => {
+    const { verdict, complete, skipped } = await crashTest(wallet, { maxRuns: 4 });
+    expect({ verdict, complete }).toEqual({ verdict: 'undecided', complete: false });
     expect(skipped[0].reason).toContain('at most 4 runs');
   });
 

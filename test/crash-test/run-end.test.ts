@@ -43,6 +43,15 @@ test.each([
   ['a job that stays active', { work: 'busy', data: 'wrong' }, 'timed-out', 35],
   ['a caller that is never answered', { work: 'stuck', awaitsAnswer: true }, 'timed-out', 35],
   ['a worker that does not come up again', { workersReady: false }, 'timed-out', 10],
+  ['wrong data, where a lease may have to run out', { data: 'wrong', canPassTime: true }, 'pass-time', 0.3],
+  ['wrong data before any fault', { data: 'wrong', canPassTime: true, faults: 'none-injected' }, 'timed-out', 10],
+  [
+    'work that a slow sweep may find',
+    { data: 'wrong', hasPassedTime: true, rules: { mayNeedSweep: true } },
+    'timed-out',
+    65,
+  ],
+  ['an outage in which the worker has given up', { isInOutage: true, hasMoreWork: true }, 'end-outage', 0.6],
   ['wrong data while the worker is short of CPU', { data: 'wrong', workersBusy: true }, 'timed-out', 22.7],
 ])('%s', (_name, situation, decision, seconds) => {
   expect(play(situation)).toEqual([decision, seconds]);

@@ -102,7 +102,7 @@ describe.skipIf(!hasServerBinaries() || !isLinux).concurrent("a developer's own 
 
     const result = await withEnv({});
     expect(result).toMatchObject({ verdict: 'undecided', ok: false, blocked: [{ variables: ['QUEUE_URL'] }] });
-    expect(result.blocked[0].message).toContain('env: { QUEUE_URL: $REDIS_URL }');
+    expect(result.open[0].decide).toContain('env: { QUEUE_URL: $REDIS_URL }');
     expect(await withEnv({ QUEUE_URL: '$REDIS_URL' })).toMatchObject({ verdict: 'passed' });
     expect(await queue.getWaitingCount()).toBe(50);
     await queue.close();

@@ -37,4 +37,8 @@ export const trials = [
   { name: 'celery', test: safeCelery },
   { name: 'celery-inside', fault: 'kill', test: safeCelery, options: { insideQueue: true } },
   { name: 'sidekiq-by-default', fault: 'kill', test: { worker: 'sidekiq -r ./pay.rb -c 1', send: 'ruby pay.rb' } },
-].map((trial) => ({ ...trial, test: { cwd: import.meta.dirname, setup: 'schema.sql', ...trial.test } }));
+].map((trial) => ({
+  ...trial,
+  verdict: trial.fault ? 'failed' : 'passed',
+  test: { cwd: import.meta.dirname, setup: 'schema.sql', ...trial.test },
+}));

@@ -53,9 +53,13 @@ export async function debitOnce(db, payment) {
 
 export async function charge({ cents }, key) {
   const headers = key ? { 'idempotency-key': key } : {};
-  return (
-    await fetch(`${process.env.PROVIDER_URL}/charges`, { method: 'POST', headers, body: JSON.stringify({ cents }) })
-  ).json();
+  const answer = await fetch(`${process.env.PROVIDER_URL}/charges`, {
+    method: 'POST',
+    headers,
+    body: JSON.stringify({ cents }),
+  });
+  if (!answer.ok) throw new Error(`The provider said ${answer.status}.`);
+  return answer.json();
 }
 
 export function writeReceipt(db, { id }) {

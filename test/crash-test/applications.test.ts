@@ -1,0 +1,229 @@
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { afterAll, describe, expect, test } from 'vitest';
+import { readCrashTestFile } from '../../services/crash-test/definition/read-definition.ts';
+import { crashTest } from '../../services/test-kit/index.ts';
+import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
+import { temporaryFolder } from '../hosting/processes.ts';
+import { queuebank } from '../integration/support/command.ts';
+
+// What real applications need of the tester, and what a CI job does.
+
+const folder = temporaryFolder();
+afterAll(() => folder.remove());
+
+const imports = `
+  import * as parts from ${JSON.stringify(resolve('test/crash-test/workers/parts.js'))};
+  import { createRequire } from 'node:module';
+  const require = createRequire(${JSON.stringify(resolve('package.json'))});
+  const { pool, sleep } = parts;`;
+const payment = { path: '/', body: { id: 'p1', cents: 1000 } };
+const schema = resolve('test/crash-test/workers/schema.sql');
+
+let files = 0;
+function save(code, keys) {
+  const name = join(folder.path, String(++files));
+  writeFileSync(`${name}.mjs`, imports + code);
+  writeFileSync(`${name}.yaml`, JSON.stringify({ worker: `node ${files}.mjs`, setup: schema, timeout: 4, ...keys }));
+  return `${name}.yaml`;
+}
+const judge = (code, keys) => crashTest(save(code, keys), { parallel: 2 });
+
+describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an application', () => {
+  test('with its ports, its passwords and an HTTPS host built in runs as it is, also beside a rival', async () => {
+    const code = `
+      const db = new (require('pg').Pool)({ connectionString: 'postgres://app:secret@localhost:5432/app_dev' });
+      const redis = new (require('ioredis'))('redis://:secret@localhost:6379/2');
+      process.env.PORT = 3000;
+      parts.serve(async ({ id, cents }) => {
+        const call = { method: 'POST', headers: { 'x-once': id }, body: JSON.stringify({ cents }) };
+        const charge = await (await fetch('https://api.pay.test/v1/charges', call)).json();
+        await redis.sadd('charged', charge.amount + ' ' + (await db.query('SHOW work_mem')).rows[0].work_mem);
+        await db.query('INSERT INTO marks (key, answer) VALUES ($1, $2) ON CONFLICT DO NOTHING', [id, { amount: charge.amount, of: 'a b' }]);
+      })`;
+    const answers = { method: 'POST', path: '/v1/*', body: { amount: '{{body.cents}}' } };
+    const keys = {
+      port: 3000,
+      requests: payment,
+      postgres: { work_mem: '5MB' },
+      outside: { 'api.pay.test': { key: 'X-Once', answers } },
+    };
+    expect(await judge(code, { ...keys, faults: ['rival'] })).toMatchObject({
+      verdict: 'passed',
+      compared: ['marks', 'Redis charged in database 2', 'api.pay.test'],
+    });
+    const expecting = (of) => ({
+      ...keys,
+      faults: [],
+      expect: { sql: 'SELECT answer FROM marks', rows: [{ of, amount: 1000 }] },
+    });
+    expect(await judge(code, expecting('a b'))).toMatchObject({ verdict: 'passed' });
+    await expect(judge(code, expecting('ab'))).rejects.toThrow('With no fault at all');
+  });
+
+  test('that makes its own tables is seeded, and gets a value from an earlier answer and a fresh signature', async () => {
+    const code = `
+      if (!process.env.DATABASE_URL.startsWith('postgres://')) process.exit(1);
+      await pool.query('CREATE TABLE IF NOT EXISTS orders (id text PRIMARY KEY, paid boolean)');
+      require('node:http').createServer(async (request, response) => {
+        const body = await require('node:stream/consumers').text(request);
+        if (request.url === '/login') return response.end(JSON.stringify({ token: 't' + process.pid }));
+        const [time, signature] = request.headers.signature.split(' ');
+        const expected = require('node:crypto').createHmac('sha256', 'key').update(time + '.' + body).digest('hex');
+        const isGenuine = signature === expected && Date.now() / 1000 - time < 60 && JSON.parse(body).token === 't' + process.pid;
+        if (isGenuine) await pool.query('UPDATE orders SET paid = true');
+        response.writeHead(isGenuine ? 200 : 401).end();
+      }).listen(process.env.PORT)`;
+    const result = await judge(code, {
+      setup: undefined,
+      scheme: 'postgres',
+      seed: [{ sql: "INSERT INTO orders VALUES ('o1', false)" }, { name: 'login', path: '/login' }],
+      requests: {
+        path: '/hook',
+        body: { token: '{{login.body.token}}' },
+        headers: { Signature: '{{now}} {{hmac}}' },
+        hmac: { secret: 'key', of: '{{now}}.{{body}}' },
+      },
+      faults: ['duplicate'],
+    });
+    expect(result).toMatchObject({ verdict: 'passed', compared: ['orders'] });
+  });
+
+  test.each([
+    ['with no lock', '', 'failed'],
+    ['under FOR UPDATE', 'FOR UPDATE', 'passed'],
+  ])('that checks and pays in one stored function %s', async (_how, lock, verdict) => {
+    const sql = `CREATE FUNCTION pay_once(id text) RETURNS void LANGUAGE plpgsql AS $$ BEGIN
+      IF (SELECT last_payment FROM wallets ${lock}) IS NULL THEN UPDATE wallets SET cents = cents - 1, last_payment = $1; END IF; END $$`;
+    const code = `parts.serve(({ id }) => pool.query('SELECT pay_once($1)', [id]))`;
+    expect(await judge(code, { setup: [schema, { sql }], requests: payment, faults: ['rival'] })).toMatchObject({
+      verdict,
+    });
+  });
+
+  test.each([
+    ['under a lease of an hour', 'OR leased_until < now()', 'passed'],
+    ['and never takes back', '', 'failed'],
+  ])('that cron starts, and that claims rows %s', async (_how, orExpired, verdict) => {
+    const code = `
+      const { rows } = await pool.query(\`UPDATE marks SET status = 'taken', leased_until = now() + '1 hour'
+        WHERE status <> 'done' AND (status = 'new' ${orExpired}) RETURNING key\`);
+      for (const { key } of rows) await pool.query("UPDATE marks SET status = 'done' WHERE key = $1", [key]);
+      await pool.end()`;
+    const setup = [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new')" }];
+    expect(await judge(code, { setup, faults: ['kill'] })).toMatchObject({ verdict });
+  });
+
+  test('whose handler for SIGTERM answers for work that it has not done falls to that signal', async () => {
+    const code = `
+      const stopping = new Promise((resolve) => process.on('SIGTERM', resolve)).then(() => void setTimeout(process.exit, 50));
+      parts.serve((payment) => Promise.race([stopping, parts.transaction((db) => parts.debitOnce(db, payment))]))`;
+    expect((await judge(code, { requests: payment, faults: ['kill', 'sigterm'] })).failures).toMatchObject([
+      { fault: 'sigterm' },
+    ]);
+  });
+
+  test('that never stops writing gets a clear message', async () => {
+    const code = `parts.serve(() => {}); for (;;) await pool.query('UPDATE wallets SET nq = nq + 1'), await sleep(100)`;
+    await expect(
+      judge(code, { requests: payment, timeout: 1, faults: [], expect: { sql: 'SELECT nq FROM wallets', rows: [-1] } }),
+    ).rejects.toThrow('never stops changing');
+  });
+
+  test('can leave tables out by a pattern, but not by a name that matches nothing', async () => {
+    const code = `parts.serve(async (payment) => { await pool.query('INSERT INTO audit.tries VALUES (1)'); await parts.mark(pool, payment) })`;
+    const keys = {
+      setup: [schema, { sql: 'CREATE SCHEMA audit CREATE TABLE tries (n int)' }],
+      requests: payment,
+      faults: ['duplicate'],
+    };
+    expect(await judge(code, { ...keys, ignore: 'audit.*' })).toMatchObject({ verdict: 'passed', compared: ['marks'] });
+    await expect(judge(code, { ...keys, ignore: 'audit.trys' })).rejects.toThrow(
+      'matches no table and no column. Did you mean audit.tries?',
+    );
+  });
+});
+
+describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('the command', () => {
+  const code = `console.log('started <now>'); parts.serve(async (payment) => { await parts.debit(pool, payment) })`;
+  const junit = join(folder.path, 'reports/junit.xml');
+  const run = async (file, ...args) => {
+    const { status, stdout } = await queuebank(
+      'crash-test',
+      file,
+      '--json',
+      '--junit',
+      junit,
+      '--out',
+      folder.path,
+      ...args,
+    );
+    return { status, ...JSON.parse(stdout), xml: readFileSync(junit, 'utf8') };
+  };
+
+  test('goes past a failure that is accepted, and tells of one that no longer happens', async () => {
+    const keys = { requests: payment, faults: ['duplicate', 'lost-answer'] };
+    const first = await run(save(code, keys));
+    expect(first).toMatchObject({ status: 1, failures: [{ id: 'duplicate:again:ledger+wallets' }] });
+    expect(first.xml).toMatch(/failures="1".*name="duplicate"><failure message="Request 1 came again/s);
+
+    const next = await run(save(code, { ...keys, accept: first.failures[0].id }));
+    expect(next).toMatchObject({
+      status: 1,
+      accepted: [{ id: first.failures[0].id }],
+      failures: [{ fault: 'lost-answer' }],
+    });
+    const all = await run(save(code, { ...keys, accept: ['*wallets', 'kill:*'] }));
+    expect(all).toMatchObject({ status: 0, verdict: 'passed', noLongerFailing: ['kill:*'] });
+  });
+
+  test('gives JSON and JUnit when it is undecided, and when the file has a mistake', async () => {
+    const undecided = await run(save(code, { requests: payment }), '--max-runs=1');
+    expect(undecided).toMatchObject({
+      status: 3,
+      verdict: 'undecided',
+      ok: false,
+      xml: expect.stringContaining('errors="1"'),
+    });
+    const refused = await run(save(code, { '<wrong>': 1 }));
+    expect(refused).toMatchObject({
+      status: 2,
+      ok: false,
+      error: { message: expect.stringContaining('There is no key') },
+    });
+    expect(refused.xml).not.toContain('<wrong>');
+  });
+
+  test('with --debug makes only the failing run, and shows its output', async () => {
+    const file = save(code, { requests: payment, faults: ['kill'] });
+    const { failures } = await run(file);
+    const { status, stdout, stderr } = await queuebank(
+      'crash-test',
+      file,
+      '--replay',
+      failures[0].run,
+      '--debug',
+      '19229',
+    );
+    expect(stderr.match(/started <now>/g)).toHaveLength(2);
+    expect(stdout).toContain('** SIGKILL');
+    expect(status).toBe(3);
+  });
+});
+
+test('--init writes a file that can be read, from what the folder holds, and never overwrites one', async () => {
+  const project = join(folder.path, 'project');
+  mkdirSync(join(project, 'prisma/migrations'), { recursive: true });
+  writeFileSync(join(project, 'package.json'), '{"scripts": {"start": "node ."}, "dependencies": {"bullmq": "6"}}');
+  const file = join(project, 'crash-test.yaml');
+  expect(await queuebank('crash-test', '--init', file)).toMatchObject({ status: 0 });
+  expect(await readCrashTestFile(file)).toMatchObject({
+    workers: { worker: 'npm run start' },
+    databases: { DATABASE_URL: [{ run: 'npx prisma migrate deploy' }] },
+    work: [{ kind: 'job' }],
+  });
+  expect(await queuebank('crash-test', '--init', file)).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('there already'),
+  });
+});

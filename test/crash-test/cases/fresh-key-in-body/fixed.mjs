@@ -1,0 +1,19 @@
+// This provider takes its idempotency key in the body.
+// It is the same for each try.
+import { Worker } from 'bullmq';
+import { connection, pool, post } from '../lib.mjs';
+
+new Worker(
+  'charges',
+  async ({ data: { id } }) => {
+    const {
+      rows: [order],
+    } = await pool.query('SELECT * FROM orders WHERE id = $1', [id]);
+    if (order.charge) return;
+    const key = `order-${id}`;
+    const answer = await post(`${process.env.PAY_URL}/v2/payments`, { idempotency_key: key, amount: order.cents });
+    if (!answer.ok) throw new Error(`The provider said ${answer.status}.`);
+    await pool.query('UPDATE orders SET charge = $2 WHERE id = $1', [id, (await answer.json()).id]);
+  },
+  { connection },
+).on('error', () => {});
