@@ -91,11 +91,17 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the labs in Chromium' : `the labs (
     await type('export function* receive() { for (;;); }');
     await expect.poll(() => page.locator('.cm-lintRange-error').count(), patience).toBe(0);
     await press('Grade');
-    await see('.results', /endless loop/);
+    await see('.results', /endless loop.*Not tried/);
 
     await type(edited(starter('apply-once'), 'const change', "console.log('got', message.seq);\nconst change"));
     await press('Grade');
     await see('.results .log:visible', 'got 1');
+    await see('.cm-lintRange-error', /^yield\* transact\(\(books\) => books.post/);
+
+    await type(edited(solution('apply-once'), 'const change', "console.log('fine');\nconst change"));
+    await press('Grade');
+    await see('.score', /^Score: 100\/100 ?$/);
+    await see('.results .log:visible', 'fine');
   });
 
   test('carries all work and its scores to another browser, and replaces no code unasked', async () => {

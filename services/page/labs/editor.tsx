@@ -44,6 +44,7 @@ const theme = EditorView.theme({
   '.cm-textfield, .cm-button, .cm-button:active': { background: 'var(--raised)' },
   '.cm-textfield, .cm-button, .cm-panel.cm-search label': { fontSize: '0.85rem', borderColor: 'var(--edge)' },
   '.cm-searchMatch': { background: 'var(--warn-soft)', outline: '1px solid var(--warn)' },
+  '.cm-diagnostic': { maxWidth: '32rem' },
   // CodeMirror draws its marks with images in data: URLs, which the content security policy forbids.
   '.cm-lintRange-error': { background: 'var(--bad-soft)', textDecoration: 'underline wavy var(--bad)' },
   '.cm-lint-marker-error': { content: 'normal', background: 'var(--bad)', borderRadius: '50%', scale: '0.7' },

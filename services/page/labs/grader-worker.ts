@@ -18,7 +18,7 @@ export interface CheckSummary {
 export type WorkerMessage =
   | { readonly type: 'alive' }
   | ({ readonly type: 'check' } & CheckSummary)
-  | { readonly type: 'end'; readonly problem: string | undefined }
+  | { readonly type: 'end'; readonly problem: string | undefined; readonly tests: readonly TestResult[] }
   | { readonly type: 'failure'; readonly reason: string };
 
 const heartbeatMs = 500;
@@ -35,12 +35,12 @@ addEventListener('message', async ({ data }: MessageEvent<Submission>) => {
     // All downloads come before the first message, which starts the clock on the student's code.
     const [wasm] = await Promise.all([fetch(wasmUrl), quickJs.importFFI(), quickJs.importModuleLoader()]);
     const variant = newVariant(quickJs, { wasmModule: await WebAssembly.compile(await wasm.arrayBuffer()) });
-    const { problem } = await judge(
+    const { problem, tests } = await judge(
       data,
       { variant, guest },
       { onOrder, onResult: (_index, test, trace) => tell({ type: 'check', test, trace }) },
     );
-    tell({ type: 'end', problem });
+    tell({ type: 'end', problem, tests });
   } catch (error) {
     tell({ type: 'failure', reason: (error as Error).message });
   }

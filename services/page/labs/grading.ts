@@ -1,7 +1,7 @@
 import { type Signal, signal } from '@preact/signals';
 import { labLimits } from '../../labs/lab-limits.ts';
 import { type LabId, solutionFile } from '../../labs/labs.ts';
-import type { Submission } from '../../labs/results.ts';
+import type { Submission, TestResult } from '../../labs/results.ts';
 import { tooCostly } from '../../labs/simulated/engine/student-error.ts';
 import type { CheckSummary, WorkerMessage } from './grader-worker.ts';
 import workerUrl from './grader-worker.ts?worker&url';
@@ -50,7 +50,7 @@ export class Grading {
     const hasStarted = this.#silentBeats !== undefined;
     this.#silentBeats = 0;
     if (news.type === 'check') this.progress.value = { state: 'grading', checks: [...checks, news] };
-    if (news.type === 'end') this.#end('graded', news.problem);
+    if (news.type === 'end') this.#end('graded', news.problem, news.tests);
     if (news.type === 'failure') this.#end('unfinished', hasStarted ? `The grader failed: ${news.reason}` : notLoaded);
   }
 
@@ -58,11 +58,13 @@ export class Grading {
     if (this.#silentBeats !== undefined && ++this.#silentBeats > silentBeatsAllowed) this.#end('graded', tooCostly);
   }
 
-  /** As on the command line, code with a problem earns nothing for the checks before it. */
-  #end(state: GradingProgress['state'], problem: string | undefined): void {
+  /** Only the final `tests` include the checks that were not tried. Code with a problem earns nothing for any check. */
+  #end(state: GradingProgress['state'], problem: string | undefined, tests?: readonly TestResult[]): void {
     this.#worker.terminate();
     clearInterval(this.#watchdog);
-    this.progress.value = { state, problem, checks: state === 'graded' && problem ? [] : this.progress.value.checks };
+    const heard = this.progress.value.checks;
+    const checks = tests?.map((test, index) => ({ test, trace: heard[index]?.trace })) ?? heard;
+    this.progress.value = { state, problem, checks: state === 'graded' && problem ? [] : checks };
   }
 }
 

@@ -1,4 +1,4 @@
-import { CircleCheck, CircleX, Play } from 'lucide-preact';
+import { CircleCheck, CircleDashed, CircleX, Play } from 'lucide-preact';
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { LabId } from '../../labs/labs.ts';
@@ -62,21 +62,25 @@ export function Results({ id }: { readonly id: LabId }): JSX.Element {
   );
 }
 
+const looks = {
+  passed: [CircleCheck, 'good', 'Passed'],
+  failed: [CircleX, 'bad', 'Failed'],
+  'not-graded': [CircleDashed, 'quiet', 'Not tried'],
+} as const;
+
 type CheckLineProps = CheckSummary & { readonly id: LabId; readonly number: number; readonly isOpen: boolean };
 
 function CheckLine({ id, number, isOpen, test, trace }: CheckLineProps): JSX.Element {
-  const passed = test.status === 'passed';
-  const Icon = passed ? CircleCheck : CircleX;
+  const [Icon, tone, label] = looks[test.gated ? 'not-graded' : test.status];
   const [headline, ...rest] = test.output.split('\n\n');
-  const log = test.logged?.join('\n');
   const play = (): void => {
     opensCaption(`[data-check="${number}"]`);
     location.hash = `lab=${id}&check=${number}`;
   };
   return (
-    <li class={passed ? 'good' : 'bad'}>
+    <li class={tone}>
       <p class="check">
-        <Icon aria-label={passed ? 'Passed' : 'Failed'} role="img" aria-hidden={false} />
+        <Icon aria-label={label} role="img" aria-hidden={false} />
         <span>{`${number}. ${test.name}`}</span>
         {trace && (
           <button type="button" class="button small" data-check={number} onClick={play}>
@@ -85,13 +89,13 @@ function CheckLine({ id, number, isOpen, test, trace }: CheckLineProps): JSX.Ele
         )}
         <b>{`${test.score}/${test.max_score}`}</b>
       </p>
-      {!passed && <p class="cause">{headline}</p>}
-      {log && <pre class="log">{log}</pre>}
+      {test.status !== 'passed' && <p class="cause">{headline}</p>}
+      {test.logged && <pre class="log">{test.logged.join('\n')}</pre>}
       {rest.length > 0 && (
         <details open={isOpen}>
           <summary>The trace</summary>
           {rest.map((paragraph) => (
-            <pre key={paragraph} class={/\| {8}/.test(paragraph) ? 'diagram' : undefined}>
+            <pre key={paragraph} class={/^ *\d+ +\| /m.test(paragraph) ? 'diagram' : undefined}>
               {paragraph}
             </pre>
           ))}
