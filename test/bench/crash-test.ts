@@ -1,35 +1,86 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { startServersFor } from '../../dist/services/crash-test/adapters/stores.js';
-import { crashTest } from '../../dist/services/crash-test/crash-test.js';
-import { checkCrashTest } from '../../dist/services/crash-test/definition/read-definition.js';
-import { Commands } from '../../dist/services/crash-test/engine/fixture/commands.js';
-import { Fixture } from '../../dist/services/crash-test/engine/fixture/fixture.js';
-import { run } from '../../dist/services/crash-test/engine/run/run.js';
-import { Baseline } from '../../dist/services/crash-test/engine/search/baseline.js';
-import { startReaper } from '../../dist/shared/host/processes/reaper.js';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { availableParallelism } from 'node:os';
+import { Queue } from 'bullmq';
+import { Redis } from 'ioredis';
+import { crashTest, startServers } from '../../dist/services/test-kit/index.js';
 import { corpusTest, wrongWorkers } from '../crash-test/corpus.ts';
 import { median, printTable } from './rig/figures.ts';
 
-// Usage: npm run bench:crash-test -- [verdict] [growth] [random [WORKER...]]
+// Usage: npm run bench:crash-test -- [verdict] [wrong] [growth]
 
-const parts = process.argv.length > 2 ? process.argv.slice(2) : ['verdict', 'growth', 'random'];
+const parts = process.argv.length > 2 ? process.argv.slice(2) : ['verdict', 'wrong', 'growth'];
 const seconds = (ms) => (ms / 1000).toFixed(1);
-const payments = (count) =>
-  Array.from({ length: count }, (_, index) => ({ id: `p${index}`, number: index + 1, cents: 1 + index }));
-const jobsOf = (count) => payments(count).map((data) => ({ queue: 'payments', data, options: { attempts: 5 } }));
+const jobsOf = (count) =>
+  Array.from({ length: count }, (_, index) => ({
+    queue: 'payments',
+    data: { id: `p${index}`, number: index + 1, cents: 1 + index },
+    options: { attempts: 5 },
+  }));
 
-async function mustPass(test) {
-  const result = await crashTest(test);
-  if (!result.ok || !result.complete) throw new Error(`A right worker did not pass: ${JSON.stringify(result)}`);
+async function mustPass(test, options = {}) {
+  const result = await crashTest(test, options);
+  if (!result.ok) throw new Error(`A right worker did not pass: ${JSON.stringify(result)}`);
   return result;
 }
 
+/** With no tester: how long a worker takes to start and take a job, and how long BullMQ leaves that job after a kill. */
+async function timeWithoutTester() {
+  const servers = await startServers('servers');
+  const connection = new Redis(servers.redis.url);
+  const queue = new Queue('q', { connection });
+  const program = `import 'pg'; import { Worker } from 'bullmq';
+    new Worker('q', () => new Promise(() => console.log('taken')), { connection: { url: process.argv[1] } })`;
+  async function untilTaken() {
+    const startMs = performance.now();
+    const worker = spawn(process.execPath, ['--input-type=module', '-e', program, servers.redis.url]);
+    await once(worker.stdout, 'data');
+    worker.kill('SIGKILL');
+    return performance.now() - startMs;
+  }
+  const startsMs = [];
+  for (let repeat = 0; repeat < 5; repeat++) {
+    await connection.flushall();
+    await queue.add('job', {});
+    startsMs.push(await untilTaken());
+  }
+  const killMs = await untilTaken();
+  await queue.close();
+  connection.disconnect();
+  await servers.dispose();
+  return { startMs: median(startsMs), killMs };
+}
+
 if (parts.includes('verdict')) {
+  const { startMs, killMs } = await timeWithoutTester();
+  const rows = [];
+  for (let repeat = 0; repeat < 3; repeat++) {
+    let starts = 0;
+    const wrap = (launch) => {
+      starts++;
+      return launch;
+    };
+    const { runs, durationMs } = await mustPass('examples/transfer/bank.yaml', { wrap });
+    const shareOfStarts = (starts * startMs) / (availableParallelism() * durationMs);
+    rows.push([runs, seconds(durationMs), starts, `${Math.round(100 * shareOfStarts)}%`]);
+  }
+  printTable(['Runs', 'Seconds', 'Starts of the worker', 'Their share of all the cores'], rows);
+  console.log(
+    `One start takes ${Math.round(startMs)} ms. One kill under BullMQ's own lock takes ${seconds(killMs)} s.`,
+  );
+}
+
+if (parts.includes('wrong')) {
   const results = [];
-  for (let repeat = 0; repeat < 3; repeat++) results.push(await mustPass(corpusTest('one-transaction')));
+  for (const { name, test } of wrongWorkers) {
+    const { verdict, durationMs } = await crashTest(test);
+    if (verdict !== 'failed') throw new Error(`${name} did not fail.`);
+    results.push(durationMs);
+    console.error(name, seconds(durationMs));
+  }
   printTable(
-    ['Runs', 'Seconds'],
-    results.map(({ runs, durationMs }) => [runs, seconds(durationMs)]),
+    ['Wrong workers', 'Median seconds', 'Longest'],
+    [[results.length, seconds(median(results)), seconds(Math.max(...results))]],
   );
 }
 
@@ -37,10 +88,10 @@ if (parts.includes('growth')) {
   const right = corpusTest('one-transaction');
   const long = (STATEMENTS) => ({ ...right, worker: 'node long-transaction.js', env: { STATEMENTS } });
   const cases = {
+    '5 statements': long(5),
     '20 statements': long(20),
-    '200 statements': long(200),
     '2 jobs': { ...right, jobs: jobsOf(2) },
-    '20 jobs': { ...right, jobs: jobsOf(20) },
+    '8 jobs': { ...right, jobs: jobsOf(8) },
   };
   const rows = [];
   for (const [name, test] of Object.entries(cases)) {
@@ -49,104 +100,4 @@ if (parts.includes('growth')) {
     console.error(rows.at(-1).join(' '));
   }
   printTable(['Worker', 'Steps', 'Runs', 'Seconds', 'Seconds a step', 'ms a run'], rows);
-}
-
-const maxKills = 20;
-const backlog = 10;
-
-/**
- * The same servers, restarts and verdict, but the only fault is a SIGKILL at a random moment while the worker has a
- * backlog. It is spared the repeat with which the tester confirms a failure.
- */
-async function killAtRandom({ jobs, requests, ...rest }) {
-  const startMs = performance.now();
-  const work = jobs
-    ? { jobs: jobsOf(backlog) }
-    : requests && { requests: payments(backlog).map((body) => ({ path: '/', body })) };
-  const test = checkCrashTest({ ...rest, ...work });
-  const commands = new Commands(test.folder, await startReaper());
-  const servers = await startServersFor(test, 4);
-  const fixture = new Fixture({ test, servers, commands, unprivileged: false, signal: new AbortController().signal });
-  try {
-    await fixture.prepare();
-    const play = (plan) => run(fixture, plan);
-    const baseline = await Baseline.after(
-      await Baseline.firstRun(fixture, play, (noProgressMs) => noProgressMs < 2_000),
-      fixture,
-      play,
-    );
-    const items = [...test.work.keys()];
-    const plan = { points: [], batches: [items], profile: baseline.profile, judge: baseline.judge, quick: true };
-    const effects = (await play(plan)).steps.filter((step) => step.item >= 0 && baseline.profile.isStep(step));
-    const busyMs = effects.at(-1).atMs - effects[0].atMs;
-
-    let kills = 0;
-    let found = false;
-    async function lane() {
-      while (!found && kills < maxKills) {
-        kills++;
-        let worker = null;
-        const start = (...launch) => {
-          const group = commands.start(...launch);
-          worker ??= group;
-          return group;
-        };
-        // Handing out the work starts the clock.
-        function* batch() {
-          void sleep(Math.random() * busyMs).then(() => worker.kill());
-          yield* items;
-        }
-        const seenAs = { ...fixture, commands: { start }, withRunData: (use) => fixture.withRunData(use) };
-        const { mismatch, unfinished } = await run(seenAs, { ...plan, batches: [batch()] });
-        found ||= Boolean(mismatch ?? unfinished);
-      }
-    }
-    await Promise.all([lane(), lane()]);
-    return { found, kills, durationMs: performance.now() - startMs };
-  } finally {
-    await Promise.all([fixture.close(), servers.close()]);
-  }
-}
-
-if (parts.includes('random')) {
-  const rows = [];
-  const named = wrongWorkers.filter(({ name }) => parts.includes(name));
-  for (const { name, test } of named.length > 0 ? named : wrongWorkers) {
-    const [ours, random] = [await crashTest(test), await killAtRandom(test)];
-    rows.push({ name, ours, random });
-    console.error(
-      name,
-      !ours.ok,
-      ours.runs,
-      seconds(ours.durationMs),
-      random.found,
-      random.kills,
-      seconds(random.durationMs),
-    );
-  }
-  const both = rows.filter(({ ours, random }) => !ours.ok && random.found);
-  const medianOf = (pick) => median(both.map(pick));
-  printTable(
-    ['Way', `Found, of ${rows.length}`, 'Median faults, where both find it', 'Median seconds'],
-    [
-      [
-        'Every step',
-        rows.filter(({ ours }) => !ours.ok).length,
-        medianOf(({ ours }) => Object.values(ours.tried).reduce((a, b) => a + b)),
-        seconds(medianOf(({ ours }) => ours.durationMs)),
-      ],
-      [
-        `Up to ${maxKills} random kills`,
-        rows.filter(({ random }) => random.found).length,
-        medianOf(({ random }) => random.kills),
-        seconds(medianOf(({ random }) => random.durationMs)),
-      ],
-    ],
-  );
-  console.log(
-    `Missed by random kills: ${rows
-      .filter(({ random }) => !random.found)
-      .map(({ name }) => name)
-      .join(', ')}`,
-  );
 }

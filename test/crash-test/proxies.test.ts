@@ -55,7 +55,7 @@ describe.skipIf(!hasServerBinaries())('a proxy', () => {
     const { username, password } = new URL(servers.postgres.url);
     const greeting = encode('x', `\0\x03\0\0user\0${username}\0database\0postgres\0\0`).subarray(1);
     const start = [greeting, encode('p', `${password}\0`), query('CREATE TEMP TABLE t (n int UNIQUE)')];
-    return Buffer.concat([...start, ...messages, encode('S'), query('ROLLBACK; TABLE t'), encode('X')]);
+    return Buffer.concat([...start, ...messages, encode('S'), query('ROLLBACK; SELECT n + 0 FROM t'), encode('X')]);
   }
 
   test('of PostgreSQL changes no answer', async () => {
@@ -64,7 +64,7 @@ describe.skipIf(!hasServerBinaries())('a proxy', () => {
       'COMMIT',
       'ROLLBACK',
       '',
-      'TABLE t',
+      'SELECT n + 0 FROM t',
       'SELECT 1 / 0',
       'nonsense',
       'INSERT INTO t VALUES (1)',

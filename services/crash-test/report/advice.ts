@@ -121,7 +121,7 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
       f.previous?.wire === 'postgres' &&
       f.cameAgain &&
       !f.twice,
-    'A database and a queue cannot commit together, and the retry skipped the message. Write it to an outbox table in the transaction, and relay it from there.',
+    'The data and the message were stored apart, and the retry skipped the message. Store it in the same transaction as the data: in an outbox table, unless the queue is in that database.',
   ],
   [
     (f) => f.doubledJobs,

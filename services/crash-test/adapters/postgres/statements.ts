@@ -1,5 +1,5 @@
 import type { InterceptedRequest } from '../adapter.ts';
-import { queueTables } from '../queues/libraries.ts';
+import { addsJob, queueTables } from '../queues/libraries.ts';
 
 // Reads just enough of a statement to name it. Whether it wrote is mostly learnt from the server's answer.
 
@@ -30,6 +30,8 @@ export function describeSql(
     .replace(/\?(::\w+)?( ?, ?\?(::\w+)?)+/g, '?')
     .toLowerCase();
   const action = actions.find(([opening]) => opening.test(normalized))?.[1];
+  if (action !== 'change-schema' && addsJob.test(normalized))
+    return { text, normalized, action: 'enqueue', role: 'own' };
   if (queueTables.test(normalized)) return { text, normalized, action, role: 'queue' };
   const isFraming = [framing, aboutTheServer, migrationTables].some((pattern) => pattern.test(normalized));
   return { text, normalized, action, role: isFraming ? 'framing' : 'own', counters: countersIn(text) };

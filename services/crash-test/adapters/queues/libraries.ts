@@ -45,6 +45,10 @@ const queueTableNames = [
 /** The schemas, tables and functions of queues and workflow libraries that live in PostgreSQL. */
 export const queueTables = new RegExp(`\\b(${queueSchemas})"?\\.|\\b(${queueTableNames})\\b`, 'i');
 
+/** The statements by which an application adds a job to one of those queues. */
+export const addsJob =
+  /^insert into (pgboss\.job|"?(solid_queue_jobs|good_jobs|oban_jobs|river_job))\b|\b(graphile_worker"?\.add_job|procrastinate_defer_job\w*|pgmq\.send)\(/;
+
 /** Those of the `queueTables` that hold a row for each job. */
 export const jobTables =
   /^(pgboss\.(job(_common)?|j[\da-f]{20,})|graphile_worker\.(_private_)?jobs|pgmq\.q_\w+)$|\.(procrastinate_jobs|solid_queue_jobs|good_jobs|oban_jobs|river_job|que_jobs)$/;
