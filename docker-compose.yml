@@ -31,14 +31,19 @@ x-queuebank: &queuebank # Built once, by bank-a.
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
+# Succeeds if the path $2 on the local port $1 answers 200. The image has neither curl nor wget, and starting Node for
+# every check would keep an idle network busy, so bash makes the request itself.
+x-http-check: &http-check |
+  exec 3<>"/dev/tcp/127.0.0.1/$$1"
+  printf 'GET %s HTTP/1.0\r\nHost: localhost\r\nAuthorization: Bearer %s\r\n\r\n' "$$2" "$$(<"$$QUEUEBANK_TOKEN_FILE")" >&3
+  read -r version status reason <&3
+  test "$$status" = 200
+
 x-node: &node
   <<: *queuebank
   networks: [inner]
   healthcheck:
-    test:
-      - CMD-SHELL
-      # BusyBox's wget ignores no_proxy, so a proxy that Docker is set to use has to be turned off.
-      - 'wget -Y off -q -O /dev/null --header "Authorization: Bearer $$(cat $$QUEUEBANK_TOKEN_FILE)" http://127.0.0.1:$$QUEUEBANK_KEEPER_PORT/health'
+    test: ["CMD", "bash", "-ec", *http-check, "check", "7001", "/health"]
     interval: 3s
     start_period: 60s
 
@@ -71,7 +76,7 @@ services:
       QUEUEBANK_DATABASE_URL_ATM2: postgres://queuebank@postgres-atm2:5432/queuebank_atm2
     healthcheck:
       # Its own health. /health would be that of the whole network.
-      test: ["CMD-SHELL", "wget -Y off -q -O /dev/null $$QUEUEBANK_URL/"]
+      test: ["CMD", "bash", "-ec", *http-check, "check", "${QUEUEBANK_PORT:-8080}", "/"]
       interval: 5s
       start_period: 60s
     # For the order alone. Nothing waits for another's health, so one sick container keeps no other from starting.

@@ -1,4 +1,4 @@
-FROM node:24-alpine AS build
+FROM node:24-trixie-slim AS build
 WORKDIR /source
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
@@ -9,7 +9,7 @@ RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund && mv node_module
 # Files keep the modes that they had in the checkout, which may be for its owner alone.
 RUN chmod -R a+rX package && chmod a+x package/dist/services/cli/main.js
 
-FROM node:24-alpine
+FROM node:24-trixie-slim
 ENV NODE_ENV=production
 # Half of these threads may look up names, and each stopped container's name can hold one for seconds.
 ENV UV_THREADPOOL_SIZE=64

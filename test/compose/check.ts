@@ -42,8 +42,8 @@ async function outputOf(service: string, ...command: string[]): Promise<string> 
 }
 
 function healthCheck(service: string): Promise<string> {
-  const [kind, ...command] = services[service]?.healthcheck.test ?? [];
-  return outputOf(service, ...(kind === 'CMD' ? command : ['sh', '-c', ...command]));
+  const [_kind, ...command] = services[service]?.healthcheck.test ?? [];
+  return outputOf(service, ...command);
 }
 
 const healthy = (): Promise<void> => eventually(async () => assert.deepEqual((await client.health()).problems, []));
@@ -119,7 +119,8 @@ async function checkAll(): Promise<void> {
     assert.equal(await statusOf({ host: 'console:8080' }), 401);
     assert.equal(await statusOf({ host: 'console:8080', authorization: `Bearer ${token}` }), 200);
     for (const inner of ['http://bank-a:7001/process', `${(await node('C'))?.url}/v1/node`]) {
-      await assert.rejects(outputOf('console', 'wget', '-Y', 'off', '-O', '-', inner), /401/);
+      const request = 'fetch(process.argv[1]).then(({ status }) => console.log(status))';
+      assert.equal(await outputOf('console', 'node', '-e', request, inner), '401\n');
     }
   });
 

@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import { packageRoot } from '../../shared/runtime/package-root.ts';
 import type { Variables } from './containers.ts';
 
-// Follows the Dockerfile without Docker. Each stage is a root folder that holds BusyBox, Node and npm, as
-// node:alpine does, but with this machine's C library. Only `npm ci` is not run: the checkout's packages are copied.
-// It mounts things, so it must run in a mount namespace of its own.
+// Follows the Dockerfile without Docker. Each stage is a root folder that holds Node, npm, bash and this machine's C
+// library, with BusyBox for the other tools of Node's slim image. Only `npm ci` is not run: the checkout's packages are
+// copied. It mounts things, so it must run in a mount namespace of its own.
 
 export interface Image {
   readonly root: string;
@@ -83,7 +83,11 @@ function baseImage(root: string): Image {
   symlinkSync('/usr/local/npm/bin/npm-cli.js', join(root, 'usr/local/bin/npm'));
   lend(run('which', 'busybox').trim(), '/bin/busybox');
   const tools = run('busybox', '--list').trim().split('\n');
-  for (const tool of tools.filter((name) => name !== 'busybox')) symlinkSync('busybox', join(root, 'bin', tool));
+  // The slim image has no wget, so nothing may come to depend on BusyBox's.
+  for (const tool of tools.filter((name) => !['busybox', 'wget'].includes(name))) {
+    symlinkSync('busybox', join(root, 'bin', tool));
+  }
+  lend('/bin/bash');
   symlinkSync('/bin/busybox', join(root, 'usr/bin/env'));
   const accounts = Object.entries(uids);
   writeFileSync(join(root, 'etc/passwd'), accounts.map(([name, id]) => `${name}:x:${id}:${id}::/tmp:\n`).join(''));
