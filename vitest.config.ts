@@ -1,5 +1,6 @@
 import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 import { hasServerBinaries } from './shared/host/servers/binaries.ts';
+import { skipReporter } from './test/ci/skip-reporter.ts';
 
 // `npm test` runs what is quick, and `npm run test:slow` the rest.
 
@@ -46,8 +47,10 @@ export default defineConfig(({ mode }) => {
   const units = isSlow
     ? { include: slowUnits }
     : { include: ['test/**/*.test.ts'], exclude: [integration, ...slowUnits] };
+  const maySkip = process.env.QUEUEBANK_TEST_MAY_SKIP;
   return {
     test: {
+      ...(maySkip ? { reporters: ['default', skipReporter(new RegExp(maySkip))] } : {}),
       // Each file may run a network of five processes or more.
       maxWorkers: 2,
       projects: [

@@ -169,24 +169,25 @@ describe.for(['redis', 'embedded'])('on %s', (kind) => {
     }, soon);
   });
 
-  test.runIf(kind === 'redis')('a worker rests while Redis is out of memory, and goes on after', async () => {
-    const node = newId();
-    await withInboxes(settings, [node], (inbox) => inbox.add('welcome', packet(node, 'a')));
-    const redis = new Redis(settings.url);
-    const pause = vi.spyOn(Worker.prototype, 'pause');
-    onTestFinished(async () => {
-      pause.mockRestore();
+  if (kind === 'redis')
+    test('a worker rests while Redis is out of memory, and goes on after', async () => {
+      const node = newId();
+      await withInboxes(settings, [node], (inbox) => inbox.add('welcome', packet(node, 'a')));
+      const redis = new Redis(settings.url);
+      const pause = vi.spyOn(Worker.prototype, 'pause');
+      onTestFinished(async () => {
+        pause.mockRestore();
+        await redis.config('SET', 'maxmemory', '0');
+        redis.disconnect();
+      });
+      await redis.config('SET', 'maxmemory', '1');
+      const { received } = open(node);
+      await expect.poll(() => pause.mock.calls.length, soon).toBeGreaterThan(2);
+      const refusals = Number((await redis.info('errorstats')).match(/OOM:count=(\d+)/)?.[1]);
+      expect(refusals).toBeLessThan(10 * pause.mock.calls.length);
       await redis.config('SET', 'maxmemory', '0');
-      redis.disconnect();
+      await expect.poll(() => received, soon).toEqual(['a']);
     });
-    await redis.config('SET', 'maxmemory', '1');
-    const { received } = open(node);
-    await expect.poll(() => pause.mock.calls.length, soon).toBeGreaterThan(2);
-    const refusals = Number((await redis.info('errorstats')).match(/OOM:count=(\d+)/)?.[1]);
-    expect(refusals).toBeLessThan(10 * pause.mock.calls.length);
-    await redis.config('SET', 'maxmemory', '0');
-    await expect.poll(() => received, soon).toEqual(['a']);
-  });
 
   test('finished jobs leave only a short log of events behind, and a wipe leaves nothing', async () => {
     const node = newId();
