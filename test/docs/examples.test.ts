@@ -57,6 +57,26 @@ describe('with a network running', () => {
   });
 });
 
+describe('on a new network', () => {
+  const network = networkForSuite();
+
+  test('the first tutorial prints what it shows', async () => {
+    const [_start, ...sessions] = blocksOf('docs/tutorials/watch-a-transfer-survive-a-kill.md', 'console');
+    const steps = sessions.join('').split('$ npx queuebank ').slice(1);
+    expect(steps).not.toHaveLength(0);
+    const linesOf = (text) => text.split('\n').map((line) => line.trim().replace(/ +/g, ' '));
+    for (const [command, ...shown] of steps.map(linesOf)) {
+      const run = async () =>
+        linesOf(await runThere(process.execPath, [cli, ...command.split(' ')], { QUEUEBANK_URL: network.url }));
+      // Times, process ids and ports differ from run to run.
+      const lines = expect.arrayContaining(shown.filter((line) => !/^\.\.\.$| ms |http:/.test(line)));
+      // The banks may still be at work when these look.
+      if (/^(status|audit)/.test(command)) await expect.poll(run, { timeout: 60_000 }).toEqual(lines);
+      else expect(await run()).toEqual(lines);
+    }
+  });
+});
+
 test("the test kit's example passes", async () => {
   const file = saveThere('example.test.ts', blocksOf('docs/fault-testing.md', 'ts')[0]);
   expect(await runThere(process.execPath, ['node_modules/vitest/vitest.mjs', 'run', file])).toMatch(/1 passed/);
@@ -68,7 +88,7 @@ test("the example for Node's own runner passes", async () => {
 });
 
 test('the example scenario passes', async () => {
-  const file = saveThere('mine.yaml', blocksOf('docs/scenarios.md', 'yaml')[0]);
+  const file = saveThere('mine.yaml', blocksOf('docs/fault-testing.md', 'yaml')[0]);
   expect(JSON.parse(await runThere(process.execPath, [cli, 'run', file, '--sim', '--json'])).ok).toBe(true);
 });
 

@@ -3,9 +3,9 @@ import { readdirSync, readFileSync } from 'node:fs';
 export const pages = [
   'README.md',
   'CHANGELOG.md',
-  ...readdirSync('docs')
+  ...readdirSync('docs', { recursive: true, encoding: 'utf8' })
     .filter((name) => name.endsWith('.md'))
-    .map((name) => `docs/${name}`),
+    .map((name) => `docs/${name.replaceAll('\\', '/')}`),
 ];
 
 export const read = (page) => readFileSync(page, 'utf8');
