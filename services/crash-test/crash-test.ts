@@ -17,7 +17,7 @@ import { type Replay, readReplay } from './engine/run/injection-point.ts';
 import { run } from './engine/run/run.ts';
 import { timeoutOf } from './engine/run/run-end.ts';
 import type { RunRecord } from './engine/run/run-plan.ts';
-import { StepProfile } from './engine/run/step-profile.ts';
+import { StepProfile, slowestTimerMs } from './engine/run/step-profile.ts';
 import { Baseline } from './engine/search/baseline.ts';
 import { BugInCleanRun, firstCleanRun, type Play } from './engine/search/clean-runs.ts';
 import { FaultSearch, type Skipped, type Where } from './engine/search/search.ts';
@@ -287,6 +287,7 @@ async function searchWhileWatching(
       stop,
       mustStop,
       onProgress,
+      slowestTimerMs: () => endWatch(watchMs.beforePass).then(({ steps, restAtMs }) => slowestTimerMs(steps, restAtMs)),
     });
     await search.run();
     return summarize(search, baseline, test, replay === undefined && settings.faults === undefined);
@@ -299,11 +300,15 @@ async function searchWhileWatching(
   let watchForMs = fixture.stores.slots > 1 ? timeoutMs : leastMs(watchMs.beforePass);
   const outdated = new AbortController();
   const watching = firstCleanRun(fixture, play, (noProgressMs) => noProgressMs < watchForMs);
+  const endWatch = (afterMs: number): Promise<RunRecord> => {
+    watchForMs = leastMs(afterMs);
+    return watching;
+  };
   const brief = Baseline.after(firstRun, fixture, play);
   const [found, watched] = await Promise.all([
     brief.then(async (baseline) => {
       const summary = await searchFrom(baseline, AbortSignal.any([timeIsUp, outdated.signal]));
-      watchForMs = leastMs(summary.failures.length > 0 ? watchMs.least : watchMs.beforePass);
+      await endWatch(summary.failures.length > 0 ? watchMs.least : watchMs.beforePass);
       return summary;
     }),
     watching.then(async (record) => {

@@ -47,7 +47,7 @@ test.each([
   ['wrong data before any fault', { data: 'wrong', canPassTime: true, faults: 'none-injected' }, 'timed-out', 10],
   [
     'work that a slow sweep may find',
-    { data: 'wrong', hasPassedTime: true, rules: { mayNeedSweep: true } },
+    { data: 'wrong', hasPassedTime: true, mayBeSwept: true, rules: { interruptsWork: true } },
     'timed-out',
     65,
   ],

@@ -44,6 +44,8 @@ function factsOf(record: RunRecord, profile: StepProfile) {
     isSilent: mismatch !== undefined && !record.unfinished && !record.failedJob,
     reusesKey: differences.some(({ kind }) => kind === 'reused-keys'),
     doubledCalls: doubledCalls && steps.filter(({ peer, durable }) => peer === doubledCalls.table && durable),
+    lostJobs:
+      at?.action === 'enqueue' || differences.some(({ kind, missing }) => kind === 'jobs' && missing.length > 0),
     doubledJobs: differences.some(({ kind, twice }) => kind === 'jobs' && twice),
     /** The worker began the item again after the fault. */
     cameAgain: after.some(({ name, item }) => item === at?.item && name === (ofItem[0] ?? at).name),
@@ -160,6 +162,10 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
       f.at.peer === f.previous.peer &&
       f.at.wire === 'postgres',
     'These two writes commit apart. Store the mark that the work is done in the same transaction as its effect, under a unique key.',
+  ],
+  [
+    (f) => f.died && f.cameAgain && f.previous?.wire === 'redis' && f.at?.role === 'own' && f.at.wire === 'redis',
+    'A crash can come between these two commands. Put the check and both writes in one Lua script.',
   ],
   [
     (f) => f.twice && (f.fault === 'duplicate' || (f.cameAgain && (f.died || f.fault === 'lost-answer'))),

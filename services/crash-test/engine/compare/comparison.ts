@@ -23,6 +23,8 @@ export interface Difference {
   readonly summary: string;
   /** `rows` means that a row stands twice, and `amount` that a number has gone too far. */
   readonly twice: 'rows' | 'amount' | undefined;
+  /** A row is in a state between its first and its last, such as "running", where a sweep could find it. */
+  readonly isHalfDone?: boolean;
   /** The lower it is, the more the difference tells. */
   readonly rank: number;
 }
@@ -210,6 +212,7 @@ export class Comparison {
       ...facts,
       summary,
       twice: !isPartial && beyond * change > 0 ? 'amount' : undefined,
+      isHalfDone: Number.isNaN(beyond) && without([is], this.rowsIn(table, this.initial)).length > 0,
       rank: Number.isNaN(beyond) ? 3 : 1,
     };
   }

@@ -198,7 +198,7 @@ export class FaultInjector {
         );
         await (point.fault === 'rival' ? hold.letRivalRun(point.way, process) : hold.letOthersRun());
         if (point.way === 'same' || point.fault === 'delay') {
-          const ends = hold.letTimePass();
+          const ends = hold.letTimePass(process);
           if (point.fault === 'rival') this.#stall = { process, ends };
           injected.passedTime = await ends;
         }

@@ -54,19 +54,24 @@ export class Hold {
   }
 
   /** Lets time pass until somebody takes the work over, or no jump is left. Resolves to whether any time passed. */
-  async letTimePass(): Promise<boolean> {
+  async letTimePass(holder: WorkerProcess): Promise<boolean> {
     const { time, journal, feed } = this.#context;
     const { profile, recoveryMs = 0 } = this.#plan;
     const [jumps, effects] = [time.madeMs.length, journal.ownEffects];
     const hasTakenOver = (): boolean => journal.ownEffects > effects;
-    const mayTakeOver = (): boolean => !this.#isLockedOut && (profile.actsUnprompted || feed.isRetrying);
-    while (mayTakeOver() && !hasTakenOver() && time.canJump && (await time.jump())) {
+    // A rival that has ended well is a command that cron starts, and would be started again.
+    const isRivalFinished = (): boolean => this.#rival?.group.succeeded === true;
+    const mayTakeOver = (): boolean => profile.actsUnprompted || recoveryMs > 0 || feed.isRetrying || isRivalFinished();
+    while (!this.#isLockedOut && mayTakeOver() && !hasTakenOver() && time.canJump && (await time.jump())) {
+      if (isRivalFinished()) await this.letRivalRun('same', holder);
       const hasPolled = (): boolean => time.canJump && profile.pollsForWork.size > 0 && journal.pollsFoundNothing;
       await this.#until(() => hasPolled() || this.#isIdleFor(this.#quietMs), this.#quietMs + longestOverrunMs);
     }
     const hasPassed = time.madeMs.length > jumps;
-    if (hasPassed && recoveryMs > 0) await this.#until(hasTakenOver, recoveryMs + longestOverrunMs);
-    if (hasTakenOver()) await this.untilIdle(this.#quietMs + recoveryMs);
+    if (hasPassed && recoveryMs > 0 && !this.#isLockedOut)
+      await this.#until(hasTakenOver, recoveryMs + longestOverrunMs);
+    // A sweep may only have put the work back, and the poll that takes it is yet to come.
+    if (hasTakenOver()) await this.untilIdle(this.#quietMs + (profile.pollsForWork.size > 0 ? 0 : recoveryMs));
     time.startSmallAgain();
     return hasPassed;
   }

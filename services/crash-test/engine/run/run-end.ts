@@ -108,8 +108,8 @@ export interface RunRules {
   readonly test: Pick<CheckedCrashTest, 'timeoutMs' | 'work'>;
   readonly baseline: Pick<StepProfile, 'gapMs' | 'pauseMs' | 'endsWithAnswer' | 'pollsForWork'>;
   readonly hasFaults: boolean;
-  /** The last fault can leave work taken and unfinished, for the worker's own sweep of its tables to find. */
-  readonly mayNeedSweep?: boolean;
+  /** A fault of this run can leave an item taken and unfinished. */
+  readonly interruptsWork?: boolean;
   /** No time limit applies, because somebody may have stopped the worker in a debugger. */
   readonly isDebugged?: boolean | undefined;
   /** Use short time-outs, to search quickly. A failure found this way is run again with the full time-outs. */
@@ -131,6 +131,8 @@ export interface Situation {
   readonly isInOutage: boolean;
   readonly canPassTime: boolean;
   readonly hasPassedTime: boolean;
+  /** The worker polls its tables, or a row is half done, so a periodic sweep for abandoned work may be on its way. */
+  readonly mayBeSwept: boolean;
   /** A worker has made a request since the last progress, or has ended because its work is done. */
   readonly hasLookedAgain: boolean;
   readonly hasUncommittedWrites: boolean;
@@ -225,6 +227,6 @@ function limitMs(now: Situation, isRight: boolean, rules: RunRules): number {
   // Work that keeps failing with no fault will never succeed.
   if (now.work === 'stuck' && !rules.hasFaults) return Math.min(timeoutMs, timing.stuckMs);
   if (rules.test.timeoutMs) return timeoutMs;
-  if (rules.mayNeedSweep && now.hasPassedTime) return timing.sweepMs;
+  if (rules.interruptsWork && now.mayBeSwept && now.hasPassedTime) return timing.sweepMs;
   return now.work === 'done' ? timeoutMs : timing.unfinishedMs;
 }

@@ -163,13 +163,13 @@ class Run {
   /** Resolves to why the work is unfinished, if it is. */
   async #untilOver(): Promise<string | undefined> {
     const { profile, points, quick = false, keepsWatching, isDebugged } = this.#plan;
-    const mayNeedSweep = profile.actsUnprompted && points.some(({ fault }) => interruptions.includes(fault));
+    const interruptsWork = points.some(({ fault }) => interruptions.includes(fault));
     const { test } = this.#fixture;
     const rules = {
       test,
       baseline: profile,
       hasFaults: points.length > 0,
-      mayNeedSweep,
+      interruptsWork,
       quick,
       keepsWatching,
       isDebugged,
@@ -208,6 +208,8 @@ class Run {
       isHeld: this.#injector.isHolding,
       isInOutage: this.#injector.isInOutage,
       canPassTime: this.#plan.points.length > 0 && this.#time.canJump,
+      mayBeSwept:
+        this.#plan.profile.actsUnprompted || (mismatch?.differences.some(({ isHalfDone }) => isHalfDone) ?? false),
       hasPassedTime: this.#time.madeMs.length > 0,
       hasLookedAgain: journal.lastStepAtMs > journal.clock.progressAtMs || this.#workers.allFinished,
       hasUncommittedWrites: this.#data.sessions.some(({ hasUncommittedWrites }) => hasUncommittedWrites),

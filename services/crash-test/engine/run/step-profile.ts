@@ -24,6 +24,27 @@ export function mentions({ normalized }: Pick<WorkerRequest, 'normalized'>, tabl
   return normalized.split(/\W+/).includes(table.replace(/.*\./, '').toLowerCase());
 }
 
+/** BullMQ is woken when a job comes, so its requests for one say nothing about a worker's own timers. */
+const isUnprompted = ({ role, takesJob }: Step): boolean => role !== 'framing' && !takesJob;
+
+/** The longest that any of these requests took to come again, going by the last two times that each came. */
+function periodOf(names: ReadonlySet<string>, steps: readonly Step[]): number {
+  const periodsMs = [...names].map((wanted) => {
+    const [earlier, later] = steps.filter(({ name }) => name === wanted).slice(-2);
+    return earlier && later ? later.atMs - earlier.atMs : 0;
+  });
+  return Math.max(0, ...periodsMs);
+}
+
+/** How rarely a worker with no work makes the rarest of its requests. One that came only once counts from the start. */
+export function slowestTimerMs(steps: readonly Step[], restAtMs: number): number {
+  const atRest = steps.filter((step) => step.atMs > restAtMs && isUnprompted(step));
+  const periodsMs = [...new Map(atRest.map((step) => [step.name, step])).values()].map(
+    ({ name, atMs }) => periodOf(new Set([name]), steps) || atMs - (steps[0]?.atMs ?? atMs),
+  );
+  return Math.max(0, ...periodsMs);
+}
+
 /** What a clean run teaches about a worker: which of its requests are steps of the work, and how long it pauses. */
 export class StepProfile {
   /** The requests that found nothing while there was no work. Each is a step only when it finds something. */
@@ -82,15 +103,13 @@ export class StepProfile {
     }
     this.endsWithAnswer = last?.action === 'acknowledge';
 
-    for (const poll of this.pollsForWork) {
-      const [earlierMs, laterMs] = steps
-        .filter(({ name }) => name === poll)
-        .slice(-2)
-        .map(({ atMs }) => atMs);
-      if (earlierMs && laterMs) this.gapMs = Math.max(this.gapMs, laterMs - earlierMs);
-    }
-    const isOwnPoll = ({ role, takesJob }: Step): boolean => role !== 'framing' && !takesJob;
-    this.actsUnprompted = earlier?.actsUnprompted || this.pollsForWork.size > 0 || atRest.some(isOwnPoll);
+    const unprompted = atRest.filter(isUnprompted).map(({ name }) => name);
+    // A worker may fetch all its rows each time and choose among them itself. Then no poll ever comes back empty.
+    this.gapMs = Math.max(
+      this.gapMs,
+      periodOf(this.pollsForWork.size > 0 ? this.pollsForWork : new Set(unprompted), steps),
+    );
+    this.actsUnprompted = earlier?.actsUnprompted || this.pollsForWork.size > 0 || unprompted.length > 0;
   }
 
   /** For a run that is made with no clean run before it, of a worker that is known to use these polls. */

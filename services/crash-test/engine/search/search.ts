@@ -49,6 +49,8 @@ export interface SearchOptions {
   readonly stop: AbortSignal;
   /** Why no more runs may start, if that is so. */
   mustStop(): string | undefined;
+  /** Waits for the clean run that is being watched, and gives the period of the slowest timer that it showed. */
+  slowestTimerMs(): Promise<number>;
   onProgress(done: number, total: number): void;
 }
 
@@ -94,7 +96,7 @@ export class FaultSearch {
   readonly #running = new Set<number>();
   readonly #reached = new Set<string>();
   readonly #unreached: FaultTrial[] = [];
-  /** Trials that held a worker while time passed, and in which nothing failed. */
+  /** Trials in which nothing failed, but in which a held worker might have lost its work to a slower timer. */
   readonly #holds: FaultTrial[] = [];
   #started = 0;
   #done = 0;
@@ -143,8 +145,16 @@ export class FaultSearch {
     const work = async (): Promise<void> => {
       for (let task = this.#nextTask(); task; task = this.#nextTask()) await task().catch(unlessStopped);
     };
-    do await Promise.all(Array.from({ length: slots }, work));
-    while (this.#trials.some((trial) => this.#mayStart(trial)));
+    const exhaust = async (): Promise<void> => {
+      do await Promise.all(Array.from({ length: slots }, work));
+      while (!stop.aborted && this.#trials.some((trial) => this.#mayStart(trial)));
+    };
+    await exhaust();
+    if (this.#holds.length > 0 && this.#confirmed.length === 0 && !mustStop()) {
+      const timerMs = await this.#options.slowestTimerMs();
+      if (timerMs > 1.25 * baseline.profile.gapMs + timing.readDataAfterMs) this.#allowRecovery(timerMs);
+      await exhaust();
+    }
 
     this.#trials.push(...this.#suspects.map(({ trial }) => trial));
     if (all)
@@ -261,9 +271,16 @@ export class FaultSearch {
   #learnPace({ longestNoProgressMs, ending }: RunRecord): void {
     if (longestNoProgressMs <= timing.quickMs) return;
     this.#quick = false;
-    if (ending.jumpsMs.length === 0 || longestNoProgressMs <= this.#recoveryMs) return;
     // The wait may have begun anywhere between two of the worker's sweeps.
-    this.#recoveryMs = Math.min(1.5 * longestNoProgressMs + timing.quickMs, timing.sweepMs);
+    if (ending.jumpsMs.length > 0 && longestNoProgressMs > this.#recoveryMs)
+      this.#allowRecovery(1.5 * longestNoProgressMs);
+  }
+
+  /** Holds a worker for this long from now on, and tries again the holds that were shorter. */
+  #allowRecovery(withinMs: number): void {
+    const recoveryMs = Math.min(withinMs + timing.quickMs, timing.sweepMs);
+    if (recoveryMs <= this.#recoveryMs) return;
+    this.#recoveryMs = recoveryMs;
     this.#trials.push(...this.#holds.splice(0));
   }
 
@@ -292,7 +309,10 @@ export class FaultSearch {
 
     this.#count(trial);
     this.#reached.add(momentOf(trial));
-    if (injected.some(({ passedTime }) => passedTime)) this.#holds.push(trial);
+    const mayHaveLease = injected.some(
+      ({ point, passedTime }) => passedTime || (point.way === 'same' && !baseline.profile.actsUnprompted),
+    );
+    if (mayHaveLease && !replay) this.#holds.push(trial);
     if (fault !== 'outage' && !hasFailed(record)) {
       if (!fixture.test.expect) for (const key of baseline.comparison.strayKeysIn(ending)) this.strayKeys.add(key);
       if (failedJob && !record.failedOnPurpose) this.notes.add(`After a fault the data is right, but ${failedJob}.`);
