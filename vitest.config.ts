@@ -10,7 +10,7 @@ const slowUnits = [
   'test/hosting/{backups,durability,own-machine,up}.test.ts',
   'test/kit/commands.test.ts',
   'test/labs/{commands,grader,instructors,isolation,real-system,styles,subtle-mistakes,programs/*}.test.ts',
-  'test/page/{browser,firefox,labs,live}.test.ts',
+  'test/page/{browser,firefox,labs,live,path}.test.ts',
 ];
 const slowIntegration =
   'test/integration/{chaos,restores,{crash-matrix,outages,scale,scenarios,starting}.servers}.test.ts';

@@ -1,11 +1,8 @@
 // Made by vite.config.ts when the page is built.
 
-declare module 'virtual:tours' {
-  const scenarios: Record<
-    import('../../shared/live/tours/catalog.ts').TourId,
-    import('../../shared/scenario/scenario.ts').Scenario
-  >;
-  export default scenarios;
+declare module 'virtual:chapters' {
+  const chapters: readonly import('../../shared/live/chapters/chapter.ts').Chapter[];
+  export default chapters;
 }
 
 declare module 'virtual:course' {

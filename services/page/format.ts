@@ -1,11 +1,6 @@
 import type { PicturedNode } from '../../shared/api/live.ts';
-import { formatCount } from '../../shared/report/figures.ts';
-
-/** `"-1234.50"` as `−$1,234.50`. It stays text throughout, so no balance is too large to be exact. */
-export function dollars(amount: string): string {
-  const digits = amount.replace('-', '').replace(/\B(?=(\d{3})+\.)/g, ',');
-  return `${amount.startsWith('-') ? '−' : ''}$${digits}`;
-}
+import { dollars, formatCount } from '../../shared/report/figures.ts';
+import { queueTitle } from '../../shared/report/wording.ts';
 
 export function signedDollars(amount: string): string {
   return `${amount.startsWith('-') ? '' : '+'}${dollars(amount)}`;
@@ -31,6 +26,11 @@ export function dateAndTime(at: string): string {
 /** A letter or two needs the word in front. A longer id is a name already. */
 export function nodeName({ id, role }: Pick<PicturedNode, 'id' | 'role'>): string {
   return role === 'atm' || id.length > 2 ? id : `Bank ${id}`;
+}
+
+/** Long names keep their ends, where two of them are most likely to differ. */
+export function shortQueueTitle(name: string): string {
+  return queueTitle(name.replace(/[^>]{3,}([^>]{6})(?=>|$)/g, '…$1'));
 }
 
 /** `payee-closed` as ` (payee closed)`, to follow a status. */

@@ -1,12 +1,16 @@
-import { FlaskConical, FolderOpen, Network, Server, ShieldOff } from 'lucide-preact';
-import type { ComponentChildren, JSX } from 'preact';
+import { FlaskConical, FolderOpen, Maximize2, Minimize2, Network, Server, ShieldOff } from 'lucide-preact';
+import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { address, isSimulated, isStaticSite } from './address.ts';
+import { chooseView, homeLink, isSimulated, isStaticSite, place, showsEverything } from './address.ts';
+import { ChapterView } from './chapters/chapter-view.tsx';
 import { connection } from './connection/live-state.ts';
+import { simulator } from './connection/source.ts';
+import { Button } from './controls/button.tsx';
 import { opensCaption } from './controls/caption.tsx';
 import { attempt, Complaint } from './controls/complaint.tsx';
+import { Meaning } from './controls/term.tsx';
+import { HomeView } from './home-view.tsx';
 import icon from './icon.svg';
-import { LiveView } from './live-view.tsx';
 import { replay } from './replay/replay.ts';
 import { ReplayView } from './replay/replay-view.tsx';
 
@@ -19,30 +23,41 @@ const connectionTags = {
 } as const;
 
 const mottos = {
-  real: 'Money moves exactly once, whatever you break.',
-  simulated: 'The production handlers on a simulated network, in this tab. No server, database or broker is behind it.',
+  real: 'These are the banks and databases of your own network.',
+  simulated: 'The real code, on a simulated network in this tab.',
   labs: 'Your code is graded on a simulated network, in this browser, and is sent nowhere.',
 };
 
-/** Only the simulated network has `safeguards` to remove. */
-export function Page({ safeguards }: { readonly safeguards: ComponentChildren }): JSX.Element {
-  const lab = address.value.get('lab');
+export function Page(): JSX.Element {
+  const { lab, chapter, step } = place.value;
+  const stateProblem = simulator.value?.stateProblem.value;
+  const problem = place.value.problem ?? (stateProblem?.at === place.value && stateProblem.problem);
   return (
     <>
-      <Masthead inLabs={lab !== null} />
+      <Masthead />
       <main>
         <Complaint />
-        {replay.value && <ReplayView replay={replay.value}>{safeguards}</ReplayView>}
+        {problem && (
+          <p class="notice bad link-problem" role="alert">
+            <b>This is not what the link’s sender saw.</b> {problem} The page has opened afresh instead.
+          </p>
+        )}
+        {replay.value && <ReplayView replay={replay.value} />}
         {/* A lab only hides behind a replay, so that its editor and its results are as they were left. */}
-        <div hidden={Boolean(replay.value)}>{lab !== null && <Labs chosen={lab} />}</div>
-        {!replay.value && lab === null && <LiveView>{safeguards}</LiveView>}
+        <div hidden={Boolean(replay.value)}>{lab !== undefined && <Labs chosen={lab} />}</div>
+        {!replay.value && lab === undefined && (chapter ? <ChapterView chapter={chapter} step={step} /> : <HomeView />)}
+        <Meaning />
       </main>
     </>
   );
 }
 
-function Masthead({ inLabs }: { readonly inLabs: boolean }): JSX.Element {
-  const simulated = isSimulated || inLabs;
+function Masthead(): JSX.Element {
+  const { lab, chapter, network } = place.value;
+  const inLabs = lab !== undefined;
+  const isHome = !inLabs && !chapter && !replay.value;
+  const everything = isHome && showsEverything.value;
+  const simulated = network !== 'real';
   const [tone, words] = simulated
     ? ['warn', 'Simulated']
     : replay.value
@@ -64,14 +79,21 @@ function Masthead({ inLabs }: { readonly inLabs: boolean }): JSX.Element {
     <header class="masthead">
       <img src={icon} alt="" />
       <h1>queuebank</h1>
-      <p class="motto">{mottos[inLabs ? 'labs' : simulated ? 'simulated' : 'real']}</p>
+      <p class="motto">{(!isHome || everything) && mottos[inLabs ? 'labs' : simulated ? 'simulated' : 'real']}</p>
       <p class={`tag ${tone}`} role="status" aria-label="Connection">
         {words}
       </p>
       <nav class="buttons" aria-label="Elsewhere">
-        {!isSimulated && link('?simulated', <ShieldOff />, 'Remove a safeguard')}
-        {isSimulated && !isStaticSite && link('./', <Server />, 'The real network')}
-        {inLabs ? link('#', <Network />, 'Back to the picture') : link('#lab=primer', <FlaskConical />, 'Labs')}
+        {everything && !isSimulated && link('?simulated#view=all', <ShieldOff />, 'Remove a safeguard')}
+        {everything && isSimulated && !isStaticSite && link('./#view=all', <Server />, 'The real network')}
+        {isHome && (
+          <Button toggles onPress={() => chooseView(!everything)}>
+            {everything ? <Minimize2 /> : <Maximize2 />} {everything ? 'Show less' : 'Show everything'}
+          </Button>
+        )}
+        {inLabs
+          ? link(homeLink.value, <Network />, 'Back to the picture')
+          : link('#lab=primer', <FlaskConical />, 'Labs')}
         <label class="button">
           <FolderOpen /> Open a trace
           <input

@@ -1,9 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { inspect } from 'node:util';
+import { load } from 'js-yaml';
 import { Marked } from 'marked';
 import { defineConfig, type Plugin, type Rolldown } from 'vite';
-import { readShippedScenario } from '../../shared/input/shipped-scenarios.ts';
-import { tourIds } from '../../shared/live/tours/catalog.ts';
 import { hintsSection } from '../labs/class/student-package.ts';
 import { labs } from '../labs/labs.ts';
 import { handoutFor, primerFor, starterOf, typeFilesOf } from '../labs/simulated/lab-material.ts';
@@ -20,14 +18,9 @@ function virtual(name: string, expression: (build: Rolldown.PluginContext) => Pr
   };
 }
 
-/** Unlike JSON, `inspect` keeps amounts as the big integers that they are. */
-function content(name: string, read: () => Promise<unknown>): Plugin {
-  return virtual(name, async () => inspect(await read(), { depth: null, maxArrayLength: null, maxStringLength: null }));
-}
-
-async function readTours(): Promise<unknown> {
-  return Object.fromEntries(await Promise.all(tourIds.map(async (id) => [id, await readShippedScenario(id)])));
-}
+const chapters = virtual('chapters', async () =>
+  JSON.stringify(load(readFileSync(new URL('chapters/chapters.yaml', import.meta.url), 'utf8'))),
+);
 
 // The page's own name is its first heading.
 const markdown = new Marked({ walkTokens: (token) => void (token.type === 'heading' && token.depth++) });
@@ -71,7 +64,7 @@ const workerLicenses: Plugin = {
 
 export default defineConfig({
   base: './',
-  plugins: [content('tours', readTours), course],
+  plugins: [chapters, course],
   worker: { format: 'es', plugins: () => [workerLicenses] },
   build: {
     outDir: '../../dist/page',

@@ -16,6 +16,14 @@ export interface PicturedAccount {
   readonly purpose: 'requested' | 'confirmed' | 'income' | 'approved' | 'cash' | null;
 }
 
+/** A customer's request in a chapter, and the word for what the customer has heard. */
+export interface PicturedRequest {
+  readonly amount: string;
+  /** Null until the chapters have introduced keys. */
+  readonly key: string | null;
+  readonly answer: string;
+}
+
 export interface PicturedNode {
   readonly id: NodeId;
   readonly role: 'clearing' | 'bank' | 'atm';
@@ -29,6 +37,7 @@ export interface PicturedNode {
   readonly accounts: readonly PicturedAccount[];
   /** It holds more accounts than are listed. */
   readonly moreAccounts: boolean;
+  readonly requests?: readonly PicturedRequest[];
 }
 
 export interface PicturedQueue {
@@ -44,6 +53,8 @@ export interface PicturedQueue {
   readonly messages: readonly MessageView[];
   /** The ranges that wait in the broker, from the lowest number to the highest. */
   readonly inBroker: FilledSpan | null;
+  /** Present only while the outbox is switched off: the messages that the sender holds and has not sent. */
+  readonly inMemory?: readonly MessageView[];
 }
 
 /** A network at one moment. The live stream and a replayed trace both come down to this. */
@@ -55,16 +66,21 @@ export interface Picture {
 }
 
 /** The two sides of the conservation equation, and the audit's verdict. */
-export interface Totals {
+export interface Totals extends Judgement {
   readonly balances: string;
   /** The signed value of unprocessed messages: a credit counts up and a debit down. */
   readonly inMessages: string;
   readonly opening: string;
+}
+
+export interface Judgement {
   readonly verdict: 'passes' | 'fails' | 'unknown';
   /** What is wrong, or why there is no verdict. */
   readonly findings: readonly string[];
   /** Transfers that came too fast to be checked one by one. The equation covers them too. */
   readonly unchecked: number;
+  /** What each account should hold whose balance a missing safeguard has made wrong. */
+  readonly due?: readonly { readonly account: AccountId; readonly balance: string }[];
 }
 
 export type JournalLine = Timed<NetworkEvent> & { readonly id: number };
@@ -80,28 +96,6 @@ export interface Measurement {
   readonly faults: readonly string[];
 }
 
-export interface TourListing {
-  readonly id: string;
-  readonly name: string;
-  /** Why this network cannot show it. */
-  readonly obstacle: string | null;
-}
-
-export interface TourProgress {
-  readonly id: string;
-  readonly name: string;
-  readonly state: 'playing' | 'paused' | 'finished' | 'failed';
-  /** 0 while the network is being made ready. */
-  readonly step: number;
-  readonly steps: number;
-  readonly sentence: string;
-  /** What the step's request was answered, or what its check found. */
-  readonly result: string | null;
-  readonly accounts: readonly AccountId[];
-  /** The scenario's own accounts had moved on, so others stand in for them. */
-  readonly freshAccounts: boolean;
-}
-
 /** What any page can change, and every page shows. */
 export interface Controls {
   readonly pace: Pace;
@@ -110,8 +104,6 @@ export interface Controls {
   readonly traffic: { readonly running: boolean; readonly perSecond: number; readonly mostPerSecond: number };
   /** The points that each node's work can reach. */
   readonly crashPoints: Readonly<Record<NodeId, readonly CrashPoint[]>>;
-  readonly tours: readonly TourListing[];
-  readonly tour: TourProgress | null;
   /** A repeated key is known to move no more money. It is not with that safeguard out, or with a user's handlers. */
   readonly honoursKeys: boolean;
 }
@@ -143,7 +135,6 @@ export interface Commands {
   pace: { readonly pace: Pace };
   step: { readonly queue?: string | undefined };
   traffic: { readonly running?: boolean | undefined; readonly perSecond?: number | undefined };
-  tour: { readonly action: 'start'; readonly id: string } | { readonly action: 'pause' | 'resume' | 'next' | 'close' };
   disarm: { readonly node: NodeId; readonly point: CrashPoint };
 }
 

@@ -95,9 +95,8 @@ export class Broadcast {
     const eventsSinceBeat = this.#eventsSinceBeat;
     if (beat) [this.#beatAtMs, this.#eventsSinceBeat] = [steadyNowMs(), 0];
 
-    const { tour, pace } = this.#station.controls();
-    const accounts = tour?.accounts ?? [];
-    const reading = await this.#network.read({ accounts, busy: this.#busy, stepping: pace === 'step' });
+    const { pace } = this.#station.controls();
+    const reading = await this.#network.read({ busy: this.#busy, stepping: pace === 'step' });
     this.#paceControl.see(reading);
     const events = this.#events.splice(0, pictured);
     const measurement = beat ? this.#meter.measure(reading) : undefined;

@@ -27,7 +27,7 @@ export async function findCustomers(client: LiveClient, { banks }: NetworkDefini
 
 /**
  * Who takes part in the demo's traffic: a few of the accounts in the network's file, which the page shows first.
- * Those that a tour or a user has opened are left alone, unless there is nobody else.
+ * Those that a user has opened are left alone, unless there is nobody else.
  */
 export function regularsAmong(customers: readonly Customer[], { banks, accounts }: NetworkDefinition): Customer[] {
   const listed = new Set(customers.map(({ id }) => id));

@@ -1,17 +1,13 @@
 import type { Picture, Totals } from '../api/live.ts';
 import type { Client } from '../client/client.ts';
-import type { ScenarioClient } from '../client/client-world.ts';
 import type { Steering } from '../control/network-control.ts';
-import type { AccountId, NetworkDefinition, NodeId } from '../model/network.ts';
+import type { NetworkDefinition, NodeId } from '../model/network.ts';
 import type { Sender } from '../model/node.ts';
 import type { NetworkEvent, NodeEvent } from '../report/events.ts';
-import type { Scenario } from '../scenario/scenario.ts';
 
-/** As much of the API as the page, its traffic and its tours use. */
-export type LiveClient = ScenarioClient &
-  Pick<Client, 'batch' | 'accounts' | 'statement' | 'transfers' | 'timeline' | 'withdrawalTimeline'> & {
-    liftFaults(): Promise<unknown>;
-  };
+/** As much of the API as the page and its traffic use. */
+export type LiveClient = Pick<Client, 'transfer' | 'batch' | 'withdraw' | 'fault' | 'accounts' | 'statement'> &
+  Pick<Client, 'getTransfer' | 'transfers' | 'timeline' | 'withdrawalTimeline'> & { liftFaults(): Promise<unknown> };
 
 export interface SenderReading extends Pick<Sender, 'state' | 'sent'> {
   readonly from: NodeId;
@@ -35,8 +31,6 @@ export interface DatedTotals {
 }
 
 export interface ReadingOptions {
-  /** To be pictured, beside each node's first few. */
-  readonly accounts: readonly AccountId[];
   /** Messages move too fast to be read. */
   readonly busy: boolean;
   readonly stepping: boolean;
@@ -57,8 +51,6 @@ export interface LiveNetwork {
   /** Undefined if there are no figures yet. Under load they may be seconds old. */
   totals(): Promise<DatedTotals | undefined>;
   steer(node: NodeId, steering: Steering): Promise<void>;
-  liftFaults(): Promise<void>;
-  scenario(name: string): Promise<Scenario>;
   /** For errors that have no caller to go to. */
   warn(error: unknown): void;
 }

@@ -1,5 +1,6 @@
 import { reachablePoints } from '../api/faults.ts';
 import type { Commands, Controls, JournalLine, Update } from '../api/live.ts';
+import type { Pace } from '../control/pace.ts';
 import { UsageError } from '../model/errors.ts';
 import { nodesOf } from '../model/network.ts';
 import type { Intervention, NetworkEvent } from '../report/events.ts';
@@ -7,11 +8,9 @@ import { Broadcast } from './broadcast.ts';
 import type { LiveNetwork } from './live-network.ts';
 import { PaceControl } from './pace-control.ts';
 import { emptyRecap, recapAfter } from './recap.ts';
-import { isTourId, listTour, tourIds } from './tours/catalog.ts';
-import { Guide } from './tours/guide.ts';
 import { Traffic } from './traffic.ts';
 
-/** Long enough for a page to reload without losing its slow motion or its tour. */
+/** Long enough for a page to reload without losing its slow motion. */
 const emptyAfterMs = 3_000;
 
 /** The parts of an update that a page needs only when they differ from the last, and a new page needs at once. */
@@ -24,7 +23,6 @@ export class Live {
   readonly traffic: Traffic;
   readonly #network: LiveNetwork;
   readonly #paceControl: PaceControl;
-  readonly #guide: Guide;
   readonly #pages = new Set<(update: Update) => void>();
   #told: Update = {};
   #recap = emptyRecap;
@@ -34,11 +32,12 @@ export class Live {
   #watchedBefore = false;
   #closed = false;
 
-  constructor(network: LiveNetwork) {
+  /** `pace` is the one at which the network already runs. */
+  constructor(network: LiveNetwork, pace: Pace = 'normal') {
     this.#network = network;
     this.traffic = new Traffic(() => network.client(), network.definition, network.mostTransfersPerSecond);
     this.#paceControl = new PaceControl(network);
-    this.#guide = new Guide(this.traffic, { network, paceControl: this.#paceControl, changed: () => this.#changed() });
+    this.#paceControl.pace = pace;
   }
 
   /** A page opens. It is told all that is known at once, and then each change. Returns the function for leaving. */
@@ -89,31 +88,18 @@ export class Live {
 
   readonly #commands: { readonly [Name in keyof Commands]: (body: Commands[Name]) => unknown } = {
     pace: ({ pace }) => {
-      this.#needPage();
+      if (!this.#broadcast) throw new UsageError('Deliveries are held back only while a page is open.');
       return this.#paceControl.setPace(pace);
     },
     step: ({ queue }) => this.#paceControl.step(queue),
-    traffic: async ({ running, perSecond }) => {
+    traffic: ({ running, perSecond }) => {
       if (perSecond !== undefined) this.traffic.setRate(perSecond);
-      // Traffic would make a tour's sentences untrue.
-      if (running !== undefined) await this.#guide.close();
       if (running === true) this.traffic.start();
       if (running === false) this.traffic.stop();
-    },
-    tour: (order) => {
-      this.#needPage();
-      if (order.action === 'close') return this.#guide.close();
-      if (order.action !== 'start') return this.#guide.order(order.action);
-      if (!isTourId(order.id)) throw new UsageError(`There is no tour ${order.id}.`);
-      return this.#guide.start(order.id);
     },
     disarm: ({ node, point }) =>
       this.intervene({ type: 'disarm', node, point }, () => this.#network.steer(node, { type: 'disarm', point })),
   };
-
-  #needPage(): void {
-    if (!this.#broadcast) throw new UsageError('Deliveries are held back only while a page is open.');
-  }
 
   #begin(): void {
     if (this.#watchedBefore) this.#record({ type: 'unwatched' });
@@ -134,12 +120,7 @@ export class Live {
     this.#broadcast.stop();
     this.#broadcast = undefined;
     this.#told = {};
-    const clearStage = async (): Promise<void> => {
-      await this.#guide.close();
-      if (this.#closed) this.traffic.stop();
-      if (this.#paceControl.pace !== 'normal') await this.#paceControl.setPace('normal');
-    };
-    clearStage().catch((error) => this.#network.warn(error));
+    if (this.#paceControl.pace !== 'normal') void this.#paceControl.setPace('normal');
   }
 
   #record(event: NetworkEvent): void {
@@ -165,8 +146,6 @@ export class Live {
       held: this.#paceControl.held,
       traffic: { running, perSecond: rate, mostPerSecond },
       crashPoints: Object.fromEntries(nodesOf(definition).map((node) => [node, reachablePoints(definition, node)])),
-      tours: tourIds.map((id) => listTour(id, definition)),
-      tour: this.#guide.progress,
       honoursKeys,
     };
   }

@@ -89,6 +89,6 @@ export class PaceControl {
   }
 
   async #look(): Promise<void> {
-    this.see(await this.#network.read({ accounts: [], busy: true, stepping: true }));
+    this.see(await this.#network.read({ busy: true, stepping: true }));
   }
 }

@@ -76,12 +76,24 @@ export class Traffic {
           customers = regularsAmong(await findCustomers(client, this.#definition), this.#definition);
           readAtMs = steadyNowMs();
         }
-        const transfers = Array.from({ length: count }, () => nextTransfer(customers)).filter((item) => !!item);
+        const transfers = Array.from({ length: count }, () => this.#next(customers)).filter((item) => !!item);
         if (transfers.length > 0 && !stopped.aborted) await client.batch(transfers);
       } catch {
         // Faults are what people come to see. The stream goes on once the clearing bank is back.
       }
     }
+  }
+
+  /** At the rate that a newcomer first sees, money moves only between the two banks of the page's first screen. */
+  #next(customers: readonly Customer[]): BatchItem | undefined {
+    const { banks, clearing } = this.#definition;
+    const pair = banks
+      .filter((bank) => bank !== clearing)
+      .slice(0, 2)
+      .flatMap((bank) => customers.find((customer) => customer.bank === bank) ?? []);
+    if (this.#rate > trafficRates.gentle || pair.length < 2) return nextTransfer(customers);
+    const transfer = nextTransfer(pair);
+    return transfer && { ...transfer, route: undefined };
   }
 }
 

@@ -20,3 +20,9 @@ export function formatDuration(durationMs: number): string {
 export function shorten(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 3)}...` : text;
 }
+
+/** `"-1234.50"` as `−$1,234.50`. It stays text throughout, so no balance is too large to be exact. */
+export function dollars(amount: string): string {
+  const digits = amount.replace('-', '').replace(/\B(?=(\d{3})+\.)/g, ',');
+  return `${amount.startsWith('-') ? '−' : ''}$${digits}`;
+}

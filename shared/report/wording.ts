@@ -3,7 +3,8 @@ import type { Fault } from '../model/faults.ts';
 import type { Message } from '../model/messages.ts';
 import { formatCents } from '../model/money.ts';
 import type { NodeId } from '../model/network.ts';
-import type { Committed, FilledSpan, NetworkEvent, Span } from './events.ts';
+import type { Committed, FilledSpan, MessageView, NetworkEvent, Span } from './events.ts';
+import { dollars } from './figures.ts';
 
 // Messages and events in words, for the page, the terminal and diagrams alike.
 
@@ -69,21 +70,48 @@ export function factsOf(commit: Committed): string[] {
   ];
 }
 
+/** `A>C` reads as "A is greater than C", so the page says `A to C`. */
+export function queueTitle(name: string): string {
+  return name.replace('>', ' to ');
+}
+
+/** A message in words that need no knowledge of the protocol. */
+export function messageTitle({ kind, amount }: MessageView): string {
+  const money = amount ? ` ${dollars(amount).replace(/\.00$/, '')}` : '';
+  return kind.replaceAll('-', ' ') + money;
+}
+
+/** The page has room for whole phrases, where a diagram has only `factsOf`. */
+function spelledOutFactsOf(commit: Committed): string[] {
+  return [
+    ...factsOf({ ...commit, entries: [], applied: [], enqueued: [] }),
+    ...commit.entries.map(({ account, amount, balance, kind }) => {
+      const change = amount.startsWith('-') ? `takes ${dollars(amount.slice(1))} from` : `adds ${dollars(amount)} to`;
+      return `${change} ${account}${kind === 'penalty' ? ' as a penalty' : ''}, which now holds ${dollars(balance)}`;
+    }),
+    ...commit.applied.map(({ queue, last }) => `sets its NQ for ${queueTitle(queue)} to ${last}`),
+    ...commit.enqueued.map(({ queue, messages, ...numbers }) => {
+      const titled = messages.map((message) => ({ ...message, text: messageTitle(message) }));
+      return `queues ${describeSpan({ ...numbers, queue: queueTitle(queue), messages: titled })}`;
+    }),
+  ];
+}
+
 /** One sentence. */
 export function describeEvent(event: NetworkEvent, name: (node: NodeId) => string): string {
   switch (event.type) {
     case 'committed':
-      return `${name(event.node)} commits: ${factsOf(event).join('; ')}.`;
+      return `${name(event.node)} commits: ${spelledOutFactsOf(event).join('; ')}.`;
     case 'sent':
       return `${name(event.node)} hands ${describeSpan(event.range)} to the broker.`;
     case 'received':
       return `${name(event.node)} receives ${describeSpan(event.range)}.`;
     case 'misdelivered':
-      return `${describeSpan(event.range)} is ${misdeliveryWords[event.how]}.`;
+      return `${queueTitle(describeSpan(event.range))} is ${misdeliveryWords[event.how]}.`;
     case 'crashed':
       return `${name(event.node)} reaches ${event.point}.`;
     case 'died':
-      return `${name(event.node)} dies. Its database keeps what was committed.`;
+      return `${name(event.node)} crashes. Its database keeps what was committed.`;
     case 'ready':
       return `${name(event.node)} is running again.`;
     case 'sampled':
@@ -91,7 +119,7 @@ export function describeEvent(event: NetworkEvent, name: (node: NodeId) => strin
     case 'fault':
       return describeFaultInForce(event.fault, name);
     case 'disarm':
-      return `${name(event.node)} will no longer die at ${event.point}.`;
+      return `${name(event.node)} will no longer crash at ${event.point}.`;
     case 'repair':
       return 'Repair all: every fault ends, and every crash point is disarmed.';
     case 'intervention-failed':
@@ -112,25 +140,27 @@ const nodeFaultWords = {
 } as const;
 
 function describeFaultInForce(fault: Fault, name: (node: NodeId) => string): string {
-  if (fault.type === 'wipe-broker') return 'The broker loses every job that it holds.';
-  if (fault.type === 'crash-at') return `${name(fault.node)} will die when it next reaches ${fault.point}.`;
+  if (fault.type === 'wipe-broker') return 'The broker loses every message that it holds.';
+  if (fault.type === 'crash-at') return `${name(fault.node)} will crash when it next reaches ${fault.point}.`;
   if ('node' in fault) return `${name(fault.node)} ${nodeFaultWords[fault.type]}.`;
-  return `From now on ${percent(fault.rate)} of the jobs on ${fault.queue} are ${misdeliveryWords[fault.type]}.`;
+  return `From now on ${percent(fault.rate)} of the messages in ${queueTitle(fault.queue)} are ${misdeliveryWords[fault.type]}.`;
 }
 
 type CommittedWork = CrashPoint extends `${infer Name}:${string}` ? Name : never;
 
 const works: Record<CommittedWork, string> = {
-  submit: 'accepting a transfer',
-  send: 'sending a message',
-  apply: 'applying a message',
-  release: 'releasing held money',
-  dispense: 'paying cash',
+  submit: 'it saves a transfer',
+  send: 'it sends a message',
+  apply: 'it saves the effect of a message',
+  release: 'it saves a release of held money',
+  dispense: 'it saves a cash payment',
 };
 
-/** What a node is doing when it reaches the point. */
+/** When a node reaches the point. */
 export function workAt(point: CrashPoint): string {
-  return works[point.split(':')[0] as CommittedWork];
+  const [work, moment = ''] = point.split(':');
+  const when = moment.startsWith('before') ? 'just before' : 'just after';
+  return `${when} ${works[work as CommittedWork]}`;
 }
 
 /** 0.004 as `0.4%`. */

@@ -14,29 +14,31 @@ import { linkHeader } from '../protocol/restore/histories.ts';
 
 // WRONG ON PURPOSE. Each of these takes one safeguard out of the handlers, to show what it is for.
 
-export const safeguards = ['outbox', 'nq', 'key', 'resending'] as const;
+export const safeguards = ['outbox', 'nq', 'resending', 'key'] as const;
 
 export type Safeguard = (typeof safeguards)[number];
 
 type Removal = (handlers: Handlers) => Partial<Handlers>;
 
-/** Hands a direct transfer's credit straight to the broker after the commit. Its receiver takes it on trust. */
+/** Hands a direct transfer's messages straight to the broker after the commit. Their receivers take them on trust. */
 const noOutbox: Removal = (handlers) => ({
   *submit(node, requests) {
     for (const request of requests) {
       const record = yield* transact('submit', readSetOfTransfers(node, [request]), (books) => {
         const fields = newDirectTransfer(books, request);
-        if (!fields?.creditSeq) return undefined;
-        dispatch(books, fields.payerBank, transferMessage('debit', request));
-        return books.recordTransfer({ ...fields, creditSeq: null });
+        if (!fields?.debitSeq || !fields.creditSeq) return undefined;
+        return books.recordTransfer({ ...fields, debitSeq: null, creditSeq: null });
       });
       if (!record) {
         yield* handlers.submit(node, [request]);
         continue;
       }
-      const messages = [{ ...queueStart, message: transferMessage('credit', request) }];
-      yield* send({ type: 'range', ...linkHeader(yield* read(), record.payeeBank), after: queueStart, messages });
       yield* reply([{ record, replayed: false }]);
+      for (const leg of ['debit', 'credit'] as const) {
+        const header = linkHeader(yield* read(), leg === 'debit' ? record.payerBank : record.payeeBank);
+        const messages = [{ ...queueStart, message: transferMessage(leg, request) }];
+        yield* send({ type: 'range', ...header, after: queueStart, messages });
+      }
     }
   },
   *receive(node, range) {

@@ -38,9 +38,8 @@ export interface ScenarioResult {
   readonly violations: readonly string[];
 }
 
-/** Both are awaited, so a viewer can set the pace. If one throws, the run ends with that error. */
+/** It is awaited. If it throws, the run ends with that error. */
 export interface ScenarioObserver {
-  beforeStep?(step: ScenarioStep, number: number): void | Promise<void>;
   afterStep?(result: StepResult): void | Promise<void>;
 }
 
@@ -55,7 +54,6 @@ export async function runScenario(
   const steps: StepResult[] = [];
   for (const step of scenario.steps) {
     const number = steps.length + 1;
-    await observer.beforeStep?.(step, number);
     const finding = await perform(step, world, withdrawals).catch(
       (error: Error): StepFinding => ({ error: error.message }),
     );

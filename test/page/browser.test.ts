@@ -3,6 +3,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test 
 import { startConsole } from '../../services/console/console.ts';
 import { networkForSuite } from '../integration/support/networks.ts';
 import { accessibilityProblems, chromiumPath, launchChromium, noChromium, patience, userOf } from './browsers.ts';
+import { walkThePath } from './path.ts';
 import { traceOfForgetfulReceiver } from './traces.ts';
 
 // The tests tell one story on one network, in order.
@@ -28,7 +29,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     page.on('console', (message) => ['error', 'warning'].includes(message.type()) && errors.push(message.text()));
     page.on('pageerror', (error) => errors.push(error.message));
     page.on('request', (request) => origins.add(new URL(request.url()).origin));
-    await page.goto(network.url);
+    await page.goto(`${network.url}/#view=all`);
   });
   afterAll(() => browser?.close());
   afterEach(() => {
@@ -51,10 +52,10 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
 
   test('steps through a kill after the commit, and shows the skip and the totals', async () => {
     await press('Faults of Bank A');
-    await see('.menu', /Faults of Bank A .* apply:after-commit applying a message/);
+    await see('.menu', /Faults of Bank A .* apply:after-commit just after it saves/);
     expect(await accessibilityProblems(page)).toEqual([]);
     await press('apply:after-commit');
-    await see('[data-node="A"]', 'Dies at apply:after-commit');
+    await see('[data-node="A"]', 'Will crash at apply:after-commit');
     await choose('Step by step');
     await page.getByRole('button', { name: 'Deliver next' }).waitFor();
     await press('Send');
@@ -65,7 +66,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     await see('[data-queue="Q1"]', /\d skipped/);
     await see(
       '.journal',
-      /Bank A commits: skips a message that NQ covers\..*Bank A dies.*Bank A commits: A1 - 10.00 = 80.00/,
+      /Bank A commits: skips a message that NQ covers\..*Bank A crashes.*takes \$10\.00 from A1, which now holds \$80/,
     );
     await see(balance('A1'), '$80.00');
     await see('.equation', /\$1,690\.00 \+ .* \$10\.00 = Opening total \$1,700\.00 Audit passes/);
@@ -88,13 +89,13 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     await see(form(), '$1,000.00 from A1 to A2 by the holding route is refused (insufficient funds)');
     await press('See its timeline');
     await see('.story', memo);
-    await see('.sequence', /Q1 #3 debit-if-funded.*A>C #\d+ refused/);
+    await see('.sequence', /Q1 #3 debit if funded.*A to C #\d+ refused/);
     expect(await page.locator('.story img').count()).toBe(0);
   });
 
   test('looks into an outbox and a statement', async () => {
     await choose('Outboxes');
-    await see('.inside tbody', /^#3 .* debit-if-funded A1 1000\.00 .* #1 .* debit A1 10\.00 .* processed$/);
+    await see('.inside tbody', /^#3 .* debit-if-funded A1 1000\.00 .* #1 .* debit A1 10\.00 .* applied$/);
     await choose('Statements');
     await see('.inside tbody', /\d{4}, .* debit A2 page-\w+ −\$10\.00 \$80\.00 .* −\$10\.00 \$90\.00$/);
     await page.locator('.inside tbody .link').first().click();
@@ -109,7 +110,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
 
     await page.getByRole('button', { name: 'Faults of Bank C' }).focus();
     for (const key of ['Enter', 'Tab', 'Tab', 'Enter']) await page.keyboard.press(key, { delay: 50 });
-    await see('[data-node="C"]', 'Dead');
+    await see('[data-node="C"]', 'Crashed');
     await see('[data-node="ATM1"]', /Cut off Partition mode/);
     await see('.equation', /−\$20\.00 = .* Audit passes/);
     expect(await accessibilityProblems(page)).toEqual([]);
@@ -122,27 +123,49 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
 
     await press('Repair all');
     await see(balance('A1'), '$60.00');
+    await choose('Timeline');
+    await press('Show the newest');
+    await see('.story', 'ATM1 dispensed $20.00');
   });
 
-  test('gives a tour on fresh accounts, with the traffic stopped meanwhile', async () => {
-    await network.transfer({ from: 'alice', to: 'bob', amount: 1 });
-    await press('Start');
+  test('walks the guided path without touching the data, and tries each failure on the real processes', async () => {
+    const stored = await network.balances('A1', 'A2');
+    await press('Show less');
+    await walkThePath(page);
+    expect(await network.balances('A1', 'A2')).toEqual(stored);
+
+    for (const [index, link] of ['outbox&step=8', 'nq&step=8', 'resending&step=8', 'key&step=7'].entries()) {
+      await page.goto(`${network.url}/#chapter=${link}`);
+      await choose('Your real network');
+      await see('.masthead', 'Live');
+      await see('.equation', 'Audit passes');
+      await press(/^Send and/);
+      await see('.experiment', /Bank C (accepts|knows) it/);
+      await see(balance('A2'), `$${Number(stored.A2) + 10 * (index + 1)}.00`);
+      await network.settled();
+    }
+    await see('.experiment', 'No answer comes, so they ask again. Bank C knows it for a repeat.');
+    const { nodes, queues } = await network.state();
+    expect(nodes.map(({ id, restarts }) => [id, restarts]).slice(0, 3)).toEqual([
+      ['A', 2],
+      ['B', 0],
+      ['C', 3],
+    ]);
+    expect(queues[1]?.misdeliveries.drop).toBe(0);
+    expect(await network.balance('A1')).toBe('20.00');
+    expect(errors.splice(0).filter((error) => !/status of 50\d/.test(error))).toEqual([]);
+    await press('Leave the chapters');
+  });
+
+  test("shows the demo's transfers settle on the first screen, untouched", async () => {
+    await press('Show everything');
+    await press(/^Start$/);
     await see('.traffic', 'Stop');
-    await press('The double click');
-    await press('Pause');
-    await see('.caption', /Step 1 of 3 .* A click sends \$200 from alice\.2 to bob\.2\./);
-    await see(balance('alice.2'), '$800.00');
+    await press('Show less');
+    await see('.latest', /\$(?!10\.00)\d+\.\d\d from A\d to A\d is settled/);
+    await press('Show everything');
+    await press(/^Stop$/);
     await see('.traffic', 'Start');
-    await see(form('Withdrawal'), 'The form waits until the tour ends');
-    await press('Next');
-    await see('.caption', 'Answer: settled, local route, replayed.');
-    await press('Next');
-    await see('.caption', /The end .* After two requests, alice\.2 has paid \$200/);
-    await see(form('Withdrawal'), /^(?!.*The form waits)/);
-    await page.keyboard.press('Escape');
-    await see('.traffic', 'Stop');
-    await see(':focus', 'The double click');
-    await press('Stop');
   });
 
   test('pays once for a double click or a held Enter, and again for a later press', async () => {
@@ -256,11 +279,11 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     await open(trace);
     await see(balance('A1'), '$100.00');
     for (const _step of trace.steps) await page.keyboard.press('ArrowRight');
-    await see('.equation', `Audit fails The books are wrong ${trace.violation?.message}`);
+    await see('.equation', `Audit fails ${trace.violation?.message}`);
     expect(await accessibilityProblems(page)).toEqual([]);
     await press('Back');
     await see('.caption', `Step ${trace.steps.length - 1} of ${trace.steps.length} ${trace.steps.at(-2)?.text}`);
-    await press('Close the trace');
+    await page.goBack();
     await see('.masthead', 'Live');
   });
 
@@ -304,6 +327,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
     await guarded.close();
     await see('.masthead', 'Connection lost');
     await see('.equation', 'No verdict yet');
+    await press('Show everything');
     await press('Wipe the broker');
     await see('.complaint', 'No answer');
     await network.client.openAccount({ id: 'carol', bank: 'C', balance: 7 });

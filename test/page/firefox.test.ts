@@ -1,10 +1,13 @@
 import { type Browser, launch, type Page } from 'puppeteer-core';
 import { afterAll, afterEach, beforeAll, describe, expect, test } from 'vitest';
+import { networkForSuite } from '../integration/support/networks.ts';
 import { firefoxPath, patience } from './browsers.ts';
+import { walkThePath } from './path.ts';
 import { hostSite } from './static-host.ts';
 
 // Playwright drives only its own build of Firefox. Puppeteer drives any, by WebDriver BiDi.
 describe.runIf(firefoxPath)(firefoxPath ? 'the site in Firefox' : 'the site (no Firefox on PATH)', () => {
+  const network = networkForSuite();
   const errors: unknown[] = [];
   let site: Awaited<ReturnType<typeof hostSite>>;
   let browser: Browser;
@@ -22,8 +25,8 @@ describe.runIf(firefoxPath)(firefoxPath ? 'the site in Firefox' : 'the site (no 
     page = await browser.newPage();
     page.setDefaultTimeout(patience.timeout);
     page.on('pageerror', (error) => errors.push(error));
-    await page.setViewport({ width: 1280, height: 720 });
-    await page.goto(site.url);
+    await page.setViewport({ width: 1024, height: 768 });
+    await page.goto(`${site.url}#view=all`);
   });
   afterAll(() => Promise.all([browser?.close(), site?.close()]));
   afterEach(() => expect(errors.splice(0)).toEqual([]));
@@ -35,18 +38,21 @@ describe.runIf(firefoxPath)(firefoxPath ? 'the site in Firefox' : 'the site (no 
     await see('.journal', /^(?!.*records.*records).*records/);
   });
 
-  test('breaks without a safeguard, and holds with it', async () => {
-    await press('No outbox');
+  test('breaks without a safeguard, and keeps that state in its link', async () => {
     await press('Break it for me');
-    await page.locator('.steps li:last-child button').click();
-    await see('.equation', /≠.*Audit fails.*A2 is 10.00 short/);
-    await press('No outbox');
-    await see('.caption', 'The same run holds');
-    await page.keyboard.press('Escape');
-    await see('.toolbar', 'Real time');
+    await see('.equation', /≠.*Audit fails.*A2 is \$10\.00 short/);
+    await page.reload();
+    await see('.equation', /≠.*Audit fails.*A2 is \$10\.00 short/);
+  });
+
+  test.each(['the static site', 'a real network'])('walks the guided path on %s', async (where) => {
+    await page.goto(where === 'a real network' ? network.url : site.url);
+    await page.locator('.opening a').wait();
+    await walkThePath(page);
   });
 
   test('grades a lab, and keeps what was typed over a reload', async () => {
+    await page.goto(site.url);
     await press('Labs');
     await page.locator('a[href="#lab=idempotency"]').click();
     await page.locator('.editor >>> .cm-line').click();

@@ -1,14 +1,8 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { maxOpenStreams } from '../../services/console/live/open-streams.ts';
 import type { Update } from '../../shared/api/live.ts';
-import { clientWorld } from '../../shared/client/client-world.ts';
 import { linesOf } from '../../shared/client/transport.ts';
-import { readShippedScenario } from '../../shared/input/shipped-scenarios.ts';
 import { emptyRecap, recapAfter } from '../../shared/live/recap.ts';
-import { castAccounts } from '../../shared/live/tours/cast.ts';
-import { listTour, tourIds } from '../../shared/live/tours/catalog.ts';
-import { restage } from '../../shared/live/tours/restage.ts';
-import { defaultNetwork } from '../../shared/model/network.ts';
 import { describeEvent } from '../../shared/report/wording.ts';
 import { expectSettledAndClean, networkForSuite } from '../integration/support/networks.ts';
 
@@ -129,7 +123,7 @@ describe('the stream of events', () => {
         .map((event) => describeEvent(event, String))
         .join('\n'),
     ).toMatch(
-      /B is stopped.*B dies.*as refused \(insufficient-funds\).*declined offline.*Repair all.*B is running again.*B commits/s,
+      /B is stopped.*B crashes.*as refused \(insufficient-funds\).*declined offline.*Repair all.*B is running again.*B commits/s,
     );
   });
 
@@ -153,37 +147,6 @@ describe('the stream of events', () => {
     await post('disarm', { node: 'A', point: 'apply:before-commit' });
     expect((await network.state()).nodes[0]?.crashAt).toEqual(['apply:after-commit']);
     await network.liftFaults();
-  });
-});
-
-describe('tours', () => {
-  test.each(tourIds)('%s holds on a network with a past', async (id) => {
-    const scenario = await readShippedScenario(id);
-    const cast = await castAccounts(scenario, network.client);
-    await network.settled();
-    const steps = await restage(scenario.steps, cast, id, clientWorld(network.client, network.settled));
-    const result = await network.run({ name: id, steps });
-    expect(result.steps.filter(({ ok }) => !ok)).toEqual([]);
-    expect(result.ok).toBe(true);
-    for (const { say } of steps) {
-      expect(say).toBeTruthy();
-      // An account that has moved on, or a count from a fresh network, would contradict the picture.
-      expect(say).not.toMatch(/\b(A1|A2|alice|bob)\b(?!\.\d)|(message|NQ (is|to)) \d/i);
-    }
-  });
-
-  test("leave alone an account of a user's that has a stand-in's name", async () => {
-    const scenario = await readShippedScenario('duplicate-request');
-    await network.client.openAccount({ id: 'alice.3', bank: 'C', balance: 1000 });
-    expect((await castAccounts(scenario, network.client)).get('alice')).toBe('alice.4');
-  });
-
-  test('are not offered on a network that would make their sentences untrue', () => {
-    const barred = (changes: object) =>
-      tourIds.filter((id) => listTour(id, { ...defaultNetwork, ...changes }).obstacle);
-    expect(barred({})).toEqual([]);
-    expect(barred({ overdraftPenalty: 1n })).toEqual(['atm-overdraft']);
-    expect(barred({ banks: ['B', 'A', 'C'] })).toEqual(tourIds);
   });
 });
 
@@ -217,7 +180,6 @@ test.each([
   ['pace', { pace: 'fast' }, 400],
   ['step', { queue: 'Q9' }, 404],
   ['traffic', { perSecond: 1e9 }, 422],
-  ['tour', { action: 'start', id: 'returned' }, 400],
 ])('%s refuses %j', async (route, body, status) => {
   expect((await post(route, body)).status).toBe(status);
 });

@@ -1,29 +1,25 @@
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Update } from '../../shared/api/live.ts';
 import { paces } from '../../shared/control/pace.ts';
-import { readShippedScenario } from '../../shared/input/shipped-scenarios.ts';
 import { emptyRecap, recapAfter } from '../../shared/live/recap.ts';
+import { decodeHistory, encodeHistory } from '../../shared/live/simulated/action-history.ts';
 import { SimulatedNetwork } from '../../shared/live/simulated/simulated-network.ts';
-import { tourIds } from '../../shared/live/tours/catalog.ts';
 import { crashPoints } from '../../shared/model/crash-points.ts';
 import { type Fault, misdeliveryTypes, nodeFaultTypes } from '../../shared/model/faults.ts';
 import { defaultNetwork, nodesOf, queuesOf } from '../../shared/model/network.ts';
 import { describeEvent } from '../../shared/report/wording.ts';
 import { type Safeguard, safeguards } from '../../shared/safeguards/safeguards.ts';
-import { runWithout, shortestFailure } from '../../shared/safeguards/shortest-failure.ts';
+import { auditWorld } from '../../shared/sim/checks/audit.ts';
 import { Random } from '../../shared/sim/random.ts';
 
 // The clock is a fake one, so a minute of slow motion takes no time.
-const scenarios = new Map(
-  await Promise.all(tourIds.map(async (id) => [id as string, await readShippedScenario(id)] as const)),
-);
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
 
 const pass = (seconds: number) => vi.advanceTimersByTimeAsync(seconds * 1000);
 
 function open(removed: Safeguard[] = []) {
-  const network = new SimulatedNetwork(defaultNetwork, async (name) => scenarios.get(name) ?? expect.fail(name));
+  const network = new SimulatedNetwork(defaultNetwork);
   onTestFinished(() => network.close());
   network.runWithout(removed);
   const shown: Update = {};
@@ -33,7 +29,8 @@ function open(removed: Safeguard[] = []) {
     recap = recapAfter(recap, update);
   });
   const client = network.client();
-  const balances = async (...ids: string[]) => Promise.all(ids.map(async (id) => (await client.account(id)).balance));
+  const balances = async (...ids: string[]) =>
+    (await client.accounts()).accounts.filter(({ id }) => ids.includes(id)).map(({ balance }) => balance);
   const send = async (id: string, more = {}) => {
     const answer = client.transfer({ id, from: 'A1', to: 'A2', amount: 10, ...more }).catch((error) => error.message);
     await pass(1);
@@ -44,19 +41,6 @@ function open(removed: Safeguard[] = []) {
 }
 
 describe('the simulated network', () => {
-  test.each(tourIds)('plays the tour %s to its end, twice, and gives the pace back', async (id) => {
-    const { live, shown } = open();
-    await live.command('pace', { pace: 'slow' });
-    for (const freshAccounts of [false, true]) {
-      await live.command('tour', { action: 'start', id });
-      for (let waited = 0; shown.controls?.tour?.state === 'playing' && waited < 200; waited++) await pass(1);
-      expect(shown.controls?.tour).toMatchObject({ state: 'finished', freshAccounts });
-    }
-    await live.command('tour', { action: 'close' });
-    expect(shown.controls?.pace).toBe('slow');
-    expect(shown.totals?.verdict).toBe('passes');
-  });
-
   test('holds deliveries step by step, with no resend, and tells a crash after its commit', async () => {
     const { live, client, shown, send, balances, told } = open();
     await live.command('pace', { pace: 'step' });
@@ -67,10 +51,10 @@ describe('the simulated network', () => {
     await Promise.all([live.command('step', {}), pass(5)]);
     expect(await balances('A1', 'A2')).toEqual(['90.00', '100.00']);
     expect(told().slice(1, 7)).toEqual([
-      'C commits: records t1; enqueues Q1 #1 (debit A1 10.00); enqueues Q2 #1 (credit A2 10.00).',
-      'A commits: A1 - 10.00 = 90.00; NQ of Q1 = 1; enqueues A>C #1 (receipt through 1).',
+      'C commits: records t1; queues Q1 #1 (debit $10); queues Q2 #1 (credit $10).',
+      'A commits: takes $10.00 from A1, which now holds $90.00; sets its NQ for Q1 to 1; queues A to C #1 (receipt).',
       'A reaches apply:after-commit.',
-      'A dies. Its database keeps what was committed.',
+      'A crashes. Its database keeps what was committed.',
       'A is running again.',
       'A commits: skips a message that NQ covers.',
     ]);
@@ -100,7 +84,7 @@ describe('the simulated network', () => {
     const random = new Random(7);
     const seeded = vi.spyOn(Math, 'random').mockImplementation(() => random.between(0, 999_999) / 1_000_000);
     onTestFinished(() => seeded.mockRestore());
-    const { live, client, shown } = open();
+    const { network, live, client, shown } = open();
     await live.command('traffic', { running: true, perSecond: 5 });
     for (let second = 0; second < 60; second++) {
       const node = random.pick(nodesOf(defaultNetwork));
@@ -123,7 +107,8 @@ describe('the simulated network', () => {
     await client.liftFaults();
     await pass(10);
     expect((await client.transfers({ limit: 1_000 })).transfers.length).toBeGreaterThan(100);
-    expect([(await client.state()).idle, (await client.audit()).violations]).toEqual([true, []]);
+    const { world } = network.simulation;
+    expect([world.ledgers.areDrained(), auditWorld(world).violations]).toEqual([true, []]);
   });
 
   test('says how far the equation trails the picture, while the auditor repeats an old round', async () => {
@@ -139,11 +124,21 @@ describe('the simulated network', () => {
     expect(shown.totalsBehindSeconds).toBe(0);
   });
 
+  test("at the demo's first rate, moves money only where the first screen shows it", async () => {
+    const { live, client } = open();
+    await live.command('traffic', { running: true });
+    await pass(40);
+    const { transfers } = await client.transfers();
+    expect(new Set(transfers.flatMap(({ from, to, route }) => [from, to, route]))).toEqual(
+      new Set(['A1', 'A2', 'direct']),
+    );
+  });
+
   test('tells a small rate of loss as it is', async () => {
     const { client, told } = open();
     await client.fault({ type: 'drop', queue: 'Q1', rate: 0.004 });
     await pass(1);
-    expect(told()).toEqual(['From now on 0.4% of the jobs on Q1 are lost.']);
+    expect(told()).toEqual(['From now on 0.4% of the messages in Q1 are lost.']);
   });
 
   test('measures half a transfer a second as that, and nothing while no page is open', async () => {
@@ -168,7 +163,7 @@ describe('the simulated network', () => {
 describe('a safeguard', () => {
   const mishaps: Record<Safeguard, (page: ReturnType<typeof open>) => Promise<unknown>> = {
     outbox: async ({ client, send }) => {
-      await client.fault({ type: 'crash-at', node: 'C', point: 'submit:after-commit' });
+      await client.fault({ type: 'crash-at', node: 'C', point: 'send:after-publish' });
       await send('t1');
     },
     nq: async ({ client, send }) => {
@@ -183,10 +178,10 @@ describe('a safeguard', () => {
     },
   };
   const damage = {
-    outbox: 'A2 is 10.00 short',
-    nq: 'A1 is 10.00 short',
-    key: 'A1 is 10.00 short',
-    resending: 'A2 is 10.00 short',
+    outbox: 'A2 is $10.00 short',
+    nq: 'A1 is $10.00 short',
+    key: 'A1 is $10.00 short',
+    resending: 'A2 is $10.00 short',
   };
 
   test.each(safeguards)('%s is missed only when its mishap strikes', async (safeguard) => {
@@ -213,25 +208,42 @@ describe('a safeguard', () => {
     expect(await verdictAfter('back', 'back')).toBe('fails');
   });
 
-  const combinations = Array.from({ length: 15 }, (_, index) =>
-    safeguards.filter((_, bit) => (index + 1) & (1 << bit)),
-  );
+  test('without the outbox, a transfer whose payee was never paid is not called settled', async () => {
+    const page = open(['outbox']);
+    await mishaps.outbox(page);
+    await pass(5);
+    expect((await page.client.timeline('t1')).transfer.status).toBe('pending');
+  });
 
-  test.each(combinations.map((removed) => [removed]))(
-    'without %j the explorer finds a run that holds with them',
-    (removed) => {
-      const failure = shortestFailure(removed).failure ?? expect.fail('Nothing fails');
-      const [unsafe, safe] = [runWithout(removed, failure), runWithout([], failure)];
-      expect(unsafe.damage).not.toEqual([]);
-      expect(unsafe.steps.length).toBeLessThanOrEqual(25);
-      expect([safe.violation, safe.damage]).toEqual([null, []]);
-      const mishapsIn = ({ steps }: typeof safe) =>
-        steps.filter(({ kind }) => kind === 'fault' || kind === 'request').length;
-      expect(mishapsIn(safe)).toBeGreaterThanOrEqual(Math.max(2, mishapsIn(unsafe)));
-    },
-  );
+  test('without the outbox, money that waits in the broker is not called lost', async () => {
+    const { client, send, shown } = open(['outbox']);
+    await client.fault({ type: 'stop', node: 'B' });
+    await send('t1');
+    await pass(8);
+    expect(shown.totals?.verdict).toBe('unknown');
+  });
+});
 
-  test('with all in place, the explorer finds nothing', () => {
-    expect(shortestFailure([])).toEqual({ states: expect.any(Number), failure: undefined });
+describe('a link', () => {
+  test('brings back the same picture and verdict, after faults that depend on chance and on timing', async () => {
+    const { network, live, client, send } = open(['nq', 'resending']);
+    await live.command('pace', { pace: 'slow' });
+    await client.fault({ type: 'drop', queue: 'Q2', rate: 0.5 });
+    await client.fault({ type: 'crash-at', node: 'A', point: 'apply:after-commit' });
+    for (const id of ['t1', 't2', 't3', 't4']) await send(id, { memo: 'für 家' });
+    await client.fault({ type: 'stop', node: 'A' });
+    await pass(10);
+    const copy = new SimulatedNetwork(defaultNetwork, decodeHistory(encodeHistory(network.simulation.history)));
+    onTestFinished(() => copy.close());
+    expect(await copy.read()).toEqual(await network.read());
+    expect((await copy.totals()).totals).toEqual({ ...(await network.totals()).totals, verdict: 'fails' });
+    expect((await copy.client().getTransfer('t1')).memo).toBe('für 家');
+  });
+
+  test('says so when more has been done than it can hold', async () => {
+    const { network, live } = open();
+    await live.command('traffic', { running: true, perSecond: 100 });
+    await pass(2);
+    expect(() => decodeHistory(encodeHistory(network.simulation.history))).toThrow('than a link can hold');
   });
 });

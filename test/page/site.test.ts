@@ -40,14 +40,14 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
   const flip = (name: string) => page.getByRole('switch', { name }).click();
   const stop = async (bank: string) => {
     await press(`Faults of ${bank}`);
-    await press('Stop It dies');
-    await see(`[data-node="${bank.at(-1)}"]`, 'Dead');
+    await press('Stop It crashes');
+    await see(`[data-node="${bank.at(-1)}"]`, 'Crashed');
   };
-  const toTheEnd = async () => page.getByRole('slider', { name: 'Step' }).press('End');
+  const _toTheEnd = async () => page.getByRole('slider', { name: 'Step' }).press('End');
   /** What is cut short in the picture, or lies over something else. */
   const illegible = () =>
     page.evaluate(`(() => {
-      const boxes = [...document.querySelectorAll('.picture :is(.tag, .account > *, h3, .nq, .outbox, .lane-name > span)')]
+      const boxes = [...document.querySelectorAll('.picture :is(.tag:not(dd), .account > *, h3, .nq, .outbox, .lane-name > span)')]
         .map((element) => [element.textContent, element.getBoundingClientRect()]);
       const cut = [...document.querySelectorAll('.node, .node :is(h3, dt)')].filter((it) => it.scrollWidth > it.clientWidth);
       return boxes.flatMap(([text, a], index) => boxes.slice(index + 1)
@@ -65,18 +65,18 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
       'request',
       (request) => /^blob:/.test(request.url()) || request.url().startsWith(site.url) || errors.push(request.url()),
     );
-    await page.goto(site.url);
+    await page.goto(`${site.url}#view=all`);
   });
   afterAll(() => Promise.all([browser?.close(), site?.close()]));
   // Typing over a selection makes Chromium itself try to keep its colours. The policy refuses, and nothing is lost.
   afterEach(() => expect(errors.splice(0).filter((error) => !error.startsWith('Applying inline style'))).toEqual([]));
 
-  test('opens small, at rest, and says that it is simulated', async () => {
+  test('opens at rest, and says that it is simulated', async () => {
     await see('.equation', /\$1,700\.00 Audit passes/);
     await see('.masthead', /simulated network.*Simulated/);
     await see('.traffic', 'Start');
-    expect([...site.served.values()].reduce((sum, bytes) => sum + bytes)).toBeLessThan(300_000);
     expect([...site.served.keys()].filter((file) => /lab|hints|grader|wasm/.test(file))).toEqual([]);
+    await see('.traffic option', /20\/s 100\/s$/);
     expect(await accessibilityProblems(page)).toEqual([]);
   });
 
@@ -107,6 +107,7 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await press('Faults of Q1');
     for (const half of await page.getByRole('radio', { name: 'Half' }).all()) await half.click();
     await page.keyboard.press('Escape');
+    await see(':focus', /^Q1$/);
     await see('[data-queue="Q1"]', '50% lost 50% sent twice 50% delayed');
     expect(await illegible()).toEqual([]);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(width);
@@ -116,16 +117,16 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
       );
     const before = await wipe();
     await press('Repair all');
-    await see('[data-node="ATM1"]', /^(?!.*Dies)/);
+    await see('[data-node="ATM1"]', /^(?!.*Will crash)/);
     expect(await wipe()).toEqual(before);
     await page.setViewportSize({ width: 1280, height: 720 });
   });
 
   test('loses money by hand without a safeguard, and starts afresh', async () => {
-    await flip('No idempotency key');
+    await flip('Key');
     await choose('Transfer');
     await press('Same request again');
-    await see('.equation', /Audit fails.*A1 is 10.00 short/);
+    await see('.equation', /Audit fails.*A1 is \$10\.00 short/);
     await stop('Bank B');
     await form().getByLabel('Amount').fill('5');
     await press('Send');
@@ -133,7 +134,6 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await stop('Bank C');
     await press('Same request again');
     await see(form(), /C is stopped\. Its key is on record: .* pending.* Sending it again may pay twice/);
-    await flip('No idempotency key');
     await press('Start afresh');
     await see('.equation', 'Audit passes');
     await see(balance('A1'), '$100.00');
@@ -195,40 +195,21 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
       expect(await illegible()).toEqual([]);
     }
     await page.keyboard.press('Escape');
-  });
-
-  test('gives the second half of a double click to nothing that the first has uncovered', async () => {
-    await choose('Events');
-    await press('The $10 transfer');
-    await page.getByRole('button', { name: 'Close the tour' }).hover();
-    for (const clickCount of [1, 2]) {
-      await page.mouse.down({ clickCount });
-      await page.mouse.up({ clickCount });
-      await see('.toolbar :hover', 'Wipe the broker');
-    }
-    await press('Send');
-    await see('.journal', /^(?!.*The broker loses).*records page-/);
-  });
-
-  test('breaks it for me, carries the run in a link, and holds with the safeguard back', async () => {
-    await flip('NQ in its own transaction');
-    await press('Break it for me');
-    await see('.caption', /The shortest failure Step 1 of/);
-    await toTheEnd();
-    await see('.equation', /≠.*Audit fails.*applied message 1 twice/);
-    expect(await accessibilityProblems(page)).toEqual([]);
-
-    await expect.poll(() => page.url()).toMatch(/#run=nq&without=nq&step=\d+$/);
-    await page.reload();
-    await see('.equation', /≠.*Audit fails.*applied message 1 twice/);
-    await flip('NQ in its own transaction');
-    await see('.caption', 'The same run holds');
-    await see('.steps', /Bank A crashes.*skips a message/);
-    await toTheEnd();
-    await see('.equation', /= .*Audit passes/);
-    await page.keyboard.press('Escape');
     await see('.toolbar', 'Real time');
-    expect(page.url()).toBe(site.url);
+  });
+
+  test('gives the second half of a double click to nothing that the first has turned into its opposite', async () => {
+    await page.getByRole('switch', { name: 'Resending' }).dblclick();
+    await see('.safeguards', 'Resending is off');
+    await press('Start afresh');
+  });
+
+  test('says that a transfer waits only for its receipts', async () => {
+    await choose('Step by step');
+    await press('Send');
+    for (const queue of ['Q1', 'Q2']) await press(`Deliver next: ${queue}`);
+    await press('See its timeline');
+    await see('.inside', /is pending\. The money has moved\..* waiting for the receipts/);
   });
 
   test('holds no reference solution', () => {

@@ -7,7 +7,7 @@ function regulars(...ids: string[]) {
   return regularsAmong(customers, defaultNetwork).map(({ id }) => id);
 }
 
-test("the demo's traffic leaves alone the accounts that tours and users opened", () => {
+test("the demo's traffic leaves alone the accounts that users opened", () => {
   expect(regulars('A1', 'A1.2', 'A1.3', 'A2', 'carol')).toEqual(['A1', 'A2']);
 });
 

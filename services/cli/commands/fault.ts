@@ -35,7 +35,7 @@ ${Object.entries(effects)
 A rate is 0 to 1, or a percentage; 0 ends the fault. Quote a queue such as 'A>C'.
 "queuebank repair" ends them all.
 
-Points, and what the node is doing there:
+Points, and when the node reaches them:
 ${crashPoints.map((point) => `  ${point.padEnd(24)}${workAt(point)}`).join('\n')}`;
 
 export function registerFault(program: Command): void {

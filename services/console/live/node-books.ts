@@ -35,13 +35,13 @@ export class NodeBooks {
   }
 
   /** The last known figures, if the database is down. */
-  async read(alsoAccounts: readonly AccountId[]): Promise<Figures | undefined> {
-    await this.#last.refresh(() => this.#read(alsoAccounts).catch(blankIfUnreachable));
+  async read(): Promise<Figures | undefined> {
+    await this.#last.refresh(() => this.#read().catch(blankIfUnreachable));
     return this.#last.value;
   }
 
-  async #read(alsoAccounts: readonly AccountId[]): Promise<Figures | undefined> {
-    const wanted = [...this.#firstInFile, ...alsoAccounts, ...this.#purposes.keys()];
+  async #read(): Promise<Figures | undefined> {
+    const wanted = [...this.#firstInFile, ...this.#purposes.keys()];
     const row = await this.#databases.read(this.#id, ({ query }) => readFigures(query, wanted, maxListedAccounts));
     if (!row) return undefined;
     const rank = ({ id }: PicturedAccount): number => (wanted.includes(id) ? wanted.indexOf(id) : wanted.length);

@@ -3,13 +3,7 @@ import type { QueueState, StateView } from '../../../shared/api/state.ts';
 import type { NetworkReading } from '../../../shared/live/live-network.ts';
 import { outboxRow, picturedMessages } from '../../../shared/live/outbox-page.ts';
 import { misdeliveryTypes } from '../../../shared/model/faults.ts';
-import {
-  type AccountId,
-  type NetworkDefinition,
-  type NodeId,
-  nodesOf,
-  type Queue,
-} from '../../../shared/model/network.ts';
+import { type NetworkDefinition, type NodeId, nodesOf, type Queue } from '../../../shared/model/network.ts';
 import { readOutbox } from '../../../shared/postgres/load.ts';
 import type { MessageView } from '../../../shared/report/events.ts';
 import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
@@ -34,13 +28,9 @@ export class PictureReader {
   }
 
   /** While `busy`, messages move too fast to be read and their outbox rows are large, so they are left out. */
-  async read(
-    state: StateView,
-    alsoAccounts: readonly AccountId[],
-    busy: boolean,
-  ): Promise<Omit<NetworkReading, 'senders'>> {
+  async read(state: StateView, busy: boolean): Promise<Omit<NetworkReading, 'senders'>> {
     const figures = new Map(
-      await Promise.all(this.#books.map(async ([id, books]) => [id, await books.read(alsoAccounts)] as const)),
+      await Promise.all(this.#books.map(async ([id, books]) => [id, await books.read()] as const)),
     );
     const nodes = state.nodes.map(({ id, kind, state, cut, crashAt, mode, database }) => ({
       id,

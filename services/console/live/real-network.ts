@@ -2,13 +2,11 @@ import type { Totals } from '../../../shared/api/live.ts';
 import type { StateView } from '../../../shared/api/state.ts';
 import type { Client } from '../../../shared/client/client.ts';
 import { steadyNowMs } from '../../../shared/client/steady-now.ts';
-import { readShippedScenario } from '../../../shared/input/shipped-scenarios.ts';
 import type { LiveNetwork, SenderReading } from '../../../shared/live/live-network.ts';
 import { queueName } from '../../../shared/model/network.ts';
 import type { Logger } from '../../../shared/runtime/logger.ts';
 import type { ConsoleContext } from '../context.ts';
 import { DatabaseUnreachable } from '../databases.ts';
-import { liftFaults } from '../lift-faults.ts';
 import { BrokerContents } from './broker-contents.ts';
 import { PictureReader } from './picture-reader.ts';
 
@@ -17,7 +15,7 @@ const maxFindings = 5;
 /** The processes' state costs more to read than the figures, and changes seldom. */
 const stateFreshForMs = 900;
 
-/** The page's view of real processes. `connect` gives a client of this console, which tours use as anyone would. */
+/** The page's view of real processes. `connect` gives a client of this console, which the demo's traffic uses as anyone would. */
 export function realNetwork(
   context: ConsoleContext,
   connect: (signal?: AbortSignal) => Client,
@@ -68,15 +66,10 @@ export function realNetwork(
     mostTransfersPerSecond,
     honoursKeys: !control.replacedHandlers,
     client: connect,
-    scenario: readShippedScenario,
     warn,
     async steer(node, steering) {
       await control.steer(node, steering);
       if (steering.type === 'disarm') stirredAtMs = steadyNowMs();
-    },
-    async liftFaults() {
-      await liftFaults(context);
-      stirredAtMs = steadyNowMs();
     },
     watch(listener) {
       caughtUp = false;
@@ -87,10 +80,10 @@ export function realNetwork(
       if (['fault', 'repair', 'crashed', 'died', 'ready'].includes(event.type)) stirredAtMs = steadyNowMs();
       if (event.type === 'fault' && event.fault.type === 'wipe-broker') catchUp(true).catch(warn);
     },
-    async read({ accounts, busy, stepping }) {
+    async read({ busy, stepping }) {
       if (!caughtUp) await catchUp(false);
       caughtUp = true;
-      const reading = await pictures.read(await readState(), accounts, busy);
+      const reading = await pictures.read(await readState(), busy);
       return { ...reading, senders: stepping ? await readSenders() : [] };
     },
     async totals() {

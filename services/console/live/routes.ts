@@ -6,7 +6,6 @@ import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import type { Live } from '../../../shared/live/live.ts';
 import { outboxPageMessages } from '../../../shared/live/outbox-page.ts';
-import { tourIds } from '../../../shared/live/tours/catalog.ts';
 import { crashPoints } from '../../../shared/model/crash-points.ts';
 import { type Queue, queuesOf } from '../../../shared/model/network.ts';
 import { readLinks } from '../../../shared/postgres/overview.ts';
@@ -19,10 +18,6 @@ const commandBodies: { readonly [Name in keyof Commands]: z.ZodType<Commands[Nam
   pace: z.strictObject({ pace: z.enum(paces) }),
   step: z.strictObject({ queue: z.string().optional() }),
   traffic: z.strictObject({ running: z.boolean().optional(), perSecond: z.number().optional() }),
-  tour: z.discriminatedUnion('action', [
-    z.strictObject({ action: z.literal('start'), id: z.enum(tourIds) }),
-    z.strictObject({ action: z.enum(['pause', 'resume', 'next', 'close']) }),
-  ]),
   disarm: z.strictObject({ node: z.string(), point: z.enum(crashPoints) }),
 };
 

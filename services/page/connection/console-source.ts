@@ -10,6 +10,7 @@ const silenceLimitMs = 15_000;
 
 /** The real network behind the console that served this page. */
 export const consoleSource: Source = {
+  isSimulated: false,
   follow: (listener) => followStream(sendableToken(), listener),
   client: (patience) => new Client({ ...options(), ...patience }),
   tell: (name, body) => request({ method: 'POST', path: name, body }),

@@ -2,7 +2,7 @@ import { batch, computed, effect, signal, untracked } from '@preact/signals';
 import type { Controls, Picture, PicturedNode, Totals, Update } from '../../../shared/api/live.ts';
 import { emptyRecap, recapAfter } from '../../../shared/live/recap.ts';
 import { markEvents, marks } from './live-marks.ts';
-import { type ConnectionState, type Source, setSource } from './source.ts';
+import { type ConnectionState, type Source, setSource, source as shownSource } from './source.ts';
 
 // What the network last said. The page works nothing out for itself, so every tab shows the same.
 
@@ -24,7 +24,7 @@ document.addEventListener('visibilitychange', () => {
   hidden.value = document.hidden;
 });
 
-/** A hidden tab disconnects from the network, unless a tour or step-by-step mode needs it to stay. */
+/** A hidden tab disconnects from the network, unless it must stay to let held messages through. */
 const wanted = computed(() => !hidden.value || (controls.value?.pace ?? 'normal') !== 'normal');
 
 function isAnswering({ state, unreadable }: PicturedNode): boolean {
@@ -37,19 +37,18 @@ export function answers(isIt: (node: PicturedNode) => boolean): boolean {
   return connection.value === 'live' && (!node || isAnswering(node));
 }
 
-/** A tour checks every figure that it quotes, so the user's own requests must wait. */
-export const touring = computed(() => ['playing', 'paused'].includes(controls.value?.tour?.state ?? ''));
-
-/** Changes with the source. What the page remembers of one network means nothing on the next. */
+/** Changes with the first picture of a new source. What the page remembers of one network means nothing on the next. */
 export const networkNumber = signal(0);
 
+let pictured: Source | undefined;
 let disconnect: (() => void) | undefined;
 
 /** Shows this source's network, in place of any other. */
 export function connect(source: Source): void {
   disconnect?.();
+  // One simulated network gives way to the next within a frame. A real one must never be mistaken for it.
+  if (!(source.isSimulated && shownSource?.isSimulated)) [picture.value, totals.value] = [undefined, undefined];
   setSource(source);
-  networkNumber.value += 1;
   marks.value = [];
   disconnect = effect(() => {
     if (!wanted.value) return undefined;
@@ -58,16 +57,20 @@ export function connect(source: Source): void {
         if (state === 'live' && connection.peek() !== 'live') recoveries.value = recoveries.peek() + 1;
         connection.value = state;
       },
-      update: receiveInFrames(networkNumber.peek()),
+      update: receiveInFrames(source),
     });
   });
 }
 
 /** A slow browser draws less often, and does not fall behind. A hidden tab has no frames to wait for. */
-function receiveInFrames(ofNetwork: number): (update: Update) => void {
+function receiveInFrames(from: Source): (update: Update) => void {
   const waiting: Update[] = [];
   const takeAll = (): void => {
-    for (const update of waiting.splice(0)) if (networkNumber.value === ofNetwork) receive(update);
+    for (const update of waiting.splice(0).filter(() => from === shownSource)) {
+      if (update.picture && pictured !== from) networkNumber.value += 1;
+      if (update.picture) pictured = from;
+      receive(update);
+    }
   };
   const draw = (): void => untracked(() => batch(takeAll));
   return (update) => {

@@ -1,3 +1,4 @@
+import { signal } from '@preact/signals';
 import type { Commands, OutboxPage, Update } from '../../../shared/api/live.ts';
 import type { ClientOptions } from '../../../shared/client/transport.ts';
 import type { LiveClient } from '../../../shared/live/live-network.ts';
@@ -13,6 +14,7 @@ export type Patience = Pick<ClientOptions, 'retryForMs' | 'onRetry' | 'signal'>;
 
 /** Where the page's network is: behind a console, or in the simulator in this tab. */
 export interface Source {
+  readonly isSimulated: boolean;
   /** Returns a function that stops following. */
   follow(listener: SourceListener): () => void;
   /** It never retries unless asked to: sending a request again is something that the user does, and watches. */
@@ -21,6 +23,9 @@ export interface Source {
   /** The newest rows, or those up to a number. */
   outbox(queue: string, through: number | undefined): Promise<OutboxPage>;
 }
+
+/** The simulator, with the runs of the chapters, once it has been loaded. */
+export const simulator = signal<typeof import('./simulated-source.ts')>();
 
 /** Set before anything that uses it is drawn. */
 export let source: Source;

@@ -1,5 +1,5 @@
 import { signal } from '@preact/signals';
-import { isSimulated } from '../address.ts';
+import { isStaticSite } from '../address.ts';
 
 const tokenKey = 'queuebank-token';
 
@@ -12,7 +12,7 @@ addEventListener('hashchange', () => {
 
 function takeToken(): string {
   // The static site needs no token, and may have no storage when it is embedded in another page.
-  if (isSimulated) return '';
+  if (isStaticSite) return '';
   const [, linked] = /^#token=(.+)/.exec(location.hash) ?? [];
   if (linked) {
     // In a query a plus stands for a space. In a token it is a plus.
@@ -20,7 +20,7 @@ function takeToken(): string {
       tokenKey,
       new URLSearchParams(`t=${linked.replace(/[+&]/g, encodeURIComponent)}`).get('t') ?? '',
     );
-    history.replaceState(null, '', location.pathname);
+    history.replaceState(null, '', location.pathname + location.search);
   }
   return sessionStorage.getItem(tokenKey) ?? '';
 }

@@ -6,11 +6,12 @@ import { Button } from './button.tsx';
 interface CaptionProps {
   readonly failed: boolean;
   readonly heading: ComponentChildren;
-  readonly sentence: string;
-  readonly remark?: string | null | undefined;
+  readonly sentence: ComponentChildren;
   readonly buttons: ComponentChildren;
   readonly closeLabel: string;
   readonly onClose: () => void;
+  /** The arrow keys ask for one step back or forward. */
+  readonly onMove: (by: 1 | -1) => void;
   readonly children?: ComponentChildren;
 }
 
@@ -23,28 +24,32 @@ export function opensCaption(selector: string): void {
   [opener, takesFocus] = [selector, true];
 }
 
-/** The words above the picture in a tour or a replay. Escape closes it. */
+/** The words above the picture in a chapter or a replay. Escape closes it. */
 export function Caption(props: CaptionProps): JSX.Element {
-  const { failed, heading, sentence, remark, buttons, closeLabel, onClose, children } = props;
+  const { failed, heading, sentence, buttons, closeLabel, onClose, onMove, children } = props;
   const caption = useRef<HTMLDivElement>(null);
   const hadFocus = caption.current?.contains(document.activeElement);
 
-  // Buttons come and go as the story moves on.
+  // Buttons come and go as the run moves on.
   useLayoutEffect(() => {
     if (takesFocus || (hadFocus && document.activeElement === document.body)) {
-      caption.current?.querySelector<HTMLElement>('button:not([aria-disabled="true"])')?.focus({ preventScroll: true });
+      const usable = [...(caption.current?.querySelectorAll<HTMLElement>('button:not([aria-disabled="true"])') ?? [])];
+      (usable.find((button) => button.matches('.primary')) ?? usable[0])?.focus({ preventScroll: true });
     }
     // On a small screen, what opened it may be far below the picture.
     if (takesFocus) caption.current?.parentElement?.scrollIntoView({ block: 'nearest' });
     takesFocus = false;
   });
-  useEffect(() => {
-    const onKey = ({ key }: KeyboardEvent): void => {
-      if (key === 'Escape' && !document.querySelector(':popover-open')) onClose();
+  useLayoutEffect(() => {
+    const onKey = ({ key, target, altKey, metaKey }: KeyboardEvent): void => {
+      if (key === 'Escape' && !document.querySelector(':popover-open, .meaning')) onClose();
+      // Sliders and radio buttons answer the arrow keys by themselves, and with Alt those are the browser's own.
+      if (altKey || metaKey || (target instanceof HTMLInputElement && /range|radio/.test(target.type))) return;
+      if (key === 'ArrowLeft' || key === 'ArrowRight') onMove(key === 'ArrowLeft' ? -1 : 1);
     };
     addEventListener('keydown', onKey);
     return () => removeEventListener('keydown', onKey);
-  }, [onClose]);
+  }, [onClose, onMove]);
   useEffect(() => () => void setTimeout(returnFocus), []);
 
   return (
@@ -52,7 +57,6 @@ export function Caption(props: CaptionProps): JSX.Element {
       <div aria-live="polite">
         <p class="heading">{heading}</p>
         <p class="sentence">{sentence}</p>
-        {remark && <p class="hint">{remark}</p>}
       </div>
       <div class="buttons">
         {buttons}

@@ -1,4 +1,4 @@
-// The first half of a double click may close a menu or a tour, and so put another control under the pointer.
+// The first half of a double click may close a menu or a chapter, and so put another control under the pointer.
 // The second half is not meant for that one, nor for a button that the first has turned into its own opposite.
 
 let firstPressed: Element | null = null;

@@ -1,18 +1,18 @@
-import { ChevronDown, Zap } from 'lucide-preact';
+import { Zap } from 'lucide-preact';
 import type { JSX } from 'preact';
 import type { PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
 import { type Fault, misdeliveryTypes, type nodeFaultTypes } from '../../../shared/model/faults.ts';
-import { workAt } from '../../../shared/report/wording.ts';
+import { queueTitle, workAt } from '../../../shared/report/wording.ts';
 import { controls } from '../connection/live-state.ts';
 import { source } from '../connection/source.ts';
-import { nodeName } from '../format.ts';
+import { nodeName, shortQueueTitle } from '../format.ts';
 import { Choice } from './choice.tsx';
 import { attempt } from './complaint.tsx';
 import { Menu } from './menu.tsx';
 
 const nodeFaultWords: Record<(typeof nodeFaultTypes)[number], readonly [string, string]> = {
-  kill: ['Kill', 'It dies at once, and is restarted'],
-  stop: ['Stop', 'It dies and stays dead'],
+  kill: ['Kill', 'It crashes at once, and is restarted'],
+  stop: ['Stop', 'It crashes and stays down'],
   start: ['Start', 'Bring it back'],
   pause: ['Pause', 'Freeze it in the middle of whatever it does'],
   resume: ['Resume', 'Thaw it'],
@@ -20,7 +20,7 @@ const nodeFaultWords: Record<(typeof nodeFaultTypes)[number], readonly [string, 
   heal: ['Heal', 'Connect it to the broker again'],
 };
 
-const misdeliveryTitles = { drop: 'Drop', duplicate: 'Duplicate', delay: 'Delay' } as const;
+const misdeliveryTitles = { drop: 'Lose', duplicate: 'Repeat', delay: 'Delay' } as const;
 
 function inject(fault: Fault): void {
   attempt(source.client().fault(fault));
@@ -82,15 +82,15 @@ export function QueueMenu({ queue }: { readonly queue: PicturedQueue }): JSX.Ele
   const { name, from, to, misdeliveries } = queue;
   const face = (
     <>
-      <span>{name}</span> <ChevronDown />
+      <Zap /> <span>{shortQueueTitle(name)}</span>
     </>
   );
   return (
-    <Menu label={`Faults of ${name}`} class="button bare lane-name" face={face}>
+    <Menu label={`Faults of ${queueTitle(name)}`} class="button small lane-name" face={face}>
       {(close) => (
         <>
           <p class="heading">
-            Misdeliver jobs from {from} to {to}
+            What the broker does to messages from {from} to {to}
           </p>
           {misdeliveryTypes.map((type) => (
             <div key={type} class="setting">

@@ -1,6 +1,11 @@
 import type { JSX, RefObject } from 'preact';
 import { useId, useLayoutEffect, useRef } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
+import { nodeName } from '../format.ts';
+import { Term, type TermName } from './term.tsx';
+
+/** A longer text needs the whole width of a form, since two names may differ only at their ends. */
+const maxHalfWidthCharacters = 15;
 
 type Options = readonly (readonly [value: string, words: string])[];
 
@@ -30,7 +35,7 @@ interface TextFieldProps extends FieldProps {
 export function TextField({ label, value, onChange, amount, suggestions }: TextFieldProps): JSX.Element {
   const listId = useId();
   return (
-    <label class="field">
+    <label class={value.length > maxHalfWidthCharacters ? 'field long' : 'field'}>
       {label}
       <input
         ref={useValue<HTMLInputElement>(value)}
@@ -50,16 +55,18 @@ interface SelectFieldProps extends FieldProps {
   readonly options: Options;
   /** The label is for screen readers alone. */
   readonly bare?: true;
+  readonly term?: TermName;
 }
 
-export function SelectField({ label, value, onChange, options, bare }: SelectFieldProps): JSX.Element {
+export function SelectField({ label, value, onChange, options, bare, term }: SelectFieldProps): JSX.Element {
   const id = useId();
   // What is sent is always what is shown, even if it has left the list.
   const all: Options = options.some(([known]) => known === value) ? options : [...options, [value, value]];
+  const isLong = all.some(([, words]) => words.length > maxHalfWidthCharacters);
   return (
-    <div class={bare ? 'bare-field' : 'field'}>
+    <div class={bare ? 'bare-field' : isLong ? 'field long' : 'field'}>
       <label for={id} class={bare && 'unseen'}>
-        {label}
+        {term ? <Term name={term}>{label}</Term> : label}
       </label>
       <select
         id={id}
@@ -87,7 +94,9 @@ export function AccountField({
   ...field
 }: FieldProps & { readonly picture: Picture; readonly internal?: true }): JSX.Element {
   const options = nodes.flatMap((node) =>
-    node.accounts.filter(({ purpose }) => internal || !purpose).map(({ id }) => [id, `${id} at ${node.id}`] as const),
+    node.accounts
+      .filter(({ purpose }) => internal || !purpose)
+      .map(({ id }) => [id, `${id} at ${nodeName(node)}`] as const),
   );
   const listed = options.length > 0 && !nodes.some(({ moreAccounts }) => moreAccounts);
   return listed ? <SelectField {...field} options={options} /> : <TextField {...field} suggestions={options} />;

@@ -45,7 +45,11 @@ export function Menu({ label, class: buttonClass, face, children }: MenuProps): 
         role="dialog"
         aria-label={label}
         style={place}
-        onBeforeToggle={({ newState }) => setPlace(newState === 'open' ? placeBesideButton() : undefined)}
+        onBeforeToggle={({ newState }) => {
+          // The items go when the menu closes, and the focus would go with them.
+          if (popover.current?.contains(document.activeElement)) button.current?.focus();
+          setPlace(newState === 'open' ? placeBesideButton() : undefined);
+        }}
       >
         {place && children(() => popover.current?.hidePopover())}
       </div>

@@ -3,7 +3,6 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import { parseTypedAmount } from '../../../shared/input/typed-amount.ts';
 import { formatCents } from '../../../shared/model/money.ts';
-import { touring } from '../connection/live-state.ts';
 import { Button } from './button.tsx';
 import { RequestNotice } from './request-notice.tsx';
 import { earlier, latest, type Operation, SentRequest, setAside } from './sent-requests.ts';
@@ -16,6 +15,8 @@ interface RequestFormProps {
   readonly verb: string;
   /** What the fields ask for, as they stand. Throws an error that says what is wrong with them. */
   readonly read: () => Operation;
+  /** It has only the one button. */
+  readonly simple?: boolean;
   readonly children: ComponentChildren;
 }
 
@@ -24,7 +25,7 @@ export function amountFrom(typed: string): string {
   return formatCents(parseTypedAmount(typed));
 }
 
-export function RequestForm({ label, verb, read, children }: RequestFormProps): JSX.Element {
+export function RequestForm({ label, verb, read, simple, children }: RequestFormProps): JSX.Element {
   const [mistake, setMistake] = useState<string>();
   const pressedAtMs = useRef(0);
   const shown = latest.value[label];
@@ -64,7 +65,7 @@ export function RequestForm({ label, verb, read, children }: RequestFormProps): 
       aria-label={label}
       onSubmit={(event) => {
         event.preventDefault();
-        if (!touring.value) submit();
+        submit();
       }}
       onFocusOut={({ currentTarget, relatedTarget }) => {
         // Whoever has been at another control since is not in the middle of a double click.
@@ -75,17 +76,16 @@ export function RequestForm({ label, verb, read, children }: RequestFormProps): 
     >
       <div class="fields">{children}</div>
       <div class="buttons">
-        <button type="submit" class="button primary" aria-disabled={touring.value}>
+        <button type="submit" class="button primary">
           <Send /> {verb}
         </button>
-        <Button idle={touring.value || !shown} onPress={() => shown && send(shown)}>
-          <Repeat2 /> Same request again
-        </Button>
+        {!simple && (
+          <Button idle={!shown} onPress={() => shown && send(shown)}>
+            <Repeat2 /> Same request again
+          </Button>
+        )}
       </div>
       <div role="status">
-        {touring.value && (
-          <p class="notice plain">The form waits until the tour ends, since the tour checks every figure.</p>
-        )}
         {mistake && <p class="notice bad">{mistake}</p>}
         {shown && !mistake && !earlier.value.includes(shown) && <RequestNotice request={shown} />}
       </div>

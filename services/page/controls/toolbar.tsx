@@ -3,23 +3,24 @@ import type { JSX } from 'preact';
 import type { Controls, Picture } from '../../../shared/api/live.ts';
 import type { Span } from '../../../shared/report/events.ts';
 import { isOwnList } from '../../../shared/report/views.ts';
+import { queueTitle } from '../../../shared/report/wording.ts';
 import { source } from '../connection/source.ts';
 import { numbers } from '../format.ts';
+import { isTroubled } from '../picture/what-matters.ts';
 import { Button } from './button.tsx';
 import { Choice } from './choice.tsx';
 import { attempt } from './complaint.tsx';
 
-export function Toolbar({
-  picture,
-  controls,
-}: {
+interface ToolbarProps {
   readonly picture: Picture;
   readonly controls: Controls;
-}): JSX.Element {
-  const broken =
-    picture.nodes.some(
-      ({ state, cut, crashAt }) => state === 'stopped' || state === 'paused' || cut || crashAt.length > 0,
-    ) || picture.queues.some(({ misdeliveries }) => misdeliveries.length > 0);
+  /** It appears only while a fault is in force or messages are held, which the reader could not otherwise end. */
+  readonly onlyIfNeeded: boolean;
+}
+
+export function Toolbar({ picture, controls, onlyIfNeeded }: ToolbarProps): JSX.Element | null {
+  const broken = picture.nodes.some(isTroubled) || picture.queues.some(({ misdeliveries }) => misdeliveries.length > 0);
+  if (onlyIfNeeded && !broken && controls.pace !== 'step') return null;
   const [next] = controls.held;
   return (
     <div class="toolbar">
@@ -50,6 +51,6 @@ export function Toolbar({
 }
 
 function nameOf(held: Span, { nodes }: Picture): string {
-  if (!isOwnList(held.queue)) return `${held.queue} ${numbers(held)}`;
+  if (!isOwnList(held.queue)) return `${queueTitle(held.queue)} ${numbers(held)}`;
   return `release from ${nodes.flatMap(({ accounts }) => accounts).find(({ purpose }) => purpose === 'confirmed')?.id}`;
 }

@@ -13,7 +13,9 @@ export function Traffic({
 }: {
   readonly traffic: Controls['traffic'];
 }): JSX.Element {
-  const rates = [...new Set([...usualRates, perSecond, mostPerSecond])].sort((one, other) => one - other);
+  const rates = [...new Set([...usualRates.filter((rate) => rate < mostPerSecond), perSecond, mostPerSecond])].sort(
+    (one, other) => one - other,
+  );
   return (
     <section class="card traffic" aria-labelledby="traffic">
       <h2 id="traffic">Demo traffic</h2>

@@ -3,9 +3,10 @@ import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
 import type { TransferBody, TransferView } from '../../../shared/api/transfers.ts';
 import { blankIfUnknown } from '../../../shared/client/errors.ts';
+import { dollars } from '../../../shared/report/figures.ts';
+import { showsEverything } from '../address.ts';
 import { answers } from '../connection/live-state.ts';
 import { source } from '../connection/source.ts';
-import { dollars } from '../format.ts';
 import { TransferSentence } from '../inside/sentences.tsx';
 import { TimelineLink } from '../inside/tabs.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
@@ -14,7 +15,8 @@ import type { Operation, RequestAnswer } from './sent-requests.ts';
 
 const tones = { pending: 'plain', settled: 'good', refused: 'warn', returned: 'warn' } as const;
 
-export function TransferForm({ picture }: { readonly picture: Picture }): JSX.Element {
+/** The `simple` form has no fields, and sends what the full one starts with. */
+export function TransferForm({ picture, simple }: { readonly picture: Picture; readonly simple?: true }): JSX.Element {
   const [payer = '', payee = ''] = firstCustomers(picture);
   const [from, setFrom] = useState(payer);
   const [to, setTo] = useState(payee);
@@ -31,6 +33,13 @@ export function TransferForm({ picture }: { readonly picture: Picture }): JSX.El
       memo: memo || undefined,
     });
 
+  if (simple) {
+    return (
+      <RequestForm simple label="Transfer" verb="Send" read={read}>
+        {to ? `$${amount} from ${from} to ${to}` : 'This network has no two accounts yet.'}
+      </RequestForm>
+    );
+  }
   return (
     <RequestForm label="Transfer" verb="Send" read={read}>
       <AccountField label="From" picture={picture} value={from} onChange={setFrom} />
@@ -38,6 +47,7 @@ export function TransferForm({ picture }: { readonly picture: Picture }): JSX.El
       <TextField label="Amount" amount value={amount} onChange={setAmount} />
       <SelectField
         label="Route"
+        term="route"
         value={route}
         options={[
           ['', 'Automatic'],
@@ -78,7 +88,8 @@ function lookUp(id: string): Promise<RequestAnswer | undefined> {
 function answerOf(transfer: TransferView): RequestAnswer {
   const words = (
     <>
-      <TransferSentence transfer={transfer} /> <TimelineLink to={transfer.id}>See its timeline</TimelineLink>
+      <TransferSentence brief={!showsEverything.value} transfer={transfer} />{' '}
+      <TimelineLink to={transfer.id}>See its timeline</TimelineLink>
     </>
   );
   return { tone: tones[transfer.status], words, final: transfer.status !== 'pending' };

@@ -4,13 +4,15 @@ import type { Picture } from '../../../shared/api/live.ts';
 import type { WithdrawalTimelineView } from '../../../shared/api/timeline.ts';
 import { blankIfUnknown } from '../../../shared/client/errors.ts';
 import { withdrawalReference } from '../../../shared/model/records.ts';
+import { dollars } from '../../../shared/report/figures.ts';
+import { controls } from '../connection/live-state.ts';
 import { source } from '../connection/source.ts';
-import { dollars } from '../format.ts';
 import { WithdrawalSentence } from '../inside/sentences.tsx';
 import { TimelineLink } from '../inside/tabs.tsx';
 import { AccountField, firstCustomers, SelectField, TextField } from './fields.tsx';
 import { amountFrom, RequestForm } from './request-form.tsx';
 import type { Operation, RequestAnswer } from './sent-requests.ts';
+import { Term } from './term.tsx';
 
 /** While deliveries are held, an ATM answers "not decided yet" for longer than one request lasts. */
 const keepAskingMs = 120_000;
@@ -32,6 +34,12 @@ export function WithdrawalForm({ picture }: { readonly picture: Picture }): JSX.
       <SelectField label="ATM" value={atm} options={atms.map((id) => [id, id])} onChange={setAtm} />
       <AccountField label="Account" picture={picture} value={account} onChange={setAccount} />
       <TextField label="Amount" amount value={amount} onChange={setAmount} />
+      {controls.value?.pace === 'step' && (
+        <p class="notice warn">
+          An ATM waits one minute for its answer. If you have not delivered it by then, the ATM decides alone, in{' '}
+          <Term name="partition mode" />.
+        </p>
+      )}
     </RequestForm>
   );
 }

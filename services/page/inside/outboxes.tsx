@@ -3,8 +3,10 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture, PicturedQueue } from '../../../shared/api/live.ts';
 import { formatCount, plural } from '../../../shared/report/figures.ts';
+import { queueTitle } from '../../../shared/report/wording.ts';
 import { source } from '../connection/source.ts';
 import { SelectField } from '../controls/fields.tsx';
+import { Term } from '../controls/term.tsx';
 import { clockTime } from '../format.ts';
 import { Pager, usePaging } from './pager.tsx';
 import { Table } from './scrolling.tsx';
@@ -21,7 +23,10 @@ export function Outboxes({ picture }: { readonly picture: Picture }): JSX.Elemen
         bare
         label="Queue"
         value={queue.name}
-        options={picture.queues.map(({ name, from, to }) => [name, `${name}: in ${from}’s outbox, for ${to}`])}
+        options={picture.queues.map(({ name, from, to }) => [
+          name,
+          `${queueTitle(name)}: in ${from}’s outbox, for ${to}`,
+        ])}
         onChange={choose}
       />
     </Outbox>
@@ -46,16 +51,16 @@ function Outbox({ queue, children }: { queue: PicturedQueue; children: JSX.Eleme
       {error && <p class="notice bad">{error}</p>}
       {value?.messages.length === 0 && <p class="nothing">This outbox has no rows yet.</p>}
       {value && value.messages.length > 0 && (
-        <Table label={`Outbox of ${name}`} columns={['Number', 'Written', 'Message', 'Key', 'Standing']}>
-          {value.messages.map(({ seq, at, text, key }) => (
+        <Table label={`Outbox of ${queueTitle(name)}`} columns={['Number', 'Written', 'Message', 'Key', 'Standing']}>
+          {value.messages.map(({ seq, at, kind, text, key }) => (
             <tr key={seq}>
               <td>#{formatCount(seq)}</td>
               <td>{clockTime(at)}</td>
-              <td>{text}</td>
+              <td>{kind === 'receipt' ? <Term name={kind} /> : text}</td>
               <td class="key">{key && <TimelineLink to={key} />}</td>
               <td>
                 <span class={seq <= nq ? 'tag good' : 'tag warn'}>
-                  {seq <= nq ? <Check /> : <Hourglass />} {seq <= nq ? 'processed' : 'waiting'}
+                  {seq <= nq ? <Check /> : <Hourglass />} {seq <= nq ? 'applied' : 'waiting'}
                 </span>
               </td>
             </tr>

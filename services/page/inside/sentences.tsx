@@ -1,13 +1,15 @@
 import type { JSX } from 'preact';
 import type { WithdrawalTimelineView } from '../../../shared/api/timeline.ts';
 import type { TransferView } from '../../../shared/api/transfers.ts';
-import { because, dollars } from '../format.ts';
+import { dollars } from '../../../shared/report/figures.ts';
+import { because } from '../format.ts';
 
-export function TransferSentence({ transfer }: { readonly transfer: TransferView }): JSX.Element {
+/** The `brief` sentence is for a reader who has not met routes yet. */
+export function TransferSentence({ transfer, brief }: { transfer: TransferView; brief?: boolean }): JSX.Element {
   const { amount, from, to, route, status, reason } = transfer;
   return (
     <>
-      {dollars(amount)} from {from} to {to} by the {route} route is <b>{status}</b>
+      {dollars(amount)} from {from} to {to} {!brief && `by the ${route} route `}is <b>{status}</b>
       {because(reason)}.
     </>
   );

@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import type { QueuePosition, TimelineView } from '../../../shared/api/timeline.ts';
 import { formatCount, formatDuration } from '../../../shared/report/figures.ts';
+import { queueTitle } from '../../../shared/report/wording.ts';
 
 /** One lifeline for each bank, one box for each local transaction, and an arrow for the message that caused it. */
 export function SequenceDiagram({
@@ -23,7 +24,7 @@ export function SequenceDiagram({
     return (
       <p class={`arrow ${end < start ? 'leftward' : ''} ${pending ? 'pending' : ''}`} style={{ gridColumn }}>
         <span>
-          {message.queue} #{formatCount(message.seq)} {message.kind}
+          {queueTitle(message.queue)} #{formatCount(message.seq)} {message.kind.replaceAll('-', ' ')}
           {pending && ', waiting'}
         </span>
       </p>

@@ -1,10 +1,11 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Picture } from '../../../shared/api/live.ts';
+import { dollars } from '../../../shared/report/figures.ts';
 import { answers } from '../connection/live-state.ts';
 import { source } from '../connection/source.ts';
 import { AccountField } from '../controls/fields.tsx';
-import { dateAndTime, dollars, signedDollars } from '../format.ts';
+import { dateAndTime, signedDollars } from '../format.ts';
 import { Pager, usePaging } from './pager.tsx';
 import { Table } from './scrolling.tsx';
 import { TimelineLink } from './tabs.tsx';

@@ -1,5 +1,6 @@
 import { signal } from '@preact/signals';
 import type { ComponentChildren, JSX } from 'preact';
+import { chooseView, showsEverything } from '../address.ts';
 import { networkNumber } from '../connection/live-state.ts';
 
 export const tab = signal<'journal' | 'outboxes' | 'statement' | 'timeline'>('journal');
@@ -21,8 +22,9 @@ export function TimelineLink({
   const show = (): void => {
     chosenKey.value = to;
     tab.value = 'timeline';
+    if (!showsEverything.value) chooseView(true);
     // The link itself may go with its tab.
-    document.querySelector<HTMLElement>('.inside')?.focus();
+    requestAnimationFrame(() => document.querySelector<HTMLElement>('.inside')?.focus());
   };
   return (
     <button type="button" class="link" onClick={show}>

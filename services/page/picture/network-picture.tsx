@@ -1,5 +1,7 @@
 import type { ComponentChildren, JSX } from 'preact';
-import type { Picture, PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
+import type { Judgement, Picture, PicturedNode, PicturedQueue } from '../../../shared/api/live.ts';
+import { queueTitle } from '../../../shared/report/wording.ts';
+import { Term } from '../controls/term.tsx';
 import type { Mark } from './marks.ts';
 import { NodeCard } from './node-card.tsx';
 import { QueueRow } from './queue-row.tsx';
@@ -16,6 +18,7 @@ interface NetworkPictureProps {
   readonly marks: readonly Mark[];
   /** Accounts to show in place of the first few. */
   readonly spotlight?: readonly string[] | undefined;
+  readonly due?: Judgement['due'];
   readonly nodeControls?: (node: PicturedNode) => ComponentChildren;
   readonly queueControls?: (queue: PicturedQueue) => ComponentChildren;
 }
@@ -25,6 +28,7 @@ export function NetworkPicture({
   picture,
   marks,
   spotlight,
+  due,
   nodeControls,
   queueControls,
 }: NetworkPictureProps): JSX.Element | null {
@@ -51,7 +55,7 @@ export function NetworkPicture({
             </QueueRow>
           ))}
       </div>
-      <NodeCard node={peer} marks={marks} spotlight={spotlight}>
+      <NodeCard node={peer} due={due} marks={marks} spotlight={spotlight}>
         {nodeControls?.(peer)}
       </NodeCard>
     </div>
@@ -60,8 +64,9 @@ export function NetworkPicture({
     <div class={`side ${name}`}>
       <div class="broker" data-up={picture.brokerUp}>
         <p>
-          <b>{picture.brokerUp ? 'Broker' : 'Broker is down'}</b>
-          <span>{picture.brokerUp ? 'may lose, repeat or reorder' : 'messages wait in their outboxes'}</span>
+          <b>
+            <Term name="broker">{picture.brokerUp ? 'Broker' : 'Broker is down'}</Term>
+          </b>
         </p>
       </div>
       {nodes.map(spoke)}
@@ -70,8 +75,8 @@ export function NetworkPicture({
 
   return (
     <div class="picture-frame">
-      <div class={crowded ? 'picture crowded' : 'picture'}>
-        <NodeCard node={hub} marks={marks} spotlight={spotlight}>
+      <div class={`picture ${crowded ? 'crowded' : peers.length <= 2 ? 'few' : ''}`}>
+        <NodeCard node={hub} due={due} marks={marks} spotlight={spotlight}>
           {nodeControls?.(hub)}
         </NodeCard>
         {crowded && side('left', peers.slice(0, leftCount))}
@@ -80,7 +85,8 @@ export function NetworkPicture({
       {[...new Set(picture.queues.map(({ halted }) => halted))].filter(Boolean).map((reason) => (
         <p key={reason} class="notice bad">
           <b>
-            Halted: {picture.queues.flatMap(({ name, halted }) => (halted === reason ? [name] : [])).join(' and ')}.
+            Halted:{' '}
+            {picture.queues.flatMap(({ name, halted }) => (halted === reason ? [queueTitle(name)] : [])).join(' and ')}.
           </b>{' '}
           {reason}
         </p>

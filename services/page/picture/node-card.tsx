@@ -1,16 +1,18 @@
 import { Banknote, Bomb, DatabaseZap, Landmark, Pause, RotateCw, Scissors, Skull, WifiOff } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
-import type { PicturedAccount, PicturedNode } from '../../../shared/api/live.ts';
+import type { Judgement, PicturedAccount, PicturedNode } from '../../../shared/api/live.ts';
 import { centsOf } from '../../../shared/client/amounts.ts';
 import { formatCents } from '../../../shared/model/money.ts';
-import { plural } from '../../../shared/report/figures.ts';
-import { dollars, nodeName, signedDollars } from '../format.ts';
+import { dollars, plural } from '../../../shared/report/figures.ts';
+import { Term } from '../controls/term.tsx';
+import { nodeName, shortDollars, signedDollars } from '../format.ts';
 import { type Mark, marksOn } from './marks.ts';
 
 interface NodeCardProps {
   readonly node: PicturedNode;
   readonly marks: readonly Mark[];
   readonly spotlight: readonly string[] | undefined;
+  readonly due: Judgement['due'];
   readonly children: ComponentChildren;
 }
 
@@ -25,7 +27,9 @@ const purposeWords = {
   cash: 'Paid out',
 } as const;
 
-export function NodeCard({ node, marks, spotlight, children }: NodeCardProps): JSX.Element {
+const answerTones: Record<string, string> = { 'no answer': 'bad', declined: 'warn', repeat: 'plain' };
+
+export function NodeCard({ node, marks, spotlight, due, children }: NodeCardProps): JSX.Element {
   const holding = node.accounts.filter(isHolding);
   const customers = node.accounts.filter(({ purpose }) => !purpose);
   const shown = pickCustomers(customers, node.role === 'clearing' ? 6 : 2, spotlight);
@@ -36,7 +40,12 @@ export function NodeCard({ node, marks, spotlight, children }: NodeCardProps): J
     (account) => account.purpose === 'cash' || (account.purpose && !isHolding(account) && account.balance !== '0.00'),
   );
   const row = (account: PicturedAccount): JSX.Element => (
-    <AccountRow key={account.id} account={account} change={marksOn(marks, 'posted', account.id).at(-1)} />
+    <AccountRow
+      key={account.id}
+      account={account}
+      due={due?.find((it) => it.account === account.id)?.balance}
+      change={marksOn(marks, 'posted', account.id).at(-1)}
+    />
   );
   return (
     <section class={`node ${node.role} ${node.state}`} aria-label={nodeName(node)} data-node={node.id}>
@@ -45,7 +54,11 @@ export function NodeCard({ node, marks, spotlight, children }: NodeCardProps): J
         <h3 class={fit(node.id)}>{nodeName(node)}</h3>
         {children}
       </header>
-      {node.role === 'clearing' && <p class="role">The clearing bank takes every transfer and queues its messages.</p>}
+      {node.role === 'clearing' && (
+        <p class="role">
+          The <Term name="clearing bank" /> takes the customers’ requests.
+        </p>
+      )}
       <Conditions node={node} marks={marks} />
       <dl>
         {shown.map(row)}
@@ -57,9 +70,20 @@ export function NodeCard({ node, marks, spotlight, children }: NodeCardProps): J
         )}
         {own.map(row)}
       </dl>
+      {node.requests?.map(({ amount, key, answer }, index) => (
+        <p key={index} class="asked" data-subject={`request ${index + 1}`}>
+          <span>
+            Request for {shortDollars(amount)}
+            {key && `, key “${key}”`}
+          </span>{' '}
+          <span class={`tag ${answerTones[answer] ?? 'good'}`}>{answer}</span>
+        </p>
+      ))}
       {holding.length > 0 && (
         <div class="holding">
-          <h4>Holding accounts</h4>
+          <h4>
+            {nodeName(node)}’s <Term name="holding account">holding accounts</Term>
+          </h4>
           <dl>{holding.map(row)}</dl>
         </div>
       )}
@@ -88,7 +112,7 @@ function isHolding({ purpose }: PicturedAccount): boolean {
 }
 
 function Conditions({ node, marks }: Pick<NodeCardProps, 'node' | 'marks'>): JSX.Element {
-  const tag = (tone: string, icon: JSX.Element | null, words: string): JSX.Element => (
+  const tag = (tone: string, icon: JSX.Element | null, words: ComponentChildren): JSX.Element => (
     <li class={`tag ${tone}`}>
       {icon}
       {words}
@@ -98,23 +122,26 @@ function Conditions({ node, marks }: Pick<NodeCardProps, 'node' | 'marks'>): JSX
   // A restart can be over before anyone has seen it.
   const justDied = marksOn(marks, 'died', node.id).length > 0;
   const states = [
-    node.state === 'stopped' && tag('bad solid', <Skull />, 'Dead'),
-    node.state === 'starting' && tag('bad solid', <Skull />, 'Dead, restarting'),
+    node.state === 'stopped' && tag('bad solid', <Skull />, 'Crashed'),
+    node.state === 'starting' && tag('bad solid', <Skull />, 'Crashed, restarting'),
     node.state === 'paused' && tag('warn solid', <Pause />, 'Frozen'),
     node.state === 'unreachable' && tag('bad solid', <WifiOff />, 'Unreachable'),
     running && justDied && tag('bad', <RotateCw />, 'Restarted'),
     node.cut && tag('bad', <Scissors />, 'Cut off'),
-    running && node.mode === 'partition' && tag('warn solid', <WifiOff />, 'Partition mode'),
-    running && node.mode === 'normal' && tag('quiet', null, 'Normal mode'),
+    running &&
+      node.mode === 'partition' &&
+      tag('warn solid', <WifiOff />, <Term name="partition mode">Partition mode</Term>),
     node.unreadable && tag('bad', <DatabaseZap />, 'Database silent'),
   ].filter(Boolean);
   return (
     <>
-      <ul class="conditions on-edge">{states.slice(0, edgeRoom)}</ul>
+      <ul class="conditions on-edge" data-subject={`state ${node.id}`}>
+        {states.slice(0, edgeRoom)}
+      </ul>
       <ul class="conditions">
         {states.slice(edgeRoom)}
-        {marksOn(marks, 'crashed', node.id).map(({ point }) => tag('bad', null, `Died at ${point}`))}
-        {node.crashAt.map((point) => tag('warn', <Bomb />, `Dies at ${point}`))}
+        {marksOn(marks, 'crashed', node.id).map(({ point }) => tag('bad', null, `Crashed at ${point}`))}
+        {node.crashAt.map((point) => tag('warn', <Bomb />, `Will crash at ${point}`))}
       </ul>
     </>
   );
@@ -122,16 +149,19 @@ function Conditions({ node, marks }: Pick<NodeCardProps, 'node' | 'marks'>): JSX
 
 function AccountRow({
   account,
+  due,
   change,
 }: {
   account: PicturedAccount;
+  due: string | undefined;
   change: (Mark & { kind: 'posted' }) | undefined;
 }): JSX.Element {
   const { id, purpose, closed, balance } = account;
   const posted = change?.amount;
   return (
-    <div class={`account ${purpose ? '' : fit(id)}`} data-account={id}>
-      <dt title={account.overdraft ? `${id} may be overdrawn` : id}>
+    <div class={`account ${purpose ? '' : fit(id)}`} data-account={id} data-subject={id}>
+      <dt>
+        {!purpose && !fit(id) && <small class="noun">Account </small>}
         {purpose && !isHolding(account) ? <small>{purposeWords[purpose]}</small> : id}
         {purpose && isHolding(account) && <small> {purposeWords[purpose]}</small>}
         {closed && <small> closed</small>}
@@ -144,6 +174,12 @@ function AccountRow({
         )}
         <b class={balance.startsWith('-') ? 'overdrawn' : ''}>{dollars(balance)}</b>
       </dd>
+      {due && (
+        <dd class="aside tag bad solid" data-subject={`due ${id}`}>
+          should be {dollars(due)}
+        </dd>
+      )}
+      {account.overdraft && !purpose && !due && <dd class="aside">may be overdrawn</dd>}
     </div>
   );
 }

@@ -1,10 +1,11 @@
 import { OctagonX, Scissors, SkipForward } from 'lucide-preact';
 import type { ComponentChildren, JSX } from 'preact';
 import type { PicturedQueue } from '../../../shared/api/live.ts';
-import type { FilledSpan, MessageView } from '../../../shared/report/events.ts';
+import type { FilledSpan, MessageView, Span } from '../../../shared/report/events.ts';
 import { formatCount } from '../../../shared/report/figures.ts';
-import { misdeliveryWords, percent } from '../../../shared/report/wording.ts';
-import { numbers, shortDollars } from '../format.ts';
+import { messageTitle, misdeliveryWords, percent, queueTitle } from '../../../shared/report/wording.ts';
+import { Term } from '../controls/term.tsx';
+import { numbers, shortQueueTitle } from '../format.ts';
 import { type Mark, marksOn } from './marks.ts';
 
 interface QueueRowProps {
@@ -18,7 +19,7 @@ interface QueueRowProps {
 
 /** One queue: the sender's outbox, the way through the broker, and the receiver's NQ. */
 export function QueueRow({ queue, outward, cut, marks, children }: QueueRowProps): JSX.Element {
-  const { name, from, to, head, nq, skipped, inBroker, misdeliveries } = queue;
+  const { name, from, to, nq, skipped, inBroker, misdeliveries } = queue;
   const state = queue.halted ? 'halted' : cut ? 'cut' : 'open';
   const next = queue.messages.find(({ seq }) => seq === nq + 1);
   return (
@@ -26,7 +27,7 @@ export function QueueRow({ queue, outward, cut, marks, children }: QueueRowProps
     <div
       class={`queue ${outward ? 'outward' : 'inward'}`}
       role="group"
-      aria-label={`Queue ${name}, from ${from} to ${to}`}
+      aria-label={`Queue ${queueTitle(name)}, from ${from} to ${to}`}
       data-queue={name}
     >
       <div class={`lane ${state}`}>
@@ -35,7 +36,7 @@ export function QueueRow({ queue, outward, cut, marks, children }: QueueRowProps
           <div class="lane-label">
             {children ?? (
               <span class="lane-name">
-                <span>{name}</span>
+                <Term name="queue">Queue {shortQueueTitle(name)}</Term>
               </span>
             )}
           </div>
@@ -43,12 +44,12 @@ export function QueueRow({ queue, outward, cut, marks, children }: QueueRowProps
             <Flight key={id} range={range} queue={queue} travelMs={travelMs} />
           ))}
           {marksOn(marks, 'skipped', name).map((mark) => (
-            <span key={mark.id} class="mishap skipped">
-              <SkipForward /> Skipped<span class="contents">: NQ is already {formatCount(mark.nq)}</span>
+            <span key={mark.id} class="mishap skipped" data-subject={`skipped ${name}`}>
+              <SkipForward /> Repeat skipped
             </span>
           ))}
         </div>
-        <div class="in-broker">
+        <div class="in-broker" data-subject={`broker ${name}`}>
           {state !== 'open' && (
             <span class="blockage">
               {state === 'cut' ? <Scissors /> : <OctagonX />} {state}
@@ -57,17 +58,20 @@ export function QueueRow({ queue, outward, cut, marks, children }: QueueRowProps
           {inBroker && <Flight key={inBroker.first} range={inBroker} queue={queue} />}
           {marksOn(marks, 'misdelivered', name).map(({ id, range, how }) => (
             <span key={id} class="mishap">
-              {numbers(range)} {misdeliveryWords[how]}
+              {range.first > 0 && numbers(range)} {misdeliveryWords[how]}
             </span>
           ))}
         </div>
-        {next && <span class={`lane-words tag ${toneOf(next)}`}>{wordsOf(next)}</span>}
-        <div class="nq" title={`${to} has processed ${formatCount(nq)} of ${formatCount(head)} messages`}>
+        {next && <span class={`lane-words tag ${toneOf(next)}`}>{messageTitle(next)}</span>}
+        <div class="nq" data-subject={`NQ ${name}`}>
           {marksOn(marks, 'applied', name).map(({ id }) => (
             <i key={id} class="glow" />
           ))}
           <span>
-            <small>NQ</small> <b>{formatCount(nq)}</b>
+            <small>
+              <Term name="nq">NQ</Term>
+            </small>{' '}
+            <b>{formatCount(nq)}</b>
           </span>
         </div>
       </div>
@@ -77,7 +81,7 @@ export function QueueRow({ queue, outward, cut, marks, children }: QueueRowProps
             {percent(rate)} {misdeliveryWords[type]}
           </li>
         ))}
-        {skipped > 0 && <li class="tag quiet">{formatCount(skipped)} skipped</li>}
+        {skipped > 0 && <li class="tag quiet skips">{formatCount(skipped)} skipped</li>}
       </ul>
     </div>
   );
@@ -85,26 +89,19 @@ export function QueueRow({ queue, outward, cut, marks, children }: QueueRowProps
 
 function Outbox({ queue }: { readonly queue: PicturedQueue }): JSX.Element {
   const backlog = queue.head - queue.nq;
-  const waiting = queue.messages.filter(({ seq }) => seq > queue.nq);
-  const [first, ...rest] = waiting;
-  const shown = backlog === waiting.length && queue.head < 1000 ? rest.slice(0, 2) : [];
-  const more = backlog - 1 - shown.length;
+  const first = queue.messages.find(({ seq }) => seq === queue.nq + 1);
+  const place = queue.inMemory && backlog <= 0 ? 'unsaved' : 'saved';
   return (
-    <div class={backlog > 0 ? 'outbox' : 'outbox empty'}>
-      {backlog <= 0 && 'outbox'}
-      {backlog > 0 && (
-        <span class={`chip ${toneOf(first)}`} title={first?.text}>
-          <b>#{formatCount(queue.nq + 1)}</b>
-          {first && <span class="contents">{wordsOf(first)}</span>}
-        </span>
-      )}
-      {shown.map((message) => (
-        <span key={message.seq} class={`chip next ${toneOf(message)}`} title={message.text}>
-          <b>#{message.seq}</b>
-        </span>
+    <div
+      class={`outbox ${place} ${backlog > 0 || queue.inMemory?.length ? '' : 'empty'}`}
+      data-subject={`outbox ${queue.name}`}
+    >
+      <Term name={place === 'saved' ? 'outbox' : 'memory'} />
+      {queue.inMemory?.map((message) => (
+        <Chip key={message.kind} message={message} />
       ))}
-      {backlog > 1 && <span class="more roomy">{more > 0 && `+${formatCount(more)}`}</span>}
-      {backlog > 1 && <span class="more cramped">+{formatCount(backlog - 1)}</span>}
+      {backlog > 0 && <Chip message={first} span={{ first: queue.nq + 1, last: queue.nq + 1 }} />}
+      {backlog > 1 && <span class="more">+{formatCount(backlog - 1)}</span>}
     </div>
   );
 }
@@ -119,21 +116,31 @@ function Flight({
   queue: PicturedQueue;
   travelMs?: number;
 }): JSX.Element {
-  const message = [...range.messages, ...queue.messages].find(({ seq }) => seq === range.first && seq === range.last);
+  const message = [...range.messages, ...queue.messages].find(({ seq }) => seq === range.first);
   return (
-    <span
-      class={`chip flight ${travelMs ? 'delivered' : 'sent'} ${toneOf(message)}`}
-      style={{ '--travel': `${travelMs ?? 0}ms` }}
-    >
-      <b>{numbers(range)}</b>
-      {message && <span class="contents">{wordsOf(message)}</span>}
-    </span>
+    <Chip class={`flight ${travelMs ? 'delivered' : 'sent'}`} span={range} message={message} travelMs={travelMs} />
   );
 }
 
-/** As much of a message as fits on a chip. */
-function wordsOf({ kind, amount }: MessageView): string {
-  return `${kind === 'debit-if-funded' ? 'debit?' : kind}${amount ? ` ${shortDollars(amount)}` : ''}`;
+interface ChipProps {
+  readonly class?: string;
+  /** The first message, if it is known. */
+  readonly message: MessageView | undefined;
+  /** A message that was never in an outbox has no number, which is given as 0. */
+  readonly span?: Omit<Span, 'queue'>;
+  readonly travelMs?: number | undefined;
+}
+
+export function Chip({ class: kind = '', message, span, travelMs = 0 }: ChipProps): JSX.Element {
+  const words = message && `${messageTitle(message)}${span && span.last > span.first ? ', …' : ''}`;
+  return (
+    <span class={`chip ${kind} ${toneOf(message)}`} style={{ '--travel': `${travelMs}ms` }}>
+      {span?.first ? <b>{numbers(span)}</b> : null}{' '}
+      <span class={span?.first ? 'contents' : ''}>
+        {words === 'receipt' && !kind ? <Term name="receipt" /> : words}
+      </span>
+    </span>
+  );
 }
 
 function toneOf(message: MessageView | undefined): string {

@@ -13,7 +13,8 @@ export async function openTrace(file: File): Promise<void> {
   });
   const { data, error } = traceSchema.safeParse(json);
   if (error) throw refusal(`its ${error.issues[0]?.path.join('.') || 'content'} is missing or wrong`);
-  replay.value = { title: file.name, trace: data };
+  if (!replay.value) history.pushState(null, '');
+  replay.value = { title: file.name, trace: data, onClose: () => history.back() };
 }
 
 function whyNotJson(text: string): string {

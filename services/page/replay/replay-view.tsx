@@ -1,5 +1,5 @@
 import { ChevronLeft, ChevronRight, Pause, Play } from 'lucide-preact';
-import type { ComponentChildren, JSX } from 'preact';
+import type { JSX } from 'preact';
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { formatCount } from '../../../shared/report/figures.ts';
 import { Button } from '../controls/button.tsx';
@@ -8,26 +8,20 @@ import { Equation } from '../picture/equation.tsx';
 import { Legend } from '../picture/legend.tsx';
 import { isCrowded, NetworkPicture } from '../picture/network-picture.tsx';
 import { frameAt, keyAccountsOf } from './frames.ts';
-import { replay as openReplay, type Replay } from './replay.ts';
+import type { Replay } from './replay.ts';
 
 /** A long trace is listed a stretch at a time. */
 const listedAround = 100;
 const readingMs = { least: 1_200, perCharacter: 20 };
 const beforeFirstStep = 'The network before the first step. The arrow keys move through the run.';
 
-interface ReplayViewProps {
-  readonly replay: Replay;
-  /** Stands above the picture. */
-  readonly children?: ComponentChildren;
-}
-
-export function ReplayView({ replay, children }: ReplayViewProps): JSX.Element {
-  const { title, trace, onStep, onClose } = replay;
+export function ReplayView({ replay }: { readonly replay: Replay }): JSX.Element {
+  const { title, trace, onClose } = replay;
   const last = trace.steps.length;
   const within = (step: number): number => Math.min(Math.max(step, 0), last);
   // Another run starts afresh, in the same view, so that a control which chose it keeps the focus.
   const [place, setPlace] = useState<{ replay?: Replay; step: number; playing: boolean }>({ step: 0, playing: false });
-  const start = { replay, step: within(replay.step ?? 0), playing: replay.playing ?? false };
+  const start = { replay, step: 0, playing: replay.playing ?? false };
   const { step, playing: wantsToPlay } = place.replay === replay ? place : start;
   const playing = wantsToPlay && step < last;
   const go = (to: number, play = false): void => setPlace({ replay, step: within(to), playing: play });
@@ -36,29 +30,15 @@ export function ReplayView({ replay, children }: ReplayViewProps): JSX.Element {
   const sentence = trace.steps[step - 1]?.text ?? beforeFirstStep;
   const { picture, marks, totals } = frameAt(trace, step);
   const keyAccounts = useMemo(() => keyAccountsOf(trace), [trace]);
-  const close = (): void => {
-    openReplay.value = undefined;
-    onClose?.();
-  };
 
   useEffect(() => {
-    if (!playing) return void onStep?.(step);
+    if (!playing) return;
     const timer = setTimeout(
       () => go(step + 1, true),
       readingMs.least + (step && readingMs.perCharacter * sentence.length),
     );
     return () => clearTimeout(timer);
   }, [replay, step, playing]);
-
-  useEffect(() => {
-    const onKey = ({ key, target }: KeyboardEvent): void => {
-      // The slider answers the arrow keys by itself.
-      if (target instanceof HTMLInputElement && target.type === 'range') return;
-      if (key === 'ArrowLeft' || key === 'ArrowRight') move(key === 'ArrowLeft' ? -1 : 1);
-    };
-    addEventListener('keydown', onKey);
-    return () => removeEventListener('keydown', onKey);
-  }, [replay]);
 
   const heading = (
     <>
@@ -83,8 +63,7 @@ export function ReplayView({ replay, children }: ReplayViewProps): JSX.Element {
   );
   return (
     <div class={`layout replaying ${isCrowded(picture) ? 'wide' : ''}`}>
-      {children}
-      <Equation totals={totals} />
+      <Equation picture={picture} totals={totals} />
       <section class="card stage" aria-labelledby="stage">
         <h2 id="stage" class="unseen">
           The run
@@ -95,7 +74,8 @@ export function ReplayView({ replay, children }: ReplayViewProps): JSX.Element {
           sentence={sentence}
           buttons={buttons}
           closeLabel="Close the trace"
-          onClose={close}
+          onClose={onClose}
+          onMove={move}
         >
           <input
             type="range"

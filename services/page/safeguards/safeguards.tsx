@@ -1,103 +1,95 @@
-import { Hammer, Link, RotateCcw } from 'lucide-preact';
+import chapters from 'virtual:chapters';
+import { Hammer, RotateCcw } from 'lucide-preact';
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
-import { type Safeguard, safeguards } from '../../../shared/safeguards/safeguards.ts';
-import { address } from '../address.ts';
-import { removed, simulateAfresh } from '../connection/simulated-source.ts';
+import type { Safeguard } from '../../../shared/safeguards/safeguards.ts';
+import { simulator } from '../connection/source.ts';
 import { Button } from '../controls/button.tsx';
-import { opensCaption } from '../controls/caption.tsx';
 import { attempt } from '../controls/complaint.tsx';
-import { replay } from '../replay/replay.ts';
-import { allClear, breakIt, followLink, run, setRemoved } from './break-it.ts';
+import { runExperiment } from './experiment.ts';
 
-const switches: Record<Safeguard, readonly [name: string, effect: string]> = {
-  outbox: [
-    'No outbox',
-    'Bank C commits a direct transfer, and then hands its credit to the broker from memory, as #0. Crash it at submit:after-commit.',
-  ],
-  nq: [
-    'NQ in its own transaction',
-    'A bank commits the balance, and only then its NQ. Crash Bank A at apply:after-commit.',
-  ],
-  key: ['No idempotency key', 'Bank C moves the money for every request. Send, and then the same request again.'],
-  resending: ['No resending', 'What the broker has taken counts as delivered. Drop the jobs of Q2 for a while.'],
+export const safeguardNames: Record<Safeguard, string> = {
+  outbox: 'Outbox',
+  nq: 'NQ saved with the balance',
+  resending: 'Resending',
+  key: 'Key',
 };
 
-export function startSimulator(): void {
-  simulateAfresh();
-  address.subscribe((link) => link.has('run') && attempt(Promise.resolve(link).then(followLink)));
+const weaknesses: Record<Safeguard, { readonly recipe: string; readonly cause: string }> = {
+  outbox: {
+    recipe: 'In Bank C’s Faults choose send:after-publish, and then Send from A1 to A2.',
+    cause: 'With no outbox, a message that is lost in a crash or in the broker is gone for good.',
+  },
+  nq: {
+    recipe: 'In Bank A’s Faults choose apply:after-commit, and then Send from A1 to A2.',
+    cause: 'With NQ saved apart, a bank that crashes before it saves NQ applies the message again.',
+  },
+  resending: {
+    recipe: 'In Q2’s faults set Lose to All, Send from A1 to A2, wait for the loss, and press Repair all.',
+    cause: 'With no resending, a message that the broker loses never arrives.',
+  },
+  key: {
+    recipe: 'Send from A1 to A2, and then press Same request again.',
+    cause: 'With no key, a repeated request moves the money again.',
+  },
+};
+
+const safeguards = Object.keys(safeguardNames) as Safeguard[];
+const switchedOff = (): { now: readonly Safeguard[]; ever: readonly Safeguard[] } =>
+  simulator.value?.switchedOff.value ?? { now: [], ever: [] };
+
+export function SafeguardSwitch({ safeguard }: { readonly safeguard: Safeguard }): JSX.Element {
+  const { now } = switchedOff();
+  const isOn = !now.includes(safeguard);
+  const flip = (): void =>
+    simulator.value?.switchOff(isOn ? [...now, safeguard] : now.filter((it) => it !== safeguard));
+  return (
+    <label class="switch">
+      <input type="checkbox" role="switch" aria-checked={isOn} checked={isOn} onChange={flip} />
+      {safeguardNames[safeguard]} <b aria-hidden="true">{isOn ? 'on' : 'off'}</b>
+    </label>
+  );
 }
 
-/** The switches of the simulated network, which also stand above a run that breaks it. */
-export function Safeguards(): JSX.Element | null {
-  if (replay.value && !run.value) return null;
-  const onBreak = (): void => {
-    // With every safeguard in place, no run will open.
-    if (removed.value.length > 0) opensCaption('.safeguards .primary');
-    breakIt();
+/** The switches of the simulated network. */
+export function Safeguards(): JSX.Element {
+  const { now } = switchedOff();
+  const breakIt = (): void => {
+    const [safeguard = 'outbox'] = now;
+    const experiment = chapters.find((chapter) => chapter.safeguard === safeguard)?.steps.at(-1)?.experiment;
+    if (experiment) attempt(runExperiment(experiment.fault, [safeguard]));
   };
   return (
-    <section class={`card safeguards ${removed.value.length > 0 ? 'unsafe' : ''}`} aria-labelledby="safeguards">
-      <h2 id="safeguards">Remove a safeguard</h2>
+    <section class={`card safeguards ${now.length > 0 ? 'unsafe' : ''}`} aria-labelledby="safeguards">
+      <h2 id="safeguards">Safeguards</h2>
       {safeguards.map((safeguard) => (
-        <label key={safeguard} class="switch">
-          <input
-            type="checkbox"
-            role="switch"
-            aria-checked={removed.value.includes(safeguard)}
-            checked={removed.value.includes(safeguard)}
-            onChange={(event) => setRemoved(safeguard, event.currentTarget.checked)}
-          />
-          {switches[safeguard][0]}
-        </label>
+        <SafeguardSwitch key={safeguard} safeguard={safeguard} />
       ))}
-      <div class="hint" role="status">
-        {advice().map((line) => (
-          <p key={line}>{line}</p>
-        ))}
-      </div>
       <span class="buttons">
-        {run.value ? (
-          <CopyLink />
-        ) : (
-          <Button onPress={simulateAfresh}>
-            <RotateCcw /> Start afresh
-          </Button>
-        )}
-        <Button class="primary" idle={Boolean(run.value) && removed.value.length === 0} onPress={onBreak}>
+        <Button onPress={() => simulator.value?.startAfresh()}>
+          <RotateCcw /> Start afresh
+        </Button>
+        <Button onPress={breakIt}>
           <Hammer /> Break it for me
         </Button>
       </span>
+      <div class="hint" role="status">
+        {now.map((safeguard) => (
+          <p key={safeguard}>
+            <b>{safeguardNames[safeguard]} is off.</b> To see the harm: {weaknesses[safeguard].recipe}
+          </p>
+        ))}
+      </div>
     </section>
   );
 }
 
-function advice(): string[] {
-  const unsafe = removed.value.length > 0;
-  if (run.value)
-    return [
-      unsafe
-        ? 'Put the safeguard back to see the same run with it.'
-        : 'The same requests and faults, with every safeguard in place.',
-    ];
-  if (unsafe) return removed.value.map((safeguard) => switches[safeguard][1]);
-  return [
-    allClear.value ?? 'Take one out and see why it is there. Break the network yourself, or let the explorer find how.',
-  ];
-}
-
-function CopyLink(): JSX.Element {
-  const [copied, setCopied] = useState(false);
-  useEffect(() => setCopied(false), [replay.value]);
-  const copy = async (): Promise<void> => {
-    // Browsers keep the clipboard from a page that is served without TLS.
-    if (!navigator.clipboard) throw new Error('Copy the link from the address bar. It names this run.');
-    await navigator.clipboard.writeText(location.href);
-    setCopied(true);
-  };
+/** Stands under a failed audit of the simulated network. */
+export function Causes(): JSX.Element {
+  const { now, ever } = switchedOff();
   return (
-    <Button onPress={() => attempt(copy())}>
-      <Link /> {copied ? 'Copied' : 'Copy the link'}
-    </Button>
+    <p class="causes">
+      {ever.map((safeguard) => `${weaknesses[safeguard].cause} `)}
+      {now.length < ever.length && 'Switching a safeguard back on does not undo the harm, so the audit still fails.'}
+    </p>
   );
 }

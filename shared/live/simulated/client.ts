@@ -9,21 +9,17 @@ import { type Cents, formatCents, parseCents } from '../../model/money.ts';
 import type { Entry, Listing, Transfer, Withdrawal } from '../../model/records.ts';
 import type { Recorded } from '../../model/requests.ts';
 import type { Intervention } from '../../report/events.ts';
-import { type Call, closing, opening } from '../../sim/calls.ts';
-import { auditWorld } from '../../sim/checks/audit.ts';
+import type { Call } from '../../sim/calls.ts';
 import type { LiveClient } from '../live-network.ts';
-import { sleep } from '../sleep.ts';
-import { stateOfSimulation } from './reading.ts';
 import type { LiveSimulation } from './simulation.ts';
 
 const defaultPageRows = 100;
-const lookEveryMs = 20;
 
 type Intervene = (intervention: Intervention, carryOut: () => Promise<void>) => Promise<void>;
 
 /** The API, as far as the page uses it, answered by a simulation. Its lists have the newest first. */
 export function simulatedClient(simulation: LiveSimulation, intervene: Intervene, signal?: AbortSignal): LiveClient {
-  const { world, program, faults, histories } = simulation;
+  const { world, program, histories } = simulation;
   const { network, ledgers } = world;
 
   async function ask<Row>(call: Call): Promise<Recorded<Row>> {
@@ -40,13 +36,6 @@ export function simulatedClient(simulation: LiveSimulation, intervene: Intervene
   function viewOfAccount({ id, bank }: Listing): AccountView {
     const { balance, overdraft, closed } = ledgers.of(bank).accounts.get(id) ?? unknown('account', id);
     return { id, bank, balance: formatCents(balance), overdraft, closed };
-  }
-
-  /** Like the real API, it waits until the account's bank has heard. */
-  async function register(call: Call): Promise<AccountView> {
-    const { record } = await ask<Listing>(call);
-    while (ledgers.of(record.bank).accounts.get(record.id)?.closed !== record.closed) await sleep(lookEveryMs, signal);
-    return viewOfAccount(record);
   }
 
   /** A safeguard may have been out, so a settled status is checked against the entries. */
@@ -90,17 +79,11 @@ export function simulatedClient(simulation: LiveSimulation, intervene: Intervene
         replayed,
       };
     },
-    openAccount: ({ id, bank, balance, overdraft = false }) =>
-      register(opening({ id, bank, balance: centsWithin(balance, limits.maxOpeningCents), overdraft })),
-    closeAccount: (id) => register(closing(id)),
     async fault(fault) {
-      await intervene({ type: 'fault', fault }, async () => faults.inject(fault));
+      await intervene({ type: 'fault', fault }, async () => void simulation.act({ fault }));
       return { ok: true, fault };
     },
-    liftFaults: () => intervene({ type: 'repair' }, async () => faults.lift()),
-    state: async () => stateOfSimulation(simulation),
-    audit: async () => auditWorld(world),
-    account: async (id) => viewOfAccount(listingOf(id)),
+    liftFaults: () => intervene({ type: 'repair' }, async () => void simulation.act({ fault: 'repair' })),
     async accounts({ bank } = {}) {
       const listings = [...ledgers.clearing.listings.values()].filter(
         (it) => !it.internal && it.bank === (bank ?? it.bank),

@@ -4,8 +4,12 @@ import type { Ledgers } from '../checks/ledgers.ts';
 import { describeExcess, isPayeeClosed, legsOf } from '../checks/transfers.ts';
 import { penaltyDue } from '../checks/withdrawals.ts';
 
-/** Sets each customer's balance against what the accepted transfers and the cash paid say that it should be. */
 export function describeDamage(ledgers: Ledgers): string[] {
+  return wrongBalances(ledgers).map(({ id, excess }) => describeExcess(id, excess));
+}
+
+/** Sets each customer's balance against what the accepted transfers and the cash paid say that it should be. */
+export function wrongBalances(ledgers: Ledgers): { id: AccountId; balance: Cents; excess: Cents }[] {
   const due = new Map<AccountId, Cents>();
   const add = (account: AccountId, amount: Cents): void => void due.set(account, (due.get(account) ?? 0n) + amount);
   const { transfers, listings } = ledgers.clearing;
@@ -26,6 +30,6 @@ export function describeDamage(ledgers: Ledgers): string[] {
   return [...listings.values()].flatMap(({ id, bank, internal, opening }) => {
     const balance = ledgers.of(bank).accounts.get(id)?.balance ?? opening;
     const excess = balance - opening - (due.get(id) ?? 0n);
-    return internal || excess === 0n ? [] : [describeExcess(id, excess)];
+    return internal || excess === 0n ? [] : [{ id, balance, excess }];
   });
 }
