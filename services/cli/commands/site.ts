@@ -33,7 +33,7 @@ export function registerSite(program: Command): void {
         [
           `Wrote ${files.length} files to ${terminalSafe(directory)}.`,
           `Labs, ${hints ? 'with' : 'without'} hints: ${chosen.join(', ')}.`,
-          ...(hints ? [] : ["The site's picture and tours still show how the finished protocol works."]),
+          ...(hints ? [] : ["The site's picture and chapters still show how the finished protocol works."]),
           'Put the folder on any static host. Browsers do not run it from a file:// address.',
         ].join('\n'),
       );
