@@ -19,8 +19,8 @@ import type { Changes, OutboxSlice, Rows } from './store.ts';
 import { WorkingSet } from './working-set.ts';
 
 /**
- * One transaction's view of a node's database. Rules read and write it in memory, and see their own
- * writes. The store then saves all of `changes()`, or none.
+ * The "books" are one transaction's in-memory copy of the rows that it loaded from a node's database. (A node is a bank
+ * or an ATM.) The protocol's rules read and change this copy. The store then saves all of `changes()`, or none.
  */
 export class Books {
   readonly network: Network;
@@ -42,7 +42,7 @@ export class Books {
   #nodeChanged = false;
   #mayBeHalted: boolean;
 
-  /** `token` marks the messages that this transaction enqueues. */
+  /** `token` is a random string that is stored with every message that this transaction enqueues. See `Position`. */
   constructor({ network, id, senders }: Pick<Node, 'network' | 'id'> & Partial<Node>, rows: Rows, token = '') {
     this.network = network;
     this.self = id;
@@ -70,7 +70,8 @@ export class Books {
     this.#nodeChanged = true;
   }
 
-  // Queues
+  // Queues. A peer is a node that this one exchanges messages with, and a link is the row that tracks their two queues.
+  // NQ is the number of the peer's messages that this node has processed.
 
   link(peer: NodeId): Link {
     return this.#links.get(peer);
@@ -94,13 +95,13 @@ export class Books {
     this.#links.edit(peer).receipt = through;
   }
 
-  /** What stops the link to a peer, if anything does. */
+  /** Why the queues to and from a peer are halted (stopped, as a database lost commits), or undefined if they run. */
   haltOf(peer: NodeId): Halt | undefined {
-    // This is asked for every transfer, and nearly always nothing is halted.
+    // This method is called for every transfer, and halts are rare, so a flag saves searching the links.
     return this.#mayBeHalted ? haltOf(this.self, this.#links.all(), peer) : undefined;
   }
 
-  /** How this node's own database has lost commits, as far as a peer other than `except` has shown it. */
+  /** The halt, if any, which says that this node's own database lost commits. The link to `except` is ignored. */
   ownLoss(except?: NodeId): Halt | undefined {
     const links = this.#links.all().filter(({ peer }) => peer !== except);
     return ownLoss(this.self, links);
@@ -120,12 +121,12 @@ export class Books {
     Object.assign(this.#links.edit(peer), { haltReason: null, lostBy: null, haltToken: null });
   }
 
-  /** From the node's memory: it is in no table. */
+  /** The id of the current run of the peer's database, as last heard. It is kept in memory, not in a table. */
   peerIncarnation(peer: NodeId): string | null {
     return this.#senders?.get(peer)?.peerIncarnation ?? null;
   }
 
-  /** Appends to the outbox and returns the message's number. */
+  /** Appends a message to the outbox (the table of messages to send), and returns its number in the peer's queue. */
   enqueue(peer: NodeId, message: Message): number {
     const seq = ++this.#links.edit(peer).head;
     const queued = { seq, token: this.#token, message };
@@ -206,7 +207,7 @@ export class Books {
     return this.#withdrawals.find(withdrawalReference(details));
   }
 
-  /** The loaded withdrawals that still wait for their bank. */
+  /** The loaded withdrawals for which the ATM still waits for the bank's approval or refusal. */
   asking(): Withdrawal[] {
     return this.#withdrawals.all().filter((withdrawal) => withdrawal.status === 'asking');
   }

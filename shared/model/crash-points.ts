@@ -17,8 +17,8 @@ export const crashPoints = [
 
 export type CrashPoint = (typeof crashPoints)[number];
 
-// A crash point is a moment just before or after a handler's commit or send, so every handler has the same ones. Idle
-// work, such as a probe, reaches none.
+// The crash points that a commit passes. A crash point is a named moment, just before or after a commit or a send, at
+// which a test can kill the node. A transaction that does no work passes none.
 
 export function commitPoints(moment: 'before' | 'after', purpose: Purpose, changes: Changes): CrashPoint[] {
   const points: CrashPoint[] = [];

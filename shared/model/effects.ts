@@ -5,7 +5,7 @@ import type { AnyOutcome } from './requests.ts';
 import type { ReadSet } from './store.ts';
 import type { BackgroundTask, Task } from './tasks.ts';
 
-/** Names a transaction in traces and crash points. */
+/** What a transaction is for. Traces show this name, and crash points are named after it. */
 export type Purpose =
   'submit' | 'apply' | 'release' | 'withdraw' | 'time-out' | 'register' | 'recover' | 'join' | 'halt';
 
@@ -23,18 +23,19 @@ export type Effect =
   | { readonly type: 'schedule'; readonly backgroundTask: BackgroundTask; readonly afterMs: number };
 
 /**
- * A handler yields effects and an interpreter carries them out. The process may die between any two.
- * If the database fails, the handler is not resumed, and its last transaction may or may not have committed.
+ * A handler is a generator that does no I/O itself. It yields effects, such as "run this transaction", and an
+ * interpreter carries them out. The process may die between any two effects. If the database fails, the handler is not
+ * resumed, and its last transaction may or may not have committed.
  */
 export type Handler<Result = void> = Generator<Effect, Result, unknown>;
 
-/** Thrown into a handler whose effect is `catchable`. Only the labs ask for that, since a student may write `catch`. */
+/** Thrown into a handler when a `catchable` effect fails. Only labs set that flag, as a student may write `catch`. */
 export class DatabaseFailure extends Error {}
 
-/** The whole protocol, as an interpreter sees it. */
+/** Starts the right handler for a task. An interpreter needs nothing else from the protocol. */
 export type Protocol = (node: Node, task: Task) => Handler;
 
-/** One local transaction: lock the node, load what is needed, decide, save, commit. */
+/** Runs one transaction: locks the node's row, loads `readSet`, lets `decide` change those rows, and commits. */
 export function* transact<Result>(
   purpose: Purpose,
   readSet: ReadSet,
@@ -48,17 +49,17 @@ export function* read(readSet: ReadSet = {}): Handler<Books> {
   return (yield { type: 'read', readSet }) as Books;
 }
 
-/** Hands a packet to the broker. This never fails, and promises nothing. */
+/** Hands a packet to the message broker. The call never throws, but the packet may be lost. */
 export function* send(packet: Packet): Handler {
   yield { type: 'send', packet };
 }
 
-/** Answers the task's next requests, in order. */
+/** Answers the callers that wait for this task: one outcome for each of its next unanswered requests, in order. */
 export function* reply(outcomes: readonly AnyOutcome[]): Handler {
   yield { type: 'reply', outcomes };
 }
 
-/** Sets the timer for a background task, in place of any that it had. Timers die with the process. */
+/** Runs a background task after a delay, replacing any earlier timer for that task. A crash loses all timers. */
 export function* schedule(backgroundTask: BackgroundTask, afterMs = 0): Handler {
   yield { type: 'schedule', backgroundTask, afterMs };
 }

@@ -3,7 +3,7 @@ export class UsageError extends Error {
   override readonly name = 'UsageError';
 }
 
-/** A passing failure. The same request, with the same key, may work later. */
+/** A temporary failure. The same request, with the same idempotency key, may work later. */
 export class Unavailable extends Error {}
 
 /** The node has yet to hear from its peers whether its database has lost commits. Nothing was written. */

@@ -1,7 +1,7 @@
 import type { CrashPoint } from './crash-points.ts';
 import type { NodeId } from './network.ts';
 
-/** A container that does not answer, which queuebank cannot bring back by itself. */
+/** A problem with a container that queuebank cannot fix by itself, and the command with which the user can. */
 export interface Remedy {
   /** A sentence, such as "The container of B is paused." */
   readonly problem: string;

@@ -17,11 +17,11 @@ export function newListing({ id, bank, balance, overdraft }: AccountOpening, int
   return { id, bank, overdraft, closed: false, internal, opening: balance, paidOffline: 0n };
 }
 
-/** What a node's database holds before anything has happened. `nonce` must be fresh and random. */
+/** The first rows of a new node's database. `nonce` must be a fresh random string, as it identifies the database. */
 export function genesis(definition: NetworkDefinition, id: NodeId, nonce: string): Genesis {
   const clearing = id === definition.clearing;
   const internal = internalAccounts(definition);
-  // The clearing bank's queue to itself lists the money that waits in A4.
+  // The clearing bank also has a queue to itself, of the transfers whose money it has collected but not paid out.
   const peers = clearing ? [...peersOf(definition, id), id] : peersOf(definition, id);
   const keepsDirectory = clearing || findAtm(definition, id) !== undefined;
   return {

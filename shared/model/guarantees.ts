@@ -26,12 +26,12 @@ export const allProperties = Object.keys(properties) as Property[];
 
 export interface Violation {
   readonly property: Property;
-  /** One sentence, in terms of money. */
+  /** One sentence that tells the user what went wrong with the money. */
   readonly message: string;
-  /** A message that should never have been enqueued. The harm shows only when it is applied. */
+  /** Names a message that should never have been enqueued, since the check fails only later, when it is applied. */
   readonly surplusMessage?: { readonly from: string; readonly to: string; readonly seq: number };
   /** The withdrawal whose penalty is wrong. */
   readonly withdrawal?: string;
-  /** Where a handler threw. */
+  /** The stack trace, if the violation is that a handler threw an error. */
   readonly stack?: string;
 }

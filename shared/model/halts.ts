@@ -1,7 +1,10 @@
 import type { Network, NodeId } from './network.ts';
 import type { Link } from './records.ts';
 
-/** Why a link is stopped. */
+/**
+ * Why a link (the two queues between two nodes) is stopped. A link halts when the database at one end has lost commits,
+ * as after a restore from an old backup, because carrying on could lose or duplicate money.
+ */
 export interface Halt {
   readonly reason: string;
   /** The node whose database has lost commits. */
@@ -20,14 +23,14 @@ export function ownLoss(self: NodeId, links: readonly HaltColumns[]): Halt | und
 }
 
 /**
- * What stops a node's link to a peer. A node's own loss stops all its links, the one to itself included, because
- * bringing the lost commits back will erase whatever the node does until then.
+ * The halt, if any, that stops a node's link to a peer. If the node's own database has lost commits, all its links are
+ * stopped, even the one to itself, because repairing the database will erase whatever the node does until then.
  */
 export function haltOf(self: NodeId, links: readonly HaltColumns[], peer: NodeId): Halt | undefined {
   return ownLoss(self, links) ?? storedHalt(links.find((link) => link.peer === peer));
 }
 
-/** The reason and the next step, for every message that tells of a halt. */
+/** Tells the user why the queues are stopped, and how to repair the database that lost commits. */
 export function describeHalt({ banks, clearing }: Network, { reason, lostBy }: Halt): string {
   const nextStep =
     banks.includes(lostBy) && lostBy !== clearing

@@ -1,6 +1,6 @@
 import type { AccountId, AccountOpening, Network, NodeId } from './network.ts';
 
-// A customer's account id cannot hold a colon, so these never collide with one.
+// The ids below contain a colon. A customer's account id cannot, so the two kinds never collide.
 
 /** Where a bank collects overdraft penalties. */
 export const incomeAccount = (bank: NodeId): AccountId => `${bank}:income`;

@@ -6,7 +6,7 @@ export type RefusalReason = 'insufficient-funds' | 'payer-closed' | 'payee-close
 export type DeclineReason =
   'insufficient-funds' | 'account-closed' | 'no-overdraft' | 'offline-limit' | 'restarted' | 'link-halted';
 
-/** What each message about a transfer carries, so that acting on it needs no look-up. */
+/** The details that every message about a transfer carries, so that the receiver need not look the transfer up. */
 export interface Payment {
   /** The transfer's id. */
   readonly id: string;
@@ -32,9 +32,9 @@ export interface RefusedMessage extends Payment {
   readonly reason: RefusalReason;
 }
 
-/** Names one withdrawal, and both ends of its way through the clearing bank. */
+/** What every message about a withdrawal carries. The clearing bank reads `atm` and `bank` to forward the message. */
 export interface WithdrawalDetails {
-  /** The key of the request, unique at its ATM. */
+  /** The idempotency key of the customer's request. It is unique only within one ATM. */
   readonly id: string;
   readonly atm: NodeId;
   readonly bank: NodeId;
@@ -69,7 +69,7 @@ export interface CloseMessage {
   readonly account: AccountId;
 }
 
-/** Keeps an ATM's copy of the directory up to date. */
+/** Tells an ATM that an account was opened or closed, so that its copy of the list of accounts stays up to date. */
 export interface ListMessage {
   readonly kind: 'list';
   readonly account: AccountId;
@@ -78,7 +78,7 @@ export interface ListMessage {
   readonly closed: boolean;
 }
 
-/** "I have processed your queue through this number." */
+/** Tells the clearing bank that `node` has processed the messages sent to it, up to and including `through`. */
 export interface ReceiptMessage {
   readonly kind: 'receipt';
   readonly node: NodeId;
@@ -101,7 +101,7 @@ export type Message =
  */
 export interface Position {
   readonly seq: number;
-  /** Random, and shared by everything that one transaction enqueued. */
+  /** A random string, shared by all the messages that one transaction enqueued. */
   readonly token: string;
 }
 

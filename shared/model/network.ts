@@ -12,7 +12,7 @@ export interface AccountOpening {
 
 export interface Atm {
   readonly id: NodeId;
-  /** The most it pays per account in partition mode, until the bank confirms. */
+  /** The most that the ATM pays from one account while it cannot reach the bank. Payments count until confirmed. */
   readonly offlineLimit: Cents;
   readonly timeoutMs: number;
 }
@@ -26,7 +26,7 @@ export interface Network {
   readonly overdraftPenalty: Cents;
 }
 
-/** A network file, once read. */
+/** The parsed contents of a network file: the network, and the accounts that it starts with. */
 export interface NetworkDefinition extends Network {
   readonly accounts: readonly AccountOpening[];
 }

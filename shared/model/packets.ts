@@ -1,7 +1,8 @@
 import type { Position, QueuedMessage } from './messages.ts';
 import type { NodeId } from './network.ts';
 
-// A packet is one broker job. Any packet may be lost, repeated or overtaken.
+// A packet is what one node sends another, as one job in the message broker. Any packet may be lost, repeated or
+// overtaken. NQ, below, is the number of a queue's messages that its receiver has processed.
 
 interface Addressed {
   readonly from: NodeId;
@@ -9,19 +10,19 @@ interface Addressed {
 }
 
 export interface LinkHeader extends Addressed {
-  /** The network's identity. */
+  /** A random id that all nodes of one network share, so that packets left by an earlier network are not applied. */
   readonly identity: string;
-  /** The present incarnation of the database of `from`. */
+  /** An id for the current run of the sender's database. It changes with each restore or restart of that database. */
   readonly incarnation: string;
-  /** The incarnation of the database of `to`, as `from` last heard it. Null if it has heard nothing since it started. */
+  /** The receiver's `incarnation`, as the sender last heard it. Null if it has heard nothing since it started. */
   readonly toIncarnation: string | null;
-  /** Only from the clearing bank to an ATM. */
+  /** The banks whose queues are stopped because they lost commits. Only the clearing bank sets it, for an ATM. */
   readonly haltedBanks?: readonly NodeId[] | undefined;
-  /** The NQ that `from` keeps for the queue from `to`. */
+  /** The last message that the sender of this packet has processed from its receiver. Its `seq` is NQ. */
   readonly processed: Position;
 }
 
-/** Consecutive messages of one queue. A range with none is a probe. */
+/** Consecutive messages of one queue. A range with no messages is called a probe: it only asks for an `Answer`. */
 export interface Range extends LinkHeader {
   readonly type: 'range';
   /** The position just before the first message. */
@@ -39,7 +40,7 @@ export interface Answer extends LinkHeader {
   readonly resend: boolean;
 }
 
-/** From the halted end of a link: "Does your outbox hold what I have processed?" */
+/** A node whose queues are stopped over lost commits sends this to ask whether the two databases agree again. */
 export interface CheckPacket extends LinkHeader {
   readonly type: 'check';
   readonly haltToken: string;
@@ -47,11 +48,11 @@ export interface CheckPacket extends LinkHeader {
 
 export interface VerdictPacket extends LinkHeader {
   readonly type: 'verdict';
-  /** How a database has lost commits, or null if `from` knows of no such loss. */
+  /** A sentence that says how a database has lost commits, or null if the sender knows of no such loss. */
   readonly lost: string | null;
-  /** Whose database that is. Unless given, it is that of `from`. */
+  /** The node whose database lost the commits. If it is left out, the sender's own did. */
   readonly lostBy?: NodeId | undefined;
-  /** If this answers a check, the halt token that the check carried. */
+  /** The random id from the `CheckPacket` that this packet answers, if any, so that an old answer is recognized. */
   readonly haltToken: string | null;
 }
 

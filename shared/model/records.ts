@@ -6,40 +6,40 @@ import type { AccountId, NodeId } from './network.ts';
 
 /** The one row of the table that every write transaction locks first. */
 export interface NodeRecord {
-  /** Made at random with the clearing bank's database. Null at another node until it has joined. */
+  /** The network's random id, made with the clearing bank's database. Null at another node until it has joined. */
   readonly identity: string | null;
-  /** Made at random with this node's database. */
+  /** A random id made with this database. The node asks to join with it, and accepts only a reply that repeats it. */
   readonly nonce: string;
-  /** Not stored, so no backup holds it. It changes whenever the database is put back, copied or its server restarted. */
+  /** An id for this run of the database. It changes on a restore, a copy or a server restart; no backup holds it. */
   readonly incarnation: string;
-  /** The latest incarnation in which the node has compared histories with its peers. In any other, it may have lost commits. */
+  /** The last incarnation in which the node checked with its peers for lost commits. If old, new work must wait. */
   readonly comparedIncarnation: string;
   readonly entryCount: number;
   readonly transferCount: number;
   /** ATM only: banks that let a withdrawal time out and have not been heard from since. */
   readonly silentBanks: readonly NodeId[];
-  /** ATM only: banks whose link the clearing bank has said is halted. */
+  /** ATM only: banks whose queues are stopped because they lost commits, as the clearing bank has reported. */
   readonly haltedBanks: readonly NodeId[];
 }
 
-/** This node's end of the two queues that it shares with a peer. */
+/** A link is the pair of queues, one in each direction, between this node and another (the peer). */
 export interface Link {
   readonly peer: NodeId;
-  /** Messages enqueued for the peer. Their numbers are 1 to `head`, with no gaps. */
+  /** How many messages this node has enqueued for the peer. They are numbered 1 to `head`, with no gaps. */
   readonly head: number;
-  /** Clearing bank only: how many of those the peer's receipts cover. */
+  /** Clearing bank only: how many of those messages the peer has reported as processed. */
   readonly receipt: number;
-  /** Messages processed from the peer. */
+  /** NQ: how many of the peer's messages this node has processed. */
   readonly nq: number;
-  /** The token of message `nq`. */
+  /** The random string that message number `nq` carried. It shows if a restored peer has reused that number. */
   readonly token: string;
-  /** Redelivered messages that NQ already covered. */
+  /** How many messages arrived again after they had been processed, and so were skipped. */
   readonly skipped: number;
-  /** Why both queues are stopped, or null. */
+  /** Why both queues are halted (stopped because a database has lost commits), or null while they run. */
   readonly haltReason: string | null;
-  /** While they are stopped, the node whose database has lost commits. */
+  /** While the queues are halted, the node whose database has lost commits. */
   readonly lostBy: NodeId | null;
-  /** The token of the transaction that stopped them or, at an ATM, that learned of a bank's halt. */
+  /** A random id for this halt or, at an ATM, for news of a bank's halt. Only a reply that repeats it lifts either. */
   readonly haltToken: string | null;
 }
 
@@ -57,11 +57,11 @@ export interface Listing {
   readonly bank: NodeId;
   readonly overdraft: boolean;
   readonly closed: boolean;
-  /** A holding, income, approved or cash account. */
+  /** True for an account that the protocol keeps for itself (see internal-accounts.ts), false for a customer's. */
   readonly internal: boolean;
   /** Clearing bank only: the opening balance. */
   readonly opening: Cents;
-  /** ATM only: cash paid in partition mode that the bank has not confirmed yet. */
+  /** ATM only: cash paid from this account without the bank's approval, which the bank has not confirmed yet. */
   readonly paidOffline: Cents;
 }
 
@@ -103,16 +103,16 @@ export interface Transfer extends Payment {
   readonly payeeBank: NodeId;
   /** Set if the clearing bank refused the transfer at once, in which case no money moved. */
   readonly refusal: RefusalReason | null;
-  /** The debit's number in the queue to the payer's bank, if this transaction enqueued one. */
+  /** The debit message's number in the queue to the payer's bank. Null if accepting the transfer enqueued no debit. */
   readonly debitSeq: number | null;
-  /** The same for the credit. */
+  /** The credit message's number in the queue to the payee's bank. Null if accepting it enqueued no credit. */
   readonly creditSeq: number | null;
 }
 
 export interface TransferStep {
   readonly transfer: string;
   readonly kind: 'released' | 'refused' | 'bounced';
-  /** The number of the credit (released) or refund (bounced), unless it posted at the clearing bank. */
+  /** The queue number of the credit (if released) or refund (if bounced). Null if the step enqueued neither. */
   readonly seq: number | null;
   readonly reason: RefusalReason | null;
 }
@@ -129,7 +129,7 @@ export interface Withdrawal extends WithdrawalDetails {
   readonly reason: DeclineReason | null;
 }
 
-/** Keys are unique per ATM, and a node id holds no slash. */
+/** Identifies a withdrawal across the network. Its id is unique at its ATM, and no ATM's name contains a slash. */
 export function withdrawalReference({ atm, id }: Pick<WithdrawalDetails, 'atm' | 'id'>): string {
   return `${atm}/${id}`;
 }

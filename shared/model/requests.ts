@@ -27,7 +27,7 @@ export type RejectionCode =
   | 'account-exists'
   | 'link-halted';
 
-/** A request that makes no sense, or needs a halted link. It writes nothing and does not use up its key. */
+/** The answer to a request that is invalid, or needs a stopped queue. Nothing is written, so its key stays unused. */
 export interface Rejection {
   readonly rejected: RejectionCode;
   readonly detail: string;

@@ -5,16 +5,16 @@ import type { Account, Entry, Link, Listing, NodeRecord, Transfer, TransferStep,
 // What passes between the protocol and a database. The protocol names the rows that it needs (the read set), gets those
 // rows, and returns its changes.
 
-/** The rows to load, beside the node's own row and its links, which always are. Repeats do no harm. */
+/** The rows to load. The node's own row and its `links` rows are always loaded too. An id may be listed twice. */
 export interface ReadSet {
   readonly accounts?: readonly AccountId[];
   readonly listings?: readonly AccountId[];
   readonly transfers?: readonly string[];
-  /** Every step of these transfers. */
+  /** Ids of transfers whose steps (released, refused or bounced) are to be loaded. */
   readonly steps?: readonly string[];
-  /** By `withdrawalReference`. */
+  /** Each is `ATM/key`, as `withdrawalReference` makes it. */
   readonly withdrawals?: readonly string[];
-  /** Every withdrawal that still waits for its bank. */
+  /** Whether to load every withdrawal for which the ATM still waits for the bank's answer. */
   readonly asking?: boolean;
   readonly outbox?: OutboxQuery;
 }
@@ -26,12 +26,12 @@ export interface OutboxQuery {
 }
 
 export interface OutboxSlice {
-  /** The position that was asked for, or null if the queue is not that long. */
+  /** The position of message number `OutboxQuery.after`, or null if the queue has fewer messages than that. */
   readonly after: Position | null;
   readonly messages: readonly QueuedMessage[];
 }
 
-/** All of one instant, except that outside a transaction the outbox may be from just before it. */
+/** The loaded rows, all from one snapshot. Outside a transaction, `outbox` alone may be slightly older. */
 export interface Rows {
   readonly node: NodeRecord;
   readonly links: readonly Link[];
@@ -45,22 +45,22 @@ export interface Rows {
 
 /** What one transaction writes. */
 export interface Changes {
-  // These replace the row with the same key.
+  // Each row in this group is inserted, or replaces the stored row with the same key.
   readonly node: NodeRecord | null;
   readonly links: readonly Link[];
   readonly accounts: readonly Account[];
   readonly listings: readonly Listing[];
   readonly withdrawals: readonly Withdrawal[];
-  // These are only ever appended. A repeated transfer id, or step of one kind, fails the transaction.
+  // Rows in this group are only inserted. A duplicate transfer, or step of the same kind, fails the transaction.
   readonly entries: readonly Entry[];
   readonly transfers: readonly Transfer[];
   readonly steps: readonly TransferStep[];
   readonly enqueued: ReadonlyMap<NodeId, readonly QueuedMessage[]>;
-  /** The links, among those above, whose NQ moved. */
+  /** Those of `links` on which this transaction processed new messages, and so raised `nq`. */
   readonly advanced: readonly Link[];
 }
 
-/** False for a transaction that wrote nothing, or only counted skips. */
+/** False for a transaction that changed no account, transfer or withdrawal, and enqueued or applied no message. */
 export function didWork(changes: Changes): boolean {
   const { accounts, listings, withdrawals, transfers, steps, advanced } = changes;
   return (

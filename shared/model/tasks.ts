@@ -8,7 +8,7 @@ export type CallTask = {
   [Type in CallType]: { readonly type: Type; readonly requests: readonly Calls[Type]['request'][] };
 }[CallType];
 
-/** Work that a node gives itself. Asking for it twice is the same as asking once. */
+/** Work that a node schedules for itself. Scheduling a task that is already waiting does not make it run twice. */
 export type BackgroundTask =
   | { readonly type: 'recover' } // runs before anything else, and again after any handler fails
   | { readonly type: 'announce' } // runs whenever the node has reached the broker
@@ -18,7 +18,7 @@ export type BackgroundTask =
   | { readonly type: 'end-comparison'; readonly incarnation: string }
   | { readonly type: 'time-out'; readonly ids: readonly string[] };
 
-/** One run of a handler. */
+/** A reason to run a handler: callers' requests, a background task, or a packet from another node. */
 export type Task = CallTask | BackgroundTask | { readonly type: 'packet'; readonly packet: Packet };
 
 export function backgroundTaskKey(backgroundTask: BackgroundTask): string {
@@ -26,7 +26,7 @@ export function backgroundTaskKey(backgroundTask: BackgroundTask): string {
   return 'ids' in backgroundTask ? `${backgroundTask.type} ${backgroundTask.ids.join()}` : backgroundTask.type;
 }
 
-/** Tasks of one serial queue run one at a time, in order. Serial queues interleave at every effect. */
+/** Tasks that get the same name here run one at a time, in order. Tasks with different names may interleave. */
 export function serialQueueOf(task: Task): string {
   if (task.type === 'relay' || task.type === 'probe') return `send ${task.peer}`;
   if (task.type !== 'packet') return task.type;

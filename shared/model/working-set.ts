@@ -2,7 +2,7 @@ type Mutable<Row> = { -readonly [Field in keyof Row]: Row[Field] };
 
 interface Slot<Row> {
   row: Row;
-  /** Then `row` is this transaction's own copy. */
+  /** True once `row` has been replaced by this transaction's own copy, which must be saved. */
   changed: boolean;
 }
 
@@ -12,7 +12,7 @@ export class WorkingSet<Row> {
   readonly #loaded: readonly Row[];
   readonly #keyOf: (row: Row) => string;
   readonly #changed: Slot<Row>[] = [];
-  // Most transactions leave most tables alone, so this is not made before it is needed.
+  // The index is built on first use, because most transactions never look at most tables.
   #byKey: Map<string, Slot<Row>> | undefined;
 
   constructor(noun: string, loaded: readonly Row[], keyOf: (row: Row) => string) {
@@ -37,7 +37,7 @@ export class WorkingSet<Row> {
     return this.#slotOf(key).row;
   }
 
-  /** A copy that may be changed in place. The loaded row stays as it is: the store may share it. */
+  /** Returns a copy of the row that may be changed in place. The loaded row is left alone: the store may share it. */
   edit(key: string): Mutable<Row> {
     const slot = this.#slotOf(key);
     return slot.changed ? slot.row : this.#fill(slot, slot.row);

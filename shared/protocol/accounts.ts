@@ -46,16 +46,16 @@ function publish(books: Books, listing: Listing): Outcome<Listing> {
 }
 
 export function openAccount(books: Books, { account: id, amount: balance, overdraft }: OpenMessage): void {
-  // A bank created after its account was added to the network file has it already.
+  // The account exists already if the network file listed it when this bank's database was created.
   if (!books.findAccount(id)) books.saveAccount(newAccount({ id, balance, overdraft }));
 }
 
-/** Closing keeps the balance. */
+/** Marks the account as closed. Any money in it stays there. */
 export function closeAccount(books: Books, { account }: CloseMessage): void {
   books.saveAccount({ ...books.account(account), closed: true });
 }
 
-/** At an ATM. */
+/** At an ATM: records in its list of accounts that an account has been opened or closed. */
 export function listAccount(books: Books, { account: id, bank, overdraft, closed }: ListMessage): void {
   const listing = books.findListing(id) ?? newListing({ id, bank, overdraft, balance: 0n });
   books.saveListing({ ...listing, closed });

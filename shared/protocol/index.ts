@@ -1,4 +1,4 @@
-// `queuebank/handlers`: what a handler of your own is made from.
+// The exports of `queuebank/handlers`, from which users build handlers of their own.
 
 export type { Books } from '../model/books.ts';
 export { type Handler, read, reply, schedule, send, transact } from '../model/effects.ts';

@@ -32,7 +32,7 @@ export const productionHandlers = {
 
 export type Handlers = typeof productionHandlers;
 
-/** Gives each task its handler. Labs and tests replace some. */
+/** Returns the function that picks the handler for each task. Labs and tests pass their own handlers to swap in. */
 export function createProtocol(replacements: Partial<Handlers> = {}): Protocol {
   const handlers = { ...productionHandlers, ...replacements };
 

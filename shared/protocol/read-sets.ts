@@ -5,8 +5,8 @@ import type { Node } from '../model/node.ts';
 import { withdrawalReference } from '../model/records.ts';
 import type { ReadSet } from '../model/store.ts';
 
-// Rules do no I/O, so a transaction names up front every row that they might touch.
-// Naming a row that this node does not have does no harm.
+// The protocol's rules run no queries, so a transaction first lists every row that they might touch: its read set.
+// Listing a row that this node does not have does no harm.
 
 export function readSetOfTransfers({ network }: Node, requests: readonly Payment[]): ReadSet {
   const parties = new Set<AccountId>();
@@ -40,7 +40,7 @@ export function readSetOfMessages({ id, network }: Node, messages: readonly Queu
         break;
       case 'release':
       case 'bounced':
-        // Either party may bank at the clearing bank.
+        // The payer or the payee may have their account at the clearing bank, which then posts to it directly.
         accounts.add(confirmed).add(message.from).add(message.to);
         listings.add(message.from).add(message.to);
         break;

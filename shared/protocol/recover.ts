@@ -3,7 +3,7 @@ import { findAtm } from '../model/network.ts';
 import type { Node } from '../model/node.ts';
 import { abandonWithdrawal } from './atm/at-the-atm.ts';
 
-/** Picks up what a crash, or a transaction with an unknown outcome, may have left half way. */
+/** Runs after a crash or a failed handler: declines an ATM's undecided withdrawals, and restarts the timers. */
 export function* recover(node: Node): Handler {
   if (findAtm(node.network, node.id)) {
     yield* transact('recover', { asking: true }, (books) => {

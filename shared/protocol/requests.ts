@@ -9,7 +9,7 @@ import { isCompared } from './restore/histories.ts';
 // The checks that every kind of request goes through: that its accounts exist, whether its key has been used before,
 // and whether the queues that it needs are running.
 
-/** The listing of an account that a request may name, or why it may not. */
+/** Looks up a customer's account in the directory. Returns a rejection if the id is unknown or is not a customer's. */
 export function findCustomer(books: Books, id: AccountId): Listing | Rejection {
   const listing = books.findListing(id);
   if (!listing) return { rejected: 'unknown-account', detail: `There is no account ${id}.`, unknown: id };
@@ -19,13 +19,13 @@ export function findCustomer(books: Books, id: AccountId): Listing | Rejection {
   return listing;
 }
 
-/** A key that was used before gets its first answer again, but only for the same request. */
+/** Answers a request whose idempotency key is known: with the first result, or a rejection if the request differs. */
 export function replay<Record extends { id: string }>(earlier: Record, sameMeaning: boolean): Outcome<Record> {
   if (sameMeaning) return { record: earlier, replayed: true };
   return { rejected: 'key-reused', detail: `The key ${earlier.id} was already used for a different request.` };
 }
 
-/** Nothing new is promised over a halted link. Returns the rejection, if work for this bank would need one. */
+/** Returns a rejection if the queues that lead to this bank are halted (stopped because a database lost commits). */
 export function haltOnTheWay(books: Books, bank: NodeId): Rejection | undefined {
   const { self, network, node } = books;
   const { clearing } = network;
@@ -44,8 +44,8 @@ function rejectionFor({ self, network }: Books, end: NodeId, halt: Halt): Reject
 }
 
 /**
- * The rejection of a new request for this bank, if a halt stands in its way. Throws while the node cannot tell yet,
- * so that the whole transaction is tried again when it can.
+ * Returns a rejection if the queues to this bank are halted. Throws while the node is still asking its peers whether
+ * its own database has lost commits, so that the whole transaction is tried again later.
  */
 export function whyNoNewWork(books: Books, bank: NodeId): Rejection | undefined {
   const halted = haltOnTheWay(books, bank);

@@ -2,16 +2,17 @@ import type { Books } from '../model/books.ts';
 import type { NodeId } from '../model/network.ts';
 import type { StatusAndReason, Transfer } from '../model/records.ts';
 
-/** The answer to the request that made a transfer, and so to every repeat of it. */
+/** The status given in answer to the request that created a transfer, and to every repeat of that request. */
 export function firstStatusOf({ refusal, route }: Transfer): StatusAndReason {
   if (refusal) return { status: 'refused', reason: refusal };
   return { status: route === 'local' ? 'settled' : 'pending', reason: null };
 }
 
 /**
- * Works out a transfer's status from the banks' receipts, so that settling needs no write for each transfer. A status
- * never moves back from settled, because a bank sends a returned credit before the receipt that covers it. The
- * transfer's steps must have been loaded.
+ * Works out a transfer's status from receipts, in which each bank reports how many messages it has processed. A
+ * transfer is settled once its debit and credit are both covered, so settling needs no write for each transfer. A
+ * settled transfer stays settled, because a bank that rejects a credit says so before it sends the receipt that covers
+ * it. The transfer's steps must have been loaded.
  */
 export function statusOf(books: Pick<Books, 'link' | 'stepsOf'>, transfer: Transfer): StatusAndReason {
   if (transfer.refusal) return firstStatusOf(transfer);

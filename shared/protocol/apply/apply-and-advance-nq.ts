@@ -8,7 +8,7 @@ import { readSetOfMessages } from '../read-sets.ts';
 import { continuesHistory, linkHeader } from '../restore/histories.ts';
 import { applyMessage } from './message-effects.ts';
 
-/** What a message does, and which rows that takes. The labs put a student's rules here. */
+/** How messages are applied, and which rows must be loaded first. The labs put a student's rules here. */
 export const messageRules = { apply: applyMessage, readSet: readSetOfMessages };
 
 /**
@@ -26,7 +26,7 @@ export function* receive(node: Node, range: Range, { apply, readSet } = messageR
   yield* send(answer);
 }
 
-/** Skip what NQ covers, apply the next, advance NQ. Beyond a gap, do nothing: it will be sent again. */
+/** Skips messages already processed, applies the next, and advances NQ. Those after a gap will be sent again. */
 export function applyInOrder(
   books: Books,
   from: NodeId,
@@ -45,8 +45,8 @@ export function applyInOrder(
 }
 
 /**
- * Tells the clearing bank how far this node has processed its queue. The clearing bank itself sends no receipts, since
- * each would cause another.
+ * Enqueues a receipt: a message that tells the clearing bank how many of its messages this node has processed. The
+ * clearing bank itself sends no receipts, since each would be answered by another, without end.
  */
 export function enqueueReceipt(books: Books): void {
   const { clearing } = books.network;

@@ -8,14 +8,14 @@ export function transferMessage(kind: TransferMessage['kind'], { id, from, to, a
   return { kind, id, from, to, amount };
 }
 
-/** Why this account cannot pay, or null if it can. To ask for the holding route is to ask for no overdraft. */
+/** Why this account cannot pay, or null if it can. The holding route (collect first, then pay) never overdraws. */
 export function whyCannotPay(payer: Account, amount: Cents, route: Route = 'holding'): RefusalReason | null {
   if (payer.closed) return 'payer-closed';
   const mayOverdraw = payer.overdraft && route !== 'holding';
   return mayOverdraw || payer.balance >= amount ? null : 'insufficient-funds';
 }
 
-/** Always posts, even to a closed account: the credit may have landed already. */
+/** Debits the payer even if the account is closed or short of funds, as the payee may have been credited already. */
 export function debit(books: Books, { id, from, amount }: Payment): void {
   books.post(from, -amount, 'debit', id);
 }
@@ -33,7 +33,7 @@ export function bounce(books: Books, payment: Payment): void {
   books.recordStep({ transfer: payment.id, kind: 'bounced', seq, reason: 'payee-closed' });
 }
 
-/** Always posts, even to a closed account: the money has nowhere else to go. */
+/** Credits the payer even if the account is closed, because the money has nowhere else to go. */
 export function refund(books: Books, { id, from, amount }: Payment): void {
   books.post(from, amount, 'refund', id);
 }

@@ -8,7 +8,7 @@ import { confirm, debitIfFunded, refuse, release } from '../holding/holding.ts';
 import { enqueueFor, enqueueOrApply } from '../outbox/enqueue.ts';
 import { bounce, credit, debit, refund } from './debit-and-credit.ts';
 
-/** What each message does. None can fail: one that cannot be carried out sends a reply instead. */
+/** Applies one message. None may fail, as that would block its queue: one that cannot be obeyed sends a reply. */
 export function applyMessage(books: Books, message: Message): void {
   const destination = destinationOf(books, message);
   if (destination !== books.self) {

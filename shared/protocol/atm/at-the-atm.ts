@@ -9,8 +9,9 @@ import { enqueueFor } from '../outbox/enqueue.ts';
 import { findCustomer, haltOnTheWay, replay, whyNoNewWork } from '../requests.ts';
 import { detailsOf } from './at-the-bank.ts';
 
-// The ATM's side of a withdrawal. The bank's answer, the time-out and a restart race to decide it:
-// each acts only if it finds the withdrawal still `asking`. A lab puts a student's rule in place of `decideAlone`.
+// The ATM's side of a withdrawal. While the ATM waits for the bank, the withdrawal's status is `asking`. The bank's
+// answer, the time-out and a restart race to decide it, so each acts only if the status is still `asking`. A lab puts a
+// student's rule in place of `decideAlone`.
 
 export function acceptWithdrawal(
   books: Books,
@@ -50,7 +51,7 @@ export function hearFromBank(books: Books, message: BankAnswerMessage): void {
   }
 }
 
-/** The bank has not answered in time. Later customers of that bank will not wait for it. */
+/** The bank has not answered in time, so the ATM decides alone, and will do so until it hears from that bank. */
 export function timeOutWithdrawal(books: Books, withdrawal: Withdrawal, decide = decideAlone): void {
   if (withdrawal.status !== 'asking') return;
   const details = detailsOf(withdrawal);
@@ -65,7 +66,10 @@ export function abandonWithdrawal(books: Books, withdrawal: Withdrawal): void {
   cancel(books, details);
 }
 
-/** No answer can come over a halted link, and no cash is paid without one. Needs the withdrawals that are asking. */
+/**
+ * Declines the waiting withdrawals whose bank cannot answer, because a queue on the way is halted (stopped over lost
+ * commits). The transaction must have loaded them, with `asking: true`.
+ */
 export function declineOverHalts(books: Books): void {
   for (const details of books.asking().map(detailsOf)) {
     if (!haltOnTheWay(books, details.bank)) continue;
@@ -74,7 +78,7 @@ export function declineOverHalts(books: Books): void {
   }
 }
 
-/** Partition mode chooses availability: it pays without knowing the balance, up to the offline limit. */
+/** Decides without the bank ("partition mode"). The balance is unknown, so the offline limit caps the risk. */
 export function decideAlone(books: Books, details: WithdrawalDetails): Withdrawal {
   const { closed, overdraft, paidOffline } = books.listing(details.account);
   const offlineLimit = findAtm(books.network, books.self)?.offlineLimit ?? 0n;
@@ -85,7 +89,7 @@ export function decideAlone(books: Books, details: WithdrawalDetails): Withdrawa
   return dispense(books, details, 'partition');
 }
 
-/** The cash is paid at the moment that this commits. */
+/** Records the payment and tells the bank. The cash counts as paid at the moment that the transaction commits. */
 export function dispense(books: Books, details: WithdrawalDetails, mode: AtmMode): Withdrawal {
   books.post(cashAccount(books.self), details.amount, 'cash', withdrawalReference(details));
   enqueueFor(books, details.bank, { kind: 'paid', ...details });
@@ -96,7 +100,7 @@ export function decline(books: Books, details: WithdrawalDetails, mode: AtmMode,
   return books.saveWithdrawal({ ...details, status: 'declined', mode, reason });
 }
 
-/** The bank may have approved already, and must then give the money back. */
+/** Tells the bank that no cash was paid. If it has approved already, it must put the money back in the account. */
 function cancel(books: Books, details: WithdrawalDetails): void {
   enqueueFor(books, details.bank, { kind: 'cancelled', ...details });
 }

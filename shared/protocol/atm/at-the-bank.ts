@@ -10,7 +10,7 @@ export function detailsOf({ id, atm, bank, account, amount }: WithdrawalDetails)
   return { id, atm, bank, account, amount };
 }
 
-/** Approves only what the balance covers, overdraft or not, and sets that amount aside. */
+/** Approves a withdrawal only if the balance covers it, even where an overdraft is allowed, and reserves the money. */
 export function authorize(books: Books, message: AtmMessage): void {
   const details = detailsOf(message);
   const { closed, balance } = books.account(details.account);
@@ -42,7 +42,7 @@ export function settleWithdrawal(books: Books, message: AtmMessage): void {
   enqueueFor(books, details.atm, { kind: 'posted', ...details });
 }
 
-/** The cash cannot be called back, so the debit always posts. An overdraft is made up for by a penalty. */
+/** Debits cash that an ATM paid without approval. It cannot be refused now, so overdrawing costs a penalty instead. */
 function postOfflineWithdrawal(books: Books, details: WithdrawalDetails): void {
   const reference = withdrawalReference(details);
   const penalty = books.network.overdraftPenalty;

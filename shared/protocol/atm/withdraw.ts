@@ -7,7 +7,7 @@ import type { WithdrawalRequest } from '../../model/requests.ts';
 import { readSetOfWithdrawals } from '../read-sets.ts';
 import { acceptWithdrawal, timeOutWithdrawal } from './at-the-atm.ts';
 
-/** A withdrawal in the reply may still be `asking`. Its caller then waits for the decision to commit. */
+/** Accepts withdrawals at an ATM. If one is still `asking` the bank, its caller goes on waiting for the decision. */
 export function* withdraw(node: Node, requests: readonly WithdrawalRequest[]): Handler {
   const cutOff = isCutOff(node);
   const outcomes = yield* transact('withdraw', readSetOfWithdrawals(node, requests), (books) =>
@@ -24,7 +24,7 @@ export function* withdraw(node: Node, requests: readonly WithdrawalRequest[]): H
 export function* timeOut(node: Node, ...ids: string[]): Handler {
   const seen = (yield* read({ withdrawals: ids.map((id) => withdrawalReference({ atm: node.id, id })) })).asking();
   if (seen.length === 0) return;
-  // An answer may commit between that read and this lock, so the rule looks again.
+  // The bank's answer may have committed since the read above, so `timeOutWithdrawal` checks each status again.
   yield* transact('time-out', readSetOfWithdrawals(node, seen), (books) => {
     for (const id of ids) {
       const withdrawal = books.findWithdrawal({ atm: node.id, id });
@@ -34,11 +34,11 @@ export function* timeOut(node: Node, ...ids: string[]): Handler {
 }
 
 /**
- * Whether the ATM is in partition mode, which begins when its probes have gone unanswered for as long as a withdrawal's
- * time-out.
+ * Whether the ATM should decide withdrawals alone, because the clearing bank has not answered its probes (empty packets
+ * that ask for a reply) for as long as a withdrawal's time-out.
  */
 export function isCutOff(node: Node): boolean {
-  // `silentMs` includes the wait for the latest probe, which has only begun.
+  // `silentMs` already counts the whole wait for the latest probe, though that wait is not over. Hence the margin.
   return senderTo(node, node.network.clearing).silentMs >= waitLimitMs(node) + limits.maxProbeAfterMs / 2;
 }
 

@@ -3,7 +3,8 @@ import type { Payment, RefusedMessage } from '../../model/messages.ts';
 import { credit, debit, transferMessage, whyCannotPay } from '../apply/debit-and-credit.ts';
 import { enqueueOrApply } from '../outbox/enqueue.ts';
 
-// The holding route, step by step. The payee gets nothing until the payer's bank has the money.
+// The holding route, step by step. The payee gets nothing until the payer's bank has taken the money. Two accounts at
+// the clearing bank track it meanwhile: A3 holds what has been requested, and A4 what has been confirmed.
 
 /** 1. At the clearing bank: note the amount in A3 and ask the payer's bank. Returns the debit's number. */
 export function request(books: Books, payment: Payment): number | null {
@@ -29,7 +30,7 @@ export function debitIfFunded(books: Books, payment: Payment): void {
   }
 }
 
-/** 3. At the clearing bank: move the amount from A3 to A4. Its queue to itself lists what waits there. */
+/** 3. At the clearing bank: move the amount from A3 to A4, and enqueue a message to itself that triggers step 4. */
 export function confirm(books: Books, payment: Payment): void {
   const { requested, confirmed } = books.network.holding;
   books.post(requested, -payment.amount, 'confirmed', payment.id);

@@ -5,10 +5,13 @@ import type { Node } from '../../model/node.ts';
 import { applyInOrder, messageRules } from '../apply/apply-and-advance-nq.ts';
 import { isCompared } from '../restore/histories.ts';
 
-/** Pays out what waits in A4. The clearing bank's queue to itself has an NQ too, so each is released once. */
+/**
+ * Pays out the transfers whose money the clearing bank has collected in its holding account (A4). Each is a message in
+ * the bank's queue to itself: `head` counts those enqueued and `nq` those processed, so each is paid once.
+ */
 export function* release(node: Node, { apply, readSet } = messageRules): Handler {
   const seen = yield* read();
-  // This task is started again when the comparison or the halt ends.
+  // Pay nothing while this database may have lost commits. `takeUpWork` restarts this task once that is cleared up.
   const mayRelease = (books: Books): boolean => isCompared(books) && !books.haltOf(node.id);
   const { nq, head } = seen.link(node.id);
   const waiting = mayRelease(seen) ? head - nq : 0;
@@ -18,6 +21,6 @@ export function* release(node: Node, { apply, readSet } = messageRules): Handler
       if (mayRelease(books)) applyInOrder(books, node.id, messages, apply);
     });
   }
-  // A timer repeats this task, because no message will trigger it if another worker has died before doing it.
+  // Repeat on a timer, in case another worker enqueued a release and died before it could run this task.
   yield* schedule({ type: 'release' }, waiting > limits.maxRangeMessages ? 0 : limits.idleProbeMs);
 }

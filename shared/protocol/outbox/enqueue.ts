@@ -2,13 +2,13 @@ import type { Books } from '../../model/books.ts';
 import type { Message } from '../../model/messages.ts';
 import type { NodeId } from '../../model/network.ts';
 
-/** Enqueues a message on its way to another node, and returns its number. All ways lead through the clearing bank. */
+/** Enqueues a message for another node and returns its number. Other nodes send by way of the clearing bank. */
 export function enqueueFor(books: Books, to: NodeId, message: Message): number {
   const { clearing } = books.network;
   return books.enqueue(books.self === clearing ? to : clearing, message);
 }
 
-/** A message for this very node needs no queue: its rule runs in this transaction, and it has no number. */
+/** Enqueues a message and returns its number. If `to` is this node, applies `rule` at once and returns null. */
 export function enqueueOrApply<Kind extends Message>(
   books: Books,
   to: NodeId,

@@ -9,7 +9,8 @@ import { compareHistories } from '../restore/compare.ts';
 import { linkHeader } from '../restore/histories.ts';
 import { sayHello } from '../restore/join.ts';
 
-// The sending end of a queue. The broker may lose anything, so only the receiver's NQ counts as progress.
+// The sending end of a queue. It reads messages from the outbox table and sends them in ranges (numbered batches). The
+// broker may lose any, so progress is measured only by NQ, the number that the receiver says it has processed.
 
 /**
  * Sends the next range of messages, unless too many are still unanswered. That limit, the window, keeps the broker from
@@ -30,13 +31,13 @@ export function* relay(node: Node, peer: NodeId): Handler {
   if (last < books.link(peer).head) yield* schedule({ type: 'relay', peer });
 }
 
-/** After a silence, sends an empty range. A receiver that missed anything before it asks for a resend. */
+/** After a silence, sends a probe: a range with no messages. A receiver that missed earlier ones asks for a resend. */
 export function* probe(node: Node, peer: NodeId): Handler {
   const sender = senderTo(node, peer);
   const books = yield* read({ outbox: { peer, after: sender.sent, limit: 0 } });
   if (sender.ownIncarnation !== null && sender.ownIncarnation !== books.node.incarnation) {
-    // The database may have been restored while this process ran, so the sender must ask for the receiver's NQ as it
-    // does after a start.
+    // The database's incarnation changes when it is restarted or restored. A restore may have shortened the outbox, so
+    // the sender must ask for the receiver's NQ again, as it does when the process starts.
     sender.state = 'probing';
     yield* schedule({ type: 'recover' });
   }
@@ -53,7 +54,7 @@ export function* probe(node: Node, peer: NodeId): Handler {
   yield* schedule({ type: 'probe', peer }, waitMs);
 }
 
-/** The receiver has told its NQ. Move the window up to it, or back to it if something was lost. */
+/** Handles the receiver's report of its NQ: stops waiting for messages up to NQ, and resends later ones if asked. */
 export function* answered(node: Node, { from: peer, processed, resend }: Answer): Handler {
   const sender = senderTo(node, peer);
   const nq = processed.seq;
@@ -73,7 +74,7 @@ export function* answered(node: Node, { from: peer, processed, resend }: Answer)
   yield* schedule({ type: 'relay', peer });
 }
 
-/** Tells each peer its NQ unasked, so that none waits for a time-out or for a dead worker's lock. */
+/** Tells each peer how many of its messages were processed here, so that it resends the rest without a time-out. */
 export function* announce(node: Node): Handler {
   const books = yield* read();
   for (const peer of node.senders.keys()) {
@@ -82,7 +83,7 @@ export function* announce(node: Node): Handler {
   }
 }
 
-/** Wraps the loaded slice of the outbox. */
+/** Makes a packet of the outbox messages that `books` has loaded. */
 export function rangeOf(books: Books, peer: NodeId): Range {
   const { after, messages } = books.outbox;
   return { type: 'range', ...linkHeader(books, peer), after: after ?? queueStart, messages };

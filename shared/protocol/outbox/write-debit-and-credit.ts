@@ -23,14 +23,14 @@ export function* submit(node: Node, requests: readonly TransferRequest[]): Handl
   yield* reply(outcomes);
 }
 
-/** A request that makes sense, with its parties looked up and its route chosen. */
+/** A valid transfer request, with its two accounts looked up and its route chosen. */
 export interface Plan {
   readonly payer: Listing;
   readonly payee: Listing;
   readonly route: Route;
 }
 
-/** At the clearing bank. The key, the debit and the credit are all written by the caller's one transaction. */
+/** At the clearing bank: records a transfer and sends its first messages, all in the caller's one transaction. */
 export function acceptTransfer(books: Books, request: TransferRequest): Outcome<Transfer> {
   const plan = planTransfer(books, request);
   if ('rejected' in plan) return plan;

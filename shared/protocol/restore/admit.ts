@@ -8,10 +8,14 @@ import { halt, noteHaltedBanks, verdictFor } from './halt.ts';
 import { contradiction, isCompared, linkHeader } from './histories.ts';
 import { sayHello } from './join.ts';
 
-/** Whether a packet comes from this network, and from the same history as this database. */
+/**
+ * Decides whether a packet may be handled. It must come from this network, and must not show that a database has lost
+ * commits, as after a restore from an old backup. If it does show that, the queues to and from its sender are halted
+ * (stopped). An incarnation is an id for one run of a database, and changes with each restore or restart.
+ */
 export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
   const { from, processed } = packet;
-  // Asks the database and not the sender's memory, since a second worker may have written further.
+  // Look in the database, not in memory, for the last message that the peer processed: another worker may have sent it.
   const books = yield* read({ outbox: { peer: from, after: processed.seq, limit: 0 } });
   if (packet.identity !== books.node.identity) {
     if (from === node.network.clearing) yield* answerStranger(books, packet);
@@ -38,8 +42,8 @@ export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
   // A node that learns of its own lost commits tells all its peers, so that no ATM mistakes its silence for a partition
   // and pays out alone.
   const loss = lost ?? books.ownLoss(from);
-  // A report of a loss is normally not answered with another, because two nodes that had both lost commits would then
-  // never stop.
+  // A verdict is a packet that reports whether commits were lost. One report of a loss is normally not answered with
+  // another, because two nodes that had both lost commits would then never stop.
   if (loss && (packet.type !== 'verdict' || (lost && !packet.lost))) yield* send(verdictFor(books, packet, loss));
   if (lost) return false;
 
@@ -49,7 +53,8 @@ export function* admit(node: Node, packet: LinkPacket): Handler<boolean> {
   if (packet.type === 'verdict') return true;
   if (packet.type === 'check') return !loss;
   if (books.haltOf(from)) return false;
-  // Until the comparison is over, a sender starts streaming only on an answer that counts towards it.
+  // Until this node has checked with its peers for lost commits, accept no messages, and accept other packets only if
+  // they name this database's incarnation, since only those count towards that check.
   return mayApply || (packet.toIncarnation !== null && !carriesMessages(packet));
 }
 

@@ -4,10 +4,11 @@ import { limits } from '../../model/limits.ts';
 import type { Node } from '../../model/node.ts';
 import { isCompared } from './histories.ts';
 
-// A database in a new incarnation may have been restored, and only the node's peers can tell. So the node does no new work
-// until each of them has said what it has processed, or has had time to. A crash of the node starts no new incarnation.
+// A database gets a new incarnation (an id for one run of it) whenever it is restarted or restored. Only the node's
+// peers can tell whether commits were lost, so the node does no new work until each of them has said which messages it
+// has processed, or has had time to. A crash of the node's own process starts no new incarnation.
 
-/** Ends the wait if every peer has been heard in this incarnation, and otherwise limits it. True once it is over. */
+/** Returns true if the node may work. Ends the wait once every peer has agreed, and until then sets a time limit. */
 export function* compareHistories(node: Node, seen: Books): Handler<boolean> {
   if (isCompared(seen)) return true;
   const { incarnation } = seen.node;
@@ -23,7 +24,7 @@ export function* compareHistories(node: Node, seen: Books): Handler<boolean> {
 }
 
 export function* endComparison(node: Node, incarnation: string): Handler {
-  // If the transaction fails, the next probe must set the timer again.
+  // Forget the timer first, so that `compareHistories` sets a new one if the transaction below fails.
   node.waitingInIncarnation = undefined;
   const hasEnded = yield* transact('recover', {}, (books) => {
     if (books.node.incarnation !== incarnation || isCompared(books)) return false;
@@ -33,7 +34,7 @@ export function* endComparison(node: Node, incarnation: string): Handler {
   if (hasEnded) yield* takeUpWork(node);
 }
 
-/** Asks for the ranges that were passed over during a wait or a halt, and pays out what has stayed in A4. */
+/** Resumes work: asks peers to resend the messages ignored meanwhile, and pays out the transfers that were held. */
 export function* takeUpWork({ id, network }: Pick<Node, 'id' | 'network'>): Handler {
   yield* schedule({ type: 'announce' });
   if (id === network.clearing) yield* schedule({ type: 'release' });

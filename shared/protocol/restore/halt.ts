@@ -8,10 +8,11 @@ import { declineOverHalts } from '../atm/at-the-atm.ts';
 import { takeUpWork } from './compare.ts';
 import { linkHeader } from './histories.ts';
 
-// A link halts when one end has lost commits that the other has seen. Both ends store that, so no restart forgets it.
-// Each then sends checks in place of probes, and resumes once a verdict shows that the histories agree again.
+// A link (the two queues between two nodes) halts when one end's database has lost commits that the other has seen.
+// Both ends store the halt, so no restart forgets it. Each then keeps sending a "check" packet, which asks whether the
+// databases agree again, and resumes once the reply, a "verdict", says that they do.
 
-/** `replaces` says whether this news is more recent than a different halt that the link has already. */
+/** Stores a halt. If the link has one that blames another node, `replaces` decides whether the new one wins. */
 export function* halt(seen: Books, peer: NodeId, found: Halt, replaces = (_link: Link) => true): Handler {
   const isNews = (link: Link): boolean => link.lostBy === null || (link.lostBy !== found.lostBy && replaces(link));
   if (!isNews(seen.link(peer))) return;
@@ -23,7 +24,7 @@ export function* halt(seen: Books, peer: NodeId, found: Halt, replaces = (_link:
   yield* schedule({ type: 'announce' });
 }
 
-/** `admit` has found that this node's outbox holds all that the peer has processed. */
+/** Replies that the databases agree. `admit` lets a check through only if the outbox holds all the peer processed. */
 export function* answerCheck(check: CheckPacket): Handler {
   yield* send(verdictFor(yield* read(), check));
 }
@@ -31,8 +32,8 @@ export function* answerCheck(check: CheckPacket): Handler {
 export function* hearVerdict({ from, lost, lostBy = from, haltToken, haltedBanks = [] }: VerdictPacket): Handler {
   const seen = yield* read();
   if (lost) return yield* halt(seen, from, { reason: lost, lostBy }, (link) => link.haltToken === haltToken);
-  // Packets can arrive out of order, so a halt is lifted only by a packet that carries that halt's token, and must
-  // therefore be newer.
+  // Packets can arrive out of order. So each halt has a random id, `haltToken`, which checks carry and verdicts repeat.
+  // Only a verdict with that id is certain to be newer than the halt, and may lift it.
   const liftsAHalt = (books: Books): boolean => {
     const link = books.link(from);
     const isFewer = haltedBanks.length < books.node.haltedBanks.length;

@@ -4,9 +4,9 @@ import { findAtm, type NodeId } from '../../model/network.ts';
 import type { LinkHeader, Range } from '../../model/packets.ts';
 
 // A database that is restored from an old backup gives the same queue numbers to different messages. Each message
-// carries a random token, so that the receiver can notice this.
+// carries a token (a random string), so that nodes can notice this. NQ is the number of the last message processed.
 
-/** What every packet of a link says about its sender. */
+/** The fields that every packet between two joined nodes carries, so that the receiver can detect lost commits. */
 export function linkHeader(books: Books, to: NodeId): LinkHeader {
   const { nq, token } = books.link(to);
   const { self, network, node } = books;
@@ -21,7 +21,7 @@ export function linkHeader(books: Books, to: NodeId): LinkHeader {
   };
 }
 
-/** How what a peer has processed contradicts this node's outbox, or null. Needs the outbox at the peer's NQ. */
+/** Reports lost commits if the peer's last processed message is not in this node's outbox. Load that row first. */
 export function contradiction(books: Books, { from, processed }: LinkHeader): Halt | undefined {
   const { after } = books.outbox;
   if (after?.token === processed.token) return undefined;
@@ -32,15 +32,15 @@ export function contradiction(books: Books, { from, processed }: LinkHeader): Ha
   return { reason, lostBy: books.self };
 }
 
-/** Whether the node has compared its history with its peers since its database last started or was restored. */
+/** Whether the node has finished asking its peers about lost commits since its database's last start or restore. */
 export function isCompared({ node }: Books): boolean {
   return node.comparedIncarnation === node.incarnation;
 }
 
-/** False if the range holds another message at NQ than the one that this node processed. */
+/** Whether the range may be applied. It may not if its message number NQ differs from the one processed here. */
 export function continuesHistory(books: Books, { from, toIncarnation, after, messages }: Range): boolean {
   const { nq, token } = books.link(from);
-  // `admit` took no lock, so the link may have halted since, or the database have been put back.
+  // `admit` checked this without a lock. Since then the queues may have been stopped, or the database restored.
   if (books.haltOf(from) || toIncarnation !== books.node.incarnation) return false;
   const atNq = nq === after.seq ? after : messages[nq - after.seq - 1];
   return atNq === undefined || atNq.token === token;

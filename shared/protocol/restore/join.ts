@@ -4,8 +4,8 @@ import type { Node } from '../../model/node.ts';
 import type { Hello, Welcome } from '../../model/packets.ts';
 import { halt } from './halt.ts';
 
-// Jobs can outlive the network that made them. So a new node trusts only an identity that comes back
-// with its own nonce, which no earlier network can have seen.
+// A new node sends "hello" to the clearing bank, whose "welcome" gives it the network's identity. The broker may still
+// hold a welcome from an earlier network, so the node trusts only one that repeats its own random id, the nonce.
 
 export function* sayHello(books: Books): Handler {
   yield* send({ type: 'hello', from: books.self, to: books.network.clearing, nonce: books.node.nonce });
