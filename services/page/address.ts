@@ -65,7 +65,8 @@ function arrive(): void {
     const linked = problem ? null : address.value.get('view');
     showsEverything.value = (linked ?? withStorage((storage) => storage.getItem(viewKey))) === 'all';
     homeLink.value = problem ? '#' : `#${address.value}`;
-    if (showsEverything.value && !problem && !location.hash) noteInAddress({});
+    if (problem) history.replaceState(null, '', location.pathname + location.search);
+    if (showsEverything.value && !location.hash) noteInAddress({});
   });
 }
 
@@ -84,8 +85,8 @@ export function linkTo(chapter: Chapter, step = 1): string {
 
 /** Keeps the address true to what is on show, with no new entry in the browser's history. */
 export function noteInAddress(parts: Record<string, string>): void {
-  const { chapter, problem } = place.peek();
-  const link = new URLSearchParams({ ...(!problem && Object.fromEntries(read())), ...parts });
+  const { chapter } = place.peek();
+  const link = new URLSearchParams({ ...Object.fromEntries(read()), ...parts });
   if (!chapter) link.set('view', showsEverything.peek() ? 'all' : 'simple');
   if (!chapter) homeLink.value = `#${link}`;
   history.replaceState(history.state, '', `${location.pathname}${location.search}#${link}`);

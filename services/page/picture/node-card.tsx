@@ -161,7 +161,7 @@ function AccountRow({
   return (
     <div class={`account ${purpose ? '' : fit(id)}`} data-account={id} data-subject={id}>
       <dt>
-        {!purpose && !fit(id) && <small class="noun">Account </small>}
+        {!purpose && id.length <= 3 && <small class="noun">Account </small>}
         {purpose && !isHolding(account) ? <small>{purposeWords[purpose]}</small> : id}
         {purpose && isHolding(account) && <small> {purposeWords[purpose]}</small>}
         {closed && <small> closed</small>}

@@ -5,6 +5,7 @@ import { leavesOutcomeUnknown } from '../../../shared/client/errors.ts';
 import { sleep } from '../../../shared/live/sleep.ts';
 import type { Fault } from '../../../shared/model/faults.ts';
 import type { Safeguard } from '../../../shared/safeguards/safeguards.ts';
+import { place } from '../address.ts';
 import { type Source, simulator, source } from '../connection/source.ts';
 
 /** Long enough for a message to leave its outbox in slow motion, and for a reader to see a crash. */
@@ -23,7 +24,7 @@ export async function runExperiment(fault: Fault, without: readonly Safeguard[])
     simulator.value?.startAfresh();
     simulator.value?.switchOff(without);
   }
-  const [on, client] = [source, source.client()];
+  const [on, client, startedAt] = [source, source.client(), place.peek()];
   let words = '';
   const tell = (more: string, isOver = false): void => {
     words += more;
@@ -33,7 +34,8 @@ export async function runExperiment(fault: Fault, without: readonly Safeguard[])
   try {
     tell('The customer asks to send $10. ');
     await client.fault(fault);
-    for (let attempt = 1; ; attempt += 1) {
+    // Nothing may be sent unseen, so the retries end when the reader moves on.
+    for (let attempt = 1; attempt === 1 || place.peek() === startedAt; attempt += 1) {
       try {
         return tell((await client.transfer(request)).replayed ? 'Bank C knows it for a repeat.' : 'Bank C accepts it.');
       } catch (error) {
