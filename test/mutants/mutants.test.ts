@@ -37,7 +37,7 @@ const mutants: Record<string, [keyof typeof searches, Property, RegExp]> = {
   'gap-accepted': ['overtaking', 'order', /Bank A applied message 2 of Q1 before message 1/],
   'answer-before-commit': ['crash', 'answers', /told its caller that t1 was accepted, but has not committed it/],
   'legs-enqueued-apart': ['crash', 'exactly-once', /taken from A1 but never paid to A2; A2 is 10.00 short/],
-  'send-with-no-outbox-row': ['crash', 'exactly-once', /never paid to A2|posted twice/],
+  'send-with-no-outbox-row': ['crash', 'exactly-once', /no money ever moved; A2 is 10.00 short|posted twice/],
   'key-stored-apart': ['crash', 'exactly-once', /Bank C enqueued the (debit|credit) of t1 twice/],
   'conflict-ignored': ['doubleClick', 'exactly-once', /Bank C enqueued the (debit|credit) of t1 twice/],
   'key-not-compared': ['reusedKey', 'answers', /under the key t1, which names another transfer/],

@@ -123,12 +123,6 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the page in Chromium' : `the page (
 
     await press('Repair all');
     await see(balance('A1'), '$60.00');
-    await choose('Timeline');
-    await press('Show the newest');
-    await see('.story', 'ATM1 dispensed $20.00');
-    await choose('Events');
-    // The key is first looked up as a transfer's, and Chromium reports that answer.
-    expect(errors.splice(0).filter((error) => !/status of 404/.test(error))).toEqual([]);
   });
 
   test('walks the guided path without touching the data, and tries each failure on the real processes', async () => {

@@ -95,6 +95,9 @@ describe.runIf(chromiumPath)(chromiumPath ? 'the site in Chromium' : `the site (
     await see(form('Withdrawal'), 'ATM1 dispensed $20.00 from A1');
     await press('See its timeline');
     await see('.sequence', /asked Bank A for approval.*dispensed/);
+    await page.locator('.inside .field input').fill('');
+    await press('Show the newest');
+    await see('.story', 'ATM1 dispensed $20.00');
     await choose('Events');
   });
 
