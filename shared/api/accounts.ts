@@ -77,7 +77,7 @@ export type StatementView = z.infer<typeof statementView>;
 export type AccountListQuery = Partial<z.output<typeof accountListQuery>>;
 export type AccountListView = z.infer<typeof accountListView>;
 
-/** An entry holds only its reference. The rest is in the clearing bank's record of each transfer. */
+/** Adds the other account and the memo to each entry, from the clearing bank's records of the transfers. */
 export function withCounterparties(statement: StatementView, transfers: readonly Transfer[]): StatementView {
   const byId = new Map(transfers.map((transfer) => [transfer.id, transfer]));
   const entries = statement.entries.map((entry) => {

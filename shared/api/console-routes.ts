@@ -10,7 +10,7 @@ import { withdrawalParams } from './withdrawals.ts';
 
 const textOf = (type: string, description: string) => ({ description, content: { [type]: { schema: z.string() } } });
 
-/** The routes that the console answers itself. */
+/** The routes that the console (the server in front of all banks and ATMs) answers without forwarding them. */
 export const consoleRoutes = {
   listTransfers: {
     method: 'GET',

@@ -71,7 +71,7 @@ export function faultProblem(fault: Fault, network: Network): string | null {
   return null;
 }
 
-/** The crash points that a node's work can reach. Any other can be armed, but never fires. */
+/** The crash points (moments at which a test can kill a node) that this node ever passes. Others never fire. */
 export function reachablePoints(network: Network, node: NodeId): CrashPoint[] {
   return crashPoints.filter((point) => {
     if (point.startsWith('submit') || point.startsWith('release')) return node === network.clearing;

@@ -32,7 +32,7 @@ function amountBetween(least: Cents, most: Cents) {
 export const amount = amountBetween(1n, limits.maxTransferCents).meta({ examples: ['10.50'] });
 export const openingBalance = amountBetween(0n, limits.maxOpeningCents).meta({ examples: ['100.00'] });
 
-/** An amount on its way out. */
+/** An amount in a response: a string with two decimals. */
 export const money = z.string().meta({ description: 'Two decimals', examples: ['90.00'] });
 
 export const key = text.regex(keyPattern, `must be ${keyRule}`);
@@ -45,10 +45,10 @@ const idPattern = `[A-Za-z0-9][\\w.@-]{0,${limits.maxIdLength - 1}}`;
 /** An id that a customer's account may have. */
 export const newAccountId = text.regex(new RegExp(`^${idPattern}$`), `must be ${idRule}`);
 
-/** Also admits the internal accounts, such as `A:income`. */
+/** The id of any account: a customer's, or one that the protocol keeps for itself, such as `A:income`. */
 export const accountId = text.regex(new RegExp(`^${idPattern}(?::[a-z]{1,16})?$`), `must be ${idRule}`);
 
-/** Part of a database's name, so it is short and plain. */
+/** A node's id becomes part of its database's name, so the id must be short and plain. */
 export const nodeId = text.regex(
   /^[A-Za-z][A-Za-z0-9_-]{0,23}$/,
   'must be 1 to 24 letters, digits, _ or -, starting with a letter',
@@ -69,7 +69,7 @@ function wholeNumber(least: number, most: number, rule = `from ${least} to ${mos
 
 export const pageLimit = wholeNumber(1, limits.maxStatementPage).default(100);
 
-/** The query of a list whose items are numbered. */
+/** The query parameters for paging through a list whose items are numbered. */
 export const pageByPosition = {
   limit: pageLimit,
   order: z

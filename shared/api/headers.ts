@@ -1,7 +1,7 @@
 import { UsageError } from '../model/errors.ts';
 import { limits } from '../model/limits.ts';
 
-/** A token travels in an Authorization header. */
+/** The API's access token is sent in an Authorization header, so it must be text that a header can carry. */
 export function refuseMalformedToken(token: string): void {
   if (!/^[!-~]+$/.test(token)) throw new UsageError('A token is printable ASCII with no spaces.');
 }

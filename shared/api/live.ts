@@ -5,7 +5,7 @@ import type { AccountId, NodeId } from '../model/network.ts';
 import type { AtmMode } from '../model/records.ts';
 import type { FilledSpan, MessageView, NetworkEvent, Span, Timed } from '../report/events.ts';
 
-// What a network, real or simulated, tells its page. Amounts are strings with two decimals, as everywhere in the API.
+// What a network, real or simulated, tells the web page that shows it. Amounts are strings with two decimals.
 
 export interface PicturedAccount {
   readonly id: AccountId;
@@ -16,10 +16,10 @@ export interface PicturedAccount {
   readonly purpose: 'requested' | 'confirmed' | 'income' | 'approved' | 'cash' | null;
 }
 
-/** A customer's request in a chapter, and the word for what the customer has heard. */
+/** A customer's request in one of the page's guided chapters, with the answer that the customer has had so far. */
 export interface PicturedRequest {
   readonly amount: string;
-  /** Null until the chapters have introduced keys. */
+  /** The request's idempotency key. Null in the chapters that come before keys are introduced. */
   readonly key: string | null;
   readonly answer: string;
 }
@@ -31,11 +31,11 @@ export interface PicturedNode {
   readonly cut: boolean;
   readonly crashAt: readonly CrashPoint[];
   readonly mode: AtmMode | null;
-  /** Its database did not answer, so its figures are the last ones seen. */
+  /** True if the node's database did not answer, so that the figures shown are the last ones seen. */
   readonly unreadable: boolean;
-  /** Those of the network file come first. */
+  /** The accounts to show. Those that the network file names come first. */
   readonly accounts: readonly PicturedAccount[];
-  /** It holds more accounts than are listed. */
+  /** True if the node holds more accounts than `accounts` lists. */
   readonly moreAccounts: boolean;
   readonly requests?: readonly PicturedRequest[];
 }
@@ -49,15 +49,15 @@ export interface PicturedQueue {
   readonly skipped: number;
   readonly halted: string | null;
   readonly misdeliveries: readonly { readonly type: MisdeliveryType; readonly rate: number }[];
-  /** The first few messages after NQ, or the last message if none waits. None under load. */
+  /** The first few unprocessed messages, or the last message if all are processed. Empty when traffic is heavy. */
   readonly messages: readonly MessageView[];
-  /** The ranges that wait in the broker, from the lowest number to the highest. */
+  /** The messages that wait in the broker, as one span from the lowest message number to the highest. */
   readonly inBroker: FilledSpan | null;
   /** Present only while the outbox is switched off: the messages that the sender holds and has not sent. */
   readonly inMemory?: readonly MessageView[];
 }
 
-/** A network at one moment. The live stream and a replayed trace both come down to this. */
+/** A network at one moment, as the page draws it. Both live updates and recorded runs are turned into this. */
 export interface Picture {
   readonly nodes: readonly PicturedNode[];
   readonly queues: readonly PicturedQueue[];
@@ -65,7 +65,7 @@ export interface Picture {
   readonly remedies?: readonly Remedy[] | undefined;
 }
 
-/** The two sides of the conservation equation, and the audit's verdict. */
+/** The audit's verdict, and the sums that show no money was made or lost: `balances + inMessages = opening`. */
 export interface Totals extends Judgement {
   readonly balances: string;
   /** The signed value of unprocessed messages: a credit counts up and a debit down. */
@@ -77,9 +77,9 @@ export interface Judgement {
   readonly verdict: 'passes' | 'fails' | 'unknown';
   /** What is wrong, or why there is no verdict. */
   readonly findings: readonly string[];
-  /** Transfers that came too fast to be checked one by one. The equation covers them too. */
+  /** How many transfers came too fast to be checked one by one. The totals still include their money. */
   readonly unchecked: number;
-  /** What each account should hold whose balance a missing safeguard has made wrong. */
+  /** The correct balance of each account that has gone wrong because the user switched a safeguard off. */
   readonly due?: readonly { readonly account: AccountId; readonly balance: string }[];
 }
 
@@ -90,37 +90,37 @@ export interface Measurement {
   readonly atMs: number;
   readonly transfersPerSecond: number;
   readonly backlog: number;
-  /** The slowest of the sampled transfers that finished since the last measurement. */
+  /** The longest time that a sampled transfer took to finish since the last measurement. Null if none finished. */
   readonly settlementMs: number | null;
-  /** Those since the last measurement, in a few words each. */
+  /** The faults injected since the last measurement, in a few words each. */
   readonly faults: readonly string[];
 }
 
-/** What any page can change, and every page shows. */
+/** The settings that all open pages share: any page can change them, and every page shows them. */
 export interface Controls {
   readonly pace: Pace;
-  /** Step by step: what could be delivered now, in the order in which "Deliver next" will take it. */
+  /** In step-by-step mode, the messages that are held back, in the order in which "Deliver next" will release them. */
   readonly held: readonly Span[];
   readonly traffic: { readonly running: boolean; readonly perSecond: number; readonly mostPerSecond: number };
-  /** The points that each node's work can reach. */
+  /** For each node, the moments in its work at which it can be made to crash. */
   readonly crashPoints: Readonly<Record<NodeId, readonly CrashPoint[]>>;
-  /** A repeated key is known to move no more money. It is not with that safeguard out, or with a user's handlers. */
+  /** Whether repeating a key is sure to move no more money. False with that safeguard off or with a user's handlers. */
   readonly honoursKeys: boolean;
 }
 
-/** One line of `GET /v1/live/stream`: whatever has changed. The first holds all that is known. */
+/** One line of `GET /v1/live/stream`, with only the parts that have changed. The first line has all that is known. */
 export interface Update {
   readonly picture?: Picture;
   readonly totals?: Totals;
-  /** How far the totals trail the picture, if it is long enough to notice. Otherwise 0. */
+  /** How much older the totals are than the picture, if the delay is long enough to notice. Otherwise 0. */
   readonly totalsBehindSeconds?: number;
   readonly controls?: Controls;
   /** Events were left out, because there were too many. */
   readonly sampled?: boolean;
   readonly measurement?: Measurement;
-  /** Causes come before their effects. */
+  /** New events, ordered so that each comes after the event that caused it. */
   readonly events?: readonly JournalLine[];
-  /** Only in the first line, in place of whatever the page remembers. Oldest first. */
+  /** Recent history, oldest first. Only the stream's first line has it, and it replaces what the page remembers. */
   readonly recap?: Recap;
 }
 
@@ -139,6 +139,6 @@ export interface Commands {
 }
 
 export interface OutboxPage {
-  /** Newest first. `key` finds the timeline of what a message is about. */
+  /** Newest first. `key` names the message's transfer or withdrawal, so that the page can fetch its timeline. */
   readonly messages: readonly (MessageView & { readonly at: string; readonly key: string | null })[];
 }

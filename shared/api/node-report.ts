@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { reachable } from './state.ts';
 import { atmMode } from './withdrawals.ts';
 
-/** What only a node's process knows, at its `GET /v1/node`. Heads, NQs and halts are in its database. */
+/** The answer to a node's `GET /v1/node`: what only its process knows. Queue counters are read from its database. */
 export const nodeReport = z.object({
   id: z.string(),
   pid: z.number(),

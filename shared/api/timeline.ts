@@ -5,7 +5,7 @@ import { withdrawalView } from './withdrawals.ts';
 
 const queuePosition = z.object({ queue: z.string(), seq: z.number(), kind: z.string() });
 
-/** One local transaction. */
+/** One step in the history of a transfer or withdrawal: a database transaction at one node. */
 const timelineStep = z.object({
   node: z.string(),
   at: z.string().meta({ description: "By the clock of that node's database" }),

@@ -24,7 +24,7 @@ export const transferBody = z.strictObject({
 
 export const batchItem = z.strictObject({ id: key, ...transferBody.shape });
 
-/** Items are checked one by one, so that a bad one does not fail the rest. */
+/** The route validates each item separately, so that one bad transfer does not fail the rest of the batch. */
 export const batchBody = z.strictObject({
   transfers: z
     .array(z.unknown().meta({ description: 'A transfer, with its key as `id`' }), 'must be a list')

@@ -5,15 +5,15 @@ import { type Findings, magnitude, moreOrLess } from './findings.ts';
 import { pages, type Read, read } from './reading.ts';
 import type { Sample } from './sample.ts';
 
-/** `balances + unprocessed = openingTotal`, at every instant. */
+/** Money is conserved if `balances + unprocessed = openingTotal`. That must hold at every instant. */
 export interface Equation {
   readonly balances: Cents;
-  /** The signed value of the messages that no NQ covers yet. */
+  /** The value of the messages that are enqueued but not yet processed. Credits count as plus, and debits as minus. */
   readonly unprocessed: Cents;
   readonly openingTotal: Cents;
 }
 
-/** What processing a message will add to the balances, together with all that follows from it. */
+/** How much the sum of all balances will change once this message, and any that it causes, have been processed. */
 function worthOf(message: Message): Cents {
   switch (message.kind) {
     case 'debit':
@@ -31,13 +31,13 @@ function worthOf(message: Message): Cents {
   }
 }
 
-/** The value of what waits in each queue at one sample. It is known once `reads` have been taken. */
+/** Adds up the money in the unprocessed messages of each queue. Carry out `reads` before calling `check`. */
 export class Valuation {
   readonly reads: Read[] = [];
   readonly #sample: Sample;
   readonly #byQueue = new Map<string, Cents>();
 
-  /** With an earlier valuation, a long backlog is not read again: only what has joined it and left it. */
+  /** With an earlier valuation, only the messages enqueued or processed since are read, not the whole backlog. */
   constructor(sample: Sample, earlier?: Valuation) {
     this.#sample = sample;
     for (const queue of sample.queues) {

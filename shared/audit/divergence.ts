@@ -5,9 +5,9 @@ import { type Reading, read } from './reading.ts';
 import type { Sample, SampledQueue } from './sample.ts';
 
 /**
- * A receiver's NQ must name a message that its sender still has. The outbox is read after the sample,
- * so a receiver that was merely sampled later than its sender passes. Returns the sample that the other
- * checks should use, in which no NQ leads them to messages that do not exist.
+ * Checks that the last message that each receiver processed (number `nq`) is still in its sender's outbox. If it is
+ * not, the sender has lost commits. The outbox is read after the snapshots in `sample`, so a receiver whose snapshot is
+ * merely newer passes. Returns a sample for the other checks, in which no `nq` points at a message that is gone.
  */
 export function* checkDivergence(sample: Sample, findings: Findings): Reading<Sample> {
   const diverged = new Set<string>();

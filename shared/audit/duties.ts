@@ -11,9 +11,9 @@ const done = -1;
 type Side = typeof owed | typeof done;
 
 /**
- * Accepting a transfer or processing a message obliges a node to post certain entries and send certain
- * messages, in that same transaction. So in any snapshot each duty has been done exactly once, however
- * far the other nodes have got. Link by link, that ties a transfer's entries to what was accepted.
+ * A duty is a ledger entry or a message that a node must write when it accepts a transfer or processes a message, in
+ * that same transaction. So in any snapshot of one node each duty has been done exactly once, however far the other
+ * nodes have got. Checking that at every node ties a transfer's entries to what was accepted.
  */
 export class Duties implements Witness {
   readonly #network: Network;
@@ -82,7 +82,7 @@ export class Duties implements Witness {
       case 'bounced':
         return this.#sendBack(node, message);
       case 'refund':
-        // A credit that bounces at the clearing bank itself turns straight into a refund.
+        // If the closed account is at the clearing bank itself, no `bounced` message is sent, only the refund.
         return this.#atClearing.has(message.to)
           ? this.#sendBack(node, message)
           : this.#message(done, node, 'refund', message);
@@ -96,7 +96,7 @@ export class Duties implements Witness {
     if (!isForWithdrawal(entry)) this.#entry(done, node, entry.kind, entry.reference, entry.account, entry.amount);
   }
 
-  /** The clearing bank posts a leg itself if it holds the account, and else sends it. */
+  /** Expects an entry at the clearing bank if it holds the account, and otherwise a message to the bank that does. */
   #order(kind: 'debit' | 'credit' | 'refund', payment: Payment): void {
     const { clearing } = this.#network;
     if (this.#atClearing.has(kind === 'credit' ? payment.to : payment.from)) this.#leg(clearing, kind, payment);
@@ -114,12 +114,12 @@ export class Duties implements Witness {
     this.#message(owed, clearing, 'release', payment);
   }
 
-  /** Sending the money back takes the place of the credit. */
+  /** Counts the credit as done, because a bank that cannot credit a closed account sends the money back instead. */
   #sendBack(node: NodeId, { id, to, amount }: Payment): void {
     this.#entry(done, node, 'credit', id, to, amount);
   }
 
-  /** The clearing bank carries an ATM's last word on a withdrawal to the account's bank. */
+  /** The clearing bank must forward each `paid` or `cancelled` message from an ATM to the account's bank. */
   #passOn(count: Side, node: NodeId, message: WithdrawalDetails & { kind: string }): void {
     if (node !== this.#network.clearing || message.bank === node) return;
     const { kind, account, amount } = message;

@@ -21,7 +21,7 @@ export type ViolationKind = (typeof violationKinds)[number];
 
 export interface AuditViolation {
   readonly kind: ViolationKind;
-  /** A sentence that holds all of the facts below. */
+  /** A sentence for the user that includes the values of all the fields below. */
   readonly message: string;
   readonly node?: NodeId;
   readonly queue?: string;
@@ -34,10 +34,10 @@ export interface AuditViolation {
 
 export const maxViolationsOfAKind = 25;
 
-/** Keeps the first violations of each kind, so that a wrecked ledger cannot fill memory or hide other kinds. */
+/** Keeps only the first violations of each kind, so that a badly damaged ledger cannot fill memory. */
 export class Findings {
   readonly #byKind = new Map<ViolationKind, AuditViolation[]>();
-  /** There were more than are kept. */
+  /** True if some violations were dropped because their kind had reached the limit. */
   truncated = false;
 
   add(violation: AuditViolation): void {

@@ -16,7 +16,7 @@ export interface AuditVerdict extends Equation {
 }
 
 export interface AuditReport extends AuditVerdict {
-  /** The amount of unfinished transfers. */
+  /** The total amount of the transfers that are still pending. */
   readonly inFlight: Cents;
   readonly unfinishedTransfers: number;
   readonly checked: {
@@ -32,7 +32,7 @@ export function verdictOf(equation: Equation, findings: Findings): AuditVerdict 
   return { ok: violations.length === 0, violations, truncated: findings.truncated, ...equation };
 }
 
-/** Checks the whole history up to now, while the network runs. Hand it to `carryOut`. */
+/** Checks the whole history up to now, even while the network runs. Pass the result to `carryOut` to run it. */
 export function* fullAudit(network: Network): Reading<AuditReport> {
   return yield* auditThrough(yield* takeSample(network, true));
 }

@@ -7,8 +7,8 @@ import type { Sample, SampledQueue } from './sample.ts';
 import type { Acceptance } from './source.ts';
 
 /**
- * A check that is given every entry and message between two samples. Each bank's entries, and each queue's messages,
- * arrive in order.
+ * A check that is shown every transfer, ledger entry and message written between two samples (snapshots of all the
+ * nodes). Each bank's entries, and each queue's messages, arrive in order.
  */
 export interface Witness {
   accepted?(transfer: Acceptance): void;
@@ -17,7 +17,7 @@ export interface Witness {
   processed?(node: NodeId, message: Message, seq: number): void;
 }
 
-/** The reads that replay that history, and check on the way that its numbers have no gaps. */
+/** The reads that show each check all rows written between `start` and `end`, and report gaps in their numbering. */
 export function replay(start: Sample, end: Sample, witnesses: readonly Witness[], findings: Findings): Read[] {
   const { clearing } = end.network;
   const transfers = pages(start.of(clearing).transferCount, end.of(clearing).transferCount, (after, through) =>
@@ -61,7 +61,8 @@ function replayQueue(
       rows: through - after,
       fetch: (source) => source.outbox(to, after, through),
       take(page) {
-        // Numbers that are missing beyond the head are reported by the check for diverged histories, and not as a gap.
+        // `head` is the sender's last message number. If the receiver is past it, `checkDivergence` reports that, so
+        // the missing numbers are not also reported as a gap.
         const numbers = page.map(({ seq }) => seq);
         checkGaps(
           numbers,

@@ -10,13 +10,16 @@ import type { NodeTotals } from './source.ts';
 
 export interface LiveReport extends AuditVerdict {
   readonly transfers: number;
-  /** How many of those were accepted in a period whose entries were checked. Conservation covers all. */
+  /** How many of the transfers had their ledger entries checked. The check of total money covers all of them. */
   readonly checkedTransfers: number;
   /** Too much happened since the last round, so this one checked the entries of only a part. */
   readonly sampled: boolean;
 }
 
-/** Audits in rounds. Each checks conservation and divergence, and then only the history that is new. */
+/**
+ * Audits a running network in rounds. Each round checks the total money and looks for lost commits, and then checks
+ * only the rows written since the last round.
+ */
 export class LiveAudit {
   readonly #network: Network;
   readonly #maxRows: number;
@@ -24,10 +27,10 @@ export class LiveAudit {
   #valuation: Valuation | undefined;
   #accountsAtClearing = new Set<AccountId>();
   #checkedTransfers = 0;
-  /** The rounds have left out no transfer after this position. */
+  /** The position of the last transfer that a round skipped because it had too much to read. */
   #gapThrough = 0;
   #adopted: AuditReport | undefined;
-  /** History is not read twice, so what was found in it is remembered. */
+  /** Violations found in earlier rounds. They are remembered because old rows are not read again. */
   #inHistory: AuditViolation[] = [];
 
   /** `maxRows` bounds the history that one round reads. */
@@ -36,12 +39,12 @@ export class LiveAudit {
     this.#maxRows = maxRows;
   }
 
-  /** The next round takes over what this full audit has checked and found. It may be called during a round. */
+  /** Has the next round include a full audit's findings and coverage. Safe to call while a round is running. */
   adopt(report: AuditReport): void {
     this.#adopted = report;
   }
 
-  /** Rounds must not overlap. One that fails changes nothing, and the next makes up for it. */
+  /** Runs one round. Rounds must not overlap. If one fails, the next covers the rows that it missed. */
   *round(): Reading<LiveReport> {
     const findings = new Findings();
     const sample = yield* this.#sample(findings);
@@ -58,7 +61,7 @@ export class LiveAudit {
     let period = { start: this.#last ?? new Sample(this.#network), end: sample };
     const sampled = rowsOf(period) > this.#maxRows;
     if (sampled) period = { start: sample, end: yield* this.#sample(new Findings()) };
-    // A round may read up to five times its usual limit, because otherwise a large group commit would never be checked.
+    // A round may read up to five times its usual limit, or else a very large transaction would never be checked.
     const reviewed = rowsOf(period) <= 5 * this.#maxRows;
     if (reviewed) yield* this.#review(period);
     if (sampled) this.#gapThrough = this.#coverage(reviewed ? period.start : period.end).transfers;
@@ -119,7 +122,7 @@ export class LiveAudit {
   }
 }
 
-/** Every round checks conservation and divergence anew, so those findings need not be remembered. */
+/** Every round checks the total money and looks for lost commits afresh, so those findings are not remembered. */
 function isInHistory({ kind }: AuditViolation): boolean {
   return kind !== 'conservation' && kind !== 'diverged';
 }

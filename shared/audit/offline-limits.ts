@@ -6,7 +6,7 @@ import type { Findings } from './findings.ts';
 import type { Witness } from './history.ts';
 import type { Sample } from './sample.ts';
 
-/** A payment in partition mode. Its time is given as the number of messages that the ATM had enqueued by then. */
+/** Cash that an ATM paid without its bank's approval. A time here is how many messages the ATM had enqueued. */
 interface OfflinePayment {
   readonly atm: NodeId;
   readonly account: AccountId;
@@ -15,7 +15,7 @@ interface OfflinePayment {
   confirmedAt: number;
 }
 
-/** At no moment had an ATM paid more in partition mode, unconfirmed, than its limit. Needs a sample's details. */
+/** Checks that no ATM's unapproved, unconfirmed payments ever passed its limit. The sample must have `details`. */
 export class OfflineLimits implements Witness {
   readonly #sample: Sample;
   readonly #payments = new Map<string, OfflinePayment>();

@@ -1,17 +1,17 @@
 import type { NodeId } from '../model/network.ts';
 import type { AuditSource, Awaitable, Sources } from './source.ts';
 
-// An audit does no I/O. It yields what it wants to read, so it runs over PostgreSQL and in memory alike.
+// An audit does no I/O itself. It yields the reads that it wants, so the same code audits PostgreSQL and the simulator.
 
 export interface Read<Result = unknown> {
   readonly node: NodeId;
-  /** How many rows it asks for. */
+  /** How many rows this read asks for, which is used to report progress. */
   readonly rows: number;
   fetch(source: AuditSource): Awaitable<Result>;
   take(result: Result): void;
 }
 
-/** The reads of one batch may be fetched together, but are taken in order. */
+/** A generator of batches of reads. A batch may be fetched in parallel, but `take` is called in the batch's order. */
 export type Reading<Result = void> = Generator<readonly Read[], Result, void>;
 
 export interface Progress {
@@ -24,7 +24,7 @@ export interface ReadOptions {
   readonly signal?: { throwIfAborted(): void } | undefined;
 }
 
-/** Small enough that no query holds up a node whose database has only one session. */
+/** A page is kept small so that reading it does not hold up a node on PGlite, which runs one query at a time. */
 const pageRows = 5_000;
 const readsAhead = 4;
 
@@ -44,7 +44,7 @@ export function rowsIn(reads: readonly Read[]): number {
   return reads.reduce((sum, { rows }) => sum + rows, 0);
 }
 
-/** Fetches a few pages ahead, so that the databases work while the auditor does. */
+/** Runs an audit's reads. It fetches a few pages ahead, so that the databases work while the auditor does. */
 export async function carryOut<Result>(
   reading: Reading<Result>,
   sources: Sources,
@@ -70,7 +70,7 @@ export async function carryOut<Result>(
   }
 }
 
-/** For sources that answer at once, such as the simulator's. */
+/** Like `carryOut`, but synchronous, for sources that answer at once, such as the simulator's. */
 export function carryOutNow<Result>(reading: Reading<Result>, sources: Sources): Result {
   for (let step = reading.next(); ; step = reading.next()) {
     if (step.done) return step.value;

@@ -26,7 +26,7 @@ export function accountIdsOf({ details }: NodeTotals): Set<AccountId> {
   return new Set(details?.accounts.map(({ id }) => id));
 }
 
-/** Checks all that happened in a period. `otherReads` join the same batch, so that progress has one total. */
+/** Checks all rows written in a period. `otherReads` are run in the same batch, so one progress bar covers both. */
 export function* review(
   period: Period,
   accountsAtClearing: ReadonlySet<AccountId>,
@@ -45,7 +45,7 @@ export function* review(
 
   const faulty = tally.faultyBuckets();
   if (faulty.size === 0) return;
-  // The hashes say that something is wrong, and roughly where. A second pass finds the names.
+  // The hashes show only which buckets hold a mistake. A second pass over those buckets finds the transfers.
   const exact = new ExactTally(faulty);
   yield replay(start, end, [new Duties(end.network, accountsAtClearing, exact)], new Findings());
   exact.check(findings);

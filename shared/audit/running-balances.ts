@@ -6,7 +6,7 @@ import type { Witness } from './history.ts';
 import type { Sample } from './sample.ts';
 
 interface Sums {
-  /** Unknown in a sample with no details. */
+  /** The account's row. Undefined if the snapshot holds only totals, or if the node has no such account. */
   readonly account: Account | undefined;
   /** The opening balance plus the amounts so far. */
   total: Cents;
@@ -14,13 +14,13 @@ interface Sums {
   running: Cents;
 }
 
-/** Each entry follows from the one before, and each balance from its entries. */
+/** Checks that each entry's running balance follows from the last, and each account's balance from its entries. */
 export class RunningBalances implements Witness {
   readonly #sample: Sample;
   readonly #findings: Findings;
   readonly #sums = new Map<NodeId, Map<AccountId, Sums>>();
 
-  /** A sample with details is checked from the opening balances, so the whole history must follow. */
+  /** If `sample` lists the accounts, sums start at their opening balances, so every entry ever made must be given. */
   constructor(sample: Sample, findings: Findings) {
     this.#sample = sample;
     this.#findings = findings;

@@ -2,23 +2,26 @@ import { type Network, type NodeId, nodesOf, type Queue, queueName, queuesOf } f
 import { type Reading, read } from './reading.ts';
 import type { NodeTotals } from './source.ts';
 
-/** A queue's two ends, each as its own node's snapshot has it. So `nq` may be above `head`. */
+/**
+ * A queue's counters: `head` messages enqueued, `nq` processed, and `receipt` reported back as processed. The two ends
+ * are read from different snapshots, so `nq` may be above `head`.
+ */
 export interface SampledQueue extends Queue {
   readonly head: number;
   readonly receipt: number;
   readonly nq: number;
-  /** The token that the receiver stored with its NQ. */
+  /** The random string of the last message processed, which must match that message in the sender's outbox. */
   readonly token: string;
 }
 
-/** A snapshot of each node. No transaction spans two databases, so they are of different instants. */
+/** A snapshot of each node's database. No transaction spans two databases, so the snapshots' times differ. */
 export class Sample {
   readonly network: Network;
   /** The clearing bank's queue to itself comes last. */
   readonly queues: readonly SampledQueue[];
   readonly #snapshots: ReadonlyMap<NodeId, NodeTotals>;
 
-  /** A node with no snapshot is as it was before anything happened. */
+  /** A node that is missing from `snapshots` counts as empty, so a sample with none stands for the start of history. */
   constructor(
     network: Network,
     snapshots: ReadonlyMap<NodeId, NodeTotals> = new Map(),
@@ -43,7 +46,7 @@ export class Sample {
     return new Sample(this.network, this.#snapshots, queueNames);
   }
 
-  /** This sample's view of a queue from another sample. */
+  /** Finds the queue of the same name in this sample, so that two samples can be compared. */
   queue({ name }: Queue): SampledQueue {
     const queue = this.queues.find((own) => own.name === name);
     if (!queue) throw new Error(`There is no queue ${name}`);

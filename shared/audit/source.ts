@@ -17,14 +17,14 @@ export interface NodeTotals {
   readonly details?: Details | undefined;
 }
 
-/** The rows that do change, and so must be read at that same instant. */
+/** The rows that can be updated, and so must be read in the same snapshot as the totals. */
 export interface Details {
   readonly accounts: readonly Account[];
   /** Entries whose position is not between 1 and `entryCount`. There should be none. */
   readonly strayEntries: readonly Entry[];
-  /** ATM only. */
+  /** ATM only: the withdrawals for which it paid out cash. */
   readonly dispensed: readonly Pick<Withdrawal, 'id' | 'account' | 'amount' | 'mode'>[];
-  /** ATM only, if it keeps them: its link as each transaction that advanced NQ left it, in order. */
+  /** ATM only, if recorded: messages processed (`nq`) and enqueued (`head`) after each transaction that applied any. */
   readonly advances: readonly Pick<Link, 'nq' | 'head'>[];
 }
 
@@ -36,7 +36,7 @@ export interface AuditSource {
   entries(after: number, through: number): Awaitable<readonly Entry[]>;
   transfers(after: number, through: number): Awaitable<readonly Acceptance[]>;
   outbox(peer: NodeId, after: number, through: number): Awaitable<readonly QueuedMessage[]>;
-  /** The token of one message, or null if the outbox has no such message. */
+  /** The random string stored with one message, or null if the outbox has no message with that number. */
   token(peer: NodeId, seq: number): Awaitable<string | null>;
 }
 

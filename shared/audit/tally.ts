@@ -2,7 +2,7 @@ import { type Cents, formatCents } from '../model/money.ts';
 import type { AccountId, NodeId } from '../model/network.ts';
 import { type AuditViolation, type Findings, magnitude, maxViolationsOfAKind } from './findings.ts';
 
-/** An entry that a node must post, a message that it must send, or an ATM's message that it must relay. */
+/** A duty is a ledger entry that a node must post, a message that it must send, or one that it must forward. */
 export interface Duty {
   readonly form: 'entry' | 'message' | 'relay';
   readonly node: NodeId;
@@ -13,17 +13,17 @@ export interface Duty {
   readonly amount: Cents;
 }
 
-/** Counts each duty up when it arises and down when it is done. All should come to zero. */
+/** Adds 1 when a duty becomes due and subtracts 1 when it is done. In a correct ledger every count ends at zero. */
 export interface Tally {
   add(duty: Duty, count: number): void;
 }
 
-/** Remembers every open duty, so it can name them. */
+/** Remembers every duty whose count is not zero, so that the report can name the transfer behind each. */
 export class ExactTally implements Tally {
   readonly #open = new Map<string, { duty: Duty; count: number }>();
   readonly #buckets: ReadonlySet<number> | undefined;
 
-  /** Given buckets, it ignores the duties of all others. */
+  /** If `buckets` is given, only duties that hash to one of those buckets are counted. See `HashedTally`. */
   constructor(buckets?: ReadonlySet<number>) {
     this.#buckets = buckets;
   }
@@ -63,7 +63,7 @@ export class HashedTally implements Tally {
     this.#sums[bucket] = (this.#sums[bucket] ?? 0) + count * hash;
   }
 
-  /** Enough of the faulty buckets to fill a report. */
+  /** The buckets whose sum is not zero, up to as many as a report can list. */
   faultyBuckets(): Set<number> {
     const faulty = new Set<number>();
     this.#sums.forEach((sum, bucket) => {
@@ -79,7 +79,7 @@ function bucketOf(hash: number): number {
   return hash >>> (32 - bucketBits);
 }
 
-/** FNV-1a. The scrambling keeps neighbouring fields apart. */
+/** The FNV-1a hash. Scrambling after each field keeps "ab", "c" from hashing the same as "a", "bc". */
 function mix(seed: number, text: string): number {
   let hash = seed;
   for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);

@@ -3,8 +3,8 @@ import { pages, type Read, read } from './reading.ts';
 import type { Sample } from './sample.ts';
 
 /**
- * The transfers that the clearing bank still calls pending: each has a message that no receipt covers,
- * or waits in A4. They are known once `reads` have been taken.
+ * Finds the pending transfers: those with a message that its bank has not yet reported as processed, and those whose
+ * money waits in the holding account. Carry out `reads` before using `amount` and `count`.
  */
 export class Unfinished {
   readonly reads: Read[];

@@ -7,10 +7,10 @@ import { type AuditViolation, type Findings, magnitude } from './findings.ts';
 import type { Witness } from './history.ts';
 import type { Sample } from './sample.ts';
 
-/** All that was seen of one withdrawal. */
+/** What the entries, messages and records of all nodes say about one withdrawal. */
 class Story {
   details: Pick<WithdrawalDetails, 'account' | 'amount'> | undefined;
-  // At the ATM.
+  // The cash that the ATM's ledger shows as paid out.
   cash: Cents = 0n;
   paidSent = 0;
   onRecord = false;
@@ -20,14 +20,14 @@ class Story {
   account: AccountId | undefined;
   debited: Cents = 0n;
   overdrawn = false;
-  /** Null if no approval was involved. */
+  /** The amount that the bank still has reserved for this withdrawal. Null if the bank never approved it. */
   setAside: Cents | null = null;
   penalty: Cents = 0n;
   income: Cents = 0n;
   contradicts = false;
 }
 
-/** Cash that was paid is debited exactly once, and an overdraft that it causes costs one penalty. */
+/** Checks that cash paid out is debited exactly once, and that an overdraft which it causes costs one penalty. */
 export class Withdrawals implements Witness {
   readonly #sample: Sample;
   readonly #stories = new Map<string, Story>();
@@ -117,8 +117,8 @@ function faultAtBank(story: Story, amount: Cents, wholeHistory: boolean): string
   }
   if (paidHeard > 1) return `the bank was told ${paidHeard} times that it was paid`;
   const paid = paidHeard ? amount : 0n;
-  // In a part of the history, an approved amount may still be set aside. In the whole history none may remain once the
-  // ATM has reported the outcome.
+  // An amount may still be reserved only if the ATM has not yet reported the outcome. That can be judged only when the
+  // whole history was read.
   const mayBeSetAside = !wholeHistory || setAside === 0n || (setAside === amount && !paidHeard && !cancelled);
   if (mayBeSetAside && debited - setAside === paid) return null;
   const held = setAside === 0n ? '' : `, of which ${formatCents(setAside)} is still set aside`;

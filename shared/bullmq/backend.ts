@@ -28,14 +28,14 @@ export interface BrokerBackend {
 export interface BackendListener {
   connected(): void;
   failed(error: Error): void;
-  /** The server is there, but will not hand out jobs. Called again for as long as that lasts. */
+  /** Called when the server answers but will not hand out jobs, and again for as long as that lasts. */
   refused?(error: Error): void;
 }
 
 const retryAfterMs = 100;
 
-// The protocol owns retries: a job gets one attempt, and nothing is kept.
-// BullMQ's log of events cannot be turned off. A Redis that has lost its data keeps the default 10,000.
+// A job gets one attempt and is then deleted, because the protocol resends lost messages itself. BullMQ's log of events
+// cannot be turned off, so it is kept short. (If Redis loses its data, the default of 10,000 applies.)
 const queueOptions = {
   defaultJobOptions: { attempts: 1, removeOnComplete: true, removeOnFail: true },
   streams: { events: { maxLen: 100 } },
@@ -60,7 +60,8 @@ export async function discard(job: Pick<BullMq.Job, 'moveToCompleted'>): Promise
 }
 
 function openRedis({ url, namespace }: BrokerSettings, { connected, failed, refused }: BackendListener): BrokerBackend {
-  // Without a socket time-out, a worker stays stuck after a black-holed link heals. It must exceed `drainDelay`.
+  // Without a socket time-out, a worker stays stuck after an outage that silently dropped its packets. The time-out
+  // must exceed `drainDelay`, which is how long an idle worker blocks while it waits for a job.
   const reconnecting = { retryStrategy: () => retryAfterMs, connectTimeout: 2_000, socketTimeout: 2_500 };
   // A send fails at once while Redis is away, in place of piling up in memory.
   const producer = connectToRedis(url, {
@@ -87,7 +88,7 @@ function openRedis({ url, namespace }: BrokerSettings, { connected, failed, refu
       const options = { ...workerOptions, concurrency, connection, prefix: namespace, drainDelay: 1 };
       return remakeUntilReady(() => {
         const worker = new Worker<JobData>(node, handle, options);
-        // A Redis that says no, being out of memory or read-only, would be asked again at once and without end.
+        // If Redis refuses (it is full or read-only), the worker would retry in a tight loop. So pause it briefly.
         return worker.on('error', async (error) => {
           if (!isRefusedByRedis(error) || worker.isPaused()) return;
           refused?.(error);
@@ -102,18 +103,18 @@ function openRedis({ url, namespace }: BrokerSettings, { connected, failed, refu
   };
 }
 
-/** The embedded broker is this network's alone and has been migrated, so it needs no namespace. */
+/** Ignores the namespace, because the embedded PostgreSQL broker serves one network only and is already migrated. */
 function openPostgres({ url }: BrokerSettings, { connected, failed }: BackendListener): BrokerBackend {
   // One connection listens for new jobs. PGlite runs one statement at a time, so more would gain nothing.
   const connection = new pg.Pool({
     connectionString: url,
-    // A job may be lost, so it need not wait for the disk.
+    // The protocol survives lost jobs, so commits here need not wait for the disk.
     options: '-c search_path=bullmq -c synchronous_commit=off',
     max: 3,
     idleTimeoutMillis: 0,
     query_timeout: 30_000,
   });
-  // Unlike ioredis, a pool does not look for its server by itself.
+  // Unlike ioredis, a pg pool does not reconnect until it is used, so a test query is repeated until it succeeds.
   let nextTry: NodeJS.Timeout | undefined;
   function reach(): void {
     if (!connection.ending) connection.query('SELECT').then(connected, lost);
@@ -163,5 +164,5 @@ function remakeUntilReady(make: () => Pick<BullMq.Worker, 'waitUntilReady' | 'cl
   };
 }
 
-/** The producer's connection reports an outage once. Every other object would only repeat it. */
+/** Ignores errors of queues and workers, since the sending connection already reports each outage once. */
 function ignore(): void {}

@@ -3,15 +3,15 @@ import { carriesMessages, type Packet, type Range } from '../model/packets.ts';
 import type { Inbox } from './backend.ts';
 
 const tickMs = 250;
-/** A process whose timer has not run for this long was paused. No database is restored in less. */
+/** If the timer has not run for this long, the process was paused. A shorter pause leaves no time for a restore. */
 const pausedAfterMs = 1_000;
-/** The sender resends whatever does not fit. */
+/** The most batches of messages to hold for one sender. Further ones are dropped, and the sender resends them. */
 const maxHeldRanges = 32;
 
 /**
  * The jobs that piled up while this node was down, cut off or paused. Meanwhile their sender may have been restored
- * from a backup that lacks them, which the jobs cannot show. So their messages are held until a later packet comes
- * from that sender, and are dropped if its database is then in another incarnation.
+ * from a backup that lacks them. So their messages are held until a fresh packet comes from that sender, and dropped if
+ * its `incarnation` differs. (That id changes whenever the sender's database is restored or restarted.)
  */
 export class Backlog {
   readonly #inbox: () => Inbox;
@@ -47,7 +47,7 @@ export class Backlog {
     this.#jobs = undefined;
   }
 
-  /** The packets to handle now that this job has come, in order. */
+  /** Returns the packets to handle now, in order: none if this one must be held, or else any held ones and this one. */
   async admit(jobId: string | undefined, packet: Packet): Promise<Packet[]> {
     this.#tick();
     if (!this.#jobs) void this.take();
@@ -57,7 +57,7 @@ export class Backlog {
       this.#held.delete(packet.from);
       return [...held.filter(({ incarnation }) => incarnation === packet.incarnation), packet];
     }
-    // A probe is held behind the messages that were sent before it, because otherwise it would report them as lost.
+    // A probe (an empty range, which asks what has arrived) is held behind earlier messages, or they would seem lost.
     if (packet.type !== 'range' || (held.length === 0 && !carriesMessages(packet))) return [packet];
     if (held.length < maxHeldRanges) this.#held.set(packet.from, [...held, packet]);
     return [];

@@ -8,7 +8,7 @@ import { Backlog } from './backlog.ts';
 import { ProbeSpacing } from './probe-spacing.ts';
 import { isRefusedByRedis } from './redis.ts';
 
-/** Once a peer has ignored this many probes, more are sent only while its inbox is nearly empty. */
+/** A probe asks a peer what it has received. After this many go unanswered, more go only to a nearly empty inbox. */
 const maxBlindProbes = 3;
 const maxWaitingJobs = 20;
 /**
@@ -53,12 +53,12 @@ export class Broker {
     });
   }
 
-  /** What the server says, while it answers but will not take or hand out jobs. */
+  /** The broker's error message, while it is reachable but refuses to take or hand out jobs. */
   get trouble(): string | undefined {
     return performance.now() - this.#refusal.atMs < refusalLastsMs ? this.#refusal.message : undefined;
   }
 
-  /** Never fails. A packet that cannot be sent is lost, like any other that the broker loses. */
+  /** Sends a packet, and never rejects. A packet that cannot be sent is lost, and the protocol recovers from that. */
   publish(packet: Packet): Promise<void> {
     return new Promise((resolve) => {
       const done = (): void => {
@@ -79,18 +79,18 @@ export class Broker {
       this.#spacing.notePublish(performance.now() - startedAtMs);
       if (!this.up) void this.#connected();
     } catch (error) {
-      // A send before the first connection is made fails too, and is no outage.
+      // Sends also fail before the first connection is made. That is not reported as an outage.
       if (this.up || isRefusedByRedis(error)) this.#failed(error as Error);
     }
   }
 
-  /** Does not wait for the broker, which may be out of reach. */
+  /** Closes without waiting for the broker, which may be out of reach. */
   close(): void {
     if (this.#closed) return;
     this.#closed = true;
     this.up = false;
     this.#backlog.close();
-    // A closed pool never answers those who were waiting for a connection, and each would block its serial queue for ever.
+    // End the unfinished sends. A closed pool would never answer them, and the tasks behind them would wait for ever.
     for (const done of this.#publishing) done();
     const consumerClosed = this.#consumer?.close(true);
     void Promise.allSettled([consumerClosed, ...[...this.#inboxes.values()].map((inbox) => inbox.close())]).then(() =>
@@ -126,7 +126,7 @@ export class Broker {
   async #consume(): Promise<void> {
     const { self, concurrency } = this.#options;
     try {
-      // A killed worker leaves its job locked. Handling a job twice is harmless, so there is no need to wait.
+      // A killed worker leaves its job locked. Handling a job twice is harmless, so take it now, lock or no lock.
       for (const job of await this.#inbox(self).getActive()) {
         await this.#handle(job);
         await discard(job);
@@ -141,14 +141,14 @@ export class Broker {
     if (this.#closed) return;
     this.#probesSinceHeard.delete(data.from);
     for (const packet of await this.#backlog.admit(id, decodePacket(data))) {
-      // The interpreter has logged a failure, and the sender will find out from NQ.
+      // A failure is already logged, and the sender resends whatever this node does not report as processed.
       await this.#options.deliver(packet).catch(() => {});
     }
   }
 
   /**
-   * Whether this probe should be dropped. Messages are limited by the sender's window, but probes would otherwise pile
-   * up in a slow broker or for a node that stays down.
+   * Whether to drop this probe (a packet that only asks for a reply). A sender limits its unanswered messages, but
+   * probes would otherwise pile up in a slow broker or for a node that stays down.
    */
   async #wouldPileUp(packet: Packet): Promise<boolean> {
     if (['answer', 'verdict', 'welcome'].includes(packet.type) || carriesMessages(packet)) return false;
@@ -163,7 +163,7 @@ export class Broker {
     if (known) return known;
     const inbox = this.#backend.inbox(node);
     this.#inboxes.set(node, inbox);
-    // A queue whose first query fails repeats that failure for ever.
+    // A BullMQ queue object whose first query fails repeats that failure for ever, so a new one is made next time.
     inbox.waitUntilReady().catch(() => this.#inboxes.delete(node));
     return inbox;
   }

@@ -3,8 +3,8 @@ const publishesPerProbe = 20;
 const longestGapMs = 10_000;
 
 /**
- * A slow broker makes links look silent, and probing them all makes it slower still.
- * So the gap between probes grows with the time that a publish takes. A quick broker sets no gap to speak of.
+ * A sender probes (asks what has arrived) when its peer is silent. A slow broker makes every peer seem silent, and the
+ * probes make it slower still. So the gap between probes grows with the time that sending a job takes.
  */
 export class ProbeSpacing {
   readonly #probedAtMs = new Map<string, number>();
@@ -12,7 +12,7 @@ export class ProbeSpacing {
   #gapMs = 0;
 
   notePublish(tookMs: number): void {
-    // The quicker of two, because one slow publish may only mean that this process was frozen.
+    // Use the quicker of the last two sends, because one slow send may only mean that this process was frozen.
     this.#gapMs = Math.min(publishesPerProbe * Math.min(tookMs, this.#lastPublishMs), longestGapMs);
     this.#lastPublishMs = tookMs;
   }

@@ -10,7 +10,7 @@ export async function checkRedis({ url, namespace }: BrokerSettings, address: st
   const unusable = (what: string): UsageError => new UsageError(`Redis at ${address} ${what}`);
   const limits = { connectTimeout: answerWithinMs, commandTimeout: answerWithinMs, retryStrategy: null };
   const redis = connectToRedis(url, { ...limits, enableReadyCheck: false });
-  // The event carries the cause; a command would only say that the connection closed.
+  // Listen for the error event, which has the cause. A failed command says only that the connection closed.
   const lost = new Promise<never>((_resolve, reject) => redis.on('error', reject));
   try {
     const info = await Promise.race([lost, redis.info()]);
@@ -21,7 +21,7 @@ export async function checkRedis({ url, namespace }: BrokerSettings, address: st
     if (Number.parseInt(fact('redis_version'), 10) < oldestVersion) {
       throw unusable(`has version ${fact('redis_version')}. Use ${oldestVersion} or later.`);
     }
-    // BullMQ does all its work in scripts, on keys with this prefix.
+    // Check that this user may do what BullMQ does: run scripts, on keys with our prefix.
     await Promise.race([lost, redis.eval("return redis.call('del', KEYS[1])", 1, `${namespace}:check`)]);
   } catch (error) {
     const { message } = error as Error;

@@ -11,7 +11,7 @@ export function dropJobs(settings: BrokerSettings, nodes: readonly NodeId[]): Pr
   }).catch(notWiped);
 }
 
-/** Erases every trace of a network that has ended. Cut short, it leaves an inbox paused for good. */
+/** Erases the BullMQ queues of a network that has ended. If this is interrupted, a queue may stay paused for good. */
 export function wipeBroker(settings: BrokerSettings, nodes: readonly NodeId[]): Promise<void> {
   return withInboxes(settings, nodes, (inbox) => inbox.obliterate({ force: true })).catch(notWiped);
 }
@@ -20,7 +20,7 @@ function notWiped(error: Error): never {
   throw new Unavailable(`The broker could not be wiped (${error.message}).`, { cause: error });
 }
 
-/** Visits the inboxes of these nodes from outside, over a connection of its own. */
+/** Calls `visit` with each node's BullMQ queue, over a connection that is opened just for this. */
 export async function withInboxes(
   settings: BrokerSettings,
   nodes: readonly NodeId[],

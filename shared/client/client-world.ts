@@ -4,13 +4,13 @@ import { centsOf } from './amounts.ts';
 import type { Client } from './client.ts';
 import { blankIfUnknown } from './errors.ts';
 
-/** As much of the API as a scenario needs. */
+/** The part of the API client that is needed to run a scenario (a scripted list of requests, faults and checks). */
 export type ScenarioClient = Pick<
   Client,
   'transfer' | 'withdraw' | 'openAccount' | 'closeAccount' | 'fault' | 'account' | 'state' | 'getTransfer'
 > & { audit(): Promise<{ readonly violations: readonly { readonly message: string }[] }> };
 
-/** A scenario's world over the API. How long to wait for settlement is the caller's choice. */
+/** Lets a scenario run against the HTTP API. `settle` is the caller's way to wait until all work has finished. */
 export function clientWorld(client: ScenarioClient, settle: () => Promise<unknown>): ScenarioWorld {
   return {
     transfer: (request) => client.transfer({ ...request, amount: formatCents(request.amount) }),

@@ -39,7 +39,7 @@ export class Client {
     this.#options = typeof options === 'string' ? { url: options } : options;
   }
 
-  /** Resolves once the transfer is durable, which may be before it settles. `id` is its key. */
+  /** Resolves once the transfer is committed, maybe before the money has moved. `id` is its idempotency key. */
   transfer({ id = newKey(), ...body }: TransferBody & { id?: string | undefined }): Promise<Replayable<TransferView>> {
     return this.#keyed('/v1/transfers', id, body);
   }
@@ -72,7 +72,7 @@ export class Client {
     return this.#json({ method: 'GET', path: `/v1/transfers/${segment(id)}/timeline` });
   }
 
-  /** `name` is its key, or `ATM/key` if several ATMs have used that key. */
+  /** `name` is the withdrawal's idempotency key, or `ATM/key` if several ATMs have used that key. */
   withdrawalTimeline(name: string): Promise<WithdrawalTimelineView> {
     return this.#json({ method: 'GET', path: `/v1/withdrawals/${segment(name)}/timeline` });
   }
@@ -134,12 +134,12 @@ export class Client {
     return this.#json({ method: 'POST', path: '/v1/faults', body: fault, once: true });
   }
 
-  /** Ends every fault in force, and disarms every crash point. */
+  /** Ends every injected fault, and cancels every crash that was requested but has not happened yet. */
   liftFaults(): Promise<RepairView> {
     return this.#json({ method: 'POST', path: '/v1/faults/lift' });
   }
 
-  /** Brings a bank that has lost commits forward. `replayed` counts the messages that it has processed again. */
+  /** Repairs a bank whose database lost commits. `replayed` counts the messages that the bank processed again. */
   rebuild(bank: string): Promise<{ ok: true; bank: string; replayed: number }> {
     const path = `/v1/banks/${segment(bank)}/rebuild`;
     return this.#json({ method: 'POST', path, waitMs: 24 * 3_600_000, once: true });
@@ -157,7 +157,7 @@ export class Client {
   }
 }
 
-/** 96 random bits. Browsers offer `randomUUID` only to secure pages. */
+/** A new idempotency key of 96 random bits. `randomUUID` is not used, as browsers offer it only to secure pages. */
 export function newKey(): string {
   return Array.from(crypto.getRandomValues(new Uint8Array(12)), (byte) => byte.toString(16).padStart(2, '0')).join('');
 }

@@ -18,7 +18,7 @@ export class ApiError extends Error {
 /** No answer came. A write may still have taken effect: repeat it with the same key to find out. */
 export class ConnectionError extends Error {
   override readonly name = 'ConnectionError';
-  /** Nothing listens there, so the request was never sent. */
+  /** True if nothing listens at the address, in which case the request was certainly not sent. */
   readonly refused: boolean;
 
   constructor(origin: string, failure: unknown) {
@@ -28,13 +28,13 @@ export class ConnectionError extends Error {
   }
 }
 
-/** For `catch`, where something that does not exist should leave a blank. */
+/** An error handler for `.catch()` that turns a 404 into undefined, and throws any other error again. */
 export function blankIfUnknown(error: unknown): undefined {
   if (error instanceof ApiError && error.status === 404) return undefined;
   throw error;
 }
 
-/** After such an error, a write may or may not have taken effect. A halt is a 503 too, but says that it has not. */
+/** Whether a write may have taken effect despite this error. `link-halted` is a 503 too, but writes nothing. */
 export function leavesOutcomeUnknown(error: unknown): error is Error {
   if (error instanceof ApiError) return error.status >= 500 && error.code !== 'link-halted';
   return error instanceof ConnectionError;

@@ -1,6 +1,6 @@
 import type { NodeState, QueueState, StateView } from '../api/state.ts';
 
-/** Nothing is in flight, and every node that was killed is back. One that was stopped on purpose may stay down. */
+/** Whether all messages are processed and every killed node is back. A node stopped on purpose may stay down. */
 export function isSettled({ idle, nodes }: StateView): boolean {
   return idle && nodes.every(({ state }) => state !== 'starting');
 }
@@ -28,7 +28,7 @@ function describeStuck(queue: QueueState, { nodes, broker }: StateView): string 
   return `${position}: ${causes.join(', ') || 'both ends are up, so it is slow, a link is silent or a handler fails'}.`;
 }
 
-/** What keeps a node from working, each as a clause. */
+/** The reasons why a node cannot work, each as part of a sentence, such as "B is paused". */
 export function troublesOf({ id, up, state, cut, database }: NodeState): string[] {
   return [
     ...(up ? [] : [`${id} is ${state}`]),

@@ -16,7 +16,7 @@ export async function* linesOf(response: Response): AsyncGenerator<string> {
 }
 
 export interface ClientOptions {
-  /** The console's URL. */
+  /** The URL of the console, the server that offers the network's HTTP API. */
   readonly url: string;
   readonly token?: string | undefined;
   /** How long to keep repeating a request that got a 503 or no answer. With 0 it is tried once. The default is 30 s. */
@@ -35,18 +35,18 @@ export interface Request {
   readonly query?: Readonly<Record<string, string | number | boolean | undefined>>;
   readonly body?: unknown;
   readonly key?: string;
-  /** How long the server may rightly take to answer. */
+  /** How long this request asks the server to wait, which is added to the time-out. */
   readonly waitMs?: number;
   /** Sends the request only once, because repeating it is unsafe or useless. */
   readonly once?: boolean;
-  /** An error status whose body is an answer all the same. */
+  /** An HTTP error status whose body is to be returned as a normal answer, such as the 503 of `/health`. */
   readonly alsoAccept?: number;
 }
 
 const firstPauseMs = 50;
 const longestPauseMs = 1_000;
 
-/** Sends the very same request, key and all, until it is answered or time is up. */
+/** Repeats the same request, with the same idempotency key, until it is answered or time is up. */
 export async function send<Result>(
   options: ClientOptions,
   request: Request,
@@ -65,7 +65,7 @@ export async function send<Result>(
   }
 }
 
-/** Whether the error may go away if the request is repeated. A halted link will not: it needs an operator. */
+/** Whether repeating the request may help. `link-halted` means a database lost commits, which needs an operator. */
 function isPassing(error: unknown): error is ApiError | ConnectionError {
   return error instanceof ApiError
     ? error.status === 503 && error.code !== 'link-halted'

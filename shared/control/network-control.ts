@@ -16,19 +16,19 @@ export interface NodeProcess {
   readonly url: string;
   readonly restarts: number;
   readonly faults: NodeFaults;
-  /** Set while its container does not answer. No fault can then be injected or lifted. */
+  /** Set while the node's container does not answer. No fault can then be injected into the node, or lifted. */
   readonly remedy?: Remedy | undefined;
 }
 
 /** What the page may do to a node, beyond the faults of the API. */
 export type Steering =
-  /** Lasts only while somebody watches, so no message stays held for ever. */
+  /** Slows or holds messages. This lasts only while a page is watching, so no message stays held for ever. */
   | { readonly type: 'pace'; readonly pace: Pace }
   | { readonly type: 'let-through'; readonly peer: NodeId }
-  /** Takes back an armed crash point, or all of them. */
+  /** Cancels the crash that was requested at `point`, or every requested crash if `point` is left out. */
   | { readonly type: 'disarm'; readonly point?: CrashPoint | undefined };
 
-/** What the console needs from whoever runs the nodes: one supervisor, or one in each container. */
+/** What the API server needs from the supervisor that runs the nodes' processes, or from one in each container. */
 export interface NetworkControl {
   readonly definition: NetworkDefinition;
   readonly databaseUrls: ReadonlyMap<NodeId, string>;
@@ -38,10 +38,10 @@ export interface NetworkControl {
   readonly broker: BrokerSettings;
   /** Handlers from a user's module run or have run on this data, so the protocol's guarantees cannot be assumed. */
   readonly replacedHandlers?: boolean;
-  /** Waits for no other node. */
+  /** The state of one node's process. Unlike `nodes`, this is not held up by another node that is slow to answer. */
   node(id: NodeId): Promise<NodeProcess>;
   nodes(): Promise<NodeProcess[]>;
-  /** For a server that is down: what brings it back, if its container is the cause. */
+  /** If a server is down because of its container, the command that brings the container back. */
   remedyFor?(server: 'broker' | { readonly databaseOf: NodeId }): Promise<Remedy | undefined>;
   /** Resolves once the fault is in force. */
   inject(fault: Fault): Promise<void>;

@@ -10,12 +10,12 @@ export const paces = ['normal', 'slow', 'step'] as const;
 export type Pace = (typeof paces)[number];
 
 /**
- * In slow motion, how long messages wait in an outbox, and money in A4. It is longer than `travelMs`,
- * so a range on its way has been answered before its sender could send it again.
+ * In slow motion, how long messages wait in an outbox, and money in the holding account. It is longer than `travelMs`,
+ * so that a batch of messages is answered before its sender could send it again.
  */
 const lingerMs = 1_100;
 
-/** In slow motion and single steps, how long a range takes to arrive. */
+/** In slow motion and step-by-step mode, how long a batch of messages takes to arrive. */
 export const travelMs = 900;
 
 /** An ATM's question and its answer each go by way of the clearing bank. */

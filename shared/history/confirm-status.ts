@@ -5,8 +5,8 @@ import type { Entry } from '../model/records.ts';
 export type Posting = Pick<Entry, 'account' | 'amount'>;
 
 /**
- * A replaced handler may send its receipt and post nothing, so a transfer counts as settled only if its entries
- * include the debit and the credit. An entry too many is left for the audit to report.
+ * A user's own handler may report a message as processed and yet post nothing. So a transfer is shown as settled
+ * (finished) only if its entries include the debit and the credit. An extra entry is left for the audit to report.
  */
 export function confirmStatus<View extends TransferView>(view: View, entries: readonly Posting[]): View {
   const has = (account: string, sign: bigint): boolean =>

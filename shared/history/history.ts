@@ -3,7 +3,8 @@ import type { NodeId } from '../model/network.ts';
 import type { Entry, TransferStep } from '../model/records.ts';
 import type { ReadSet, Rows } from '../model/store.ts';
 
-// What a timeline reads of one node. Times are in microseconds, and the rows of one transaction share theirs.
+// The queries from which a transfer's timeline is built. Times are in microseconds. Rows that were written by one
+// transaction have the same time, which is how they are grouped.
 
 /** A row that names a transfer or a withdrawal. */
 export type Fact = { readonly at: number } & ( // Its own row was written, or last changed.
@@ -19,7 +20,7 @@ export interface Enqueued {
   readonly message: Message;
 }
 
-/** One transaction took the NQ of the queue from `peer` from `after` to `through`. */
+/** One transaction processed the messages numbered above `after`, up to `through`, of the queue from `peer`. */
 export interface Advance {
   readonly peer: NodeId;
   readonly after: number;
@@ -28,16 +29,16 @@ export interface Advance {
 
 export interface History {
   read(readSet: ReadSet): Promise<Rows>;
-  /** Entries come in the order of their posting. */
+  /** The rows about one transfer or withdrawal. Ledger entries come in the order in which they were posted. */
   factsAbout(reference: string): Promise<Fact[]>;
   /** Messages with this id: at least those enqueued at one of these times, or just before or after. */
   enqueuedAround(id: string, times: readonly number[]): Promise<Enqueued[]>;
-  /** Messages with this id, among those numbers of the queue to `peer`. */
+  /** The messages with this id that lie in the given span of numbers, in the queue to `numbers.peer`. */
   enqueuedAmong(id: string, numbers: Advance): Promise<Enqueued[]>;
-  /** When NQ reached or passed this number, if it has. */
+  /** When this node processed message number `seq` from `peer`, or undefined if it has not yet. */
   processedAt(peer: NodeId, seq: number): Promise<number | undefined>;
   advancesAt(time: number): Promise<Advance[]>;
 }
 
-/** Lends a node's history as it is at one instant. */
+/** Runs `work` on a snapshot of one node's history. */
 export type Histories = <Result>(node: NodeId, work: (history: History) => Promise<Result>) => Promise<Result>;

@@ -3,7 +3,7 @@ import { withdrawalReference } from '../model/records.ts';
 import type { Changes, ReadSet, Rows } from '../model/store.ts';
 import type { Advance, Enqueued, Fact, History } from './history.ts';
 
-/** The history of a simulated node. It must be told of every commit. */
+/** The history of a simulated node, in memory. Call `record` for every commit. */
 export class MemoryHistory implements History {
   readonly #store: () => { read(readSet: ReadSet): Rows };
   readonly #facts = new Map<string, Fact[]>();

@@ -6,7 +6,7 @@ import type { Network } from '../model/network.ts';
 import type { Entry, Transfer, TransferStep, Withdrawal } from '../model/records.ts';
 import type { Transaction } from './trail.ts';
 
-// Puts a transaction's rows into words. Every phrase stands for a row that it wrote, with that row's own figures.
+// Describes a transaction in words. Each phrase is made from a row that the transaction really wrote.
 
 export type StepWording = Pick<TimelineStep, 'action' | 'description'>;
 type StepAction = StepWording['action'];
@@ -29,7 +29,7 @@ export function wordingForWithdrawal(
 ): StepWording {
   const asks = ({ enqueued }: Transaction): boolean => enqueued.some(({ message }) => message.kind === 'authorize');
   const atAtm = all.filter(({ node }) => node === atm);
-  // Data from before format 4 does not say when a withdrawal changed.
+  // Data older than storage format 4 has no `changed` row, so take the ATM's transaction that did not ask the bank.
   const decisive =
     atAtm.findLast(({ facts }) => facts.some(({ type }) => type === 'changed')) ?? atAtm.find((it) => !asks(it));
   const wording: Phrase[] = [];

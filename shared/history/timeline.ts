@@ -13,7 +13,7 @@ const rethrow: BlankIfDown = (error) => {
   throw error;
 };
 
-/** Undefined if there is no such transfer. Its status is read first, so one that is final has all its steps. */
+/** Undefined if there is no such transfer. The status is read before the steps, so a final status lacks no step. */
 export async function transferTimeline(
   network: Network,
   histories: Histories,
@@ -53,7 +53,7 @@ export async function withdrawalTimelines(
   if (found.length === 0) {
     const searches = network.atms.map(({ id: atm }) => find(atm, withdrawalReference({ atm, id: name })));
     found = (await Promise.all(searches.map((search) => search.catch(blankIfDown)))).flatMap((rows) => rows ?? []);
-    // An ATM whose database is down may have it, so "none" would be a guess.
+    // An ATM whose database is down may hold the withdrawal, so throw its error instead of answering "none".
     if (found.length === 0) await Promise.all(searches);
   }
   return Promise.all(found.map((withdrawal) => withdrawalTimeline(network, histories, withdrawal, blankIfDown)));
@@ -129,7 +129,7 @@ function viewOfTrail(
   };
 }
 
-/** A bank may take a transfer's debit and its credit or refund in one transaction. Each still gets a step. */
+/** Splits a transaction that applied both a transfer's debit and its credit or refund, so that each is a step. */
 function byLeg(transaction: Transaction): Transaction[] {
   const { processed, facts, enqueued } = transaction;
   const legOf = (kind: string): string => (kind === 'refund' || kind === 'credit' ? kind : 'debit');

@@ -2,13 +2,13 @@ import type { Message } from '../model/messages.ts';
 import type { NodeId } from '../model/network.ts';
 import type { Advance, Enqueued, Fact, Histories, History } from './history.ts';
 
-/** A transfer or a withdrawal, and how to know its rows. */
+/** The transfer or withdrawal that a timeline is about, and how to recognize its rows. */
 export interface Subject {
-  /** As its entries name it. */
+  /** The `reference` of its ledger entries: a transfer's id, or a withdrawal's `ATM/key`. */
   readonly reference: string;
-  /** As its messages name it. */
+  /** The `id` in its messages. */
   readonly id: string;
-  /** The first is where it was asked for. */
+  /** The nodes to search. The first is the one that took the request. */
   readonly nodes: readonly NodeId[];
   owns(row: Fact | { readonly type: 'message'; readonly message: Message }): boolean;
 }
@@ -18,7 +18,7 @@ export interface Sent extends Enqueued {
   processedAt?: number | undefined;
 }
 
-/** All that one local transaction did about the subject. */
+/** Everything that one database transaction, at one node, did about the transfer or withdrawal. */
 export interface Transaction {
   readonly node: NodeId;
   readonly at: number;
@@ -31,8 +31,8 @@ export interface Transaction {
 export type BlankIfDown = (error: unknown) => undefined;
 
 /**
- * Gathers a subject's rows from the nodes, and assumes nothing about what the handlers should have done. Entries are
- * found by their reference, wherever and whenever they were posted. Messages are followed from one node to the next.
+ * Gathers the rows of one transfer or withdrawal from the nodes, and assumes nothing about what the handlers should
+ * have done. Ledger entries are found by their reference. Messages are followed from one node to the next.
  */
 export class Trail {
   readonly unreachable = new Set<NodeId>();
@@ -53,7 +53,7 @@ export class Trail {
   }
 
   async follow(histories: Histories, blankIfDown: BlankIfDown): Promise<void> {
-    // A node that is added again, because there is news for it, comes up again in this loop.
+    // A Set's loop also visits items added meanwhile, so a node is visited again when a message to it is found.
     for (const node of this.#toVisit) {
       this.#toVisit.delete(node);
       if (this.unreachable.has(node)) continue;

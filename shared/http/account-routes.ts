@@ -12,11 +12,11 @@ import type { Server } from './server.ts';
 export interface AccountReader {
   bankOf(account: AccountId): NodeId | Promise<NodeId>;
   read<Result>(bank: NodeId, work: (query: Query) => Promise<Result>): Promise<Result>;
-  /** Adds what the bank does not know. */
+  /** Adds each entry's other account and memo, which only the clearing bank knows. */
   complete?(statement: StatementView): Promise<StatementView>;
 }
 
-/** These need only a bank's database. So a node serves them, and so does the console, even while that node is down. */
+/** These routes need only a bank's database, so the console can serve them even while the bank's process is down. */
 export function addAccountRoutes(server: Server, ledgers: AccountReader): void {
   async function readAccount(id: AccountId): Promise<Account & { bank: NodeId }> {
     const bank = await ledgers.bankOf(id);

@@ -3,7 +3,7 @@ import { Unavailable } from '../model/errors.ts';
 
 /** Bodies up to this size are not counted, because they take less memory than their connection does. */
 const negligibleBytes = 4_096;
-/** A caller that never reads its answer must not keep its share for ever. */
+/** How long a caller that never reads its answer may keep its share of the memory budget. */
 const maxSilenceMs = 60_000;
 
 const recheckMs = 100;
@@ -12,7 +12,7 @@ const shares = new WeakMap<FastifyRequest, (bytes: number) => void>();
 
 type Hook = (request: FastifyRequest, reply: FastifyReply, next: () => void) => void;
 
-/** Bounds the memory that many bodies take together. The result is an `onRequest` hook. */
+/** Returns an `onRequest` hook that limits the total size of the request bodies being handled at one time. */
 export function bodyBudget(maxBytes: number, subject = 'batches'): Hook {
   let reservedBytes = 0;
   return (request, reply, next) => {
@@ -25,7 +25,7 @@ export function bodyBudget(maxBytes: number, subject = 'batches'): Hook {
       ownBytes = bytes;
     }
     function release(deadlineMs: number): void {
-      // The handler of a caller that has hung up still holds the body, and no event tells of its end.
+      // A caller may hang up while its handler still holds the body. No event marks the handler's end, so poll.
       const handling = request.raw.complete && !reply.sent && performance.now() < deadlineMs;
       if (handling) return void setTimeout(release, recheckMs, deadlineMs).unref();
       resize(0);
@@ -37,14 +37,14 @@ export function bodyBudget(maxBytes: number, subject = 'batches'): Hook {
     }
     resize(Math.min(declaredBytes(request), request.routeOptions.bodyLimit));
     shares.set(request, resize);
-    // An answer that is queued behind another on its connection does not close with the connection.
+    // Watch the socket too: a pipelined response that still waits its turn gets no `close` event of its own.
     request.socket.once('close', closed);
     reply.raw.once('close', closed).setTimeout(maxSilenceMs);
     next();
   };
 }
 
-/** Once a body has arrived, its real cost takes the place of the declared length. Throws if there is no room. */
+/** Replaces the declared length of a body by its real cost in memory. Throws if that exceeds the budget. */
 export function chargeForBody(request: FastifyRequest, bytes: number): void {
   shares.get(request)?.(bytes);
 }

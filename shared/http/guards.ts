@@ -7,7 +7,7 @@ import { problemOf } from './problems.ts';
 
 const loopbackHost = /^(?:(?:[\w-]+\.)*localhost|127(?:\.\d{1,3}){3}|\[?::1\]?)(?::\d+)?$/i;
 
-/** Takes a host to listen on, or a Host header. */
+/** Whether a host to listen on, or a Host header, names only this machine. */
 export function isLoopback(host: string): boolean {
   return loopbackHost.test(host);
 }
@@ -18,11 +18,11 @@ const digest = (text: string): Buffer => createHash('sha256').update(text).diges
 export function guard(method: string, headers: IncomingHttpHeaders, token: string | undefined): Problem | undefined {
   const { host = '', origin, authorization = '' } = headers;
   if (token !== undefined) {
-    // No other origin's page can know the token, so a proxy in front may give any Host.
+    // A page on another site cannot know the secret bearer token, so Host and Origin need no check.
     if (timingSafeEqual(digest(authorization), digest(`Bearer ${token}`))) return undefined;
     return problemOf(401, 'token-required', 'Send the token as "Authorization: Bearer TOKEN".');
   }
-  // A page whose own name was rebound to 127.0.0.1 still sends that name.
+  // Guards against DNS rebinding: a site whose name has been pointed at 127.0.0.1 still sends that name as Host.
   if (!isLoopback(host)) return problemOf(403, 'foreign-host', 'Reach this server as localhost or 127.0.0.1.');
   const writes = method !== 'GET' && method !== 'HEAD';
   if (writes && origin !== undefined && origin !== `http://${host}` && origin !== `https://${host}`) {
@@ -31,7 +31,7 @@ export function guard(method: string, headers: IncomingHttpHeaders, token: strin
   return undefined;
 }
 
-/** Beyond loopback, a server needs a token. */
+/** Throws if a server would listen where other machines can reach it without requiring an access token. */
 export function refuseOpenListening(host: string, token: string | undefined): void {
   if (token === undefined && !isLoopback(host)) {
     throw new UsageError(`Listening on ${host} would let other machines move money. Set a token, or use 127.0.0.1.`);

@@ -7,9 +7,11 @@ import { ProblemError } from './problems.ts';
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 const [quote, backslash, comma, openList, closeList, openObject, closeObject] = Buffer.from('"\\,[]{}');
 
-/** A transfer in a batch is an object of at most six fields. */
+/**
+ * The most JSON values in a body. A transfer in a batch is an object of at most six fields, so eight each is enough.
+ */
 const maxValues = 8 * limits.maxBatchTransfers;
-/** Where a batch has its transfers. */
+/** The nesting depth of the transfers in a batch: `{ "transfers": [ ... ] }`. */
 const itemDepth = 2;
 
 export function parseJsonBody(request: FastifyRequest, body: Buffer): unknown {
@@ -18,7 +20,7 @@ export function parseJsonBody(request: FastifyRequest, body: Buffer): unknown {
   // Estimates memory from the number of items too, because ten thousand invalid items fit in 20 kB and produce as large
   // an answer as a full batch.
   const fullness = Math.min(1, Math.max(items / limits.maxBatchTransfers, values / maxValues));
-  // One wide character makes its whole string take two bytes for each.
+  // V8 stores a whole string with two bytes a character if it holds even one wide character.
   const textBytes = isAscii(body) && !body.includes('\\u') ? body.length : 2 * body.length;
   chargeForBody(request, Math.max(textBytes, Math.ceil(fullness * request.routeOptions.bodyLimit)));
   try {

@@ -10,7 +10,7 @@ export function problemOf(status: number, code: string, detail: string): Problem
   return { title: STATUS_CODES[status] ?? 'Error', status, code, detail };
 }
 
-/** Thrown by a route to answer with a problem. */
+/** Thrown by a route to answer with an HTTP error, in the "problem details" format of RFC 9457. */
 export class ProblemError extends Error {
   readonly problem: Problem;
 
@@ -30,7 +30,7 @@ export function sendProblem(reply: FastifyReply, problem: Problem): FastifyReply
   return withHeadersOf(problem, reply).send(JSON.stringify(problem));
 }
 
-/** Answers at once, but hangs up only after the upload: a caller that is still sending would get a reset instead. */
+/** Answers at once, but closes only when the upload ends, or the caller would see a reset instead of the answer. */
 export function sendProblemMidUpload(reply: FastifyReply, problem: Problem): FastifyReply {
   const json = Buffer.from(JSON.stringify(problem));
   const answer = new PassThrough();
@@ -47,7 +47,7 @@ export function describeIssues(error: z.ZodError, schema: z.ZodType, subject: st
   const fields = 'shape' in schema ? Object.keys(schema.shape as object) : [];
   const describe = (issue: z.core.$ZodIssue): string => {
     if (issue.code === 'unrecognized_keys') {
-      // A schema that knows its own fields better has written a whole sentence.
+      // A message that ends like a sentence was written by the schema itself, and is better than the one made below.
       if (/[.?]$/.test(issue.message)) return issue.message;
       const field = (issue.keys[0] ?? '').slice(0, maxFieldShownLength);
       const noun = subject === 'The querystring' ? 'query parameter' : 'field';

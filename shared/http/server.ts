@@ -44,23 +44,25 @@ export type Server = FastifyInstance<
 >;
 
 export interface ServerOptions {
-  /** Where the caller is going to listen. */
+  /** The address that the server will listen on. Any but a loopback address requires a token. */
   readonly host: string;
   readonly token?: string | undefined;
-  /** Only a port published on a host's loopback leads in from outside, so requests for localhost need no token. */
+  /**
+   * Set in a container whose port is published only on the host's loopback. Requests to localhost then need no token.
+   */
   readonly publishedOnLoopback?: boolean | undefined;
-  /** For a request's headers and body to arrive. Its answer may take any time. */
+  /** How long a client has to send a request's headers and body. The answer may take any time. */
   readonly receiveWithinMs?: number;
   readonly log: Logger;
 }
 
-/** Fastify with what every server here shares: guards, limits, schemas and errors as problems. */
+/** Creates a Fastify server with what all ours share: access checks, size limits, validation and error format. */
 export function createServer(options: ServerOptions): Server {
   const { host, token, publishedOnLoopback, receiveWithinMs = limits.receiveWithinMs, log } = options;
   refuseOpenListening(host, token);
   const server = Fastify({
     bodyLimit: limits.maxBodyBytes,
-    // A key of 255 characters may be percent-encoded throughout.
+    // A URL may hold an idempotency key of 255 characters, every one of them percent-encoded.
     routerOptions: { maxParamLength: 4 * limits.maxKeyLength },
     requestTimeout: receiveWithinMs,
     // Node ignores a time-out for the request that is shorter than the one for its headers.
@@ -93,7 +95,7 @@ export function createServer(options: ServerOptions): Server {
     if (!error) return { value: data };
     return { error: new ProblemError(400, 'invalid-request', describeIssues(error, schema, `The ${httpPart}`)) };
   });
-  // The compiler has checked each answer against its schema, so it need not be checked again here.
+  // TypeScript has already checked each answer's type against its schema, so it is not validated again here.
   server.setSerializerCompiler(() => (answer) => JSON.stringify(answer));
 
   server.setNotFoundHandler((request, reply) =>

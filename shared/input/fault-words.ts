@@ -3,7 +3,7 @@ import type { Fault } from '../model/faults.ts';
 
 type Field = 'node' | 'point' | 'queue' | 'rate';
 
-/** The words that follow each type, as in `crash-at A apply:after-commit`. */
+/** The words that must follow each type of fault, as in `crash-at A apply:after-commit`. */
 const faultFields: Record<Fault['type'], readonly Field[]> = {
   kill: ['node'],
   stop: ['node'],
@@ -21,14 +21,14 @@ const faultFields: Record<Fault['type'], readonly Field[]> = {
 
 const isFaultType = (typed: string): typed is Fault['type'] => Object.hasOwn(faultFields, typed);
 
-/** Such as `crash-at NODE POINT`. */
+/** How a fault is written, for help and error messages, such as `crash-at NODE POINT`. */
 export function faultUsage(type: Fault['type']): string {
   return [type, ...faultFields[type].map((field) => field.toUpperCase())].join(' ');
 }
 
 /**
- * Names each word. The values stay as typed, because only a network knows its nodes and queues.
- * A problem finishes a sentence that starts with the typed words.
+ * Turns words such as `kill A` into named fields. Node and queue names are not checked here. On a mistake it returns
+ * `problem`, the end of a sentence that starts with the typed words.
  */
 export function readFaultWords([type = '', ...details]: readonly string[]):
   | { readonly fields: Record<string, string | undefined> }

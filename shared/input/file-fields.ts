@@ -18,7 +18,7 @@ export function mapping<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
   });
 }
 
-/** Stops at the first bad item. `z.array` would describe every one, and a file can hold a million. */
+/** A list schema that stops at the first bad item. `z.array` would report every one, and there may be a million. */
 export function list<Item>(item: z.ZodType<Item>, least = 0, most = Number.POSITIVE_INFINITY): z.ZodType<Item[]> {
   return z.unknown().transform((typed, context) => {
     if (!Array.isArray(typed)) return mistake(context, expected('a list', typed));
@@ -38,7 +38,7 @@ export function list<Item>(item: z.ZodType<Item>, least = 0, most = Number.POSIT
   });
 }
 
-/** The key may be left out, or left with nothing under it. */
+/** A list that counts as empty if its key is left out of the file, or has nothing under it. */
 export function listOrNone<Item>(item: z.ZodType<Item>): z.ZodType<Item[]> {
   return list(item)
     .nullish()
@@ -66,14 +66,14 @@ export const signedAmount = z
     return 'cents' in reading ? reading.cents : mistake(context, reading.problem);
   });
 
-// Once the spelling is plain, the API's own rules give the bounds.
+// Rewrites a typed amount, such as `$1,000`, as a plain decimal, so that the API's own schemas can check its bounds.
 const plainAmount = signedAmount.transform((cents): string | number => formatCents(cents));
 export const amount = plainAmount.pipe(fields.amount);
 export const balance = plainAmount.pipe(fields.openingBalance);
 
 export const count = fields.text.regex(/^\d{1,15}$/, 'must be a whole number').transform(Number);
 
-/** Typed in seconds, as `2`, `0.5` or `2s`, or else as `500ms`. */
+/** A duration in milliseconds, from text in seconds (`2`, `0.5`, `2s`) or in milliseconds (`500ms`). */
 export function durationMs(leastMs: number, mostSeconds: number): z.ZodType<number> {
   return fields.text.transform((typed, context) => {
     const [, number, unit] = /^(\d{1,9}(?:\.\d+)?|\.\d+) ?(ms|s|secs?|seconds?)?$/.exec(typed) ?? [];

@@ -7,7 +7,7 @@ import { fileLimits } from './file-limits.ts';
 import { readText } from './read-text.ts';
 import { type Path, SourceFile } from './source-file.ts';
 
-/** Logs, data folders and database names use these for the parts of a network that are not nodes. */
+/** No bank or ATM may have these ids, because logs, data folders and databases use them for other things. */
 const reservedNodeIds = ['broker', 'console', 'supervisor'];
 
 export const accountSchema = mapping({
@@ -47,7 +47,7 @@ export function parseNetwork(text: string, fileName = 'network'): NetworkDefinit
   return network;
 }
 
-/** What a schema cannot see: how the parts fit together. `at` is where the network stands in the file. */
+/** Checks what a schema cannot, such as that ids are unique. `at` is the path to the network within the file. */
 export function checkNetwork(network: NetworkDefinition, file: SourceFile, at: Path): void {
   checkNodes(network, file, at);
   checkAccounts(network, file, at);

@@ -36,7 +36,7 @@ export function parseScenario(text: string, fileName = 'scenario'): Scenario {
   return scenario;
 }
 
-/** Each name must be in the network, or be the id of an earlier step. */
+/** Checks that each account, node, queue or id that a step names is in the network or comes from an earlier step. */
 function checkNames({ network, steps }: Scenario, file: SourceFile): void {
   const known = {
     account: new Set([...network.accounts, ...internalAccounts(network)].map(({ id }) => id)),

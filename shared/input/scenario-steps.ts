@@ -9,12 +9,12 @@ import { amount, count, durationMs, list, mapping, mistake, oneOf, signedAmount 
 import { fileLimits } from './file-limits.ts';
 import { accountSchema } from './network-file.ts';
 
-/** Text that is printed as it stands, so it must not drive the terminal. */
+/** Text that is printed as it stands, so it must hold no control characters that a terminal would obey. */
 export const prose = text
   .transform((typed) => typed.replace(/\s+/g, ' ').trim())
   .refine((typed) => !/\p{Cc}/u.test(typed), 'must not hold control characters');
 
-/** A mapping, or the words that `queuebank fault` takes. */
+/** A fault, written as a YAML mapping or as the words that `queuebank fault` takes, such as `kill A`. */
 const fault = z.preprocess((typed, context) => {
   const reading = typeof typed === 'string' ? readFaultWords(typed.trim().split(/\s+/, 4)) : { fields: typed };
   if ('problem' in reading) return mistake(context, reading.problem);

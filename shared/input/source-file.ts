@@ -9,7 +9,7 @@ export type Path = readonly PropertyKey[];
 
 const textStart = { offset: 0, line: 1 };
 
-/** A parsed YAML file that can blame a line. Every mistake becomes a `UsageError`: `file:line: cause`. */
+/** A parsed YAML file that knows each value's line. Every mistake becomes a `UsageError`: `file:line: cause`. */
 export class SourceFile {
   readonly name: string;
   readonly #tree: YamlTree;
@@ -31,7 +31,7 @@ export class SourceFile {
   read<Output>(schema: z.ZodType<Output>): Output {
     const { data, error } = schema.safeParse(this.#tree.root);
     if (!error) return data;
-    // A mistyped key also leaves the right one missing, and the typo is the cause.
+    // Report an unknown key first: a mistyped key also makes the right one seem missing, but the typo is the cause.
     const issue = error.issues.find(({ code }) => code === 'unrecognized_keys') ?? error.issues[0];
     if (!issue) throw error;
     if (issue.code === 'unrecognized_keys') {
@@ -46,7 +46,7 @@ export class SourceFile {
     this.refuse(issue.path, `${subject} ${issue.message}${issue.message.endsWith('?') ? '' : '.'}`);
   }
 
-  /** The value at a path, with numbers and flags as JSON has them: for data that is passed on, not read. */
+  /** The value at a path, with unquoted numbers and booleans converted from text, for passing on as JSON. */
   jsonAt(path: Path): unknown {
     const { value } = this.#follow(path);
     if (Array.isArray(value)) return value.map((_, index) => this.jsonAt([...path, index]));
@@ -76,7 +76,7 @@ export class SourceFile {
   /** The line of a value or, if it is missing, of the nearest that encloses it. */
   lineOf(path: Path): number {
     const { offset } = this.#follow(path);
-    // Steps ask in order, so counting on from the last answer reads the text only once.
+    // Lines are mostly asked for in file order, so counting on from the last answer reads the text only once.
     let { offset: index, line } = this.#lastAsked.offset <= offset ? this.#lastAsked : textStart;
     for (; index < offset; index++) {
       if (this.#text[index] === '\n' || (this.#text[index] === '\r' && this.#text[index + 1] !== '\n')) line++;
@@ -110,18 +110,18 @@ function punctuationHint(key: string): string {
   return ' If it belongs to the value before it, put that value in quotes.';
 }
 
-/** Left behind by pasting from a web page or from code. The parser trips over each only some way further on. */
+/** Mistakes left by pasting from a web page or from code. The parser would blame a later line for each. */
 const pastingMistakes: readonly [RegExp, string][] = [
   [/^```/, 'Remove the ``` marks round the text'],
   [/^\s*\/[/*]/, 'A comment starts with #'],
   [/\u00a0/, 'This line holds a no-break space. Type an ordinary one in its place'],
 ];
 
-/** As `line: cause`. */
+/** Words a YAML syntax error as `line: cause`. */
 function syntaxMistake({ reason, mark }: YAMLException, text: string): string {
   const line = (mark?.line ?? 0) + 1;
   const shown = reason.slice(0, 200).replace(/\p{C}/gu, ' ');
-  // Only the parser's own reasons start in lower case.
+  // Our own reasons start with a capital and need no rewording. Those of the YAML parser start in lower case.
   if (!/^[a-z]/.test(shown)) return `${line}: ${shown}.`;
   const lines = text.split(/\r\n?|\n/, line);
   for (const [pattern, cause] of pastingMistakes) {

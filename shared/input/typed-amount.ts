@@ -8,7 +8,7 @@ export type AmountReading = { readonly cents: Cents } | { readonly problem: stri
 const longestAmount = 40;
 const signAndCurrency = /^([-+\u2212]?)\s*(\$|US\$|USD)?\s*([-\u2212]?)(.*?)\s*(\$|USD|dollars?)?$/is;
 
-/** Each gives the whole units, and then the decimals. */
+/** The accepted ways to write an amount. Each pattern captures the whole units, and then the decimals. */
 const spellings = [
   /^(\d+)(?:\.(\d*))?$/, // 1000.50
   /^()\.(\d+)$/, // .50
@@ -18,7 +18,7 @@ const spellings = [
   /^([1-9]\d{0,2}(?:\.\d{3})+)(?:,(\d{1,2}))?$/, // 1.000,50
 ];
 
-/** Reads an amount as people type it, of either sign. Where it could mean two things, it names both. */
+/** Reads an amount as people type it, of either sign. If it could mean two amounts, the problem names both. */
 export function readTypedAmount(typed: string): AmountReading {
   const trimmed = typed.trim();
   if (trimmed.length > longestAmount) return { problem: 'is too long for an amount' };

@@ -13,8 +13,8 @@ import {
 import { quote } from '../api/suggest.ts';
 import { fileLimits } from './file-limits.ts';
 
-// Built from the parser's events, because a loaded document has lost two things that matter here:
-// where each value stood, and how a number was spelled. Every scalar stays text.
+// Parses YAML from the parser's low-level events, because a normally loaded document loses two things that we need:
+// where each value stood in the file, and how a number was spelled. Every scalar stays text.
 
 export type YamlValue = string | null | YamlValue[] | YamlMapping;
 export type YamlMapping = { [key: string]: YamlValue };
@@ -55,7 +55,7 @@ class TreeBuilder {
 
   build(): YamlTree {
     let root: YamlValue = null;
-    // Each turn reads a document's start, its value and its end. A stray `---` makes an empty one.
+    // Each iteration reads one YAML document: its start, its value and its end. A stray `---` makes an empty one.
     for (; this.#next < this.#events.length; this.#next++) {
       this.#next++;
       const offset = this.#offset();
@@ -150,7 +150,7 @@ class TreeBuilder {
       if (!isPlain(before) || !isPlain(key) || !isPlain(after) || after.valueStart < after.valueEnd) break;
       if (!/^\d,\d$/.test(this.#text.slice(before.valueEnd - 1, key.valueStart + 1))) break;
       value += `,${getScalarValue(this.#text, key)}`;
-      // The empty value has no place in the text, so the next turn measures from this key.
+      // The key's empty value has no position in the text, so put the key in its place for the next iteration.
       this.#events[this.#next + 1] = key;
       this.#next += 2;
     }

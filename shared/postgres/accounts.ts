@@ -3,7 +3,7 @@ import type { Entry, Listing } from '../model/records.ts';
 import type { Query } from './database.ts';
 import { entryOf, type Stored } from './load.ts';
 
-// Lists of accounts, and an account's statement. A page starts at a key, so a late one costs the same as the first.
+// Queries for lists of accounts and for statements. They page by key, not OFFSET, so late pages are as fast as early.
 
 const directoryPage = `
   SELECT id, bank, overdraft, closed, opening, internal FROM directory
@@ -32,7 +32,7 @@ export async function similarAccounts(query: Query, typed: string): Promise<Acco
   return (await query<{ id: AccountId }>(similarIds, [typed])).map(({ id }) => id);
 }
 
-// With `account = $1`, the planner may walk all entries by position and pass over those of other accounts.
+// The row comparison forces the account's index. With `account = $1`, the planner may scan all entries by position.
 const statementPage = {
   oldest: `
     SELECT position::float8, account, kind, reference, amount, round(balance) AS balance, to_json(at) AS at FROM entries
@@ -42,7 +42,7 @@ const statementPage = {
     WHERE (account, position) < ($1, $2) AND account >= $1 ORDER BY account DESC, entries.position DESC LIMIT $3`,
 };
 
-/** Some of a list that is numbered by position. */
+/** Which page to read of a list whose rows are numbered by `position`. */
 export interface Page {
   readonly order: 'oldest' | 'newest';
   readonly after?: number | undefined;

@@ -16,7 +16,7 @@ const allAccounts = 'SELECT id, opening, round(balance) AS balance, overdraft, c
 
 const dispensed = "SELECT id, account, amount, mode FROM withdrawals WHERE status = 'dispensed'";
 
-// Only an ATM has dispensed anything, and only then do its advances matter.
+// The queue counters after each transaction that applied messages. Needed only at an ATM that has paid out cash.
 const advances = `
   SELECT nq::float8, head::float8 FROM processed WHERE EXISTS (SELECT FROM withdrawals WHERE status = 'dispensed')
   ORDER BY processed.nq`;
@@ -31,7 +31,7 @@ const transfersBetween = `
 
 const maxStrayEntries = 100;
 
-/** Lends a node's database for one short read. */
+/** Runs `work`, one short read, on a node's database. */
 export type Lend = <Result>(work: (database: Database) => Promise<Result>) => Promise<Result>;
 
 /** What the auditor reads of one node. */

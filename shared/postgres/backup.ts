@@ -19,7 +19,7 @@ export function copyTables(database: Database): Promise<Tables> {
 
 export function replaceTables(database: Database, tables: Tables): Promise<void> {
   return database.transaction(async (query) => {
-    // The same lock that a running node takes first, so that the two cannot deadlock.
+    // A running node also locks the `node` table first, so taking that lock here rules out a deadlock with it.
     await query('LOCK node IN EXCLUSIVE MODE');
     for (const [table, rows] of tables) {
       await query(`DELETE FROM ${table}`);

@@ -13,7 +13,7 @@ const findRivals = `
   WHERE locktype = 'advisory' AND pid <> pg_backend_pid() AND objsubid = 2
     AND classid::bigint = hashtext('queuebank network') & 2147483647 AND objid::bigint = hashtext($1) & 2147483647`;
 
-/** A holder whose machine has lost power never hangs up. The server finds that out in about ten seconds. */
+/** If the lock holder's machine loses power, its connection stays open. These settings close it in about 10 s. */
 const noticeSilence = `
   SELECT set_config(name, value, false)
   FROM (VALUES ('tcp_keepalives_idle', '5'), ('tcp_keepalives_interval', '2'), ('tcp_keepalives_count', '3'),
@@ -21,12 +21,12 @@ const noticeSilence = `
   JOIN pg_settings USING (name)`;
 
 const timeoutMs = 10_000;
-/** The server may not have noticed yet that the last holder has gone. */
+/** How long to keep trying for the claim, as the server may not have noticed yet that the last holder has gone. */
 const waitLimitMs = 1_000;
 /** The connection is otherwise idle, so only TCP keep-alive shows the holder that the server has dropped it. */
 const keepAliveInitialDelayMillis = 5_000;
 const reclaimAfterMs = 200;
-/** Longer than the server takes to drop a silent holder, which may be this one's own earlier connection. */
+/** How long to try to regain a lost claim. The rival may be our own dead connection, so this outlasts its time-out. */
 const yieldAfterMs = 20_000;
 
 /**
@@ -36,8 +36,8 @@ const yieldAfterMs = 20_000;
 export const reclaimWithinMs = 5 * reclaimAfterMs;
 
 /**
- * Holds a name on a server until the returned function is called. Undefined if somebody else holds it.
- * `lost` is called if somebody else has taken it during an outage.
+ * Claims a network's name on a server, until the returned function is called. Returns undefined if another network
+ * holds the name. `lost` is called if another network takes the name during an outage.
  */
 export async function claimName(url: string, name: string, lost: () => void): Promise<(() => void) | undefined> {
   let holder = await tryClaim(url, name);

@@ -4,7 +4,7 @@ import type { Logger } from '../runtime/logger.ts';
 
 export interface DatabaseOptions {
   readonly url: string;
-  /** PGlite has one session for all clients, so statements there go unnamed. */
+  /** True for PGlite. All its clients share one session, where names of prepared statements would collide. */
   readonly embedded: boolean;
   readonly log?: Logger | undefined;
   readonly maxConnections?: number;
@@ -19,7 +19,7 @@ export interface NamedSql {
   readonly text: string;
 }
 
-/** SQL that may take longer than the rest. */
+/** SQL with a time-out of its own, because it may take longer than other queries. */
 interface SlowSql {
   readonly text: string;
   readonly timeoutMs: number;
@@ -27,7 +27,7 @@ interface SlowSql {
 
 type Sql = string | NamedSql | SlowSql;
 
-/** Statements sent without waiting for each other share one round trip, and run in order. */
+/** Runs one statement. Statements sent without waiting for each other share one round trip, and run in order. */
 export type Query = <Row = Record<string, unknown>>(sql: Sql, values?: unknown[]) => Promise<Row[]>;
 
 type SessionWork<Result> = (query: Query) => Promise<Result>;
@@ -42,10 +42,10 @@ const pinnedSettings = {
   extra_float_digits: '1',
   standard_conforming_strings: 'on',
   array_nulls: 'on',
-  // Each query has a time-out on this side, and a migration may need hours.
+  // Turn off the server's time-outs. The client sets one for each query, and a migration may need hours.
   statement_timeout: '0',
   lock_timeout: '0',
-  // A frozen worker must not keep the node's lock from a second one.
+  // If a process freezes inside a transaction, the server ends it, so that another worker can get its locks.
   idle_in_transaction_session_timeout: '5s',
   jit: 'off',
   // A marker by which a connection can check that these settings have arrived, since a connection pooler may drop them.
@@ -63,13 +63,13 @@ export function connectionStringOf(url: string, settings: DatabaseOptions['setti
   return address.href;
 }
 
-/** A pool that never lends a connection in an unknown state. Outages are thrown as `Unavailable`. */
+/** A connection pool that discards a connection after any error. Outages are thrown as `Unavailable`. */
 export class Database {
-  /** Whether the last use reached the server. */
+  /** Whether the latest query or transaction reached the server. */
   up = true;
   readonly #pool: pg.Pool;
   readonly #embedded: boolean;
-  /** Lent or idle. */
+  /** Every open connection, whether in use or idle. */
   readonly #connections = new Set<pg.PoolClient>();
 
   constructor({ url, embedded, log, maxConnections = 4, queryTimeoutMs = 15_000, settings }: DatabaseOptions) {
@@ -102,7 +102,7 @@ export class Database {
     return this.#within('BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY', work);
   }
 
-  /** If this throws `Unavailable`, the transaction may still have committed. */
+  /** Runs `work` in a transaction. If this throws `Unavailable`, the transaction may still have committed. */
   transaction<Result>(work: SessionWork<Result>): Promise<Result> {
     return this.#within('BEGIN ISOLATION LEVEL READ COMMITTED', work);
   }
@@ -176,11 +176,11 @@ export class Database {
 }
 
 /**
- * Conditions of the server, as opposed to mistakes in our SQL: connections, read-only mode, idle sessions, conflicts,
- * privileges, resources, locks, an operator's orders, and failures of the disk or of PostgreSQL itself.
+ * The SQLSTATE codes that mean trouble at the server, and not a mistake in our SQL: connections, read-only mode, idle
+ * sessions, conflicts, privileges, resources, locks, an operator's orders, and failures of the disk or of PostgreSQL.
  */
 const outageCodes = /^(?:08|25006|25P0[34]|40|42501|53|55|57|58|XX)/;
-/** Those among them that say nothing about other connections. */
+/** The outage codes that concern only one statement, so that the pool's other connections can be kept. */
 const statementCodes = /^(?:40|42501|53[12]00|55P03|57014)/;
 
 function rethrowOutage(error: NodeJS.ErrnoException): never {
@@ -193,7 +193,7 @@ function outage(error: NodeJS.ErrnoException): Unavailable {
   return new Unavailable(`The database ${what} (${error.message || error.code}).`, { cause: error });
 }
 
-/** The server's own code for an error, or for the cause of an outage. */
+/** The SQLSTATE code of an error, or of the error behind an `Unavailable`. */
 export function sqlStateOf(error: unknown): string | undefined {
   const said = error instanceof Unavailable ? error.cause : error;
   return said instanceof pg.DatabaseError ? said.code : undefined;

@@ -21,8 +21,8 @@ type FactRow = { at: string } & (
   | { type: 'accepted' | 'changed'; detail: 'transfer' | 'withdrawal' }
 );
 
-// Also reads the outbox rows just before and after those times, for a replaced handler that enqueues in a separate
-// transaction.
+// Finds the outbox rows about id $1 written at the times in $2. It also reads the rows just before and after, in case a
+// user's own handler enqueues in a separate transaction.
 const outboxAround = `
   SELECT DISTINCT ON (peer, last_seq) peer, first_seq::float8 AS "firstSeq", token,
          (extract(epoch FROM at) * 1e6)::bigint AS at, messages
@@ -40,7 +40,7 @@ const advancesAt = `
          (SELECT coalesce(max(nq), 0)::float8 FROM processed WHERE peer = advance.peer AND nq < advance.nq) AS after
   FROM processed AS advance WHERE at = 'epoch'::timestamptz + $1::bigint * interval '1 microsecond'`;
 
-/** What a timeline reads of one node. Every row is found by an index. */
+/** The queries for a transfer's timeline, on one node's database. Every row is found by an index. */
 export class PostgresHistory implements History {
   readonly #query: Query;
 

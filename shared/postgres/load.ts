@@ -7,7 +7,7 @@ import { decodeMessages } from '../runtime/message-codec.ts';
 import type { NamedSql, Query } from './database.ts';
 import { arrayLiteral } from './save.ts';
 
-// Each is one statement, so its rows are of one instant. Amounts travel as text, since a JSON number would round them.
+// Each query is one statement, so it sees one snapshot. Amounts are sent as text, as JSON numbers would be rounded.
 const loadRecords: NamedSql = {
   name: 'load-records',
   text: `
@@ -31,7 +31,7 @@ const loadRecords: NamedSql = {
     FROM node_and_links`,
 };
 
-// The rows that hold messages $2 to $3. Of message $2, only the token is wanted.
+// The outbox rows that hold messages $2 to $3. Message $2 is needed only for its `token`, which identifies it.
 const loadOutbox: NamedSql = {
   name: 'load-outbox',
   text: `
@@ -45,7 +45,7 @@ const loadOutbox: NamedSql = {
     FROM node_and_links`,
 };
 
-/** A record as SQL gives it. */
+/** A record as the driver returns it, with its amounts still as strings. */
 export type Stored<Row> = { [Field in keyof Row]: Row[Field] extends Cents ? string : Row[Field] };
 
 export interface OutboxRow {
@@ -81,7 +81,7 @@ async function findOutbox(query: Query, { peer, after, limit }: OutboxQuery): Pr
 async function find(query: Query, { outbox, ...records }: ReadSet): Promise<Partial<Found>> {
   if (!outbox) return findRecords(query, records);
   const queued = await findOutbox(query, outbox);
-  // A message never changes, so it is still true beside records that are read later.
+  // Reading the outbox in a separate, earlier statement is safe, because its rows never change.
   return Object.keys(records).length === 0 ? queued : { ...queued, ...(await findRecords(query, records)) };
 }
 
@@ -120,12 +120,12 @@ function sliceOf(rows: readonly OutboxRow[], { after, limit }: OutboxQuery): Out
   const [first] = rows;
   const atAfter = first && first.firstSeq <= after ? { seq: after, token: first.token } : null;
   const messages = ([] as QueuedMessage[]).concat(...rows.map((row) => messagesIn(row, after, after + limit)));
-  // A range numbers its messages by their order, so it must end at a gap.
+  // Stop at a missing message, because the receiver numbers the messages of a batch by counting them.
   const gap = messages.findIndex(({ seq }, index) => seq !== after + 1 + index);
   return { after: after === 0 ? queueStart : atAfter, messages: gap < 0 ? messages : messages.slice(0, gap) };
 }
 
-/** Leaves out a line that cannot be read, so a sender stops before it and the audit reports its number as missing. */
+/** Decodes an outbox row. A damaged line is left out, so the sender stops there and the audit reports a gap. */
 export function messagesIn(
   { firstSeq, token, messages }: OutboxRow,
   after = 0,
@@ -145,7 +145,7 @@ export interface Written {
   readonly messages: readonly QueuedMessage[];
 }
 
-/** For those who look on: the messages above `after` up to `through`, as far as the outbox holds them. */
+/** For the audit and other readers: the messages numbered above `after`, up to `through`, that the outbox holds. */
 export async function readOutbox(query: Query, peer: NodeId, after: number, through: number): Promise<Written[]> {
   const { outbox } = await findOutbox(query, { peer, after, limit: through - after });
   return (outbox ?? []).map((row) => ({ at: row.at, messages: messagesIn(row, after, through) }));

@@ -31,14 +31,14 @@ export async function storedFormat(query: Query): Promise<number> {
   );
 }
 
-/** Runs inside a transaction, and keeps other processes out until that ends. Returns the format that it found. */
+/** Migrates the database, and returns the format it had before. Call it in a transaction, which holds the lock. */
 export async function migrate(query: Query, log?: Logger): Promise<number> {
   await query("SELECT pg_advisory_xact_lock(hashtext('queuebank migrations'))");
   const stored = await storedFormat(query);
   if (stored > 0 && stored < currentFormat) log?.info({ from: stored, to: currentFormat }, 'migrating the data');
   if (stored === 0) {
     await query('CREATE TABLE migrations (version integer PRIMARY KEY, at timestamptz NOT NULL DEFAULT now())');
-    // Every database has this row. A restore rewrites it, which is how a node tells its incarnations apart.
+    // A restore writes this row anew and so changes its `xmin`, which is one way that a node notices a restore.
     await query('INSERT INTO migrations (version) VALUES (1)');
   }
   for (const { format, sql } of migrations) {

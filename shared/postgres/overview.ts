@@ -3,7 +3,7 @@ import type { Account, Link } from '../model/records.ts';
 import type { Query } from './database.ts';
 import { accountOf, type Stored } from './load.ts';
 
-// How a node stands at this moment, for the state and the page. Ages are by the clock of its own database.
+// Reads a node's current queue counters and balances, for the API and the page. Ages are by its database's clock.
 
 const linksAtRest = `
   SELECT peer, head::float8, receipt::float8, nq::float8, skipped::float8, halt_reason AS "haltReason", lost_by AS "lostBy",
@@ -13,9 +13,9 @@ const linksAtRest = `
   FROM links`;
 
 export interface LinkRow extends Omit<Link, 'token' | 'haltToken'> {
-  /** Of the whole database. */
+  /** Whether the whole database is in read-only mode. */
   readonly readOnly: boolean;
-  /** Since NQ last moved. Null if it never has. */
+  /** How long ago this node last processed a message from the peer. Null if it never has. */
   readonly restedMs: number | null;
 }
 
@@ -33,7 +33,7 @@ export async function readAgeMs(query: Query, peer: NodeId, seq: number): Promis
   return row?.ageMs ?? 0;
 }
 
-// One statement sees one instant, so a balance and the NQ that goes with it always change together on the page.
+// One statement sees one snapshot, so the page shows a balance and the count of processed messages change together.
 const figures = `
   SELECT transfer_count::float8 AS "transferCount",
          (SELECT json_agg(link) FROM (SELECT peer, head, nq, skipped FROM links) link) AS links,
@@ -51,7 +51,7 @@ export interface NodeFigures<Row = Account> {
   readonly moreAccounts: boolean;
 }
 
-/** With the accounts that are `named`, and the first `count` by id. */
+/** Reads a node's counters, the accounts in `named`, and its first `count` accounts by id. */
 export async function readFigures(
   query: Query,
   named: readonly AccountId[],

@@ -5,11 +5,11 @@ import { type Database, sqlStateOf } from './database.ts';
 import { load } from './load.ts';
 import { writesOf } from './save.ts';
 
-// The lock makes a second or woken-up worker wait its turn. The snapshot is taken after it, so if somebody changes a
-// row between our load and our save, with psql say, the save fails and neither change is lost.
+// The lock makes any other process that runs this node wait its turn. The snapshot is taken after the lock, so if
+// somebody changes a row between our load and our save, with psql say, the save fails and no change is overwritten.
 const beginAndLock = 'BEGIN ISOLATION LEVEL REPEATABLE READ; LOCK node IN EXCLUSIVE MODE';
 
-/** SQL only locks, loads and saves. Every decision is a rule in `shared/protocol`. */
+/** A node's storage in PostgreSQL. It only locks, loads and saves. All decisions are made in `shared/protocol`. */
 export class PostgresStore implements Store {
   readonly #database: Database;
   #writeWasRefused = false;
@@ -22,7 +22,7 @@ export class PostgresStore implements Store {
     return load(this.#database.query, readSet);
   }
 
-  /** Balances, entries, replies and NQ are all among the changes, so they commit together or not at all. */
+  /** Balances, entries, outgoing messages and the count of processed messages all commit together, or not at all. */
   transact(readSet: ReadSet, decide: (rows: Rows) => Changes, interruption?: Interruption): Promise<Changes> {
     const committed = this.#database.session(async (query) => {
       const [, rows] = await Promise.all([query(beginAndLock), load(query, readSet)]);
@@ -30,7 +30,7 @@ export class PostgresStore implements Store {
       const interrupt = interruption?.(changes);
       const saves = writesOf(changes, rows.accounts).map((write) => query(...write));
       if (interrupt) await Promise.all(saves).then(interrupt);
-      // COMMIT need not wait for the saves' answers: after a failed one it rolls back.
+      // COMMIT is sent without waiting for the saves, because PostgreSQL turns it into a rollback if one has failed.
       await Promise.all([...saves, query('COMMIT')]);
       return changes;
     });
@@ -59,7 +59,7 @@ function rethrowConflict(error: unknown): never {
   throw new Unavailable('Somebody else changed a row that the transaction had loaded, so it wrote nothing.');
 }
 
-/** All of our SQL goes by an index, and a plan made while a table was small would go on scanning it as it grows. */
+/** Makes the planner use indexes. A plan cached while a table was small would go on scanning it as it grows. */
 export const byIndex = {
   enable_seqscan: 'off',
   enable_bitmapscan: 'off',
@@ -67,5 +67,5 @@ export const byIndex = {
   enable_mergejoin: 'off',
 };
 
-/** For a store's connections. */
+/** The connection settings for a `PostgresStore`, whose prepared statements are planned once and reused. */
 export const storeSettings = { ...byIndex, plan_cache_mode: 'force_generic_plan' };

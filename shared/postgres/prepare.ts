@@ -15,11 +15,11 @@ const noSuchDatabase = '3D000';
 const alreadyCreated = ['42P04', '23505'];
 
 interface Destination extends DatabaseOptions {
-  /** A database that exists, from which to create this one. */
+  /** An existing database on the same server, to connect to for CREATE DATABASE. */
   readonly serverDatabase?: string | undefined;
 }
 
-/** Seeding a million accounts takes a while, and a second process waits for all of it. */
+/** Long time-outs, since inserting a million accounts takes a while, and a second process must wait for that. */
 const patient = { queryTimeoutMs: 300_000, settings: { idle_in_transaction_session_timeout: '60s' } };
 
 async function using<Result>(options: DatabaseOptions, work: (database: Database) => Promise<Result>): Promise<Result> {
@@ -32,8 +32,8 @@ async function using<Result>(options: DatabaseOptions, work: (database: Database
 }
 
 /**
- * Creates, migrates and seeds a node's database, each at most once however many processes try.
- * Returns the accounts that the file has gained since, which the clearing bank still has to open.
+ * Creates, migrates and seeds a node's database, each at most once however many processes try. Returns the accounts
+ * that were added to the network file since the last start, which the clearing bank still has to open.
  */
 export async function prepareDatabase(
   options: Destination,
@@ -60,7 +60,7 @@ export async function prepareDatabase(
   return added;
 }
 
-/** Throws a `UsageError` if the file contradicts what this node has stored. Writes nothing. */
+/** Throws a `UsageError` if the network file contradicts what this node has stored. Writes nothing. */
 export async function checkStoredNetwork(
   options: DatabaseOptions,
   definition: NetworkDefinition,
@@ -93,7 +93,7 @@ async function createDatabase({ serverDatabase = 'postgres', ...options }: Desti
   const url = new URL(options.url);
   const name = pg.escapeIdentifier(decodeURIComponent(url.pathname.slice(1)));
   url.pathname = `/${serverDatabase}`;
-  // The server's own locale may not go with UTF8. C goes with everything.
+  // The server's default locale may be incompatible with UTF8. The locale C works with every encoding.
   const create = `CREATE DATABASE ${name} TEMPLATE template0 ENCODING 'UTF8' LC_COLLATE 'C' LC_CTYPE 'C'`;
   await using({ ...options, url: url.href }, (server) =>
     server.query(create).catch((error) => {

@@ -26,7 +26,7 @@ const behindPooler =
   'A pooler such as PgBouncer stands before PostgreSQL, and does not pass on the settings that keep commits safe. ' +
   "Give the server's own address and port.";
 
-/** Returns what tells this server from others, if it says. */
+/** Throws if the server is unsuitable. Returns an id that is unique to the server, if this role may read it. */
 export async function checkServer(query: Query, durable: boolean): Promise<string | undefined> {
   const [[server = {}], [database = {}]] = await Promise.all([
     query<ServerFacts>(serverFacts),
@@ -47,7 +47,7 @@ export async function checkServer(query: Query, durable: boolean): Promise<strin
   return `${control?.id}:${server.port}`;
 }
 
-/** For a node's database, which somebody else may have created. */
+/** Throws if a node's database is unsuitable, as one that somebody else has created may be. */
 export async function checkDatabase(query: Query): Promise<void> {
   const [{ name, role, encoding, isPinned, mayCreate, isOursOrEmpty, isSetUp } = {}] =
     await query<ServerFacts>(databaseFacts);
@@ -66,7 +66,7 @@ export async function checkDatabase(query: Query): Promise<void> {
   }
 }
 
-/** For `catch`. While a network runs these are outages, but at its start waiting will not help. */
+/** Turns login and permission errors into a `UsageError`, because at start-up, waiting and retrying will not help. */
 export function refuseIfLasting(error: unknown): never {
   const state = sqlStateOf(error) ?? '';
   const { message = '' } = ((error as Error).cause ?? error) as Error;

@@ -15,11 +15,14 @@ import type { Changes } from '../model/store.ts';
 import { encodeMessages } from '../runtime/message-codec.ts';
 import type { NamedSql } from './database.ts';
 
-// One statement for each table. It takes any number of rows, as an array for each column.
+// Saves a transaction's changes with one statement per table, which takes its rows as one array per column.
 
 type Scalar = string | number | bigint | boolean | null;
 
-/** Only values that the driver cannot fail to send: it would leave that statement out, and commit the others. */
+/**
+ * A statement and its values. The types are narrow because the driver skips a statement whose values it cannot encode,
+ * and the transaction's other statements would then commit without it.
+ */
 type Write = [sql: NamedSql, values: (Scalar | readonly (string | null)[])[]];
 
 /** What to run, in order, to save these changes. `loaded` are the accounts that the transaction found. */
@@ -171,7 +174,9 @@ function saveFailures(failures: readonly FailureRow[]): Write {
   return [{ name: 'save-failures', text }, columns(failures, 'id', 'status')];
 }
 
-/** The messages are about transfers that this transaction has `accepted`, or else about older ones. */
+/**
+ * Inserts the messages as one row, with the positions of their transfers: those just `accepted`, or else older ones.
+ */
 function saveOutbox(peer: NodeId, messages: readonly QueuedMessage[], accepted: readonly Transfer[]): Write {
   const text = `
     INSERT INTO outbox (peer, first_seq, last_seq, token, messages, transfers)

@@ -6,9 +6,9 @@ import type { Query } from './database.ts';
 import { load } from './load.ts';
 import { inChunks } from './save.ts';
 
-// A network file may gain accounts between starts. Any other change contradicts the ledgers.
+// The network file may gain accounts between starts. Any other change is refused, as the stored data depends on it.
 
-/** Worded for the message that names a difference. */
+/** The settings that must never change, as text that can go straight into an error message. */
 function layoutOf({ banks, clearing, atms, holding, overdraftPenalty }: Network): Record<string, string> {
   return {
     banks: banks.join(', '),
@@ -52,7 +52,7 @@ export async function recordNetworkFile(query: Query, definition: NetworkDefinit
   await query('WITH old AS (DELETE FROM network_file) INSERT INTO network_file VALUES ($1, $2, $3, $4)', row);
 }
 
-/** Returns the accounts that the file adds, or null if the database has never had a file. */
+/** Returns the accounts that the network file adds, or null if this database has not been set up from one yet. */
 export async function compareNetworkFile(
   query: Query,
   definition: NetworkDefinition,

@@ -34,9 +34,9 @@ const failed = {
     SELECT position FROM failures WHERE status = $4 AND account = $3 AND position < $1 ORDER BY position DESC LIMIT $2`,
 };
 
-// Under the production handlers, a pending transfer waits for a message that no receipt covers, or for the clearing
-// bank's queue to itself. Other handlers may drop that message, so their pending transfers cannot be found this way.
-// $4 is 1 for the oldest first, and -1 for the newest.
+// Finds pending transfers from the outbox. Each has a message that its bank has not yet reported as processed (a number
+// above `receipt`), or one in the clearing bank's queue to itself. A user's own handlers may drop that message, so
+// their pending transfers can be missed. $4 is 1 for the oldest first, and -1 for the newest.
 const waiting = `
   SELECT position FROM (
     SELECT DISTINCT position, position * $4 AS place
@@ -97,7 +97,7 @@ export async function findTransfers(query: Query, search: TransferSearch): Promi
   return found.sort((one, other) => directionOf(search) * (one.position - other.position)).slice(0, search.limit);
 }
 
-/** The positions of the account's next transfers that may have the status, by the narrowest index that has them all. */
+/** The positions of the next transfers that might match, read from the smallest index that is sure to hold them all. */
 async function findCandidates(query: Query, search: TransferSearch): Promise<number[]> {
   const { status, account = '', order, limit } = search;
   const run = async (sql: string, ...more: unknown[]): Promise<number[]> =>
@@ -111,8 +111,8 @@ function directionOf({ order }: Page): number {
   return order === 'oldest' ? 1 : -1;
 }
 
-// Under the production handlers, whatever neither waits nor has failed is settled, so the history need not be read.
-// A transfer that is being returned still waits for its refund.
+// Counts transfers without reading them all: with the built-in handlers, any that is neither waiting for a bank nor in
+// `failures` has settled (finished). A returned transfer counts as pending until its refund is confirmed.
 const countsByStatus = `
   WITH waiting AS (
     SELECT DISTINCT unnest(transfers) AS position FROM links JOIN outbox USING (peer)
@@ -124,7 +124,7 @@ const countsByStatus = `
          count(waiting.position) FILTER (WHERE status IS DISTINCT FROM 'refused')::float8 AS pending
   FROM waiting FULL JOIN failed USING (position)`;
 
-/** A few that have just become final may still count as pending, until the rest of their outbox row is confirmed. */
+/** Counts transfers by status. One that has just finished counts as pending until its whole outbox row is confirmed. */
 export async function countTransfers(query: Query): Promise<Record<TransferStatus, number>> {
   const [counts] = await query<Record<'total' | 'pending' | 'refused' | 'returned', number>>(countsByStatus);
   const { total = 0, pending = 0, refused = 0, returned = 0 } = counts ?? {};

@@ -2,7 +2,7 @@ import type { NodeId } from '../model/network.ts';
 import type { NodeEvent, Span, Timed } from './events.ts';
 import { isOwnList } from './views.ts';
 
-/** A cause may never be reported: it came before anyone watched, or was left out of a sample. */
+/** How long an event waits for its cause, which never comes if it happened unwatched or was dropped under load. */
 export const causeAwaitedMs = 500;
 
 /**
@@ -22,13 +22,13 @@ export class CausalOrder {
   add(event: NodeEvent, nowMs: number): void {
     const waiting = this.#waiting.get(event.node) ?? [];
     this.#waiting.set(event.node, waiting);
-    // A node gets to work a moment before it says that it is ready.
+    // A restarted node reports work a moment before it reports `ready`, so move `ready` to the front.
     if (event.type === 'ready' && this.#dead.has(event.node)) waiting.unshift({ event, atMs: nowMs });
     else waiting.push({ event, atMs: nowMs });
     this.release(nowMs);
   }
 
-  /** Tells every event whose cause has been told, or has been awaited for long enough. */
+  /** Passes on every waiting event whose cause has been passed on, or which has waited long enough. */
   release(nowMs: number): void {
     for (let progress = true; progress; ) {
       progress = false;
@@ -57,7 +57,7 @@ export class CausalOrder {
   }
 }
 
-/** The messages that an event takes out of the broker. The clearing bank's own queue does not cross it. */
+/** The messages that an event took from the broker. Those that the clearing bank sends itself never go through it. */
 function spansTaken(event: NodeEvent): readonly Span[] {
   if (event.type === 'received') return [event.range];
   return event.type === 'committed' ? event.applied.filter(({ queue }) => !isOwnList(queue)) : [];

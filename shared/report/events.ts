@@ -7,7 +7,7 @@ import type { EntryKind } from '../model/records.ts';
 // What happens in a network, as plain JSON. Real nodes, the simulator and traces all tell it in these terms.
 // Amounts are strings with two decimals.
 
-/** Consecutive numbers of one queue. */
+/** Consecutive messages of one queue, given by the numbers of the first and the last. */
 export interface Span {
   readonly queue: string;
   readonly first: number;
@@ -26,14 +26,14 @@ export interface FilledSpan extends Span {
   readonly messages: readonly MessageView[];
 }
 
-/** One local transaction. Of a large one, only the first few rows of each kind are listed. */
+/** One database transaction at one node. For a large one, only the first few rows of each kind are listed. */
 export interface Committed {
   readonly type: 'committed';
   readonly node: NodeId;
-  /** Redelivered messages that NQ already covered. */
+  /** Messages that arrived again and were skipped. `nq` is how many of the queue's messages have been processed. */
   readonly skipped: readonly { readonly queue: string; readonly count: number; readonly nq: number }[];
   readonly transfers: readonly { readonly id: string; readonly refusal: string | null }[];
-  /** Transfers that turned out later not to go through. */
+  /** Transfers that were accepted earlier, and that this transaction recorded as refused or bounced. */
   readonly setbacks: readonly { readonly id: string; readonly kind: string; readonly reason: string | null }[];
   readonly withdrawals: readonly {
     readonly id: string;
@@ -47,9 +47,9 @@ export interface Committed {
     readonly amount: string;
     readonly balance: string;
   }[];
-  /** Those that it opened or closed. */
+  /** The accounts that this transaction opened or closed. */
   readonly accounts: readonly { readonly id: AccountId; readonly closed: boolean }[];
-  /** What NQ covers now, and did not before. */
+  /** The messages that this transaction processed. */
   readonly applied: readonly Span[];
   readonly enqueued: readonly FilledSpan[];
   /** How many rows are not listed. */
@@ -63,11 +63,11 @@ export type NodeEvent =
       | { readonly type: 'misdelivered'; readonly how: MisdeliveryType; readonly range: Span }
       | { readonly type: 'crashed'; readonly point: CrashPoint }
       | { readonly type: 'died' | 'ready' }
-      /** The node did more than it could report. */
+      /** The node had too many events to report, and left out `dropped` of them. */
       | { readonly type: 'sampled'; readonly dropped: number }
     ));
 
-/** What somebody does to the network. It is told before it takes effect, so ahead of all that it causes. */
+/** Something that a user does to the network. It is reported before it takes effect, so it precedes its results. */
 export type Intervention =
   | { readonly type: 'fault'; readonly fault: Fault }
   | { readonly type: 'disarm'; readonly node: NodeId; readonly point: CrashPoint }

@@ -3,7 +3,7 @@ import type { AccountId, NodeId } from '../model/network.ts';
 import type { AtmMode } from '../model/records.ts';
 import type { NodeEvent } from './events.ts';
 
-// A run as a trace, in plain JSON. Amounts are strings with two decimals.
+// A trace is the step-by-step record of one simulated run, as plain JSON. Amounts are strings with two decimals.
 
 export const traceFormat = 'queuebank-trace-1';
 
@@ -11,12 +11,14 @@ export interface Trace {
   readonly format: typeof traceFormat;
   /** What went wrong, or null if every guarantee held. */
   readonly violation: Violation | null;
-  /** Where the money ended up, one sentence an account: "A1 is 10.00 short". */
+  /** Where the money ended up, with one sentence for each wrong account, such as "A1 is 10.00 short". */
   readonly damage: readonly string[];
   readonly nodes: readonly { readonly id: NodeId; readonly role: 'clearing' | 'bank' | 'atm' }[];
   readonly start: Snapshot;
   readonly steps: readonly TraceStep[];
-  /** Every move of the run, with the reads and probes that `steps` leaves out. Only a replay reads it. */
+  /**
+   * Every action of the simulator, including the minor ones that `steps` leaves out. It is used only to replay the run.
+   */
   readonly script: unknown;
   /** The lab whose grader found this run, and the path from the trace's folder to the file that was graded. */
   readonly lab?: { readonly id: string; readonly solution?: string };
@@ -27,15 +29,15 @@ export interface Trace {
 export interface TraceStep {
   /** A `call` starts one of a student's functions, and a `note` is something that it did which changed no data. */
   readonly kind: 'request' | 'reply' | 'commit' | 'send' | 'deliver' | 'timer' | 'fault' | 'repair' | 'call' | 'note';
-  /** Where it happened. Null for the whole broker. */
+  /** The node at which the step happened. Null for a step that concerns the whole broker. */
   readonly node: NodeId | null;
   /** The other end of a packet: the receiver for `send`, the sender for `deliver` and for a fault of the broker. */
   readonly peer?: NodeId;
-  /** A few words, for an arrow or a box. */
+  /** The step in a few words, to label an arrow or a box in a diagram. */
   readonly label: string;
-  /** One sentence. */
+  /** The step as one full sentence. */
   readonly text: string;
-  /** True on the step at which the run went wrong. A check may have noticed only later. A stall may have none. */
+  /** True on the step that caused the failure, even if it was noticed later. A run that got stuck may mark none. */
   readonly violates?: true | undefined;
   /** In a lab, the line of the student's file that took this step. */
   readonly line?: number | undefined;
@@ -71,7 +73,7 @@ export interface Snapshot {
     readonly skipped: number;
     readonly halted: string | false;
   }[];
-  /** The ranges that are in the broker, by the numbers of their first and last messages. */
+  /** The batches of messages that are in the broker, by the numbers of their first and last messages. */
   readonly packets: readonly {
     readonly queue: string;
     readonly from: NodeId;

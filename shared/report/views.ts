@@ -6,7 +6,7 @@ import { type Changes, didWork, type Rows } from '../model/store.ts';
 import type { Committed, FilledSpan, MessageView } from './events.ts';
 import { describeMessage } from './wording.ts';
 
-// From the protocol's own values to events. An event costs the same however large the commit or the range.
+// Turns commits and packets into events for display. Only a few rows are listed, so a large commit costs no more.
 
 const maxListedRows = 8;
 const maxListedMessages = 3;
@@ -17,7 +17,7 @@ export function viewOfMessage(seq: number, message: Message): MessageView {
   return { seq, kind: message.kind, amount, text: describeMessage(message) };
 }
 
-/** The clearing bank's queue to itself crosses no broker, and has no name of its own. */
+/** A queue's name. The clearing bank's queue to itself is named after the holding account whose payouts it lists. */
 export function queueLabel(network: Network, from: NodeId, to: NodeId): string {
   return from === to ? ownListPrefix + network.holding.confirmed : queueName(network, from, to);
 }
@@ -35,7 +35,7 @@ export function spanOf(network: Network, { from, to, messages }: Pick<Range, 'fr
   };
 }
 
-/** Undefined for a transaction that wrote nothing worth telling. `before` is what it loaded. */
+/** Describes a commit, or gives undefined if it did nothing worth showing. `before` is the rows that it loaded. */
 export function viewOfCommit(network: Network, node: NodeId, before: Rows, changes: Changes): Committed | undefined {
   const links = changes.links.map((link) => {
     const was = before.links.find(({ peer }) => peer === link.peer) ?? link;

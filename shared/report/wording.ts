@@ -10,7 +10,7 @@ import { dollars } from './figures.ts';
 
 export const misdeliveryWords = { drop: 'lost', duplicate: 'sent twice', delay: 'delayed' } as const;
 
-/** What a message says, in its sender's voice. */
+/** A message as a few words, such as "debit A1 10.00". */
 export function describeMessage(message: Message): string {
   const amount = 'amount' in message ? formatCents(message.amount) : '';
   switch (message.kind) {
@@ -40,7 +40,7 @@ export function describeMessage(message: Message): string {
   }
 }
 
-/** "Q1 #1-2 (debit A1 10.00, credit A1 5.00)" */
+/** Describes consecutive messages of a queue, as in "Q1 #1-2 (debit A1 10.00, credit A1 5.00)". */
 export function describeSpan(span: Span | FilledSpan): string {
   const { queue, first, last } = span;
   const name = `${queue} #${first === last ? first : `${first}-${last}`}`;
@@ -81,7 +81,7 @@ export function messageTitle({ kind, amount }: MessageView): string {
   return kind.replaceAll('-', ' ') + money;
 }
 
-/** The page has room for whole phrases, where a diagram has only `factsOf`. */
+/** Like `factsOf`, but in fuller phrases, because the page has more room than a diagram. */
 function spelledOutFactsOf(commit: Committed): string[] {
   return [
     ...factsOf({ ...commit, entries: [], applied: [], enqueued: [] }),
@@ -97,7 +97,7 @@ function spelledOutFactsOf(commit: Committed): string[] {
   ];
 }
 
-/** One sentence. */
+/** Describes an event to the user. `name` gives the name to show for a node. */
 export function describeEvent(event: NetworkEvent, name: (node: NodeId) => string): string {
   switch (event.type) {
     case 'committed':
@@ -156,7 +156,7 @@ const works: Record<CommittedWork, string> = {
   dispense: 'it saves a cash payment',
 };
 
-/** When a node reaches the point. */
+/** A crash point in plain words, such as "just before it saves a transfer". */
 export function workAt(point: CrashPoint): string {
   const [work, moment = ''] = point.split(':');
   const when = moment.startsWith('before') ? 'just before' : 'just after';

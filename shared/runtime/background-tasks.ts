@@ -3,8 +3,8 @@ import type { NodeId } from '../model/network.ts';
 import { carriesMessages, type Packet } from '../model/packets.ts';
 import { type BackgroundTask, backgroundTaskKey } from '../model/tasks.ts';
 
-// Every range costs a job and a commit, however few messages it holds. So after a range of at least this many messages,
-// the sender waits for more to gather: one millisecond for each message that no caller is waiting for.
+// Every range (batch of messages) costs a job and a commit, however small it is. So after a range of at least this many
+// messages, the sender waits for more to gather: a millisecond for each message that no caller is waiting for.
 const busyRangeMessages = 8;
 const maxGatherMs = 200;
 
@@ -38,7 +38,7 @@ export class BackgroundTasks {
       );
   }
 
-  /** Leaves a timer that is already set, so that asking often cannot put the background task off for ever. */
+  /** Like `schedule`, but keeps a timer that is already set, so that frequent calls cannot delay the task for ever. */
   scheduleOnce(backgroundTask: BackgroundTask, afterMs: number): void {
     if (!this.#timers.has(backgroundTaskKey(backgroundTask))) this.schedule(backgroundTask, afterMs);
   }
@@ -63,7 +63,7 @@ export class BackgroundTasks {
     this.#timers.delete(key);
     if (this.#waiting.has(key)) return;
     this.#waiting.add(key);
-    // The interpreter has logged a failure and arranged its recovery.
+    // The error can be ignored here, because the interpreter has already logged it and scheduled recovery.
     this.#run(backgroundTask, () => this.#waiting.delete(key)).catch(() => {});
   }
 }

@@ -25,7 +25,7 @@ export class GroupCommit<Request, Outcome> {
   #waitingRequests = 0;
   #running = false;
 
-  /** Callers get their answers in `spareTime`. */
+  /** Callers are answered once `spareTime` resolves, so that answering them does not delay the next transaction. */
   constructor(runGroup: RunGroup<Request, Outcome>, spareTime: () => Promise<unknown> = nextTurn) {
     this.#runGroup = runGroup;
     this.#spareTime = spareTime;

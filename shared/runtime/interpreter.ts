@@ -15,7 +15,7 @@ import { SerialQueues } from './serial-queues.ts';
 
 const recoverAfterMs = 100;
 
-/** In the log, for a failure that no outage explains. */
+/** The log message for a handler that failed because of a bug, and not because of an outage. */
 export const handlerThrew = 'a handler threw';
 
 /** Given a transaction's changes, what to do between its writes and its commit, if anything. */
@@ -30,13 +30,13 @@ export interface Store {
 export interface Surroundings {
   readonly store: Store;
   readonly log: Logger;
-  /** Never fails. */
+  /** Hands a packet to the broker. This never rejects: a packet that cannot be sent is simply lost. */
   publish(packet: Packet): Promise<void>;
-  /** The crash that is armed at one of these points, if any. Calling it ends the process. */
+  /** If a test has asked for a crash at one of these points, returns a function that kills the process. */
   crashAt(points: readonly CrashPoint[]): (() => Promise<never>) | undefined;
-  /** `before` is what the transaction loaded. */
+  /** Called after each commit. `before` is the rows that the transaction loaded. */
   committed(purpose: Purpose, changes: Changes, before: Rows): void;
-  /** How many callers are waiting for something to settle. */
+  /** How many API callers are waiting for an outcome, such as the final status of a transfer. */
   waitingCallers(): number;
   /** In slow motion, resolves when the background task may start. */
   hold?(backgroundTask: BackgroundTask): Promise<void> | undefined;
@@ -45,7 +45,7 @@ export interface Surroundings {
 type Reply = (outcomes: readonly AnyOutcome[]) => void;
 type TransactEffect = Extract<Effect, { type: 'transact' }>;
 
-/** Runs handlers for real: their effects go to PostgreSQL, to the broker and to timers. */
+/** Runs the protocol's handlers, which are generators, and does the I/O that they yield: SQL, sends and timers. */
 export class Interpreter {
   readonly node: Node;
   readonly backgroundTasks = new BackgroundTasks(
@@ -132,7 +132,7 @@ export class Interpreter {
     }
   }
 
-  /** The database's lock is what keeps transactions apart. Queueing here only saves connections. */
+  /** Runs transactions one at a time. The database's lock would ensure that too, but each would hold a connection. */
   #queue(transaction: TransactEffect): Promise<unknown> {
     let decided!: () => void;
     this.#decided = new Promise((resolve) => {
@@ -171,9 +171,9 @@ export class Interpreter {
     await this.#world.crashAt(publishPoints('after', packet))?.();
   }
 
-  /** The handler's last transaction may have committed, so the node picks up from its database. */
+  /** After a failure, the handler's transaction may or may not have committed, so `recover` rereads the database. */
   #failed(task: Task, error: Error): void {
-    // An outage fails every handler in the same way, many times a second.
+    // An outage fails every handler in the same way, many times a second, so a repeated error is not logged again.
     const what = error instanceof Unavailable ? 'a handler failed' : handlerThrew;
     const isNews = error.message !== this.#lastFailure && !(error instanceof NotCompared);
     if (isNews) this.#world.log.warn({ err: error, task: task.type }, what);

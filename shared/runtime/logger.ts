@@ -9,7 +9,7 @@ export function createLogger(name: string, level: string, destination: string | 
       name,
       level,
       base: { pid: process.pid },
-      // Drivers hang their connection settings on errors, passwords included.
+      // Log only these fields of an error, because drivers attach their connection settings, passwords included.
       serializers: { err: ({ message, stack, code }: NodeJS.ErrnoException) => ({ message, stack, code }) },
     },
     // A full disk must not end the process. The lines are kept, and written with the next one that fits.

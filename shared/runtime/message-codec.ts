@@ -29,7 +29,7 @@ function encodeMessage(message: Message): string {
 
 const linePattern = /^([^\t]+)\t([^\t]*)\t([^\t]*)\t([^\t]*)\t(-?\d+)?(?:\t(.*))?$/;
 
-/** Undefined if the line is damaged. */
+/** Parses one line into a message. Returns undefined if the line is damaged. */
 function decodeMessage(line: string): Message | undefined {
   const match = linePattern.exec(line);
   if (!match) return undefined;
@@ -50,7 +50,9 @@ export function decodeMessages(lines: string, start?: number, end?: number): (Me
   return lines.split('\n').slice(start, end).map(decodeMessage);
 }
 
-/** A range's messages travel as lines, and their tokens as runs: one for each transaction that wrote some. */
+/**
+ * A batch of messages as job data. Those from one transaction share a `token` (a random id), so `runs` gives it once.
+ */
 type RangeData = Omit<Range, 'messages'> & {
   readonly lines: string;
   readonly runs: { token: string; count: number }[];

@@ -1,4 +1,4 @@
-/** Runs the work of each serial queue one piece at a time, in the order given. */
+/** Runs work that has the same queue name one piece at a time, in order. Work with different names may overlap. */
 export class SerialQueues {
   readonly #tails = new Map<string, Promise<unknown>>();
 

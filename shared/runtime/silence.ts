@@ -1,4 +1,4 @@
-/** How long a source that is known to be silent may hold up a caller. */
+/** How long a caller waits to see whether a silent database or node has started to answer again. */
 const secondChanceMs = 250;
 
 /**
@@ -10,7 +10,7 @@ export class Silence {
   #silent = false;
   #secondChance: Promise<unknown> | undefined;
 
-  /** `probe` resolves if the source answers, and rejects in bounded time if not. */
+  /** `probe` is a test call. It must resolve if the database or node answers, and reject in bounded time if not. */
   constructor(probe: () => Promise<unknown>) {
     this.#probe = probe;
   }
@@ -19,7 +19,7 @@ export class Silence {
     this.#silent = true;
   }
 
-  /** Whether it is still silent. However many ask, one probe is under way at a time. */
+  /** Whether the database or node is still silent. Concurrent callers share one test call. */
   async lasts(): Promise<boolean> {
     if (!this.#silent) return false;
     this.#secondChance ??= Promise.race([this.#look(), new Promise((over) => setTimeout(over, secondChanceMs))]);

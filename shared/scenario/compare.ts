@@ -10,7 +10,7 @@ export interface AmountComparison {
   readonly ok: boolean;
 }
 
-/** Sets what a step wants against what the world holds. */
+/** Compares the balances, counters and statuses that a scenario's step expects with those in the network. */
 export async function compare(
   { balances = {}, nq = {}, minSkipped = {}, status = {}, restarts = {} }: Expectation,
   world: ScenarioWorld,

@@ -15,18 +15,18 @@ export function whyIdle(fault: Fault, network: Network): string | undefined {
 const untilLimitSeconds = 30;
 const untilPauseSeconds = 0.05;
 
-/** Plain JSON. */
+/** The outcome of one step of a scenario, as plain JSON. */
 export interface StepResult {
-  /** From 1. */
+  /** The step's place in the scenario, counted from 1. */
   readonly number: number;
   readonly line?: number | undefined;
   readonly action: string;
   readonly say?: string | undefined;
   readonly ok: boolean;
-  /** What a request was answered. */
+  /** The answer to the step's request, if it made one. */
   readonly answer?: string;
   readonly comparisons?: readonly AmountComparison[];
-  /** Why the step could not be carried out. No later step is. */
+  /** Why the step could not be carried out. The scenario stops at such a step. */
   readonly error?: string;
 }
 
@@ -38,7 +38,7 @@ export interface ScenarioResult {
   readonly violations: readonly string[];
 }
 
-/** It is awaited. If it throws, the run ends with that error. */
+/** `afterStep` is awaited before the next step. If it throws, the run ends with that error. */
 export interface ScenarioObserver {
   afterStep?(result: StepResult): void | Promise<void>;
 }

@@ -6,13 +6,13 @@ import type { TransferRequest, WithdrawalRequest } from '../model/requests.ts';
 
 export type Status = TransferStatus | 'dispensed' | 'declined';
 
-/** Only what is named is compared. */
+/** What a scenario's step expects to find. Anything that is left out is not checked. */
 export interface Expectation {
   /** May be negative, and may name an internal account such as `A3` or `A:income`. */
   readonly balances?: Readonly<Record<AccountId, Cents>> | undefined;
-  /** By queue name. */
+  /** How many messages each queue's receiver has processed, by queue name. */
   readonly nq?: Readonly<Record<string, number>> | undefined;
-  /** By queue name. A lower bound, since the broker is free to repeat a job unasked. */
+  /** The least number of duplicates skipped, by queue name. It is a minimum, since the broker may repeat any job. */
   readonly minSkipped?: Readonly<Record<string, number>> | undefined;
   /** By the id of a transfer, or of a withdrawal that the scenario made. */
   readonly status?: Readonly<Record<string, Status>> | undefined;
@@ -28,13 +28,13 @@ export type Action =
   | { readonly type: 'fault'; readonly fault: Fault }
   | { readonly type: 'settle' }
   | { readonly type: 'wait'; readonly seconds: number }
-  /** `expect` looks once. `until` keeps looking, for a state on the way to settlement. */
+  /** `expect` checks once. `until` checks repeatedly, until the expectation holds or time runs out. */
   | { readonly type: 'expect' | 'until'; readonly expectation: Expectation };
 
 export type ScenarioStep = Action & {
   /** A sentence that tells a reader what the step shows. */
   readonly say?: string | undefined;
-  /** Where the step starts in its file. */
+  /** The line at which the step starts in the scenario file. */
   readonly line?: number | undefined;
 };
 

@@ -28,7 +28,7 @@ export interface ScenarioWorld {
   open(account: AccountOpening): Promise<void>;
   close(account: AccountId): Promise<void>;
   inject(fault: Fault): Promise<void>;
-  /** Resolves once every queue is processed to its head, A4 is empty, and killed nodes are back. */
+  /** Resolves once every message is processed, all held money is paid out, and killed nodes are back. */
   settle(): Promise<void>;
   wait(seconds: number): Promise<void>;
 
@@ -38,6 +38,6 @@ export interface ScenarioWorld {
   status(transfer: string): Promise<TransferStatus | undefined>;
   restarts(node: NodeId): Promise<number | undefined>;
 
-  /** One sentence for each violation. */
+  /** Audits the ledgers, and gives one sentence for each violation. */
   audit(): Promise<readonly string[]>;
 }

@@ -10,14 +10,14 @@ const maxLoginBytes = 10_000;
 const maxMessageBytes = 256 * 1024 * 1024;
 
 export interface BridgeOptions {
-  /** By database name. */
+  /** The one PGlite session of each database, by database name. */
   readonly sessions: ReadonlyMap<string, Session>;
   readonly password: string;
   /** What a server reports to each new client, such as its version. */
   readonly parameters: readonly string[][];
 }
 
-/** A server that `pg` and `psql` take for PostgreSQL. It logs clients in itself, and passes on the rest. */
+/** A TCP server that `pg` and `psql` take for PostgreSQL. It checks the password, then passes queries to PGlite. */
 export function createBridge(options: BridgeOptions): Server {
   return createServer({ noDelay: true }, (socket) => accept(socket, options));
 }
@@ -31,7 +31,7 @@ function accept(socket: Socket, options: BridgeOptions): void {
     try {
       return reader.next(parameters !== undefined, connection ? maxMessageBytes : maxLoginBytes);
     } catch {
-      // Not this protocol: a browser, say.
+      // The client does not speak PostgreSQL's protocol. It may be a browser, for example.
       socket.destroy();
       return undefined;
     }
@@ -50,7 +50,7 @@ function accept(socket: Socket, options: BridgeOptions): void {
   });
 }
 
-/** Returns the client's parameters, once it has sent them. */
+/** Handles a client's opening message. Returns its start-up parameters, or undefined if it has sent none yet. */
 function greet(socket: Socket, message: Buffer): Map<string, string> | undefined {
   const code = message.length >= 8 ? message.readInt32BE(4) : 0;
   if (encryptionRequests.includes(code)) socket.write('N');

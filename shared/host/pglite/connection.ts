@@ -8,11 +8,11 @@ const defaultMaxSilenceMs = 2_000;
 /** Query, Sync, Flush and FunctionCall: the messages after which a client waits. */
 const endsRequest = new Set(['Q', 'S', 'H', 'F']);
 
-// PGlite cannot wait for more input in the middle of a statement. It would take the silence for a lost connection.
+// COPY FROM STDIN is refused, because PGlite cannot wait for more input in the middle of a statement.
 const copyFromClient = /(?:^|;)\s*copy\b[^;]*\bfrom\s+stdin\b/i;
 const refuseCopy = query(`DO $$ BEGIN RAISE 'COPY FROM STDIN does not work on an embedded database'; END $$`);
 
-/** A client that has logged in. Its messages reach the session only as whole requests. */
+/** A client that has logged in. Its protocol messages are buffered, and reach PGlite only as whole requests. */
 export class Connection implements Borrower {
   readonly requests: Buffer[] = [];
   readonly maxSilenceMs: number;
@@ -47,7 +47,7 @@ export class Connection implements Borrower {
     this.#unfinished = [];
   }
 
-  /** Called after a batch of `receive`, so that pipelined requests share a turn and one write. */
+  /** Asks PGlite to run the buffered requests. Call it after a batch of `receive`, so that they run together. */
   flush(): void {
     if (this.requests.length > 0) this.#session.ask(this);
   }
@@ -73,7 +73,7 @@ export class Connection implements Borrower {
 
   #leave(): void {
     this.#session.leave(this);
-    // Only a tool prepares statements by name, and its next run would find the names taken.
+    // Tools such as `pg_dump` prepare statements by name. Drop those, or the next run would find the names taken.
     if (this.#isTool) this.#session.whenFree((engine) => engine.exchange(query('DEALLOCATE ALL')));
   }
 }

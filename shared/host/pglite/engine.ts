@@ -4,18 +4,18 @@ import { NodeFS } from '@electric-sql/pglite/nodefs';
 import { flushesFolders } from '../storage/durability.ts';
 import { columnsIn, headerBytes, messagesIn, query, stringsIn, typeOf } from './wire.ts';
 
-/** Buffers live in the process's memory once per database. The system's file cache does the rest. */
+/** Buffers are kept small, as one process holds a set for every database. The system's file cache does the rest. */
 const settings = ['shared_buffers=8MB', 'wal_buffers=1MB', 'max_connections=2', 'min_wal_size=2MB'];
 
-/** Of the ways to flush the log, only this one reaches the file system. */
+/** Of PostgreSQL's ways to flush its write-ahead log, only `fsync` reaches the real file system from PGlite. */
 const flushing = ['fsync=on', 'wal_sync_method=fsync'];
 
 /** The bytes that start a FATAL or PANIC error. Row data cannot contain them, because text never holds a NUL. */
 const lastOutput = ['SPANIC\0VPANIC\0', 'SFATAL\0VFATAL\0'].map((start) => Buffer.from(start));
 
 /**
- * After such an error, as on a full disk, PostgreSQL means to be restarted and to recover from its log. PGlite would
- * go on with memory that is in no known state, or spin. So the process ends at once, and its supervisor starts another.
+ * After a FATAL or PANIC error, as on a full disk, PostgreSQL expects to be restarted and to recover from its log.
+ * PGlite would go on with memory in an unknown state, or spin. So the process exits, and its supervisor starts another.
  */
 function exitIfDead(output: Buffer): void {
   const start = Math.max(...lastOutput.map((words) => output.indexOf(words)));
@@ -38,7 +38,7 @@ export class Engine {
     this.#pglite = pglite;
   }
 
-  /** Sets up the directory if it is empty, which takes seconds and most of a gigabyte. */
+  /** Opens a database. If the directory is empty it is initialized, which takes seconds and nearly 1 GB of memory. */
   static async open(directory: string, durable = false): Promise<Engine> {
     const flags = [...settings, ...(durable ? flushing : [])].flatMap((setting) => ['-c', setting]);
     return new Engine(
@@ -64,7 +64,7 @@ export class Engine {
     return [...messagesIn(Buffer.concat(chunks))];
   }
 
-  /** Runs the bridge's own SQL, and returns the rows as text. */
+  /** Runs SQL for the embedded server's own purposes, not a client's, and returns the rows as text. */
   run(sql: string): string[][] {
     const answer = this.exchange(query(sql));
     const error = answer.find((message) => typeOf(message) === 'E');
@@ -72,7 +72,7 @@ export class Engine {
     return answer.filter((message) => typeOf(message) === 'D').map(columnsIn);
   }
 
-  /** Like pg's, for migrations. With no values, the text may hold several statements. */
+  /** Works like `query` of the pg driver, for migrations. With no values, the text may hold several statements. */
   async query<Row>(text: string, values?: readonly unknown[]): Promise<{ rows: Row[] }> {
     if (values) return this.#pglite.query<Row>(text, [...values]);
     return { rows: ((await this.#pglite.exec(text)).at(-1)?.rows ?? []) as Row[] };
@@ -83,14 +83,14 @@ export class Engine {
   }
 }
 
-/** The undocumented part of Emscripten's file system that this rests on. A test pins it. */
+/** The undocumented part of Emscripten's file system that `FlushingFiles` uses. A test fails if it changes. */
 interface HostFiles {
   readonly stream_ops: { fsync?(stream: { nfd: number }): number };
   /** Turns a failure into the error number that PostgreSQL gets. */
   tryFSOperation(operation: () => void): void;
 }
 
-/** PGlite's own file system takes PostgreSQL's calls to fsync and does nothing. This one passes them on. */
+/** PGlite's own file system ignores PostgreSQL's calls to fsync. This one passes them on to the operating system. */
 export class FlushingFiles extends NodeFS {
   override async init(...given: Parameters<NodeFS['init']>): ReturnType<NodeFS['init']> {
     const { emscriptenOpts } = await super.init(...given);
@@ -101,7 +101,7 @@ export class FlushingFiles extends NodeFS {
         return 0;
       };
     };
-    // Before PostgreSQL starts, since its recovery flushes too.
+    // Add fsync before PostgreSQL starts, because crash recovery flushes files too.
     return { emscriptenOpts: { ...emscriptenOpts, preRun: [...(emscriptenOpts.preRun ?? []), addFsync] } };
   }
 }

@@ -11,7 +11,7 @@ import { startMaintenance } from './maintenance.ts';
 import { Session } from './session.ts';
 import { type EmbeddedSettings, unopenedLine } from './start.ts';
 
-// The process that holds every embedded database. It stands in for a PostgreSQL server, so nodes can die apart from it.
+// The process that serves every embedded (PGlite) database. It is separate so that it outlives a node that is killed.
 
 const engines: Engine[] = [];
 const sessions = new Map<string, Session>();

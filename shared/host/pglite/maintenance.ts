@@ -4,7 +4,7 @@ import type { Session } from './session.ts';
 const checkEveryMs = 2_000;
 const requestsBetweenRounds = 500;
 
-/** PGlite has no background processes. Without this, its log and its dead rows would grow for ever. */
+/** Runs VACUUM and CHECKPOINT now and then. PGlite never does, so its log and dead rows would grow for ever. */
 export function startMaintenance(session: Session): void {
   let servedAtLastRound = 0;
   setInterval(() => {

@@ -1,13 +1,13 @@
 import type { Engine } from './engine.ts';
 import { encode, headerBytes, query, typeOf } from './wire.ts';
 
-/** One connection's view of the session that all share. */
+/** A client connection, which borrows PGlite's one session whenever it has requests to run. */
 export interface Borrower {
-  /** Each ends with the message that asks for an answer. */
+  /** The requests that wait to be run. Each ends with a protocol message that asks for an answer, such as Sync. */
   readonly requests: Buffer[];
   /** SQL that puts this connection's settings in force. */
   settingsSql: string;
-  /** How long it may sit silent in a transaction while others wait. */
+  /** How long this connection may sit idle in a transaction while others wait, before it is disconnected. */
   readonly maxSilenceMs: number;
   answer(messages: Buffer[]): void;
   /** Called outside any transaction, while the session still has this connection's settings. */
@@ -22,7 +22,7 @@ export interface Borrower {
 export class Session {
   readonly #engine: Engine;
   readonly #listeners = new Set<Borrower>();
-  /** In order of arrival. */
+  /** The connections that wait for the session, in order of arrival. */
   readonly #waiting = new Set<Borrower>();
   readonly #backgroundTasks = new Set<(engine: Engine) => void>();
   #holder: Borrower | undefined;
@@ -38,7 +38,9 @@ export class Session {
     return this.#requestsServed;
   }
 
-  /** Says that the borrower has requests. */
+  /**
+   * Runs this connection's requests now if the session is free or already its own, and otherwise when its turn comes.
+   */
   ask(borrower: Borrower): void {
     if (borrower === this.#holder) this.#serve(borrower);
     else this.#waiting.add(borrower);
@@ -50,7 +52,8 @@ export class Session {
     this.#waiting.delete(borrower);
     this.#listeners.delete(borrower);
     if (borrower !== this.#holder) return;
-    // After an error, PostgreSQL ignores everything up to a Sync. Before one, a Sync would commit.
+    // After an error, PostgreSQL ignores everything until a Sync ('S'). With no error, a Sync would commit. So roll
+    // back both before and after the Sync.
     for (const request of [query('ROLLBACK'), encode('S'), query('ROLLBACK')]) this.#engine.exchange(request);
     this.#settingsSql = undefined;
     this.#holder = undefined;
@@ -58,7 +61,7 @@ export class Session {
     this.#lendOn();
   }
 
-  /** Runs the bridge's own work between two borrowers: at once, if nobody holds the session. */
+  /** Runs maintenance work as soon as no connection holds the session, which may be at once. */
   whenFree(work: (engine: Engine) => void): void {
     this.#backgroundTasks.add(work);
     this.#lendOn();
@@ -103,7 +106,7 @@ export class Session {
   }
 
   #scheduleEviction(holder: Borrower): NodeJS.Timeout {
-    // If this process was busy, the holder's next request may be in the socket. It is read before an immediate runs.
+    // If this process was busy, the holder's next request may be unread in its socket. `setImmediate` lets it be read.
     const timer: NodeJS.Timeout = setTimeout(
       () => setImmediate(() => this.#eviction === timer && holder.evict()),
       holder.maxSilenceMs,

@@ -38,7 +38,7 @@ export interface EmbeddedSettings {
 
 const unopenedLabel = 'cannot open the database';
 
-/** The embedded server's last words reach its parent only as a line of its log, so that line is made and read here. */
+/** The embedded server can report why it failed only through its log. This makes the line that `unopenedIn` parses. */
 export function unopenedLine(name: string, cause: string): string {
   return `${unopenedLabel} ${name}: ${cause}`;
 }

@@ -7,7 +7,7 @@ import { renameDurably } from '../storage/durability.ts';
 import { Engine } from './engine.ts';
 import { copyFolder, type Template } from './template.ts';
 
-// Sets up the databases that all others are copied from. Its own process, so the memory goes back.
+// Creates the template databases that all others are copied from, in a process of its own so that its memory is freed.
 
 const [unfinished = '', finished = ''] = process.argv.slice(2);
 
@@ -20,7 +20,7 @@ async function make(template: Template, setUp: (engine: Engine) => unknown): Pro
 
 mkdirSync(unfinished);
 await make('empty', (engine) => {
-  // Two thirds of the files belong to databases that nothing here uses.
+  // Drop PostgreSQL's own template databases. Nothing here uses them, and they hold two thirds of the files.
   engine.run(`UPDATE pg_database SET datistemplate = false`);
   for (const name of ['template0', 'template1']) engine.run(`DROP DATABASE ${name}`);
 });
@@ -32,6 +32,6 @@ await make('node', async (engine) => {
   engine.run('COMMIT');
 });
 await make('broker', (engine) => runMigrations(engine));
-// Another process may have been quicker, and its templates are as good.
+// The rename fails if another process has made the templates first. That is fine, since they are the same.
 await renameDurably(unfinished, finished).catch(() => {});
 process.exit(0);

@@ -11,7 +11,7 @@ import { forkProgram } from '../processes/child.ts';
 import { discard, removeAtExit, startReaper } from '../processes/reaper.ts';
 import { renameDurably, renameWithRetries } from '../storage/durability.ts';
 
-/** Optimising all of PostgreSQL's WebAssembly would take seconds and hundreds of megabytes. */
+/** Turns off V8's optimizing compiler, which would spend seconds and hundreds of MB on PostgreSQL's WebAssembly. */
 export const engineFlags = ['--liftoff-only'];
 
 /** What a new database holds: nothing, a node's tables, or BullMQ's. */
@@ -20,7 +20,7 @@ export type Template = 'empty' | 'node' | 'broker';
 export interface EmbeddedDatabase {
   readonly name: string;
   readonly template?: Template;
-  /** Its commits wait for the disk. */
+  /** Whether commits wait until their data is on the disk. */
   readonly durable?: boolean;
 }
 
@@ -52,8 +52,8 @@ export async function forgetTemplates(directory: string): Promise<void> {
 }
 
 /**
- * Hundreds of small files, which an asynchronous copy takes several times as long over.
- * On Windows, `cpSync` kills some releases of Node if a path is not ASCII.
+ * Copies synchronously, which is several times faster for hundreds of small files. `cpSync` is avoided because on
+ * Windows it crashes some releases of Node if a path is not ASCII.
  */
 export function copyFolder(from: string, to: string): void {
   mkdirSync(to, { mode: 0o700 });
@@ -62,7 +62,7 @@ export function copyFolder(from: string, to: string): void {
   }
 }
 
-/** Named after all that goes into them, so an upgrade makes new ones. */
+/** The templates' folder. Its name hashes the migrations and library versions, so an upgrade makes new templates. */
 async function templatesPath(directory: string): Promise<string> {
   const { resolve } = createRequire(import.meta.url);
   const hash = createHash('sha256').update(JSON.stringify(migrations));
@@ -84,7 +84,7 @@ async function makeTemplates(path: string): Promise<void> {
   );
 }
 
-/** Shared by every network, unless the package is installed where this user cannot write. */
+/** Where templates are cached: in the package, for all networks, or in `directory` if the package is read-only. */
 async function cacheFolder(directory: string): Promise<string> {
   const shared = join(packageRoot, 'node_modules', '.cache', 'queuebank');
   try {

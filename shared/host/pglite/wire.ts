@@ -1,9 +1,9 @@
-// The little of PostgreSQL's wire protocol that the bridge needs.
-// A message is a type byte, a length that counts itself, and a body. The very first has no type byte.
+// The parts of PostgreSQL's wire protocol that bridge.ts needs. A message is a type byte, a length that counts itself,
+// and a body. A client's very first message has no type byte.
 
 export const headerBytes = 5;
 
-/** The codes with which a client asks for TLS or GSSAPI before it greets. */
+/** The codes with which a client asks for TLS or GSSAPI encryption before it sends its start-up message. */
 export const encryptionRequests = [80_877_103, 80_877_104];
 
 export function typeOf(message: Buffer): string {

@@ -1,9 +1,9 @@
-/** Names what undoes the step just taken. */
+/** Registers a function that undoes the step just taken, to be run at clean-up. */
 export type Defer = (undo: () => unknown) => void;
 
 /**
- * Runs `build`, which starts several things. `close` undoes them, once, last first, and goes on past a step that fails.
- * If `build` throws, that is done at once, so a failure leaves nothing running.
+ * Runs `build`, which starts several things and registers with `defer` how to stop each. `close` stops them in reverse
+ * order, once, even if one fails. If `build` throws, they are stopped at once, so nothing is left running.
  */
 export async function assemble<Whole>(
   build: (defer: Defer, close: () => Promise<void>) => Promise<Whole>,

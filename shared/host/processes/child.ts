@@ -45,9 +45,9 @@ export async function endChild(child: ChildProcess, signal: NodeJS.Signals, grac
 }
 
 export interface TaskProcessOptions<Report, Result> extends Pick<ForkOptions, 'env' | 'execArgv' | 'detached'> {
-  /** Takes each report of the child. Giving a value makes that the result. */
+  /** Called with each message from the child. The first value other than undefined that it returns is the result. */
   onReport(report: Report, child: ChildProcess): Result | undefined;
-  /** Kills the child. */
+  /** Aborting this signal kills the child. */
   readonly signal?: AbortSignal;
 }
 

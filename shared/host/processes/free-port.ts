@@ -9,7 +9,7 @@ export async function listenOnFreePort(server: Server): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-/** For a program that must be told its port. */
+/** Finds a port that is free now, for a program that must be told which port to listen on. */
 export async function freePort(): Promise<number> {
   const server = createServer();
   const port = await listenOnFreePort(server);

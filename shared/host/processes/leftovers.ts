@@ -5,13 +5,13 @@ import type { NodeId } from '../../model/network.ts';
 
 const dropsAtOnce = 5;
 
-/** Something temporary that a process has made, as plain data, so that its reaper can remove it too. */
+/** Something temporary, described as plain data so that the clean-up process (reaper.ts) can remove it too. */
 export type Leftover =
   | { readonly type: 'directory'; readonly path: string }
   | { readonly type: 'databases'; readonly serverUrl: string; readonly names: readonly string[] }
   | { readonly type: 'queues'; readonly broker: BrokerSettings; readonly nodes: readonly NodeId[] };
 
-/** The drivers are loaded late, because a reaper seldom has work and should stay small. */
+/** The drivers are imported only when needed, because the clean-up process seldom has work and should stay small. */
 export async function removeLeftover(leftover: Leftover): Promise<void> {
   switch (leftover.type) {
     case 'directory':
@@ -20,7 +20,7 @@ export async function removeLeftover(leftover: Leftover): Promise<void> {
       return dropDatabases(leftover.serverUrl, leftover.names);
     case 'queues': {
       const { wipeBroker } = await import('../../bullmq/wipe.ts');
-      // What a Redis that is down keeps does no harm.
+      // If Redis is down, the jobs stay in it. They do no harm, so the error is ignored.
       return wipeBroker(leftover.broker, leftover.nodes).catch(() => {});
     }
   }

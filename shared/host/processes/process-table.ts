@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 
-// What Linux tells of other processes. Elsewhere these find nothing.
+// Reads about other processes from Linux's /proc. On other systems these functions find nothing.
 
-/** A process may end at any moment, and then there is nothing left to learn of it or to do to it. */
+/** Runs `act`, and returns `otherwise` if it throws, as it does when the process in question has just ended. */
 function unlessGone<Value>(act: () => Value, otherwise: Value): Value {
   try {
     return act();
@@ -14,12 +14,12 @@ function unlessGone<Value>(act: () => Value, otherwise: Value): Value {
 const read = (path: string): string => unlessGone(() => readFileSync(`/proc/${path}`, 'utf8'), '');
 const list = (path: string): string[] => unlessGone(() => readdirSync(`/proc/${path}`), []);
 
-/** A negative number means a process group. */
+/** Signals a process, or a process group if `pid` is negative. Does nothing if it has already ended. */
 export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   unlessGone(() => process.kill(pid, signal), false);
 }
 
-/** Those of a process and of all its descendants, each as a path that starts with its process's id. */
+/** The threads of a process and of all its descendants, each as a path under /proc, such as `12/task/13`. */
 export function threadsOf(pid: number): string[] {
   return list(`${pid}/task`).flatMap((id) => {
     const thread = `${pid}/task/${id}`;
@@ -27,12 +27,12 @@ export function threadsOf(pid: number): string[] {
   });
 }
 
-/** Whether it computes, or would if it had a core. */
+/** Whether the thread is busy: running, waiting for a CPU core, or waiting for the disk. */
 export function isRunnable(thread: string): boolean {
   return /\) [RD] /.test(read(`${thread}/stat`));
 }
 
-/** The variable by which processes are marked as one's own. A daemon leaves its group and its parent, but keeps this. */
+/** An environment variable that marks the processes we started. Even a daemon that leaves its parent keeps it. */
 export const markVariable = 'QUEUEBANK_STARTED_BY';
 
 export function killMarked(mark: string): void {

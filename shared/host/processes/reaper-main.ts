@@ -34,5 +34,5 @@ process.on('disconnect', async () => {
   process.exit(0);
 });
 
-// With a callback, a supervisor that has gone already is no error.
+// The empty callback swallows the error that is raised if the parent has already gone.
 process.send?.('listening', undefined, undefined, () => {});

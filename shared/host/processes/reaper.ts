@@ -16,8 +16,8 @@ export type ReaperMessage =
   | { readonly leftover: Leftover; readonly removed: boolean };
 
 /**
- * Has `signal` sent to the child if this process dies first, however it dies.
- * With a `mark`, it goes to the child's whole group, and every process that bears the mark is killed.
+ * Has `signal` sent to the child if this process dies first, however it dies. With a `mark`, the signal goes to the
+ * child's whole process group, and every process with that mark in its environment is killed.
  */
 export type Reap = (child: ChildProcess, signal: NodeJS.Signals, mark?: string) => void;
 
@@ -36,7 +36,7 @@ export async function startReaper(): Promise<Reap> {
   };
 }
 
-/** Has it removed if this process dies before it calls `discard`. */
+/** Has the temporary data removed if this process dies before it calls `discard`. */
 export async function removeAtExit(leftover: Leftover): Promise<void> {
   (await reachReaper())({ leftover, removed: false });
 }
@@ -62,7 +62,7 @@ async function forkReaper(): Promise<Tell> {
   return (message) => reaperProcess.send(message, () => {});
 }
 
-/** It is removed even if this process is interrupted or killed before it calls `removeDirectory`. */
+/** Makes a directory that is removed even if this process is killed before it calls `removeDirectory`. */
 export async function temporaryDirectory(prefix = join(tmpdir(), 'queuebank-')): Promise<string> {
   await reachReaper();
   const path = await mkdtemp(prefix);

@@ -4,7 +4,7 @@ const firstPauseMs = 10;
 const longestPauseMs = 100;
 
 export interface WaitOptions {
-  /** Default: the network's. */
+  /** How long to wait. The default is the time-out that the test network was started with. */
   readonly timeoutMs?: number | undefined;
 }
 
@@ -16,7 +16,7 @@ export class TimeoutError extends Error {
   }
 }
 
-/** Looks until the condition gives something truthy, and returns that. Undefined means that time ran out. */
+/** Calls `condition` repeatedly until it gives a truthy value, and returns that. Returns undefined if time runs out. */
 export async function poll<Value>(
   condition: () => Value | Promise<Value>,
   timeoutMs: number,

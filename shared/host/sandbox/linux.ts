@@ -28,7 +28,7 @@ export class LinuxSandboxes implements Sandboxes {
   readonly #candidates: readonly string[];
   readonly #namespaces: Namespace[] = [];
   readonly #idle: Namespace[] = [];
-  /** By the path of the socket that each one covers. A connection to one is recorded and ended. */
+  /** Stand-ins for the machine's Unix sockets, by the path that each hides. They record a connection and close it. */
   readonly #decoys = new Map<string, Promise<Server>>();
   readonly #blockedSockets = new Set<string>();
 
@@ -129,7 +129,7 @@ export class LinuxSandboxes implements Sandboxes {
 
 /** A network and a mount namespace, which bubblewrap makes and `namespace-main.ts` keeps open. */
 class Namespace {
-  /** The ports that were given to commands. A refused connection to one of those only came too early or too late. */
+  /** The addresses given to commands. A refused connection to one was only badly timed, so it is not reported. */
   readonly ownAddresses = new Set<string>();
   readonly #sockets: ReadonlyMap<string, number>;
   readonly #child: ChildProcess;
@@ -177,7 +177,9 @@ class Namespace {
     return [...sockets].every(([path, inode]) => this.#sockets.get(path) === inode);
   }
 
-  /** `nsenter` becomes the command, so the command is our own child. It loses its folder, which the shell restores. */
+  /**
+   * `nsenter` execs the command, which so stays our child. It resets the working directory, so a shell sets it again.
+   */
   enter(command: Command, cwd: string): Command {
     const asUser = isRoot ? [] : ['--user', '--preserve-credentials'];
     const inFolder = ['/bin/sh', '-c', 'cd "$0" && exec "$@"', cwd];

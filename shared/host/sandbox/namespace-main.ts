@@ -103,7 +103,7 @@ process.on('message', async ({ id, request }: { id: number; request: NamespaceRe
     console.error(error.code === 'ENOENT' ? `${error.path} is not installed` : error.stderr || error.message);
     process.exit(1);
   });
-  // Node closes this copy of a connection by itself, but not this copy of a listener.
+  // After sending a socket, Node closes this process's copy if it is a connection. A listener must be closed here.
   process.send?.({ id, ...rest }, socket, () => socket && 'close' in socket && socket.close());
 });
 process.on('disconnect', () => process.exit(0));

@@ -44,13 +44,15 @@ export function openSandboxes(options: SandboxOptions): Promise<Sandboxes> {
   });
 }
 
-/** Connects to each of its arguments, a port or a path, and ends when all those connections have. */
+/**
+ * A script that connects to each of its arguments, a port or a path, and exits when all the connections have closed.
+ */
 const connectToEach = `
   for (const target of process.argv.slice(1)) {
     require('node:net').connect(Number(target) ? { host: '127.0.0.1', port: target } : target).on('error', () => {}).resume();
   }`;
 
-/** A program inside must reach a server that is exposed to it, and none of those that listen outside. */
+/** Checks that a sandboxed program reaches a server that is exposed to it, and none of the servers outside. */
 async function proveBlocked(sandboxes: Sandboxes, outside: readonly Server[], targets: string[]): Promise<void> {
   const exposed = createServer();
   const reached = new Set<Server>();
@@ -83,7 +85,7 @@ export function causeOf({ code, stderr }: { code?: unknown; stderr?: unknown }, 
 const isSet = (setting: string, value: string): boolean =>
   existsSync(`/proc/sys/${setting}`) && readFileSync(`/proc/sys/${setting}`, 'utf8').trim() === value;
 
-/** The cause, and then what mends it on this system. */
+/** Appends to the cause of a failure the advice on how to fix it on this system. */
 export function withCure(cause: string): string {
   return `${cause.replace(/\.$/, '')}. ${cureFor(cause)}`;
 }

@@ -8,23 +8,23 @@ export type Command = readonly [file: string, ...args: string[]];
 
 /** The place in which one command runs, with all the processes that it starts. */
 export interface Sandbox {
-  /** Hands `server` the connections that are made, inside, to the port of 127.0.0.1 that this resolves to. */
+  /** Lets the sandboxed command reach `server`. Resolves to the port on 127.0.0.1 that the command must connect to. */
   expose(server: Server): Promise<number>;
-  /** The same for a given port of `localhost`. Where commands share the machine's ports, this does nothing. */
+  /** Like `expose`, but at a given port of `localhost`. Where commands share the machine's ports, it does nothing. */
   exposeAt(server: Server, port: number): Promise<void>;
   /** A port on which the command may listen: the one that it insists on, or else an unused one. */
   reservePort(wanted?: number): Promise<number>;
   /** Connects to a port on which the command listens. Gives nothing if it does not listen there. */
   connect(port: number): Promise<Socket | undefined>;
-  /** The command line that runs `command` inside. */
+  /** Wraps `command` in the command line that runs it inside the sandbox. */
   enter(command: Command, cwd: string): Command;
-  /** Stops exposing its servers. Call this once the command has ended. */
+  /** Stops exposing servers to this sandbox. Call this once the command has ended. */
   release(): void;
 }
 
 /** Makes the sandboxes of one test. */
 export interface Sandboxes {
-  /** Whether `blocked` can tell what the commands tried. Blocking does not depend on it. */
+  /** Whether `blocked` can list the connections that the commands tried. They are blocked either way. */
   readonly seesAttempts: boolean;
   /** Whether each command has ports of its own, which nothing outside its sandbox can reach. */
   readonly hasOwnPorts: boolean;
@@ -35,7 +35,7 @@ export interface Sandboxes {
 }
 
 export interface SandboxOptions {
-  /** Records what is blocked, which on Linux takes the programs `ip` and `nft`. */
+  /** Whether to record the blocked connections. On Linux that needs the programs `ip` and `nft`. */
   readonly recordsAttempts: boolean;
   /** The project's folder, and paths that its settings name. These are searched for Unix sockets to hide. */
   readonly paths: readonly string[];

@@ -6,7 +6,7 @@ import type { Command, Sandbox, Sandboxes } from './sandbox.ts';
 
 // Commands that share the machine's ports, because the system has no network namespaces or the user wants no sandbox.
 
-/** Blocks nothing. */
+/** Runs commands as they are, with no sandbox. */
 export const unconfined: Sandboxes = onSharedNetwork((command) => command);
 
 /** macOS refuses each connection that the profile does not allow, but does not tell us of it. */
@@ -50,7 +50,7 @@ export async function connectTo(port: number): Promise<Socket | undefined> {
   return undefined;
 }
 
-// These lie below the ports that the system hands out, so no other program is given one before the command listens.
+// These ports lie below those that the system assigns, so none is given away before the command listens on it.
 const portRange = { first: 12_000, count: 20_000 };
 let nextPort = randomInt(portRange.count);
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 
-// A Unix socket is reached by its path, so a network namespace does not block it. Each must be found, and covered.
+// A Unix socket is reached by its path, so a network namespace does not block it. Each must be found, and hidden.
 
 /** The folders in which sandboxes keep sockets of their own start with this. */
 export const ownFolderPrefix = '/tmp/queuebank-sandbox-';
@@ -16,8 +16,8 @@ const systemSockets =
 export const belongsToSystem = (path: string): boolean => systemSockets.test(path);
 
 /**
- * The kernel lists the sockets that are bound in this network namespace, by the path that their server gave. The search
- * adds those of containers, and those that were bound by a relative path.
+ * Searches these folders, /run and /tmp for sockets. That finds those that the kernel's list (see `currentSockets`)
+ * misses: the sockets of containers, and those that were bound by a relative path.
  */
 export function socketsUnder(paths: readonly string[]): string[] {
   const search = (path: string, depth: number): string[] =>

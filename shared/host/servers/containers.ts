@@ -10,7 +10,7 @@ import type { TestServer, ThrowAwayServers } from './test-servers.ts';
 const images = { postgres: 'postgres:17-alpine', redis: 'redis:7-alpine' };
 const restartWithinMs = 60_000;
 
-/** The three packages are optional peers: only those who ask for containers need them. */
+/** Imports Testcontainers on demand. It is an optional peer dependency, needed only by users who want containers. */
 async function loadTestcontainers() {
   try {
     const [{ getContainerRuntimeClient }, { PostgreSqlContainer }, { RedisContainer }] = await Promise.all([
@@ -58,7 +58,7 @@ export async function startContainers(settings: PostgresSettings = {}): Promise<
     return { url, crash, start, restart: () => crash().then(start) };
   }
 
-  // Docker would pick another port at each start, and the nodes would lose their servers.
+  // The host ports are fixed, or Docker would pick new ones at each restart and the nodes would lose their servers.
   return assemble(async (defer, close) => {
     const redis = await new RedisContainer(images.redis)
       .withPassword(newPassword())

@@ -28,7 +28,7 @@ const defaultSettings: PostgresSettings = {
   shared_buffers: '512MB',
   max_wal_size: '4GB',
   jit: 'off',
-  // Readiness is read from the log.
+  // Keep the log in English, because the server counts as ready when a certain line appears in it.
   lc_messages: 'C',
 };
 
@@ -36,7 +36,7 @@ const defaultSettings: PostgresSettings = {
 export async function startPostgres(options: {
   directory: string;
   settings?: PostgresSettings;
-  /** The data is erased at the end, so its first files need not be flushed. */
+  /** Set if the data will be erased at the end, so that `initdb` need not wait for the disk. */
   throwAway?: boolean | undefined;
   /** How a new cluster asks for its password. */
   auth?: 'scram-sha-256' | 'password';
@@ -73,7 +73,7 @@ export async function startPostgres(options: {
   return server;
 }
 
-/** A machine may have several versions, and data opens only in the one that wrote it. */
+/** Finds the PostgreSQL version that wrote this data, because no other major version can open it. */
 async function binariesFor(cluster: string): Promise<string | undefined> {
   await mendClusterFolder(cluster).catch((error) => {
     throw new UsageError(`Cannot open ${cluster}: ${error.message}. Put back a copy of the data directory.`);
@@ -92,7 +92,7 @@ type RunBinary = (program: string, makeArguments: (home: string) => string[]) =>
 async function prepareToRun(binaries: string, directory: string): Promise<RunBinary> {
   // PostgreSQL refuses to run as root.
   const owner = process.getuid?.() === 0 ? await findOwner(directory) : undefined;
-  // That user may not be allowed into the parent folders, such as /root. A path through an open descriptor avoids them.
+  // The owner may be barred from a parent folder, such as /root. A path through an open descriptor avoids the parents.
   const home = owner && process.platform === 'linux' ? '/proc/self/fd/3' : directory;
 
   return (program, makeArguments) => {
@@ -111,7 +111,7 @@ async function prepareToRun(binaries: string, directory: string): Promise<RunBin
   };
 }
 
-/** What root has made or copied is handed to `nobody`. Another user's data stays that user's. */
+/** The user to run PostgreSQL as: the directory's owner. If that is root, the files are first given to `nobody`. */
 async function findOwner(directory: string): Promise<{ uid: number; gid: number }> {
   const { uid, gid } = await stat(directory);
   if (uid !== 0) return { uid, gid };
@@ -123,7 +123,7 @@ async function findOwner(directory: string): Promise<{ uid: number; gid: number 
   return nobody;
 }
 
-/** Works under another name, so that an interrupted run is never taken for a cluster. */
+/** Runs `initdb` in a temporary folder and then renames it, so that a half-made cluster is never used. */
 async function createCluster(
   run: RunBinary,
   directory: string,
@@ -145,7 +145,7 @@ async function createCluster(
   await flushWayTo(join(directory, 'cluster'));
 }
 
-/** A server that runs for a single user asks for no password. If that fails, the next start must try again. */
+/** Sets a new password in single-user mode, which needs none. On failure the file is removed, to retry next start. */
 async function setPassword(run: RunBinary, password: string, passwordFile: string): Promise<void> {
   const alone = run('postgres', (home) => ['--single', '-D', join(home, 'cluster'), 'postgres']);
   alone.stdin?.on('error', () => {}).end(`ALTER ROLE ${user} PASSWORD '${password}'\n`);

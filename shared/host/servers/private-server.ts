@@ -13,14 +13,14 @@ export interface ServerProgram {
   readonly name: string;
   readonly url: string;
   readonly logFile: string;
-  /** Starts it with its standard output and error piped. */
+  /** Starts the server, with its standard output and error piped. */
   spawn(): ChildProcess;
-  /** The line that it logs when it takes connections. */
+  /** The line that the server logs once it accepts connections. */
   readonly readyLine: RegExp;
-  /** What it logs when the processes of an earlier run have not all gone yet. */
+  /** What the server logs if it cannot start because processes of an earlier run are still there. */
   readonly busyLine: RegExp;
   readonly stopSignal: NodeJS.Signals;
-  /** Ends it and its children at once. */
+  /** The signal that ends the server and its children at once. */
   readonly abortSignal: NodeJS.Signals;
 }
 
@@ -29,11 +29,11 @@ const retryAfterMs = 100;
 const longestBackoffMs = 5_000;
 const shutdownGraceMs = 1_500;
 
-/** A server that belongs to one network. It keeps its port, and comes back if it dies unasked. */
+/** A PostgreSQL, PGlite or Redis server that we run for one network. It restarts on the same port if it dies. */
 export class PrivateServer {
-  /** Includes the password. */
+  /** The connection URL, including the password. */
   readonly url: string;
-  /** Told when it dies and when it is back. */
+  /** Where to log that the server has died, and that it is back. */
   log: Logger | undefined;
   readonly #program: ServerProgram;
   #child: ChildProcess | undefined;
@@ -49,7 +49,7 @@ export class PrivateServer {
     return this.#child?.pid;
   }
 
-  /** Resolves once it takes connections. */
+  /** Starts the server if it is not running, and resolves once it accepts connections. */
   start(): Promise<void> {
     this.#wanted = true;
     this.#started ??= this.#startWhenFree().catch((error) => {
@@ -59,12 +59,11 @@ export class PrivateServer {
     return this.#started;
   }
 
-  /** SIGKILL. It stays down until `start`. */
+  /** Kills the server with SIGKILL. It stays down until `start` is called. */
   crash(): Promise<void> {
     return this.#end('SIGKILL');
   }
 
-  /** Crashes it and starts it again. */
   async restart(): Promise<void> {
     await this.crash();
     await this.start();

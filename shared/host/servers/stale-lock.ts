@@ -19,7 +19,7 @@ export async function clearStaleLock(cluster: string, urlAt: (port: number) => s
   const [pid = 0, , , port = 0] = lines.split('\n').map(Number);
   const server = pid > 0 && port > 0 && port < 65_536 ? await askServer(urlAt(port), cluster) : 'none';
   if (server === 'ours') process.kill(pid, 'SIGINT');
-  // If processes of an old server do remain, their shared memory still keeps a new one out.
+  // Removing the file is safe: if processes of an old server remain, their shared memory stops a new one starting.
   else if (server === 'none') await rm(lockFile, { force: true });
 }
 

@@ -1,13 +1,13 @@
 export type ServerBackend = 'servers' | 'containers' | 'embedded';
 
 export interface TestServer {
-  /** Includes the password, and stays the same across restarts. */
+  /** The connection URL. It includes the password, and stays the same across restarts. */
   readonly url: string;
-  /** SIGKILL. It stays down until `start`. */
+  /** Kills the server with SIGKILL. It stays down until `start` is called. */
   crash(): Promise<void>;
-  /** Resolves once it takes connections. */
+  /** Starts the server, and resolves once it accepts connections. */
   start(): Promise<void>;
-  /** Crashes it and starts it again. */
+  /** Kills the server and starts it again. */
   restart(): Promise<void>;
 }
 

@@ -14,7 +14,7 @@ import type { ServerBackend, TestServer, ThrowAwayServers } from './test-servers
 export interface ThrowAwayOptions {
   /** Default: the machine's own programs, else containers, else the embedded database. */
   readonly backend?: ServerBackend | undefined;
-  /** Refuses to start without a Redis. Otherwise there is one only if it can be had. */
+  /** If true, starting fails without Redis. Otherwise a Redis is started only if one is available. */
   readonly needsRedis?: boolean;
   /** How many Redis servers to start from the machine's own program. The other backends have one. */
   readonly redisCount?: number;

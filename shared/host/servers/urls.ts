@@ -6,7 +6,7 @@ export function withDatabase(serverUrl: string, database: string): string {
   return url.href;
 }
 
-/** A server that we started has no TLS, whatever `PGSSLMODE` asks of the user's others. */
+/** The URL of a database on a server that we started. That has no TLS, so the user's `PGSSLMODE` is overridden. */
 export function privateUrl(serverUrl: string, database: string): string {
   return `${withDatabase(serverUrl, database)}?sslmode=disable`;
 }
@@ -28,7 +28,7 @@ export function parseUrl(typed: string, { protocol, example }: UrlKind, where = 
   );
 }
 
-/** An @ further on means that a / ? or # has ended the password early, and its start now passes for a port. */
+/** Detects an unescaped / ? or # in the password: the URL's host part ends there, so the @ turns up further on. */
 function isCutShort({ pathname, search, hash }: URL): boolean {
   return `${pathname}${hash}`.includes('@') || /[?&][^=&]*@/.test(search) || (!pathname && search.includes('@'));
 }

@@ -6,10 +6,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 const maxRenameAttempts = 12;
 
-/** Windows cannot flush a folder. Its file system journals them. */
+/** Windows cannot flush a folder, and need not: its file system journals changes to folders. */
 export const flushesFolders = process.platform !== 'win32';
 
-/** Gives a finished file or folder its name, so that after a power cut it is there whole or not at all. */
+/** Renames a finished file or folder, so that after a power cut it is there whole or not at all. */
 export async function renameDurably(from: string, to: string): Promise<void> {
   await ((await stat(from)).isDirectory() ? flushFolder(from) : flush(from, 'r+'));
   await renameWithRetries(from, to);
@@ -31,7 +31,7 @@ export async function renameWithRetries(from: string, to: string): Promise<void>
 
 export async function flushWayTo(path: string): Promise<void> {
   for (let inner = path; flushesFolders && dirname(inner) !== inner; inner = dirname(inner)) {
-    // A folder that this user may not read, or that cannot be written to, is none that we have changed.
+    // A folder that this user may not read, or that is read-only, cannot have been changed by us, so it is skipped.
     await flush(dirname(inner), 'r').catch((error) => {
       if (!['EACCES', 'EPERM', 'EROFS', 'EINVAL'].includes(error.code)) throw error;
     });

@@ -13,12 +13,12 @@ import { listenOnFreePort, loopback } from '../processes/free-port.ts';
 
 const claimPattern = /^queuebank-(\d+)-(\d+)\.lock$/;
 
-/** For files that the child of a supervisor that was killed may still have open. */
+/** How long to wait for a lock that may still be held by the child of a supervisor that was killed. */
 export const lockWaitLimitMs = 10_000;
 
 export type Unlock = () => Promise<void>;
 
-/** Marks a directory as in use, without keeping others out who do the same. */
+/** Marks a directory as in use by this process. Other processes may do the same: see `lockDirectory` for a lock. */
 export async function claimDirectory(directory: string): Promise<{ name: string; unlock: Unlock }> {
   const server = createServer((socket) => socket.destroy()).unref();
   const name = `queuebank-${process.pid}-${await listenOnFreePort(server)}.lock`;

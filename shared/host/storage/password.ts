@@ -11,14 +11,14 @@ export async function keepPassword(path: string): Promise<string> {
   if (!existsSync(path)) {
     const draft = `${path}.${randomUUID()}`;
     await writeFile(draft, newPassword(), { mode: 0o600, flush: true });
-    // A link appears whole or not at all, and fails if another process was first. Its password is then the one.
+    // A hard link appears whole or not at all. If another process made the file first, its password is used.
     await link(draft, path).catch(() => {});
     await rm(draft);
   }
   return (await readFile(path, 'utf8')).trim();
 }
 
-/** So that the commands we print need not show the password. Returns the path. */
+/** Saves a password to a file, so that the commands we print need not show it. Returns the file's path. */
 export async function writePassword(path: string, password: string): Promise<string> {
   await writeFile(path, `${password}\n`, { mode: 0o600 });
   return path;

@@ -1,4 +1,4 @@
-// An entry is a row again, and all that served the chains goes.
+// Gives each ledger entry a row of its own. Format 3 packed many into a row, and those tables are dropped here.
 const entries = `
 CREATE TEMPORARY TABLE own_views ON COMMIT DROP AS
 SELECT DISTINCT ev_class::regclass AS name, pg_get_viewdef(ev_class) AS definition, reloptions
@@ -35,7 +35,7 @@ ALTER TABLE accounts DROP last_entry, SET (fillfactor = 50);
 ALTER TABLE node DROP directory_writer;
 `;
 
-// Messages were words or JSON, by their kind. Now all have the same fields, with tabs between them.
+// Format 3 stored a message as words or as JSON, by its kind. Now all have the same tab-separated fields.
 const outbox = String.raw`
 ALTER TABLE outbox ADD transfers bigint[] NOT NULL DEFAULT '{}', ALTER transfers SET STORAGE EXTERNAL;
 UPDATE outbox SET messages = (
@@ -80,7 +80,7 @@ FROM (SELECT id, 'refused' AS status FROM transfers WHERE refusal IS NOT NULL
 JOIN transfers USING (id), unnest(ARRAY['', payer, payee]) AS account;
 `;
 
-// A transaction now saves with several statements, and its rows still share one time.
+// A transaction now saves with several statements. `now()` gives all of its rows the same time.
 const times = `
 ALTER TABLE outbox ALTER at SET DEFAULT now();
 ALTER TABLE processed ALTER at SET DEFAULT now();
@@ -112,7 +112,7 @@ SELECT
     FROM links) found) AS links;
 `;
 
-// It has no key, so it could not be written to in a database that publishes all its tables for replication.
+// `network_file` has no primary key. Without this, deleting from it fails if it is published for replication.
 const replication = 'ALTER TABLE network_file REPLICA IDENTITY FULL;';
 
 export const entryRows = replication + entries + outbox + lists + times + halts + loads;

@@ -1,4 +1,4 @@
-// Format 4 named the node that had lost commits only in the words of a halt's reason.
+// Adds `lost_by`, the node whose database lost commits. Format 4 named that node only in the text of `halt_reason`.
 export const losses = `
 ALTER TABLE node ADD compared_incarnation text NOT NULL DEFAULT '';
 ALTER TABLE links ADD lost_by text;

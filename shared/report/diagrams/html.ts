@@ -7,7 +7,7 @@ export function traceHtml(trace: Trace, replayCommand?: string): string {
   return sequenceHtml(sequenceOf(trace), conclusion(trace), replayCommand);
 }
 
-/** A page that needs no other file and runs no script. */
+/** Renders the diagram as an HTML page that needs no other file and runs no script. */
 export function sequenceHtml(sequence: Sequence, sentences: readonly string[], replayCommand?: string): string {
   const title = escapeMarkup(sequence.title);
   const steps = sequence.rows.map(({ step: { text, violates } }) => {

@@ -17,7 +17,7 @@ export function traceMermaid(trace: Trace): string {
   return `sequenceDiagram\n${lines.map((line) => `  ${line}\n`).join('')}`;
 }
 
-/** Ids come from users, and Mermaid gives a meaning to most punctuation. */
+/** Escapes punctuation, because ids come from users and Mermaid treats most punctuation as syntax. */
 function asText(text: string): string {
   return text.replace(/[^\w .,()=+-]/gu, (character) => `#${character.codePointAt(0)};`);
 }

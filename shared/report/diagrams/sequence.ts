@@ -9,7 +9,7 @@ export interface Sequence {
   readonly rows: readonly Row[];
 }
 
-/** An arrow, or a note if it starts and ends in one column. */
+/** One step of the diagram: an arrow between two columns, or a note if `from` and `to` are the same. */
 export interface Row {
   readonly number: number;
   readonly step: Pick<TraceStep, 'kind' | 'text' | 'violates'>;
@@ -18,7 +18,7 @@ export interface Row {
   readonly lines: readonly string[];
 }
 
-/** The caller, the clearing bank, the broker, and each other node that takes part. */
+/** Lays out a trace, with columns for the caller, the clearing bank, the broker and each other node that takes part. */
 export function sequenceOf(trace: Trace): Sequence {
   const { nodes, steps } = trace;
   const active = nodes.filter(({ id }) => steps.some(({ node, peer }) => node === id || peer === id));

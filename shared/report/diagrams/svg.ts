@@ -33,7 +33,7 @@ export function traceSvg(trace: Trace): string {
   return sequenceSvg(sequenceOf(trace));
 }
 
-/** A picture that needs no other file. */
+/** Renders the diagram as an SVG image that needs no other file. */
 export function sequenceSvg({ title, columns, rows }: Sequence): string {
   const width = margin + columns.length * columnWidth;
   let top = 56;
@@ -70,7 +70,7 @@ function drawRow({ number, step, from, to }: Row, lines: readonly string[], top:
     from === to
       ? `<rect x="${start - boxWidth / 2}" y="${top}" width="${boxWidth}" height="${bottom - top}" rx="4"/>`
       : `<path class="arrow shaft" d="M${start} ${bottom}H${end}"/><path class="arrow" d="M${end + back} ${bottom - 4}L${end} ${bottom}l${back} 4"/>`;
-  // An arrow's words stand in its first gap, clear of any lifeline that it crosses.
+  // Put an arrow's label between its first two columns, so that no column's vertical line runs through the text.
   const x = start + (Math.sign(end - start) * columnWidth) / 2;
   const words = lines.map(
     (line, at) => `<text x="${x}" y="${top + (at + 1) * lineHeight}">${escapeMarkup(line)}</text>`,

@@ -5,7 +5,7 @@ export function headline({ violation }: Trace): string {
   return violation?.message ?? 'Every guarantee held.';
 }
 
-/** The sentences that follow the steps. */
+/** The closing sentences of a report: which guarantee broke, what was expected, and where the money ended up. */
 export function conclusion({ violation, damage, lab, expected }: Trace): string[] {
   return [
     ...(violation && !lab ? [`Broken (${violation.property}): ${properties[violation.property]}.`] : []),
@@ -16,7 +16,7 @@ export function conclusion({ violation, damage, lab, expected }: Trace): string[
 
 export const blameNote = 'it goes wrong here';
 
-/** A long trace is shown by its two ends, and by what surrounds the step that went wrong. */
+/** A long trace is cut to this many steps at each end, and on each side of the step that went wrong. */
 const stepsShownTogether = 8;
 
 /** What went wrong, and the numbered steps that led there. */
