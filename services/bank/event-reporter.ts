@@ -10,7 +10,7 @@ const windowMs = 250;
 const maxEventsPerWindow = 60;
 
 /**
- * Reports this node's events to the supervisor while a page is open. Each is sent at once, so that a kill loses none.
+ * Reports this node's events to its supervisor while a web page is watching. Each goes at once, so a kill loses none.
  */
 export class EventReporter {
   node: Node | undefined;

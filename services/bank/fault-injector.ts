@@ -5,7 +5,7 @@ import { carriesMessages, type Packet } from '../../shared/model/packets.ts';
 import type { EventReporter } from './event-reporter.ts';
 import { Pacer } from './pacer.ts';
 
-/** Long enough for later ranges to overtake a delayed one, and for its sender to give up on it. */
+/** A delay long enough for later messages to overtake the delayed ones, and for their sender to send them again. */
 const delayMs = { least: 100, most: 1_000 };
 
 /** Carries out, inside a node, the faults that its supervisor has asked for. */
@@ -29,7 +29,7 @@ export class NodeFaultInjector {
     if (cutChanged) this.#cutListener?.(faults.cut);
   }
 
-  /** Calls the listener now, and at each change. */
+  /** Tells the listener whether the node is cut off from the broker: once now, and again whenever that changes. */
   onCut(listener: (cut: boolean) => void): void {
     this.#cutListener = listener;
     listener(this.#faults.cut);

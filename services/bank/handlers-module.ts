@@ -5,15 +5,15 @@ import { didYouMean } from '../../shared/api/suggest.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { type Handlers, productionHandlers } from '../../shared/protocol/protocol.ts';
 
-/** Called at every start of a worker, so that whatever the handlers close over is lost in a crash. */
+/** Called each time a node starts, so that any state in the handlers' closures is lost in a crash, as memory is. */
 export type MakeHandlers = () => Partial<Handlers>;
 
 const handlerNames = Object.keys(productionHandlers);
 const example = 'Write: export default { *receive(node, range) { … } }';
 
 /**
- * Loads a user's handlers, for real nodes and for the simulator alike. Whatever is left out is done by ours,
- * so any mistake that would leave something out is refused: a test would pass on code that it never ran.
+ * Loads a user's handlers, for real nodes and the simulator alike. Built-in handlers fill in for missing ones, so a
+ * mistake such as a misspelled name is refused: otherwise a test would pass without running the user's code.
  */
 export async function loadHandlers(path: string): Promise<MakeHandlers> {
   const url = pathToFileURL(resolve(path)).href;

@@ -13,7 +13,7 @@ import { startNode } from './start.ts';
 const shutdownDeadlineMs = 2_000;
 
 function tell(message: NodeMessage): Promise<void> {
-  // With a callback, a supervisor that has gone is no error here. 'disconnect' deals with that.
+  // The callback swallows the error if the supervisor has gone. The 'disconnect' listener below handles that case.
   return new Promise((resolve) => process.send?.(message, undefined, undefined, () => resolve()));
 }
 
@@ -60,7 +60,7 @@ process.on('message', (message: SupervisorMessage) => {
   void (message.type === 'run' ? run(message.settings) : tell({ type: 'faults-set' }));
 });
 process.once('SIGTERM', shutDown).once('disconnect', shutDown);
-// Ctrl-C reaches the whole process group. The supervisor decides the order of stopping.
+// Ignore Ctrl-C, which reaches the whole process group, so that the supervisor can stop its processes in order.
 process.on('SIGINT', () => {});
 if (!process.connected) shutDown();
 void tell({ type: 'loaded' });

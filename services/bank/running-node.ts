@@ -58,9 +58,9 @@ export class RunningNode {
   readonly submit = this.#groupCommit('submit');
   readonly withdraw = this.#groupCommit('withdraw');
   readonly register = this.#groupCommit('register');
-  /** For each peer, the highest number sent so far, and how many messages were sent again. */
+  /** For each peer, the highest message number sent so far, and how many messages were sent again. */
   readonly sendCounts = new Map<NodeId, { highest: number; resent: number }>();
-  /** Only the clearing bank has this. */
+  /** Measures how long transfers take to finish. Undefined at every node but the clearing bank. */
   readonly settlingTimes: SettlingTimes | undefined;
   readonly #parts: NodeParts;
   #broker: Broker | undefined;
@@ -100,7 +100,7 @@ export class RunningNode {
     return { up: this.#broker?.up === true && trouble === undefined, trouble };
   }
 
-  /** Connects to the broker now, and again whenever a cut is healed. */
+  /** Connects to the broker. The `cut` fault closes the connection, and the `heal` fault opens a new one. */
   connect(): void {
     const { settings, log, faults, events } = this.#parts;
     faults.onCut((cut) => {
@@ -141,7 +141,7 @@ export class RunningNode {
     this.sendCounts.set(packet.to, { highest: Math.max(highest, last), resent: resent + repeated });
   }
 
-  /** Each group of requests becomes one run of the handler of that name. */
+  /** Collects concurrent requests of one type, so that one run of their handler commits them all together. */
   #groupCommit<Type extends CallType>(type: Type): GroupCommitOf<Type> {
     return new GroupCommit(
       (requests, reply) => {

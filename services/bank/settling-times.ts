@@ -12,12 +12,12 @@ interface Followed {
 }
 
 /**
- * Measures how long transfers take to settle. No table records that time, so this follows one transfer of each commit
- * in memory, which costs the same however many transfers the commit holds.
+ * Measures how long transfers take to settle (to be confirmed by both banks). No table records that time, so this class
+ * follows one transfer from each commit in memory, which costs the same however large the commit is.
  */
 export class SettlingTimes {
   readonly #followed = new Map<string, Followed>();
-  // Loaded late, so that only the clearing bank pays for it.
+  // The metrics library is imported here, and not at the top, so that only the clearing bank spends time loading it.
   readonly #metrics = import('prom-client').then(({ Histogram, Registry }) => {
     const registry = new Registry();
     const help = "From the clearing bank's commit to the last receipt, for one transfer of each commit";
@@ -47,7 +47,7 @@ export class SettlingTimes {
     }
   }
 
-  /** In Prometheus's format. */
+  /** The histogram of settling times, in Prometheus's text format. */
   async text(): Promise<string> {
     return (await this.#metrics).registry.metrics();
   }

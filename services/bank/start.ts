@@ -24,12 +24,12 @@ export interface StartOptions extends NodeParts {
   waiting(reason: string): unknown;
 }
 
-/** Prepares the database, recovers, connects to the broker and listens. It does not wait for the broker. */
+/** Starts a node: prepares its database, recovers, and listens. It connects to the broker without waiting for it. */
 export async function startNode(options: StartOptions): Promise<{ port: number; stop(): Promise<void> }> {
   const { settings, log } = options;
   const server = createServer({ host: settings.host, token: settings.token, log });
   const definition = await readDefinition(settings.definitionFile);
-  // The accounts are left behind: a million of them belong in the database, not in memory.
+  // Keep the network's description without its accounts: there may be a million, and they belong in the database.
   const { accounts: _accounts, ...network } = definition;
   const replacements = settings.handlersModule === undefined ? {} : (await loadHandlers(settings.handlersModule))();
   const protocol = createProtocol(replacements);
@@ -48,7 +48,7 @@ export async function startNode(options: StartOptions): Promise<{ port: number; 
     return gained;
   });
   node.connect();
-  // Opening an account is new work, which may have to wait until the peers have been heard.
+  // This is retried, because a node takes no new work until it has checked with its peers for lost commits.
   if (added.length > 0) await onceDatabaseAnswers(options, () => openAddedAccounts(node, definition, added, log));
 
   addReportRoute(server, node);

@@ -19,7 +19,7 @@ interface Watcher {
   readonly reject: (error: unknown) => void;
 }
 
-/** Requests that wait for something to be committed. However many there are, they share one read per commit. */
+/** API requests that wait for something to be committed. However many there are, they share one read per commit. */
 export class Watchers {
   readonly #read: (readSet: ReadSet) => Promise<Books>;
   readonly #watchers = new Set<Watcher>();
@@ -42,7 +42,7 @@ export class Watchers {
       throw new Unavailable('Too many callers are waiting. Ask again.');
   }
 
-  /** The books as they stand once `done` holds, or when the time is up. */
+  /** Rereads the rows in `readSet` until `done` is true of them or time is up, and resolves with the last read. */
   until(readSet: KeyedReadSet, done: (books: Books) => boolean, waitMs: number): Promise<Books> {
     return new Promise((resolve, reject) => {
       const watcher = { readSet, done, deadlineMs: performance.now() + waitMs, resolve, reject };

@@ -20,7 +20,7 @@ export interface AuditRequest {
 }
 
 export interface LiveAuditView extends VerdictView {
-  /** When the round began, by `steadyNowMs`. */
+  /** When this round of the audit began, as given by `steadyNowMs`. */
   readonly asOfMs: number;
   readonly transfers: number;
   /**
@@ -28,7 +28,7 @@ export interface LiveAuditView extends VerdictView {
    * and a full audit checks them.
    */
   readonly unchecked: number;
-  /** The last round could check only a part of what was new. */
+  /** True if so many rows were new that the last round checked only some of them. */
   readonly sampled: boolean;
 }
 
@@ -44,7 +44,7 @@ const liveBurstMs = 400;
  */
 const maxLivePauseMs = 5_000;
 
-/** Runs audits over the nodes' databases, and keeps them from crowding out the nodes. */
+/** Runs audits on the nodes' databases, and limits how often, so that audits do not slow the nodes down. */
 export class Auditor {
   readonly #network: Network;
   readonly #sources: Sources;
@@ -63,7 +63,7 @@ export class Auditor {
     this.#live = new LiveAudit(network);
   }
 
-  /** Covers everything committed before the call. One runs at a time, and those who ask meanwhile share the next. */
+  /** Audits everything committed before the call. One audit runs at a time, and callers meanwhile share the next. */
   full(request: AuditRequest = {}): Promise<AuditView> {
     if (!this.#nextFull) {
       const requests: AuditRequest[] = [];
@@ -78,7 +78,7 @@ export class Auditor {
     return this.#nextFull.report;
   }
 
-  /** Call it as often as you like: until the next round is due, it gives the last one's result. */
+  /** Audits what is new. It is cheap to call often: until the next round is due, it returns the last round's result. */
   live(): Promise<LiveAuditView> {
     const due = !this.#liveRunning && steadyNowMs() >= this.#liveDueAtMs;
     if (due || !this.#liveRound) this.#liveRound = this.#runLive();

@@ -5,7 +5,7 @@ import type { ConsoleContext } from './context.ts';
 
 export type LedgerSource = Pick<ConsoleContext, 'control' | 'databases' | 'directory'>;
 
-/** Checks each settled status against the entries. It fails if a database that has some of them does not answer. */
+/** Marks as pending each settled transfer whose debit or credit is not in the ledgers. Throws if a bank's is down. */
 export async function confirmTransfers<View extends TransferView>(
   { databases, directory }: LedgerSource,
   views: readonly View[],

@@ -29,18 +29,18 @@ export { runDemo } from './demo.ts';
 
 const lookUpWithinMs = 4_000;
 const auditReadWithinMs = 30_000;
-/** Ending a connection over a dead link would take for ever. */
+/** How long to wait for the database pools to close, which never ends if a server has stopped answering. */
 const closeWithinMs = 500;
 const stderr = 2;
 
 export interface ConsoleOptions {
   readonly control: NetworkControl;
   readonly host: string;
-  /** 0 picks a free one. */
+  /** The port to listen on. With 0, the system picks a free one. */
   readonly port: number;
-  /** Required of callers when set, and sent to the nodes. */
+  /** If set, callers must send this bearer token, and the console sends it to the nodes. */
   readonly token?: string | undefined;
-  /** For a container whose port is published on the host's loopback alone. */
+  /** Set in a container whose port only its host can reach. Requests to localhost then need no token. */
   readonly publishedOnLoopback?: boolean | undefined;
   readonly log?: Logger | undefined;
 }

@@ -7,9 +7,9 @@ import { PostgresHistory } from '../../shared/postgres/history.ts';
 import { byIndex } from '../../shared/postgres/postgres-store.ts';
 import { Silence } from '../../shared/runtime/silence.ts';
 
-/** The node has yet to create its database, or its tables. */
+/** PostgreSQL's error codes for a missing database and a missing table: the node has not created them yet. */
 const notCreatedStates = ['3D000', '42P01'];
-/** A database that fails sooner than this is cheap to try again. */
+/** A database that takes longer than this to fail is marked as silent, so that later reads fail without waiting. */
 const silentAfterMs = 1_000;
 const probeWithinMs = 4_000;
 
@@ -22,7 +22,7 @@ export class DatabaseUnreachable extends Unavailable {
   }
 }
 
-/** The console is not a node, so it may look into every node's database. It only ever reads. */
+/** Connections for reading every node's database. A node may see only its own, but the console is not a node. */
 export class NodeDatabases {
   readonly #databases: ReadonlyMap<NodeId, { database: Database; silence: Silence }>;
 
@@ -35,7 +35,7 @@ export class NodeDatabases {
     this.#databases = new Map([...databaseUrls].map(([node, url]) => [node, open(url)]));
   }
 
-  /** Throws `DatabaseUnreachable` if the database is down or slow, and at once if it is known to be silent. */
+  /** Throws `DatabaseUnreachable` if the database is down or slow, and without a long wait if it timed out before. */
   async read<Result>(node: NodeId, work: (database: Database) => Promise<Result>): Promise<Result> {
     const opened = this.#databases.get(node);
     if (!opened) throw new Error(`There is no node ${node}`);
@@ -58,7 +58,7 @@ export class NodeDatabases {
   }
 }
 
-/** For `catch`, where a database that is down should leave a blank and not fail the whole answer. */
+/** An error handler for `.catch()` that gives undefined if a database is down, so the rest of an answer survives. */
 export function blankIfUnreachable(error: unknown): undefined {
   if (error instanceof DatabaseUnreachable) return undefined;
   throw error;

@@ -8,11 +8,11 @@ import type { NetworkDefinition, NodeId } from '../../shared/model/network.ts';
 const amountCents = 10_00n;
 const settleWithinSeconds = 30;
 
-/** What the demo needs of a running console. */
+/** What the demo needs from a running console (the server of the HTTP API and the page). */
 export interface DemoHost {
   readonly url: string;
   readonly definition: NetworkDefinition;
-  /** Talks to this console. */
+  /** A client of the HTTP API at `url`. */
   readonly client: Client;
   readonly traffic: Traffic;
   readonly closed: AbortSignal;
@@ -20,7 +20,7 @@ export interface DemoHost {
 
 type PrintLine = (line: string) => void;
 
-/** Narrates one transfer of $10, then starts a gentle stream. Closing the console ends both. */
+/** Prints the steps of one $10 transfer, then starts a slow stream of transfers. Closing the console ends both. */
 export async function runDemo(running: DemoHost, print: PrintLine): Promise<void> {
   try {
     await narrateTransfer(running, print);
@@ -33,7 +33,7 @@ export async function runDemo(running: DemoHost, print: PrintLine): Promise<void
   print(`Small transfers keep flowing until Ctrl-C. Watch them at ${running.url}`);
 }
 
-/** Every figure is read back from the databases, so the story is true whatever came before. */
+/** Every figure is read back from the databases, so what is printed is true even if the accounts have been used. */
 async function narrateTransfer({ client, definition }: DemoHost, print: PrintLine): Promise<void> {
   const [payer, payee] = chooseParties(await findCustomers(client, definition), definition.clearing);
   if (!payer || !payee) return print('The demo needs two open accounts. Add them with "queuebank open".');
@@ -46,7 +46,7 @@ async function narrateTransfer({ client, definition }: DemoHost, print: PrintLin
 
   const { transfer, steps } = await client.timeline(id);
   const legs = steps[0]?.enqueued.map(({ queue }) => queue) ?? [];
-  // The two legs of a direct transfer race. They are told in the order sent, each with its own time.
+  // A direct transfer's debit and credit can be applied in either order. Print them in the order they were sent.
   const leg = ({ processed }: TimelineStep): number => legs.indexOf(processed?.queue ?? '');
   const told = transfer.route === 'direct' && steps.length === 3 ? steps.toSorted((a, b) => leg(a) - leg(b)) : steps;
   for (const [index, step] of told.entries()) {

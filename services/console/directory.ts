@@ -11,12 +11,12 @@ import { blankIfUnreachable, type NodeDatabases } from './databases.ts';
 
 const directoryWaitLimitMs = 250;
 
-/** Which accounts there are, and where. */
+/** Lists the network's accounts, and finds the bank that holds each. */
 export class Directory {
   readonly #databases: NodeDatabases;
   readonly #clearing: NodeId;
   readonly #banks: readonly NodeId[];
-  /** An account never moves, so those of the network file need no look-up. */
+  /** The banks of the accounts in the network file. An account never moves, so these need no database query. */
   readonly #knownBanks: ReadonlyMap<AccountId, NodeId>;
 
   constructor(definition: NetworkDefinition, databases: NodeDatabases) {
@@ -58,7 +58,7 @@ export class Directory {
     };
   }
 
-  /** Rejects if `listed` comes soon, or if no bank that answers holds the account. */
+  /** Asks every bank for the account, unless the directory query `listed` answers first. Rejects if none is found. */
   async #askBanksUnless(listed: Promise<unknown>, id: AccountId): Promise<NodeId> {
     const came = listed.then(() => true);
     if (await Promise.race([came, sleep(directoryWaitLimitMs)]).catch(() => false)) throw new Error('No need');

@@ -5,7 +5,7 @@ import { describeRemedy } from '../../shared/model/faults.ts';
 import { queueName } from '../../shared/model/network.ts';
 import type { ConsoleContext } from './context.ts';
 
-/** Ends every fault in force, and disarms every crash point. A node that cannot be cured holds up no other. */
+/** Ends every injected fault, and cancels requested crashes. A failure at one node does not stop the others' repair. */
 export async function liftFaults({ control, nodes: connections, state }: ConsoleContext): Promise<RepairView> {
   const failures = new Set<string>();
   const noteFailure = (error: Error): Fault[] => {
@@ -14,7 +14,7 @@ export async function liftFaults({ control, nodes: connections, state }: Console
   };
   const nodes = (await control.nodes()).filter(({ remedy }) => !remedy);
 
-  // Crash points are disarmed first, so that the nodes do not reach one when they resume their work.
+  // Cancel the requested crashes first, so that no node runs into one when it resumes its work.
   const disarmed = await Promise.all(
     nodes.map(({ id: node, faults }) => {
       const armed = faults.crashAt.map((point): Fault => ({ type: 'crash-at', node, point }));
@@ -39,7 +39,7 @@ function curesFor({ id: node, up, state, faults }: NodeProcess, { definition }: 
     return { fault: { type, queue, rate }, cure: { type, queue, rate: 0 } };
   });
   if (faults.cut) repairs.push({ fault: { type: 'cut', node }, cure: { type: 'heal', node } });
-  // A start thaws a frozen node too, and waits for one that is on its way up.
+  // The `start` fault also resumes a paused node, and waits for one that is already starting.
   const cause = state === 'paused' ? 'pause' : state === 'stopped' ? 'stop' : undefined;
   if (!up) repairs.push({ fault: cause && { type: cause, node }, cure: { type: 'start', node } });
   return repairs;

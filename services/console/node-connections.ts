@@ -15,9 +15,9 @@ export interface NodeRequest {
   readonly headers?: OutgoingHttpHeaders;
   readonly body?: Buffer | undefined;
   readonly withinMs: number;
-  /** Long polls are counted apart, so that they cannot crowd out transfers. */
+  /** True for a request that waits for a status. These have their own limit, so they cannot crowd out transfers. */
   readonly longPoll?: boolean;
-  /** The request is given up once this has closed. */
+  /** The socket of the console's own caller. The request to the node is abandoned once that socket has closed. */
   readonly caller?: { readonly destroyed: boolean } | undefined;
 }
 
@@ -52,7 +52,7 @@ export class NodeConnections {
     return this.#lineTo(node).send(outgoing);
   }
 
-  /** Undefined if the process does not answer. */
+  /** Asks a node's process for its status. Gives undefined if the process does not answer. */
   async report(process: NodeProcess): Promise<NodeReport | undefined> {
     const outgoing = { method: 'GET', path: '/v1/node', withinMs: reportWithinMs };
     const asking = this.#lineTo(process.id).exchange(process, outgoing);
@@ -80,7 +80,7 @@ export class NodeConnections {
 class NodeConnection {
   readonly #describe: () => Promise<NodeProcess>;
   readonly #authorization: OutgoingHttpHeaders;
-  // Below the node's own keep-alive time, so that no request is sent on a connection that is being closed.
+  // The time-out is below the node's own keep-alive time, so no request goes out on a connection that is closing.
   readonly #agent = new Agent({ keepAlive: true, timeout: 60_000 });
   readonly #open = new Set<OpenRequest>();
   #lastLook: { readonly process: Promise<NodeProcess>; trustedUntilMs: number } | undefined;
@@ -159,7 +159,7 @@ class NodeConnection {
     return this.#open.size >= most && [...this.#open].filter((open) => open.longPoll === longPoll).length >= most;
   }
 
-  /** One timer serves all open requests, and none runs while there are none. */
+  /** Checks the open requests for time-outs and callers that left. One timer serves them all, and stops when idle. */
   #watch(id: NodeId): void {
     if (this.#watching || this.#open.size === 0) return;
     this.#watching = true;

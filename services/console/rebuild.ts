@@ -12,8 +12,9 @@ import type { PostgresStore } from '../../shared/postgres/postgres-store.ts';
 import { applyInOrder, enqueueReceipt } from '../../shared/protocol/apply/apply-and-advance-nq.ts';
 import { readSetOfMessages } from '../../shared/protocol/read-sets.ts';
 
-// All that a bank does follows from its queue, and the clearing bank's outbox keeps that for ever. So a bank that has
-// lost commits can do them again, with the same outcomes. Only its replies must not reach the clearing bank twice.
+// Everything that an ordinary bank does follows from the messages sent to it, and the clearing bank's outbox keeps
+// those for ever. So a bank that has lost commits can apply them again, with the same outcomes. The difficulty is that
+// its replies must not reach the clearing bank twice. These include receipts, which say how many messages it processed.
 
 type Store = Pick<PostgresStore, 'read' | 'transact'>;
 
@@ -23,7 +24,7 @@ const stepAfter: Partial<Record<Message['kind'], string>> = {
   bounced: 'bounced',
 };
 
-/** Brings a stopped bank's restored database forward. It can be cut short and run again. */
+/** Brings a stopped bank's restored database up to date. A rebuild can be interrupted and run again. */
 export class Rebuild {
   readonly #bank: Node;
   readonly #clearing: Node;
@@ -38,14 +39,14 @@ export class Rebuild {
   /** Returns how many messages the bank has processed again. */
   async run(): Promise<number> {
     const [bank, clearing] = [this.#bank.id, this.#clearing.id];
-    // A rebuild that is refused must halt nothing. The link may move on before it halts, so it is checked again.
+    // Check before stopping the bank's queues, so that a refusal changes nothing, and again after, in case they moved.
     await this.#checkLoss((await this.#read(this.#clearing)).link(bank));
     const halted = await this.#haltLink();
     const { nq: nqBefore, head } = await this.#checkLoss(halted);
     const { nq: heard, token, receipt } = halted;
 
-    // Writes the bank's replies to its outbox again, under the numbers and the token by which the clearing bank already
-    // knows them.
+    // Applies messages again. The replies go back into the bank's outbox with the numbers and the token (random id)
+    // that the clearing bank has on record, so that it takes them as already processed.
     const write = async (messages: readonly QueuedMessage[], more: (books: Books) => void): Promise<Books> => {
       let books!: Books;
       await this.#storeOf(bank).transact(readSetOfMessages(this.#bank, messages), (rows) => {
@@ -68,7 +69,7 @@ export class Rebuild {
     }
     const { messages, replies } = await this.#answeredWithoutReceipt(receipt);
     if (link.head + replies > heard) throw this.#hasMovedOn();
-    // The remaining numbers were receipts. Their contents are lost, and are no longer needed.
+    // The other lost replies were receipts. Their contents no longer matter, so new receipts fill their numbers.
     for (let missing = heard - replies - link.head; missing > 0; missing -= limits.maxRangeMessages) {
       await write([], (books) => {
         for (let count = Math.min(missing, limits.maxRangeMessages); count > 0; count--) enqueueReceipt(books);
@@ -79,8 +80,8 @@ export class Rebuild {
   }
 
   /**
-   * Replies from the bank's lost commits may still be on their way. Once the link is halted the clearing bank
-   * processes none of them, so what it has heard stays as it is returned here. The two nodes end the halt themselves.
+   * Stops the queues between the two banks, and returns the clearing bank's counters for them. Replies from the lost
+   * commits may still be on their way, and must not change those counters. The two nodes resume by themselves later.
    */
   async #haltLink(): Promise<Link> {
     const bank = this.#bank.id;
@@ -111,7 +112,10 @@ export class Rebuild {
     return link;
   }
 
-  /** A long range may have been cut between a transaction's replies and its receipt. */
+  /**
+   * Finds the messages after number `receipt` whose replies the clearing bank has already processed. That happens when
+   * a batch ended after a transaction's replies and before its receipt.
+   */
   async #answeredWithoutReceipt(receipt: number): Promise<{ messages: readonly QueuedMessage[]; replies: number }> {
     const clearing = this.#clearing.id;
     const ahead = await this.#outbox(this.#bank.id, receipt);
@@ -128,7 +132,7 @@ export class Rebuild {
     return { messages: ahead.slice(0, (causes[replies - 1] ?? -1) + 1), replies };
   }
 
-  /** What the clearing bank has written on processing any of these replies: a step, or a message passed on. */
+  /** The signs that the clearing bank has processed these replies: a transfer's step, or a message passed on. */
   async #traces(replies: readonly Message[]): Promise<Set<string>> {
     const self = this.#clearing.id;
     const ids = replies.flatMap((reply) => ('to' in reply ? [reply.id] : []));
@@ -151,7 +155,7 @@ export class Rebuild {
     return traces;
   }
 
-  /** Up to one range of the clearing bank's queue to a peer. */
+  /** Reads at most one batch of the messages that the clearing bank has enqueued for a peer. */
   async #outbox(peer: NodeId, after: number, through = Number.POSITIVE_INFINITY): Promise<readonly QueuedMessage[]> {
     const limit = Math.min(through - after, limits.maxRangeMessages);
     return (await this.#read(this.#clearing, { outbox: { peer, after, limit } })).outbox.messages;

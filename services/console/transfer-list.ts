@@ -10,14 +10,14 @@ import { confirmTransfers, type LedgerSource } from './confirm-transfers.ts';
 
 const transfersPerCheck = 1_000;
 
-/** Reads the databases, so it answers while the nodes are down. */
+/** Lists a page of transfers. It reads the databases directly, so it works while the nodes are down. */
 export async function listTransfers(ledgers: LedgerSource, search: TransferSearch): Promise<TransferListView> {
   const { status, limit } = search;
   if (!ledgers.control.replacedHandlers || status === 'refused' || status === 'returned') {
     return readPage(ledgers, search);
   }
   const found: TransferListView['transfers'] = [];
-  // A transfer that the receipts call settled may turn out to be pending.
+  // With a user's handlers, a transfer reported as settled may lack its entries, so filter by status after checking.
   const candidates = status
     ? { ...search, status: undefined, limit: transfersPerCheck }
     : { ...search, limit: limit + 1 };

@@ -2,10 +2,10 @@ import { availableParallelism, totalmem } from 'node:os';
 import { UsageError } from '../../shared/model/errors.ts';
 import type { BackendChoice } from './backends/backend.ts';
 
-/** All embedded databases share one thread. With twice as many, its idle work alone makes them miss their time-outs. */
+/** All embedded databases share one thread. With twice this many nodes, even an idle network misses its time-outs. */
 const maxEmbeddedNodes = 33;
 
-/** On two cores 100 nodes run well. On the way to 200, those that had started lost their broker to time-outs. */
+/** Measured on two cores: 100 nodes ran well, but while 200 were starting, broker connections timed out. */
 const maxNodesPerCore = 50;
 
 /**
@@ -39,14 +39,14 @@ export function checkCapacity(
   }
 }
 
-/** Enough for each node, the console and a test to fill their pools. */
+/** A `max_connections` that is enough for every node, the console and a test to fill their connection pools. */
 export function connectionsFor(nodes: number): number {
   return Math.max(400, 12 * nodes);
 }
 
 /**
- * Each database has three pools: its node's, the console's and the audit's. One more connection holds the network's
- * name. Small hosted servers allow about 20 in all, and a pool that came last would never get one.
+ * The size of each connection pool. A database has three pools (its node's, the console's and the audit's), and one
+ * more connection holds the network's lock. Small hosted servers allow about 20 in all, so each pool gets a share.
  */
 export function poolSizeFor(nodes: number, connectionLimit = Number.POSITIVE_INFINITY): number {
   const size = Math.floor((connectionLimit - 1) / (3 * nodes));

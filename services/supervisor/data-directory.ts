@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { lockDirectory } from '../../shared/host/storage/lock.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 
-// A data directory has one folder, a home, for each way of running: `embedded`, `servers`, `external-…`.
-// A marker tells a home from a folder of the user's, which must never be written to or erased.
+// A data directory has one folder, called a home, for each way of running: `embedded`, `servers`, `external-…`. A
+// marker file tells a home from a folder of the user's, which must never be written to or erased.
 
 const marker = 'queuebank-data.txt';
 const markerText = 'This folder belongs to queuebank. "queuebank reset" erases it.\n';
@@ -28,7 +28,7 @@ export async function makeHome(dataDirectory: string, name: string): Promise<str
   return home;
 }
 
-/** Erases every home, if `confirm` agrees, and nothing else. Throws a `UsageError` while a network uses the directory. */
+/** Erases queuebank's own folders, if `confirm` agrees. Throws a `UsageError` while a network uses the directory. */
 export async function eraseData(
   dataDirectory: string,
   confirm: () => Promise<boolean>,
@@ -39,7 +39,7 @@ export async function eraseData(
   try {
     if (!(await confirm())) return 'kept';
     for (const home of homes) {
-      // The marker goes last, so an erasure that is cut short can be finished.
+      // Delete the marker file last, so that an interrupted erasure can still recognize the folder and finish.
       const entries = (await readdir(home)).filter((name) => name !== marker);
       for (const name of entries) await rm(join(home, name), { recursive: true, force: true, maxRetries: 3 });
       await rm(home, { recursive: true });
@@ -47,7 +47,7 @@ export async function eraseData(
   } finally {
     await unlock();
   }
-  // This fails, as it should, if anything else is in there.
+  // `rmdir` fails if the directory still holds the user's own files, which is intended.
   await rmdir(dataDirectory).catch(() => {});
   return 'erased';
 }

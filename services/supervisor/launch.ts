@@ -25,15 +25,15 @@ import { NodeKeeper } from './nodes/node-keeper.ts';
 import { NodeProcesses } from './nodes/node-processes.ts';
 
 export interface LaunchOptions {
-  /** Left out, it is the network that the data was made with, or else the default one. */
+  /** The network to run. The default is the one that the stored data was made with, or else the built-in one. */
   readonly definition?: NetworkDefinition | undefined;
   readonly dataDirectory: string;
   readonly backend: BackendChoice;
-  /** The data is erased at the end, so it need not survive a power cut. */
+  /** Set if the data will be erased at the end, so that it need not be flushed to survive a power cut. */
   readonly throwAway?: boolean;
   /** The path of a module whose default export replaces some of the protocol's handlers. */
   readonly handlersModule?: string | undefined;
-  /** The nodes then require it of their callers. */
+  /** If set, the nodes require this bearer token of their callers. */
   readonly token?: string | undefined;
   readonly logLevel?: string | undefined;
   /** Told, in one line, why the start takes long: a server does not answer yet, or the network is large. */
@@ -47,7 +47,7 @@ export interface RunningNetwork
     Pick<Backend, 'servers' | 'passwordFile' | 'brokerPasswordFile'> {
   /** The logs of the nodes and their supervisor, as JSON lines. */
   readonly logFile: string;
-  /** Runs one more process on a node's database and queues. It ends with the network at the latest. */
+  /** Starts a second process for a node, on the same database and queues. It is stopped with the network. */
   startSecondWorker(node: NodeId, changes?: Partial<NodeSettings>): Promise<NodeKeeper>;
   /** Ends every process within five seconds, and keeps the data. */
   close(): Promise<void>;
@@ -113,14 +113,14 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
 
   // Hundreds of nodes that all started at once would starve each other past their time-outs.
   const limit = pLimit(startsAtOnce);
-  // Every node is asked before any is started, so a file that contradicts one is not applied to the others.
+  // Check the network file against every database first, so that a file that one rejects changes none of them.
   await limit.map(databaseUrls, ([node, url]) => checkStoredNetwork({ url, embedded }, definition, node));
   const draft = `${definitionFile}.${process.pid}`;
   await writeDefinition(draft, definition)
     .then(() => renameDurably(draft, definitionFile))
     .finally(() => rm(draft, { force: true }));
 
-  // What replaced handlers did stays in the data, so later starts must know of them too.
+  // Record that a user's handlers have run on this data, so that later starts do not assume that it is correct.
   const replacedHandlersFile = join(home, 'replaced-handlers');
   if (options.handlersModule !== undefined) {
     await writeFile(replacedHandlersFile, '', { flush: true });
@@ -177,7 +177,7 @@ async function launch(options: LaunchOptions, defer: Defer, close: () => Promise
   };
 }
 
-/** A network that is stored already is always opened, however slowly it runs. */
+/** Throws if the machine is too small for the network. One that has run here before is let through, unless it grew. */
 async function checkRoomFor(definition: NetworkDefinition, storedFile: string, { kind }: BackendChoice): Promise<void> {
   const stored = await readDefinition(storedFile).then(nodesOf, () => []);
   const { length } = nodesOf(definition);

@@ -5,7 +5,7 @@ import { readShippedScenario, shippedScenarioNames } from '../../shared/input/sh
 import { UsageError } from '../../shared/model/errors.ts';
 import type { Scenario } from '../../shared/scenario/scenario.ts';
 
-/** A bare word that is no file here names a shipped scenario. */
+/** Reads a scenario file or, given a plain name that is not a file, the built-in scenario of that name. */
 export async function findScenario(fileOrName: string): Promise<Scenario> {
   if (existsSync(fileOrName) || /[./\\]/.test(fileOrName)) return readScenarioFile(fileOrName);
   const names = await shippedScenarioNames();

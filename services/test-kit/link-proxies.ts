@@ -4,7 +4,7 @@ import { type BlackHole, LinkProxy } from './link-proxy.ts';
 
 export type ProxiedLink = 'database' | 'broker';
 
-/** A proxy for each link of each node. A second worker connects directly. */
+/** A TCP proxy for each node's connections to its database and its broker. A node's second process gets none. */
 export class LinkProxies {
   readonly #proxies = new Map<NodeId, Record<ProxiedLink, LinkProxy>>();
 

@@ -3,18 +3,18 @@ import { listenOnFreePort, loopback } from '../../shared/host/processes/free-por
 
 export interface BlackHole {
   /**
-   * What was held up arrives late, as TCP would have it. With `loseConnections` the old connections stay
-   * silent for ever and only new ones work, as when a firewall has forgotten them.
+   * Ends the outage. Bytes that were held up arrive late, as they would over TCP. With `loseConnections` the old
+   * connections stay silent for ever and only new ones work, as when a firewall has forgotten them.
    */
   heal(options?: { loseConnections?: boolean }): void;
 }
 
-/** Stands between a node and one of its servers, and can fall silent without closing anything. */
+/** A TCP proxy between a node and a server. It can act as a black hole: pass no bytes, yet close no connection. */
 export class LinkProxy {
   readonly #target: URL;
   readonly #server = createServer({ noDelay: true }, (socket) => this.#accept(socket));
   readonly #sockets = new Set<Socket>();
-  /** Each connection that can still carry bytes, from both of its sides. */
+  /** Maps each socket to the one at the other side of the proxy, for the connections that can still carry bytes. */
   readonly #others = new Map<Socket, Socket>();
   #silent = false;
 
@@ -63,7 +63,7 @@ export class LinkProxy {
     }
   }
 
-  /** Passes on a socket's bytes, or its end. A black hole passes on neither. */
+  /** Forwards a socket's bytes, or its closing, to the other side. During an outage it forwards neither. */
   #carry(socket: Socket): void {
     const other = this.#others.get(socket);
     if (this.#silent || !other) return;

@@ -38,11 +38,11 @@ export interface NetworkInput {
 }
 
 export interface NetworkOptions {
-  /** Default `embedded`. */
+  /** Where the databases and the broker run. The default is `embedded`. */
   readonly backend?: TestBackend | undefined;
   /** The path of a network file, or its contents. Left out, it is the default network. */
   readonly network?: string | NetworkInput | undefined;
-  /** A network that has been read already, in place of `network`. */
+  /** An already parsed network, to use in place of `network`. */
   readonly definition?: NetworkDefinition | undefined;
   /** The path of a module whose default export replaces some of the protocol's handlers. */
   readonly handlersModule?: string | undefined;
@@ -50,7 +50,9 @@ export interface NetworkOptions {
   readonly proxies?: boolean | undefined;
   /** How long every wait and every retried request may take. Default 30 s. */
   readonly timeoutMs?: number | undefined;
-  /** Keeps the data here, to start from again. Left out, it is temporary. */
+  /**
+   * A directory in which to keep the data, so that a later network can start from it. The default is a temporary one.
+   */
   readonly dataDirectory?: string | undefined;
   /** Changes what a node's process is told. */
   readonly adjustNode?: ((settings: NodeSettings) => NodeSettings) | undefined;
@@ -67,7 +69,9 @@ const optionNames = Object.keys({
   adjustNode: true,
 } satisfies Record<keyof NetworkOptions, true>);
 
-/** Test runners check no types, and a test with a mistyped option would pass on a network that it did not mean. */
+/**
+ * Test runners do not check types, so a mistyped option would be ignored, and the test would run on the wrong set-up.
+ */
 export function refuseUnknownOptions(options: NetworkOptions): void {
   const unknown = Object.keys(options).find((name) => !optionNames.includes(name));
   if (unknown !== undefined) throw new UsageError(noSuch('option', unknown, optionNames));

@@ -3,12 +3,12 @@ import type { NodeProcess } from '../../shared/control/network-control.ts';
 import type { KeeperFault } from '../supervisor/nodes/keeper.ts';
 import type { NodeKeeper } from '../supervisor/nodes/node-keeper.ts';
 
-/** One more process on a node's database and queues. It is restarted when it dies, like the first. */
+/** A second process for one node, on the same database and queues. It is restarted when it dies, like the first. */
 export interface SecondWorker {
   /** Talks to this process alone, which answers only its own node's routes. */
   readonly client: Client;
   describe(): Promise<NodeProcess>;
-  /** Such as `{ type: 'pause' }` or `{ type: 'crash-at', point }`. */
+  /** Injects a fault into this process alone, such as `{ type: 'pause' }` or `{ type: 'crash-at', point }`. */
   inject(fault: KeeperFault): Promise<void>;
   dispose(): Promise<void>;
 }

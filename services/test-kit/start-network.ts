@@ -68,9 +68,9 @@ export async function startNetwork(options: NetworkOptions = {}): Promise<TestNe
 }
 
 /**
- * A first withdrawal that had to wait for its links could time out, and be decided in partition mode.
- * And a new database takes no work until its peers have been heard, so a test must not stop one before that.
- * Links that stay silent are no error: the test may be about just that.
+ * Waits until every node has heard from its peers. Before that, a withdrawal could time out, and a node takes no new
+ * work, so a test must not stop one of its peers yet. If the wait runs out that is no error: the test may be about
+ * nodes that cannot reach each other.
  */
 async function linksMade(client: Client): Promise<void> {
   await poll(async () => (await client.state()).queues.every(({ sender }) => sender !== 'probing'), linkWithinMs);

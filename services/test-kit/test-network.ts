@@ -43,12 +43,12 @@ export interface TestNetworkParts {
   dispose(): Promise<void>;
 }
 
-/** A running network, with everything that a test does to one. `startNetwork` makes it. */
+/** A running network, with methods to send requests, inject faults, wait and inspect. `startNetwork` makes one. */
 export class TestNetwork {
-  /** The console's, where the page is too. */
+  /** The URL of the HTTP API and the web page. */
   readonly url: string;
   readonly definition: NetworkDefinition;
-  /** The whole HTTP API. It repeats a request under the same key while a node is down. */
+  /** A client of the whole HTTP API. While a node is down, it repeats a request with the same idempotency key. */
   readonly client: Client;
   /** The supervisor's view: database URLs, the broker's settings, and events as they happen. */
   readonly control: RunningNetwork;
@@ -59,7 +59,7 @@ export class TestNetwork {
   readonly withdraw: Client['withdraw'];
   readonly #parts: TestNetworkParts;
   readonly #databases = new Map<NodeId, Database>();
-  /** Each node's restarts at the time when a crash was armed on it. */
+  /** Each node's restart count when a crash was requested of it, so that `crashed` can tell when that has happened. */
   readonly #restartsWhenArmed = new Map<NodeId, number>();
 
   constructor(parts: TestNetworkParts) {
@@ -81,7 +81,7 @@ export class TestNetwork {
 
   // Faults
 
-  /** Resolves once all are in force, in order. */
+  /** Injects the faults one after another, and resolves once all are in force. */
   async inject(...faults: Fault[]): Promise<void> {
     for (const fault of faults) {
       if (fault.type === 'crash-at') this.#restartsWhenArmed.set(fault.node, (await this.node(fault.node)).restarts);
@@ -90,7 +90,7 @@ export class TestNetwork {
     }
   }
 
-  /** Ends every fault, black hole and crash of a server, so that the next test can use the same network. */
+  /** Ends every fault and restarts crashed servers, so that the next test can use the same network. */
   async liftFaults(): Promise<void> {
     const { proxies, servers } = this.#parts;
     proxies.heal();
@@ -108,13 +108,15 @@ export class TestNetwork {
     return this.#ownServers().redis;
   }
 
-  /** Silences one of a node's links: nothing gets through, and nothing is refused or closed. */
+  /**
+   * Silences a node's connections to its database or broker: nothing gets through, yet nothing is refused or closed.
+   */
   blackHole(node: NodeId, link: ProxiedLink): BlackHole {
     this.#database(node);
     return this.#parts.proxies.blackHole(node, link);
   }
 
-  /** Puts messages `first` to `last` of a queue into the broker as one job, whether or not they are due. */
+  /** Puts messages `first` to `last` of a queue into the broker as one job, even if that repeats or reorders them. */
   async deliver(queue: string, first: number, last = first): Promise<void> {
     await deliverRange(this.control, (node) => this.#database(node), await this.queue(queue), { first, last });
   }
@@ -137,7 +139,7 @@ export class TestNetwork {
 
   // Waiting
 
-  /** Waits until nothing is in flight and every killed node is back. It fails at once if a queue has halted. */
+  /** Waits until all messages are processed and killed nodes are back. Throws if a queue stops over lost commits. */
   settled(options?: WaitOptions): Promise<StateView> {
     const stateIfSettled = async (): Promise<StateView | false> => {
       const state = await this.state();
@@ -147,7 +149,7 @@ export class TestNetwork {
     return this.until('settlement', stateIfSettled, options);
   }
 
-  /** Waits until the node has died at every crash point armed on it with `inject`. */
+  /** Waits until the node has died at every point that `crash-at` faults given to `inject` have named. */
   async crashed(node: NodeId, options?: WaitOptions): Promise<void> {
     const restartsBefore = this.#restartsWhenArmed.get(node);
     if (restartsBefore === undefined) throw new Error(`No crash is armed on ${node}. Inject a crash-at fault first.`);
@@ -163,7 +165,7 @@ export class TestNetwork {
     this.#restartsWhenArmed.delete(node);
   }
 
-  /** Looks until the condition gives something truthy, and returns that. `awaited` names it in a time-out. */
+  /** Polls until `condition` gives a truthy value, and returns that. `awaited` describes it in the time-out error. */
   async until<Value>(
     awaited: string,
     condition: () => Value | Promise<Value>,
@@ -189,14 +191,14 @@ export class TestNetwork {
     return entryOf(new Map((await this.state()).queues.map((queue) => [queue.name, queue])), 'queue', name);
   }
 
-  /** Such as `"90.00"`. It comes from the database, so the account's node may be down. */
+  /** An account's balance, such as `"90.00"`. It is read from the database, so the account's node may be down. */
   async balance(account: AccountId): Promise<string> {
     const cents = await this.#cents(account);
     if (cents !== undefined) return formatCents(cents);
     throw new Error(`There is no account ${account}.${didYouMean(account, this.#definedAccounts())}`);
   }
 
-  /** With no ids, those of the network's file. */
+  /** The balances of these accounts or, with no arguments, of all the accounts in the network file. */
   async balances(...accounts: AccountId[]): Promise<Record<AccountId, string>> {
     const ids = accounts.length > 0 ? accounts : this.#definedAccounts();
     return Object.fromEntries(await Promise.all(ids.map(async (id) => [id, await this.balance(id)])));
@@ -206,7 +208,7 @@ export class TestNetwork {
     return this.client.audit();
   }
 
-  /** Runs one statement on a node's database. It may write, to see the audit catch it. */
+  /** Runs one statement on a node's database. It may write, for example to test that the audit notices tampering. */
   async sql<Row = Record<string, unknown>>(node: NodeId, text: string, values: unknown[] = []): Promise<Row[]> {
     return this.#database(node).query<Row>(text, values);
   }

@@ -13,7 +13,9 @@ import type { RunningNode } from '../running-node.ts';
 import { recorded, suggestionFor } from './rejections.ts';
 
 const bankWaitMs = 5_000;
-/** The ATMs are given a moment to learn of the change, but one that is cut off must not hold it up. */
+/**
+ * How long to wait for the ATMs to learn of an opened or closed account. One that is cut off must not delay it more.
+ */
 const atmWaitMs = 500;
 const maxRememberedOrders = 1_000;
 
@@ -46,15 +48,15 @@ export function addRegisterRoutes(server: Server, node: RunningNode): void {
   });
 }
 
-/** Records the order, then waits until a receipt shows that the account's bank has acted on it. */
+/** Records the request to open or close an account, then waits until the account's bank reports it processed. */
 async function carryOut(node: RunningNode, unconfirmed: Unconfirmed, request: AccountRequest): Promise<Listing> {
   const [outcome] = await node.register.call([request]);
   if (outcome && 'rejected' in outcome && outcome.rejected === 'unknown-account') {
     throw new ProblemError(404, outcome.rejected, outcome.detail + (await suggestionFor(node, outcome)));
   }
   const { record } = await recorded(node, outcome);
-  // A repeated request waits for the same queue position as the first one did. Under load, waiting for the latest
-  // position could take for ever.
+  // Wait until the bank has processed (`receipt`) all that was enqueued for it (`head`) at the first request. A repeat
+  // keeps that target, because under load the latest `head` might never be reached.
   const order = `${request.action} ${record.id}`;
   const ordered = unconfirmed.get(order) ?? (await node.interpreter.read({}));
   const caughtUp = (books: Books, peer: NodeId): boolean =>

@@ -22,7 +22,7 @@ export function addReportRoute(server: Server, node: RunningNode): void {
   }));
 }
 
-/** Unknown while the ATM's own database is out of reach. */
+/** Whether the ATM asks banks (`normal`) or decides alone (`partition`). Undefined if its database is down. */
 async function modeOf(node: RunningNode): Promise<AtmMode | undefined> {
   if (isCutOff(node.memory)) return 'partition';
   const books = await node.interpreter.read({}).catch(() => undefined);

@@ -32,7 +32,7 @@ export function addTransferRoutes(server: Server, node: RunningNode): void {
   server.route({
     ...nodeRoutes.submitBatch,
     bodyLimit: limits.maxBatchBodyBytes,
-    // Under overload, reading a batch only to turn it away would take time from those that are accepted.
+    // Check for room before the body is read, so that under overload no time goes on batches that will be refused.
     onRequest: [async () => node.submit.checkRoom(), bodyBudget(limits.maxOpenBatchBytes)],
     async handler({ body }, reply) {
       const parsed = body.transfers.map((item) => compiledItem.safeParse(item));

@@ -1,10 +1,10 @@
 import type { FilledSpan, NetworkEvent } from '../../../shared/report/events.ts';
 import { joinSpans } from '../../../shared/report/views.ts';
 
-/** The ranges that wait in the broker: each that was sent, until it is received, lost or wiped. */
+/** Works out from events which batches of messages are in the broker: sent, but not received, lost or wiped. */
 export class BrokerContents {
   #ranges: FilledSpan[] = [];
-  /** For each queue, the last number whose sending is accounted for. */
+  /** For each queue, the number of the last message that is known to have been sent. */
   readonly #sentThrough = new Map<string, number>();
 
   hear(event: NetworkEvent): void {
@@ -17,7 +17,7 @@ export class BrokerContents {
     this.catchUp(queue, last, false);
   }
 
-  /** Adds the messages that a sender reports as sent, for a page that was not open when they were. */
+  /** Adds the messages, up to number `sent`, that went out while no page was open to receive the events. */
   catchUp(queue: string, sent: number, stillThere: boolean): void {
     const first = (this.#sentThrough.get(queue) ?? 0) + 1;
     if (sent < first) return;
@@ -25,7 +25,7 @@ export class BrokerContents {
     if (stillThere) this.#ranges.push({ queue, first, last: sent, messages: [] });
   }
 
-  /** The messages still in the broker. Those up to the receiver's NQ have arrived, even if no event told of that. */
+  /** The messages still in the broker. Those up to number `nq` are processed, so are gone even if no event said so. */
   waiting(queue: string, nq: number): FilledSpan | null {
     this.#ranges = this.#ranges.filter((range) => range.queue !== queue || range.last > nq);
     const joined = joinSpans(this.#ranges.filter((range) => range.queue === queue));

@@ -10,7 +10,7 @@ const maxListedAccounts = 24;
 
 export type Figures = NodeFigures<PicturedAccount>;
 
-/** What the picture shows of one node's database. */
+/** Reads the balances and queue counters of one node, for the page's diagram of the network. */
 export class NodeBooks {
   readonly #id: NodeId;
   readonly #databases: NodeDatabases;
@@ -34,7 +34,7 @@ export class NodeBooks {
     ]);
   }
 
-  /** The last known figures, if the database is down. */
+  /** Reads the node's figures. If its database is down, gives those that were read last. */
   async read(): Promise<Figures | undefined> {
     await this.#last.refresh(() => this.#read().catch(blankIfUnreachable));
     return this.#last.value;

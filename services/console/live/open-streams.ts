@@ -5,7 +5,7 @@ import { Unavailable } from '../../../shared/model/errors.ts';
 
 export const maxOpenStreams = 64;
 
-/** A page this far behind is not reading. It is dropped, and may connect again. */
+/** A page with this much unread data has stopped reading. Its connection is closed, and it may connect again. */
 const maxUnsentBytes = 1024 * 1024;
 
 /** The open pages' streams. All get the same lines, so a second page costs next to nothing. */
@@ -27,7 +27,7 @@ export class OpenStreams {
       throw new Unavailable(`At most ${maxOpenStreams} pages can be open at once.`);
     }
     const stream = takeOver();
-    // A stream that is queued behind another on its connection does not close with the connection.
+    // Watch the socket, because a pipelined response that still waits its turn gets no `close` event of its own.
     const { socket } = stream.req;
     if (socket.destroyed) return;
     stream.writeHead(200, {

@@ -5,7 +5,7 @@ import { ProblemError } from '../../../shared/http/problems.ts';
 import type { Server } from '../../../shared/http/server.ts';
 import { notBuilt, pageFolder, pagePolicy } from './built-page.ts';
 
-/** Vite names each asset for its content. The pattern leaves no way out of their folder. */
+/** The names that Vite gives to built files. The pattern admits no slash or "..", so none can leave their folder. */
 const assetName = /^[\w-]+(\.[\w-]+)+$/;
 
 const contentTypes: Readonly<Record<string, string>> = {
@@ -19,13 +19,13 @@ const contentTypes: Readonly<Record<string, string>> = {
 };
 
 const safetyHeaders = {
-  // In a frame, another site could trick its visitor into pressing the buttons.
+  // Forbid framing, with which another site could trick its visitors into pressing this page's buttons.
   'content-security-policy': `${pagePolicy}; frame-ancestors 'none'`,
   'referrer-policy': 'same-origin',
   'x-content-type-options': 'nosniff',
 };
 
-/** A worker obeys the policy that its script came with. The grader's runs a student's code in WebAssembly. */
+/** A web worker obeys the policy sent with its own script. The labs' grader is one, and needs to run WebAssembly. */
 const workerPolicy = pagePolicy.replace("script-src 'self'", "$& 'wasm-unsafe-eval'");
 
 export function addPageFiles(server: Server): void {

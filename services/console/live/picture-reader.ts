@@ -12,7 +12,7 @@ import { type Figures, NodeBooks } from './node-books.ts';
 
 type Counts = Omit<PicturedQueue, 'messages' | 'inBroker'>;
 
-/** Joins the processes' state, which changes seldom, with fresh figures from the databases. */
+/** Builds the page's diagram of the network from the processes' state and fresh figures from the databases. */
 export class PictureReader {
   readonly #clearing: NodeId;
   readonly #databases: NodeDatabases;
@@ -27,7 +27,7 @@ export class PictureReader {
     this.#books = nodesOf(definition).map((id) => [id, new NodeBooks(id, definition, databases)]);
   }
 
-  /** While `busy`, messages move too fast to be read and their outbox rows are large, so they are left out. */
+  /** Under heavy traffic (`busy`) single messages are left out: nobody could follow them, and their rows are large. */
   async read(state: StateView, busy: boolean): Promise<Omit<NetworkReading, 'senders'>> {
     const figures = new Map(
       await Promise.all(this.#books.map(async ([id, books]) => [id, await books.read()] as const)),
@@ -65,7 +65,7 @@ export class PictureReader {
     const { name, nq, head } = queue;
     if (head === 0) return [];
     const [first, last] = [Math.min(nq + 1, head), Math.min(nq + picturedMessages, head)];
-    // Outbox rows never change, so the same numbers are the same messages.
+    // Outbox rows never change, so messages that were read before under the same numbers need not be read again.
     const known = this.#messages.get(name);
     if (known?.[0]?.seq === first && known.at(-1)?.seq === last) return known;
     const messages = (await readMessages(this.#databases, queue, first, last).catch(blankIfUnreachable)) ?? [];
@@ -93,8 +93,8 @@ function pictureQueue(queue: QueueState, sender?: Figures, receiver?: Figures): 
     name,
     from,
     to,
-    // The two databases are read at different moments, so NQ may seem to be past the head. It can really be so only on
-    // a halted link.
+    // The two databases are read at different moments, so more messages may seem processed (`nq`) than enqueued
+    // (`head`). Hide that, unless the queue is halted, which means that a database really has lost commits.
     head: halted ? head : Math.max(head, nq),
     nq,
     skipped,

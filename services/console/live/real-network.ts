@@ -12,7 +12,7 @@ import { PictureReader } from './picture-reader.ts';
 
 const mostTransfersPerSecond = 5_000;
 const maxFindings = 5;
-/** The processes' state costs more to read than the figures, and changes seldom. */
+/** How long the processes' state is cached. It costs more to read than balances do, and changes seldom. */
 const stateFreshForMs = 900;
 
 /** The page's view of real processes. `connect` gives a client of this console, which the demo's traffic uses as anyone would. */
@@ -99,7 +99,7 @@ export function realNetwork(
         const unreachable = error instanceof DatabaseUnreachable;
         if (!unreachable) warn(error);
         const why = unreachable ? error.message : 'The audit could not be completed.';
-        // A failure stays on show until an audit has passed.
+        // A failed audit stays on the page until one passes. Only other verdicts turn into "unknown".
         if (totals && totals.verdict !== 'fails') {
           totals = { ...totals, verdict: 'unknown', findings: [`${why} These are the last figures.`] };
         }

@@ -4,9 +4,11 @@ import { join, resolve } from 'node:path';
 import { UsageError } from '../../../shared/model/errors.ts';
 import { notBuilt, pageFolder, pagePolicy } from './built-page.ts';
 
-/** Tells the page that no console stands behind it, and a later run that the folder is a site. */
+/**
+ * Put in index.html. It tells the page that there is no server, and the next export that it may overwrite the folder.
+ */
 const mark = '<html data-static';
-/** Lists the assets, so that a later run removes the old ones and nothing else, and the page knows its labs. */
+/** A list of the exported files. The next export deletes only files on it, and the page reads it to find its labs. */
 const manifest = 'assets/files.json';
 
 export interface Site {
@@ -14,7 +16,7 @@ export interface Site {
   readonly files: readonly string[];
 }
 
-/** Copies the built page. It replaces an earlier site, and overwrites nothing that is not its own. */
+/** Exports the built page as a static site. It replaces an earlier export, but refuses a folder with other files. */
 export async function writeSite(path: string, isWanted = (_asset: string) => true): Promise<Site> {
   if (!existsSync(join(pageFolder, 'index.html'))) throw new UsageError(notBuilt);
   const directory = resolve(path);
@@ -40,7 +42,7 @@ export async function writeSite(path: string, isWanted = (_asset: string) => tru
 }
 
 async function earlierAssets(directory: string): Promise<string[]> {
-  // A checkout of a hosting branch has a `.git`, and is as good as empty.
+  // Ignore hidden files, so that a fresh checkout with only a `.git` counts as empty.
   const visible = (await readdir(directory)).filter((name) => !name.startsWith('.'));
   if (visible.length === 0) return [];
   const read = (file: string): Promise<string> => readFile(join(directory, file), 'utf8').catch(() => '');

@@ -16,7 +16,7 @@ const answerWithinMs = 20_000;
 const requestHeaders = ['content-type', 'idempotency-key'];
 const answerHeaders = ['content-type', 'idempotent-replayed', 'retry-after'];
 
-/** The console reads accounts by itself. */
+/** Accounts and statements are not forwarded, because the console reads those from the databases itself. */
 type ForwardedRoute = Exclude<keyof typeof nodeRoutes, 'getAccount' | 'getStatement'>;
 
 type ForwardedRequest = FastifyRequest<{
@@ -53,7 +53,7 @@ export function addForwardedRoutes(server: Server, context: ConsoleContext): voi
   async function forward(node: NodeId, request: ForwardedRequest, reply: FastifyReply): Promise<Buffer> {
     const askedWaitMs = Math.min(Number(request.query.wait) || 0, limits.maxWaitSeconds) * 1000;
     const { status, headers, body } = await nodes.send(node, {
-      // The server leaves the body out of an answer to HEAD by itself.
+      // Ask the node with GET. For a HEAD request, Fastify then drops the body from our own answer.
       method: request.method === 'HEAD' ? 'GET' : request.method,
       path: request.url,
       headers: pick(request.headers, requestHeaders),
@@ -66,7 +66,7 @@ export function addForwardedRoutes(server: Server, context: ConsoleContext): voi
     return body;
   }
 
-  /** The clearing bank knows only the receipts, which replaced handlers may send without posting anything. */
+  /** Checks the status against the ledgers, as a user's handler may report a message processed and post nothing. */
   async function getConfirmedTransfer(request: ForwardedRequest, reply: FastifyReply): Promise<Buffer> {
     const body = await forward(clearing(), request, reply);
     if (reply.statusCode !== 200) return body;

@@ -13,7 +13,7 @@ import type { ConsoleContext } from '../context.ts';
 import { blankIfUnreachable } from '../databases.ts';
 import { listTransfers } from '../transfer-list.ts';
 
-/** Questions that the databases answer, whether or not their nodes are up. */
+/** The routes that read the databases directly, and so work even while the nodes' processes are down. */
 export function addLedgerRoutes(server: Server, context: ConsoleContext): void {
   const { control, databases, directory } = context;
   addAccountRoutes(server, {
@@ -30,7 +30,7 @@ export function addLedgerRoutes(server: Server, context: ConsoleContext): void {
   server.route({
     ...consoleRoutes.listTransfers,
     async handler({ query }) {
-      // A mistyped account must not look like one with no transfers.
+      // `bankOf` throws a 404 for an unknown account, which would otherwise look like an account with no transfers.
       if (query.account) await directory.bankOf(query.account);
       return listTransfers(context, query);
     },

@@ -14,7 +14,7 @@ export function addOpenApiRoute(server: Server): void {
   });
 }
 
-/** Built on first demand, on a server that never listens, so that starting up pays nothing for it. */
+/** Builds the OpenAPI document when first asked for, on a server that never listens, so start-up is not slowed. */
 async function describeRoutes(): Promise<object> {
   const { default: swagger } = await import('@fastify/swagger');
   const { jsonSchemaTransform, serializerCompiler, validatorCompiler } = await import('fastify-type-provider-zod');
@@ -25,12 +25,12 @@ async function describeRoutes(): Promise<object> {
       info: { title: 'queuebank', description: 'Transfers between banks by queued transactions', version: '1' },
       servers: [{ url: '/' }],
       components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
-      // Only a network that was given a token asks for it.
+      // The empty entry makes the bearer token optional, since only a network started with a token requires one.
       security: [{}, { token: [] }],
     },
     transform: jsonSchemaTransform,
   });
-  // The node checks a batch's items one by one, so its route's own schema leaves them open.
+  // The batch route's own schema accepts any item, since items are checked one by one. Document the real shape.
   const body = z.strictObject({ transfers: z.array(batchItem).max(limits.maxBatchTransfers) });
   const submitBatch = { ...nodeRoutes.submitBatch, schema: { ...nodeRoutes.submitBatch.schema, body } };
   const routes = { ...nodeRoutes, submitBatch, ...consoleRoutes };

@@ -12,7 +12,7 @@ import type { ConsoleContext } from '../context.ts';
 import { Rebuild } from '../rebuild.ts';
 import type { StateReader } from '../state/state-reader.ts';
 
-/** Time for the bank to reach the broker, and for a few probes each way. */
+/** Time for the rebuilt bank to reach the broker, and to exchange a few packets with the clearing bank. */
 const resumeWithinMs = 15_000;
 
 /** The one route at which the console writes to a node's database. */
@@ -47,7 +47,7 @@ async function rebuild(control: NetworkControl, bank: NodeId): Promise<number> {
   const open = (node: NodeId): Database =>
     new Database({ url: String(databaseUrls.get(node)), embedded, settings: storeSettings });
   const [own, clearing] = [open(bank), open(definition.clearing)];
-  // Only a new process migrates an old backup, or makes the database afresh if there is no backup at all.
+  // Start the bank once, because its start-up migrates an old backup, or creates the database if there is none.
   for (const type of ['stop', 'start', 'stop'] as const) await control.inject({ type, node: bank });
   try {
     return await new Rebuild(definition, bank, (node) => new PostgresStore(node === bank ? own : clearing)).run();
@@ -56,7 +56,7 @@ async function rebuild(control: NetworkControl, bank: NodeId): Promise<number> {
   }
 }
 
-/** A rebuild has succeeded only when both nodes have found that their histories agree. */
+/** Waits until the bank's queues run again, which they do once it and the clearing bank find that their data agree. */
 async function untilResumed(state: StateReader, clearing: NodeId, bank: NodeId): Promise<void> {
   const deadlineMs = performance.now() + resumeWithinMs;
   for (;;) {

@@ -6,7 +6,7 @@ import { describeRemedy } from '../../../shared/model/faults.ts';
 import type { ConsoleContext } from '../context.ts';
 import { countResponses, readMetrics } from '../state/metrics.ts';
 
-/** One reading of the network, in three forms. */
+/** Serves the network's state in three forms: in full, as a health check, and as Prometheus metrics. */
 export function addStateRoutes(server: Server, context: ConsoleContext): void {
   const { state } = context;
   const responses = countResponses(server);
@@ -31,12 +31,12 @@ export function addStateRoutes(server: Server, context: ConsoleContext): void {
   });
 }
 
-/** Well above the time that recovery from any one fault takes. */
+/** A queue that stands still this long is unhealthy. Recovery from any one fault takes much less. */
 const stalledAfterMs = 5_000;
 
 /**
- * Judges the network's health. A long queue is healthy as long as its NQ advances, and even a short one is unhealthy if
- * NQ stands still.
+ * Judges the network's health. A long queue is healthy as long as its messages are being processed, and even a short
+ * one is unhealthy if none are.
  */
 export function healthOf({ nodes, broker, queues, remedies = [] }: StateView): HealthView {
   const problems = nodes.flatMap(troublesOf).map((trouble) => `${trouble.replace(/^the /, 'The ')}.`);

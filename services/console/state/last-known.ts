@@ -1,7 +1,7 @@
 /** How long a source that failed last time may hold up everything else. */
 const secondChanceMs = 250;
 
-/** The latest reading of a source that may be down. Only the first failure costs a whole time-out. */
+/** The latest value read from a node or database that may be down. Only the first failure costs a whole time-out. */
 export class LastKnown<Value> {
   value: Value | undefined;
   #failed = false;

@@ -44,7 +44,7 @@ const httpMetrics: readonly Metric<ResponseCount>[] = [
   ['http_responses_total', 'Answers that the console has given', ({ count }) => count],
 ];
 
-/** Counts by the route's pattern and not by its URL, so callers cannot make up labels. */
+/** Counts HTTP responses. The label is the route's pattern, not the URL, so callers cannot create endless labels. */
 export function countResponses(server: Server): ReadonlyMap<string, ResponseCount> {
   const counts = new Map<string, ResponseCount>();
   server.addHook('onResponse', ({ method, routeOptions: { url: route = 'none' } }, { statusCode }, next) => {
@@ -57,7 +57,7 @@ export function countResponses(server: Server): ReadonlyMap<string, ResponseCoun
   return counts;
 }
 
-/** In Prometheus's format. Every figure is kept elsewhere, so each scrape starts afresh. What is down is left out. */
+/** All metrics, in Prometheus's format, read afresh for each scrape. Figures that cannot be read are left out. */
 export async function readMetrics(
   context: ConsoleContext,
   responses: ReadonlyMap<string, ResponseCount>,
@@ -76,7 +76,7 @@ export async function readMetrics(
     subjects: readonly Subject[],
     labelsOf: (subject: Subject) => Record<string, string>,
   ): void {
-    // A metric with no labels would claim a value of 0.
+    // Leave the metric out if nothing was read, because an empty metric would be reported as 0.
     if (subjects.length === 0) return;
     const labelNames = [...new Set(subjects.flatMap((subject) => Object.keys(labelsOf(subject))))];
     for (const [name, help, valueIn] of metrics) {

@@ -9,7 +9,7 @@ export interface NodeSample {
   readonly process: NodeProcess;
   /** The latest report from the node's present process. */
   readonly report: NodeReport | undefined;
-  /** While the node's database is down, these are the rows that were last read. */
+  /** The node's queue counters, one row per peer. While its database is down, these are the rows last read. */
   readonly links: readonly LinkRow[];
   readonly databaseUp: boolean;
 }

@@ -9,7 +9,7 @@ import { blankIfUnreachable, type NodeDatabases } from '../databases.ts';
 import type { NodeConnections } from '../node-connections.ts';
 import { type NodeSample, NodeSampler } from './node-sampler.ts';
 
-/** Counts come from the databases, so they are right while nodes are down. */
+/** Reads the network's state. Queue counters come from the databases, so they are right even while nodes are down. */
 export class StateReader {
   readonly #control: NetworkControl;
   readonly #databases: NodeDatabases;
@@ -42,7 +42,7 @@ export class StateReader {
     const queues = await Promise.all(
       queuesOf(definition).map((queue) => this.#queueState(queue, entryOf(byId, queue.from), entryOf(byId, queue.to))),
     );
-    // Each database is read at its own moment, but if all counts match, no message was on its way between them.
+    // A node's queues are empty if each peer has processed (`nq`) as many messages as the node has enqueued (`head`).
     const drained = (sample: NodeSample): boolean =>
       sample.databaseUp && sample.links.every(({ peer, head }) => linkTo(entryOf(byId, peer), sample)?.nq === head);
     const nodes = samples.map((sample) => this.#nodeState(sample));
@@ -126,7 +126,7 @@ export class StateReader {
     };
   }
 
-  /** Under load, the receiver may have got past the head as it was a moment before. */
+  /** The sender's counters. They are read again if the receiver, read later, has processed more than they show. */
   async #sendingEnd(from: NodeSample, to: NodeSample, nq: number): Promise<Pick<LinkRow, 'head' | 'receipt'>> {
     const link = linkTo(from, to) ?? { head: nq, receipt: 0 };
     if (link.head >= nq) return link;

@@ -23,14 +23,14 @@ export interface ExternalServers {
 /** Databases and a broker that are ready for nodes. */
 export interface Backend {
   databaseUrl(node: NodeId): string;
-  /** The database from which the nodes' are created, if that is not `postgres`. */
+  /** The existing database to connect to for CREATE DATABASE, if that is not `postgres`. */
   readonly serverDatabase?: string;
-  /** How many connections the server allows, if it is not ours to set. */
+  /** How many connections the server allows. Set only for the user's own server, whose limit we cannot raise. */
   readonly connectionLimit?: number;
   readonly broker: BrokerSettings;
   /** A password file for `psql`, if the password is one that we made up. */
   readonly passwordFile?: string;
-  /** The same for `redis-cli`. It holds only the password. */
+  /** A password file for `redis-cli`, if we made up the password. It holds nothing but the password. */
   readonly brokerPasswordFile?: string;
   readonly servers?: { readonly postgres: PrivateServer; readonly redis: PrivateServer };
   close(): Promise<void>;
@@ -38,7 +38,7 @@ export interface Backend {
 
 export const defaultDatabasePrefix = 'queuebank_';
 
-/** Nothing else uses a broker that we started ourselves. */
+/** A fixed prefix for the broker's keys is enough when we started the broker, since no other network uses it. */
 export const privateNamespace = 'queuebank';
 
 /** PostgreSQL cuts a longer name short, and two nodes could then share a database. */
@@ -50,7 +50,7 @@ export function databaseName(node: NodeId, prefix = defaultDatabasePrefix): stri
   throw new UsageError(`The database name ${name} is over ${maxNameBytes} bytes. Give the network a shorter name.`);
 }
 
-/** A URL by which to reach the server itself. Hosted ones often have no database named `postgres`. */
+/** A URL for administering the server. A database in the URL is kept, as hosted servers often lack `postgres`. */
 export function serverUrl(url: string): string {
   return parseUrl(url, postgresUrls).pathname.length > 1 ? url : withDatabase(url, 'postgres');
 }

@@ -46,7 +46,7 @@ export async function openEmbedded(
   });
 }
 
-/** Senders resend whatever the broker forgets. So it starts afresh, and no damage to its folder can matter. */
+/** Erases the broker's database, so damage to it cannot block a start. That is safe: senders resend lost messages. */
 async function forgetBroker(directory: string): Promise<void> {
   if (!existsSync(directory)) return;
   const unlock = await lockDirectory(directory, lockWaitLimitMs);

@@ -55,7 +55,7 @@ export async function reachExternal(
         'Stop it, or give this one databases of its own with --name.',
     );
   }
-  // The same databases get the same folder, however their URL is spelled, and no others do.
+  // Name the data folder after the server's own id and the prefix, so it does not depend on how the URL is spelled.
   const digest = createHash('sha256').update(`${cluster.identity} ${databasePrefix}`).digest('hex');
   return {
     databaseUrl: (node) => withDatabase(postgres, databaseName(node, databasePrefix)),
@@ -67,7 +67,7 @@ export async function reachExternal(
   };
 }
 
-/** The part of a URL that is safe to show. */
+/** The host and port of a URL, which are safe to show because they leave out the password. */
 function addressOf({ host }: URL): string {
   return host || 'its local socket';
 }
@@ -76,7 +76,7 @@ function cannotConnect(server: string, error: NodeJS.ErrnoException): string {
   return `Cannot connect to ${server} (${error.message || error.code}).`;
 }
 
-/** Its `identity` tells the server from others. */
+/** Waits until PostgreSQL answers, and checks it. The `identity` in the result is unique to that server. */
 async function awaitCluster(
   url: string,
   address: string,

@@ -6,7 +6,7 @@ const answerWithinMs = 1_000;
 const defaultPorts: Readonly<Record<string, number>> = { 'http:': 80, 'redis:': 6379, 'rediss:': 6379 };
 const postgresPort = 5432;
 
-/** What Compose is to do about each thing that can be wrong with a container. */
+/** The `docker compose` command that fixes each state that a container can be stuck in. */
 const cures = { stopped: 'start', paused: 'unpause', unreachable: 'restart' } as const;
 
 type SickState = keyof typeof cures;
@@ -16,14 +16,14 @@ export interface Ailment {
   readonly remedy: Remedy;
 }
 
-/** Another container, as far as it can be known over the network, with no Docker socket. */
+/** Finds out the state of another container by connecting to it, since there is no Docker socket to ask. */
 export class Container {
   readonly #subject: string;
   readonly #url: URL;
   readonly #silence = new Silence(() => this.#examine());
   #state: SickState | undefined;
 
-  /** `subject` says what runs in it. The URL's host is its service's name. */
+  /** `subject` names what runs in the container, for messages. The URL's host is the name of its Compose service. */
   constructor(subject: string, url: string) {
     this.#subject = subject;
     this.#url = new URL(url);

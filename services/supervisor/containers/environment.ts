@@ -59,7 +59,7 @@ export async function readContainerSettings(): Promise<ContainerSettings> {
   };
 }
 
-/** The first container to start makes it up, in a volume that all of them mount. */
+/** Reads the API's access token from a volume that all containers mount. The first to start generates it. */
 async function sharedToken(path: string): Promise<string> {
   await mkdir(dirname(path), { recursive: true });
   return keepPassword(path);

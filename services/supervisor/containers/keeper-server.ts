@@ -6,7 +6,7 @@ import { crashPoints } from '../../../shared/model/crash-points.ts';
 import { misdeliveryTypes, nodeFaultTypes } from '../../../shared/model/faults.ts';
 import type { Keeper, KeeperFault } from '../nodes/keeper.ts';
 
-/** Events are for watching. A reader that falls this far behind misses some. */
+/** Events are only for display, so a reader that falls this many bytes behind simply misses some. */
 const maxUnsentBytes = 1024 * 1024;
 
 const keeperFault: z.ZodType<KeeperFault> = z.union([

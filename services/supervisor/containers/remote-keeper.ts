@@ -15,12 +15,12 @@ const describeWithinMs = 2_000;
 const injectWithinMs = 30_000;
 const rewatchAfterMs = 500;
 
-/** The keeper of a node in another container, which may be stopped, paused or cut off. */
+/** Controls a node in another container, over HTTP. That container may be stopped, paused or unreachable. */
 export class RemoteKeeper implements Keeper {
   readonly #url: string;
   readonly #token: string;
   readonly #container: Container;
-  /** Ends the connections that were open when the container fell silent. It may come back without them. */
+  /** Aborted when the container stops answering, to close connections that it may not have when it comes back. */
   #outage = new AbortController();
   #lastKnown: NodeProcess;
   #pace: Pace = 'normal';
@@ -61,7 +61,7 @@ export class RemoteKeeper implements Keeper {
   }
 
   #remember(described: NodeProcess): NodeProcess {
-    // It has missed a change of pace, or has been restarted since.
+    // Set the pace (slow motion or single steps) again if the node missed a change or has been restarted since.
     if (described.faults.pace !== this.#pace) this.#order({ type: 'pace', pace: this.#pace }).catch(() => {});
     // The node knows its port, but not by which name others reach it.
     const url = new URL(this.#url);
@@ -70,13 +70,13 @@ export class RemoteKeeper implements Keeper {
     return this.#lastKnown;
   }
 
-  /** With no ailment, the container runs, but its keeper is not answering yet. */
+  /** Describes a node that does not answer. With no `ailment`, its container runs but is still starting. */
   #whileSick(ailment: Ailment | undefined): NodeProcess {
     if (ailment) {
       this.#outage.abort();
       this.#outage = new AbortController();
     }
-    // A keeper that is started again knows nothing of the faults that were in force.
+    // A container that is started again forgets its injected faults, so forget them here too.
     if (ailment?.state === 'stopped') this.#lastKnown = { ...this.#lastKnown, pid: null, faults: noFaults };
     return { ...this.#lastKnown, up: false, state: 'starting', ...ailment };
   }

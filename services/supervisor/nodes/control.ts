@@ -7,7 +7,7 @@ import type { Keeper } from './keeper.ts';
 
 type NetworkFacts = Pick<NetworkControl, 'definition' | 'databaseUrls' | 'embedded' | 'poolSize' | 'broker'>;
 
-/** Makes one network of the nodes' keepers, wherever those run. */
+/** Joins the keepers, each of which starts, stops and watches one node, into one control for the whole network. */
 export function controlNetwork(facts: NetworkFacts, keepers: ReadonlyMap<NodeId, Keeper>, log: Logger): NetworkControl {
   function keeperOf(node: NodeId): Keeper {
     const keeper = keepers.get(node);
@@ -23,7 +23,7 @@ export function controlNetwork(facts: NetworkFacts, keepers: ReadonlyMap<NodeId,
       return dropJobs(facts.broker, nodesOf(facts.definition));
     }
     if ('node' in fault) return keeperOf(fault.node).inject(fault);
-    // Jobs are misdelivered where they are published.
+    // The remaining faults drop, duplicate or delay a queue's messages, and the queue's sender carries them out.
     const queue = queuesOf(facts.definition).find(({ name }) => name === fault.queue);
     if (!queue) throw new UsageError(`There is no queue ${fault.queue}.`);
     return keeperOf(queue.from).inject({ type: fault.type, peer: queue.to, rate: fault.rate });

@@ -12,16 +12,16 @@ export type InnerFault =
   | { readonly type: 'crash-at'; readonly point: CrashPoint }
   | { readonly type: MisdeliveryType; readonly peer: NodeId; readonly rate: number };
 
-/** A fault, as it concerns one node. */
+/** Any fault or command that can be given to the keeper of one node. */
 export type KeeperFault =
   InnerFault | Steering | { readonly type: Exclude<(typeof nodeFaultTypes)[number], InnerFault['type']> };
 
-/** Looks after one node, in this process or in another container. */
+/** A keeper starts, stops and watches one node's process, and injects its faults. It may be in another container. */
 export interface Keeper {
   describe(): Promise<NodeProcess>;
   /** Resolves once the fault is in force. */
   inject(fault: KeeperFault): Promise<void>;
-  /** Returns a function that stops watching. */
+  /** Calls `listener` with each of the node's events. Returns a function that stops watching. */
   watch(listener: (event: Timed<NodeEvent>) => void): () => void;
 }
 

@@ -37,7 +37,7 @@ export class NodeKeeper implements Keeper {
     this.#processes = processes;
   }
 
-  /** The first start. It waits for the database as long as that takes. Throws a `UsageError` if waiting cannot help. */
+  /** Starts the node, and waits for its database as long as that takes. Throws a `UsageError` if that cannot help. */
   async open(onWaiting?: (line: string) => void): Promise<void> {
     for (let obstacle = await this.#start(); obstacle; obstacle = await this.#start()) {
       if (obstacle.lasting) throw this.#cannotStart(obstacle.reason);

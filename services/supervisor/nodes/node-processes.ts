@@ -4,10 +4,9 @@ import { endChild, forkProgram, type Output } from '../../../shared/host/process
 import type { Reap } from '../../../shared/host/processes/reaper.ts';
 
 export const nodeFlags = [
-  // The objects of a group commit stay alive until it ends. A large young generation spares the garbage collector from
-  // copying them.
+  // A large transaction's objects live until it commits. A big young generation saves the collector copying them.
   '--max-semi-space-size=64',
-  // Left to itself, V8 lets garbage reach several times what is in use.
+  // Limit the heap's growth, because by default V8 lets garbage reach several times the memory in use.
   '--heap-growing-percent=150',
 ];
 
@@ -27,13 +26,13 @@ export class NodeProcesses {
   readonly #spares = new Set<BlankProcess>();
   #closed = false;
 
-  /** A container needs no `reap`: its processes end with it. */
+  /** `reap` has the children killed if this process dies. A container needs none, as its processes end with it. */
   constructor(output: Output, reap?: Reap) {
     this.#output = output;
     this.#reap = reap;
   }
 
-  /** Sees to it that `count` processes stand ready. */
+  /** Starts spare processes until there are `count` of them. */
   prepare(count: number): void {
     while (!this.#closed && this.#spares.size < count) this.#spares.add(this.#fork());
   }
@@ -56,7 +55,7 @@ export class NodeProcesses {
       child.on('message', (message: NodeMessage) => message.type === 'loaded' && resolve());
     });
     const blank = { child, loaded };
-    // A failure to start is followed by `close`, which is what a keeper acts on.
+    // Errors are ignored here, because a failed start also emits `close`, and `NodeKeeper` acts on that.
     child.on('error', () => {}).stdin?.on('error', () => {});
     child.once('exit', () => this.#spares.delete(blank));
     return blank;

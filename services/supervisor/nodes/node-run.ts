@@ -10,7 +10,7 @@ function hasSignals(): boolean {
   return process.platform !== 'win32';
 }
 
-/** One incarnation of a node: from the order to run until its process has ended. */
+/** One run of a node's process: from the order to start until the process has ended. */
 export class NodeRun {
   /** Resolves when the process is gone and its last message has been heard. */
   readonly ended: Promise<void>;
@@ -48,7 +48,7 @@ export class NodeRun {
     return { status: this.#child.exitCode, signal: this.#child.signalCode };
   }
 
-  /** Whether it died by itself, and within `ms` of being ready. SIGKILL is how people test it, so that is no failure. */
+  /** Whether the process failed before or within `ms` of being ready. A SIGKILL is taken for a test, not a failure. */
   failedWithin(ms: number): boolean {
     if (this.#killedOnPurpose) return false;
     if (this.#readyAtMs === undefined) return true;

@@ -8,17 +8,17 @@ const plenty = 1_000_000_000_00n;
  * expected balances therefore hardly depend on what the banks report.
  */
 const roles = {
-  /** Has an overdraft and never needs it. */
+  /** An account that may overdraw, but is too rich ever to need to. */
   trusted: { perBank: 40, balance: plenty, overdraft: true },
-  /** Has no overdraft and always has the funds. */
+  /** An account that may not overdraw, and always has the funds. */
   funded: { perBank: 40, balance: plenty, overdraft: false },
-  /** Is never paid, so whatever it sends is refused. */
+  /** An account that never holds money, so every transfer from it is refused. */
   empty: { perBank: 2, balance: 0n, overdraft: false },
-  /** Is never paid either, so it gets cash only in partition mode, and each time with a penalty. */
+  /** An empty account that may overdraw. Only an ATM that is cut off pays it cash, and each payment costs a penalty. */
   debtor: { perBank: 2, balance: 0n, overdraft: true },
-  /** Often lacks the funds. Only the bank can tell which of its transfers win the race. */
+  /** An account that often lacks the funds, so only its bank can tell which of its concurrent transfers succeed. */
   tight: { perBank: 2, balance: 50_00n, overdraft: false },
-  /** Is closed before the load starts. */
+  /** An account that is closed before the load starts. */
   closed: { perBank: 1, balance: 0n, overdraft: false },
 } as const;
 
@@ -38,7 +38,7 @@ export function customersWith(...wanted: Role[]): ChaosCustomer[] {
   return customers.filter(({ role }) => wanted.includes(role));
 }
 
-/** These ATMs have a short time-out, so that short faults put them into partition mode too. */
+/** The ATMs have a short time-out, so that even a brief fault makes them decide without their bank. */
 export const chaosNetwork: NetworkDefinition = {
   ...defaultNetwork,
   accounts: customers.map(({ role: _role, ...account }) => account),

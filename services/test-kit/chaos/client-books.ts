@@ -7,7 +7,7 @@ import type { Route } from '../../../shared/model/records.ts';
 
 export type FinalStatus = 'settled' | 'refused' | 'returned';
 
-/** What the clients believe that every account holds. It grows with the accounts, not with the transfers. */
+/** The balances that the test's clients expect, kept apart from the banks' ledgers so that the two can be compared. */
 export class ClientBooks {
   readonly transfers = { total: 0, settled: 0, refused: 0, returned: 0, local: 0, direct: 0, holding: 0 };
   readonly withdrawals = { total: 0, dispensed: 0, declined: 0, inPartitionMode: 0 };
@@ -42,7 +42,7 @@ export class ClientBooks {
     if (this.#balanceOf(account.id) < 0n) this.#move(account.id, incomeAccount(account.bank), this.#penalty);
   }
 
-  /** One sentence for each account on which the banks disagree. */
+  /** One sentence for each account whose balance at its bank differs from the expected one. */
   differences(accounts: AccountListView['accounts']): string[] {
     const found = new Map(accounts.map(({ id, balance }) => [id, balance]));
     return [...this.#balances]

@@ -4,7 +4,7 @@ import { type Cure, inject, isArmed } from './inject.ts';
 import type { ChaosKind } from './kinds.ts';
 import type { Round } from './schedule.ts';
 
-/** Plays rounds of faults on a network, and keeps count. */
+/** Injects rounds of faults into a network, counts them, and times the recovery from each round. */
 export class ChaosInjector {
   readonly faults: Partial<Record<ChaosKind, number>> = {};
   /**
@@ -19,11 +19,11 @@ export class ChaosInjector {
     this.#network = network;
   }
 
-  /** Leaves no fault in force, but for a crash point that nothing has reached yet. */
+  /** Injects a round's faults and lifts them again. Only a requested crash that has not happened yet remains. */
   async play({ quietMs, chaosFaults, lastingMs, hurried }: Round): Promise<void> {
     await sleep(quietMs);
     const cures: Cure[] = [];
-    // A broker that is down cannot be wiped.
+    // Wipe the broker first, because another fault of the round may take it down, and then it cannot be wiped.
     const wipesFirst = chaosFaults.toSorted(
       (a, b) => Number(b.kind === 'wipe-broker') - Number(a.kind === 'wipe-broker'),
     );
@@ -45,7 +45,7 @@ export class ChaosInjector {
     this.recoveriesMs.set(label, [...(this.recoveriesMs.get(label) ?? []), performance.now() - liftedAtMs]);
   }
 
-  /** Every node is up again, and every queue has got past what it held when its database could first be read. */
+  /** Waits until every node is up, and has processed the messages that were enqueued when the databases came back. */
   async #recovery(): Promise<void> {
     let heads: number[] | undefined;
     await this.#network.until('recovery', async () => {

@@ -3,12 +3,12 @@ import type { Fault } from '../../../shared/model/faults.ts';
 import type { TestNetwork } from '../test-network.ts';
 import type { ChaosFault } from './schedule.ts';
 
-/** A point that takes longer to reach stays armed, and fires in a later round. */
+/** How long to wait for a node to reach the point at which it is to crash. After that it may crash in a later round. */
 const reachPointWithinMs = 2_000;
 
 export type Cure = () => unknown;
 
-/** Carries out a fault. One that lasts returns its cure. */
+/** Injects a fault. If the fault lasts until it is lifted, returns the function that lifts it. */
 export async function inject(network: TestNetwork, chaosFault: ChaosFault): Promise<Cure | undefined> {
   const { kind, node, point, queue, rate, link } = chaosFault;
   const lasting = async (fault: Fault, cure: Fault): Promise<Cure> => {

@@ -1,4 +1,4 @@
-/** A fault is a fault of the API, or one that only the test kit can cause. Each kind has a weight in the schedule. */
+/** The kinds of fault in a chaos run, with how often each is picked. Only the test kit can cause the last three. */
 export const chaosFaultWeights = {
   kill: 6,
   'crash-at': 6,
@@ -18,7 +18,7 @@ export type ChaosKind = keyof typeof chaosFaultWeights;
 
 export const chaosKinds = Object.keys(chaosFaultWeights) as ChaosKind[];
 
-/** These need servers that belong to the network. */
+/** The faults that crash a server, and so need a network that started its own PostgreSQL and Redis. */
 export const serverChaosKinds: readonly ChaosKind[] = ['crash-postgres', 'crash-redis'];
 
 /** Each of these ends a node's process with SIGKILL. */

@@ -19,12 +19,12 @@ const payers = customersWith('trusted');
 
 export interface LoadSettings {
   readonly seed: number;
-  /** Batched transfers a second. */
+  /** How many transfers a second to send in batches. */
   readonly rate: number;
   readonly waitLimitMs: number;
 }
 
-/** Customers on every route and ATM. A client that is told something impossible throws. */
+/** Simulated customers who make every kind of transfer and withdrawal. One that gets an impossible answer throws. */
 export class Load {
   readonly #client: Client;
   readonly #books: ClientBooks;

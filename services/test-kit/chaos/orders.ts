@@ -6,10 +6,10 @@ import type { Random } from '../../../shared/sim/random.ts';
 import { type ChaosCustomer, chaosNetwork, customersWith } from './accounts.ts';
 import type { FinalStatus } from './client-books.ts';
 
-/** A transfer, and what must become of it. */
+/** A transfer to send, and the final status that it must reach. */
 export interface CustomerOrder extends Payment {
   readonly route: Route;
-  /** Undefined where only the payer's bank can tell. */
+  /** The expected status. Undefined if it depends on a balance that only the payer's bank knows. */
   readonly outcome: FinalStatus | undefined;
 }
 
@@ -38,7 +38,7 @@ export function certainOrder(random: Random, id: string): CustomerOrder {
   return orderBetween(random, id, payer, another(random, random.chance(0.02) ? closed : solvent, payer));
 }
 
-/** An order that races others for the funds of an account that has few. */
+/** A transfer from an account with little money, whose outcome depends on which concurrent transfers come first. */
 export function racingOrder(random: Random, id: string): CustomerOrder {
   const payer = random.pick(tight);
   return orderBetween(random, id, payer, another(random, tight, payer));

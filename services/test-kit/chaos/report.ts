@@ -12,7 +12,7 @@ export interface Spread {
 export interface ChaosProgress {
   readonly phase: 'faults' | 'settling' | 'auditing';
   readonly elapsedMs: number;
-  /** From 0 to 1: how far the run is towards the last of its goals. */
+  /** The run's progress from 0 to 1, measured by whichever goal (time, transfers or kills) is furthest off. */
   readonly share: number;
   readonly transfers: number;
   readonly faults: number;
@@ -23,16 +23,16 @@ export interface ChaosReport {
   readonly ok: boolean;
   readonly seed: number;
   readonly wallMs: number;
-  /** What the clients and their books found wrong. The auditor's findings are in `audit`. */
+  /** What the clients found wrong, such as unexpected balances. The auditor's findings are in `audit`. */
   readonly problems: readonly string[];
   readonly transfers: ClientBooks['transfers'];
   readonly withdrawals: ClientBooks['withdrawals'];
-  /** Requests that were sent again with their key, because no answer came. */
+  /** Requests that were sent again with the same idempotency key, after a 503 or no answer. */
   readonly retries: number;
   readonly faults: Partial<Record<ChaosKind, number>>;
   /** Node processes that died, by `kill`, `stop` or `crash-at`. */
   readonly kills: number;
-  /** Redelivered messages that an NQ already covered. */
+  /** Messages that arrived again after they had been processed, and so were skipped. */
   readonly skipped: number;
   /** From the end of a fault until every node is up and every queue has caught up. */
   readonly recovery: Partial<Record<ChaosKind | 'mixed', Spread>>;

@@ -22,15 +22,15 @@ export function chaosNetworkOptions(kinds: readonly ChaosKind[]): NetworkOptions
 
 export interface ChaosSettings {
   readonly seed: number;
-  /** The run goes on until it has reached all three. */
+  /** The run goes on until it has reached all three goals. */
   readonly goals: { readonly seconds: number; readonly transfers: number; readonly kills: number };
-  /** Batched transfers a second. */
+  /** How many transfers a second to send in batches. */
   readonly rate: number;
   readonly kinds: readonly ChaosKind[];
   onProgress?(progress: ChaosProgress): void;
 }
 
-/** Load under faults, then quiet, then two independent checks: the clients' books and the audit. */
+/** Sends load while injecting faults, lets the work finish, then checks the expected balances and runs the audit. */
 export async function runChaos(network: TestNetwork, settings: ChaosSettings): Promise<ChaosReport> {
   const { seed, goals, rate, kinds } = settings;
   const books = new ClientBooks(chaosNetwork);
@@ -83,7 +83,7 @@ export async function runChaos(network: TestNetwork, settings: ChaosSettings): P
   if (problems.length === 0) await network.settled().catch(fail);
   const { kills } = await progress('auditing');
   const audit = await network.audit();
-  // A client that gave up has left its books unfinished.
+  // Compare balances only if no client gave up, since the outcome of its last request is then unknown.
   if (problems.length === 0) problems.push(...(await checkBooks(network, books, audit)));
   problems.push(...(await uncaughtErrors(network)));
 

@@ -5,7 +5,7 @@ import { Random } from '../../../shared/sim/random.ts';
 import type { ProxiedLink } from '../link-proxies.ts';
 import { type ChaosKind, chaosFaultWeights } from './kinds.ts';
 
-/** A fault and its targets. Each kind uses only some of them. */
+/** A fault and its possible targets. Each kind of fault uses only some of the fields. */
 export interface ChaosFault {
   readonly kind: ChaosKind;
   readonly node: NodeId;
@@ -24,7 +24,7 @@ export interface Round {
   readonly hurried: boolean;
 }
 
-/** Depends on the seed and the kinds alone. What the faults hit still depends on real time. */
+/** An endless series of rounds of faults. A seed repeats the series, but not the work that each fault interrupts. */
 export function* faultSchedule(seed: number, network: Network, kinds: readonly ChaosKind[]): Generator<Round, never> {
   const random = new Random(seed);
   const deck: ChaosKind[] = [];

@@ -5,7 +5,7 @@ import { limits } from '../../../shared/model/limits.ts';
 import type { TestNetwork } from '../test-network.ts';
 import type { ClientBooks } from './client-books.ts';
 
-/** Sets the clients' books against the banks' own, once everything has settled. */
+/** Compares the balances and transfer count that the clients expect with the banks', once all work has finished. */
 export async function checkBooks(network: TestNetwork, books: ClientBooks, audit: AuditView): Promise<string[]> {
   const problems = books.differences(await allAccounts(network.client));
   const [sent, recorded] = [books.transfers.total, audit.checked.transfers];
@@ -14,7 +14,7 @@ export async function checkBooks(network: TestNetwork, books: ClientBooks, audit
   return problems;
 }
 
-/** A node that dies of its own error is restarted like any other, so only its log tells. */
+/** Searches the logs for uncaught errors. A node that dies of one is restarted, so nothing else would show it. */
 export async function uncaughtErrors(network: TestNetwork): Promise<string[]> {
   const printed = (await network.logs()).filter((line) => !('level' in line)).map(({ msg }) => String(msg));
   // Node ends the report of an uncaught error with its version.
