@@ -23,7 +23,7 @@ defaults:
 jobs:
   linux:
     name: Debian, ${{ matrix.image }}
-    runs-on: ubuntu-24.04
+    runs-on: ubuntu-latest
     timeout-minutes: 75
     strategy:
       fail-fast: false
@@ -100,7 +100,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        os: [ubuntu-24.04, macos-latest]
+        os: [ubuntu-latest, macos-latest]
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
@@ -135,7 +135,7 @@ jobs:
           test "$status" = 1
 
   compose:
-    runs-on: ubuntu-24.04
+    runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
@@ -147,7 +147,7 @@ jobs:
       - run: npm run check:docker
 
   testcontainers:
-    runs-on: ubuntu-24.04
+    runs-on: ubuntu-latest
     timeout-minutes: 45
     env:
       QUEUEBANK_TEST_MAY_SKIP: "^$" # Matches no test.
