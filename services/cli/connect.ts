@@ -27,7 +27,7 @@ export function clientCommand(program: Command, name: string): Command {
 export function connect({ url: typed, token, retry }: ConnectOptions): Client {
   const url = consoleUrl(typed);
   if (token) refuseMalformedToken(token);
-  // Node would optimise fetch's WebAssembly parser before it exits, which costs more than the few requests do.
+  // Turn off V8's optimizing compiler. Node would run it on fetch's WebAssembly parser, which only delays the exit.
   setFlagsFromString('--liftoff-only');
   let warned = false;
   return new Client({
@@ -44,7 +44,7 @@ export function connect({ url: typed, token, retry }: ConnectOptions): Client {
   });
 }
 
-/** Checked here and not by commander, whose message would repeat a password. */
+/** Checks `--url` here, because the error message of the commander library would print any password in the URL. */
 function consoleUrl(typed: string): string {
   const spelled = typed.includes('://') ? typed : `http://${typed}`;
   const url = URL.canParse(spelled) && !/^\d+$/.test(typed) ? new URL(spelled) : undefined;

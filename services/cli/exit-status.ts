@@ -14,7 +14,7 @@ export function failUnless(ok: boolean): void {
 
 /** Prints one line and returns the exit status. `QUEUEBANK_DEBUG=1` adds the stack. */
 export function reportFailure(error: unknown): number {
-  // Commander has printed its own line.
+  // The commander library has already printed its own error message.
   if (error instanceof CommanderError) return error.exitCode === 0 ? exitStatus.ok : exitStatus.badInput;
   printError(error instanceof Error ? error.message : String(error));
   if (process.env.QUEUEBANK_DEBUG && error instanceof Error) console.error(error.stack);

@@ -8,7 +8,7 @@ export function keyOption(): Option {
   return new Option('--key <key>', 'the idempotency key: repeating a command with it does nothing twice');
 }
 
-/** If the outcome stays unknown, the error gives the key, without which trying again could pay twice. */
+/** Sends a request with an idempotency key. If the outcome stays unknown, the error tells the key, for a safe retry. */
 export async function withKey<Result>(
   typed: string | undefined,
   send: (key: string) => Promise<Result>,

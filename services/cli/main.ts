@@ -26,9 +26,9 @@ import { registerWithdraw } from './commands/withdraw.ts';
 import { exitStatus, reportFailure } from './exit-status.ts';
 import { terminalSafe } from './output/text.ts';
 
-// A command's file imports what is heavy inside its action, so that every other command starts fast.
+// Each command imports its heavy dependencies only when it runs, so that the other commands start fast.
 const commands: ((program: Command) => void)[] = [
-  // In the order of --help.
+  // The order here is the order in which --help lists the commands.
   registerUp,
   registerTransfer,
   registerWithdraw,
@@ -61,7 +61,7 @@ const program = new Command('queuebank')
   .exitOverride();
 for (const register of commands) register(program);
 
-// A reader such as `head` may leave before the output ends.
+// A broken pipe is no error: a program such as `head` may stop reading before the output ends.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit(error.code === 'EPIPE' ? (process.exitCode ?? exitStatus.ok) : reportFailure(error));
 });

@@ -22,7 +22,7 @@ export function handlersOption(): Option {
   );
 }
 
-/** A parser for commander. `10_000` and `10,000` are read too. */
+/** Makes a parser for an option that takes a whole number. `10_000` and `10,000` are accepted too. */
 export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): (typed: string) => number {
   return (typed) => {
     const value = /^(\d+|\d{1,3}([,_]\d{3})+)$/.test(typed) ? Number(typed.replace(/[,_]/g, '')) : Number.NaN;

@@ -36,7 +36,7 @@ export async function onThrowawayNetwork<Result>(
     return await work(await starting);
   } finally {
     await dispose();
-    // What failed because the network was taken away is not worth reporting.
+    // After Ctrl-C, wait here until the process exits, so that errors caused by the shutdown are not reported.
     if (interrupted) await new Promise(() => {});
   }
 }

@@ -17,7 +17,7 @@ export interface Equation {
 function worthOf(message: Message): Cents {
   switch (message.kind) {
     case 'debit':
-    case 'debit-if-funded': // Out of the payer's account or, if refused, out of A3.
+    case 'debit-if-funded': // The amount leaves the payer's account or, if refused, the holding account.
     case 'refused':
     case 'paid':
       return -message.amount;

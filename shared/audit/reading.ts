@@ -60,7 +60,7 @@ export async function carryOut<Result>(
       options.signal?.throwIfAborted();
       for (const ahead of reads.slice(index + fetching.length, index + readsAhead)) {
         const fetched = Promise.resolve(ahead.fetch(sources(ahead.node)));
-        fetched.catch(() => {}); // It is awaited in its turn, unless an earlier one has failed the audit.
+        fetched.catch(() => {}); // Avoids an unhandled rejection. The error is thrown when this read is awaited.
         fetching.push(fetched);
       }
       current.take(await fetching.shift());

@@ -7,7 +7,7 @@ import type { ReadSet, Rows } from '../model/store.ts';
 // transaction have the same time, which is how they are grouped.
 
 /** A row that names a transfer or a withdrawal. */
-export type Fact = { readonly at: number } & ( // Its own row was written, or last changed.
+export type Fact = { readonly at: number } & ( // The transfer's or withdrawal's row was written or changed.
   | { readonly type: 'accepted' | 'changed'; readonly of: 'transfer' | 'withdrawal' }
   | { readonly type: 'entry'; readonly entry: Pick<Entry, 'account' | 'kind' | 'amount'> }
   | { readonly type: 'step'; readonly step: Pick<TransferStep, 'kind' | 'reason'> }

@@ -18,12 +18,12 @@ export interface Payment {
 export interface TransferMessage extends Payment {
   readonly kind:
     | 'debit' // clearing bank to the payer's bank
-    | 'debit-if-funded' // the same, on the holding route
+    | 'debit-if-funded' // the same, but the bank refuses if the funds are not there
     | 'credit' // clearing bank to the payee's bank
-    | 'refund' // clearing bank to the payer's bank, after a bounce
+    | 'refund' // clearing bank to the payer's bank, after a credit has bounced
     | 'confirmed' // payer's bank to the clearing bank: the funds were there
     | 'bounced' // payee's bank to the clearing bank: the account is closed
-    | 'release'; // clearing bank to itself: this money waits in A4
+    | 'release'; // clearing bank to itself: pay out this money from the holding account
 }
 
 /** The payer's bank tells the clearing bank that it took nothing. */
@@ -44,9 +44,9 @@ export interface WithdrawalDetails {
 
 export interface AtmMessage extends WithdrawalDetails {
   readonly kind:
-    | 'authorize' // may I pay?
-    | 'paid' // the cash is gone
-    | 'cancelled'; // I gave up on your answer and paid nothing
+    | 'authorize' // ATM to bank: may I pay?
+    | 'paid' // ATM to bank: I have paid out the cash
+    | 'cancelled'; // ATM to bank: I gave up on your answer and paid nothing
 }
 
 export type BankAnswerMessage = WithdrawalDetails &

@@ -12,7 +12,7 @@ CREATE TABLE node (
   transfer_count bigint NOT NULL,
   silent_banks   text[] NOT NULL,
   halted_banks   text[] NOT NULL DEFAULT '{}',
-  compared_incarnation text NOT NULL DEFAULT '' -- in which the node last compared histories with its peers
+  compared_incarnation text NOT NULL DEFAULT '' -- the last run of this database that was checked for lost commits
 );
 
 -- The ledger
@@ -45,11 +45,11 @@ CREATE INDEX entries_by_reference ON entries USING hash (reference);
 CREATE TABLE links (
   peer        text COLLATE "C" PRIMARY KEY,
   head        bigint NOT NULL, -- messages enqueued for the peer
-  receipt     bigint NOT NULL, -- how many of those its receipts cover
+  receipt     bigint NOT NULL, -- how many of those the peer has reported as processed
   nq          bigint NOT NULL, -- messages processed from the peer
-  token       text NOT NULL,   -- of message nq
-  skipped     bigint NOT NULL, -- redelivered messages that nq already covered
-  halt_reason text,            -- set while the link is halted
+  token       text NOT NULL,   -- the random id of message nq, which shows if a restored peer reuses its number
+  skipped     bigint NOT NULL, -- messages that arrived again after they had been processed
+  halt_reason text,            -- set while both queues are stopped because a database has lost commits
   halt_token  text,
   lost_by     text             -- during a halt, the node whose database has lost commits
 );
@@ -62,7 +62,7 @@ CREATE TABLE outbox (
   token     text NOT NULL,
   at        timestamptz NOT NULL DEFAULT now(),
   messages  text NOT NULL,                  -- a line each, with tabs between the fields
-  transfers bigint[] NOT NULL DEFAULT '{}', -- the positions of the transfers that may wait for them
+  transfers bigint[] NOT NULL DEFAULT '{}', -- the positions of the transfers that these messages are about
   PRIMARY KEY (peer, last_seq)
 );
 -- Compressing would cost more than all the rest of writing a message.
@@ -78,7 +78,7 @@ SELECT peer, first_seq + number - 1 AS seq, regexp_replace(line, '\t+', ' ', 'g'
 FROM outbox, unnest(string_to_array(messages, chr(10))) WITH ORDINALITY AS element (line, number),
      string_to_array(line, chr(9), '') AS field;
 
--- The link as each transaction that advanced its NQ left it.
+-- The counters of `links` as they stood after each transaction that processed messages.
 CREATE TABLE processed (
   peer text COLLATE "C" NOT NULL,
   nq   bigint NOT NULL,
@@ -101,7 +101,7 @@ CREATE TABLE directory (
   paid_offline bigint NOT NULL
 );
 
--- A transfer as it was accepted. Its status follows from its steps and the receipts in `links`.
+-- A transfer as it was accepted. Its status follows from its `steps` and from `links.receipt`.
 CREATE TABLE transfers (
   position   bigint NOT NULL,
   amount     bigint NOT NULL,
@@ -172,7 +172,7 @@ CREATE TABLE migrations (
   at      timestamptz NOT NULL DEFAULT now()
 );
 
--- What every load brings along. `incarnation` changes when the server restarts, and when the database is restored.
+-- Every transaction loads this. `incarnation` is an id for this run of the database: a restart or restore changes it.
 CREATE VIEW node_and_links AS
 SELECT
   (SELECT to_json(found) FROM (

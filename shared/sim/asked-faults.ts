@@ -8,18 +8,18 @@ import { type Conditions, idealConditions, Scheduler, type StepOutcome } from '.
 import type { Job, Worker } from './worker.ts';
 import type { World } from './world.ts';
 
-/** Long enough for later ranges to overtake a delayed one, as on the real system. */
+/** A delay long enough for later messages to overtake the delayed ones, as on the real system. */
 const delayMs = { least: 100, most: 1_000 };
 
-/** For whoever shows the run, and sets its pace. */
+/** Hooks for the page that shows a simulated run, and slows it down or holds it. */
 export interface Viewer {
   holdsBack(worker: Worker, job: Job): boolean;
-  /** The node is about to die there. */
+  /** Called just before a node dies at a point where it was told to crash. */
   reached(node: NodeId, point: CrashPoint): void;
   delayed(range: Range): void;
 }
 
-/** Schedules a world with just those faults that somebody asks for, in the terms of the real system's API. */
+/** Runs a simulated network with only the faults that are asked for, given as in the real system's HTTP API. */
 export class AskedFaults {
   readonly scheduler: Scheduler;
   readonly #world: World;
@@ -80,7 +80,7 @@ export class AskedFaults {
     }
   }
 
-  /** One point, or all of the node's. */
+  /** Cancels the crash that was requested at `point`, or all the node's requested crashes if `point` is left out. */
   disarm(node: NodeId, point?: CrashPoint): void {
     this.#armed.set(
       node,
@@ -122,7 +122,7 @@ export class AskedFaults {
   }
 }
 
-/** Which points a transaction reaches depends on what it writes, so it is tried without committing. */
+/** The crash points that a job's next step would pass. That depends on what it writes, so it gets a dry run. */
 function pointsAhead(moment: 'before' | 'after', { memory, simulatedNode }: Worker, { effect }: Job): CrashPoint[] {
   if (effect?.type === 'send') return publishPoints(moment, effect.packet);
   if (effect?.type !== 'transact') return [];

@@ -2,7 +2,7 @@ import type { NodeId } from '../model/network.ts';
 import type { Packet } from '../model/packets.ts';
 import { type PacketMove, packetKind } from './moves.ts';
 
-/** Holds packets until a move delivers or loses them. It promises no order. */
+/** The simulated message broker. It holds packets until the simulator delivers or drops them, in any order. */
 export class SimulatedBroker {
   readonly #inboxes = new Map<NodeId, Packet[]>();
 
@@ -23,7 +23,7 @@ export class SimulatedBroker {
     for (const inbox of this.#inboxes.values()) inbox.length = 0;
   }
 
-  /** The packet that a move names. If there are fewer of its like than the move expects, the newest. */
+  /** The `index`th waiting packet of this sender and kind. If there are not that many, the newest of them. */
   find({ node, from, kind, index }: PacketMove): Packet | undefined {
     let found: Packet | undefined;
     let skip = index;
@@ -41,7 +41,7 @@ export class SimulatedBroker {
     else inbox.splice(inbox.indexOf(packet), 1);
   }
 
-  /** The move that names this packet, or undefined if it has left the broker. */
+  /** Describes an action on this packet as a move that can be saved and replayed. Undefined if the packet is gone. */
   moveFor(type: PacketMove['type'], packet: Packet, worker = 0): PacketMove | undefined {
     const { from, to: node } = packet;
     const kind = packetKind(packet);

@@ -29,12 +29,12 @@ export interface Threw {
   readonly error: unknown;
 }
 
-/** What a move does beyond its own worker. */
+/** What one step of a simulated process does that others can see: a commit, a reply, a packet or an error. */
 export type Consequence =
   | Commit
   | Answered
   | Threw
   | { readonly type: 'unanswered'; readonly request: RequestMove }
   | { readonly type: 'sent'; readonly packet: Packet; readonly isCopy?: true }
-  /** Its worker died with it in hand, so the broker will deliver it again. */
+  /** The process died while it was handling this packet, so the broker will deliver it again. */
   | { readonly type: 'handed-back'; readonly packet: Packet };

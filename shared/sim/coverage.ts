@@ -5,7 +5,7 @@ import { allFaultKinds, type FaultKind } from './random-faults.ts';
 import type { Happening } from './worker.ts';
 import type { Observer, World } from './world.ts';
 
-/** Paths that only some runs take. A simulation that never reached one says nothing about it. */
+/** Code paths that only some runs take. They are counted because a simulation proves nothing about one it missed. */
 export const rarePaths = [
   'local-transfer',
   'direct-transfer',
@@ -51,7 +51,7 @@ const faultOfMove: Partial<Record<Move['type'], FaultKind>> = {
   restore: 'restore',
 };
 
-/** Counts what really happened, as opposed to what was allowed to. */
+/** Counts the faults and rare code paths that really occurred in a run, as opposed to those that were enabled. */
 export class Coverage implements Observer {
   readonly reached = nothingReached();
   readonly #world: World;
@@ -65,7 +65,7 @@ export class Coverage implements Observer {
     const { broker } = this.#world;
     if (move.type === 'wipe-broker' && broker.packets().length > 0) this.reached['wipe-broker']++;
     if (move.type !== 'deliver' || !packet) return;
-    // A delay counts only if another packet got past.
+    // Count a delay only if this packet has overtaken an earlier one from the same sender.
     if (broker.inbox(move.node).find(({ from }) => from === move.from) !== packet) this.reached.delay++;
   }
 

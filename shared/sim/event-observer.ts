@@ -6,7 +6,7 @@ import type { Move } from './moves.ts';
 import type { Happening } from './worker.ts';
 import type { Observer } from './world.ts';
 
-/** Tells what a world does in the same events as real nodes report. */
+/** Turns what happens in a simulated network into the same events that real nodes report. */
 export class EventObserver implements Observer {
   readonly #network: Network;
   readonly #tell: (event: NodeEvent) => void;

@@ -6,10 +6,10 @@ interface TimedEvent<Item> {
 
 const soonMs = 20;
 
-/** A virtual clock and what is due on it. Ties go to whatever was added first. */
+/** A virtual clock and the items scheduled on it. Items due at the same time come out in the order they were added. */
 export class EventQueue<Item> {
   nowMs = 0;
-  // Nearly everything is due soon, and should not have to find its place among the many distant timers.
+  // Two heaps are faster than one: most items are due soon, and need not be sorted among the many distant timers.
   readonly #soon: TimedEvent<Item>[] = [];
   readonly #later: TimedEvent<Item>[] = [];
   #added = 0;
@@ -30,7 +30,7 @@ export class EventQueue<Item> {
   }
 }
 
-// Each list is a binary heap.
+// The functions below keep an array as a binary heap, with the earliest item first.
 
 function push<Item>(heap: TimedEvent<Item>[], added: TimedEvent<Item>): void {
   let index = heap.length;

@@ -12,12 +12,15 @@ import { Narrator } from './tracing/narrator.ts';
 import { snapshot } from './tracing/snapshot.ts';
 import type { Program } from './world.ts';
 
-/** The shortest run found that fails in the same way, as a trace. */
+/** Shortens a failed run as far as possible while it still fails in the same way, and describes it step by step. */
 export function explain(program: Program, failure: Failure, shrinkEffort?: number): Trace {
   return narrate(program, shrink(program, failure, shrinkEffort).script, failure.violation.property);
 }
 
-/** Replays a script, and tells how it breaks `property`, or else another of those that `count`, or else all of it. */
+/**
+ * Replays a run and describes its steps, up to where it breaks `property`. If it does not, another broken guarantee
+ * from `count` is shown, or else the whole run.
+ */
 export function narrate(program: Program, script: Script, property?: Property, count?: readonly Property[]): Trace {
   const { network } = script.setup;
   const world = startWorld(program, script.setup);
@@ -33,7 +36,7 @@ export function narrate(program: Program, script: Script, property?: Property, c
   return {
     format: traceFormat,
     violation,
-    // After an error, what is left undone says nothing of the code's rules.
+    // After a handler has thrown, wrong balances only reflect the unfinished work, so they are not listed.
     damage: violation?.property === 'no-errors' ? [] : describeDamage(world.ledgers),
     nodes: nodesOf(network).map((id) => {
       return { id, role: id === network.clearing ? 'clearing' : findAtm(network, id) ? 'atm' : 'bank' };

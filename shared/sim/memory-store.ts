@@ -15,7 +15,7 @@ import {
 } from '../model/records.ts';
 import type { Changes, OutboxQuery, OutboxSlice, ReadSet, Rows } from '../model/store.ts';
 
-/** The constraints are those of the SQL schema. A transaction that breaks one writes nothing. */
+/** Thrown when a transaction breaks a constraint that the SQL schema has. The transaction then writes nothing. */
 export class ConstraintViolation extends Error {
   readonly constraint: 'no-overdraft' | 'primary-key';
 
@@ -31,7 +31,7 @@ export interface MemoryOutboxRow extends QueuedMessage {
 
 const none: readonly never[] = [];
 
-/** One node's database. Handlers get only the rows that they name; checks may read the tables. */
+/** One node's database, in memory. Handlers get only the rows that they ask for; checks may read whole tables. */
 export class MemoryStore {
   node: NodeRecord;
   links: readonly Link[];
@@ -43,7 +43,7 @@ export class MemoryStore {
   readonly asking = new Set<string>();
   readonly entries: Entry[] = [];
   readonly outbox = new Map<NodeId, QueuedMessage[]>();
-  /** Each link as a transaction that advanced its NQ left it. */
+  /** The queue counters as they stood after each transaction that processed messages, for the audit. */
   readonly advances: Link[] = [];
   readonly #entriesByReference = new Map<string, Entry[]>();
   readonly #outboxByReference = new Map<string, MemoryOutboxRow[]>();
@@ -104,7 +104,7 @@ export class MemoryStore {
     }
   }
 
-  /** A backup. Rows never change in place, so the two share them. */
+  /** Makes a backup. Rows are never changed in place, so the copy can share them with the original. */
   copy(): MemoryStore {
     const { node, links, accounts, listings } = this;
     const copy = new MemoryStore({ node, links, accounts: [...accounts.values()], listings: [...listings.values()] });

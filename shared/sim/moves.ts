@@ -2,13 +2,14 @@ import type { NetworkDefinition, NodeId } from '../model/network.ts';
 import { carriesMessages, type Packet } from '../model/packets.ts';
 import type { Call } from './calls.ts';
 
-// A run is a setup and a list of moves. The world decides nothing itself, so the same list gives the same run.
+// A move is one action of the simulator, such as a request, a delivery or a crash. A run is a setup and a list of
+// moves. Nothing else is random, so the same list always gives the same run.
 
 export interface Setup {
   readonly network: NetworkDefinition;
-  /** Nodes that have a second worker on their database from the start. */
+  /** Nodes that run a second process (worker) on their database from the start. */
   readonly secondWorkers?: readonly NodeId[] | undefined;
-  /** The first move meets nodes that have only just started. Otherwise they have joined and fallen idle. */
+  /** If true, the run begins as the nodes start. Otherwise they have first joined the network and become idle. */
   readonly coldStart?: boolean | undefined;
 }
 
@@ -17,7 +18,7 @@ export interface Script {
   readonly moves: readonly Move[];
 }
 
-/** One process of a node. The first is 0. */
+/** One process (worker) of a node. Workers are numbered from 0. */
 export interface WorkerAddress {
   readonly node: NodeId;
   readonly worker: number;
@@ -25,22 +26,22 @@ export interface WorkerAddress {
 
 export interface RequestMove extends WorkerAddress {
   readonly type: 'request';
-  /** A retry has the same number. */
+  /** A number for the caller. A retry of the request has the same number. */
   readonly caller: number;
   readonly call: Call;
 }
 
 export interface SerialQueueMove extends WorkerAddress {
   readonly type:
-    | 'step' // carry out the serial queue's next effect
-    | 'failed-transaction' // the database fails it, and nothing commits
-    | 'unknown-commit'; // it commits, but the worker never learns that
+    | 'step' // carry out the next I/O of the task at the front of this queue
+    | 'failed-transaction' // the transaction or read fails, and nothing commits
+    | 'unknown-commit'; // the transaction commits, but the worker never learns that
   readonly serialQueue: string;
 }
 
 export type PacketKind = Packet['type'] | 'probe';
 
-/** Names a packet for `node` by its place among its like, so the name survives the removal of other moves. */
+/** Acts on the `index`th waiting packet of this sender and kind. Unlike an id, that survives deleting other moves. */
 export interface PacketMove extends WorkerAddress {
   readonly type: 'deliver' | 'drop' | 'duplicate';
   readonly from: NodeId;
@@ -56,13 +57,13 @@ export type LocalMove =
   | (WorkerAddress & { readonly type: 'crash' | 'start' })
   | { readonly type: 'cut' | 'heal'; readonly node: NodeId };
 
-/** Puts the last backup back. The broker keeps its jobs. A worker that is idle may sleep through it. */
+/** Restores these nodes from the last backup. The broker keeps its jobs, and an idle process may keep running. */
 export interface RestoreMove {
   readonly type: 'restore';
   readonly nodes: readonly NodeId[];
 }
 
-/** A backup is of every database at one instant. */
+/** Any action of the simulator. A `backup` copies every database at one instant. */
 export type Move = LocalMove | PacketMove | RestoreMove | { readonly type: 'wipe-broker' | 'backup' };
 
 export function packetKind(packet: Packet): PacketKind {

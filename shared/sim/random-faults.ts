@@ -17,12 +17,12 @@ export const faultKinds = [
   'pause',
 ] as const;
 
-/** A restore does lose commits. What counts then is that no money is made or lost in silence. */
+/** Adds `restore`, which does lose commits. The guarantee then is that no money is made or lost unnoticed. */
 export const allFaultKinds = [...faultKinds, 'restore'] as const;
 
 export type FaultKind = (typeof allFaultKinds)[number];
 
-/** The chance of each fault in a run of random faults of middling strength: per effect, per packet, or per burst. */
+/** The usual chance of each fault: per step of I/O, per packet, or per burst of faults, depending on its kind. */
 const usualRates = {
   crash: 0.004,
   'failed-transaction': 0.01,
@@ -40,12 +40,12 @@ const outageMs = [5, 50, 400, 4_000, 8_000];
 
 type Rates = typeof usualRates;
 
-/** Most runs have none, since a restore of one node ends the checks of each instant. */
+/** Most runs have no restore, because restoring only some nodes turns off the checks that follow each commit. */
 const shareOfRunsWithRestores = 0.3;
 
 /** Random faults, in bursts. Each burst leaves some kinds out and has its own rates, since one fault can mask another. */
 export class RandomFaults implements Conditions {
-  /** How often a worker was frozen. No move shows that: it is simply not given a turn. */
+  /** How often a process was paused. It is counted here because a pause leaves no move in the run's record. */
   pauses = 0;
   readonly #random: Random;
   readonly #kinds: readonly FaultKind[];
@@ -74,7 +74,7 @@ export class RandomFaults implements Conditions {
     });
 
     const maybe = (rate: number, strike: (node: NodeId) => void): void => {
-      // The clearing bank takes part in everything, so it is struck more often.
+      // The clearing bank takes part in everything, so it is picked for faults more often.
       const node = random.chance(0.25) ? network.clearing : random.pick([...simulatedNodes.keys()]);
       if (random.chance(rate)) scheduler.after(random.between(fromMs, untilMs), () => strike(node));
     };
@@ -84,7 +84,7 @@ export class RandomFaults implements Conditions {
     maybe(rates.partition, (node) => {
       if (scheduler.apply({ type: 'cut', node })) lasting(() => scheduler.apply({ type: 'heal', node }));
     });
-    // An ATM decides alone only after a silence longer than its time-out, which few partitions give it.
+    // An ATM decides without its bank only after a silence longer than its time-out, so add an outage that long.
     if (network.atms.length > 0 && random.chance(rates.partition / 4)) {
       const { id: node, timeoutMs } = random.pick(network.atms);
       scheduler.after(fromMs, () => scheduler.apply({ type: 'cut', node }));
@@ -105,7 +105,7 @@ export class RandomFaults implements Conditions {
     if (this.#restores) this.#addRestores(scheduler, fromMs, untilMs);
   }
 
-  /** A backup, and later a restore of all nodes or of one. The operator may then go on to the rest, or to all. */
+  /** Schedules a backup, and later a restore of one node or all. A second restore may follow, of the rest or of all. */
   #addRestores(scheduler: Scheduler, fromMs: number, untilMs: number): void {
     const random = this.#random;
     const all = [...scheduler.world.simulatedNodes.keys()];
@@ -137,7 +137,7 @@ export class RandomFaults implements Conditions {
 
   outcome(_worker: Worker, { effect }: Job): StepOutcome {
     if (!this.#raging || !effect) return 'step';
-    // A crash next to a commit is the one most likely to tear something.
+    // Crash more often next to a commit, which is where a crash is most likely to expose a bug.
     const weight = effect.type === 'transact' ? 4 : 1;
     if (this.#random.chance(this.#rates.crash * weight))
       return this.#random.chance(0.3) ? 'crash-before' : 'crash-after';

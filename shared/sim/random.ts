@@ -8,11 +8,11 @@ export class Random {
   constructor(seed: number) {
     this.#a = seed | 0;
     this.#b = Math.floor(seed / 2 ** 32) | 0;
-    // Neighbouring seeds start from nearly the same state, and need a few rounds to part.
+    // Similar seeds give similar first numbers, so the first few are thrown away.
     for (let round = 0; round < 16; round++) this.fraction();
   }
 
-  /** From 0, and below 1. */
+  /** A number that is at least 0 and less than 1. */
   fraction(): number {
     const result = (((this.#a + this.#b) | 0) + this.#counter) | 0;
     this.#counter = (this.#counter + 1) | 0;
@@ -26,7 +26,7 @@ export class Random {
     return probability > 0 && this.fraction() < probability;
   }
 
-  /** Both ends included. */
+  /** A whole number from `least` to `most`, both included. */
   between(least: number, most: number): number {
     return least + Math.floor(this.fraction() * (most - least + 1));
   }

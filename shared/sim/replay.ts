@@ -13,7 +13,7 @@ export interface Failure {
   readonly script: Script;
 }
 
-/** Starts every worker of a new world. What that takes is no part of a script. */
+/** Starts every process of a new simulated network. These steps are not recorded as part of the run. */
 export function startWorkers(world: World): World {
   const { secondWorkers = [], coldStart } = world.setup;
   world.program.watch?.(world);
@@ -31,7 +31,7 @@ export function startWorld(program: Program, setup: Setup): World {
   return startWorkers(new World(program, setup));
 }
 
-/** Ends the faults. Everything must then settle with no new traffic, and the books must be right. */
+/** Ends the faults, and checks that all work then finishes with no new requests and leaves the ledgers right. */
 export function finish(scheduler: Scheduler, isOver?: () => boolean): void {
   scheduler.repair();
   const { world } = scheduler;
@@ -41,7 +41,7 @@ export function finish(scheduler: Scheduler, isOver?: () => boolean): void {
   else checkAtRest(world);
 }
 
-/** Gives the nodes time to compare histories, and then new work. False if that does not settle. */
+/** After a restore, lets the nodes detect lost commits, then sends requests over every queue. False if they stall. */
 function tryEveryLink(scheduler: Scheduler): boolean {
   const { ledgers, callers } = scheduler.world;
   scheduler.runFor(limits.idleProbeMs + 2 * limits.atmIdleProbeMs);
@@ -52,7 +52,10 @@ function tryEveryLink(scheduler: Scheduler): boolean {
   return true;
 }
 
-/** Makes the script's moves, passing over any that are impossible, and finishes the run with no faults. It stops once `until` is broken. */
+/**
+ * Replays a recorded run, skipping any moves (actions) that are now impossible, and lets it finish with no faults. It
+ * stops early if the guarantee `until` is broken.
+ */
 export function replay(
   program: Program,
   { setup, moves }: Script,
@@ -67,7 +70,7 @@ export function replay(
   return world;
 }
 
-/** One for each of the wanted properties that the run broke, the most telling first. */
+/** One failure for each of the `wanted` guarantees that the run broke, the most informative first. */
 export function failuresOf(world: World, wanted: readonly Property[] = allProperties): Failure[] {
   return allProperties.flatMap((property) => {
     const violation = world.violations.get(property);

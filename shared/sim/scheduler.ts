@@ -13,16 +13,16 @@ export interface Conditions {
   stepMs(): number;
   /** What becomes of a packet that has just been published. */
   fateOf(packet: Packet): { readonly afterMs: number; readonly fate: 'deliver' | 'drop' | 'duplicate' };
-  /** What becomes of the job's next effect. */
+  /** Whether the job's next step of I/O succeeds, fails, waits, or comes with a crash. */
   outcome(worker: Worker, job: Job): StepOutcome;
-  /** Which of that many workers gets a packet or a request. */
+  /** Picks which of a node's `count` processes gets a packet or a request. */
   choose(count: number): number;
 }
 
-/** After `wait` nothing has happened, and the conditions are asked again a little later. */
+/** With `wait`, the step is not taken yet, and `Conditions.outcome` is asked again a little later. */
 export type StepOutcome = SerialQueueMove['type'] | 'crash-before' | 'crash-after' | 'wait';
 
-/** No faults, and no surprises. Workers take turns. */
+/** Conditions with no faults and fixed delays, in which a node's processes take turns. */
 export function idealConditions(): Conditions {
   let turn = 0;
   return {
@@ -43,14 +43,14 @@ type Item =
 const retryAfterMs = 100;
 const redeliverAfterMs = 20;
 const askAgainAfterMs = 20;
-/** Long enough for two idle probes in a row. */
+/** How long a run may make no progress: enough for an idle sender to ask twice what its receiver has processed. */
 const usualWaitLimitMs = 2 * limits.idleProbeMs + 5_000;
 
-/** Makes a world's moves as they fall due in virtual time. */
+/** Drives a simulated network: carries out each request, delivery, step and timer when it is due in virtual time. */
 export class Scheduler implements Observer {
   readonly world: World;
   conditions: Conditions;
-  /** The moves made so far. */
+  /** How many actions the scheduler has carried out so far. */
   events = 0;
   restartAfterMs = (): number => 50;
   callersRetry = true;
@@ -58,14 +58,14 @@ export class Scheduler implements Observer {
   readonly keptDown = new Set<NodeId>();
   readonly #eventQueue = new EventQueue<Item>();
   readonly #paused = new Set<Worker>();
-  /** What waits for a node to come back, be healed or thaw. */
+  /** For each node, the items that wait until it is restarted, reconnected or resumed. */
   readonly #held = new Map<NodeId, Item[]>();
   /** How many items the event queue holds, other than timers that are not yet due. */
   #pending = 0;
   #callers = 0;
   #progressAtMs = 0;
 
-  /** Takes over a world in any state. Its timers start afresh. */
+  /** Takes over a simulated network in any state. Timers that are already set start again from their full delay. */
   constructor(world: World, conditions: Conditions = idealConditions()) {
     this.world = world;
     this.conditions = conditions;
@@ -84,12 +84,12 @@ export class Scheduler implements Observer {
     return this.#eventQueue.nowMs;
   }
 
-  /** Leaves the world to whoever moves it next. */
+  /** Stops following the simulated network, so that another scheduler or the explorer can drive it. */
   detach(): void {
     this.world.observers.splice(this.world.observers.indexOf(this), 1);
   }
 
-  /** Returns the caller's number. */
+  /** Schedules a request, and returns the number by which its caller is known. */
   call(call: Call, afterMs = 0): number {
     this.#add(afterMs, { type: 'call', caller: this.#callers, call });
     return this.#callers++;
@@ -112,7 +112,7 @@ export class Scheduler implements Observer {
     this.after(this.restartAfterMs(), () => this.keptDown.has(node) || this.apply({ type: 'start', node, worker }));
   }
 
-  /** Restarts the nodes round a restore. `whileRunning` spares the workers that are idle. */
+  /** Kills the nodes, restores their backup and restarts them. With `whileRunning`, idle processes are left running. */
   restore(nodes: readonly NodeId[], whileRunning: boolean): void {
     for (const node of nodes) {
       for (const worker of this.world.simulatedNode(node).workers) {
@@ -134,7 +134,7 @@ export class Scheduler implements Observer {
     if (this.#paused.delete(worker)) this.#release(worker.simulatedNode.id);
   }
 
-  /** Ends every outage. A second worker that is down stays down, since nothing may depend on it. */
+  /** Ends every outage. A node's second process is not restarted, because the protocol must not depend on one. */
   repair(): void {
     for (const worker of this.#paused) this.resume(worker);
     for (const node of this.world.simulatedNodes.keys()) {
@@ -150,7 +150,7 @@ export class Scheduler implements Observer {
     if (this.events < eventLimit) this.#eventQueue.nowMs = endMs;
   }
 
-  /** False if it gave up, because nothing has come of the work for a long time or the work has no end. */
+  /** Runs until `done` is true. Returns false if it gave up, after a long time with no progress or too many steps. */
   runUntil(done: () => boolean): boolean {
     const eventLimit = this.#eventLimit();
     const { waitLimitMs = usualWaitLimitMs } = this.world.program;
@@ -161,7 +161,7 @@ export class Scheduler implements Observer {
     return true;
   }
 
-  /** Runs until only timers are left and every queue is processed to its head, or until `isOver`. */
+  /** Runs until every message is processed and only timers are left, or until `isOver`. False if the run stalls. */
   settle(isOver?: () => boolean): boolean {
     return this.runUntil(() => isOver?.() || (this.#pending === 0 && this.world.ledgers.areDrained()));
   }
@@ -190,7 +190,7 @@ export class Scheduler implements Observer {
     }
   }
 
-  /** Far more than any correct run needs. */
+  /** The count of steps at which a run is taken to be endless. It is far more than any correct run needs. */
   #eventLimit(): number {
     return this.events + 2_000 * this.world.simulatedNodes.size + 500 * this.#callers;
   }

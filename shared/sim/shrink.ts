@@ -4,7 +4,7 @@ import type { Move, Script } from './moves.ts';
 import { type Failure, replay } from './replay.ts';
 import type { Program } from './world.ts';
 
-/** In moves replayed. It is a count and not a time, so the result is the same on every machine. */
+/** How many moves (simulator actions) shrinking may replay. A count, unlike a time, is the same on every machine. */
 const defaultShrinkEffort = 600_000;
 
 const startingMoves = 30;
@@ -23,14 +23,16 @@ export function isFault({ type }: Move): boolean {
   ].includes(type);
 }
 
-/** The same run with simpler work. */
+/** Turns a run into the same run with simpler requests. */
 export type Rewrite = (script: Script) => Script;
 
 export function callsOf({ moves }: Script): Call[] {
   return [...new Map(moves.flatMap((move) => ('call' in move ? [[move.caller, move.call]] : []))).values()];
 }
 
-/** A shorter run that breaks the same property. Whatever a script leaves undone, its replay does with no faults. */
+/**
+ * Finds a shorter run that breaks the same guarantee. A replay finishes any work that the removed moves left undone.
+ */
 export function shrink(
   program: Program,
   failure: Failure,
@@ -68,7 +70,7 @@ export function shrink(
     return true;
   };
 
-  /** Removes ever smaller runs of the moves that `matches` picks out. */
+  /** Tries to delete the moves that `matches` picks: first all at once, then in ever smaller groups. */
   const remove = (matches: (move: Move) => boolean): void => {
     for (let size = best.script.moves.filter(matches).length; size > 0 && effortLeft > 0; size >>= 1) {
       for (let start = 0; effortLeft > 0; ) {
@@ -103,7 +105,7 @@ export function shrink(
       if (setup.coldStart) attempt({ setup: { ...setup, coldStart: false }, moves });
       for (const node of setup.secondWorkers ?? []) {
         const secondWorkers = best.script.setup.secondWorkers?.filter((other) => other !== node);
-        // What the second worker did falls to the first.
+        // Try the run without this node's second process, by giving its moves to the first.
         const moves = best.script.moves.map((move) =>
           'worker' in move && move.node === node ? { ...move, worker: 0 } : move,
         );
@@ -122,7 +124,7 @@ export function shrink(
 
   attempt(best.script);
   shorten();
-  // Simpler work may need fewer moves, and fewer moves may need less work.
+  // Alternate the two: simpler requests may need fewer moves, and a shorter run may allow simpler requests.
   for (let round = 0; rewrites && round < 2; round++) {
     effortLeft = effort / 4;
     for (const rewrite of rewrites(best.script)) attempt(rewrite(best.script));

@@ -15,26 +15,26 @@ const callsPerBurst = 12;
 export interface SimulationOptions {
   readonly seed: number;
   readonly network?: NetworkDefinition | undefined;
-  /** Made in this order, at random times. Without them, `transfers` sets the size of a random workload. */
+  /** The requests, made in this order at random times. If left out, `transfers` sets the size of a random workload. */
   readonly calls?: readonly Call[] | undefined;
   readonly transfers?: number | undefined;
-  /** The kinds that may strike. All, unless given. */
+  /** The kinds of fault to inject. The default is every kind except `restore`. */
   readonly faults?: readonly FaultKind[] | undefined;
-  /** The properties that count. All, unless given. */
+  /** The guarantees to check. The default is all of them. */
   readonly properties?: readonly Property[] | undefined;
-  /** Keep the moves of a run that passes, too. */
+  /** Record the run's actions even if it passes. Those of a failed run are always recorded. */
   readonly keepMoves?: boolean | undefined;
 }
 
 export interface Simulation {
   readonly ok: boolean;
-  /** One for each broken property, the most telling first. */
+  /** One failure for each broken guarantee, the most informative first. */
   readonly failures: readonly Failure[];
   readonly events: number;
   readonly simulatedMs: number;
   readonly traceHash: string;
   readonly reached: Reached;
-  /** As the run left it. */
+  /** The simulated network, in the state in which the run ended. */
   readonly world: World;
 }
 
@@ -71,7 +71,7 @@ export function simulate(program: Program, options: SimulationOptions): Simulati
   finish(scheduler);
 
   const failures = failuresOf(world, options.properties);
-  // Keeping the moves costs memory, so only a run that has failed is repeated to get them.
+  // Recording every action costs memory, so a run is repeated with recording on only after it has failed.
   if (failures.length > 0 && !options.keepMoves) return simulate(program, { ...options, keepMoves: true });
   const { events, nowMs: simulatedMs } = scheduler;
   return {

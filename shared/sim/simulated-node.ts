@@ -8,19 +8,21 @@ import type { LocalMove, Setup } from './moves.ts';
 import type { Listener } from './worker.ts';
 import { type Job, Worker, type WorkerHost } from './worker.ts';
 
-/** One node: its database, which survives a crash, and its workers, which do not. */
+/** One simulated node: its database, which survives a crash, and its workers (processes), which do not. */
 export class SimulatedNode implements WorkerHost {
   readonly id: NodeId;
   readonly network: Network;
-  /** By index. A worker that is down is missing. */
+  /** The node's processes, by index. One that is down is undefined. */
   readonly workers: (Worker | undefined)[] = [];
   store: MemoryStore;
   /** Cut off from the broker. */
   cut = false;
   report: Listener;
-  /** The explorer looks at what each handler is about to see. */
+  /** Called before a handler resumes, so that the explorer of all possible runs can note what it is about to read. */
   beforeResuming: ((worker: Worker, job: Job) => void) | null = null;
-  /** The explorer sets this, since states that differ only in their tokens behave alike. */
+  /**
+   * Replaces each transaction's unique id (token), so that the explorer finds states equal if only those ids differ.
+   */
   fixedToken: string | null = null;
   readonly #program: { boot(): Protocol };
   #transactions = 0;
@@ -36,7 +38,7 @@ export class SimulatedNode implements WorkerHost {
     this.store = new MemoryStore({ ...rows, node: { ...rows.node, identity } });
   }
 
-  /** False if the move is not possible now. Then nothing has changed. */
+  /** Carries out one action at this node. Returns false, and changes nothing, if the action is not possible now. */
   apply(move: LocalMove): boolean {
     if (!('worker' in move)) return this.#setCut(move.type === 'cut');
     const worker = this.workers[move.worker];
@@ -81,7 +83,7 @@ export class SimulatedNode implements WorkerHost {
     this.store.node = { ...backup.node, incarnation: `incarnation ${++this.#restores}` };
   }
 
-  /** A worker that has not been told to recover yet. */
+  /** Adds a process without starting its `recover` task. */
   addWorker(index: number): Worker {
     const worker = new Worker(this, index, this.#program.boot());
     this.workers[index] = worker;

@@ -104,7 +104,9 @@ export class SimulatedWorld implements ScenarioWorld {
     return outcome;
   }
 
-  /** Like the real API: waits for the account's bank, and for each ATM that can be reached. */
+  /**
+   * Opens or closes an account. Like the real API, it waits for the account's bank and each ATM that can be reached.
+   */
   #register(call: Call): void {
     const { bank } = this.#ask<Listing>(call).record;
     const { ledgers, network, simulatedNodes } = this.#world;

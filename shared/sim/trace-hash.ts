@@ -2,7 +2,7 @@ import type { Move } from './moves.ts';
 import type { Happening } from './worker.ts';
 import type { Observer } from './world.ts';
 
-/** A 64-bit digest of every move, its time and every entry. It tells runs apart; it is no defence against forgery. */
+/** A 64-bit hash of a run's actions, their times and its ledger entries, to tell runs apart. It is not secure. */
 export class TraceHash implements Observer {
   readonly #nowMs: () => number;
   #low = 0x811c9dc5 | 0;

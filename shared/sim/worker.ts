@@ -18,7 +18,7 @@ import type { Commit, Consequence } from './consequences.ts';
 import type { MemoryStore } from './memory-store.ts';
 import type { RequestMove, SerialQueueMove } from './moves.ts';
 
-/** One task, waiting in its serial queue or suspended at an effect. */
+/** One task, waiting for its turn or suspended at an effect (a step of I/O that its handler has yielded). */
 export interface Job {
   readonly serialQueue: string;
   readonly task: Task;
@@ -34,7 +34,7 @@ export interface Timer {
   readonly afterMs: number;
 }
 
-/** Everything that a worker reports. */
+/** Everything that a simulated process reports to the scheduler and the checks. */
 export type Happening =
   | Consequence
   | { readonly type: 'ready'; readonly worker: Worker; readonly job: Job }
@@ -42,7 +42,7 @@ export type Happening =
 
 export type Listener = (happening: Happening) => void;
 
-/** What a worker sees of its node. */
+/** What a simulated process (a worker) can use of its node. */
 export interface WorkerHost {
   readonly id: NodeId;
   readonly network: Network;
@@ -56,15 +56,15 @@ export interface WorkerHost {
 
 const maxTimersPerStep = 100_000;
 
-/** The in-memory interpreter: one process of a node. It takes a step only when it is told to. */
+/** One simulated process of a node. It runs the protocol's handlers in memory, one step of I/O at a time, when told. */
 export class Worker {
   readonly simulatedNode: WorkerHost;
   readonly index: number;
   readonly memory: Node;
-  /** The serial queues that have work, oldest first. Only the first job of each may be running. */
+  /** The queues of tasks that have work, oldest first. In each queue, only the first job may be running. */
   readonly serialQueues = new Map<string, Job[]>();
   readonly timers = new Map<string, Timer>();
-  /** Callers whose withdrawal is still `asking`, with the reply that they were given. */
+  /** Callers whose withdrawal still waits for the bank. They are answered when its decision commits. */
   awaitingDecision: { readonly request: RequestMove; readonly reference: string; readonly replayed: boolean }[] = [];
   recovered = false;
   alive = true;
@@ -119,7 +119,7 @@ export class Worker {
     return true;
   }
 
-  /** False if the serial queue has no effect that the move applies to. */
+  /** Performs, or fails, the next I/O of one task queue. Returns false if it has no I/O that the move applies to. */
   step({ type, serialQueue }: SerialQueueMove): boolean {
     const job = this.serialQueues.get(serialQueue)?.[0];
     const effect = job?.effect;

@@ -19,7 +19,7 @@ export const defaultTransfers = 200;
 const amounts: readonly Cents[] = [1n, 5_00n, 10_00n, 10_00n, 20_00n, 40_00n, 60_00n, 100_00n, 150_00n, 700_00n];
 const cashAmounts: readonly Cents[] = [10_00n, 20_00n, 60_00n, 100_00n, 150_00n, 200_00n];
 
-/** That many transfers, and among them withdrawals, openings, closings, repeats and misuses of a key. */
+/** A random workload of that many transfers, mixed with withdrawals, account changes, repeats and reused keys. */
 export function randomCalls(random: Random, network: NetworkDefinition, transfers: number): Call[] {
   const accounts: AccountOpening[] = [...network.accounts];
   const calls: Call[] = [];
@@ -44,7 +44,7 @@ export function randomCalls(random: Random, network: NetworkDefinition, transfer
   for (let number = 1, withdrawals = 0; number <= transfers; number++) {
     while (random.chance(withdrawalShare)) {
       const [atm, customer] = [random.pick(network.atms), someone()];
-      // A customer who comes back at once is what tries an offline limit.
+      // Let the same customer withdraw again at once, since that is what tests an ATM's offline limit.
       do calls.push(withdrawal(atm.id, `w${++withdrawals}`, customer.id, random.pick(cashAmounts)));
       while (random.chance(0.4));
     }

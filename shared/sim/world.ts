@@ -19,23 +19,23 @@ export interface Caller {
 }
 
 export interface Observer {
-  /** Before a move takes effect. It may yet prove impossible. `packet` is the one that it names. */
+  /** Called before a move (a simulator action), which may yet prove impossible. `packet` is the one it acts on. */
   moving?(move: Move, packet?: Packet): void;
   happened?(happening: Happening): void;
   violated?(violation: Violation): void;
-  /** After a move that was possible. */
+  /** Called after a move has been carried out. */
   moved?(move: Move): void;
 }
 
 interface SimulatedBackup {
   readonly stores: ReadonlyMap<NodeId, MemoryStore>;
-  /** The callers that had their answers by then. */
+  /** The callers that had been answered when the backup was made. */
   readonly answered: ReadonlySet<number>;
 }
 
 /**
- * A whole network in memory, whose guarantees are checked at each move. It has no clock and no random numbers: the
- * scheduler or the explorer chooses every move.
+ * A whole network in memory, whose guarantees are checked at each move (a request, delivery, crash or other action). It
+ * has no clock and no random numbers: the scheduler, or the explorer of all possible runs, chooses every move.
  */
 export class World {
   readonly program: Program;
@@ -52,7 +52,7 @@ export class World {
   moves: Move[] | null = null;
   #backup: SimulatedBackup | undefined;
 
-  /** No worker runs yet: see `startWorld`. */
+  /** Creates the nodes with no process running yet. `startWorld` also starts them. */
   constructor(program: Program, setup: Setup) {
     this.program = program;
     this.setup = setup;
@@ -79,7 +79,7 @@ export class World {
     return simulatedNode;
   }
 
-  /** False if the move is not possible now. Then nothing has changed. */
+  /** Carries out one move. Returns false, and changes nothing, if the move is not possible now. */
   apply(move: Move): boolean {
     const packet = 'kind' in move ? this.broker.find(move) : undefined;
     for (const observer of this.observers) observer.moving?.(move, packet);
@@ -124,7 +124,7 @@ export class World {
     for (const [node, store] of backup.stores) if (nodes.includes(node)) this.simulatedNode(node).putBack(store);
     if (nodes.length < this.simulatedNodes.size) this.ledgers.history = 'torn';
     else if (this.ledgers.history === 'unbroken') this.ledgers.history = 'restored';
-    // What a node has told its callers since the backup is undone with the rest.
+    // Forget the answers given since the backup, because the restore has undone the commits behind them.
     for (const [caller, { request, state }] of this.callers) {
       if (state === 'answered' && nodes.includes(request.node) && !backup.answered.has(caller))
         this.callers.delete(caller);
@@ -170,25 +170,25 @@ export class World {
 
 /** What a student's code did, beyond the commits, messages and replies that the simulator sees for itself. */
 export type Remark =
-  /** A step of its own. `text` follows the name of the node. */
+  /** Becomes a separate step of the trace, whose sentence is the node's name followed by `text`. */
   | { readonly type: 'call' | 'note'; readonly node: NodeId; readonly label: string; readonly text: string }
-  /** The line, and the effect there, that took the steps of this move so far. */
+  /** The line of the student's file, and the I/O call on it, that caused this move's steps so far. */
   | { readonly type: 'line'; readonly name?: string; readonly line: number | undefined }
-  /** The function that decides the coming commit. */
+  /** The student's function that decides the next commit. */
   | { readonly type: 'rule'; readonly name: string; readonly line: number | undefined }
   | { readonly type: 'log'; readonly node: NodeId; readonly text: string };
 
 /** The code under test. The simulator knows nothing else about the protocol. */
 export interface Program extends Judging {
-  /** Called whenever a worker starts, so whatever it closes over is lost in a crash. */
+  /** Called whenever a node's process starts, so that any state in the handlers' closures is lost in a crash. */
   boot(): Protocol;
   /** Whether an ATM knows that it is cut off. Only traces show this. */
   isCutOff?(node: Node): boolean;
-  /** A further check of each run that has settled. It reports through `world.ledgers.violate`. */
+  /** An extra check of each run, once all its work has finished. It reports through `world.ledgers.violate`. */
   checkSettled?(world: World): void;
   /** Called for each new world, to add an observer with checks of its own. */
   watch?(world: World): void;
-  /** Called when a run is to be told as a trace. */
+  /** Called when a run is to be described step by step, so that the code can add remarks of its own. */
   listen?(onRemark: (remark: Remark) => void): void;
   /** How long a run may go without progress before it counts as stalled, if the usual time is too short. */
   readonly waitLimitMs?: number | undefined;

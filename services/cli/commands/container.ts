@@ -6,7 +6,7 @@ import { untilStopped } from '../up/until-stopped.ts';
 
 const demoWaitLimitMs = 60_000;
 
-/** What docker-compose.yml runs. Settings come from the environment, as that file shows. */
+/** The hidden commands that docker-compose.yml runs. Their settings come from environment variables. */
 export function registerContainer(program: Command): void {
   const container = program
     .command('container', { hidden: true })

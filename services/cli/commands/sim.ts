@@ -7,7 +7,7 @@ import { wholeNumber } from '../options.ts';
 import { addTraceOptions } from '../simulation/options.ts';
 import type { SimOptions } from '../simulation/run-sim.ts';
 
-/** Every database is in memory, and a transfer leaves a few kilobytes in them. */
+/** The simulator keeps every database in memory, and each transfer takes a few kilobytes there. */
 const maxTransfers = 200_000;
 const maxRuns = 1_000_000_000;
 const maxSeed = Number.MAX_SAFE_INTEGER - maxRuns;

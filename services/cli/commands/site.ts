@@ -24,7 +24,7 @@ export function registerSite(program: Command): void {
       const { writeSite } = await import('../../console/live/static-site.ts');
       const { hints } = options;
       const chosen = options.labs?.split(',').map(labNamed) ?? labs.map(({ id }) => id);
-      // The page's build gives each lab a file with its hints and a file without.
+      // The build makes two files for each lab: `hints-*.json` with its hints, and `lab-*.json` without them.
       const site = await writeSite(dir, (asset) => {
         const [, kind, rest] = /^(hints|lab)-(.*)\.json$/.exec(asset) ?? [];
         return !rest || (chosen.some((id) => rest.startsWith(`${id}-`)) && (hints || kind === 'lab'));

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { dataOption, defaultPort, seconds, wholeNumber } from '../options.ts';
 import type { UpOptions } from '../up/run-up.ts';
 
-/** It becomes part of each database's name, which PostgreSQL cuts at 63 bytes. */
+/** Checks `--name`. The name becomes part of each database's name, which PostgreSQL cuts off at 63 bytes. */
 function networkName(typed: string): string {
   if (/^[\w-]{1,32}$/.test(typed)) return typed.toLowerCase();
   throw new InvalidArgumentError('It must be 1 to 32 letters, digits, hyphens or underscores.');

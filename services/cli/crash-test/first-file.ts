@@ -6,7 +6,7 @@ import { parseIfJson } from '../../crash-test/adapters/adapter.ts';
 import { print } from '../output/print.ts';
 import { shellWord } from '../output/text.ts';
 
-// `crash-test --init` writes a first file. Each guess goes with the file in the project that suggests it.
+// `crash-test --init` writes a starter test file. These tables map a file in the project to the command it suggests.
 
 const startCommands = {
   'manage.py': 'python3 manage.py runserver --noreload $PORT',

@@ -7,7 +7,7 @@ import { colour, formatDuration, plural, terminalSafe } from '../output/text.ts'
 
 export interface ReportedFailure extends Omit<CrashFailure, 'diagram'> {
   readonly replay: string;
-  /** The path of a page. */
+  /** The path of an HTML page with a diagram of the failure, or null if that page could not be written. */
   readonly diagram: string | null;
 }
 
@@ -28,7 +28,7 @@ export function describeCrashTest(report: CrashTestReport): string {
     ...accepted.flatMap(({ id, message }) => labelled('Accepted', [`${id}  ${message}`])),
     ...noLongerFailing.flatMap((id) => labelled('Note', [`'${id}' no longer fails. Take it out of accept.`])),
     ...notes.flatMap((note) => labelled('Note', [note])),
-    // A failure may be the fault of something that the worker could not reach.
+    // List the addresses that the sandbox blocked, since the worker may have failed only for lack of one of them.
     ...(verdict === 'failed' ? blocked : []).flatMap(({ reason }) => labelled('Blocked', [reason])),
   ];
   const questions = open.map(({ reason, decide }) => [

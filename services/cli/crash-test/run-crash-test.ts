@@ -36,7 +36,7 @@ export async function runCrashTest(file: string, given: CrashTestCommandOptions)
       error instanceof CommandError
         ? { message: error.reason, output: error.output }
         : { message: (error as Error).message, output: [] };
-    // A CI job reads these whatever the outcome, and a crash of the tester must not look like a failure of the worker.
+    // Write the JSON and JUnit reports even now, as CI reads them, and use an exit status other than a failed test's.
     if (options.json) printResult(options, { ok: false, error: { message, output } }, String);
     printError(message);
     for (const words of output) printNote(`  | ${words}`);
@@ -92,7 +92,7 @@ async function writeJunit({ junit }: CrashTestCommandOptions, xml: string): Prom
   if (junit) await writeReportFile(junit, xml, '--junit');
 }
 
-/** Resolves to whether it could. The verdict took a while, and is not lost for the sake of a file. */
+/** Resolves to whether the file was written. A failure only prints a note, so that a long test's result is not lost. */
 async function writeReportFile(path: string, content: string, option: string): Promise<boolean> {
   try {
     await mkdir(dirname(path), { recursive: true });

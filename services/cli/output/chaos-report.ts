@@ -8,7 +8,7 @@ import { table } from './table.ts';
 import { colour, formatCount, formatDuration, plural, terminalSafe } from './text.ts';
 
 const problemsShown = 20;
-/** Where no terminal shows the progress line, it is printed this often. */
+/** How often to print the progress when the output is not a terminal, so that no line can be redrawn. */
 const logProgressEveryMs = 10_000;
 
 export function progressShownOn(line: ProgressLine, { json }: JsonOptions): (progress: ChaosProgress) => void {

@@ -12,18 +12,18 @@ export class ProgressLine {
   update(text: string): void {
     if (!this.#visible || steadyNowMs() - this.#drawnAtMs < redrawAfterMs) return;
     this.#drawnAtMs = steadyNowMs();
-    // A line that wrapped could not be redrawn.
+    // Cut the text to the terminal's width, because a line that has wrapped cannot be redrawn in place.
     process.stderr.write(`\r${terminalSafe(text).slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
   }
 
-  /** Call this before printing anything else. */
+  /** Erases the progress line. Call this before printing anything else. */
   clear(): void {
     if (this.#drawnAtMs > 0) process.stderr.write('\r\x1b[K');
     this.#drawnAtMs = 0;
   }
 }
 
-/** `[######------]  50%` */
+/** Draws a bar such as `[######------]  50%`. */
 export function progressBar(done: number, total: number): string {
   const share = total > 0 ? Math.min(done / total, 1) : 1;
   const bar = '#'.repeat(Math.floor(share * barWidth)).padEnd(barWidth, '-');

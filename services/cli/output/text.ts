@@ -4,7 +4,7 @@ import picocolors from 'picocolors';
 
 export { formatCount, formatDuration, plural } from '../../../shared/report/figures.ts';
 
-// Node's own test knows TERM=dumb and FORCE_COLOR=0, but would let FORCE_COLOR overrule NO_COLOR.
+// `hasColors` handles TERM=dumb and FORCE_COLOR=0. NO_COLOR is tested here, as Node lets FORCE_COLOR overrule it.
 const wantsColour =
   !process.env.NO_COLOR && (process.stdout.isTTY || 'FORCE_COLOR' in process.env) && WriteStream.prototype.hasColors();
 
@@ -22,7 +22,7 @@ export function visibleLength(text: string): number {
   return [...stripVTControlCharacters(text)].length;
 }
 
-/** One argument of a command that the user may paste. Double quotes are preferred, since every shell reads them. */
+/** Quotes one argument of a command that the user may paste. Double quotes are preferred: every shell reads them. */
 export function shellWord(word: string): string {
   if (/^[\w./:=-]+$/.test(word)) return word;
   const expandsInDoubleQuotes = /["$`!]|\\\\|\\$/.test(word);

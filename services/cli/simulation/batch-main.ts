@@ -1,7 +1,7 @@
 import { type Batch, runBatch } from './batch.ts';
 import { loadProgram } from './program.ts';
 
-// One core's share of `sim --runs`. It ends when its parent disconnects.
+// A child process that simulates batches of seeds for `sim --runs`. It ends when its parent disconnects.
 
 process.on('message', async (batch: Batch) => {
   const tally = runBatch(await loadProgram(batch.settings.handlers), batch);

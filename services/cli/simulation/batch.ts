@@ -18,7 +18,7 @@ export interface Batch {
   readonly runs: number;
 }
 
-/** The sum of some runs. It is the same in whatever order they are added. */
+/** The totals of several simulated runs. The order in which runs are added does not change the sums. */
 export class SeedTally {
   runs = 0;
   events = 0;

@@ -10,7 +10,7 @@ import type { Trace } from '../../../shared/report/trace.ts';
 import { colour, shellWord, terminalSafe } from '../output/text.ts';
 import type { TraceOptions } from './options.ts';
 
-/** A trace as a command reports it. */
+/** What a command reports about a trace (the recorded steps of one simulated run), and where its files are. */
 export interface TraceReport {
   readonly violation: Violation | null;
   readonly damage: readonly string[];

@@ -17,7 +17,7 @@ export interface ExploreOptions extends TraceOptions, Partial<Bounds> {
   readonly maxStates: number;
 }
 
-/** Past this share of its heap, the search stops and reports rather than dies. */
+/** When this share of the heap is in use, the search stops and reports, so that it does not run out of memory. */
 const maxHeapShare = 0.8;
 
 export async function runExplore(name: PresetName, options: ExploreOptions): Promise<void> {

@@ -17,7 +17,7 @@ interface ReplayOptions extends TraceOptions {
   readonly lab?: string | undefined;
 }
 
-/** Makes the file's moves again, with today's code. So it also shows whether a fix holds. */
+/** Replays the run in a trace file with the current code, which also shows whether a fix works. */
 export async function runReplay(file: string, options: ReplayOptions): Promise<void> {
   const recording = await readTraceFile(file);
   const { script, property } = recording;

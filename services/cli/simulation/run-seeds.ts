@@ -2,9 +2,9 @@ import { type ChildProcess, fork } from 'node:child_process';
 import type { Program } from '../../../shared/sim/world.ts';
 import { type Batch, runBatch, SeedTally } from './batch.ts';
 
-/** About a quarter of a second of work: often enough for progress, and worth a process's start. */
+/** A batch takes about a quarter of a second: short enough to show progress, and long enough to be worth a process. */
 const transfersPerBatch = 1_500;
-/** A run costs about this many transfers before it has made any. */
+/** Setting up a run costs about as much as this many transfers. */
 const overheadTransfers = 10;
 
 /** Runs every seed of `all`, on up to `jobs` cores. */

@@ -85,7 +85,7 @@ function describeFailedSeeds(seeds: readonly number[], runs: number): string {
   return `${count}This is the shortest run found that fails as seed ${seeds[0]} does.`;
 }
 
-/** Three lists side by side: the faults, and the rare paths in two halves. */
+/** A table of how often each fault, and each rarely taken code path, occurred. The paths fill two columns. */
 function describeReached(reached: Reached): string {
   const half = Math.ceil(rarePaths.length / 2);
   const cells = (name: Milestone | undefined): (string | number)[] =>

@@ -64,7 +64,7 @@ const formerTypes = new Map([
   ['lose-commit', 'unknown-commit'],
 ]);
 
-/** Traces that were saved by 0.4.0 and earlier have other names for two fields and two kinds of move. */
+/** Accepts trace files saved by version 0.4.0 and earlier, which name two fields and two kinds of step differently. */
 const savedMove = z
   .looseObject({ type: z.string() })
   .transform(({ lane, chore, type, ...rest }): unknown => ({
@@ -90,7 +90,7 @@ export interface Recording {
   readonly script: Script;
   /** The guarantee that the recorded run broke. */
   readonly property: Property | undefined;
-  /** For a lab's trace. `solution` is a path from the trace's folder. */
+  /** Set if a lab's grader wrote the trace. `solution` is the graded file's path, relative to the trace's folder. */
   readonly lab: z.infer<typeof traceFile>['lab'];
 }
 

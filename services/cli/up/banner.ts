@@ -38,7 +38,7 @@ export function describeNetwork(
   ].join('\n');
 }
 
-/** Lists the network's keys in Redis, or the tables of the embedded broker. It shows no password either. */
+/** A shell command that lists the network's Redis keys, or the embedded broker's tables. It contains no password. */
 export function brokerCommand(network: Pick<RunningNetwork, 'broker' | 'passwordFile' | 'brokerPasswordFile'>): string {
   const { broker, passwordFile, brokerPasswordFile } = network;
   const { protocol, hostname, port, username, password, pathname } = new URL(broker.url);
@@ -56,15 +56,15 @@ export function brokerCommand(network: Pick<RunningNetwork, 'broker' | 'password
   return terminalSafe(login + words.map(shellWord).join(' '));
 }
 
-/** It shows no password. `psql` reads ours from a file, and asks for the user's own. */
+/** A `psql` command with no password in it. `psql` reads a generated password from a file, or else prompts for one. */
 export function psqlCommand(databaseUrl: string, passwordFile: string | undefined): string {
   const url = new URL(databaseUrl);
   const shown = [...url.searchParams].filter(([name]) => !/password/i.test(name));
   if (passwordFile) shown.push(['passfile', passwordFile]);
   url.password = '';
-  // libpq does not read + as a space, so this cannot be left to URLSearchParams.
+  // Build the query by hand, because URLSearchParams writes a space as +, which libpq does not understand.
   url.search = shown.map((pair) => pair.map(encodeURIComponent).join('=').replaceAll('%2F', '/')).join('&');
-  // Double quotes work in every shell, once what they leave active is encoded.
+  // Percent-encode the characters that a shell treats specially inside double quotes, so the quotes are safe.
   const inert = url.href.replace(/[$`!\\"]/g, (character) => `%${character.charCodeAt(0).toString(16)}`);
   return `psql "${inert}"`;
 }

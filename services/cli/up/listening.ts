@@ -23,7 +23,7 @@ export async function checkListening({
     throw new UsageError(`Browsers and Node refuse to connect to port ${port}. Choose another with --port.`);
 }
 
-/** The Fetch standard bars some ports, such as 6000 and 10080, and says so before it connects. */
+/** Whether the port is one that the Fetch standard bars, such as 6000. `fetch` then fails with "bad port". */
 function isShunnedByBrowsers(host: string, port: number): Promise<boolean> {
   return fetch(`http://${isIPv6(host) ? `[${host}]` : host}:${port}`, { signal: AbortSignal.timeout(1_000) }).then(
     () => false,

@@ -72,7 +72,10 @@ export async function runUp(options: UpOptions): Promise<void> {
   await stopped;
 }
 
-/** A link halts, or resumes, only once its two ends have heard from each other, a moment after they have started. */
+/**
+ * Waits briefly until the nodes have heard from each other. Only then is it known whether a database has lost commits,
+ * which stops its queues.
+ */
 async function queuesOnceCompared(client: Client): Promise<QueueState[]> {
   const deadlineMs = performance.now() + limits.compareWithinMs;
   for (;;) {

@@ -5,7 +5,7 @@ import type { Outcome, TransferRequest, WithdrawalRequest } from '../../model/re
 import type { Answered } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 
-/** An answer is compared with the stored row. Rows keep their meaning, so a repeat gets the same answer. */
+/** Checks an answer to a caller against the stored row. The row's meaning is fixed, so repeats are checked too. */
 export function checkAnswer(ledgers: Ledgers, { request: { call, node }, outcome }: Answered): void {
   if (ledgers.history === 'torn' && 'rejected' in outcome && outcome.rejected === 'link-halted') return;
   if (call.type === 'submit') {
@@ -67,7 +67,7 @@ function routeOf({ clearing, network }: Ledgers, { from, to, route }: TransferRe
   return route ?? (payer?.overdraft ? 'direct' : 'holding');
 }
 
-/** Whether there may have been cause to reject it. An account opened during the run may have come too late. */
+/** Whether rejecting the transfer may have been right. An account opened during the run may not have existed yet. */
 function isDoubtful(ledgers: Ledgers, request: TransferRequest): boolean {
   const { from, to, route } = request;
   if (from === to || !isFounding(ledgers, from) || !isFounding(ledgers, to)) return true;

@@ -10,7 +10,7 @@ import { checkStatus } from './status.ts';
 import { checkCompleted, describeExcess, isLeg } from './transfers.ts';
 import { checkSettled } from './withdrawals.ts';
 
-/** The guarantees that hold once nothing is in flight. This reads everything, once a run. */
+/** Checks the guarantees that hold once all messages are processed. It reads every row, so it runs once, at the end. */
 export function checkAtRest(world: World): void {
   const { ledgers } = world;
   // If databases were restored from different moments, the totals cannot be right, so they are not checked. Another
@@ -44,7 +44,7 @@ export function checkAtRest(world: World): void {
   world.program.checkSettled?.(world);
 }
 
-/** For a world that will not settle. A halted link or an unanswered caller is told in its own words. */
+/** Reports a run that does not finish. A wrongly stopped queue or an unanswered caller gets a more exact message. */
 export function reportStall(world: World): void {
   const { ledgers } = world;
   checkLinks(world);
@@ -108,7 +108,7 @@ function checkCallers({ callers, ledgers }: World): void {
   }
 }
 
-/** A halt of a link whose two ends agree is a false alarm. */
+/** Checks that no queue is halted (stopped over lost commits) unless a database really has lost some. */
 function checkLinks({ ledgers }: World): void {
   for (const node of ledgers.nodes) {
     for (const { peer, haltReason } of ledgers.of(node).links) {

@@ -4,12 +4,12 @@ import type { AuditSource } from '../../audit/source.ts';
 import type { MemoryStore } from '../memory-store.ts';
 import type { World } from '../world.ts';
 
-/** The auditor of the real system, over the databases in memory. */
+/** Runs the real system's auditor on the simulator's in-memory databases. */
 export function auditWorld({ network, ledgers }: World): AuditReport {
   return carryOutNow(fullAudit(network), (node) => sourceOf(ledgers.of(node)));
 }
 
-/** For a program's `checkSettled`. */
+/** Reports the auditor's findings as violations. Use it as a `Program`'s `checkSettled`, the check at a run's end. */
 export function checkAudit(world: World): void {
   for (const { message } of auditWorld(world).violations) world.ledgers.violate('audit', message);
 }

@@ -12,7 +12,7 @@ import { checkStatuses } from './status.ts';
 import { checkTransfers } from './transfers.ts';
 import { checkWithdrawals } from './withdrawals.ts';
 
-/** The guarantees that hold at every instant. Only a commit, a reply or an error can break one. */
+/** Checks the guarantees that must hold at every instant. Only a commit, a reply or an error can break one. */
 export function checkConsequence(ledgers: Ledgers, happening: Happening): void {
   if (happening.type === 'threw') reportError(ledgers, happening);
   if (ledgers.history === 'torn' && happening.type === 'committed') {
@@ -38,7 +38,7 @@ function reportError(ledgers: Ledgers, { node, task, error }: Threw): void {
     ledgers.violate(property, `The database of ${ledgers.name(node)} refused a transaction: ${error.message}.`);
     return;
   }
-  // An error from another realm is no instance of this one's Error.
+  // Do not use `instanceof Error`: it is false for errors from another JavaScript realm, such as a `vm` context.
   const { message = String(error), stack } = Object(error) as Partial<Error>;
   const doing = task.type === 'packet' ? `a packet from ${task.packet.from}` : `the task "${task.type}"`;
   ledgers.report({ property: 'no-errors', message: `${ledgers.name(node)} threw on ${doing}: ${message}`, stack });

@@ -10,7 +10,7 @@ export interface MoneyTotals {
   readonly opening: Cents;
 }
 
-/** The sum stays the same if each commit's new balances, new messages and newly covered messages cancel out. */
+/** Checks that a commit makes or loses no money: its changes to balances and to unprocessed messages must cancel. */
 export function checkConservation(ledgers: Ledgers, { node, before, changes }: Commit): void {
   let surplus = 0n;
   if (changes.accounts.length > 0) {
@@ -54,8 +54,8 @@ export function totalsOf(ledgers: Ledgers): MoneyTotals {
 }
 
 /**
- * Whether a message will add its amount to the balances, or take it from them. The auditor decides the same for
- * itself, so that a mistake in one is caught by the other. An account joins the opening total only once it is open.
+ * Whether a message will add its amount to the balances (1) or subtract it (-1). The auditor has its own copy of this
+ * rule, so that each catches a mistake in the other. `open` is absent, as an account is counted only once open.
  */
 const signs: Partial<Record<Message['kind'], bigint>> = {
   credit: 1n,

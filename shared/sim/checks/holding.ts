@@ -3,7 +3,10 @@ import type { Transfer } from '../../model/records.ts';
 import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 
-/** Conservation cannot tell an overdraft from funds, or one holding account from the other. */
+/**
+ * Checks the holding route, which collects the money before paying it out: it must never overdraw the payer, and must
+ * keep the money in the right holding account. The total of all money would be right even if it did not.
+ */
 export function checkHolding(ledgers: Ledgers, { node, changes }: Commit): void {
   const held = (id: string): Transfer[] => {
     const transfer = ledgers.clearing.transfers.get(id);

@@ -6,15 +6,16 @@ import type { MemoryStore } from '../memory-store.ts';
 
 /** What the checks need to know of the code under test. */
 export interface Judging {
-  /** The status that the API would report. Gets books that hold the transfer's steps. */
+  /** The status that the API would report. `books` holds the clearing bank's rows, with the transfer's steps. */
   statusOf(books: Books, transfer: Transfer): StatusAndReason;
-  /** Judge only how runs end, and handlers that fail: not each commit and reply on the way. */
+  /** If true, check only the end of each run, and errors thrown by handlers. Commits and replies go unchecked. */
   readonly onlyAtRest?: boolean;
 }
 
 /**
- * Every database at one instant, which no node can see. Checks keep no state of their own and look only
- * at what a commit touched. So they cost the same in a long run, and hold on any branch of the explorer.
+ * A view of every database at one instant, which no real node has, for the simulator's checks. Checks keep no state and
+ * look only at what a commit touched. So they stay fast in a long run, and still work when the explorer (which tries
+ * every order of events) goes back to an earlier state and continues differently.
  */
 export class Ledgers {
   readonly network: NetworkDefinition;
@@ -23,8 +24,8 @@ export class Ledgers {
   readonly report: (violation: Violation) => void;
   readonly program: Judging;
   /**
-   * `torn` means that some databases have been restored and others have not. The guarantees for each instant no longer
-   * apply then.
+   * Whether backups have been restored: never (`unbroken`), at all nodes together (`restored`), or at only some
+   * (`torn`). In the last case the guarantees for each instant no longer apply.
    */
   history: 'unbroken' | 'restored' | 'torn' = 'unbroken';
 
@@ -44,7 +45,7 @@ export class Ledgers {
     this.report({ property, message });
   }
 
-  /** "Bank A" or "ATM1". */
+  /** A node's name for use in a sentence, such as "Bank A" or "ATM1". */
   name(node: NodeId): string {
     return findAtm(this.network, node) ? node : `Bank ${node}`;
   }
@@ -72,7 +73,7 @@ export class Ledgers {
     return this.history === 'torn' && (this.hasLostCommits(node, peer) || this.hasLostCommits(peer, node));
   }
 
-  /** Whether a link is rightly at a stop: its ends contradict each other, or the clearing bank has lost commits. */
+  /** Whether the queues between two nodes ought to be stopped: one of them, or the clearing bank, has lost commits. */
   mustHalt(node: NodeId, peer: NodeId): boolean {
     if (this.history !== 'torn') return false;
     return (
@@ -80,7 +81,7 @@ export class Ledgers {
     );
   }
 
-  /** Every queue that can be is processed to its head, and no withdrawal waits for its bank. */
+  /** Whether every message is processed, except in queues that ought to be stopped, and no withdrawal is waiting. */
   areDrained(): boolean {
     return this.nodes.every((node) => {
       const { links, asking } = this.of(node);

@@ -3,7 +3,7 @@ import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 import { isLeg } from './transfers.ts';
 
-/** Whenever a bank posts a message, it has already posted the one before, if that one must post. */
+/** Checks that when a bank posts a debit, credit or refund, it has posted the message before it in the queue. */
 export function checkOrder(ledgers: Ledgers, { node, changes }: Commit): void {
   const { clearing, network } = ledgers;
   if (node === network.clearing) return;

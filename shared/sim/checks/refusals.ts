@@ -54,7 +54,7 @@ function isClosed(ledgers: Ledgers, account: AccountId): boolean {
   return ledgers.clearing.listings.get(account)?.closed ?? false;
 }
 
-/** Whether the balance covered the amount all through a transaction, which may have decided many things. */
+/** Whether the balance covered the amount at every point of a transaction, which may have posted many entries. */
 function wasCovered(ledgers: Ledgers, { node, changes }: Commit, account: AccountId, amount: Cents): boolean {
   const balance = ledgers.of(node).accounts.get(account)?.balance ?? 0n;
   return (

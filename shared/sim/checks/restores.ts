@@ -6,7 +6,7 @@ import { type Call, transfer, withdrawal } from '../calls.ts';
 import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 
-/** While the databases are all of one moment, whatever a node applies must be in its sender's outbox. */
+/** After all databases were restored together, checks that no node applies a message that the restore has undone. */
 export function checkOrigin(ledgers: Ledgers, { node, task, changes }: Commit): void {
   if (task.type !== 'packet' || !carriesMessages(task.packet)) return;
   for (const { peer, nq } of changes.advanced) {
@@ -16,7 +16,10 @@ export function checkOrigin(ledgers: Ledgers, { node, task, changes }: Commit): 
   }
 }
 
-/** A node that knows of a halt keeps it until its peer has spoken, and promises nothing over it meanwhile. */
+/**
+ * Checks that a node whose queues to a peer are halted (stopped over lost commits) keeps them so until the peer says
+ * otherwise, and meanwhile accepts no transfer and pays no cash that needs them.
+ */
 export function checkHaltsKept(ledgers: Ledgers, { node, task, before, changes }: Commit): void {
   const violate = (what: string): void => ledgers.violate('restores', `${ledgers.name(node)} ${what}.`);
   const halted = before.links.filter(({ haltReason }) => haltReason !== null).map(({ peer }) => peer);
@@ -33,9 +36,9 @@ export function checkHaltsKept(ledgers: Ledgers, { node, task, before, changes }
   }
 }
 
-/** Bringing lost commits back erases whatever the node has done since, so a node that knows of its loss does nothing. */
+/** Checks that a node which knows that its database lost commits does no new work, as the repair would erase it. */
 export function checkIdleAfterLoss(ledgers: Ledgers, { node, purpose, before, changes }: Commit): void {
-  // An ATM still declines the withdrawals that were waiting, which promises nothing.
+  // These two kinds of transaction are allowed. They only decline an ATM's waiting withdrawals, which pays nothing.
   if (purpose === 'halt' || purpose === 'recover' || !didWork(changes)) return;
   const name = ledgers.name(node);
   if (before.links.some(({ haltReason }) => haltReason?.includes(`database of ${node} has lost commits`))) {
@@ -43,13 +46,13 @@ export function checkIdleAfterLoss(ledgers: Ledgers, { node, purpose, before, ch
   }
 }
 
-/** A request, and the nodes whose links it needs. */
+/** A test request made after a restore. `readSet` lists the nodes that must be reachable to serve it. */
 export interface RestoreTrial {
   readonly call: Call;
   readonly readSet: readonly NodeId[];
 }
 
-/** New work for every link: each account pays the next, and draws cash at each ATM. */
+/** Requests that between them use every queue: each account pays the next, and draws cash at each ATM. */
 export function trialsOf({ network }: Ledgers, key: string): RestoreTrial[] {
   return network.accounts.flatMap(({ id, bank }, index) => {
     const payee = network.accounts[index + 1];
@@ -64,8 +67,8 @@ export function trialsOf({ network }: Ledgers, key: string): RestoreTrial[] {
 }
 
 /**
- * Once the nodes have had time to compare histories, a request is turned away just if it needs a link that differs,
- * or if the clearing bank has lost commits.
+ * Checks that a request is rejected exactly when a database that it needs, or the clearing bank's, has lost commits.
+ * Call it only once the nodes have had time to find that out.
  */
 export function checkTrial(
   ledgers: Ledgers,

@@ -3,7 +3,10 @@ import type { Commit } from '../consequences.ts';
 import type { Ledgers } from './ledgers.ts';
 import { legsOf } from './transfers.ts';
 
-/** A status can change only with a new transfer, a new step or a receipt, so only those transfers are read. */
+/**
+ * Checks the statuses that a commit may have changed: of new transfers, those with a new step, and those whose messages
+ * a bank has just reported as processed (in a receipt).
+ */
 export function checkStatuses(ledgers: Ledgers, { node, before, changes }: Commit): void {
   if (node !== ledgers.network.clearing) return;
   const { clearing } = ledgers;
@@ -22,7 +25,7 @@ export function checkStatuses(ledgers: Ledgers, { node, before, changes }: Commi
   }
 }
 
-/** A final status that the entries bear out cannot change, since entries are never taken back. */
+/** Checks that a final status agrees with the ledger entries. Entries are never deleted, so it then stays true. */
 export function checkStatus(ledgers: Ledgers, transfer: Transfer): TransferStatus {
   const { status } = ledgers.statusOf(transfer);
   if (status === 'pending') return status;

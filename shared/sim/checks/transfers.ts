@@ -35,7 +35,7 @@ export function checkTransfers(ledgers: Ledgers, { before, changes }: Commit): v
   }
 }
 
-/** Nothing has been posted for a transfer that should not have been. */
+/** Checks that no entry posted so far for this transfer is wrong, repeated or too early. */
 function checkPosted(ledgers: Ledgers, id: string): void {
   const legs = legsOf(ledgers, id);
   const transfer = ledgers.clearing.transfers.get(id);
@@ -83,12 +83,12 @@ function describeRepeat(ledgers: Ledgers, leg: Leg, entries: Entry[]): Omit<Viol
   return { message: `The ${leg} of ${reference} was posted ${harm}` };
 }
 
-/** By its own bank, which is what decides whether a credit can be posted. */
+/** Whether the payee's own bank has closed the account. That, not the directory, decides if a credit can post. */
 export function isPayeeClosed(ledgers: Ledgers, { to, payeeBank }: Transfer): boolean {
   return ledgers.of(payeeBank).accounts.get(to)?.closed ?? false;
 }
 
-/** Once nothing is in flight: debited and then credited or refunded, or else refused with nothing moved. */
+/** Checks at the end of a run that a transfer was debited and then credited or refunded, or refused and untouched. */
 export function checkCompleted(ledgers: Ledgers, transfer: Transfer): void {
   const { id, from, to, amount, route } = transfer;
   checkPosted(ledgers, id);
@@ -102,7 +102,7 @@ export function checkCompleted(ledgers: Ledgers, transfer: Transfer): void {
       : `; ${describeExcess(to, -amount)}`;
     if (!payout) violate(`was taken from ${from} but never paid to ${to}${harm}`);
   } else if (payout) {
-    // On the holding route the payer may have been right not to pay.
+    // Blame the account that got the money on the holding route, where the payer's bank may rightly have refused.
     const harm = describeExcess(route === 'holding' ? payout.account : from, amount);
     violate(
       `put ${formatCents(amount)} into ${payout.account}, but that money was never taken from ${from}, so ${harm}`,

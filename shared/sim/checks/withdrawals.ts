@@ -67,7 +67,7 @@ function checkPosted(ledgers: Ledgers, withdrawal: Withdrawal): void {
   }
 }
 
-/** Once nothing is in flight. */
+/** Checks at the end of a run that the account was debited exactly the cash paid, plus any penalty that is due. */
 export function checkSettled(ledgers: Ledgers, withdrawal: Withdrawal): void {
   checkPosted(ledgers, withdrawal);
   const paid = withdrawal.status === 'dispensed' ? withdrawal.amount : 0n;
@@ -80,7 +80,7 @@ function reportDebit(ledgers: Ledgers, withdrawal: Withdrawal, due: Cents): void
   const taken = debited(ledgers, withdrawal);
   const paid = `${atm} paid ${status === 'dispensed' ? formatCents(withdrawal.amount) : 'nothing'} for ${id}`;
   const took = `${ledgers.name(bank)} took ${taken === 0n ? 'nothing' : formatCents(taken)}`;
-  // Where a penalty is due too, the sum may be right and only its entries wrong.
+  // If a penalty is involved, do not claim that the balance is wrong: two mistaken entries may cancel out.
   const hasPenalty = penaltyDue(ledgers, withdrawal) !== 0n || penaltyCharged(ledgers, withdrawal) !== 0n;
   const harm = hasPenalty ? ' as the withdrawal' : `; ${describeExcess(account, due - taken)}`;
   ledgers.violate('withdrawals', `${paid}, but ${took}${harm}.`);
@@ -124,7 +124,7 @@ function checkDeclined(ledgers: Ledgers, { task }: Commit, withdrawal: Withdrawa
   ledgers.violate('refusals', `${atm} declined ${id}, although ${fact}.`);
 }
 
-/** The cash paid offline from an account for which the ATM has not yet processed the bank's `posted`. */
+/** The cash that an ATM paid from an account without approval, and that the bank has not yet confirmed to it. */
 export function unconfirmed(
   ledgers: Ledgers,
   { atm, bank, account }: Pick<Withdrawal, 'atm' | 'bank' | 'account'>,
@@ -136,7 +136,7 @@ export function unconfirmed(
     const { reference } = store.entries[index] as Entry;
     const earlier = store.withdrawals.get(reference);
     if (earlier?.bank !== bank) continue;
-    // A bank confirms in the order of payment, so all before a confirmed one are confirmed too.
+    // A bank confirms withdrawals in the order they were paid, so the search can stop at the first confirmed one.
     const rows = ledgers.clearing.messagesAbout(reference);
     if (rows.some(({ message, seq }) => message.kind === 'posted' && seq <= nq)) break;
     if (earlier.account === account && isPaidOffline(earlier)) sum += earlier.amount;

@@ -1,16 +1,16 @@
-/** How often a run may leave the fault-free path, in each way. */
+/** How many faults of each kind the explorer, which tries every order of events, may put into one run. */
 export interface Bounds {
-  /** A worker dies, before or after any effect, and starts again. */
+  /** A node's process dies, before or after any step of I/O, and starts again. */
   readonly crashes: number;
   /** A packet is lost, repeated later or overtaken, or the broker is wiped. */
   readonly misdeliveries: number;
   /** A read or a transaction fails, or commits without the worker learning so. */
   readonly databaseFaults: number;
-  /** A probe or a time-out fires although packets are on their way, or ahead of a shorter timer. */
+  /** A timer, such as an ATM's time-out, fires although packets are on their way, or ahead of a shorter timer. */
   readonly earlyTimers: number;
-  /** A handler is suspended before an effect, while anything else happens, for any length of time. */
+  /** A handler is paused before a step of I/O, for any length of time, while other things happen. */
   readonly preemptions: number;
-  /** All of the above together. */
+  /** The most faults in one run, of all the kinds above together. */
   readonly faults: number;
 }
 
@@ -23,7 +23,7 @@ export const allowances = ['crashes', 'misdeliveries', 'databaseFaults', 'earlyT
 
 export const nothingSpent: Spent = { crashes: 0, misdeliveries: 0, databaseFaults: 0, earlyTimers: 0, preemptions: 0 };
 
-/** What is not named is not allowed. The total is the sum, unless it is given. */
+/** Fills in the missing bounds: 0 for each kind of fault, and the sum of them all for the total. */
 export function completeBounds(given: { readonly [Name in keyof Bounds]?: number | undefined }): Bounds {
   const each = Object.fromEntries(allowances.map((name) => [name, given[name] ?? 0])) as Spent;
   const sum = allowances.reduce((total, name) => total + each[name], 0);
@@ -31,8 +31,8 @@ export function completeBounds(given: { readonly [Name in keyof Bounds]?: number
 }
 
 /**
- * Whether `one` used no more faults of any kind than `other`. A state that was reached that way has already been
- * explored at least as far.
+ * Whether `one` used no more faults of any kind than `other`. A state that was reached with fewer faults has more left
+ * to try, so reaching it again with `other` can show nothing new.
  */
 export function isNoMore(one: Spent, other: Spent): boolean {
   return one === other || allowances.every((name) => one[name] <= other[name]);

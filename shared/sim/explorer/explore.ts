@@ -27,7 +27,7 @@ const statesPerProgress = 4_096;
 
 export interface ExplorationOptions {
   readonly network: NetworkDefinition;
-  /** They start in this order, and none waits for an answer to another. */
+  /** The requests to make. They start in this order, and none waits for the answer to another. */
   readonly calls: readonly Call[];
   readonly secondWorkers?: readonly NodeId[] | undefined;
   readonly bounds: Partial<Bounds>;
@@ -35,11 +35,11 @@ export interface ExplorationOptions {
   readonly faultsAt?: readonly NodeId[] | undefined;
   readonly maxStates?: number | undefined;
   readonly encoreStates?: number | undefined;
-  /** The properties that count. All, unless given. */
+  /** The guarantees to check. The default is all of them. */
   readonly properties?: readonly Property[] | undefined;
-  /** Search on until every property has failed. */
+  /** Keep searching after a failure, until every guarantee has been broken or no states are left. */
   readonly keepGoing?: boolean | undefined;
-  /** The handlers may keep state outside the node, such as in a module variable. This is slower. */
+  /** Set if the handlers may keep state outside the node, as in a module variable. The search is then slower. */
   readonly moduleState?: boolean | undefined;
   /** Return false to stop the search. */
   readonly onProgress?: ((states: number, faults: number) => unknown) | undefined;
@@ -47,14 +47,16 @@ export interface ExplorationOptions {
 
 export interface Exploration {
   readonly ok: boolean;
-  /** Distinct states of the whole network. */
+  /** How many distinct states of the whole network were visited. */
   readonly states: number;
   /** Every run within the bounds was covered. */
   readonly complete: boolean;
-  /** Every run with up to this many faults was covered, even if the search is not complete. May be -1. */
+  /**
+   * Every run with up to this many faults was tried, even if the search is incomplete. -1 if not even 0 was finished.
+   */
   readonly faultsCovered: number;
   readonly bounds: Bounds;
-  /** One for each broken property, the most telling first. Each has as few faults as any that breaks it. */
+  /** One failure for each broken guarantee, the most informative first. Each has the fewest faults that break it. */
   readonly failures: readonly Failure[];
 }
 
@@ -80,7 +82,7 @@ class SearchState {
   readonly #setup: Setup;
   readonly #bounds: Bounds;
   readonly #space: StateSpace;
-  /** For each state, what it cost to get there. There are several when none is the cheapest in every respect. */
+  /** For each visited state, the faults used to reach it. Several are kept if none has the fewest of every kind. */
   readonly #costs = new Map<string, readonly Spent[]>();
   readonly #endings = new Set<string>();
   readonly #failures = new Map<Property, Failure>();
@@ -121,7 +123,9 @@ class SearchState {
     };
   }
 
-  /** Adds one more fault to every state of the last layer. */
+  /**
+   * Starts the next layer of the search (all states with the same number of faults) by adding a fault to each state.
+   */
   #openLayer(): void {
     const previous = this.#layer;
     this.#layer = [];
@@ -144,7 +148,7 @@ class SearchState {
     }
   }
 
-  /** Breadth first, so that a handler that never stops cannot lead the search away for ever. */
+  /** Adds every state that needs no further fault. Breadth first, so that an endless handler cannot trap the search. */
   #closeLayer(): void {
     for (const { state, spent, trail } of this.#layer) {
       if (this.#mustStop()) return;
@@ -180,14 +184,14 @@ class SearchState {
       this.#stateLimit = size;
   }
 
-  /** Once everything is processed, only the databases and the callers matter, and many states share those. */
+  /** Whether this end state is still unchecked. With all messages processed, only the databases and callers matter. */
   #isNewEnding(state: State): boolean {
     if (!this.#space.isDrained(state)) return true;
     const { size } = this.#endings;
     return this.#endings.add(`${state.simulatedNodes.map(({ storeId }) => storeId)} ${state.callers}`).size > size;
   }
 
-  /** Follows the trail in a real world, lets that settle, and notes what it breaks. */
+  /** Replays the path to a state in the full simulator, lets the run finish, and records the guarantees it breaks. */
   #judge(trail: PathToState | null): void {
     const path: Transition[] = [];
     for (let at = trail; at; at = at.previous) path.unshift(...at.actions);

@@ -6,7 +6,7 @@ import type { MemoryStore } from '../memory-store.ts';
 import { toPlainJson } from '../plain-json.ts';
 import type { Worker } from '../worker.ts';
 
-/** Gives equal texts one small number, and equal rows too. Rows never change, so each is read only once. */
+/** Gives equal texts or rows the same small number, so states compare fast. Rows are immutable, so theirs is cached. */
 export class Fingerprints {
   readonly #ofTexts = new Map<string, number>();
   readonly #ofRows = new WeakMap<object, number>();
@@ -35,7 +35,7 @@ export class Fingerprints {
 
   ofTask(task: Task): number {
     if (task.type === 'packet') return this.ofPacket(task.packet);
-    // A waiting group still grows.
+    // A group of requests can still grow while it waits, so its number must not be cached.
     return 'requests' in task ? this.ofText(toPlainJson(task)) : this.ofRow(task);
   }
 
@@ -52,8 +52,8 @@ export class Fingerprints {
   }
 
   /**
-   * Leaves out the count of skips, which is only for show. The clearing bank's entries come from many
-   * queues, and the order in which those took turns is left out too.
+   * A number for a database's contents. It ignores what cannot affect behaviour, so that more states count as equal:
+   * the count of skipped messages, and the order of the clearing bank's entries, which come from many queues.
    */
   ofStore(store: MemoryStore, isClearing: boolean): number {
     const set = (rows: Iterable<object>): string => String(Array.from(rows, (row) => this.ofRow(row)).sort());

@@ -18,7 +18,7 @@ export type Input = LocalMove | PacketDelivery;
 export interface ReadySerialQueue {
   readonly move: SerialQueueMove;
   readonly effect: Effect;
-  /** Unique in the network. */
+  /** Identifies the node, the worker and the task queue, so it is unique in the network. */
   readonly key: string;
 }
 
@@ -26,7 +26,7 @@ interface WorkerState {
   readonly index: number;
   readonly memory: Node;
   readonly timers: readonly Timer[];
-  /** For each running handler, by serial queue: a fingerprint of everything that it has seen. */
+  /** For each running handler, by the name of its task queue: a number that stands for all that it has read. */
   readonly seen: ReadonlyMap<string, number>;
   /** The requests and messages that this process has handled, if it may remember them outside the node. */
   readonly handled: readonly string[];
@@ -39,12 +39,12 @@ export interface SimulatedNodeState {
   readonly storeId: number;
   readonly workers: readonly WorkerState[];
   readonly ready: readonly ReadySerialQueue[];
-  /** How it was first reached. */
+  /** The state and the input from which this state was first reached. */
   readonly origin: { readonly from: SimulatedNodeState; readonly input: Input } | null;
-  /** No generator or module variable holds any of it, so it can be set up again from the fields above. */
+  /** True if no suspended generator or module variable holds any state, so the fields above can recreate the node. */
   readonly isPlain: boolean;
   readonly transitions: Map<string, Transition>;
-  /** A running node in this state, until the first transition uses it up. */
+  /** A live node that is in this state. The first transition from here uses it, and later ones must build another. */
   spare: SimulatedNode | null;
 }
 
@@ -55,13 +55,13 @@ export interface Transition {
 }
 
 /**
- * The states of one node, and the moves between them. The network has far more states than any of its
- * nodes, so handlers run once for each local transition and the rest is look-up. A generator cannot be
- * copied: to branch from a suspended one, the node's inputs are replayed from its last plain state.
+ * The states of one node, and the transitions between them. The network has far more states than any one node, so each
+ * transition of a node is computed once and then looked up. A suspended generator cannot be copied, so to try a second
+ * input from such a state, the node's inputs are replayed from the last state that had none.
  */
 export class SimulatedNodeGraph {
   readonly node: NodeId;
-  /** Before any worker has started. */
+  /** The node's state before any of its processes has started. */
   readonly root: SimulatedNodeState;
   readonly #newSimulatedNode: () => SimulatedNode;
   readonly #fingerprints: Fingerprints;
@@ -79,7 +79,7 @@ export class SimulatedNodeGraph {
     this.root = this.#intern(simulatedNode, this.#storeId(simulatedNode), new Map(), null);
   }
 
-  /** `key` stands for the input, among those that this state can meet. */
+  /** Gives the transition that `input` causes from a state. `key` identifies the input, for caching the result. */
   follow(from: SimulatedNodeState, key: string, input: Input): Transition {
     let transition = from.transitions.get(key);
     if (!transition) {
@@ -104,7 +104,7 @@ export class SimulatedNodeGraph {
       if (!('worker' in happening)) consequences.push(happening);
       if (happening.type === 'committed') storeId = this.#storeId(simulatedNode);
     };
-    // A handler's variables follow from its task and from the rows and memory that it met on the way.
+    // A generator's variables cannot be read, but follow from the rows and memory that it has seen. So track those.
     simulatedNode.beforeResuming = (worker, job) => {
       const rows = job.effect && 'readSet' in job.effect ? `${from.storeId}` : '';
       seen.set(job, this.#fingerprints.ofText(`${seen.get(job)} ${rows} ${this.#fingerprints.ofMemory(worker)}`));
@@ -160,7 +160,7 @@ export class SimulatedNodeGraph {
     return `${key} ${timers} ${worker.awaitingDecision.map(({ request, replayed }) => `${request.caller} ${replayed}`)}`;
   }
 
-  /** Module variables cannot be read from outside. What a process has been given stands in for them. */
+  /** Module variables cannot be read from outside, so states are told apart by the inputs that a process has had. */
   #handled(worker: Worker, origin: SimulatedNodeState['origin']): readonly string[] {
     if (!this.#moduleState || !origin) return [];
     const { from, input } = origin;

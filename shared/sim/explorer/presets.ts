@@ -13,7 +13,7 @@ const account = (id: string, bank: string, overdraft: boolean): AccountOpening =
   overdraft,
 });
 
-// A node that takes no part would still multiply the states, so each network has only those that do.
+// A network with only the nodes that take part, since even an idle node multiplies the states to explore.
 function network(accounts: readonly AccountOpening[], atms = 0): NetworkDefinition {
   const banks = defaultNetwork.banks.filter((bank) => bank === 'C' || accounts.some((held) => held.bank === bank));
   return { ...defaultNetwork, banks, accounts, atms: defaultNetwork.atms.slice(0, atms) };
@@ -74,7 +74,7 @@ export const presets = {
 
 export type PresetName = keyof typeof presets;
 
-/** That many transfers or withdrawals: the given ones, and then the same again under new keys. */
+/** Makes `count` transfers or withdrawals, by repeating the given ones under new idempotency keys. */
 export function repeatCalls(calls: readonly Call[], count: number): Call[] {
   const payments = calls.filter((call) => call.type !== 'register');
   const repeated = Array.from({ length: count }, (_, index) => {

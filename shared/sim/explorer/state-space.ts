@@ -20,24 +20,24 @@ import {
   type SimulatedNodeState,
 } from './node-graph.ts';
 
-/** Equal packets share one of these. */
+/** A packet with a numeric id. Equal packets share one parcel, so that states are cheap to compare. */
 export interface Parcel {
   readonly id: number;
   readonly packet: Packet;
-  /** Numbers the way from its sender to its receiver. */
+  /** A number for the pair of sender and receiver. */
   readonly channel: number;
 }
 
 /** One state of the whole network. */
 export interface State {
   simulatedNodes: readonly SimulatedNodeState[];
-  /** By channel, and within one in the order sent. */
+  /** The packets in the broker, sorted by channel, and within a channel in the order sent. */
   queued: readonly Parcel[];
-  /** Packets that have lost their place in line, and may arrive at any time. By id. */
+  /** Delayed or duplicated packets, which may arrive at any time. Sorted by id. */
   strays: readonly Parcel[];
   /** A letter for each call: New, Waiting, Failed or Answered. */
   callers: string;
-  /** The keys of preempted serial queues, sorted. */
+  /** The keys of the task queues whose running handler has been paused, sorted. */
   suspended: readonly string[];
 }
 
@@ -64,7 +64,7 @@ export class StateSpace {
   readonly #graphs: readonly SimulatedNodeGraph[];
   readonly #parcels = new Map<number, Parcel>();
   readonly #ledgers: Ledgers;
-  /** The state that `#ledgers` shows. */
+  /** The state whose databases the checks see through `#ledgers`. */
   #shown: State & { readonly violations?: Violation[] };
 
   constructor(program: Program, setup: Setup, calls: readonly Call[], moduleState: boolean) {
@@ -84,7 +84,7 @@ export class StateSpace {
     this.start = this.#startWorkers(new World(program, setup), branch(this.#shown));
   }
 
-  /** Nothing happens next unless a timer fires or a new caller comes. */
+  /** Whether nothing can happen next unless a timer fires or a new request is made. */
   isQuiet(state: State): boolean {
     const { queued, strays, suspended, callers } = state;
     return queued.length + strays.length + suspended.length === 0 && !callers.includes('F') && !this.#nextWork(state);
@@ -150,7 +150,9 @@ export class StateSpace {
     }
   }
 
-  /** Follows a real world through its start, so that a path from here is a script for one. */
+  /**
+   * Computes the initial state by watching the full simulator start up, so that any path found can be replayed there.
+   */
   #startWorkers(world: World, state: Successor): State {
     for (const simulatedNode of world.simulatedNodes.values()) simulatedNode.fixedToken = explorerToken;
     let delivered: Packet | undefined;
@@ -287,7 +289,9 @@ function without(state: State, { parcel, isStray }: { parcel: Parcel; isStray: b
   return next;
 }
 
-/** Every packet comes to the head of its channel, so faults need strike only there. */
+/**
+ * Drops, delays or duplicates the first packet of each channel. That is enough, as each packet is first in its turn.
+ */
 function misdeliver(state: State, visit: Visit): void {
   for (const parcel of heads(state)) {
     const { packet } = parcel;

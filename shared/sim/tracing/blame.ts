@@ -17,7 +17,7 @@ export function blame(steps: readonly ToldStep[], violation: Violation, caughtAt
     steps.findLastIndex((step, at) => at <= through && isStudents(step) && suits(step));
   const caught = steps[caughtAt];
   if (caught?.by && (property === 'offline-limit' || property === 'refusals')) {
-    // The decision rests on a count that another of the student's functions has kept.
+    // The wrong decision used a total that another of the student's functions keeps, so blame that one's last step.
     const earlier = lastOwn(caughtAt, ({ node, by }) => node === caught.node && by !== caught.by);
     if (earlier >= 0) return earlier;
   }

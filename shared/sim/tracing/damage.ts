@@ -8,7 +8,7 @@ export function describeDamage(ledgers: Ledgers): string[] {
   return wrongBalances(ledgers).map(({ id, excess }) => describeExcess(id, excess));
 }
 
-/** Sets each customer's balance against what the accepted transfers and the cash paid say that it should be. */
+/** Lists the customers whose balance differs from what the accepted transfers and the cash paid should have left. */
 export function wrongBalances(ledgers: Ledgers): { id: AccountId; balance: Cents; excess: Cents }[] {
   const due = new Map<AccountId, Cents>();
   const add = (account: AccountId, amount: Cents): void => void due.set(account, (due.get(account) ?? 0n) + amount);

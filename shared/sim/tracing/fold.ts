@@ -7,7 +7,7 @@ const shortStorySteps = 12;
 const longestRunTold = 4;
 const mostLoggedPerStep = 10;
 
-/** What a trace that is too long does without, one kind after another. */
+/** The kinds of step to drop from a trace that is too long, in the order in which they are dropped. */
 const dispensable: readonly ((step: ToldStep) => boolean)[] = [
   ({ kind }) => kind === 'send',
   ({ kind }) => kind === 'reply',
@@ -27,7 +27,7 @@ export function unfolded(steps: readonly ToldStep[]): TraceStep[] {
 export function fold(told: readonly ToldStep[], violation: Violation, caughtAt: number): TraceStep[] {
   const blamed = blame(told, violation, caughtAt);
   const matters = ({ routine, kind, line }: ToldStep, at: number): boolean => {
-    // A status is derived from receipts.
+    // Steps that only carry receipts (reports of messages processed) matter only for a wrong status, which they decide.
     if (routine) return routine === 'receipts' && violation.property === 'status';
     return at < blamed || blamed < 0 || caughtAt >= 0 || line !== undefined || (kind !== 'send' && kind !== 'deliver');
   };
@@ -47,7 +47,7 @@ export function fold(told: readonly ToldStep[], violation: Violation, caughtAt: 
   return unfolded(withoutRepeats(steps));
 }
 
-/** The marked step always stays. What was logged after a step that goes is shown after the one before it. */
+/** Filters the steps, but always keeps the one to blame. A dropped step's log lines move to the step before it. */
 function keeping(steps: readonly ToldStep[], isKept: (step: ToldStep, at: number) => boolean): ToldStep[] {
   const kept: ToldStep[] = [];
   for (const [at, step] of steps.entries()) {
@@ -58,7 +58,7 @@ function keeping(steps: readonly ToldStep[], isKept: (step: ToldStep, at: number
   return kept;
 }
 
-/** A run that never settles may go round and round. After the marked step and the last fault, each step is told once. */
+/** Shortens a run that loops for ever: after the blamed step and the last fault, each distinct step is shown once. */
 function withoutCycles(steps: readonly ToldStep[]): ToldStep[] {
   const from = steps.findLastIndex(({ violates, kind }) => violates || kind === 'fault');
   const seen = new Set<string>();
@@ -70,7 +70,7 @@ function withoutCycles(steps: readonly ToldStep[]): ToldStep[] {
   return [...kept, { kind: 'note', node: last.node, label: 'and so on', text, state: last.state }];
 }
 
-/** Of many steps in a row that are of one kind and at one node, tells the first and the last. */
+/** Shortens a long series of steps of one kind at one node to its first and last step. */
 function withoutRepeats(steps: readonly ToldStep[]): ToldStep[] {
   const runs: ToldStep[][] = [];
   for (const step of steps) {

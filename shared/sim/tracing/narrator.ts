@@ -13,11 +13,11 @@ import type { Observer, Program, Remark, World } from '../world.ts';
 import { knowsItIsCutOff, snapshot } from './snapshot.ts';
 import { describeCall, describeOutcome, describePacket } from './wording.ts';
 
-/** A step as the narrator tells it, before the trace is cut down to what matters. */
+/** A step of a trace as it is first recorded, before the trace is cut down to what matters. */
 export interface ToldStep extends TraceStep {
-  /** It only carries receipts, or passes on what an ATM and a bank say to each other. */
+  /** Set if the step only reports messages as processed (receipts), or forwards them between an ATM and a bank. */
   readonly routine?: 'receipts' | 'forwarding' | undefined;
-  /** The student's function that decided this commit, or the effect that took this step. */
+  /** The name of the student's function that decided this commit, or of the I/O call that made this step. */
   readonly by?: string | undefined;
 }
 
@@ -25,23 +25,23 @@ type NarratedLine = { -readonly [Key in keyof ToldStep as Exclude<Key, 'state'>]
 
 /** Keeps the trace of a long run that passed to a size that a page can show. */
 const maxTraceSteps = 2_000;
-/** A failure's trace is folded afterwards, so this only ends one that has no end. */
+/** The trace of a failure is shortened afterwards, so this higher limit only stops a run that never ends. */
 const maxFailureSteps = 20_000;
 
-/** Tells a run in numbered steps, up to the violation. Reads, probes and answers appear only if a fault hits them. */
+/** Describes a run in steps, up to the violation. Packets without messages appear only if a fault hits them. */
 export class Narrator implements Observer {
   readonly steps: ToldStep[] = [];
-  /** The step that broke the property, if a check caught it in the act. */
+  /** The index of the step during which a check found the violation, or -1 if none did. */
   caughtAt = -1;
-  /** ATMs that have given up on their probes. */
+  /** The ATMs that have had no answer for so long that they decide withdrawals alone. */
   readonly #cutOff = new Set<NodeId>();
   readonly #program: Program;
   readonly #world: World;
   readonly #property: Property | undefined;
-  /** What the move in progress has done. */
+  /** The steps recorded so far for the simulator action that is in progress. */
   #lines: NarratedLine[] = [];
   readonly #events: NodeEvent[] = [];
-  /** What was logged in this move before any of those lines. */
+  /** What the student's code logged during this action, before the first of those steps. */
   #logged: string[] = [];
   #rule: Extract<Remark, { type: 'rule' }> | undefined;
   #packet: Packet | undefined;
@@ -105,7 +105,7 @@ export class Narrator implements Observer {
     const own = [this.#tellMove(move) ?? [], this.#tellSilence(move) ?? []].flat();
     const before: NarratedLine | undefined = own[0] ?? this.steps.at(-1);
     if (before && this.#logged.length > 0) before.logged = [...(before.logged ?? []), ...this.#logged];
-    // That a commit was not confirmed is told after the commit itself.
+    // List the commit first, and then the fault that kept the node from learning of it.
     const lines =
       move.type === 'unknown-commit'
         ? this.#lines.toSpliced(Number(this.#lines[0]?.kind === 'commit'), 0, ...own)
@@ -185,7 +185,7 @@ export class Narrator implements Observer {
     }
   }
 
-  /** Probes are not told, so without this an ATM would decide alone for no reason that the trace gives. */
+  /** Adds a step when an ATM starts to decide alone. The unanswered packets that cause it are not in the trace. */
   #tellSilence(move: Move): NarratedLine | undefined {
     if (!('worker' in move) || !findAtm(this.#world.network, move.node)) return undefined;
     const { node } = move;
@@ -224,7 +224,7 @@ export class Narrator implements Observer {
         return { kind: 'reply', node: happening.request.node, label: 'error', text: 'The caller gets an error.' };
       case 'threw': {
         const { node } = happening;
-        // A student's code has said where it failed, and why.
+        // A note from the student's code already says where it failed and why, so add no second step.
         if (this.#lines.at(-1)?.kind === 'note') return undefined;
         return { kind: 'fault', node, label: 'handler fails', text: `A handler of ${this.#name(node)} fails.` };
       }
