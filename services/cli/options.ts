@@ -34,13 +34,13 @@ export function wholeNumber(least = 0, most = Number.MAX_SAFE_INTEGER): (typed: 
   };
 }
 
-/** A parser for commander. */
+/** Parses an option that takes a number of seconds, such as `30`, `0.5` or `2s`. */
 export function seconds(typed: string): number {
   if (/^(\d{1,6}(\.\d+)?|\.\d+)s?$/.test(typed)) return Number.parseFloat(typed);
   throw new InvalidArgumentError('It must be a number of seconds, such as 30 or 0.5.');
 }
 
-/** A parser for commander. */
+/** Makes a parser for an option that takes "none", or some of `words` with commas between them. */
 export function someOf<Word extends string>(words: readonly Word[]): (typed: string) => Word[] {
   return (typed) => {
     const chosen = typed === 'none' ? [] : (typed.split(',').map((word) => word.trim()) as Word[]);

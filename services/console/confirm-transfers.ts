@@ -5,7 +5,7 @@ import type { ConsoleContext } from './context.ts';
 
 export type LedgerSource = Pick<ConsoleContext, 'control' | 'databases' | 'directory'>;
 
-/** Marks as pending each settled transfer whose debit or credit is not in the ledgers. Throws if a bank's is down. */
+/** Marks as pending each settled transfer that lacks its debit or credit entry. Throws if a database is down. */
 export async function confirmTransfers<View extends TransferView>(
   { databases, directory }: LedgerSource,
   views: readonly View[],
