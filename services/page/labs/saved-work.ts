@@ -4,7 +4,7 @@ import type { LabId } from '../../labs/labs.ts';
 
 /** The points of a lab's last grading, and the code that earned them. */
 export const scoreSchema = z.object({ points: z.number().check(z.gte(0), z.lte(100)), source: z.string() });
-export type Score = z.infer<typeof scoreSchema>;
+type Score = z.infer<typeof scoreSchema>;
 
 /** What the browser would not store, because it is blocked from storing or is full. It lasts as long as the tab. */
 const inMemory = new Map<string, string>();

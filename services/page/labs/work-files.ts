@@ -10,7 +10,6 @@ const workSchema = z.object({
   labs: z.record(z.string(), z.object({ source: z.string(), score: z.optional(scoreSchema) })),
 });
 type Work = z.infer<typeof workSchema>['labs'];
-
 const largestFileBytes = 100 * labLimits.sourceBytes;
 
 export function download(name: string, text: string): void {
