@@ -37,7 +37,8 @@ function factsOf(record: RunRecord, profile: StepProfile) {
     at,
     /** The application's last lasting effect before the fault. */
     previous: effectBeforeFault(record, profile, 'own'),
-    died: fault === 'kill' || fault === 'sigterm',
+    // After a SIGTERM that the worker handles, the cause is in its handler, of which the run shows too little.
+    died: fault === 'kill' || record.diedOfSigterm,
     gotError: fault === 'cut' || fault === 'error',
     twice: mismatch?.twice ?? false,
     /** The data is wrong, and nothing says so. */
@@ -117,12 +118,7 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
     'An error does not say that nothing happened. Do not undo or give up after one whose outcome is unknown: try the same operation again, under the same key.',
   ],
   [
-    (f) =>
-      (f.died || f.gotError) &&
-      f.at?.action === 'enqueue' &&
-      f.previous?.wire === 'postgres' &&
-      f.cameAgain &&
-      !f.twice,
+    (f) => (f.died || f.gotError) && f.lostJobs && f.previous?.wire === 'postgres' && f.cameAgain && !f.twice,
     'The data and the message were stored apart, and the retry skipped the message. Store it in the same transaction as the data: in an outbox table, unless the queue is in that database.',
   ],
   [

@@ -140,8 +140,9 @@ export class PostgresConnection extends ProxiedConnection {
   async #takeRequest(): Promise<boolean> {
     const messages = this.#inbox.splice(0, this.#inbox.findIndex((one) => types.ending.includes(typeOf(one))) + 1);
     const last = messages.at(-1);
-    // A COPY may have taken these messages already. If it failed first, the server ignores the rest of its data.
     if (last && !types.copy.includes(typeOf(last))) return this.#onRequest(messages);
+    // There is no request here. Either `exchange` has already passed the messages on as the data of a COPY, or they are
+    // the rest of the data of a COPY that has failed, which the server ignores.
     this.server.write(Buffer.concat(messages));
     return true;
   }

@@ -147,7 +147,7 @@ export class StepProfile {
 export class StepCounter {
   readonly #counts = new Map<string, number>();
 
-  /** The count that this would have if it turned out to be a step. Those before the first work count down from -1. */
+  /** Which occurrence of its name this request would be. Before the first item is handed out, they count down from -1. */
   next({ name, item }: WorkerRequest): number {
     const sign = item < 0 ? -1 : 1;
     return (this.#counts.get(`${name} ${sign}`) ?? 0) + sign;
