@@ -47,17 +47,16 @@ export async function presentGrade(grading: Grading, options: GradeOptions): Pro
 }
 
 async function gradeOnce({ title, grade }: Grading, options: GradeOptions): Promise<void> {
-  let hasShownFailure = false;
-  // Under --watch only the first failure is shown, and at once, while the other checks are still running.
+  let shown: number | undefined;
+  // The first failure is shown at once, while the other checks are still running. Under --watch it is the only one.
   const showFirstFailure = (index: number, test: TestResult): void => {
-    if (!options.watch || options.json || hasShownFailure || test.status !== 'failed') return;
-    hasShownFailure = true;
+    if (options.json || shown !== undefined || test.status !== 'failed') return;
+    shown = index;
     printResult(options, test, () => `${describeFailure(index, test)}\n`);
   };
   const graded = await grade(showFirstFailure);
   const { results } = graded;
-  if (!results.output) for (const [index, test] of results.tests.entries()) showFirstFailure(index, test);
-  printResult(options, results, () => (options.watch ? describeSummary : describeGrade)(title, results));
+  printResult(options, results, () => (options.watch ? describeSummary : describeGrade)(title, results, shown));
   if (options.traces) await writeTraces(options.traces, graded).catch(cannotWrite(options.traces));
   failUnless(results.tests.every(({ status }) => status !== 'failed'));
 }

@@ -1,13 +1,13 @@
 import { firstFailure, fullMarks, type Results, type TestResult } from '../../labs/results.ts';
 import { colour, terminalSafe } from '../output/text.ts';
 
-/** The failures first, so that the scores are what stays on the screen. */
-export function describeGrade(title: string, results: Results): string {
+/** The failures first, so that the scores are what stays on the screen. The check `shown` has been told already. */
+export function describeGrade(title: string, results: Results, shown?: number): string {
   if (results.output) return describeSummary(title, results);
   const { tests } = results;
   // One mistake often fails several checks by the same run, which is told once.
   const failures = tests.flatMap((test, index) => {
-    if (test.status !== 'failed' || test.gated) return [];
+    if (test.status !== 'failed' || test.gated || index === shown) return [];
     const first = tests.findIndex(({ output }) => output === test.output);
     const output = first < index ? `The run shown for check ${first + 1} fails this one too.` : test.output;
     return describeFailure(index, { ...test, output });

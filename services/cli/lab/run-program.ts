@@ -4,8 +4,8 @@ import { UsageError } from '../../../shared/model/errors.ts';
 import { sequenceHtml } from '../../../shared/report/diagrams/html.ts';
 import { fileAt, filesInFolder, type HandedFile, isZip, withZipsOpened } from '../../labs/class/handed-in.ts';
 import { programLabAt } from '../../labs/sql/find-lab.ts';
-import { gradeProgram } from '../../labs/sql/grade-program.ts';
-import { type Isolation, mustBeAbleToIsolate, strictestIsolation } from '../../labs/sql/isolation.ts';
+import { gradeProgram, type ProgramOptions } from '../../labs/sql/grade-program.ts';
+import { mustBeAbleToIsolate, strictestIsolation } from '../../labs/sql/isolation.ts';
 import { findProgram } from '../../labs/sql/program-files.ts';
 import type { ProgramLab } from '../../labs/sql/program-lab.ts';
 import type { Running } from '../../labs/sql/run-by-hand.ts';
@@ -39,20 +39,26 @@ export async function gradeProgramAt(lab: ProgramLab, path: string, given: Grade
   const sources = (await filesAt(path)).filter((file) => !/\.(md|html)$/.test(file.path));
   const folder = (await stat(path)).isFile() ? dirname(path) : path;
   const watched = { name: folder, paths: sources.map((file) => join(folder, file.path)) };
-  await presentGrade({ title: lab.title, watched, grade: () => gradeOnce(lab, path, options) }, options);
+  await presentGrade(
+    { title: lab.title, watched, grade: (onResult) => gradeOnce(lab, path, { ...options, onResult }) },
+    options,
+  );
 }
 
 async function gradeOnce(
   lab: ProgramLab,
   path: string,
-  options: GradeOptions & { isolation: Isolation },
+  options: GradeOptions & Pick<ProgramOptions, 'isolation' | 'onResult'>,
 ): Promise<Graded> {
   const program = await findProgram(lab, await filesAt(path), { beingEdited: true });
   const line = new ProgressLine();
   line.update('Running your program with no faults...');
-  const onProgress = (done: number, total: number): void =>
-    line.update(`${progressBar(done, total)}  ${done} of ${total} tests`);
-  const grading = gradeProgram(lab, program, { ...options, only: options.check, onProgress });
+  const onResult: ProgramOptions['onResult'] = (index, test) => {
+    line.clear();
+    options.onResult?.(index, test);
+    line.update(`${progressBar(index + 1, lab.checks.length)}  ${index + 1} of ${lab.checks.length} checks`);
+  };
+  const grading = gradeProgram(lab, program, { ...options, only: options.check, onResult });
   const { results, diagrams } = await grading.finally(() => line.clear());
   function* traceFiles(): Iterable<[string, string]> {
     for (const [index, diagram] of diagrams.entries())

@@ -41,10 +41,21 @@ export function given(tables: Readonly<Record<string, Balances>>): (string | { s
   return ['starters/all/given.sql', { sql: inserts.join('\n') }];
 }
 
-export function labTest(id: string, test: CrashTest, where?: LabTest['where']): LabTest {
-  // A refused transfer never reaches the payee's bank.
-  return { ...checkCrashTest({ timeout: 5, ...test, cwd: courseFolder(id) }), mayLeaveDatabasesUnused: true, where };
+export function labTest(id: string, test: CrashTest, more: Partial<LabTest>): LabTest {
+  // A refused transfer never reaches the payee's bank. And a rival may take a request that names an earlier answer.
+  const checked = checkCrashTest({ timeout: 5, ...test, cwd: courseFolder(id) });
+  return { ...checked, mayLeaveDatabasesUnused: true, order: 'any-end', ...more };
 }
+
+/** From the index `first` on, each request names the answer to the one before it, and so cannot overtake that one. */
+export function inTurnFrom(first: number, requests: readonly { path: string; headers?: object }[]): RequestList {
+  return requests.map((request, index) => {
+    const after = index > 0 && index >= first && { 'X-After': `{{request${index - 1}.status}}` };
+    return { ...request, name: `request${index}`, headers: { ...request.headers, ...after } };
+  });
+}
+
+type RequestList = NonNullable<CrashTest['requests']>;
 
 /** `sql` gives two columns: a name, and a number. */
 export async function numbersBy(database: Pick<TestDatabase, 'sql'>, sql: string): Promise<Balances> {
@@ -71,19 +82,20 @@ export function wrongAnswer(
 }
 
 /**
- * Throws unless the run ended as a correct, sequential program would. If the requests raced, any order of them is
- * accepted. `mistakesIn` lists how the run differs from one order.
+ * Throws unless the run ended as a correct, sequential program would. The first `raced` requests may have taken
+ * effect in any order. `mistakesIn` lists how the run differs from one order.
  */
-export function mustMatch(count: number, races: boolean, mistakesIn: (order: readonly number[]) => string[]): void {
+export function mustMatch(count: number, raced: number, mistakesIn: (order: readonly number[]) => string[]): void {
   const ordersOf = (items: number[]): number[][] =>
     items.length < 2
       ? [items]
       : items.flatMap((first, index) => ordersOf(items.toSpliced(index, 1)).map((rest) => [first, ...rest]));
   const inTurn = Array.from({ length: count }, (_, index) => index);
-  if ((races ? ordersOf(inTurn) : [inTurn]).some((order) => mistakesIn(order).length === 0)) return;
+  if (ordersOf(inTurn.slice(0, raced)).some((order) => mistakesIn([...order, ...inTurn.slice(raced)]).length === 0))
+    return;
   const mistakes = [...new Set(mistakesIn(inTurn))];
   throw new Error([mistakes.slice(0, 2).join('; '), ...mistakes.slice(2)].join('\n'));
 }
 
 /** Chooses only the races between two different requests. Another test covers two copies of one request. */
-export const onlyTheNext: LabTest['where'] = ({ way }) => way === 'next';
+export const onlyTheNext: NonNullable<LabTest['where']> = ({ way }) => way === 'next' || way === 'inside-next';

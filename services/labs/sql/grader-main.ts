@@ -14,8 +14,7 @@ export interface GraderOrder extends BuiltProgramOptions, GradingPlan {
 }
 
 export type GraderReport =
-  | { readonly done: number; readonly total: number }
-  | { readonly results: readonly CheckResult[] }
+  | CheckResult
   /** The program cannot be built. */
   | { readonly problem: string }
   /** The machine or the lab is at fault. */
@@ -35,9 +34,7 @@ try {
   await builtProgram.build(stopping.signal);
   isBuilt = true;
   const lab = (await findAnyLab(order.lab)) as ProgramLab;
-  await tell({
-    results: await runChecks(lab, builtProgram, order, stopping.signal, (done, total) => tell({ done, total })),
-  });
+  await runChecks(lab, builtProgram, order, stopping.signal, tell);
 } catch (error) {
   const { message } = error as Error;
   await tell(

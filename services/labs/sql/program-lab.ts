@@ -27,14 +27,20 @@ export interface ProgramLab {
 export interface LabCheck {
   readonly name: string;
   readonly points: number;
-  /** The faults that it must survive in each of its tests. Checks that name the same test share its runs. */
+  /** The faults that it must survive in each of its tests. */
   readonly faults: Readonly<Record<string, readonly CrashFault[]>>;
+  /** The same for tests that need the earlier checks' rules too. They run only if all of those have passed. */
+  readonly combined?: LabCheck['faults'];
 }
 
 /** In its commands, `./start` is the student's program. */
 export interface LabTest extends CheckedCrashTest {
   /** Leaves out moments that could show nothing new. */
   readonly where?: CrashTestOptions['where'];
+  /** In a run with a rival, the groups in which the requests are handed out. The rival gets one whole group. */
+  readonly rivalBatches?: readonly (readonly number[])[];
+  /** The program does nothing after it has answered, so data that is wrong by then will stay wrong. */
+  readonly isOverOnceAnswered?: boolean;
 }
 
 export const ownLabFile = 'lab.yaml';

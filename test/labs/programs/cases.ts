@@ -43,6 +43,7 @@ const languages = ['typescript', 'python', 'java'] as const;
 export const rightCases: Case[] = [
   ...labs.flatMap((lab) => languages.map((language) => ({ lab, language, name: 'solution' }))),
   { lab: 'bank', language: 'typescript', name: 'one statement', folder: 'one-statement' },
+  { lab: 'bank', language: 'typescript', name: 'SERIALIZABLE by default', folder: 'database-default-serializable' },
 ];
 
 const wrong =
@@ -101,6 +102,9 @@ export const wrongCases: Case[] = [
   walletPy('the key is not unique', 7, /should get 422/, [], [' PRIMARY KEY', '']),
   { ...walletPy('a refusal reads the balance again', 7, /402/, []), folder: 'refusal-reads-again' },
   { ...clearingPy('a refusal is not stored', 9, /second took other work/, []), folder: 'refusal-not-stored' },
+  { ...clearingTs('a refusal is rolled back', 9, /second took other work/, []), folder: 'refusal-not-stored-ts' },
+  { ...bankTs('one statement with no lock', 6, /its commit.*the same work.*missing/, []), folder: 'one-cte-no-lock' },
+  { ...bankTs('only an equal NQ is a copy under the lock', 7, /other work/, []), folder: 'recheck-only-equal' },
   walletJava('READ COMMITTED with no lock', 7, /second took other work/, [
     'TRANSACTION_SERIALIZABLE',
     'TRANSACTION_READ_COMMITTED',

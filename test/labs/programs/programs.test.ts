@@ -1,3 +1,4 @@
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chmodSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -41,7 +42,9 @@ test.each(programLabs)('$id is worth 100 points, and seeds change its work but n
   const lab = (await findAnyLab(id)) as ProgramLab;
   const workOf = (seeds: number[]) => JSON.stringify(Object.values(lab.tests(seeds)).map(({ work }) => work));
   expect(lab.checks.reduce((sum, { points }) => sum + points, 0)).toBe(100);
-  expect(new Set(lab.checks.flatMap(({ faults }) => Object.keys(faults)))).toEqual(new Set(Object.keys(lab.tests([]))));
+  expect(new Set(lab.checks.flatMap(({ faults, combined }) => Object.keys({ ...faults, ...combined })))).toEqual(
+    new Set(Object.keys(lab.tests([]))),
+  );
   expect(workOf([7])).toBe(workOf([7]));
   expect(workOf([7])).not.toBe(workOf([]));
   expect(workOf([7]).split('"kind"')).toHaveLength(workOf([]).split('"kind"').length);
@@ -65,12 +68,58 @@ test.skipIf(!hasPostgres)('a right bank gets full marks', async () => {
   expect(await gradeCase({ lab: 'bank', language: 'typescript', name: '' })).toMatchObject({ score: 100 });
 });
 
-test.skipIf(!hasPostgres)('a bank of one statement leaves no moment for a race, and passes', async () => {
-  const { tests } = await gradeCase(
-    { lab: 'bank', language: 'typescript', name: '', folder: 'one-statement' },
-    { only: 7 },
-  );
-  expect(tests[6]).toMatchObject({ status: 'passed' });
+test.skipIf(!hasPostgres).each(programLabs)(
+  'the untouched starter of $id is graded to an end, and passes only the first check',
+  { timeout: 600_000 },
+  async ({ id }) => {
+    const { tests } = await gradeCase({ lab: id, language: 'typescript', name: '', edits: 'starter' });
+    expect(tests.map(({ status }) => status)).toEqual(['passed', ...tests.slice(1).map(() => 'failed')]);
+  },
+);
+
+test.skipIf(!hasPostgres).each([
+  ['one-statement', 6, 'passed'],
+  ['database-default-serializable', 6, 'passed'],
+  ['one-cte-no-lock', 6, 'failed'],
+  ['recheck-only-equal', 7, 'failed'],
+])('the bank %s meets a second worker in check %i, and has %s', async (folder, only, status) => {
+  const { tests } = await gradeCase({ lab: 'bank', language: 'typescript', name: '', folder }, { only });
+  expect(tests[only - 1]).toMatchObject({ status });
+});
+
+test.skipIf(!hasPostgres)('a mistake that shows in only one run still loses its marks', async () => {
+  const marker = JSON.stringify(join(scratchFolder(), 'has-gone-wrong'));
+  // The first process that is given a copy posts it again. No later one does.
+  const edits = [
+    'import {',
+    `import { mkdirSync } from 'node:fs';\nconst isFirst = () => mkdirSync(${marker}, { recursive: true });\nimport {`,
+    'seq !== nq + 1',
+    'seq !== nq + 1 && !isFirst()',
+  ];
+  const { tests } = await gradeCase({ lab: 'bank', language: 'typescript', name: '', edits }, { only: 6 });
+  expect(tests[5]).toMatchObject({ status: 'failed', output: expect.stringContaining('are missing') });
+});
+
+test.skipIf(!hasPostgres)('a grading that is killed leaves no folder behind', async () => {
+  const [home, temporary] = [scratchFolder(), scratchFolder()];
+  chmodSync(temporary, 0o755);
+  await queuebank(home, 'lab', 'new', 'bank', '.');
+  const options = { cwd: home, env: { ...process.env, TMPDIR: temporary } };
+  const grading = spawn(process.execPath, [cli, 'lab', 'grade'], options);
+  await once(grading.stdout, 'data');
+  expect(readdirSync(temporary)).not.toEqual([]);
+  grading.kill('SIGKILL');
+  await expect.poll(() => readdirSync(temporary), { timeout: 60_000 }).toEqual([]);
+});
+
+test.skipIf(!hasPostgres || !hasPython)("an instructor's own lab can require answers", async () => {
+  const home = scratchFolder();
+  cpSync(ownLab, join(home, 'own'), { recursive: true });
+  const settings = readFileSync(join(ownLab, 'lab.yaml'), 'utf8');
+  writeFileSync(join(home, 'own/lab.yaml'), edited(settings, 'status: 20', 'status: 30'));
+  await queuebank(home, 'lab', 'new', './own', 'work');
+  const { stdout } = await queuebank(home, 'lab', 'grade', 'work');
+  expect(stdout).toMatch(/request 1 .*was answered 20\d.*should get 30\d/);
 });
 
 test.skipIf(!hasPostgres).each([
@@ -208,8 +257,9 @@ test.skipIf(!isRoot || !hasPostgres || !hasPython)(
 test.each([
   ['points: 4', 'points: four', /lab\.yaml:3: points "four" must be a whole number/],
   ['faults: [kill]', 'faults: [kil]', /lab\.yaml:5: .*Did you mean kill/],
-  ['orders.yaml }', 'orders.yaml, faults: [kill] }', /lab\.yaml:3: The first check must have no faults/],
-  ['orders.yaml }', 'order.yaml }', /lab\.yaml:3: There is no file checks\/order\.yaml/],
+  ['answers: [', 'answers: [{ status: 200 }, ', /lab\.yaml:3: Give one answer for each request/],
+  ['answers: [', 'faults: [kill], answers: [', /lab\.yaml:3: The first check must have no faults/],
+  ['orders.yaml,', 'order.yaml,', /lab\.yaml:3: There is no file checks\/order\.yaml/],
 ])('a mistake in lab.yaml is refused with its line: %s as %s', async (before, after, message) => {
   const folder = scratchFolder();
   cpSync(ownLab, folder, { recursive: true });

@@ -4,6 +4,7 @@ import {
   beyond32Bits,
   Draws,
   given,
+  inTurnFrom,
   labTest,
   mustMatch,
   numbersBy,
@@ -20,7 +21,12 @@ export const checks: readonly LabCheck[] = [
   { name: 'A kill at any moment does no harm', points: 20, faults: { one: ['kill'] } },
   { name: 'Nor does a broken connection, or a lost answer', points: 10, faults: { one: ['cut', 'lost-answer'] } },
   { name: 'Two workers with the same message apply it once', points: 20, faults: { one: ['duplicate', 'rival'] } },
-  { name: 'Two workers with different messages lose neither', points: 20, faults: { race: ['rival'] } },
+  {
+    name: 'Two workers with different messages lose neither',
+    points: 20,
+    faults: { race: ['rival'] },
+    combined: { overtaken: ['rival'] },
+  },
 ];
 
 interface BankMessage {
@@ -49,16 +55,19 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     account,
     cents: draw.between(500, 4_000) * (ahead % 2 === 0 ? 1 : -1),
   });
-  const test = (messages: readonly BankMessage[], races = false): LabTest =>
+  const test = (messages: readonly BankMessage[], raced = 0, more: Partial<LabTest> = {}): LabTest =>
     labTest(
       'bank',
       {
         worker: { bank: './start' },
         setup: given({ ...opening }),
-        requests: messages.map((body) => ({ path: '/messages', body })),
-        expect: (end) => judge(end, opening, messages, races),
+        requests: inTurnFrom(
+          more.rivalBatches ? 2 : raced,
+          messages.map((body) => ({ path: '/messages', body })),
+        ),
+        expect: (end) => judge(end, opening, messages, raced),
       },
-      races ? onlyTheNext : undefined,
+      { isOverOnceAnswered: true, ...more },
     );
 
   const [old, one, two, three] = [message('Q1', 0), message('Q1', 1), message('Q1', 2), message('Q1', 3, second)];
@@ -70,19 +79,19 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     one: test([one]),
     // Each request is raced against the next. The pairs are a repeated message and a new one, two queues on one
     // account, and two messages of one queue.
-    race: test([old, one, other, otherNext], true),
+    race: test([old, one, other, otherNext], 4, { where: onlyTheNext }),
+    // The rival applies the stalled worker's message and the next. Then that worker gets a copy and a new message.
+    overtaken: test([one, one, two, one, three], 3, {
+      where: (point, at) => point.item === 0 && onlyTheNext(point, at),
+      rivalBatches: [[0], [1, 2], [3], [4]],
+    }),
   };
 }
 
-async function judge(
-  end: RunEnd,
-  opening: BankTables,
-  messages: readonly BankMessage[],
-  races: boolean,
-): Promise<void> {
+async function judge(end: RunEnd, opening: BankTables, messages: readonly BankMessage[], raced: number): Promise<void> {
   const foundAccounts = await numbersBy(end, 'SELECT id, cents FROM accounts');
   const foundQueues = await numbersBy(end, 'SELECT name, nq FROM queues');
-  mustMatch(messages.length, races, (order) => {
+  mustMatch(messages.length, raced, (order) => {
     const [accounts, queues] = [{ ...opening.accounts }, { ...opening.queues }];
     const turns: { before: number; after: number }[] = [];
     for (const index of order) {
@@ -100,7 +109,7 @@ async function judge(
       const { before, after } = turns[answer.request] as (typeof turns)[number];
       const { nq } = Object(answer.body);
       // In a race, the other worker may have gone further by the time of the answer.
-      const most = races ? (queues[queue] as number) : after;
+      const most = answer.request < raced ? (queues[queue] as number) : after;
       if (answer.status === 200 && Number.isInteger(nq) && nq >= after && nq <= most) return [];
       return wrongAnswer(answer, `${queue} #${seq}, with NQ at ${before}`, `200 {"nq":${after}}`);
     });

@@ -7,6 +7,7 @@ import {
   labTest,
   mustMatch,
   numbersBy,
+  onlyTheNext,
   wrongAnswer,
   wrongBalances,
 } from '../../generated-work.ts';
@@ -39,7 +40,7 @@ interface TransferBody {
 /** Calls between banks go to a bank's first process, so only a second Bank C is given any work. */
 const rivalsAtC: LabTest['where'] = ({ fault }, at) => fault !== 'rival' || at?.worker === 'C';
 /** Two transfers meet while C accepts the first. */
-const whileAccepting: LabTest['where'] = ({ way }, at) => way === 'next' && at?.worker === 'C';
+const whileAccepting: LabTest['where'] = (point, at) => onlyTheNext(point, at) && at?.worker === 'C';
 /** A copy of a message reaches its bank only after a later transfer has. */
 const whileRelaying: LabTest['where'] = ({ way }, at) => way === 'next' && at?.worker === 'C' && at.wire === 'http';
 
@@ -68,13 +69,12 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
       {
         worker: { C: './start C', A: './start A', B: './start B' },
         setup: {
-          C_DB: given({ accounts: { holding: 0 } }),
+          B_DB: given({ accounts: at('B') }),
           A_DB: given({ accounts: at('A') }),
-          B_DB: [
-            ...given({ accounts: at('B') }),
-            ...(duringOutage ? [{ sql: "INSERT INTO outages VALUES ('test')" }] : []),
-          ],
+          C_DB: given({ accounts: { holding: 0 } }),
         },
+        // A seed goes into the first database, which is Bank B's.
+        ...(duringOutage && { seed: { sql: "INSERT INTO outages VALUES ('test')" } }),
         env: { BANK_A_URL: '$WORKER_A_URL', BANK_B_URL: '$WORKER_B_URL', BANK_C_URL: '$WORKER_C_URL' },
         requests: transfers.map(({ key, ...body }) => ({
           path: '/transfers',
@@ -86,7 +86,7 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
           await judge(end, opening, transfers);
         },
       },
-      where,
+      { where },
     );
 
   const [out, back, within] = [direct(a1, b1), direct(b2, a1), direct(a2, a3)];
@@ -147,31 +147,27 @@ async function judge(end: RunEnd, opening: Balances, requested: readonly Transfe
     .filter(({ status }) => status !== 202)
     .map((answer) => wrongAnswer(answer, describe(requested[answer.request] as TransferBody), '202'));
   // Messages may overtake each other, so either of two transfers may get the same funds.
-  mustMatch(
-    transfers.length,
-    transfers.some(({ route }) => route === 'holding'),
-    (order) => {
-      const balances: Record<string, number> = { ...opening, holding: 0 };
-      const mistakes = order.flatMap((index) => {
-        const transfer = transfers[index] as TransferBody;
-        const { key, from, to, cents, route } = transfer;
-        const settles = route === 'direct' || (balances[from] as number) >= cents;
-        if (settles)
-          Object.assign(balances, {
-            [from]: (balances[from] as number) - cents,
-            [to]: (balances[to] as number) + cents,
-          });
-        const mistake = mistakeIn(
-          transfer,
-          settles,
-          outcomes.find((one) => one.key === key),
-          postings,
-        );
-        return mistake ? `${describe(transfer)} ${mistake}` : [];
-      });
-      return [...misanswered, ...wrongBalances(found, balances), ...mistakes];
-    },
-  );
+  mustMatch(transfers.length, transfers.some(({ route }) => route === 'holding') ? transfers.length : 0, (order) => {
+    const balances: Record<string, number> = { ...opening, holding: 0 };
+    const mistakes = order.flatMap((index) => {
+      const transfer = transfers[index] as TransferBody;
+      const { key, from, to, cents, route } = transfer;
+      const settles = route === 'direct' || (balances[from] as number) >= cents;
+      if (settles)
+        Object.assign(balances, {
+          [from]: (balances[from] as number) - cents,
+          [to]: (balances[to] as number) + cents,
+        });
+      const mistake = mistakeIn(
+        transfer,
+        settles,
+        outcomes.find((one) => one.key === key),
+        postings,
+      );
+      return mistake ? `${describe(transfer)} ${mistake}` : [];
+    });
+    return [...misanswered, ...wrongBalances(found, balances), ...mistakes];
+  });
 }
 
 interface TransferOutcome {

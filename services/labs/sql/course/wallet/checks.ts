@@ -4,6 +4,7 @@ import {
   beyond32Bits,
   Draws,
   given,
+  inTurnFrom,
   labTest,
   mustMatch,
   numbersBy,
@@ -17,10 +18,19 @@ export const checks: readonly LabCheck[] = [
   { name: 'Entries are made or refused when nothing fails', points: 10, faults: { plain: [] } },
   { name: 'A repeat gets the first answer, and moves nothing', points: 15, faults: { repeats: [] } },
   { name: 'A key cannot be used for another request', points: 10, faults: { reuse: [] } },
-  { name: 'A kill at any moment does no harm', points: 20, faults: { one: ['kill'], refusal: ['kill'] } },
+  { name: 'A kill at any moment does no harm', points: 20, faults: { one: ['kill'] }, combined: { refusal: ['kill'] } },
   { name: 'Nor does a broken connection, or a lost answer', points: 15, faults: { one: ['cut', 'lost-answer'] } },
-  { name: 'The same request twice at once counts once', points: 15, faults: { twice: ['duplicate', 'rival'] } },
-  { name: 'Different requests at once take turns', points: 15, faults: { race: ['rival'], topUp: ['rival'] } },
+  {
+    name: 'The same request twice at once counts once',
+    points: 15,
+    faults: { twice: ['duplicate', 'rival'], one: ['rival'] },
+  },
+  {
+    name: 'Different requests at once take turns',
+    points: 15,
+    faults: { race: ['rival'], topUp: ['rival'] },
+    combined: { oneKey: ['rival'] },
+  },
 ];
 
 interface WalletEntry {
@@ -42,10 +52,13 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
       {
         worker: { wallet: './start' },
         setup: given({ wallets: opening }),
-        requests: entries.map(({ key, ...body }) => ({ path: '/entries', headers: { 'Idempotency-Key': key }, body })),
+        requests: inTurnFrom(
+          races ? entries.length : 0,
+          entries.map(({ key, ...body }) => ({ path: '/entries', headers: { 'Idempotency-Key': key }, body })),
+        ),
         expect: (end) => judge(end, opening, entries, races),
       },
-      races ? onlyTheNext : undefined,
+      { isOverOnceAnswered: true, ...(races && { where: onlyTheNext }) },
     );
 
   const [payment, deposit, tooMuch] = [entry(-small()), entry(funds + small()), entry(-funds - small())];
@@ -92,14 +105,15 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     one: test([payment]),
     twice: test([most]),
     refusal: test([tooMuch, deposit, tooMuch]),
-    race: test([most, mostAgain, { ...entry(-small(), second), key: mostAgain.key }], true),
+    race: test([most, mostAgain, deposit], true),
+    oneKey: test([payment, { ...entry(-small(), second), key: payment.key }], true),
     topUp: test([tooMuch, deposit], true),
   };
 }
 
 async function judge(end: RunEnd, opening: Balances, entries: readonly WalletEntry[], races: boolean): Promise<void> {
   const found = await numbersBy(end, 'SELECT id, cents FROM wallets');
-  mustMatch(entries.length, races, (order) => {
+  mustMatch(entries.length, races ? entries.length : 0, (order) => {
     const { balances, answers } = model(opening, entries, order);
     const misanswered = end.answers.flatMap((answer) => {
       const { status, balance, why } = answers[answer.request] as Wanted;

@@ -1,0 +1,139 @@
+import { availableParallelism, totalmem } from 'node:os';
+import pLimit from 'p-limit';
+import { assemble } from '../../../shared/host/processes/assemble.ts';
+import { startReaper } from '../../../shared/host/processes/reaper.ts';
+import { startStores } from '../../crash-test/adapters/stores.ts';
+import { type CrashTestResult, runCheckedTest } from '../../crash-test/crash-test.ts';
+import type { CrashFault } from '../../crash-test/definition/definition.ts';
+import { CommandRunner } from '../../crash-test/engine/fixture/commands.ts';
+import { Fixture } from '../../crash-test/engine/fixture/fixture.ts';
+import { run } from '../../crash-test/engine/run/run.ts';
+import type { RunPlan, RunRecord } from '../../crash-test/engine/run/run-plan.ts';
+import { Baseline } from '../../crash-test/engine/search/baseline.ts';
+import { firstCleanRun, type Play } from '../../crash-test/engine/search/clean-runs.ts';
+import { FaultSearch } from '../../crash-test/engine/search/search.ts';
+import { describeFailure } from '../../crash-test/report/failure.ts';
+import type { BuiltProgram } from './built-program.ts';
+import type { LabTest } from './program-lab.ts';
+
+export type TestOutcome = Pick<CrashTestResult, 'failures' | 'skipped' | 'tried'>;
+
+export interface TestRunner {
+  /** Throws a `CommandError` if the program fails even with no fault. */
+  run(test: LabTest, faults: readonly CrashFault[]): Promise<TestOutcome>;
+  close(): Promise<void>;
+}
+
+export interface RunnerOptions {
+  readonly backend: 'servers' | 'embedded';
+  readonly signal: AbortSignal;
+}
+
+/** How many runs go on at once. Each waits for about half of its time, and needs up to half a gigabyte of memory. */
+const runsAtOnce = Math.max(
+  1,
+  Math.min(
+    2 * availableParallelism(),
+    Math.floor(Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2 ** 29),
+    12,
+  ),
+);
+
+/** An instructor's tests may do anything that a crash test can, so each is run as `queuebank crash-test` would. */
+export function ownLabRunner(program: BuiltProgram, options: RunnerOptions): TestRunner {
+  return {
+    run(test, faults) {
+      const settings = { ...options, faults, wrap: program.wrapFor(test), unprivileged: true, parallel: 2 };
+      return runCheckedTest(program.withSchema(test), program.sandboxes, settings);
+    },
+    async close() {},
+  };
+}
+
+/** The tests of one of the course's labs all have the setup of `first`, so they share a server and its template. */
+export function courseRunner(program: BuiltProgram, first: LabTest, options: RunnerOptions): Promise<TestRunner> {
+  return assemble(async (defer, close) => {
+    const { backend, signal } = options;
+    const commands = new CommandRunner(first.folder, await startReaper(), program.sandboxes, program.wrapFor(first));
+    defer(() => commands.close());
+    // Each slot would be a Redis server, and these labs use none.
+    const stores = await startStores(first, { slots: 0, backend, unprivileged: true });
+    defer(() => stores.close());
+    const slots = backend === 'embedded' ? 1 : runsAtOnce;
+    const fixtureOf = (test: LabTest): Fixture =>
+      new Fixture(program.withSchema(test), { ...stores, slots }, commands, signal);
+    const inTurn = pLimit(slots);
+    const underWay: Promise<unknown>[] = [];
+    defer(() => Promise.allSettled(underWay));
+    let prepared: Promise<void> | undefined;
+    const baselines = new Map<LabTest, Promise<Baseline>>();
+
+    async function runTest(test: LabTest, faults: readonly CrashFault[]): Promise<TestOutcome> {
+      const fixture = fixtureOf({ ...test, faults });
+      prepared ??= fixture.prepare();
+      await prepared;
+      const playOne: Play = (plan) => {
+        const record = inTurn(() => run(fixture, byTheHandout(test, plan)));
+        underWay.push(record);
+        return record;
+      };
+      if (faults.length === 0) {
+        await firstCleanRun(fixture, (plan) => playOne(plan).then(withWholeCause));
+        return { failures: [], skipped: [], tried: {} };
+      }
+      const learning =
+        baselines.get(test) ?? firstCleanRun(fixture, playOne).then((one) => Baseline.after(one, fixture, playOne));
+      baselines.set(test, learning);
+      const baseline = await learning.catch((error) => {
+        baselines.delete(test);
+        throw error;
+      });
+
+      let surelyWrong: RunRecord | undefined;
+      const play: Play = async (plan) => {
+        const record = await playOne(plan);
+        if (record.mismatch?.twice && !record.unfinished) surelyWrong ??= record;
+        return record;
+      };
+      const search = new FaultSearch({
+        ...{ fixture, baseline, play, slots, all: false, insideQueue: false, replay: undefined, stop: signal },
+        where: test.where ?? (() => true),
+        mustStop: () => undefined,
+        slowestTimerMs: async () => 0,
+        onProgress() {},
+      });
+      // The search would first find out whether the program does scheduled work, which no handout asks for.
+      baseline.limitTime = async () => {};
+      await search.run();
+      signal.throwIfAborted();
+      // A race that goes wrong only now and then is a failure all the same.
+      const once = surelyWrong ? [describeFailure(surelyWrong, fixture.test, baseline.profile)] : [];
+      return { failures: [...search.failures, ...once], skipped: search.skipped, tried: search.tried };
+    }
+    return { run: runTest, close };
+  });
+}
+
+/** Of a clean run whose work is unfinished, the crash tester would not say what is wrong with the data. */
+function withWholeCause(record: RunRecord): RunRecord {
+  const { unfinished, mismatch } = record;
+  return unfinished && mismatch ? { ...record, unfinished: `${mismatch.summary}; ${unfinished}` } : record;
+}
+
+/**
+ * A handout gives a program a fixed time to recover, so each run waits that long, and time is made to pass only while a
+ * rival is at work.
+ */
+function byTheHandout(test: LabTest, { time, ...plan }: RunPlan): RunPlan {
+  const hasRival = plan.points.some(({ fault }) => fault === 'rival');
+  return {
+    ...plan,
+    quick: false,
+    ...(hasRival && time && { time }),
+    ...(hasRival && test.rivalBatches && { batches: test.rivalBatches }),
+    async judge(...ending) {
+      const mismatch = await plan.judge(...ending);
+      return mismatch && { ...mismatch, twice: test.isOverOnceAnswered ?? false };
+    },
+  };
+}
