@@ -74,7 +74,7 @@ export function fullMarks({ tests }: Results): number {
 }
 
 export function notTried(check: { name: string; points: number }, until = 'the first check passes'): TestResult {
-  return { ...testResult(check, false, `Not tried: it counts once ${until}.`), gated: true };
+  return { ...testResult(check, false, `Not tried. This check runs only when ${until}.`), gated: true };
 }
 
 export function nothingRan(labId: LabId, problem: string, line?: number): LabVerdict {
