@@ -56,8 +56,8 @@
     - title: Where it went wrong
       looksBackAt: 2
       say: >-
-        Look back at the crash. The transfer was saved, but its messages were not. Saving and sending are two separate
-        acts, and a crash can always fall between them.
+        Look back at the crash. The transfer was saved and {accepted|request 1}, but the credit was only in
+        {memory|outbox Q2}. Saving and sending are two separate acts, and a crash can always fall between them.
     - title: The safeguard
       addsSafeguard: true
       do: [transfer, untilAnswered]
@@ -156,13 +156,13 @@
       addsSafeguard: true
       do: [transfer, flow, lose B, deliver A, flow]
       say: >-
-        Start again with [resending]: whenever a bank stays silent, Bank C asks for its NQ, and sends what is missing.
-        As before, the broker’s copy of the credit is {lost|broker Q2}.
+        Start again with [resending]: when Bank C hears nothing from a bank, it asks for that bank’s NQ, and sends
+        what is missing. As before, the broker’s copy of the credit is {lost|broker Q2}.
     - title: Bank C asks
       do: [timeOut C, flow]
       say: >-
-        Bank B stays silent, so Bank C asks for its NQ. The answer is {0|NQ Q2}, so credit {#1|outbox Q2} is missing.
-        Bank C sends a new copy of the {credit|broker Q2} from its outbox.
+        Bank C hears nothing, so it asks for Bank B’s NQ. The answer is {0|NQ Q2}, so credit {#1|outbox Q2} is
+        missing. Bank C sends a new copy of the {credit|broker Q2} from its outbox.
     - title: Nothing is lost
       do: [settle]
       say: >-

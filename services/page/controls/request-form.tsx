@@ -51,6 +51,11 @@ export function RequestForm({ label, verb, read, simple, children }: RequestForm
     return repeatable.find((it) => JSON.stringify(it?.operation.fields) === meant) ?? new SentRequest(operation);
   }
 
+  /** A busy browser may handle the two halves of a double click seconds apart, but it still counts them. */
+  function noteDoubleClick({ detail }: MouseEvent): void {
+    if (detail > 1) pressedAtMs.current = Date.now();
+  }
+
   function submit(): void {
     try {
       send(requestFor(read()));
@@ -76,7 +81,7 @@ export function RequestForm({ label, verb, read, simple, children }: RequestForm
     >
       <div class="fields">{children}</div>
       <div class="buttons">
-        <button type="submit" class="button primary">
+        <button type="submit" class="button primary" onClick={noteDoubleClick}>
           <Send /> {verb}
         </button>
         {!simple && (
