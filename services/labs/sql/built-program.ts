@@ -100,10 +100,10 @@ export class BuiltProgram {
   }
 }
 
-/** A worker `A` for which there is a database `A_DB` gets that as its `DATABASE_URL`, and is told of no other. */
+/** A worker `A` or `A2` for which there is a database `A_DB` gets that as its `DATABASE_URL`, and is told of no other. */
 function withOwnDatabase(test: CheckedCrashTest, { name, env }: Launch): Launch['env'] {
-  const own = `${name}_DB`;
-  if (!(own in test.databases)) return env;
+  const own = [`${name}_DB`, `${name.replace(/\d+$/, '')}_DB`].find((one) => one in test.databases);
+  if (!own) return env;
   return Object.fromEntries(
     Object.entries(withMainDatabase(env, own)).filter(([variable]) => !(variable in test.databases)),
   );

@@ -37,8 +37,8 @@ export interface LabCheck {
 export interface LabTest extends CheckedCrashTest {
   /** Leaves out moments that could show nothing new. */
   readonly where?: CrashTestOptions['where'];
-  /** In a run with a rival, the groups in which the requests are handed out. The rival gets one whole group. */
-  readonly rivalBatches?: readonly (readonly number[])[];
+  /** In a run that holds a worker up, the groups in which requests are handed out. A rival gets one whole group. */
+  readonly racedBatches?: readonly (readonly number[])[];
   /** The program does nothing after it has answered, so data that is wrong by then will stay wrong. */
   readonly isOverOnceAnswered?: boolean;
 }

@@ -8,7 +8,7 @@ import { failureLines } from '../../crash-test/report/failure.ts';
 import { notGraded, notTried, type TestResult, testResult } from '../results.ts';
 import type { BuiltProgram } from './built-program.ts';
 import type { LabCheck, LabTest, ProgramLab } from './program-lab.ts';
-import { courseRunner, ownLabRunner, type TestOutcome } from './test-runner.ts';
+import { courseRunner, isRace, ownLabRunner, type TestOutcome } from './test-runner.ts';
 
 export interface GradingPlan {
   readonly seeds: readonly number[];
@@ -56,7 +56,7 @@ export async function runChecks(
     const outcomes: TestOutcome[] = [];
     for (const [name, all] of Object.entries(faultsByTest)) {
       options.signal.throwIfAborted();
-      const faults = all.filter((fault) => backend !== 'embedded' || fault !== 'rival');
+      const faults = all.filter((fault) => backend !== 'embedded' || !isRace(fault));
       if (faults.length === 0 && all.length > 0) continue;
       let outcome = await attempt(name, faults);
       // A start that was too slow may be the machine's fault, so it must happen twice.
@@ -66,7 +66,7 @@ export async function runChecks(
       if (outcome.failures.length > 0) break;
     }
     const faults = Object.values(faultsByTest).flat();
-    return resultOf(one, outcomes, faults, backend === 'embedded' && faults.includes('rival'));
+    return resultOf(one, outcomes, faults, backend === 'embedded' && faults.some(isRace));
   }
 
   const inTurn = pLimit(lab.isOwn || backend === 'embedded' ? 1 : checksAtOnce);

@@ -16,6 +16,9 @@ import { describeFailure } from '../../crash-test/report/failure.ts';
 import type { BuiltProgram } from './built-program.ts';
 import type { LabTest } from './program-lab.ts';
 
+/** The faults that hold one worker up while another goes on. */
+export const isRace = (fault: CrashFault): boolean => fault === 'rival' || fault === 'delay';
+
 export type TestOutcome = Pick<CrashTestResult, 'failures' | 'skipped' | 'tried'>;
 
 export interface TestRunner {
@@ -122,15 +125,15 @@ function withWholeCause(record: RunRecord): RunRecord {
 
 /**
  * A handout gives a program a fixed time to recover, so each run waits that long, and time is made to pass only while a
- * rival is at work.
+ * worker is held up.
  */
 function byTheHandout(test: LabTest, { time, ...plan }: RunPlan): RunPlan {
-  const hasRival = plan.points.some(({ fault }) => fault === 'rival');
+  const holdsWorker = plan.points.some(({ fault }) => isRace(fault));
   return {
     ...plan,
     quick: false,
-    ...(hasRival && time && { time }),
-    ...(hasRival && test.rivalBatches && { batches: test.rivalBatches }),
+    ...(holdsWorker && time && { time }),
+    ...(holdsWorker && test.racedBatches && { batches: test.racedBatches }),
     async judge(...ending) {
       const mismatch = await plan.judge(...ending);
       return mismatch && { ...mismatch, twice: test.isOverOnceAnswered ?? false };

@@ -142,6 +142,12 @@ export const wrongCases: Case[] = [
     ['-- At A', 'CREATE SEQUENCE a; CREATE SEQUENCE b;\n-- At A'],
   ),
   clearingTs('the legs are confirmed with no lock', 6, /no row in outcomes/, ['key = $1 FOR UPDATE', 'key = $1']),
+  clearingTs('a bank reads its NQ with no lock', 6, /stalled.*missing/i, [
+    'progress FOR UPDATE',
+    'progress',
+    "VALUES ($1, $2)', [seq",
+    "VALUES ($1, $2) ON CONFLICT DO NOTHING', [seq",
+  ]),
   clearingTs('every copy is answered as posted', 8, /too many/, [
     "(await db.query('SELECT posted FROM verdicts WHERE seq = $1', [seq])).rows[0]",
     '{ posted: true }',

@@ -62,7 +62,7 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
         worker: { bank: './start' },
         setup: given({ ...opening }),
         requests: inTurnFrom(
-          more.rivalBatches ? 2 : raced,
+          more.racedBatches ? 2 : raced,
           messages.map((body) => ({ path: '/messages', body })),
         ),
         expect: (end) => judge(end, opening, messages, raced),
@@ -83,7 +83,7 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     // The rival applies the stalled worker's message and the next. Then that worker gets a copy and a new message.
     overtaken: test([one, one, two, one, three], 3, {
       where: (point, at) => point.item === 0 && onlyTheNext(point, at),
-      rivalBatches: [[0], [1, 2], [3], [4]],
+      racedBatches: [[0], [1, 2], [3], [4]],
     }),
   };
 }

@@ -19,14 +19,18 @@ export const checks: readonly LabCheck[] = [
   { name: 'Bank C goes on while a bank is out of order', points: 15, faults: { outage: [] } },
   { name: 'No money is made or lost, whatever is killed', points: 20, faults: { one: ['kill'] } },
   { name: 'Nor when a connection breaks, or an answer is lost', points: 10, faults: { one: ['cut', 'lost-answer'] } },
-  { name: 'Nor with a second Bank C', points: 10, faults: { one: ['rival'], race: ['rival'] } },
+  { name: 'Nor with a second Bank C', points: 10, faults: { one: ['rival'], race: ['rival'], twoCalls: ['delay'] } },
   { name: 'The holding route takes the money first, or refuses', points: 10, faults: { holding: [] } },
   {
     name: 'The holding route survives kills and lost answers',
     points: 15,
     faults: { held: ['kill', 'lost-answer'], refused: ['kill', 'lost-answer'] },
   },
-  { name: 'The holding route survives a second Bank C', points: 5, faults: { held: ['rival'], topUp: ['rival'] } },
+  {
+    name: 'The holding route survives a second Bank C',
+    points: 5,
+    faults: { held: ['rival'], topUp: ['rival'], twoDebits: ['delay'] },
+  },
 ];
 
 interface TransferBody {
@@ -43,6 +47,9 @@ const rivalsAtC: LabTest['where'] = ({ fault }, at) => fault !== 'rival' || at?.
 const whileAccepting: LabTest['where'] = (point, at) => onlyTheNext(point, at) && at?.worker === 'C';
 /** A copy of a message reaches its bank only after a later transfer has. */
 const whileRelaying: LabTest['where'] = ({ way }, at) => way === 'next' && at?.worker === 'C' && at.wire === 'http';
+
+/** Two Bank Cs run from the start. Bank A is slow over the call of one, while the other calls it too. */
+const whileBankAIsSlow: LabTest['where'] = ({ step }, at) => at?.worker === 'A' && step?.count === 1;
 
 export function tests(seeds: readonly number[]): Record<string, LabTest> {
   const draw = new Draws(seeds);
@@ -67,7 +74,12 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     labTest(
       'clearing',
       {
-        worker: { C: './start C', A: './start A', B: './start B' },
+        worker: {
+          C: './start C',
+          ...(where === whileBankAIsSlow && { C2: './start C' }),
+          A: './start A',
+          B: './start B',
+        },
         setup: {
           B_DB: given({ accounts: at('B') }),
           A_DB: given({ accounts: at('A') }),
@@ -100,6 +112,8 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     outage: test([out, back, within], rivalsAtC, within),
     one: test([out]),
     race: test([out, direct(a1, b1)], whileAccepting),
+    twoCalls: test([out], whileBankAIsSlow),
+    twoDebits: { ...test([most(), most()], whileBankAIsSlow), racedBatches: [[0, 1]] },
     holding: test([most(), tooMuch, most(), holding(a3, a2, fundsOf(a3)), tooMuch]),
     held: test([most()]),
     refused: test([tooMuch]),

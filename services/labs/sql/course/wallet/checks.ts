@@ -23,7 +23,7 @@ export const checks: readonly LabCheck[] = [
   {
     name: 'The same request twice at once counts once',
     points: 15,
-    faults: { twice: ['duplicate', 'rival'], one: ['rival'] },
+    faults: { twice: ['duplicate', 'rival'], one: ['rival'], deposit: ['rival'] },
   },
   {
     name: 'Different requests at once take turns',
@@ -103,9 +103,10 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
       payment,
     ]),
     one: test([payment]),
+    deposit: test([deposit]),
     twice: test([most]),
     refusal: test([tooMuch, deposit, tooMuch]),
-    race: test([most, mostAgain, deposit], true),
+    race: test([entry(draw.between(100, 400)), most, mostAgain], true),
     oneKey: test([payment, { ...entry(-small(), second), key: payment.key }], true),
     topUp: test([tooMuch, deposit], true),
   };
