@@ -43,6 +43,8 @@ function factsOf(record: RunRecord, profile: StepProfile) {
     twice: mismatch?.twice ?? false,
     /** The data is wrong, and nothing says so. */
     isSilent: mismatch !== undefined && !record.unfinished && !record.failedJob,
+    isUnfinished: record.unfinished !== undefined,
+    failedForGood: record.failedJob !== undefined && record.failedOnPurpose,
     reusesKey: differences.some(({ kind }) => kind === 'reused-keys'),
     doubledCalls: doubledCalls && steps.filter(({ peer, durable }) => peer === doubledCalls.table && durable),
     lostJobs:
@@ -142,7 +144,11 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
     'The error was passed over, and the work counted as done. Let it fail the work, so that the work is tried again.',
   ],
   [
-    (f) => f.fault === 'cut' && !f.isSilent && !f.reachedServerAgain,
+    (f) => f.gotError && f.failedForGood && !f.twice,
+    'One error made the job fail for good. Give it more attempts, and give up only on an error that a retry cannot mend.',
+  ],
+  [
+    (f) => f.fault === 'cut' && f.isUnfinished && !f.reachedServerAgain,
     'The worker never connected again. Use a pool, or let the process exit when its connection is lost.',
   ],
   [

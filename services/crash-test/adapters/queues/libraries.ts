@@ -14,7 +14,7 @@ export interface RedisQueueLibrary {
 const bull: RedisQueueLibrary = { sign: / bull:\S+:(wait|active|meta|stalled)\b/, keys: /^bull:/ };
 
 const celery: RedisQueueLibrary = {
-  sign: / _kombu\.binding\.| celery-task-meta-/,
+  sign: / (_kombu\.binding\.|celery-task-meta-|unacked_(mutex|index)\b)/,
   keys: /^(unacked(_index|_mutex)?$|_kombu\.|celery-task-meta-)|\.pidbox|celeryev/,
   // Celery looks for abandoned tasks when a worker starts, and after that only every 100 s. Setting the time at which
   // each task was taken to zero ends its visibility time-out, so the worker that starts next takes it back.

@@ -169,7 +169,8 @@ export function decide(now: Situation, clock: RunClock, rules: RunRules): Decisi
 
   // The worker has had its chance to go on by itself.
   const pauseMs = timing.readDataAfterMs + baseline.pauseMs + (now.pollsFoundNothing ? 0 : 2 * baseline.gapMs);
-  const hasStalled = now.faults !== 'none-injected' && !now.isHeld && now.workersReady && noProgressMs > pauseMs;
+  const isQuiet = noProgressMs > pauseMs && idleMs >= timing.secondPollerMs;
+  const hasStalled = now.faults !== 'none-injected' && !now.isHeld && now.workersReady && isQuiet;
   if (now.isInOutage) {
     if (hasStalled && now.canPassTime) return 'pass-time';
     return noProgressMs >= (now.workersReady ? briefWaitMs(rules) : timeoutMs) ? 'end-outage' : 'wait';

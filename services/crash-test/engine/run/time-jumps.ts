@@ -49,7 +49,7 @@ export class TimeJumps {
     }
     this.madeMs.push(byMs);
     this.#size++;
-    journal.note('repair', '', `${formatDuration(byMs)} pass`);
+    journal.note('repair', '', `time passes: ${formatDuration(byMs).replace('.0 ', ' ')}`);
     journal.retryAll();
     journal.progress();
     journal.clock.sawInput();

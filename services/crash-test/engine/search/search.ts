@@ -1,5 +1,5 @@
 import { UsageError } from '../../../../shared/model/errors.ts';
-import { formatDuration, plural, shorten } from '../../../../shared/report/figures.ts';
+import { plural, shorten } from '../../../../shared/report/figures.ts';
 import type { CrashFault } from '../../definition/definition.ts';
 import { matchesWildcard } from '../../definition/patterns.ts';
 import { type CrashFailure, describeFailure, failureId } from '../../report/failure.ts';
@@ -316,9 +316,6 @@ export class FaultSearch {
     if (fault !== 'outage' && !hasFailed(record)) {
       if (!fixture.test.expect) for (const key of baseline.comparison.strayKeysIn(ending)) this.strayKeys.add(key);
       if (failedJob && !record.failedOnPurpose) this.notes.add(`After a fault the data is right, but ${failedJob}.`);
-      const waitedMs = ending.jumpsMs.reduce((sum, jumpMs) => sum + jumpMs, 0);
-      if (fault === 'kill' && waitedMs > 0)
-        this.notes.add(`After a kill, ${formatDuration(waitedMs)} were made to pass before the work was done.`);
     }
     // With no handler, SIGTERM ends a worker just as SIGKILL does, which has been tried at each of these steps.
     if (record.diedOfSigterm && fixture.test.faults.includes('kill'))
