@@ -50,7 +50,7 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     };
     expect(await judge(code, { ...keys, faults: ['rival'] })).toMatchObject({
       verdict: 'passed',
-      compared: ['marks', 'Redis charged in database 2', 'api.pay.test'],
+      compared: ['marks', 'api.pay.test', 'Redis charged in database 2'],
     });
     const expecting = (of) => ({
       ...keys,
@@ -124,9 +124,9 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
   });
 
   test('that never stops writing gets a clear message', async () => {
-    const code = `parts.serve(() => {}); for (;;) await pool.query('UPDATE wallets SET nq = nq + 1'), await sleep(100)`;
+    const code = `parts.serve(async () => {}); for (;;) await pool.query('UPDATE wallets SET nq = nq + 1'), await sleep(100)`;
     await expect(
-      judge(code, { requests: payment, timeout: 1, faults: [], expect: { sql: 'SELECT nq FROM wallets', rows: [-1] } }),
+      judge(code, { requests: payment, timeout: 2, faults: [], expect: { sql: 'SELECT nq FROM wallets', rows: [-1] } }),
     ).rejects.toThrow('never stops changing');
   });
 

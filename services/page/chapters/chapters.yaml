@@ -19,14 +19,13 @@
     - title: Two messages
       do: [transfer, flow]
       say: >-
-        So Bank C takes the request for {$10|request 1} and sends two messages: a {debit|broker Q1}, which takes
-        money, and a {credit|broker Q2}, which adds it. They wait in the queues of a [broker], a server that carries
-        messages.
+        So Bank C takes the request for {$10|request 1} and sends two messages: a {debit|broker Q1}, which takes money,
+        and a {credit|broker Q2}, which adds it. They wait in the queues of a [broker], a server that carries messages.
     - title: The debit arrives
       do: [deliver A, flow]
       say: >-
-        Bank A applies the debit, so A1 now holds {$90|A1}. The {credit|broker Q2} is still [in flight], which means
-        on its way. Neither bank waits for the other.
+        Bank A applies the debit, so A1 now holds {$90|A1}. The {credit|broker Q2} is still [in flight], which means on
+        its way. Neither bank waits for the other.
     - title: The credit arrives
       do: [settle]
       say: >-
@@ -56,8 +55,8 @@
     - title: Where it went wrong
       looksBackAt: 2
       say: >-
-        Look back at the crash. The transfer was saved and {accepted|request 1}, but the credit was only in
-        {memory|outbox Q2}. Saving and sending are two separate acts, and a crash can always fall between them.
+        Look back at the crash. The transfer was saved and {accepted|request 1}, but the credit was only in the
+        {memory|outbox Q2} that it wiped. Saving and sending are separate acts, and a crash can fall between them.
     - title: The safeguard
       addsSafeguard: true
       do: [transfer, untilAnswered]
@@ -67,12 +66,12 @@
     - title: The same crash
       do: [until C sent, crash C]
       say: >-
-        Bank C hands a copy of the {debit|broker Q1} to the broker, and {crashes|state C} at the same moment as
-        before. A database survives a crash, so the {credit|outbox Q2} is still in the outbox.
+        Bank C hands a copy of the {debit|broker Q1} to the broker, and {crashes|state C} at the same moment as before.
+        A database survives a crash, so the {credit|outbox Q2} is still in the outbox.
     - title: Nothing is lost
       do: [deliver A, flow, restart C, settle]
       say: >-
-        Bank C restarts, finds the credit in its outbox and sends it. A1 holds {$90|A1} and A2 holds {$110|A2}. With
+        Bank C restarts, and sends what has not been applied: the credit. A1 holds {$90|A1} and A2 holds {$110|A2}. With
         an outbox, a saved transfer cannot lose its messages.
     - title: Try it yourself
       experiment: { button: Send and crash, fault: { type: crash-at, node: C, point: "send:after-publish" } }
@@ -87,9 +86,9 @@
     - title: Messages can arrive twice
       do: [transfer, flow, deliver B, flow]
       say: >-
-        To spot a repeat, messages are numbered, and each bank keeps [NQ]: the Number of messages from its Queue that
-        it has applied. Bank B has applied its credit, so its NQ is {1|NQ Q2}. Bank A’s is {0|NQ Q1}, and debit
-        {#1|broker Q1} is on its way.
+        To spot a repeat, messages are numbered, and each bank keeps [NQ]: the Number of messages from its Queue that it
+        has applied. Bank B has applied its credit, so its NQ is {1|NQ Q2}. Bank A’s is {0|NQ Q1}, and debit {#1|broker
+        Q1} is on its way.
     - title: The naive way, and a crash
       do: [deliver A, until A committed, crash A]
       say: >-
@@ -99,8 +98,8 @@
     - title: Money is lost
       do: [restart A, settle]
       say: >-
-        Bank A restarts and gets the same debit again. Its NQ had not counted it, so it looks new, and Bank A applies
-        it a second time. A1 should hold {$90|due A1}, but holds {$80|A1}.
+        Bank A restarts and gets the same debit again. NQ had not counted it, so it looks new. Bank A applies it a
+        second time, and only now counts it. A1 should hold {$90|due A1}, but holds {$80|A1}.
     - title: Where it went wrong
       looksBackAt: 2
       say: >-
@@ -115,13 +114,13 @@
     - title: The same crash
       do: [deliver A, until A committed, crash A]
       say: >-
-        Bank A saves the balance of {$90|A1} together with an NQ of {1|NQ Q1}, and {crashes|state A} as before. Again
-        the broker never heard that debit {#1|broker Q1} was done, so it will deliver it again.
+        Bank A saves the balance of {$90|A1} together with an NQ of {1|NQ Q1}, and {crashes|state A} as before. Bank C
+        can let go of its copy, but the broker was never told, and will deliver debit {#1|broker Q1} again.
     - title: Nothing is lost
       do: [restart A, settle]
       say: >-
-        Bank A restarts and gets the same debit again. Its NQ of {1|NQ Q1} already counts that message, so the repeat
-        is {skipped|skipped Q1}. A1 stays at {$90|A1}. The debit arrived twice, and was applied once.
+        Bank A restarts and gets the same debit again. Its NQ of {1|NQ Q1} already counts that message, so the repeat is
+        {skipped|skipped Q1}. A1 stays at {$90|A1}. The debit arrived twice, and was applied once.
     - title: Try it yourself
       experiment: { button: Send and crash, fault: { type: crash-at, node: A, point: "apply:after-commit" } }
       say: >-
@@ -135,8 +134,8 @@
     - title: The naive way
       do: [transfer, flow]
       say: >-
-        Bank C sends each message of its outbox once, and trusts the broker to deliver it. The broker now has a copy
-        of the {debit|broker Q1} and of the {credit|broker Q2}.
+        Bank C sends each message of its outbox once, and trusts the broker to deliver it. The broker now has a copy of
+        the {debit|broker Q1} and of the {credit|broker Q2}.
     - title: The broker fails
       do: [lose B, deliver A, flow]
       say: >-
@@ -150,24 +149,24 @@
     - title: Where it went wrong
       looksBackAt: 2
       say: >-
-        Look back at the loss. Bank C took “sent” to mean “applied”. Only Bank B knows what it has applied, and its NQ
-        of {0|NQ Q2} says that credit {#1|outbox Q2} never arrived.
+        Look back at the loss. Bank C took “sent” to mean “will arrive”. Only Bank B knows what it has applied, and its
+        NQ of {0|NQ Q2} says that credit {#1|outbox Q2} never arrived.
     - title: The safeguard, and the same failure
       addsSafeguard: true
       do: [transfer, flow, lose B, deliver A, flow]
       say: >-
-        Start again with [resending]: when Bank C hears nothing from a bank, it asks for that bank’s NQ, and sends
-        what is missing. As before, the broker’s copy of the credit is {lost|broker Q2}.
+        Start again with [resending]: when Bank C hears nothing from a bank, it asks for that bank’s NQ, and sends what
+        is missing. As before, the broker’s copy of the credit is {lost|broker Q2}.
     - title: Bank C asks
       do: [timeOut C, flow]
       say: >-
-        Bank C hears nothing, so it asks for Bank B’s NQ. The answer is {0|NQ Q2}, so credit {#1|outbox Q2} is
-        missing. Bank C sends a new copy of the {credit|broker Q2} from its outbox.
+        Bank C has asked for Bank B’s NQ, in small messages that are not drawn. It is {0|NQ Q2}, so credit {#1|outbox
+        Q2} is missing. Bank C sends a new copy of the {credit|broker Q2} from its outbox.
     - title: Nothing is lost
       do: [settle]
       say: >-
-        Bank B applies the credit. A2 holds {$110|A2}, and NQ is {1|NQ Q2}. Resending makes each message arrive at
-        least once, and NQ lets it count at most once. Together that is exactly once.
+        Bank B applies the credit. A2 holds {$110|A2}, and NQ is {1|NQ Q2}. Resending makes each message arrive at least
+        once, and NQ lets it count at most once. Together that is exactly once.
     - title: Try it yourself
       experiment: { button: Send and lose it, fault: { type: drop, queue: Q2, rate: 1 } }
       say: >-
@@ -181,19 +180,18 @@
     - title: The naive way, and a crash
       do: [transfer, until C committed, crash C]
       say: >-
-        Bank C treats every request as new. It saves this one for {$10|request 1}, with its messages, and
-        {crashes|state C} before it can answer. The customer gets {no answer|request 1}, and cannot tell whether it
-        worked.
+        Bank C treats every request as new. It saves this one for {$10|request 1}, with its messages, and {crashes|state
+        C} before it can answer. The customer gets {no answer|request 1}, and cannot tell whether it worked.
     - title: The customer tries again
       do: [restart C, settle, transfer, untilAnswered]
       say: >-
-        It did work: Bank C restarted, and A1 is down to {$90|A1}. But the customer does not know, and asks again.
-        Bank C takes that for a new transfer, and writes debit {#2|outbox Q1} and credit {#2|outbox Q2}.
+        It did work: Bank C restarted, and A1 is down to {$90|A1}. But the customer does not know, and asks again. Bank
+        C takes that for a new transfer, and writes debit {#2|outbox Q1} and credit {#2|outbox Q2}.
     - title: The customer pays twice
       do: [settle]
       say: >-
-        The customer meant to pay once. A1 should hold {$90|due A1} but holds {$80|A1}, and A2 should hold {$110|due
-        A2} but holds {$120|A2}.
+        The customer meant to pay once. A1 should hold {$90|due A1} but holds {$80|A1}, and A2 should hold {$110|due A2}
+        but holds {$120|A2}.
     - title: Where it went wrong
       looksBackAt: 2
       say: >-
@@ -203,18 +201,18 @@
       addsSafeguard: true
       do: [transfer, until C committed, crash C]
       say: >-
-        Start again. The customer gives each payment a unique name, its [key], here {“rent”|request 1}. Bank C saves
-        the key in the same transaction as the transfer, and {crashes|state C} as before.
+        Start again. The customer gives each payment a name that no other will have, its [key], here {“rent”|request 1}.
+        Bank C saves the key in the same transaction as the transfer, and {crashes|state C} as before.
     - title: The customer pays once
       do: [restart C, settle, transfer, settle]
       say: >-
-        The customer asks again with the same key, {“rent”|request 2}. Bank C finds that key in its database, so it
-        knows that this is a {repeat|request 2}, and writes no new messages. A1 has paid once, and holds {$90|A1}.
+        The customer asks again with the same key, {“rent”|request 2}. Bank C has that key, so this is a {repeat|request
+        2}. It answers that the payment was made, and writes no messages. A1 holds {$90|A1}.
     - title: Try it yourself
       experiment: { button: Send and crash, fault: { type: crash-at, node: C, point: "submit:after-commit" } }
       say: >-
-        The button sends a transfer, crashes Bank C before it answers, and asks again. Try it with the key on, and
-        then with it off.
+        The button sends a transfer, crashes Bank C before it answers, and asks again. Try it with the key on, and then
+        with it off.
 
 - id: holding
   title: Holding accounts
@@ -222,24 +220,24 @@
     - title: What if A1 cannot pay?
       do: [transfer holding, flow]
       say: >-
-        So far the credit left at once, which is safe only if A1 may be overdrawn. To check first, Bank C notes
-        {$10|A3} in A3, a [holding account] of its own. It sends only a {debit if funded|broker Q1}, and no credit
-        yet.
+        So far the credit left at once, which is safe only if A1 may be overdrawn. To check first, Bank C notes {$10|A3}
+        as requested, not yet paid, in its [holding account] A3. It sends no credit yet, only the message “{debit if
+        funded|broker Q1}”.
     - title: Bank A checks
       do: [deliver A, until A committed]
       say: >-
-        A1 has the money, so Bank A takes it and leaves {$90|A1}. It puts the reply {confirmed|outbox A>C} in its own
-        outbox, with the usual [receipt], which says how many messages it has applied. Otherwise it would refuse.
+        Bank A would refuse if A1 lacked the money. It has enough, which leaves {$90|A1}. Bank A’s own outbox gets two
+        messages: the reply {confirmed|outbox A>C}, and a [receipt], which reports its NQ.
     - title: The money is confirmed
       do: [flow, deliver C, until C committed]
       say: >-
-        On that reply, Bank C moves the {$10|A4} from A3 to its other holding account, A4. Money in A4 has been paid,
-        and is ready to pass on.
+        Bank C counts both in an NQ of its own, and moves the {$10|A4} from A3 to its other holding account, A4. Money
+        in A4 has been paid, and is ready to pass on.
     - title: Only now the credit
       do: [settle]
       say: >-
-        Bank C empties A4 into a credit, and Bank B applies it. A2 holds {$110|A2}, and was paid only after A1 had
-        paid. A3 is back at {$0|A3}, and A4 at {$0|A4}.
+        Bank C empties A4 into a credit, and Bank B applies it. A2 holds {$110|A2}, and was paid only after A1 had paid.
+        A3 is back at {$0|A3}, and A4 at {$0|A4}.
 
 - id: atm
   title: A cash machine
@@ -248,14 +246,14 @@
     - title: Normally it asks first
       do: [withdraw first, settle]
       say: >-
-        Someone wants {$150|request 1} from A1 at the cash machine ATM1. It asks Bank A, by way of Bank C. A1 holds
-        only {$100|A1}, so the request is {declined|request 1}.
+        Someone wants {$150|request 1} from A1 at the cash machine ATM1. It asks Bank A, by way of Bank C. A1 holds only
+        {$100|A1}, so the request is {declined|request 1}.
     - title: Cut off, it decides alone
       do: [cut ATM1, withdraw second, flow]
       say: >-
-        Now ATM1 is {cut off|state ATM1} and cannot ask. In this [partition mode] it pays anyway, up to a limit. It
-        has paid out {$150|ATM1:cash}, while A1 still holds {$100|A1}. The message {paid|outbox ATM1>C} waits in its
-        outbox.
+        Now ATM1 is {cut off|state ATM1} and cannot ask. A broken link is called a partition, and in [partition mode]
+        the machine pays modest sums anyway. It has paid out {$150|ATM1:cash}, while A1 still holds {$100|A1}. The
+        message {paid|outbox ATM1>C} waits in its outbox.
     - title: The bank catches up
       do: [heal ATM1, settle]
       say: >-
@@ -269,5 +267,4 @@
       do: [transfer, settle]
       say: >-
         The [outbox] keeps a message through a crash. [Resending] makes sure that it arrives. [NQ] stops a repeated
-        message from counting twice, and the [key] does so for a repeated request. No transaction ever spans two
-        banks.
+        message from counting twice, and the [key] does so for a repeated request. No transaction ever spans two banks.

@@ -5,7 +5,7 @@ export const meanings = {
   transaction: 'A group of changes to one database that are saved together, or not at all. To commit is to save it.',
   broker: 'The server that carries messages between banks. It may lose, repeat or reorder them.',
   queue: 'A line of numbered messages from one bank to another. Q1 leads to Bank A, and Q2 to Bank B.',
-  outbox: 'A table of messages to send, saved in the same transaction as their cause. It survives a crash.',
+  outbox: 'A table of messages to send, which is saved together with the transfer. It survives a crash.',
   memory: 'What a running program holds and has not saved in its database. A crash wipes it.',
   nq: 'The Number of messages from its Queue that a bank has applied. It lets the bank skip a repeat.',
   resending: 'The sender asks a silent receiver for its NQ, and sends every later message again.',

@@ -87,7 +87,7 @@ export function judgeBalances(world: World, isStalled: boolean): Judgement {
   const repeat = violations.get('exactly-once');
   if (repeat && findings.length === 0) findings.push(repeat.message);
   if (canJudge || repeat) return { ...judgeFindings(findings), due };
-  return { verdict: 'unknown', findings: ['The balances are checked once no message is in flight.'], unchecked: 0 };
+  return { verdict: 'unknown', findings: ['With a safeguard off, this waits for all messages.'], unchecked: 0 };
 }
 
 /** With no outbox, a message may be in the broker or in a handler, and in no queue. */
