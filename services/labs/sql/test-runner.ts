@@ -7,8 +7,10 @@ import { type CrashTestResult, runCheckedTest } from '../../crash-test/crash-tes
 import type { CrashFault } from '../../crash-test/definition/definition.ts';
 import { CommandRunner } from '../../crash-test/engine/fixture/commands.ts';
 import { Fixture } from '../../crash-test/engine/fixture/fixture.ts';
+import { isStep, type JournalEntry } from '../../crash-test/engine/run/journal.ts';
 import { run } from '../../crash-test/engine/run/run.ts';
 import type { RunPlan, RunRecord } from '../../crash-test/engine/run/run-plan.ts';
+import type { Step } from '../../crash-test/engine/run/step-profile.ts';
 import { Baseline } from '../../crash-test/engine/search/baseline.ts';
 import { firstCleanRun, type Play } from '../../crash-test/engine/search/clean-runs.ts';
 import { FaultSearch } from '../../crash-test/engine/search/search.ts';
@@ -72,7 +74,7 @@ export function courseRunner(program: BuiltProgram, first: LabTest, options: Run
     const baselines = new Map<LabTest, Promise<Baseline>>();
 
     async function runTest(test: LabTest, faults: readonly CrashFault[]): Promise<TestOutcome> {
-      const fixture = fixtureOf({ ...test, faults });
+      const fixture = fixtureOf({ ...test, faults: [...new Set([...faults, 'kill' as const])], depth: 2 });
       prepared ??= fixture.prepare();
       await prepared;
       const playOne: Play = (plan) => {
@@ -93,14 +95,21 @@ export function courseRunner(program: BuiltProgram, first: LabTest, options: Run
       });
 
       let surelyWrong: RunRecord | undefined;
+      // A second fault is tried only where the first has made the program take another path.
+      const recoveries = new Map<number | undefined, CrashFault>();
       const play: Play = async (plan) => {
         const record = await playOne(plan);
+        const second = plan.points[0]?.fault === 'rival' ? 'rival' : 'kill';
+        for (const { atMs } of test.isOverOnceAnswered ? recoveryIn(record) : []) recoveries.set(atMs, second);
         if (record.mismatch?.twice && !record.unfinished) surelyWrong ??= record;
         return record;
       };
       const search = new FaultSearch({
         ...{ fixture, baseline, play, slots, all: false, insideQueue: false, replay: undefined, stop: signal },
-        where: test.where ?? (() => true),
+        where: (point, at) =>
+          !at || baseline.steps.some((step) => step === at)
+            ? faults.includes(point.fault) && (test.where?.(point, at) ?? true)
+            : recoveries.get(at.atMs) === point.fault,
         mustStop: () => undefined,
         slowestTimerMs: async () => 0,
         onProgress() {},
@@ -115,6 +124,17 @@ export function courseRunner(program: BuiltProgram, first: LabTest, options: Run
     }
     return { run: runTest, close };
   });
+}
+
+/** The steps by which a process tries again by itself after a fault, before it answers. */
+function recoveryIn({ injected: [fault], entries }: RunRecord): Step[] {
+  if (!fault || fault.point.fault === 'kill') return [];
+  const isOwn = (entry: JournalEntry): entry is Step => isStep(entry) && entry.process === fault.at.process;
+  const later = entries.slice(fault.entry).filter(isOwn);
+  const steps = later.slice(0, later.findIndex(({ wire }) => wire === 'caller') + 1);
+  // A process that was only held up goes on as usual, unless it begins another transaction.
+  const from = isRace(fault.point.fault) ? steps.findIndex(({ action }, at) => at > 0 && action === 'begin') : 0;
+  return from < 0 ? [] : steps.slice(from);
 }
 
 /** Of a clean run whose work is unfinished, the crash tester would not say what is wrong with the data. */

@@ -70,14 +70,19 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
       { isOverOnceAnswered: true, ...more },
     );
 
-  const [old, one, two, three] = [message('Q1', 0), message('Q1', 1), message('Q1', 2), message('Q1', 3, second)];
+  const [old, one, two, three] = [
+    message('Q1', 0, second),
+    message('Q1', 1),
+    message('Q1', 2),
+    message('Q1', 3, second),
+  ];
   const [other, otherNext] = [message('Q2', 1), message('Q2', 2)];
   return {
     plain: test([one, other, { ...one, seq: two.seq }, three, { ...otherNext, cents: beyond32Bits + otherNext.cents }]),
     copies: test([old, one, one, two, other, one, three, message('Q1', -15), two, message('Q2', -1), otherNext]),
     gaps: test([two, three, one, other, three, two, message('Q2', 3), three, otherNext, message('Q1', 50)]),
     one: test([one]),
-    // Each request is raced against the next. The pairs are a repeated message and a new one, two queues on one
+    // Each request is raced against the next. The pairs are a copy and a new message for another account, two queues on one
     // account, and two messages of one queue.
     race: test([old, one, other, otherNext], 4, { where: onlyTheNext }),
     // The rival applies the stalled worker's message and the next. Then that worker gets a copy and a new message.

@@ -19,7 +19,12 @@ export const checks: readonly LabCheck[] = [
   { name: 'A repeat gets the first answer, and moves nothing', points: 15, faults: { repeats: [] } },
   { name: 'A key cannot be used for another request', points: 10, faults: { reuse: [] } },
   { name: 'A kill at any moment does no harm', points: 20, faults: { one: ['kill'] }, combined: { refusal: ['kill'] } },
-  { name: 'Nor does a broken connection, or a lost answer', points: 15, faults: { one: ['cut', 'lost-answer'] } },
+  {
+    name: 'Nor does a broken connection, or a lost answer',
+    points: 15,
+    faults: { one: ['cut', 'lost-answer'] },
+    combined: { misuse: ['cut'] },
+  },
   {
     name: 'The same request twice at once counts once',
     points: 15,
@@ -29,7 +34,7 @@ export const checks: readonly LabCheck[] = [
     name: 'Different requests at once take turns',
     points: 15,
     faults: { race: ['rival'], topUp: ['rival'] },
-    combined: { oneKey: ['rival'] },
+    combined: { oneKey: ['rival'], refusedKey: ['rival'] },
   },
 ];
 
@@ -108,6 +113,8 @@ export function tests(seeds: readonly number[]): Record<string, LabTest> {
     refusal: test([tooMuch, deposit, tooMuch]),
     race: test([entry(draw.between(100, 400)), most, mostAgain], true),
     oneKey: test([payment, { ...entry(-small(), second), key: payment.key }], true),
+    refusedKey: test([tooMuch, { ...tooMuch, cents: -small() }], true),
+    misuse: { ...test([payment, { ...payment, cents: payment.cents - 1 }]), where: ({ item }) => item === 1 },
     topUp: test([tooMuch, deposit], true),
   };
 }
