@@ -32,6 +32,7 @@ export const marks: Record<LabId, Record<string, Mark>> = {
     'answers before it commits': reply,
     'never records the transfer': [/commits: enqueues/, 'yield* transact'],
     'tries to mend a crash in a finally block': leavesOutTheCredit,
+    'wrong-second-try-unguarded': [/commits: enqueues Q1 #\d.* \(debit/, 'transact('],
   },
   'apply-once': {
     'the starter': postsAgain('books.post('),

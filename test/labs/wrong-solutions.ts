@@ -138,6 +138,7 @@ export const wrongSolutions: Record<LabId, WrongSolution[]> = {
       '  yield* reply',
       `} catch {} finally { if (isNew) yield* transact((books) => { ${enqueueCredit} }); }\n  yield* reply`,
     ),
+    two.file('wrong-second-try-unguarded', [4], /enqueued the debit of t1 twice/),
   ],
   'apply-once': [
     three.starter('the starter', [3, 4], /applied message 1 twice; (A1 is 10.00 short|A2 has 10.00 too much)/),

@@ -105,6 +105,11 @@ export const wrongCases: Case[] = [
   { ...clearingTs('a refusal is rolled back', 9, /second took other work/, []), folder: 'refusal-not-stored-ts' },
   { ...bankTs('one statement with no lock', 6, /its commit.*the same work.*missing/, []), folder: 'one-cte-no-lock' },
   { ...bankTs('only an equal NQ is a copy under the lock', 7, /other work/, []), folder: 'recheck-only-equal' },
+  { ...bankTs('a copy writes NQ back', 7, /NQ is/, []), folder: 'copy-writes-nq-back' },
+  { ...bankPy('its own second try has no transaction', 5, /then killed/, []), folder: 'reconnect-without-transaction' },
+  { ...bankTs('its own second try has no isolation', 7, /then stalled/, []), folder: 'retry-drops-isolation' },
+  { ...walletPy('its recovery compares nothing', 5, /should get 422/, []), folder: 'recovery-sees-other-request' },
+  { ...walletTs('a refusal is stored after a rollback', 7, /422/, []), folder: 'refusal-stored-after-rollback' },
   walletJava('READ COMMITTED with no lock', 7, /second took other work/, [
     'TRANSACTION_SERIALIZABLE',
     'TRANSACTION_READ_COMMITTED',

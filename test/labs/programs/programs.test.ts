@@ -82,6 +82,7 @@ test.skipIf(!hasPostgres).each([
   ['database-default-serializable', 6, 'passed'],
   ['one-cte-no-lock', 6, 'failed'],
   ['recheck-only-equal', 7, 'failed'],
+  ['retry-drops-isolation', 7, 'failed'],
 ])('the bank %s meets a second worker in check %i, and has %s', async (folder, only, status) => {
   const { tests } = await gradeCase({ lab: 'bank', language: 'typescript', name: '', folder }, { only });
   expect(tests[only - 1]).toMatchObject({ status });

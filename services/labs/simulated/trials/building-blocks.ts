@@ -137,6 +137,33 @@ export function faultsTogether(
   });
 }
 
+/**
+ * One of the student's first two effects fails, and the worker then freezes in the middle of whatever it does about that,
+ * while a second worker takes over.
+ */
+export function failureThenFreeze(plan: (work: Work) => { at: readonly NodeId[]; calls: readonly Call[] }): Trial[] {
+  const sweep = [1, 2].flatMap((failsAt) => [0, 1, 2].map((later) => ({ failsAt, freezesAt: failsAt + later })));
+  return sweep.map(({ failsAt, freezesAt }) =>
+    aimedFaults(1, (scheduler, work) => {
+      const { at, calls } = plan(work);
+      for (const node of at) scheduler.apply({ type: 'start', node, worker: 1 });
+      scheduler.settle();
+      let effects = 0;
+      scheduler.conditions = {
+        ...idealConditions(),
+        choose: () => 0,
+        outcome(worker, { effect }) {
+          if (!effect || !('catchable' in effect)) return 'step';
+          if (++effects === freezesAt) scheduler.pause(worker);
+          return effects === failsAt ? 'failed-transaction' : 'step';
+        },
+      };
+      for (const [turn, call] of calls.entries()) scheduler.call(call, 50 * turn);
+      scheduler.runFor(1_500);
+    }),
+  );
+}
+
 export function balanceOf({ world }: Scheduler, { bank, id }: AccountOpening): Cents {
   return world.ledgers.of(bank).accounts.get(id)?.balance ?? 0n;
 }

@@ -4,14 +4,7 @@ import type { Call } from '../../../../shared/sim/calls.ts';
 import type { Bounds } from '../../../../shared/sim/explorer/bounds.ts';
 import type { FaultKind } from '../../../../shared/sim/random-faults.ts';
 import { idealConditions } from '../../../../shared/sim/scheduler.ts';
-import {
-  callAtOnce,
-  callInTurn,
-  failuresInARow,
-  faultsTogether,
-  longRunOfFailures,
-  losing,
-} from './building-blocks.ts';
+import { callAtOnce, callInTurn, failuresInARow, longRunOfFailures, losing } from './building-blocks.ts';
 import { aimedFaults, type Criterion, exploration, randomFaults, type Trial } from './rubric.ts';
 import type { Work } from './work.ts';
 
@@ -237,11 +230,10 @@ export const workerLeaves = aimedFaults(3, (scheduler, work) => {
   callInTurn(scheduler, next(1));
 });
 
-export function together(runs: number, kinds: readonly FaultKind[]): Trial {
-  return faultsTogether(runs, kinds, (work) => {
-    const { bank, next } = oneQueue(work);
-    return { at: [bank], calls: next(work.random.between(2, 4)) };
-  });
+/** A few messages for one bank, for the trials that bring several faults together. */
+export function fewMessages(work: Work): { at: NodeId[]; calls: Call[] } {
+  const { bank, next } = oneQueue(work);
+  return { at: [bank], calls: next(work.random.between(2, 4)) };
 }
 
 export function anything(points: number, faults: readonly FaultKind[]): Criterion {

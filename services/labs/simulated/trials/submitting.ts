@@ -1,6 +1,7 @@
 import { limits } from '../../../../shared/model/limits.ts';
 import type { Payment } from '../../../../shared/model/messages.ts';
 import { formatCents } from '../../../../shared/model/money.ts';
+import type { NodeId } from '../../../../shared/model/network.ts';
 import { type Call, transfer } from '../../../../shared/sim/calls.ts';
 import type { Move } from '../../../../shared/sim/moves.ts';
 import { idealConditions, type Scheduler } from '../../../../shared/sim/scheduler.ts';
@@ -10,6 +11,7 @@ import {
   callInTurn,
   databaseFaults,
   failuresInARow,
+  failureThenFreeze,
   faultsTogether,
   longQueue,
 } from './building-blocks.ts';
@@ -180,12 +182,16 @@ export function twoWorkers(points: number, others: readonly Repeat[]): Criterion
     }),
     randomFaults(6, ['second-worker', 'pause'], withRepeats(repeat)),
   ];
-  const withOtherFaults = faultsTogether(40, ['second-worker', 'crash', ...databaseFaults], (work) => {
+  const repeated = (work: Work): { at: NodeId[]; calls: Call[] } => {
     const call = work.transfer();
     const repeat = (): Call => work.random.pick([same, ...others])(work, call);
-    return { at: [work.network.clearing], calls: [call, repeat(), repeat(), repeat()] };
-  });
-  const combined = [...others.flatMap(racing), withOtherFaults];
+    return { at: [work.network.clearing], calls: [call, repeat(), call, repeat()] };
+  };
+  const combined = [
+    ...others.flatMap(racing),
+    ...failureThenFreeze(repeated),
+    faultsTogether(40, ['second-worker', 'crash', ...databaseFaults], repeated),
+  ];
   return { name: 'Two workers can get the same request at once', points, trials: racing(same), combined };
 }
 

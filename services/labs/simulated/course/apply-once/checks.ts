@@ -1,11 +1,17 @@
-import { betweenBanks, brokerFaults, databaseFaults, transfersSettle } from '../../trials/building-blocks.ts';
+import {
+  betweenBanks,
+  brokerFaults,
+  databaseFaults,
+  faultsTogether,
+  transfersSettle,
+} from '../../trials/building-blocks.ts';
 import {
   anything,
   explored,
   failingMessages,
   faultThenCopies,
+  fewMessages,
   oldCopies,
-  together,
   unpromised,
 } from '../../trials/receiving.ts';
 import type { Rubric } from '../../trials/rubric.ts';
@@ -44,7 +50,7 @@ export const applyOnce: Rubric = {
       combined: [
         ...faultThenCopies([1, 2, 3], 'unknown-commit'),
         ...explored(1, { databaseFaults: 1, crashes: 1 }).slice(0, 1),
-        together(30, ['duplicate', 'delay', 'crash', ...databaseFaults]),
+        faultsTogether(30, ['duplicate', 'delay', 'crash', ...databaseFaults], fewMessages),
       ],
     },
     anything(15, ['crash', ...databaseFaults, ...brokerFaults]),
