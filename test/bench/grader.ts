@@ -1,5 +1,6 @@
-import { labs } from '../../services/labs/labs.ts';
+import { labs, programLabs } from '../../services/labs/labs.ts';
 import { grade } from '../../services/labs/simulated/grader/grade.ts';
+import { gradeCase } from '../labs/programs/cases.ts';
 import { solution, starter } from '../labs/solutions.ts';
 import { wrongSolutions } from '../labs/wrong-solutions.ts';
 
@@ -30,3 +31,24 @@ for (const { id } of labs) {
   };
 }
 console.table(rows);
+
+const programRows = {};
+for (const { id: lab } of programLabs) {
+  const solved = { lab, language: 'typescript', name: '' } as const;
+  const startMs = performance.now();
+  let failedAtMs: number | undefined;
+  const starting = await gradeCase(
+    { ...solved, edits: 'starter' },
+    {
+      onResult(_, { status }) {
+        if (status === 'failed') failedAtMs ??= performance.now();
+      },
+    },
+  );
+  programRows[lab] = {
+    "starter's first failure": Math.round(failedAtMs - startMs) / 1000,
+    'whole starter': starting.execution_time,
+    'right solution': (await gradeCase(solved)).execution_time,
+  };
+}
+console.table(programRows);
