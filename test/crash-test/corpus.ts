@@ -61,6 +61,7 @@ export const wrongWorkers = Object.entries({
   'undoes-its-mark': ['lost-answer', oneJob],
   'check-then-act': ['rival', oneJob],
   'lost-update': ['rival', twoJobs],
+  'stale-running-balance': ['rival', { ...twoJobs, order: 'any-end' }],
   'follow-up-skipped': ['kill', oneJob],
   'follow-up-in-transaction': ['kill', oneJob],
   'total-in-redis': ['kill', oneJob],

@@ -58,7 +58,7 @@ describe.skipIf(!hasServerBinaries()).concurrent('the corpus', () => {
     'missing-await',
     'swallowed-error',
     'undoes-its-mark',
-    'lost-update',
+    'stale-running-balance',
     'high-water-mark',
     'last-id-only',
     'follow-up-skipped',

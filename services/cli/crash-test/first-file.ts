@@ -10,6 +10,8 @@ import { shellWord } from '../output/text.ts';
 
 const startCommands = {
   'manage.py': 'python3 manage.py runserver --noreload $PORT',
+  'src/manage.py': 'python3 src/manage.py runserver --noreload $PORT',
+  'app/main.py': 'uvicorn app.main:app --port $PORT',
   'bin/rails': 'bin/rails server',
   'config.ru': 'bundle exec rackup --port $PORT',
   'go.mod': 'go run .',
@@ -24,6 +26,7 @@ const setupSteps = {
   'knexfile.js': '{ run: npx knex migrate:latest }',
   '.sequelizerc': '{ run: npx sequelize-cli db:migrate }',
   'manage.py': '{ run: python3 manage.py migrate }',
+  'src/manage.py': '{ run: python3 src/manage.py migrate }',
   'alembic.ini': '{ run: alembic upgrade head }',
   'bin/rails': '{ run: bin/rails db:schema:load }',
   'schema.sql': 'schema.sql',
@@ -37,10 +40,11 @@ export async function writeFirstFile(path: string): Promise<void> {
   const manifest = has('package.json')
     ? parseIfJson(readFileSync(join(dirname(path), 'package.json'), 'utf8'))
     : undefined;
-  const { scripts = {}, dependencies = {} } = Object(manifest);
+  const { scripts = {}, dependencies = {}, main } = Object(manifest);
   const script = (names: readonly string[]): string | undefined =>
     names.filter((name) => name in scripts).map((name) => `npm run ${name}`)[0];
-  const worker = script(['worker', 'start:worker', 'start:prod', 'start']) ?? guess(startCommands);
+  const worker =
+    script(['worker', 'start:worker', 'start:prod', 'start']) ?? guess(startCommands) ?? (main && 'node .');
   const migration = script(['db:migrate', 'migrate', 'migration:run']);
   const setup = guess(setupSteps) ?? (migration && `{ run: ${migration} }`);
   const [jobs, requests] = 'bullmq' in dependencies ? ['', '# '] : ['# ', ''];
@@ -60,7 +64,7 @@ ${jobs}jobs:
 ${jobs}  - { queue: CHANGE-ME, name: job, data: { id: 1 }, options: { attempts: 5 } }
 ${requests}requests:
 ${requests}  - { path: /CHANGE-ME, headers: { Idempotency-Key: key-1 }, body: { id: 1 } }
-# send: ./queue-one-job
+# send: celery -A app call tasks.pay --args '[1]'
 
 # Rows that the work needs, added after the worker has started.
 # seed: { sql: "INSERT INTO accounts VALUES (1, 100)" }

@@ -141,7 +141,7 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
   ],
   [
     (f) => f.gotError && f.isSilent && !f.twice && !f.cameAgain && !f.tookOtherPath && !f.wasClaimed,
-    'The error was passed over, and the work counted as done. Let it fail the work, so that the work is tried again.',
+    'The error was passed over, and the work counted as done. Let it fail the work, so that the work is tried again. If that write is optional, name its table under "ignore".',
   ],
   [
     (f) => f.gotError && f.failedForGood && !f.twice,

@@ -18,7 +18,9 @@ const celery: RedisQueueLibrary = {
   keys: /^(unacked(_index|_mutex)?$|_kombu\.|celery-task-meta-)|\.pidbox|celeryev/,
   // Celery looks for abandoned tasks when a worker starts, and after that only every 100 s. Setting the time at which
   // each task was taken to zero ends its visibility time-out, so the worker that starts next takes it back.
-  afterWorkerDeath: (redis) => redis.zunionstore('unacked_index', 1, 'unacked_index', 'WEIGHTS', 0),
+  // The dead worker may also have held the lock under which that is done.
+  afterWorkerDeath: (redis) =>
+    redis.multi().zunionstore('unacked_index', 1, 'unacked_index', 'WEIGHTS', 0).del('unacked_mutex').exec(),
 };
 
 const sidekiq: RedisQueueLibrary = {

@@ -1,11 +1,12 @@
 import { findsOwnWork, usesSend } from '../../definition/definition.ts';
-import { type Mismatch, reusedKeyIn } from '../compare/comparison.ts';
+import { type Mismatch, mismatchOf, reusedKeyIn } from '../compare/comparison.ts';
 import { unmetExpectation } from '../compare/expectations.ts';
 import { mismatchAfterOutage } from '../compare/outage.ts';
 import { type DataSnapshot, refusalsTable } from '../compare/snapshot.ts';
 import type { Fixture } from '../fixture/fixture.ts';
 import { batchesOf, burstSize, type InjectionPoint } from '../run/injection-point.ts';
 import type { Judge, RunRecord } from '../run/run-plan.ts';
+import { mentions } from '../run/step-profile.ts';
 import type { Baseline } from './baseline.ts';
 import { cleanPlan, type Play } from './clean-runs.ts';
 
@@ -49,14 +50,34 @@ export class RunJudge {
       await Promise.all(this.#ordersNear(points).map((order) => this.#learnEndOf(order)));
     const mismatch = test.expect ? record.mismatch : this.#mismatch(ending, points);
     if (outage) return this.#reviewOutage({ ...record, mismatch }, outage.at.item);
-    // Two items of several transactions each can rightly interleave, which no order of whole items gives.
     const overlaps = points.some(({ way }) => /next|previous|burst/.test(way));
+    return { ...record, mismatch: mismatch && overlaps ? this.#beyondInterleaving(ending, mismatch) : mismatch };
+  }
+
+  /**
+   * Two items of several transactions each can rightly interleave, which no order of whole items gives. Then each table
+   * must still end as it does in some order. Only where an item writes a table in several transactions are the values
+   * that depend on the order overlooked.
+   */
+  #beyondInterleaving(actual: DataSnapshot, mismatch: Mismatch): Mismatch | undefined {
     const { comparison, clean } = this.#baseline;
-    const canInterleave = overlaps && this.#baseline.effectsOf(clean).length > test.work.length;
-    return {
-      ...record,
-      mismatch: canInterleave && !comparison.mismatchOverlooking(ending, [...this.#otherEnds]) ? undefined : mismatch,
-    };
+    if (this.#baseline.effectsOf(clean).length <= this.#fixture.test.work.length) return mismatch;
+    const ends = [...this.#otherEnds];
+    const stillDiffer = new Set(comparison.mismatchOverlooking(actual, ends)?.differences.map(({ table }) => table));
+    const isExplained = (table: string): boolean =>
+      ends.some((end) => !comparison.differenceIn(table, actual, end)) ||
+      (!stillDiffer.has(table) && this.#isWrittenInParts(table));
+    return mismatchOf(mismatch.differences.filter(({ table }) => !isExplained(table)));
+  }
+
+  #isWrittenInParts(table: string): boolean {
+    const { clean, profile } = this.#baseline;
+    let [parts, isWritten] = [0, false];
+    for (const step of clean.steps.filter((one) => one.item >= 0 && profile.isStep(one))) {
+      isWritten ||= mentions(step, table) && !step.normalized.startsWith('select');
+      if (step.durable && isWritten) [parts, isWritten] = [parts + 1, false];
+    }
+    return parts > this.#fixture.test.work.length;
   }
 
   async #reviewOutage(record: RunRecord, item: number): Promise<RunRecord> {
