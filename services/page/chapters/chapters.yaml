@@ -62,7 +62,7 @@
       do: [transfer, untilAnswered]
       say: >-
         Start again with an [outbox]: a table of messages to send, in Bank C’s own database. One transaction saves the
-        transfer, the {debit|outbox Q1} and the {credit|outbox Q2}. Each stays there until it has been applied.
+        transfer, the {debit|outbox Q1} and the {credit|outbox Q2}. Each stays until its bank reports it as applied.
     - title: The same crash
       do: [until C sent, crash C]
       say: >-
@@ -114,8 +114,9 @@
     - title: The same crash
       do: [deliver A, until A committed, crash A]
       say: >-
-        Bank A saves the balance of {$90|A1} together with an NQ of {1|NQ Q1}, and {crashes|state A} as before. Bank C
-        can let go of its copy, but the broker was never told, and will deliver debit {#1|broker Q1} again.
+        Bank A saves the balance of {$90|A1} together with an NQ of {1|NQ Q1}, and {crashes|state A} as before. The
+        outbox is drawn with unapplied messages only. But the broker was never told, and will deliver debit {#1|broker
+        Q1} again.
     - title: Nothing is lost
       do: [restart A, settle]
       say: >-
@@ -201,13 +202,13 @@
       addsSafeguard: true
       do: [transfer, until C committed, crash C]
       say: >-
-        Start again. The customer gives each payment a name that no other will have, its [key], here {“rent”|request 1}.
-        Bank C saves the key in the same transaction as the transfer, and {crashes|state C} as before.
+        Start again. The customer gives each payment a name that no other will have, its [key], here {“rent-may”|request
+        1}. Bank C saves the key in the same transaction as the transfer, and {crashes|state C} as before.
     - title: The customer pays once
       do: [restart C, settle, transfer, settle]
       say: >-
-        The customer asks again with the same key, {“rent”|request 2}. Bank C has that key, so this is a {repeat|request
-        2}. It answers that the payment was made, and writes no messages. A1 holds {$90|A1}.
+        The customer asks again with the same key, {“rent-may”|request 2}. Bank C has that key, so this is a
+        {repeat|request 2}. It answers that the payment was made, and writes no messages. A1 holds {$90|A1}.
     - title: Try it yourself
       experiment: { button: Send and crash, fault: { type: crash-at, node: C, point: "submit:after-commit" } }
       say: >-
@@ -217,7 +218,7 @@
 - id: holding
   title: Holding accounts
   steps:
-    - title: What if A1 cannot pay?
+    - title: Check the funds first
       do: [transfer holding, flow]
       say: >-
         So far the credit left at once, which is safe only if A1 may be overdrawn. To check first, Bank C notes {$10|A3}
@@ -246,13 +247,13 @@
     - title: Normally it asks first
       do: [withdraw first, settle]
       say: >-
-        Someone wants {$150|request 1} from A1 at the cash machine ATM1. It asks Bank A, by way of Bank C. A1 holds only
-        {$100|A1}, so the request is {declined|request 1}.
+        Someone wants {$150|request 1} from A1 at the cash machine ATM1. It has asked Bank A, in numbered messages
+        through Bank C. A1 holds only {$100|A1}, so it is {declined|request 1}.
     - title: Cut off, it decides alone
       do: [cut ATM1, withdraw second, flow]
       say: >-
         Now ATM1 is {cut off|state ATM1} and cannot ask. A broken link is called a partition, and in [partition mode]
-        the machine pays modest sums anyway. It has paid out {$150|ATM1:cash}, while A1 still holds {$100|A1}. The
+        the machine pays up to a set limit anyway. It has paid out {$150|ATM1:cash}, while A1 still holds {$100|A1}. The
         message {paid|outbox ATM1>C} waits in its outbox.
     - title: The bank catches up
       do: [heal ATM1, settle]

@@ -60,7 +60,7 @@ class ChapterRun {
   }
 
   transfer(route?: Route): void {
-    this.#ask(transfer('rent', 'A1', 'A2', 10_00n, route));
+    this.#ask(transfer('rent-may', 'A1', 'A2', 10_00n, route));
   }
 
   withdraw(key: string): void {

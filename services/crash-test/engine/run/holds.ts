@@ -82,8 +82,8 @@ export class Hold {
   }
 
   get #quietMs(): number {
-    const { actsUnprompted, gapMs, pauseMs } = this.#plan.profile;
-    return idleMs + (actsUnprompted ? Math.max(gapMs * 1.25, 250) : pauseMs);
+    const { actsUnprompted, gapMs } = this.#plan.profile;
+    return idleMs + Math.max(gapMs * 1.25, actsUnprompted ? 250 : 0);
   }
 
   #isIdleFor(forMs: number): boolean {
