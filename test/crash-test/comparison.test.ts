@@ -56,6 +56,13 @@ test('a time from a clock keeps its distance from now, also when time has been m
   expect(comparison.mismatch(paid(30 * dayMs - 3_600_000))).toBeDefined();
 });
 
+test('a time that only a retry writes is as good as the time of setup, once it has passed', () => {
+  const job = (ms) => snapshot({ jobs: [{ wait_until: inMs(ms), done: 'true' }] }, {}, { jumpsMs: [70_000] });
+  const comparison = learnt(snapshot({}), job(-900), job(-900));
+  expect(comparison.mismatch(job(-40_000))).toBeUndefined();
+  expect(comparison.mismatch(job(dayMs))).toBeDefined();
+});
+
 test('a value that differs in nearly every clean run is random, and one that seldom does is unexplained', () => {
   const ends = (...values) => values.map((value) => snapshot({ t: [{ value }] }));
   expect(learnt(snapshot({}), ...ends('7', '3', '9', '3', '5')).unexplained).toEqual([]);

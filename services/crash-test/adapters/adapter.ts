@@ -152,7 +152,7 @@ export interface InterceptedRequest {
   readonly role: 'own' | 'take' | 'queue' | 'framing';
   /** What it does, where that matters to the engine. `end` ends a transaction that changes nothing. */
   readonly action?: 'begin' | 'end' | 'commit' | 'enqueue' | 'acknowledge' | 'change-schema' | undefined;
-  /** The columns to which it adds 1, each as `table.column`. */
+  /** The columns to which it adds 1, or which it sets to a time in the future, each as `table.column`. */
   readonly counters?: readonly string[] | undefined;
   /** It goes to a message broker, whose clients repeat a request by themselves when its answer is lost. */
   readonly toBroker?: boolean;

@@ -28,6 +28,7 @@ function factsOf(record: RunRecord, profile: StepProfile) {
     part.filter(isStep).filter((step) => step.role === 'own' && profile.isStep(step)),
   );
   const ofItem = before.filter(({ item, process }) => item === at?.item && process === at.process);
+  const wasClaimed = ofItem.some(({ name }) => profile.pollsForWork.has(name));
   const differences = mismatch?.differences ?? [];
   const doubledCalls = differences.find(({ kind, twice }) => kind === 'calls' && twice);
   const fault = points.at(-1)?.fault;
@@ -40,7 +41,7 @@ function factsOf(record: RunRecord, profile: StepProfile) {
     // After a SIGTERM that the worker handles, the cause is in its handler, of which the run shows too little.
     died: fault === 'kill' || record.diedOfSigterm,
     gotError: fault === 'cut' || fault === 'error',
-    twice: mismatch?.twice ?? false,
+    twice: mismatch?.twice === true && !record.unfinished,
     /** The data is wrong, and nothing says so. */
     isSilent: mismatch !== undefined && !record.unfinished && !record.failedJob,
     isUnfinished: record.unfinished !== undefined,
@@ -51,9 +52,12 @@ function factsOf(record: RunRecord, profile: StepProfile) {
       at?.action === 'enqueue' || differences.some(({ kind, missing }) => kind === 'jobs' && missing.length > 0),
     doubledJobs: differences.some(({ kind, twice }) => kind === 'jobs' && twice),
     /** The worker began the item again after the fault. */
-    cameAgain: after.some(({ name, item }) => item === at?.item && name === (ofItem[0] ?? at).name),
+    cameAgain: after.some(({ name, item, text }) =>
+      // The same poll also finds the other items, so only a step with the same values shows that this one came again.
+      wasClaimed ? text === at?.text : item === at?.item && name === (ofItem[0] ?? at).name,
+    ),
     wasAcknowledged: effectBeforeFault(record, profile, 'queue')?.action === 'acknowledge',
-    wasClaimed: ofItem.some(({ name }) => profile.pollsForWork.has(name)),
+    wasClaimed,
     wasRolledBack: after.some(({ wasRolledBack }) => wasRolledBack),
     /** After the fault the worker wrote something that it never writes in a clean run. */
     tookOtherPath: after.some(({ name, durable }) => durable && !profile.counts.has(name)),

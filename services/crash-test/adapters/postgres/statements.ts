@@ -37,12 +37,13 @@ export function describeSql(
   return { text, normalized, action, role: isFraming ? 'framing' : 'own', counters: countersIn(text) };
 }
 
-/** Finds `UPDATE jobs SET epoch = epoch + 1` and its like. */
+/** Finds `UPDATE jobs SET epoch = epoch + 1`, and `SET not_before = now() + ...`, which puts off the next try. */
 function countersIn(text: string): string[] {
-  if (!/\+ ?1\b/.test(text)) return [];
+  if (!text.includes('+')) return [];
   const bare = text.slice(0, 10_000).replaceAll('"', '');
   const table = /\b(?:(?<!for |do )update|insert into) (?:\w+\.)?(\w+)/i.exec(bare)?.[1];
-  return [...bare.matchAll(/\b(\w+) ?= ?(?:\w+\.)?\1 ?\+ ?1\b(?!\.)/g)].map(([, column]) => `${table}.${column}`);
+  const assignments = bare.matchAll(/\b(\w+) ?= ?(?:(?:\w+\.)?\1 ?\+ ?1\b(?!\.)|now\(\) ?\+)/gi);
+  return [...assignments].map(([, column]) => `${table}.${column}`);
 }
 
 export const isCommit = (normalized: string): boolean => /^(commit|end)\b[^;]*;?$/.test(normalized);

@@ -38,6 +38,7 @@ export class TableNoise {
   /** Clean runs that take the same steps leave different numbers of rows. */
   readonly variesInSize: boolean;
   readonly #name: string;
+  readonly #beganAtMs: number;
   readonly #counters: ReadonlySet<string>;
   /** By column, how far from now the reference's times are. */
   readonly #distancesMs = new Map<string, number[]>();
@@ -49,6 +50,7 @@ export class TableNoise {
     this.#name = name;
     this.#counters = hints.counters;
     const { snapshot: reference } = ends[0] as CleanEnd;
+    this.#beganAtMs = reference.takenAtMs;
     const rows = this.rowsIn(reference);
     const isSameSize = (snapshot: DataSnapshot): boolean => this.rowsIn(snapshot).length === rows.length;
     const comparable = ends.filter(({ snapshot }) => isSameSize(snapshot));
@@ -79,9 +81,10 @@ export class TableNoise {
     const others = [...comparable.map(({ snapshot }) => snapshot), ...overlooked];
     for (const column of this.columns) this.#learnDistances(column, reference, others);
     // One column may hold a time in one row and a balance in another, as the values of a Redis hash do.
-    if (!masksSerials) for (const row of rows) this.#steadyRows.add(keyOf(this.#mask(row)));
+    const steadyKeyOf = (row: DataRow): string => keyOf(this.#mask(this.#withRecentTimesAlike(row, reference)));
+    if (!masksSerials) for (const row of rows) this.#steadyRows.add(steadyKeyOf(row));
     for (const row of others.flatMap((other) => without(rows, this.rowsIn(other))))
-      this.#steadyRows.delete(keyOf(this.#mask(row)));
+      this.#steadyRows.delete(steadyKeyOf(row));
   }
 
   /** The columns of a snapshot in which the worker counts its tries. They are not compared at all. */
@@ -102,9 +105,20 @@ export class TableNoise {
   }
 
   maskedRowsIn(snapshot: DataSnapshot): DataRow[] {
-    const rows = this.rowsIn(snapshot);
+    const rows = this.rowsIn(snapshot).map((row) => this.#withRecentTimesAlike(row, snapshot));
     if (this.columns.size === 0) return rows;
     return rows.map((row) => (this.#steadyRows.has(keyOf(this.#mask(row))) ? row : this.#mask(row, snapshot)));
+  }
+
+  /**
+   * A column may hold the time of `setup` in every clean run, and be written again only after a failure, as the time of
+   * the next try is. Once both times lie in the recent past, they say the same thing.
+   */
+  #withRecentTimesAlike(row: DataRow, { takenAtMs, jumpsMs }: DataSnapshot): DataRow {
+    const earliestMs = jumpsMs.reduce((timeMs, jumpMs) => timeMs - jumpMs, this.#beganAtMs - toleranceMs);
+    const isRecent = (timeMs = 0): boolean => timeMs >= earliestMs && timeMs <= takenAtMs + toleranceMs;
+    const recent = Object.keys(row).filter((column) => !this.columns.has(column) && isRecent(timeOf(row[column])));
+    return { ...row, ...Object.fromEntries(recent.map((column) => [column, 'now'])) };
   }
 
   /** Given the row's snapshot, a time becomes its distance from now. */

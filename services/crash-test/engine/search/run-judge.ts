@@ -109,7 +109,7 @@ export class RunJudge {
     return mismatch && others.every((end) => comparison.mismatch(state, end)) ? mismatch : undefined;
   }
 
-  /** A column to which a worker adds 1 only after a failure counts its failures, whatever its name. */
+  /** A column that a worker moves on only after a failure counts its tries or puts off the next, whatever its name. */
   #learnFailureCounters({ steps }: RunRecord): void {
     const inClean = new Set(this.#baseline.clean.steps.flatMap(({ counters = [] }) => counters));
     const counters = steps.flatMap(({ counters = [] }) => counters).filter((counter) => !inClean.has(counter));

@@ -313,6 +313,10 @@ export class FaultSearch {
       ({ point, passedTime }) => passedTime || (point.way === 'same' && !baseline.profile.actsUnprompted),
     );
     if (mayHaveLease && !replay) this.#holds.push(trial);
+    if (fault === 'outage' && baseline.comparison.mismatch(ending) && !fixture.test.expect)
+      this.notes.add(
+        `After ${plural(ending.failedAttempts, 'failure')} in a row, an item stayed visibly unfinished. Somebody would have to retry it.`,
+      );
     if (fault !== 'outage' && !hasFailed(record)) {
       if (!fixture.test.expect) for (const key of baseline.comparison.strayKeysIn(ending)) this.strayKeys.add(key);
       if (failedJob && !record.failedOnPurpose) this.notes.add(`After a fault the data is right, but ${failedJob}.`);
