@@ -52,7 +52,7 @@ export const marks: Record<LabId, Record<string, Mark>> = {
     'jumps over gaps': jumpsAGap,
     'counts an early message without jumping': [/commits: A2 \+ 10.00 = 120.00/, 'yield* transact'],
     'applies copies': postsAgain(),
-    'wrong-drain-without-recheck': postsAgain('yield* transact((b) => {'),
+    'wrong-drain-without-recheck': [/commits: A1 - 10.00 = 60.00; NQ of Q1 = 2/, '    yield* transact((b) => {'],
   },
   relay: {
     'the starter': setsNoTimer('onEnqueued'),
