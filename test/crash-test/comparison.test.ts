@@ -31,6 +31,13 @@ test('a balance that went too far is done twice, and one that did not move may o
   expect(comparison.mismatch(wallets('100'))).toMatchObject({ twice: false });
 });
 
+test('a balance that lacks a credit is not done twice, though it is further from its start', () => {
+  const bank = (cents, nq) => snapshot({ accounts: [{ cents }], processed: [{ nq }] });
+  const comparison = learnt(bank('10000', '0'), bank('9250', '2'), bank('9250', '2'));
+  expect(comparison.mismatch(bank('9000', '1'))).toMatchObject({ twice: false });
+  expect(comparison.mismatch(bank('8250', '2'))).toMatchObject({ twice: true });
+});
+
 test('ids, times and counts of tries are left out, but for whether they are null', () => {
   const outbox = (id, sent_at, retryCount = '0') =>
     snapshot({ outbox: [{ id, sent_at, retryCount }] }, { serials: ['id'] });

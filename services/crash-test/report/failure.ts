@@ -37,7 +37,7 @@ export function failureLines({ message, steps, rows, output }: Omit<CrashFailure
 }
 
 /** How many entries are shown before the first fault, and after it. */
-const shown = { before: 25, after: 45 };
+const shown = { before: 25, after: 120 };
 
 /** The fault, the step at which it landed and the tables that it damaged, as in `kill:85aa2ee8:accounts`. */
 export function failureId({ points, mismatch }: RunRecord): string {

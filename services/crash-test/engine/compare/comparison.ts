@@ -38,13 +38,14 @@ export const plainMismatch = (summary: string, rows: readonly string[] = []): Mi
 
 export function mismatchOf(found: readonly Difference[]): Mismatch | undefined {
   const differences = found.toSorted((a, b) => a.rank - b.rank);
+  // With debits and credits, a balance also goes too far when an item is missing. Then some other table is behind.
+  const isNothingBehind = found.every(({ twice, extra, missing }) => twice || extra.length > missing.length);
+  const twice = found.some((one) => one.twice === 'rows' || (one.twice === 'amount' && isNothingBehind));
   const rows = found.flatMap(({ table, extra, missing }) => [
     ...listRows(table, 'has', extra),
     ...listRows(table, 'lacks', missing),
   ]);
-  return (
-    differences[0] && { summary: differences[0].summary, rows, twice: found.some(({ twice }) => twice), differences }
-  );
+  return differences[0] && { summary: differences[0].summary, rows, twice, differences };
 }
 
 /** One idempotency key for two different calls is wrong whatever else the test expects, and even with no fault. */

@@ -39,7 +39,7 @@ export const timing = {
   unsettledMs: 10_000,
   /** How many time-outs one item may take, as long as the worker is seen to go through a long loop of statements. */
   longLoopTimeouts: 12,
-  /** While a worker computes or waits for a core, time counts at this rate, so that a busy machine fails nobody. */
+  /** While a worker computes, or waits for a core or a server, time counts at this rate, so that a busy machine fails nobody. */
   busyRate: 0.15,
   /** After this long without progress, a busy worker's time counts in full, because it may be in an endless loop. */
   busyGraceMs: 15_000,
@@ -98,7 +98,7 @@ export class RunClock {
     const slowedMs = nowMs - this.progressAtMs < timing.busyGraceMs ? elapsedMs * timing.busyRate : elapsedMs;
     this.#tickedAtMs = nowMs;
     this.idleMs += Math.min(workersBusy || awaitsServer ? slowedMs : elapsedMs, timing.mostIdlePerTickMs);
-    this.noProgressMs += workersBusy ? slowedMs : elapsedMs;
+    this.noProgressMs += workersBusy || awaitsServer ? slowedMs : elapsedMs;
     this.longestNoProgressMs = Math.max(this.longestNoProgressMs, this.noProgressMs);
   }
 }

@@ -71,7 +71,7 @@ const mostHarm = 2;
 
 const faultOf = ({ points }: FaultTrial): CrashFault => (points.at(-1) as InjectionPoint).fault;
 const hasFailed = ({ mismatch, unfinished }: RunRecord): boolean => Boolean(mismatch ?? unfinished);
-const harmOf = ({ mismatch, unfinished }: RunRecord): number => (mismatch?.twice ? mostHarm : unfinished ? 0 : 1);
+const harmOf = ({ mismatch, unfinished }: RunRecord): number => (unfinished ? 0 : mismatch?.twice ? mostHarm : 1);
 
 /**
  * Makes one run for each fault at each step. Showing that work is lost takes a long wait, so the search goes on
@@ -258,7 +258,7 @@ export class FaultSearch {
       if (hasFailed(again) && again.reached) return again;
       this.#learnPace(again);
       // A run that was only given up on too soon needs no more repeats.
-      if (first.quick && !first.mismatch?.twice) return again;
+      if (first.quick && harmOf(first) < mostHarm) return again;
       if (repeat === maxRepeats - 1) {
         const reason = `it failed once, and not again: ${first.mismatch?.summary ?? first.unfinished}`;
         this.skipped.push({ fault: faultOf(trial), cause: 'failed-once', reason });
