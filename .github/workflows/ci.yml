@@ -54,7 +54,7 @@ jobs:
       QUEUEBANK_CHROMIUM: /Applications/Google Chrome.app/Contents/MacOS/Google Chrome
       QUEUEBANK_FIREFOX: /Applications/Firefox.app/Contents/MacOS/firefox
       # These need Docker, Linux's namespaces or strace, or Debian's own Python.
-      QUEUEBANK_TEST_MAY_SKIP: "^containers |/(sandbox|backups|durability|isolation|programs)[.]test|full disk|Celery"
+      QUEUEBANK_TEST_MAY_SKIP: "^containers |/(sandbox|applications|cases|backups|durability|isolation|programs)[.]test|full disk|Celery"
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5

@@ -289,6 +289,7 @@ async function searchWhileWatching(
       onProgress,
       slowestTimerMs: () => endWatch(watchMs.beforePass).then(({ steps, restAtMs }) => slowestTimerMs(steps, restAtMs)),
     });
+    if (test.faults.length > 0 || replay) await baseline.limitTime();
     await search.run();
     return summarize(search, baseline, test, replay === undefined && settings.faults === undefined);
   };

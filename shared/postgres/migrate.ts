@@ -25,7 +25,7 @@ export async function storedFormat(query: Query): Promise<number> {
   const [row] = await query<{ version: number | null }>('SELECT max(version) AS version FROM migrations');
   const version = row?.version ?? 0;
   if (version === 0 || (version >= oldestFormat && version <= currentFormat)) return version;
-  const cure = version > currentFormat ? 'Upgrade queuebank.' : 'No release wrote that format.';
+  const cure = version > currentFormat ? 'Upgrade queuebank.' : 'Open it once with queuebank 0.4.0, which converts it.';
   throw new UsageError(
     `The data has format ${version}, and this queuebank knows formats ${oldestFormat} to ${currentFormat}. ${cure}`,
   );

@@ -114,8 +114,6 @@ export function courseRunner(program: BuiltProgram, first: LabTest, options: Run
         slowestTimerMs: async () => 0,
         onProgress() {},
       });
-      // The search would first find out whether the program does scheduled work, which no handout asks for.
-      baseline.limitTime = async () => {};
       await search.run();
       signal.throwIfAborted();
       // A race that goes wrong only now and then is a failure all the same.

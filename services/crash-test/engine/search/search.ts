@@ -141,7 +141,6 @@ export class FaultSearch {
     const unlessStopped = (error: unknown): void => {
       if (!stop.aborted) throw error;
     };
-    if (this.#trials.length > 0) await baseline.limitTime().catch(unlessStopped);
     const work = async (): Promise<void> => {
       for (let task = this.#nextTask(); task; task = this.#nextTask()) await task().catch(unlessStopped);
     };
