@@ -21,7 +21,7 @@ export function Timeline(): JSX.Element {
     ?.transfers;
   const suggestions = recentKeys(recent ?? []);
   // The chosen key stays on show. Under traffic, the newest would change before it could be read.
-  chosenKey.value ??= suggestions[0]?.[0];
+  if (recent) chosenKey.value ??= suggestions[0]?.[0];
   const id = chosenKey.value;
   const choose = (key: string | undefined): void => {
     chosenKey.value = key;
@@ -67,13 +67,15 @@ function whyPending({ transfer, steps, waiting, unreachable }: TimelineView): st
     : 'The money has not all moved, and no outbox holds a message that would move it.';
 }
 
-/** A key may be a transfer's or a withdrawal's. */
+/** A key may be a transfer's or a withdrawal's. One with a slash, as in ATM1/w1, is most likely a withdrawal's. */
 async function readTimeline(key: string): Promise<TimelineView | WithdrawalTimelineView> {
   const client = source.client();
-  const found =
-    (await client.timeline(key).catch(blankIfUnknown)) ?? (await client.withdrawalTimeline(key).catch(blankIfUnknown));
-  if (!found) throw new Error(`No transfer or withdrawal has the key ${key}.`);
-  return found;
+  const readers = [() => client.timeline(key), () => client.withdrawalTimeline(key)];
+  for (const read of key.includes('/') ? readers.toReversed() : readers) {
+    const found = await read().catch(blankIfUnknown);
+    if (found) return found;
+  }
+  throw new Error(`No transfer or withdrawal has the key ${key}.`);
 }
 
 function KeyTimeline({ id }: { readonly id: string }): JSX.Element | null {
