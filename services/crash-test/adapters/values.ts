@@ -1,7 +1,7 @@
 // What the name of a column, or the look of a value, tells about it.
 
 /** The columns in which workers count their tries and hold their leases. A fault rightly changes them. */
-export const retryColumns: ReadonlySet<string> = new Set([
+const retryColumns: ReadonlySet<string> = new Set([
   ...['attempt', 'attempts', 'attempt_count', 'attempts_made', 'retries', 'retry_count', 'tries', 'failure_count'],
   ...[
     'last_error',

@@ -1,6 +1,7 @@
 import { Random } from '../../../shared/sim/random.ts';
 import type { CrashTest, RunEnd, TestDatabase } from '../../crash-test/definition/definition.ts';
 import { checkCrashTest } from '../../crash-test/definition/read-definition.ts';
+import { permutations } from '../../crash-test/engine/run/injection-point.ts';
 import { courseFolder, type LabTest } from './program-lab.ts';
 
 // What the three labs' checks share: generated work, and a verdict from a model that does one thing at a time.
@@ -86,12 +87,8 @@ export function wrongAnswer(
  * effect in any order. `mistakesIn` lists how the run differs from one order.
  */
 export function mustMatch(count: number, raced: number, mistakesIn: (order: readonly number[]) => string[]): void {
-  const ordersOf = (items: number[]): number[][] =>
-    items.length < 2
-      ? [items]
-      : items.flatMap((first, index) => ordersOf(items.toSpliced(index, 1)).map((rest) => [first, ...rest]));
   const inTurn = Array.from({ length: count }, (_, index) => index);
-  if (ordersOf(inTurn.slice(0, raced)).some((order) => mistakesIn([...order, ...inTurn.slice(raced)]).length === 0))
+  if (permutations(inTurn.slice(0, raced)).some((order) => mistakesIn([...order, ...inTurn.slice(raced)]).length === 0))
     return;
   const mistakes = [...new Set(mistakesIn(inTurn))];
   throw new Error([mistakes.slice(0, 2).join('; '), ...mistakes.slice(2)].join('\n'));

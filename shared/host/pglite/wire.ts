@@ -33,8 +33,12 @@ export function query(sql: string): Buffer {
   return encode('Q', `${sql}\0`);
 }
 
+export function errorResponse(severity: 'ERROR' | 'FATAL', sqlState: string, text: string): Buffer {
+  return encode('E', `S${severity}\0V${severity}\0C${sqlState}\0M${text}\0\0`);
+}
+
 export function fatalError(sqlState: string, text: string): Buffer {
-  return encode('E', `SFATAL\0VFATAL\0C${sqlState}\0M${text}\0\0`);
+  return errorResponse('FATAL', sqlState, text);
 }
 
 /** The columns of a DataRow, as text. */

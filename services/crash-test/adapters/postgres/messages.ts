@@ -1,4 +1,4 @@
-import { encode, headerBytes, stringsIn, typeOf } from '../../../../shared/host/pglite/wire.ts';
+import { encode, errorResponse, headerBytes, stringsIn, typeOf } from '../../../../shared/host/pglite/wire.ts';
 import { shorten } from '../../../../shared/report/figures.ts';
 
 // Reads and writes the few messages of PostgreSQL's protocol that the proxy must look into or make up. Each message
@@ -36,9 +36,12 @@ export function ownStatement(sql: string): Buffer {
 export const failing = (message: Buffer): Buffer =>
   typeOf(message) === 'Q' ? encode('Q', 'fail\0') : encode('E', 'no such portal\0\0\0\0\0');
 
-const error = (code: string, text: string): Buffer => encode('E', `SERROR\0VERROR\0C${code}\0M${text}\0\0`);
-export const timeoutError = error('57014', 'canceling statement due to statement timeout');
-export const serializationError = error('40001', 'could not serialize access due to concurrent update');
+export const timeoutError = errorResponse('ERROR', '57014', 'canceling statement due to statement timeout');
+export const serializationError = errorResponse(
+  'ERROR',
+  '40001',
+  'could not serialize access due to concurrent update',
+);
 
 /** Puts `prefix` before the name of a prepared statement. */
 export function withStatementPrefix(message: Buffer, prefix: string): Buffer {

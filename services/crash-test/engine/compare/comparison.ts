@@ -145,7 +145,8 @@ export class Comparison {
 
   /** The keys of Redis that no clean run leaves behind. One may be an old lock, or it may be damage. */
   strayKeysIn({ tables }: DataSnapshot): string[] {
-    return [...tables].flatMap(([name, { kind }]) => (kind === 'key' && !this.#names.includes(name) ? name : []));
+    const known = new Set(this.#names);
+    return [...tables].flatMap(([name, { kind }]) => (kind === 'key' && !known.has(name) ? name : []));
   }
 
   mismatch(actual: DataSnapshot, expected = this.reference): Mismatch | undefined {

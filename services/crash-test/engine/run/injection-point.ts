@@ -97,3 +97,9 @@ export function readReplay(typed: string, items: number): Replay {
     recoveryMs: Number(factOf('wait') ?? 0),
   };
 }
+
+/** Every order of these items. */
+export function permutations(list: readonly number[]): number[][] {
+  if (list.length < 2) return [[...list]];
+  return list.flatMap((first, index) => permutations(list.toSpliced(index, 1)).map((rest) => [first, ...rest]));
+}

@@ -94,7 +94,7 @@ export class Baseline {
     const profile = new StepProfile(watched.steps, watched.restAtMs, this.profile);
     const hasMoreEffects = this.effectsOf(watched).length > this.effectsOf(this.clean).length;
     const hasNewEffects = watched.steps.some(
-      (step) => step.item >= 0 && step.durable && profile.isStep(step) && !known.has(step.name) && step.role === 'own',
+      (step) => step.item >= 0 && profile.isOwnEffect(step) && !known.has(step.name),
     );
     return (hasMoreEffects || hasNewEffects) && this.comparison.mismatch(watched.ending) !== undefined;
   }
@@ -163,9 +163,9 @@ export class Baseline {
       step.name !== lastEffect?.name &&
       (this.profile.pollsForWork.has(step.name) ||
         /[<>]=? ?(now\(\)|current_timestamp|clock_timestamp)/.test(step.normalized));
-    const [claims, work] = [true, false].map((is) => this.clean.steps.filter((step) => takesLease(step) === is));
-    const inWork = new Set(work?.flatMap(({ counters = [] }) => counters));
-    return claims?.flatMap(({ counters = [] }) => counters).filter((counter) => !inWork.has(counter)) ?? [];
+    const countersOf = (steps: readonly Step[]): string[] => steps.flatMap(({ counters = [] }) => counters);
+    const inWork = new Set(countersOf(this.clean.steps.filter((step) => !takesLease(step))));
+    return countersOf(this.clean.steps.filter(takesLease)).filter((counter) => !inWork.has(counter));
   }
 
   #findTablesOutsideTheWork(second: RunRecord): void {

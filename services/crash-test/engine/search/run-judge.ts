@@ -4,7 +4,7 @@ import { unmetExpectation } from '../compare/expectations.ts';
 import { mismatchAfterOutage } from '../compare/outage.ts';
 import { type DataSnapshot, refusalsTable } from '../compare/snapshot.ts';
 import type { Fixture } from '../fixture/fixture.ts';
-import { batchesOf, burstSize, type InjectionPoint } from '../run/injection-point.ts';
+import { batchesOf, burstSize, type InjectionPoint, permutations } from '../run/injection-point.ts';
 import type { Judge, RunRecord } from '../run/run-plan.ts';
 import { mentions } from '../run/step-profile.ts';
 import type { Baseline } from './baseline.ts';
@@ -163,8 +163,3 @@ export class RunJudge {
 }
 
 const usesOtherQueue = ({ role, wire }: RunRecord['steps'][number]): boolean => role === 'queue' && wire === 'postgres';
-
-function permutations(list: readonly number[]): number[][] {
-  if (list.length < 2) return [[...list]];
-  return list.flatMap((first, index) => permutations(list.toSpliced(index, 1)).map((rest) => [first, ...rest]));
-}
