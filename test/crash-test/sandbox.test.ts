@@ -1,12 +1,15 @@
+import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { delimiter, join, resolve } from 'node:path';
+import { promisify } from 'node:util';
 import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { crashTest, startServers } from '../../services/test-kit/index.ts';
+import { openSandboxes } from '../../shared/host/sandbox/open-sandboxes.ts';
 import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
 import { temporaryFolder } from '../hosting/processes.ts';
 import { queuebank, startCommand } from '../integration/support/command.ts';
@@ -141,6 +144,42 @@ describe.skipIf(!hasServerBinaries() || !isLinux).concurrent("a developer's own 
     const { blocked } = await crashTest(project({}, { worker }, { requests: request }));
     expect(blocked.map(({ address }) => address)).toEqual([socketPath, `localhost:${port}`, 'mail.invalid']);
     expect(connections).toBe(0);
+  });
+});
+
+describe.skipIf(!isLinux)('Unix sockets that come and go', () => {
+  test('do not stop a sandbox, and no file is left in their place', async () => {
+    const folder = join(root.path, 'brief');
+    mkdirSync(folder);
+    const sandboxes = await openSandboxes({ recordsAttempts: true, paths: [] });
+    for (let round = 0; round < 5; round++) {
+      const server = createServer();
+      await once(server.listen(join(folder, `${round}.sock`)), 'listening');
+      const opening = sandboxes.open();
+      setTimeout(() => server.close(), 25 * round);
+      await Promise.all([opening, once(server, 'close')]);
+    }
+    await sandboxes.close();
+    expect(readdirSync(folder)).toEqual([]);
+  });
+
+  test('are hidden each time that their server has started again', async () => {
+    const path = join(root.path, 'a name with spaces.sock');
+    const sandboxes = await openSandboxes({ recordsAttempts: true, paths: [] });
+    let connections = 0;
+    for (let start = 0; start < 2; start++) {
+      const server = createServer().on('connection', () => connections++);
+      await once(server.listen(path), 'listening');
+      const sandbox = await sandboxes.open();
+      const script = `require('node:net').connect(process.argv[1]).resume()`;
+      const [file, ...args] = sandbox.enter([process.execPath, '-e', script, path], '/');
+      await promisify(execFile)(file, args);
+      sandbox.release();
+      await once(server.close(), 'close');
+    }
+    expect(await sandboxes.blocked()).toEqual([path]);
+    expect(connections).toBe(0);
+    await sandboxes.close();
   });
 });
 

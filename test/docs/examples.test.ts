@@ -23,7 +23,10 @@ writeFileSync(join(bin, 'queuebank'), `#!/bin/sh\nexec "${process.execPath}" "${
 
 async function runThere(command, args, variables = {}) {
   const env = { ...process.env, PATH: bin + delimiter + process.env.PATH, NO_COLOR: '1', ...variables };
-  return (await promisify(execFile)(command, args, { cwd: folder.path, env })).stdout;
+  const { stdout } = await promisify(execFile)(command, args, { cwd: folder.path, env }).catch((error) => {
+    throw new Error(`${error.message}\n${error.stdout}`);
+  });
+  return stdout;
 }
 
 function saveThere(name, text) {

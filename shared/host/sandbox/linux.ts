@@ -77,37 +77,37 @@ export class LinuxSandboxes implements Sandboxes {
     for (const decoy of this.#decoys.values()) (await decoy).close();
   }
 
-  /**
-   * Gives a namespace for the next command. One that was made before a new Unix socket appeared does not hide that
-   * socket, and is not reused.
-   */
+  /** Gives a namespace for the next command, in which every Unix socket that the machine has now is hidden. */
   async #idleNamespace(): Promise<Namespace> {
-    const sockets = currentSockets(this.#candidates);
-    for (const path of sockets.keys()) {
-      if (path.startsWith(ownFolderPrefix) && !this.#paths.includes(path)) sockets.delete(path);
-    }
-    for (let namespace = this.#idle.pop(); namespace; namespace = this.#idle.pop()) {
-      if (namespace.covers(sockets)) return namespace;
-      await namespace.close();
-    }
-    const mounts = [...(await Promise.all([...sockets.keys()].map((path) => this.#cover(path))))];
+    const namespace = this.#idle.pop() ?? (await this.#newNamespace());
+    const paths = currentSockets(this.#candidates).filter(
+      (path) => !path.startsWith(ownFolderPrefix) || this.#paths.includes(path),
+    );
+    const covers = await Promise.all(paths.map(async (path) => ({ path, by: await this.#coverFor(path) })));
+    await namespace.ask({ type: 'hide', covers, folder: this.#folder });
+    return namespace;
+  }
+
+  async #newNamespace(): Promise<Namespace> {
+    const mounts: string[] = [];
     if (this.seesAttempts && existsSync('/etc/resolv.conf'))
-      mounts.push(this.#replace('/etc/resolv.conf', `nameserver ${loopback}\nsearch .\n`));
+      mounts.push(...this.#replace('/etc/resolv.conf', `nameserver ${loopback}\nsearch .\n`));
     if (this.#hosts.length > 0)
       mounts.push(
-        this.#replace('/etc/hosts', `${loopback} ${this.#hosts.join(' ')}\n${readFileSync('/etc/hosts', 'utf8')}`),
+        ...this.#replace('/etc/hosts', `${loopback} ${this.#hosts.join(' ')}\n${readFileSync('/etc/hosts', 'utf8')}`),
       );
-    const namespace = new Namespace(mounts.flat(), sockets);
+    const namespace = new Namespace(mounts);
     await namespace.start(this.seesAttempts);
     this.#namespaces.push(namespace);
     return namespace;
   }
 
-  async #cover(path: string): Promise<string[]> {
-    if (belongsToSystem(path)) return ['--ro-bind', '/dev/null', path];
+  /** The file that a command finds in place of this socket. */
+  async #coverFor(path: string): Promise<string> {
+    if (belongsToSystem(path)) return '/dev/null';
     const decoy = this.#decoys.get(path) ?? this.#startDecoy(path);
     this.#decoys.set(path, decoy);
-    return ['--bind', (await decoy).address() as string, path];
+    return (await decoy).address() as string;
   }
 
   async #startDecoy(path: string): Promise<Server> {
@@ -131,18 +131,14 @@ export class LinuxSandboxes implements Sandboxes {
 class Namespace {
   /** The addresses given to commands. A refused connection to one was only badly timed, so it is not reported. */
   readonly ownAddresses = new Set<string>();
-  readonly #sockets: ReadonlyMap<string, number>;
   readonly #child: ChildProcess;
   readonly #failed: Promise<never>;
   readonly #waiting = new Map<number, (answer: NamespaceAnswer) => void>();
   #requests = 0;
   #pid = 0;
-  #recordsAttempts = false;
-  #blockedAtClose: string[] | undefined;
 
-  constructor(mounts: readonly string[], sockets: ReadonlyMap<string, number>) {
-    this.#sockets = sockets;
-    const rights = ['CAP_NET_ADMIN', 'CAP_NET_BIND_SERVICE'].flatMap((right) => ['--cap-add', right]);
+  constructor(mounts: readonly string[]) {
+    const rights = ['CAP_NET_ADMIN', 'CAP_NET_BIND_SERVICE', 'CAP_SYS_ADMIN'].flatMap((right) => ['--cap-add', right]);
     const program = [process.execPath, join(packageRoot, 'dist/shared/host/sandbox/namespace-main.js')];
     this.#child = spawn('bwrap', ['--unshare-net', '--dev-bind', '/', '/', ...mounts, ...rights, ...program], {
       ...apartFromTerminal,
@@ -163,7 +159,6 @@ class Namespace {
 
   async start(recordsAttempts: boolean): Promise<void> {
     this.#pid = (await this.ask({ type: 'start', recordsAttempts })).pid as number;
-    this.#recordsAttempts = recordsAttempts;
   }
 
   ask(request: NamespaceRequest): Promise<NamespaceAnswer> {
@@ -171,10 +166,6 @@ class Namespace {
     const answered = new Promise<NamespaceAnswer>((resolve) => this.#waiting.set(id, resolve));
     this.#child.send?.({ id, request }, () => {});
     return Promise.race([answered, this.#failed]);
-  }
-
-  covers(sockets: ReadonlyMap<string, number>): boolean {
-    return [...sockets].every(([path, inode]) => this.#sockets.get(path) === inode);
   }
 
   /**
@@ -187,13 +178,11 @@ class Namespace {
   }
 
   async blocked(): Promise<string[]> {
-    if (this.#blockedAtClose || !this.#recordsAttempts) return this.#blockedAtClose ?? [];
     const { blocked = [] } = await this.ask({ type: 'blocked' });
     return blocked.filter((address) => !this.ownAddresses.has(address));
   }
 
   async close(): Promise<void> {
-    this.#blockedAtClose = await this.blocked().catch(() => undefined);
     if (this.#child.connected) this.#child.disconnect();
     await this.#failed.catch(() => {});
   }

@@ -6,12 +6,14 @@ import { hostname } from 'node:os';
 import { decode, encode, RECURSION_AVAILABLE } from 'dns-packet';
 import { listenOnFreePort, loopback } from '../processes/free-port.ts';
 import { connectTo } from './shared-network.ts';
+import { type Cover, hideSockets } from './unix-sockets.ts';
 
 // The first process in a Linux network namespace. A socket stays in the namespace in which it was made, whoever holds
 // it. So this process makes sockets and passes them to its parent, and no byte has to be relayed.
 
 export type NamespaceRequest =
   | { readonly type: 'start'; readonly recordsAttempts: boolean }
+  | { readonly type: 'hide'; readonly covers: readonly Cover[]; readonly folder: string }
   | { readonly type: 'listen'; readonly port?: number | undefined }
   | { readonly type: 'connect'; readonly port: number }
   | { readonly type: 'blocked' };
@@ -85,6 +87,9 @@ async function answer(request: NamespaceRequest): Promise<NamespaceAnswer> {
     case 'start':
       if (request.recordsAttempts) await startRecording();
       return { pid: process.pid };
+    case 'hide':
+      hideSockets(request.covers, request.folder);
+      return {};
     case 'listen': {
       const socket = createServer();
       // A program may look for a well-known port at either address of "localhost".

@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { readdirSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 // A Unix socket is reached by its path, so a network namespace does not block it. Each must be found, and hidden.
@@ -6,6 +7,7 @@ import { join } from 'node:path';
 /** The folders in which sandboxes keep sockets of their own start with this. */
 export const ownFolderPrefix = '/tmp/queuebank-sandbox-';
 
+const mostMountTries = 5;
 const searchDepth = 3;
 const notSearched = /^(node_modules|\.git|\.?venv|site-packages|vendor)$/;
 
@@ -29,19 +31,50 @@ export function socketsUnder(paths: readonly string[]): string[] {
   return [...paths, ...[...paths, '/run', '/tmp'].flatMap((path) => search(path, searchDepth))];
 }
 
-/** The sockets that exist now, each with its inode, which changes when its server starts again. */
-export function currentSockets(candidates: readonly string[]): Map<string, number> {
+/** The real paths of the sockets that exist now. */
+export function currentSockets(candidates: readonly string[]): string[] {
   const bound = readFileSync('/proc/net/unix', 'utf8').match(/(?<= )\/.*/g) ?? [];
-  const sockets = new Map<string, number>();
-  for (const path of new Set([...bound, ...candidates])) {
-    try {
-      const status = statSync(path);
-      if (status.isSocket()) sockets.set(realpathSync(path), status.ino);
-    } catch {
-      // A path that has gone, or that this user cannot reach, is out of a command's reach too.
-    }
+  return [...new Set([...new Set([...bound, ...candidates])].flatMap((path) => socketAt(path)?.realPath ?? []))];
+}
+
+/** A socket, and the file that is to be mounted over it. */
+export interface Cover {
+  readonly path: string;
+  readonly by: string;
+}
+
+/**
+ * Hides sockets in the caller's mount namespace. A server may remove or replace its socket at any moment, so a mount may
+ * fail, and only the result counts. Bubblewrap cannot do this: it would create a file in place of a socket that has
+ * just gone, and that file would keep the server from starting again.
+ */
+export function hideSockets(covers: readonly Cover[], folder: string): void {
+  const table = join(folder, `mounts-${process.pid}`);
+  const escaped = (path: string): string =>
+    path.replace(/[ \t\n\\]/g, (sign) => `\\${sign.charCodeAt(0).toString(8).padStart(3, '0')}`);
+  const isExposed = ({ path, by }: Cover): boolean => {
+    const socket = socketAt(path);
+    return socket !== undefined && socket.identity !== socketAt(by)?.identity;
+  };
+  for (let tries = 0, errors = ''; ; tries++) {
+    const exposed = covers.filter(isExposed);
+    if (exposed.length === 0) return;
+    if (tries === mostMountTries) throw new Error(errors || `${exposed[0]?.path} could not be hidden`);
+    writeFileSync(table, exposed.map(({ path, by }) => `${escaped(by)} ${escaped(path)} none bind\n`).join(''));
+    const mount = spawnSync('mount', ['--all', '--no-mtab', '--fstab', table], { encoding: 'utf8' });
+    if (mount.error) throw mount.error;
+    errors = mount.stderr;
   }
-  return sockets;
+}
+
+function socketAt(path: string): { realPath: string; identity: string } | undefined {
+  try {
+    const status = statSync(path);
+    return status.isSocket() ? { realPath: realpathSync(path), identity: `${status.dev} ${status.ino}` } : undefined;
+  } catch {
+    // A path that has gone, or that this user cannot reach, is out of a command's reach too.
+    return undefined;
+  }
 }
 
 function entriesOf(folder: string) {
