@@ -212,10 +212,15 @@ export class FaultInjector {
     const { journal, workers, until, fail } = this.#context;
     const { entries } = journal;
     const signalledAt = entries.length;
+    // The process that is started in its place has the same label, so only the entries up to its end are its own.
+    let endedAt: number | undefined;
+    void process.group.ended.then(() => {
+      endedAt = entries.length;
+    });
     workers.terminate(process);
     await hold.untilIdle(graceMs.forHandler);
     const hasWritten = entries
-      .slice(signalledAt)
+      .slice(signalledAt, endedAt)
       .some((entry) => 'durable' in entry && entry.durable && entry.process === process.label);
     this.diedOfSigterm = process.group.diedOfSigterm && !hasWritten;
     // A handler may have given its work back too early. In a deploy, the new copy is there to take it.

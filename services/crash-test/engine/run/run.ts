@@ -119,7 +119,8 @@ class Run {
 
   async #tick(): Promise<void> {
     const { clock, item } = this.#journal;
-    await sleep(item >= 0 && clock.idleMs < 2 * timing.restMs ? tickMs.active : tickMs.idle);
+    const isActive = item >= 0 && clock.idleMs < 2 * timing.restMs && !this.#workers.isAnyStarting;
+    await sleep(isActive ? tickMs.active : tickMs.idle);
     this.#fixture.signal.throwIfAborted();
     this.#over.signal.throwIfAborted();
     this.#plan.signal?.throwIfAborted();

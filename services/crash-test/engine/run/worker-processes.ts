@@ -51,6 +51,9 @@ const readyAfterMs = 150;
 const restartAfterMs = 100;
 const afterKillWithinMs = 60_000;
 
+const isStarting = ({ worker, running, ready, terminated }: WorkerProcess): boolean =>
+  running && !ready && !terminated && worker !== producerName;
+
 /** The processes of one run. A worker that ends is started again, as a process supervisor would start it. */
 export class WorkerProcesses {
   readonly all: WorkerProcess[] = [];
@@ -70,6 +73,10 @@ export class WorkerProcesses {
     return [...this.#current.values()].every(
       ({ worker, ready, running }) => (ready && running) || this.#finished.has(worker),
     );
+  }
+
+  get isAnyStarting(): boolean {
+    return this.all.some(isStarting);
   }
 
   get allFinished(): boolean {
@@ -114,9 +121,7 @@ export class WorkerProcesses {
   /** Finds out which processes have become ready. */
   async updateReadiness(): Promise<void> {
     const { fixture, data, journal } = this.#context;
-    for (const process of this.all.filter(
-      ({ worker, running, ready, terminated }) => running && !ready && !terminated && worker !== producerName,
-    )) {
+    for (const process of this.all.filter(isStarting)) {
       const getsRequests = requestsOf(fixture.test).some(({ worker }) => worker === process.worker);
       process.listening ||= (await process.sandbox.connect(process.port))?.destroy() !== undefined;
       const isIdle = process.peers.size > 0 && journal.clock.idleMs >= readyAfterMs;
