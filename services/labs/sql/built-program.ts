@@ -36,6 +36,10 @@ export class BuiltProgram {
     this.#options = options;
   }
 
+  get files(): StudentProgram['files'] {
+    return this.#options.program.files;
+  }
+
   /** Throws a `UsageError` with the compiler's words. */
   async build(signal: AbortSignal): Promise<void> {
     const { folder, program, toolchain, isolation } = this.#options;
@@ -70,7 +74,7 @@ export class BuiltProgram {
 
   /** The student's tables are made after the lab's, in each database, by the program's own unprivileged role. */
   withSchema<Test extends CheckedCrashTest>(test: Test): Test {
-    const sql = new TextDecoder().decode(this.#options.program.files.get(schemaFile));
+    const sql = new TextDecoder().decode(this.files.get(schemaFile));
     const call = (database: { sql(text: string): Promise<unknown> }): Promise<unknown> =>
       database.sql(sql).catch(({ message, position }) => {
         const line = position ? `:${sql.slice(0, Number(position)).split('\n').length}` : '';

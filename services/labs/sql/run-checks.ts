@@ -8,6 +8,7 @@ import { failureLines } from '../../crash-test/report/failure.ts';
 import { notGraded, notTried, type TestResult, testResult } from '../results.ts';
 import type { BuiltProgram } from './built-program.ts';
 import type { LabCheck, LabTest, ProgramLab } from './program-lab.ts';
+import { withSourceLines } from './statement-lines.ts';
 import { courseRunner, isRace, ownLabRunner, type TestOutcome } from './test-runner.ts';
 
 export interface GradingPlan {
@@ -65,8 +66,14 @@ export async function runChecks(
       outcomes.push(outcome);
       if (outcome.failures.length > 0) break;
     }
+    const [failure] = outcomes.flatMap(({ failures }) => failures);
+    if (failure) {
+      // The crash tester's advice is left out, because it would be the lab's answer.
+      const lines = failureLines({ ...failure, steps: withSourceLines(failure.steps, program.files) });
+      return { test: testResult(one, false, paragraphs(lines)), diagram: failure.diagram };
+    }
     const faults = Object.values(faultsByTest).flat();
-    return resultOf(one, outcomes, faults, backend === 'embedded' && faults.some(isRace));
+    return resultWithoutFailure(one, outcomes, faults, backend === 'embedded' && faults.some(isRace));
   }
 
   const inTurn = pLimit(lab.isOwn || backend === 'embedded' ? 1 : checksAtOnce);
@@ -91,17 +98,13 @@ export async function runChecks(
   }
 }
 
-function resultOf(
+function resultWithoutFailure(
   check: LabCheck,
   outcomes: readonly TestOutcome[],
   faults: readonly CrashFault[],
   isPartial: boolean,
 ): CheckResult {
   const result = (passed: boolean, output: string): CheckResult => ({ test: testResult(check, passed, output) });
-  const [failure] = outcomes.flatMap(({ failures }) => failures);
-  // The crash tester's advice is left out, because it would be the lab's answer.
-  if (failure) return { ...result(false, paragraphs(failureLines(failure))), diagram: failure.diagram };
-
   const skipped = outcomes.flatMap((outcome) => outcome.skipped);
   const exit = skipped.find(({ cause }) => cause === 'second-worker-exits');
   if (exit)

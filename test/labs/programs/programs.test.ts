@@ -10,6 +10,7 @@ import { findAnyLab } from '../../../services/labs/sql/find-lab.ts';
 import { mustBeAbleToIsolate } from '../../../services/labs/sql/isolation.ts';
 import { findProgram } from '../../../services/labs/sql/program-files.ts';
 import type { ProgramLab } from '../../../services/labs/sql/program-lab.ts';
+import { withSourceLines } from '../../../services/labs/sql/statement-lines.ts';
 import { findToolchain } from '../../../services/labs/sql/toolchains.ts';
 import { isRoot } from '../../../shared/host/sandbox/linux.ts';
 import { findPostgres } from '../../../shared/host/servers/binaries.ts';
@@ -64,6 +65,22 @@ test('a program is found among renamed files, and the starter supplies what was 
   await expect(findProgram(lab, handed('wallet.rb'))).rejects.toThrow('main.ts, main.py or Main.java');
 });
 
+test.each([
+  ['main.ts', "db.query('SELECT n FROM t WHERE id = $1');\ndb.query(`SELECT n FROM t\n  WHERE id = $1 FOR UPDATE`);"],
+  [
+    'main.py',
+    'db.execute("SELECT n FROM t WHERE id = %s")\ndb.execute("""SELECT n FROM t WHERE id = %(id)s FOR UPDATE""")',
+  ],
+  ['Main.java', 'query("SELECT n FROM t WHERE id = ?");\nquery("SELECT n FROM t WHERE id = ? FOR " + "UPDATE");'],
+])('each statement of a failure names its line in %s', (path, source) => {
+  const steps = ["SELECT n FROM t WHERE id = 'a'", "[A] SELECT n FROM t WHERE id = 'a' FOR UPDATE  -> 1 row", 'COMMIT'];
+  expect(withSourceLines(steps, new Map([[path, Buffer.from(source)]]))).toEqual([
+    `${steps[0]}  (${path}:1)`,
+    `${steps[1]}  (${path}:2)`,
+    'COMMIT',
+  ]);
+});
+
 test.skipIf(!hasPostgres)('a right bank gets full marks', async () => {
   expect(await gradeCase({ lab: 'bank', language: 'typescript', name: '' })).toMatchObject({ score: 100 });
 });
@@ -74,6 +91,7 @@ test.skipIf(!hasPostgres).each(programLabs)(
   async ({ id }) => {
     const { tests } = await gradeCase({ lab: id, language: 'typescript', name: '', edits: 'starter' });
     expect(tests.map(({ status }) => status)).toEqual(['passed', ...tests.slice(1).map(() => 'failed')]);
+    if (id !== 'clearing') expect(tests.map(({ output }) => output).join()).toMatch(/UPDATE .*\(main\.ts:\d+\)/);
   },
 );
 
