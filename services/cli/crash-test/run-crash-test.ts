@@ -24,6 +24,8 @@ export interface CrashTestCommandOptions extends JsonOptions, CrashTestOptions {
   readonly junit?: string;
 }
 
+const logProgressEveryMs = 30_000;
+
 export async function runCrashTest(file: string, given: CrashTestCommandOptions): Promise<void> {
   const stopping = new AbortController();
   onStopSignal((status) => stopping.abort(status));
@@ -48,10 +50,18 @@ export async function runCrashTest(file: string, given: CrashTestCommandOptions)
 
 async function judge(file: string, options: CrashTestCommandOptions): Promise<void> {
   const line = new ProgressLine();
-  const onProgress = (done: number, total: number): void =>
-    line.update(`${progressBar(done, total)}  ${done} of ${total} faults`);
-  line.update('Running the worker with no faults...');
-  const result = await crashTest(file, { ...options, onProgress }).finally(() => line.clear());
+  let progress = 'Running the worker with no faults...';
+  const onProgress = (done: number, total: number): void => {
+    progress = `${progressBar(done, total)}  ${done} of ${total} faults`;
+    line.update(progress);
+  };
+  line.update(progress);
+  // In the log of a CI job no line can be redrawn, and minutes of silence would look like a hang.
+  const logging = setInterval(() => process.stderr.isTTY || printNote(progress), logProgressEveryMs);
+  const result = await crashTest(file, { ...options, onProgress }).finally(() => {
+    clearInterval(logging);
+    line.clear();
+  });
   const failures = await Promise.all(result.failures.map((failure) => report(failure, file, options)));
   const whole = {
     ...result,
