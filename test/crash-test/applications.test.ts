@@ -123,6 +123,16 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     ]);
   });
 
+  test('that sends a script by its digest, and its source only if Redis lacks it, has the same steps in every run', async () => {
+    const code = `
+      const redis = new (require('ioredis').Redis)(process.env.REDIS_URL);
+      const script = "return redis.call('SADD', KEYS[1], ARGV[1])";
+      const digest = require('node:crypto').createHash('sha1').update(script).digest('hex');
+      parts.serve(async ({ id }) => void (await redis.evalsha(digest, 1, 'paid', id).catch(() => redis.eval(script, 1, 'paid', id))))`;
+    const result = await judge(code, { requests: payment, setup: undefined, faults: ['kill', 'sigterm'] });
+    expect(result).toMatchObject({ verdict: 'passed', steps: 2 });
+  });
+
   test('that never stops writing gets a clear message', async () => {
     const code = `parts.serve(async () => {}); for (;;) await pool.query('UPDATE wallets SET nq = nq + 1'), await sleep(100)`;
     await expect(

@@ -173,6 +173,8 @@ export interface RequestOutcome {
   readonly isAutocommit?: boolean;
   /** It was a COMMIT, and the server rolled back instead, because an earlier statement had failed. */
   readonly wasRolledBack?: boolean;
+  /** The answer showed that it was no step after all. */
+  readonly role?: 'framing';
   /** It was a call with an idempotency key. */
   readonly hasKey?: boolean | undefined;
 }

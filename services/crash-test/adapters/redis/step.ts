@@ -16,6 +16,9 @@ export interface RedisStep
 }
 
 export function outcomeOfReply({ type, value }: RespFrame, step: RedisStep | undefined): RequestOutcome {
+  // A client sends a script's digest first, and its source if Redis lacks that. Only the first run on a server does both.
+  if (type === '-' && String(value).startsWith('NOSCRIPT'))
+    return { found: false, durable: false, result: '', role: 'framing' };
   if (!step || type === '-') return { found: false, durable: false, result: `error: ${value}` };
   const found = step.holdsSomething?.(value) ?? (value !== null && !(Array.isArray(value) && value.length === 0));
   const durable = step.writes && (found || step.isScript === true);
