@@ -8,7 +8,7 @@ test("Redis's commands are read whole, wherever their bytes are cut", () => {
   const commands = fc.array(fc.array(fc.string({ unit: fc.constantFrom('a', '\r', '\n', '$', '*', 'é') })));
   const property = fc.property(commands, fc.integer({ min: 1, max: 20 }), (sent, size) => {
     const bytes = Buffer.from(sent.map((words) => encodeCommand(...words)).join(''));
-    const reader = new RespReader();
+    const reader = new RespReader('commands');
     const frames = [];
     for (let at = 0; at < bytes.length; at += size) frames.push(...reader.read(bytes.subarray(at, at + size)));
     expect(frames.map(({ value }) => value)).toEqual(sent);

@@ -62,6 +62,12 @@ export class MessageReader {
     this.#length += chunk.length;
   }
 
+  /** The type of the next message, which is known before the rest of it has arrived. */
+  get nextType(): string | undefined {
+    const front = this.#front(1);
+    return front && typeOf(front);
+  }
+
   /** The next whole message, if it has arrived. Throws if its length is impossible. */
   next(typed: boolean, maxBytes: number): Buffer | undefined {
     const typeBytes = typed ? 1 : 0;

@@ -4,11 +4,12 @@ import type { Interceptor } from '../adapter.ts';
 import { ProxiedConnection } from '../proxy.ts';
 import { asksForPassword, greetingFor } from './messages.ts';
 
-const maxBytes = { greeting: 10_000, message: 2 ** 30 };
+/** PostgreSQL's own limits. With them, a damaged length is refused at once, and not waited for. */
+const maxBytes = { short: 10_000, long: 2 ** 30 };
 const cancelRequest = 80_877_102;
 
-/** The types of the messages that a client may send, of those that end a request, and of those that carry a COPY's data. */
-const types = { all: 'QPBDECSHFXdcfp', ending: 'QSHFXdcf', copy: 'dcf' };
+/** The types of a client's messages: the short ones, the long ones, those that end a request, and those of a COPY's data. */
+const types = { short: 'DECSHXcfp', long: 'QPBFd', ending: 'QSHFXdcf', copy: 'dcf' };
 
 export interface Login {
   readonly url: string;
@@ -88,8 +89,14 @@ export class PostgresConnection extends ProxiedConnection {
 
   #read(socket: Socket, onMessage: (message: Buffer) => void): void {
     const reader = new MessageReader();
-    const next = (): Buffer | undefined =>
-      reader.next(this.#greeted, this.#greeted ? maxBytes.message : maxBytes.greeting);
+    const next = (): Buffer | undefined => {
+      const { nextType } = reader;
+      if (nextType === undefined) return undefined;
+      if (!this.#greeted) return reader.next(false, maxBytes.short);
+      if (socket === this.server || types.long.includes(nextType)) return reader.next(true, maxBytes.long);
+      if (types.short.includes(nextType)) return reader.next(true, maxBytes.short);
+      throw new RangeError(`A message of the type ${nextType}`);
+    };
     socket.on('data', (chunk) => {
       reader.add(chunk);
       try {
@@ -120,7 +127,6 @@ export class PostgresConnection extends ProxiedConnection {
   #fromClient(message: Buffer): void {
     if (!this.#greeted) return this.#greet(message);
     const type = typeOf(message);
-    if (!types.all.includes(type)) throw new RangeError(`A message of the type ${type}`);
     if (type === 'p') return void this.server.write(message);
     this.#inbox.push(message);
     this.#forwardCopyData?.();

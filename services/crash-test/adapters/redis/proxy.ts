@@ -44,7 +44,7 @@ class RedisConnection extends ProxiedConnection {
     interceptor.connected(redisPeer);
     this.enqueue(async () => Boolean(await this.#exchange(encodeCommand('AUTH', this.#password))));
 
-    const [requests, replies] = [new RespReader(), new RespReader()];
+    const [requests, replies] = [new RespReader('commands'), new RespReader('replies')];
     client.on('data', (chunk) => {
       try {
         for (const request of requests.read(chunk)) this.enqueue(() => this.#forward(request));

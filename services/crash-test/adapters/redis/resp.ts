@@ -21,6 +21,12 @@ export class RespReader {
   /** What has come since the last try, and how many more bytes the value in hand is known to need. */
   #chunks: Buffer[] = [];
   #missing = 0;
+  readonly #readsCommands: boolean;
+
+  /** Redis reads commands more narrowly than its clients read replies. Read in any other way, they would get out of step. */
+  constructor(reads: 'commands' | 'replies') {
+    this.#readsCommands = reads === 'commands';
+  }
 
   *read(chunk: Buffer): Generator<RespFrame> {
     this.#chunks.push(chunk);
@@ -39,7 +45,10 @@ export class RespReader {
     if (end === 0) return undefined;
     const type = this.#bytes.toString('latin1', start, start + 1);
     const line = this.#bytes.toString('utf8', start + 1, end).trimEnd();
-    if (!'$=!*%~>|'.includes(type)) return { value: type === '_' ? null : line, end };
+    if (this.#readsCommands && start > 0 && (type !== '$' || line.startsWith('-')))
+      throw new RangeError('A word of a command that is no string');
+    const isInlineCommand = this.#readsCommands && start === 0 && type !== '*';
+    if (isInlineCommand || !'$=!*%~>|'.includes(type)) return { value: type === '_' ? null : line, end };
     const size = Number(line);
     if (!/^-?\d+$/.test(line) || size > maxSize) throw new RangeError(`A length of ${line}`);
     if (size < 0) return { value: null, end };
