@@ -29,6 +29,10 @@ function factsOf(record: RunRecord, profile: StepProfile) {
   );
   const ofItem = before.filter(({ item, process }) => item === at?.item && process === at.process);
   const wasClaimed = ofItem.some(({ name }) => profile.pollsForWork.has(name));
+  // The same poll and the same COMMIT also serve the other items, so only a step with values tells this one apart.
+  const ofThisItemAlone = [...ofItem, at].findLast(
+    (step) => step?.action !== 'commit' && !profile.pollsForWork.has(step?.name ?? ''),
+  );
   const differences = mismatch?.differences ?? [];
   const doubledCalls = differences.find(({ kind, twice }) => kind === 'calls' && twice);
   const fault = points.at(-1)?.fault;
@@ -53,8 +57,7 @@ function factsOf(record: RunRecord, profile: StepProfile) {
     doubledJobs: differences.some(({ kind, twice }) => kind === 'jobs' && twice),
     /** The worker began the item again after the fault. */
     cameAgain: after.some(({ name, item, text }) =>
-      // The same poll also finds the other items, so only a step with the same values shows that this one came again.
-      wasClaimed ? text === at?.text : item === at?.item && name === (ofItem[0] ?? at).name,
+      wasClaimed ? text === ofThisItemAlone?.text : item === at?.item && name === (ofItem[0] ?? at).name,
     ),
     wasAcknowledged: effectBeforeFault(record, profile, 'queue')?.action === 'acknowledge',
     wasClaimed,
