@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { readCrashTestFile } from '../../services/crash-test/definition/read-definition.ts';
+import { nameOf } from '../../services/crash-test/engine/run/journal.ts';
 import { crashTest } from '../../services/test-kit/index.ts';
 import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
 import { temporaryFolder } from '../hosting/processes.ts';
@@ -131,6 +132,51 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
       parts.serve(async ({ id }) => void (await redis.evalsha(digest, 1, 'paid', id).catch(() => redis.eval(script, 1, 'paid', id))))`;
     const result = await judge(code, { requests: payment, setup: undefined, faults: ['kill', 'sigterm'] });
     expect(result).toMatchObject({ verdict: 'passed', steps: 2 });
+  });
+
+  test('whose Redis client sends a script again by itself falls to a lost answer', async () => {
+    const code = `
+      const redis = new (require('ioredis').Redis)(process.env.REDIS_URL).on('error', () => {});
+      const script = "redis.call('SADD', KEYS[1], ARGV[1]) return redis.call('INCR', KEYS[2])";
+      parts.serve(async ({ id }) => void ((await redis.sismember('seen', id)) || (await redis.eval(script, 2, 'seen', 'total', id))))`;
+    const { failures } = await judge(code, { requests: payment, setup: undefined, faults: ['kill', 'lost-answer'] });
+    expect(failures).toMatchObject([
+      { fault: 'lost-answer', message: expect.stringContaining('is 2, and should be 1') },
+    ]);
+  });
+
+  test('that polls Redis slowly, and clears a list to which an item has just been added, falls to a delay', async () => {
+    const code = `
+      const redis = new (require('ioredis').Redis)(process.env.REDIS_URL);
+      if (process.argv[2] === 'api') parts.serve(async ({ id }) => void (await redis.rpush('due', id)));
+      else for (; ; await sleep(700)) {
+        const ids = await redis.lrange('due', 0, -1);
+        for (const id of ids) await parts.mark(pool, { id });
+        if (ids.length > 0) await redis.del('due');
+      }`;
+    const worker = { api: `node ${files + 1}.mjs api`, scheduler: `node ${files + 1}.mjs` };
+    const requests = [payment, { ...payment, body: { id: 'p2' } }];
+    const { failures } = await crashTest(save(code, { worker, requests, faults: ['delay'] }), {
+      where: ({ way }) => way === 'next',
+    });
+    expect(failures).toMatchObject([{ message: expect.stringContaining('while request 2 came') }]);
+  });
+
+  test('that is held for longer than its time-out is given time to finish afterwards', async () => {
+    const code = `
+      const claim = "UPDATE marks SET status = 'taken', leased_until = now() + '1 day' WHERE status = 'new' RETURNING key";
+      for (; ; await sleep(100)) {
+        if (!(await pool.query(claim)).rowCount) continue;
+        await pool.query('SELECT FROM wallets'), await sleep(200);
+        await pool.query("UPDATE marks SET status = 'done'");
+      }`;
+    const file = save(code, {
+      setup: [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new')" }],
+      timeout: 2,
+    });
+    const step = nameOf('worker', { peer: 'DATABASE_URL', normalized: 'select from wallets' });
+    const result = await crashTest(file, { replay: `rival:same:0:${step}:1/wait=2500` });
+    expect(result).toMatchObject({ failures: [], tried: { rival: 1 } });
   });
 
   test('that never stops writing gets a clear message', async () => {

@@ -64,3 +64,14 @@ test('a worker that retries for ever, and changes the data each time, does not k
   };
   expect(play({ work: 'busy', data: 'wrong', eachTick })).toEqual(['never-settles', 30]);
 });
+
+test('a sweep that comes after a minute of silence is not taken for data that never stops changing', () => {
+  let hasSwept = false;
+  const eachTick = (clock) => {
+    if (hasSwept || clock.noProgressMs < 60_000) return;
+    hasSwept = true;
+    clock.sawProgress();
+  };
+  const situation = { data: 'wrong', faults: 'all-injected', mayBeSwept: true, hasPassedTime: true, eachTick };
+  expect(play({ ...situation, rules: { interruptsWork: true } })).toEqual(['timed-out', 125]);
+});

@@ -104,7 +104,10 @@ function describePoint(
   if (point.fault === 'outage') return `${mention(at)} kept failing for a while`;
   if (point.fault === 'sigterm') return `${who}sent SIGTERM just before ${mention(at)}`;
   const meanwhile = injection.passedTime ? 'time passed and ' : '';
-  if (point.fault === 'delay') return `${who}stalled before ${mention(at)}, while ${meanwhile}the rest went on`;
+  if (point.fault === 'delay') {
+    const others = point.way === 'next' ? `${labelOf(work, point.item + 1)} came` : 'the rest went on';
+    return `${who}stalled before ${mention(at)}, while ${meanwhile}${others}`;
+  }
   if (point.fault === 'rival') {
     const moment = point.way.startsWith('inside') ? `between ${mention(at)} and its commit` : `before ${mention(at)}`;
     return `${who}stalled ${moment}, while ${meanwhile}a second took ${/^(same|inside)$/.test(point.way) ? 'the same' : 'other'} work`;

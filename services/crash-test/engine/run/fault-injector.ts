@@ -149,7 +149,7 @@ export class FaultInjector {
   }
 
   async #carryOut(point: InjectionPoint, process: WorkerProcess, at: WorkerRequest, hold: Hold): Promise<Fate> {
-    const { journal, workers, data } = this.#context;
+    const { journal, workers, data, feed } = this.#context;
     const { label } = process;
     const what = at.wire === 'caller' ? `its answer, ${at.text}` : shorten(at.text, 200);
     const record = (text: string, where = label): InjectedFault => {
@@ -196,13 +196,16 @@ export class FaultInjector {
         const injected = record(
           `${label} stalls before ${point.way.startsWith('inside') ? 'it commits this' : 'this'}: ${what}`,
         );
+        if (point.fault === 'delay' && point.way === 'next') await feed.next();
         await (point.fault === 'rival' ? hold.letRivalRun(point.way, process) : hold.letOthersRun());
-        if (point.way === 'same' || point.fault === 'delay') {
+        if (point.way === 'same' || point.way === 'before') {
           const ends = hold.letTimePass(process);
           if (point.fault === 'rival') this.#stall = { process, ends };
           injected.passedTime = await ends;
         }
         journal.note('repair', label, `${label} goes on`);
+        // However long the hold was, the worker has a whole time-out from now.
+        journal.progress();
         return 'goes-on';
       }
     }

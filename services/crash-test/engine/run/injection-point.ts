@@ -4,7 +4,8 @@ import { type CrashFault, crashFaults } from '../../definition/definition.ts';
 /**
  * - `before`, `after`: before the step arrives, or between its effect and its answer.
  * - `throttle`: an outside call is answered with 429, where an `error` is otherwise a 500.
- * - `same`, `next`, `previous`: which work a rival takes, while the worker is held before the step.
+ * - `same`, `next`, `previous`: which work a rival takes, while the worker is held before the step. With `next`, a
+ *   `delay` lets the next item arrive too.
  * - `inside`, `inside-next`: the same or the next work, while the worker is held between a lone statement and its commit.
  * - `burst`: the first few items all at once. `again`, `swap`, `reverse`: a change to the order of the work.
  */

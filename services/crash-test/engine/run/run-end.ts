@@ -125,6 +125,8 @@ export interface Situation {
   /** A caller or a producer is still trying. */
   readonly awaitsAnswer: boolean;
   readonly workersReady: boolean;
+  /** The servers to which any worker has connected so far. */
+  readonly peers: ReadonlySet<string>;
   /** A fault holds a worker at a step. */
   readonly isHeld: boolean;
   /** An outage has begun, and the service is not yet back. */
@@ -165,7 +167,9 @@ export function decide(now: Situation, clock: RunClock, rules: RunRules): Decisi
   const timeoutMs = timeoutOf(rules.test);
   const isLooping = clock.progressAtMs - clock.longLoopAtMs < timeoutMs;
   const longestMs = isLooping ? timing.longLoopTimeouts * timeoutMs : 2 * timeoutMs + timing.unsettledMs;
-  if (clock.progressAtMs - clock.inputAtMs > longestMs && !rules.isDebugged) return 'never-settles';
+  // A sweep that comes after a minute of silence is not data that has been changing for a minute.
+  const changingMs = clock.progressAtMs - clock.inputAtMs - clock.longestNoProgressMs;
+  if (changingMs > longestMs && !rules.isDebugged) return 'never-settles';
 
   // The worker has had its chance to go on by itself.
   const pauseMs = timing.readDataAfterMs + baseline.pauseMs + (now.pollsFoundNothing ? 0 : 2 * baseline.gapMs);

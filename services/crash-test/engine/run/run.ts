@@ -206,6 +206,7 @@ class Run {
       hasMoreWork: feed.hasMore,
       awaitsAnswer: feed.awaitsAnswer,
       workersReady: this.#workers.ready,
+      peers: this.#workers.peers,
       isHeld: this.#injector.isHolding,
       isInOutage: this.#injector.isInOutage,
       canPassTime: this.#plan.points.length > 0 && this.#time.canJump,
@@ -231,7 +232,7 @@ class Run {
     if (commands.sandboxes !== unconfined || this.#plan.profile.counts.size > 0) return false;
     const [first] = test.work;
     const isSetUp = Object.values(test.databases).some((setup) => setup.length > 0);
-    const hasConnected = this.#workers.all.some(({ peers }) => [...peers].some((peer) => peer in test.databases));
+    const hasConnected = [...this.#workers.peers].some((peer) => peer in test.databases);
     const neededNoData =
       first?.kind === 'request' && (first.method === 'GET' || this.#feed.answers.some(({ status }) => status >= 400));
     return isSetUp && !hasConnected && !neededNoData;
@@ -285,7 +286,7 @@ class Run {
       unfinished,
       failedJob: jobQueue?.describeUnfinished({ includeFinal: true }),
       failedOnPurpose: jobQueue?.state === 'done',
-      peers: new Set(all.flatMap(({ peers }) => [...peers])),
+      peers: this.#workers.peers,
       lastOutput: this.#workers.lastOutput(this.#feed.producerFails ? producers : undefined),
       failedRivalOutput: failedRival?.group.lastOutput(),
       diedOfSigterm: this.#injector.diedOfSigterm,

@@ -75,6 +75,10 @@ export class WorkerProcesses {
     );
   }
 
+  get peers(): Set<string> {
+    return new Set(this.all.flatMap(({ peers }) => [...peers]));
+  }
+
   get isAnyStarting(): boolean {
     return this.all.some(isStarting);
   }

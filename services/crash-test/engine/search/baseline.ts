@@ -88,10 +88,11 @@ export class Baseline {
     return this.clean.steps.some((step) => this.profile.pollsForWork.has(step.name) && mentions(step, table));
   }
 
-  /** Whether a clean run that was watched for longer did more, as when a relay polls slowly. */
+  /** Whether a clean run that was watched for longer did more, or showed a step to be a poll, as when a relay polls slowly. */
   isCutShortBeside(watched: RunRecord): boolean {
     const known = new Set(this.effectsOf(this.clean).map(({ name }) => name));
     const profile = new StepProfile(watched.steps, watched.restAtMs, this.profile);
+    if ([...profile.pollsForWork].some((name) => !this.profile.polls.has(name))) return true;
     const hasMoreEffects = this.effectsOf(watched).length > this.effectsOf(this.clean).length;
     const hasNewEffects = watched.steps.some(
       (step) => step.item >= 0 && profile.isOwnEffect(step) && !known.has(step.name),

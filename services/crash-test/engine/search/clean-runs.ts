@@ -46,16 +46,21 @@ export async function firstCleanRun(
   keepsWatching = (noProgressMs: number): boolean => noProgressMs < watchCleanRunMs,
 ): Promise<RunRecord> {
   const { test } = fixture;
+  const unusedDatabase = (peers: ReadonlySet<string>): string | undefined =>
+    Object.entries(test.mayLeaveDatabasesUnused ? {} : test.databases).find(
+      ([name, setup]) => setup.length > 0 && !peers.has(name),
+    )?.[0];
   const record = await play({
     ...cleanPlan(fixture, new StepProfile()),
     // A worker that finds its own work is watched until it looks for more, which shows how and how often it does.
-    keepsWatching: (noProgressMs, { hasLookedAgain }) =>
-      keepsWatching(noProgressMs) || (findsOwnWork(test) && !hasLookedAgain),
+    // One that polls Redis may connect to its database only when it has found something.
+    keepsWatching: (noProgressMs, { hasLookedAgain, peers }) =>
+      keepsWatching(noProgressMs) || (findsOwnWork(test) && !hasLookedAgain) || unusedDatabase(peers) !== undefined,
   });
   const { peers, lastOutput, ending } = record;
-  const unused = Object.entries(test.databases).find(([name, setup]) => setup.length > 0 && !peers.has(name));
-  if (unused && !test.mayLeaveDatabasesUnused && !record.unfinished && !record.failedJob) {
-    const reason = `Nobody connected to ${unused[0]}. The worker may be using a database of its own, so nothing more was run.`;
+  const unused = unusedDatabase(peers);
+  if (unused && !record.unfinished && !record.failedJob) {
+    const reason = `Nobody connected to ${unused}. The worker may be using a database of its own, so nothing more was run.`;
     throw new CleanRunFailure(reason, lastOutput);
   }
   const [typed] = ending.unusedIgnores;

@@ -4,6 +4,7 @@ import {
   crashFaults,
   findsOwnWork,
   usesSend,
+  type WorkItem,
 } from '../../definition/definition.ts';
 import type { InjectionPoint } from '../run/injection-point.ts';
 import { longLoop } from '../run/journal.ts';
@@ -85,7 +86,7 @@ export function trialsAt(
     // A queue's own statements are its library's to repeat. Those of a producer are the work itself.
     if (step.role !== 'own' && !(isProducers && step.durable)) continue;
 
-    if (step.durable && !step.toBroker) add('lost-answer', 'after', step);
+    if (step.durable && (!step.toBroker || step.role === 'own')) add('lost-answer', 'after', step);
     add('cut', 'before', step);
     add('error', 'before', step);
     if (step.wire === 'http' && step.count === 1) add('error', 'throttle', step);
@@ -100,6 +101,8 @@ export function trialsAt(
     if (isLoneWrite && step.item < lastItem) add('rival', 'inside-next', step);
     // Two items can meet only once the first has read or written something.
     if (!isUnderWay || isTaking) continue;
+    // A rival could itself do the next item before the held worker damages it, so that item also comes with no rival.
+    if (step.durable && arrivesElsewhere(test.work[step.item + 1], step)) add('delay', 'next', step);
     if (step.item < lastItem) add('rival', 'next', step);
     else if (lastItem > 0)
       add(
@@ -111,6 +114,10 @@ export function trialsAt(
   }
   return trials;
 }
+
+/** Whether this item of work would begin in another process than the one that takes this step. */
+const arrivesElsewhere = (item: WorkItem | undefined, { worker }: Step): boolean =>
+  item?.kind === 'send' || (item?.kind === 'request' && item.worker !== worker);
 
 /** Between two lasting effects, one kill is as good as another. The latest lets most happen that was not waited for. */
 function* killsAmong(

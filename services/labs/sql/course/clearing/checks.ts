@@ -49,7 +49,8 @@ const whileAccepting: LabTest['where'] = (point, at) => onlyTheNext(point, at) &
 const whileRelaying: LabTest['where'] = ({ way }, at) => way === 'next' && at?.worker === 'C' && at.wire === 'http';
 
 /** Two Bank Cs run from the start. Bank A is slow over the call of one, while the other calls it too. */
-const whileBankAIsSlow: LabTest['where'] = ({ step }, at) => at?.worker === 'A' && step?.count === 1;
+const whileBankAIsSlow: LabTest['where'] = ({ way, step }, at) =>
+  way === 'before' && at?.worker === 'A' && step?.count === 1;
 
 export function tests(seeds: readonly number[]): Record<string, LabTest> {
   const draw = new Draws(seeds);
