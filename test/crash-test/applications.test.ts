@@ -35,6 +35,7 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     const code = `
       const db = new (require('pg').Pool)({ connectionString: 'postgres://app:secret@localhost:5432/app_dev' });
       const redis = new (require('ioredis'))('redis://:secret@localhost:6379/2');
+      await new (require('pg').Pool)({ port: process.env.PGPORT, user: 'app', password: 'secret' }).query('SELECT 1');
       process.env.PORT = 3000;
       parts.serve(async ({ id, cents }) => {
         const call = { method: 'POST', headers: { 'x-once': id }, body: JSON.stringify({ cents }) };

@@ -51,8 +51,11 @@ export async function runCrashTest(file: string, given: CrashTestCommandOptions)
 async function judge(file: string, options: CrashTestCommandOptions): Promise<void> {
   const line = new ProgressLine();
   let progress = 'Running the worker with no faults...';
+  let searches = 0;
   const onProgress = (done: number, total: number): void => {
-    progress = `${progressBar(done, total)}  ${done} of ${total} faults`;
+    if (done === 1) searches++;
+    const again = searches > 1 ? ', begun again after a longer clean run' : '';
+    progress = `${progressBar(done, total)}  ${done} of ${total} faults${again}`;
     line.update(progress);
   };
   line.update(progress);

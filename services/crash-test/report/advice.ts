@@ -136,7 +136,7 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
   ],
   [
     (f) => f.died && !f.twice && !f.cameAgain && f.wasAcknowledged,
-    'The work was acknowledged before it was done. Await every write, and acknowledge or answer only after the COMMIT.',
+    'The work was acknowledged before it was done. Await every write, and acknowledge or answer only after the last COMMIT. If the rest is meant to happen later, store it as pending, and let a sweep finish what is pending.',
   ],
   [
     (f) => f.died && !f.twice && !f.cameAgain && f.wasClaimed && f.previous,

@@ -128,7 +128,12 @@ function describePoint(
 const isOwnCommit = ({ action, role }: WorkerRequest): boolean => role === 'own' && action === 'commit';
 
 function mention({ mention, text, role }: WorkerRequest): string {
-  return mention ?? (role === 'queue' ? "the queue's own bookkeeping" : `\`${shorten(text, 64)}\``);
+  return mention ?? (role === 'queue' ? "the queue's own bookkeeping" : `\`${shorten(withoutColumnList(text), 64)}\``);
+}
+
+/** An ORM lists every column, which would push the table, the WHERE and the FOR UPDATE out of sight. */
+function withoutColumnList(text: string): string {
+  return text.length > 200 ? text.replace(/^(select) [\w\s.,"]{80,5000}? (from) /i, '$1 ... $2 ') : text;
 }
 
 /** The entries that the report shows: those near the fault, without polls and without what is sent only at start-up. */
@@ -200,7 +205,7 @@ function diagramOf(
       return { number, step, from: columnOf(where), to: columnOf(where), lines: [shorten(text, 130)] };
     }
     const { process, peer, wire, result, durable } = entry;
-    const request = `${shorten(entry.text, 200)}${result && `  -> ${result}`}`;
+    const request = `${shorten(withoutColumnList(entry.text), 200)}${result && `  -> ${result}`}`;
     const step = {
       kind: wire === 'caller' ? 'reply' : durable ? 'commit' : 'send',
       text: `${hasSeveralProcesses ? `[${process}] ` : ''}${entry.prefix}${request}`,

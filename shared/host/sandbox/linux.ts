@@ -54,6 +54,7 @@ export class LinuxSandboxes implements Sandboxes {
       return own((listener.address() as AddressInfo).port);
     };
     return {
+      hasOwnPorts: true,
       expose,
       exposeAt: async (server, port) => void (await expose(server, port)),
       reservePort: async (wanted) => own(wanted ?? (await nextUnusedPort())),

@@ -7,7 +7,7 @@ import { UsageError } from '../../model/errors.ts';
 export type Command = readonly [file: string, ...args: string[]];
 
 /** The place in which one command runs, with all the processes that it starts. */
-export interface Sandbox {
+export interface Sandbox extends Pick<Sandboxes, 'hasOwnPorts'> {
   /** Lets the sandboxed command reach `server`. Resolves to the port on 127.0.0.1 that the command must connect to. */
   expose(server: Server): Promise<number>;
   /** Like `expose`, but at a given port of `localhost`. Where commands share the machine's ports, it does nothing. */

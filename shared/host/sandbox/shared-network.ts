@@ -25,6 +25,7 @@ function onSharedNetwork(confine: (command: Command, allowedPorts: readonly numb
       return port;
     };
     return {
+      hasOwnPorts: false,
       async expose(server) {
         servers.push(server);
         return allow(await listenOnFreePort(server));

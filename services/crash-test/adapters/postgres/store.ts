@@ -147,10 +147,9 @@ export class PostgresDataStore implements DataStore {
       async expose(sandbox, interceptor) {
         const urls: Record<string, string> = {};
         for (const [peer, { url }] of all) {
-          const proxy = postgresProxy({ ...shared, url, peer, admitsAnyone: false }, interceptor);
+          const proxy = postgresProxy({ ...shared, url, peer, admitsAnyone: sandbox.hasOwnPorts }, interceptor);
           urls[peer] = (await exposeAs(url, proxy, sandbox)).replace(/^\w+/, scheme);
-          if (peer === main)
-            await sandbox.exposeAt(postgresProxy({ ...shared, url, peer, admitsAnyone: true }, interceptor), usualPort);
+          if (peer === main) await sandbox.exposeAt(proxy, usualPort);
         }
         return { ...variablesOfDatabase(urls[main ?? ''] ?? ''), ...urls };
       },

@@ -113,7 +113,10 @@ export class Comparison {
       if (kind === 'bookkeeping') return [name.replace(/\.\w+$/, '.*')];
       if (this.#isLeftOut(name)) return [name];
       const noise = this.#noiseIn(name);
-      const retries = noise.retryColumnsIn(this.reference).filter((column) => rows.some((row) => row[column] !== null));
+      const written = without(rows, this.initial.tables.get(name)?.rows ?? []);
+      const retries = noise
+        .retryColumnsIn(this.reference)
+        .filter((column) => written.some((row) => row[column] !== null));
       return [...noise.columns, ...retries].map((column) => `${name}.${column}`);
     });
     return [...new Set(names)];

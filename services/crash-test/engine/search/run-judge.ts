@@ -37,6 +37,11 @@ export class RunJudge {
     return async (state, _initial, end) => (expect ? unmetExpectation(expect, end) : this.#mismatch(state, points));
   }
 
+  /** Whether a run that has passed its review ended as no clean run does, which only an outage allows. */
+  leftItemUnfinished({ ending, points }: RunRecord): boolean {
+    return !this.#fixture.test.expect && this.#mismatch(ending, points) !== undefined;
+  }
+
   /** The same record, without a failure that more clean runs have shown to be none. */
   async review(record: RunRecord): Promise<RunRecord> {
     const { test } = this.#fixture;

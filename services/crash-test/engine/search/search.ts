@@ -312,9 +312,9 @@ export class FaultSearch {
       ({ point, passedTime }) => passedTime || (point.way === 'same' && !baseline.profile.actsUnprompted),
     );
     if (mayHaveLease && !replay) this.#holds.push(trial);
-    if (fault === 'outage' && baseline.comparison.mismatch(ending) && !fixture.test.expect)
+    if (fault === 'outage' && this.judge.leftItemUnfinished(record))
       this.notes.add(
-        `After ${plural(ending.failedAttempts, 'failure')} in a row, an item stayed visibly unfinished. Somebody would have to retry it.`,
+        `After \`${shorten(trial.at?.text ?? '', 64)}\` had failed ${plural(ending.failedAttempts, 'time')}, its item stayed visibly unfinished. Somebody would have to retry it.`,
       );
     if (fault !== 'outage' && !hasFailed(record)) {
       if (!fixture.test.expect) for (const key of baseline.comparison.strayKeysIn(ending)) this.strayKeys.add(key);
