@@ -180,6 +180,16 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     expect(result).toMatchObject({ failures: [], tried: { rival: 1 } });
   });
 
+  test("that stores a service's URL can still call it after a kill", async () => {
+    const code = `parts.serve(async ({ id }) => {
+      await pool.query('INSERT INTO marks (key, status) VALUES ($1, $2) ON CONFLICT DO NOTHING', [id, process.env.MAIL_URL]);
+      const { rows } = await pool.query('SELECT status FROM marks');
+      await fetch(rows[0].status, { method: 'POST', headers: { 'Idempotency-Key': id } });
+    })`;
+    const result = await judge(code, { requests: payment, outside: 'MAIL_URL', faults: ['kill'] });
+    expect(result).toMatchObject({ verdict: 'passed', leftOut: expect.not.arrayContaining(['marks.status']) });
+  });
+
   test('that never stops writing gets a clear message', async () => {
     const code = `parts.serve(async () => {}); for (;;) await pool.query('UPDATE wallets SET nq = nq + 1'), await sleep(100)`;
     await expect(

@@ -31,6 +31,7 @@ export class LinuxSandboxes implements Sandboxes {
   /** Stand-ins for the machine's Unix sockets, by the path that each hides. They record a connection and close it. */
   readonly #decoys = new Map<string, Promise<Server>>();
   readonly #blockedSockets = new Set<string>();
+  readonly #portsByName = new Map<string, Promise<number>>();
 
   /** `folder` is an empty one, for this object's own sockets and files. */
   constructor(folder: string, { recordsAttempts, paths, hosts = [] }: SandboxOptions) {
@@ -55,7 +56,7 @@ export class LinuxSandboxes implements Sandboxes {
     };
     return {
       hasOwnPorts: true,
-      expose,
+      expose: async (server, name) => expose(server, name === undefined ? undefined : await this.#portOf(name)),
       exposeAt: async (server, port) => void (await expose(server, port)),
       reservePort: async (wanted) => own(wanted ?? (await nextUnusedPort())),
       connect: async (port) => (await namespace.ask({ type: 'connect', port })).socket as Socket | undefined,
@@ -65,6 +66,12 @@ export class LinuxSandboxes implements Sandboxes {
         this.#idle.push(namespace);
       },
     };
+  }
+
+  #portOf(name: string): Promise<number> {
+    const port = this.#portsByName.get(name) ?? nextUnusedPort();
+    this.#portsByName.set(name, port);
+    return port;
   }
 
   async blocked(): Promise<string[]> {

@@ -8,8 +8,11 @@ export type Command = readonly [file: string, ...args: string[]];
 
 /** The place in which one command runs, with all the processes that it starts. */
 export interface Sandbox extends Pick<Sandboxes, 'hasOwnPorts'> {
-  /** Lets the sandboxed command reach `server`. Resolves to the port on 127.0.0.1 that the command must connect to. */
-  expose(server: Server): Promise<number>;
+  /**
+   * Lets the sandboxed command reach `server`. Resolves to the port on 127.0.0.1 that the command must connect to.
+   * Where commands have ports of their own, a `name` gets the same port in each, so a URL that one stores works in the next.
+   */
+  expose(server: Server, name?: string): Promise<number>;
   /** Like `expose`, but at a given port of `localhost`. Where commands share the machine's ports, it does nothing. */
   exposeAt(server: Server, port: number): Promise<void>;
   /** A port on which the command may listen: the one that it insists on, or else an unused one. */

@@ -27,7 +27,7 @@ export async function outsideServices(outside: CheckedCrashTest['outside']): Pro
           const listener = interceptCalls(name, interceptor, async (call) => standIn.answer(call));
           if (service.host) byHost.set(service.host, listener);
           if (name !== service.host)
-            variables[name] = `http://${loopback}:${await sandbox.expose(createServer(listener))}`;
+            variables[name] = `http://${loopback}:${await sandbox.expose(createServer(listener), name)}`;
         }
         return { ...variables, ...(await hosts?.expose(sandbox, byHost)) };
       },

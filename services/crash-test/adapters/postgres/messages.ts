@@ -63,8 +63,8 @@ export function boundValues(body: Buffer): string[] {
     at += 4 + bytes.length;
     if (length < 0) return 'NULL';
     if ((formats[index] ?? formats[0]) === 1) {
-      // Without its type, only a small integer can be told from other bytes.
-      const isInteger = length === 2 || ((length === 4 || length === 8) && bytes[0] === 0);
+      // Without its type, only a small integer can be told from other bytes, such as those of a time.
+      const isInteger = length === 2 || ((length === 4 || length === 8) && bytes.readUIntBE(0, length / 4) === 0);
       return isInteger ? String(BigInt.asIntN(length * 8, BigInt(`0x${bytes.toString('hex')}`))) : `$${index + 1}`;
     }
     const text = shorten(bytes.toString('utf8', 0, 200), 40);

@@ -205,7 +205,7 @@ export class WorkerProcesses {
       const fixedPort = test.ports[name];
       const isOnlyOnPort = Object.values(test.ports).filter((other) => other === fixedPort).length === 1;
       if (fixedPort && isOnlyOnPort && name !== worker) await sandbox.exposeAt(proxy, fixedPort);
-      variables[workerVariable(name)] = `http://${loopback}:${await sandbox.expose(proxy)}`;
+      variables[workerVariable(name)] = `http://${loopback}:${await sandbox.expose(proxy, workerVariable(name))}`;
     }
 
     const group = commands.start(worker, command, environmentFor(test, variables), sandbox);
