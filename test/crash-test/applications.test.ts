@@ -190,6 +190,23 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     expect(result).toMatchObject({ verdict: 'passed', leftOut: expect.not.arrayContaining(['marks.status']) });
   });
 
+  test.each([
+    ['in a transaction', 'parts.transaction(sendNext)', 'passed'],
+    ['for that statement alone', 'sendNext(pool)', 'failed'],
+  ])('that may repeat a call after a failure, and locks its row %s', async (_how, attempt, verdict) => {
+    const code = `
+      async function sendNext(db) {
+        if (!(await db.query("SELECT FROM marks WHERE status = 'new' FOR UPDATE SKIP LOCKED")).rowCount) return;
+        await fetch(process.env.MAIL_URL, { method: 'POST' });
+        await db.query("UPDATE marks SET status = 'sent'");
+      }
+      for (; ; await sleep(100)) await ${attempt}`;
+    const setup = [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new')" }];
+    expect(await judge(code, { setup, outside: { MAIL_URL: { repeats: 1 } }, faults: ['rival'] })).toMatchObject({
+      verdict,
+    });
+  });
+
   test('that never stops writing gets a clear message', async () => {
     const code = `parts.serve(async () => {}); for (;;) await pool.query('UPDATE wallets SET nq = nq + 1'), await sleep(100)`;
     await expect(

@@ -74,6 +74,7 @@ function factsOf(record: RunRecord, profile: StepProfile) {
     ),
     hadRead: ofItem.some(({ normalized }) => /^(select|get|exists|sismember)\b/.test(normalized)),
     passedTime,
+    hadFailedAttempt: record.ending.failedAttempts > 0,
     maxStalledIsZero: record.failedJob?.includes(stalledReason) ?? false,
   };
 }
@@ -97,6 +98,10 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
   [
     (f) => f.doubledCalls?.every(({ hasKey }) => hasKey),
     'Each try sent a new idempotency key. Make it from the id of the work, so that it is the same on every try.',
+  ],
+  [
+    (f) => f.doubledCalls && f.fault === 'rival' && !f.hadFailedAttempt,
+    'Two workers took the same work, since nothing kept it from the second. Hold its row with FOR UPDATE in a transaction that lasts until the work is marked, or claim it with an UPDATE.',
   ],
   [
     (f) => f.doubledCalls,

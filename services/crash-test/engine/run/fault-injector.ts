@@ -155,7 +155,7 @@ export class FaultInjector {
     const record = (text: string, where = label): InjectedFault => {
       const injected: InjectedFault = { point, at, entry: journal.entries.length };
       this.injected.push(injected);
-      this.failedAttempts++;
+      if (point.fault !== 'rival' && point.fault !== 'delay') this.failedAttempts++;
       this.#counter = new StepCounter();
       journal.note('fault', where, text);
       journal.progress();
@@ -196,6 +196,7 @@ export class FaultInjector {
         const injected = record(
           `${label} stalls before ${point.way.startsWith('inside') ? 'it commits this' : 'this'}: ${what}`,
         );
+        const mayBeGivenUp = hold.mayBeGivenUp(at);
         if (point.fault === 'delay' && point.way === 'next') await feed.next();
         await (point.fault === 'rival' ? hold.letRivalRun(point.way, process) : hold.letOthersRun());
         if (point.way === 'same' || point.way === 'before') {
@@ -203,6 +204,7 @@ export class FaultInjector {
           if (point.fault === 'rival') this.#stall = { process, ends };
           injected.passedTime = await ends;
         }
+        if (mayBeGivenUp || hold.lostWorkToTime) this.failedAttempts++;
         journal.note('repair', label, `${label} goes on`);
         // However long the hold was, the worker has a whole time-out from now.
         journal.progress();

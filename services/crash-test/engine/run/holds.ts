@@ -1,5 +1,6 @@
 import type { InjectionPoint } from './injection-point.ts';
 import type { RunPlan } from './run-plan.ts';
+import type { WorkerRequest } from './step-profile.ts';
 import type { TimeJumps } from './time-jumps.ts';
 import type { WorkFeed } from './work-feed.ts';
 import type { RunContext, WorkerProcess, WorkerProcesses } from './worker-processes.ts';
@@ -24,6 +25,8 @@ const longestStartMs = 20_000;
 export class Hold {
   /** A rival never started, so its fault was not really injected. */
   missed = false;
+  /** Somebody took the work over once time had passed. */
+  lostWorkToTime = false;
   readonly #plan: RunPlan;
   readonly #context: InjectorContext;
   readonly #heldAtMs = performance.now();
@@ -33,6 +36,20 @@ export class Hold {
   constructor(plan: RunPlan, context: InjectorContext) {
     this.#plan = plan;
     this.#context = context;
+  }
+
+  /**
+   * Whether a caller may give up on the worker that is held at this step, or a claim of its own may run out. If neither
+   * can happen, its attempt has not failed, and nothing excuses a second worker for making the same call.
+   */
+  mayBeGivenUp(at: WorkerRequest): boolean {
+    const { feed, journal } = this.#context;
+    const { profile } = this.#plan;
+    if (feed.state !== 'done') return true;
+    if (profile.takesWork(at)) return false;
+    const steps = journal.steps.filter(({ process }) => process === at.process);
+    const takenAt = steps.findLastIndex((step) => step.found && profile.takesWork(step));
+    return takenAt < 0 || steps.slice(takenAt).some(({ durable, wire }) => durable && wire !== 'http');
   }
 
   /** Starts a second copy of the held worker, gives it the same work or the next, and waits for it to do what it can. */
@@ -70,6 +87,7 @@ export class Hold {
     const hasPassed = time.madeMs.length > jumps;
     if (hasPassed && recoveryMs > 0 && !this.#isLockedOut)
       await this.#until(hasTakenOver, recoveryMs + longestOverrunMs);
+    this.lostWorkToTime = hasPassed && hasTakenOver();
     // A sweep may only have put the work back, and the poll that takes it is yet to come.
     if (hasTakenOver()) await this.untilIdle(this.#quietMs + (profile.pollsForWork.size > 0 ? 0 : recoveryMs));
     time.startSmallAgain();
