@@ -70,6 +70,8 @@ export interface CrashTestResult {
   /** The failures that the test lists under `accept`, and the entries of that list which matched no failure. */
   readonly accepted: readonly CrashFailure[];
   readonly noLongerFailing: readonly string[];
+  /** The outside services that got a call twice, as their `repeats` allows. */
+  readonly repeated: readonly string[];
   readonly skipped: readonly Skipped[];
   /** How many steps a clean run takes. */
   readonly steps: number;
@@ -238,7 +240,7 @@ type SearchSummary = Omit<CrashTestResult, 'verdict' | 'ok' | 'blocked' | 'runs'
 function nothingTried({ faults }: CheckedCrashTest, cause: Skipped['cause'], reason: string): SearchSummary {
   const skipped = faults.map((fault) => ({ fault, cause, reason }));
   const nothing = { failures: [], accepted: [], noLongerFailing: [], open: [], compared: [], leftOut: [], notes: [] };
-  return { ...nothing, complete: false, skipped, steps: 0, tried: {} };
+  return { ...nothing, repeated: [], complete: false, skipped, steps: 0, tried: {} };
 }
 
 function afterBugInCleanRun(record: RunRecord, test: CheckedCrashTest): SearchSummary {
@@ -336,6 +338,7 @@ function summarize(
     failures,
     accepted,
     noLongerFailing: complete && isWholeTest ? test.accept.filter(isUnmatched) : [],
+    repeated: [...search.repeated],
     open: openQuestionsOf(search, baseline, test),
     skipped,
     steps: steps.length,

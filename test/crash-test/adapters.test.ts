@@ -66,6 +66,13 @@ test("a key is a library's only once that library has been seen", () => {
   expect(usage.isBookkeeping('unacked')).toBe(true);
 });
 
+test("asking for a list's length is a step, unless Celery is there, which does so whenever it connects", () => {
+  const usage = new RedisUsage();
+  expect(usage.describe(['LLEN', 'mail'])).toMatchObject({ role: 'own' });
+  usage.describe(['SADD', '_kombu.binding.mail', 'mail']);
+  expect(usage.describe(['LLEN', 'mail'])).toBeUndefined();
+});
+
 test.each([
   [['SET lock:p1 mine EX 60 NX'], true],
   [['GET lock:p2', 'SET lock:p2 yes EX 60'], true],

@@ -207,6 +207,17 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     });
   });
 
+  test('that repeats a call after a kill, as its file allows, is not said to have done nothing twice', async () => {
+    const code = `parts.serve(async () => void (await fetch(process.env.MAIL_URL, { method: 'POST' })))`;
+    const file = save(code, {
+      requests: payment,
+      setup: undefined,
+      outside: { MAIL_URL: { repeats: 1 } },
+      faults: ['kill'],
+    });
+    expect((await queuebank('crash-test', file)).stdout).toContain('but for the repeated calls to MAIL_URL');
+  });
+
   test('that never stops writing gets a clear message', async () => {
     const code = `parts.serve(async () => {}); for (;;) await pool.query('UPDATE wallets SET nq = nq + 1'), await sleep(100)`;
     await expect(

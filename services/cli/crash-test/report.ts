@@ -42,15 +42,16 @@ export function describeCrashTest(report: CrashTestReport): string {
   ]);
 }
 
-function lastLine({ verdict, accepted, runs, steps, durationMs }: CrashTestReport): string {
+function lastLine({ verdict, accepted, repeated, runs, steps, durationMs }: CrashTestReport): string {
   const effort = `${plural(runs, 'run')} of ${plural(steps, 'step')}, in ${formatDuration(durationMs)}`;
   if (verdict === 'undecided') return colour.yellow(`Undecided: no run failed, but something is open. ${effort}.`);
   if (verdict === 'failed') return `Failed: ${effort}.`;
+  const butRepeats = repeated.length > 0 ? `, but for the repeated calls to ${repeated.join(', ')} that you allow` : '';
   const claim =
     accepted.length > 0
       ? `nothing failed but ${plural(accepted.length, 'accepted failure')}`
       : 'no work was lost or done twice';
-  return colour.bold(colour.green(`Passed: ${claim}. ${effort}.`));
+  return colour.bold(colour.green(terminalSafe(`Passed: ${claim}${butRepeats}. ${effort}.`)));
 }
 
 function describeFailure(failure: ReportedFailure): string {

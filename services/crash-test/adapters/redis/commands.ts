@@ -70,6 +70,7 @@ export class RedisUsage {
         : [];
     const [key] = keys;
     if (key === undefined || /^(un)?watch$/.test(command)) return undefined;
+    if ([...this.libraries].some(({ inspectsWith }) => inspectsWith === command)) return undefined;
     const writes = publishes || hasFlag(command, 'write') || command === 'fcall';
     const blocks = hasFlag(command, 'blocking');
     const isBookkeeping = this.isBookkeeping(key) || (command === 'bzpopmin' && key.endsWith(':marker'));

@@ -152,6 +152,12 @@ export class Comparison {
     return [...tables].flatMap(([name, { kind }]) => (kind === 'key' && !known.has(name) ? name : []));
   }
 
+  /** The outside services that got more calls than in a clean run. In a run that has passed, `repeats` allowed those. */
+  repeatedCallsIn({ tables }: DataSnapshot): string[] {
+    const usualCount = (name: string): number => this.reference.tables.get(name)?.rows.length ?? 0;
+    return [...tables].flatMap(([name, { repeats, rows }]) => (repeats && rows.length > usualCount(name) ? name : []));
+  }
+
   mismatch(actual: DataSnapshot, expected = this.reference): Mismatch | undefined {
     const stray = this.strayKeysIn(actual).filter((name) => !expected.tables.has(name));
     const names = [...new Set([...expected.tables.keys(), ...actual.tables.keys()])].filter(

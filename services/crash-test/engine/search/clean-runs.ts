@@ -114,6 +114,8 @@ export function mustPass(record: RunRecord): RunRecord {
   if (reusedKeyIn(record.ending)) throw new BugInCleanRun(record);
   const failure = failureOf(record);
   const sentence = (what: string | undefined): string => `With no fault at all, ${what}.`;
-  if (failure) throw new CleanRunFailure(sentence(failure), record.lastOutput, sentence(failureOf(record, false)));
+  const hint = failure === record.mismatch?.summary ? ' If the work is only slow, raise timeout.' : '';
+  if (failure)
+    throw new CleanRunFailure(sentence(failure) + hint, record.lastOutput, sentence(failureOf(record, false)));
   return record;
 }

@@ -86,6 +86,8 @@ export class FaultSearch {
   readonly accepted = new Map<string, CrashFailure>();
   /** The keys of Redis that a fault left behind, and that no clean run has. */
   readonly strayKeys = new Set<string>();
+  /** The outside services to which a fault made the worker repeat a call, as their `repeats` allows. */
+  readonly repeated = new Set<string>();
   readonly judge: RunJudge;
   readonly #options: SearchOptions;
   readonly #planning: Planning;
@@ -308,6 +310,7 @@ export class FaultSearch {
 
     this.#count(trial);
     this.#reached.add(momentOf(trial));
+    for (const service of baseline.comparison.repeatedCallsIn(ending)) this.repeated.add(service);
     const mayHaveLease = injected.some(
       ({ point, passedTime }) => passedTime || (point.way === 'same' && !baseline.profile.actsUnprompted),
     );
