@@ -1,6 +1,6 @@
 import { Redis } from 'ioredis';
 import { afterEach, describe, expect, onTestFinished, test } from 'vitest';
-import { waitingJobs } from './support/jobs.ts';
+import { waitingJobs, waitingRanges } from './support/jobs.ts';
 import {
   banksOnly,
   entriesOf,
@@ -164,7 +164,8 @@ describe('PostgreSQL', () => {
     await onEveryNode(network, 'start');
     await network.transfer({ from: 'A1', to: 'A2', amount: 10 });
     await network.settled();
-    expect(await waitingJobs(network, 'A')).toBe(0);
+    // The new transfer may overtake the old jobs.
+    await network.until('the old jobs to be taken', async () => (await waitingRanges(network, 'A')) === 0);
     expect(await entriesOf(network, 'A1')).toEqual(['debit -10.00']);
   });
 });
