@@ -31,6 +31,7 @@ test('a statement keeps its name when only its values and comments change', () =
 test.each([
   ['BEGIN ISOLATION LEVEL SERIALIZABLE', 'framing'],
   ['SELECT 1', 'framing'],
+  ["SELECT set_config('TimeZone', $1, false)", 'framing'],
   ['BEGIN; UPDATE t SET a = 1; COMMIT', 'own'],
   ['UPDATE pgboss.job SET state = $1', 'queue'],
   ["INSERT INTO log VALUES ('pgboss.job')", 'own'],

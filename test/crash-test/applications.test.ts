@@ -218,6 +218,27 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     expect((await queuebank('crash-test', file)).stdout).toContain('but for the repeated calls to MAIL_URL');
   });
 
+  test('that outlives its lease, and stores an old result over that of the next item, falls to a rival', async () => {
+    const code = `
+      const claim = "UPDATE marks SET leased_until = now() + '1 min' WHERE status = 'new' AND leased_until < now() RETURNING answer";
+      const edit = "UPDATE marks SET status = 'new', answer = $1";
+      if (process.argv[2] === 'api') parts.serve(async ({ cents }) => void (await pool.query(edit, [cents])));
+      else for (; ; await sleep(100))
+        for (const { answer } of (await pool.query(claim)).rows) {
+          await pool.query('UPDATE wallets SET cents = $1', [answer]);
+          await pool.query("UPDATE marks SET leased_until = '2000-01-01', status = CASE answer WHEN $1 THEN 'done' ELSE status END", [answer]);
+        }`;
+    const worker = { api: `node ${files + 1}.mjs api`, indexer: `node ${files + 1}.mjs` };
+    const setup = [
+      schema,
+      { sql: "INSERT INTO marks (key, status, leased_until) VALUES ('m1', 'done', '2000-01-01')" },
+    ];
+    const requests = [payment, { ...payment, body: { cents: 7 } }];
+    const file = save(code, { worker, setup, requests, order: 'same-end', faults: ['rival'] });
+    const { failures } = await crashTest(file, { where: ({ way }) => way === 'next' });
+    expect(failures).toMatchObject([{ message: expect.stringContaining('time passed and a second took other work') }]);
+  });
+
   test('that never stops writing gets a clear message', async () => {
     const code = `parts.serve(async () => {}); for (;;) await pool.query('UPDATE wallets SET nq = nq + 1'), await sleep(100)`;
     await expect(

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { Comparison } from '../../services/crash-test/engine/compare/comparison.ts';
 import { mismatchAfterOutage } from '../../services/crash-test/engine/compare/outage.ts';
+import { listDifference } from '../../services/crash-test/engine/compare/rows.ts';
 import { emptySnapshot } from '../../services/crash-test/engine/compare/snapshot.ts';
 
 const nowMs = Date.parse('2030-01-01T00:00:00Z');
@@ -134,4 +135,12 @@ test.each([
     isPolled: (table) => table === 'hooks',
   };
   expect(mismatchAfterOutage(comparison, facts) !== undefined).toBe(isWrong);
+});
+
+test('a wide row is cut short only after the columns in which it differs', () => {
+  const row = (state) => ({ ...Object.fromEntries([...'abcdefgh'].map((name) => [name, name.repeat(40)])), state });
+  expect(listDifference('jobs', [row('running')], [row('done')])).toEqual([
+    expect.stringMatching(/^jobs has +state=running a=/),
+    expect.stringMatching(/^jobs lacks +state=done a=/),
+  ]);
 });

@@ -140,7 +140,7 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
     'The retry queued its message again. Give the message an id that is the same on every try, so that the queue or its receiver can drop the copy.',
   ],
   [
-    (f) => f.died && !f.twice && !f.cameAgain && f.wasAcknowledged,
+    (f) => f.died && !f.twice && !f.cameAgain && f.wasAcknowledged && !f.wasClaimed,
     'The work was acknowledged before it was done. Await every write, and acknowledge or answer only after the last COMMIT. If the rest is meant to happen later, store it as pending, and let a sweep finish what is pending.',
   ],
   [

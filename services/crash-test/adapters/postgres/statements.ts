@@ -6,6 +6,8 @@ import { addsJob, queueTables } from '../queues/libraries.ts';
 const commentsAndStrings = /--[^\n]*|\/\*.*?\*\/|(?<!\w)e'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'/gis;
 const framing =
   /^(begin|start transaction|rollback|abort|savepoint|release|set|reset|show|discard|deallocate|listen|unlisten|notify)\b[^;]*;?$|^(select \?)?;?$/;
+/** Django sets its time zone like this on each new connection, as others do with SET. */
+const setsOption = /^select set_config\([^()]*\);?$/;
 const aboutTheServer = /^select\b.*\b(pg_catalog\.|information_schema\.|pg_type\b|version\(\)|current_schema\b)/;
 
 /** A migration tool reads and writes one of these as a worker starts, which is no part of the work. */
@@ -33,7 +35,7 @@ export function describeSql(
   if (action !== 'change-schema' && addsJob.test(normalized))
     return { text, normalized, action: 'enqueue', role: 'own' };
   if (queueTables.test(normalized)) return { text, normalized, action, role: 'queue' };
-  const isFraming = [framing, aboutTheServer, migrationTables].some((pattern) => pattern.test(normalized));
+  const isFraming = [framing, setsOption, aboutTheServer, migrationTables].some((pattern) => pattern.test(normalized));
   return { text, normalized, action, role: isFraming ? 'framing' : 'own', counters: countersIn(text) };
 }
 

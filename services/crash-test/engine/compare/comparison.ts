@@ -2,7 +2,7 @@ import { plural } from '../../../../shared/report/figures.ts';
 import type { DataRow, DataTable } from '../../adapters/adapter.ts';
 import { timeOf } from '../../adapters/values.ts';
 import { type CleanEnd, type NoiseHints, TableNoise } from './noise.ts';
-import { differingColumns, keyOf, listRows, nearest, show, without } from './rows.ts';
+import { differingColumns, keyOf, listDifference, nearest, show, without } from './rows.ts';
 import type { DataSnapshot } from './snapshot.ts';
 
 /** How a run's end differs from what it should be. */
@@ -41,10 +41,7 @@ export function mismatchOf(found: readonly Difference[]): Mismatch | undefined {
   // With debits and credits, a balance also goes too far when an item is missing. Then some other table is behind.
   const isNothingBehind = found.every(({ twice, extra, missing }) => twice || extra.length > missing.length);
   const twice = found.some((one) => one.twice === 'rows' || (one.twice === 'amount' && isNothingBehind));
-  const rows = found.flatMap(({ table, extra, missing }) => [
-    ...listRows(table, 'has', extra),
-    ...listRows(table, 'lacks', missing),
-  ]);
+  const rows = found.flatMap(({ table, extra, missing }) => listDifference(table, extra, missing));
   return differences[0] && { summary: differences[0].summary, rows, twice, differences };
 }
 

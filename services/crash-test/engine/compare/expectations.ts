@@ -5,7 +5,7 @@ import { type DataRow, parseIfJson } from '../../adapters/adapter.ts';
 import type { RunDatabase } from '../../adapters/postgres/snapshot.ts';
 import type { CheckedCrashTest, RowExpectation, RunEnd } from '../../definition/definition.ts';
 import { type Mismatch, plainMismatch } from './comparison.ts';
-import { keyOf, listRows, without } from './rows.ts';
+import { keyOf, listDifference, without } from './rows.ts';
 
 /** The first of the test's own expectations that does not hold. */
 export async function unmetExpectation(
@@ -70,7 +70,7 @@ async function check({ sql, rows }: RowExpectation, { client }: RunDatabase): Pr
   if (has.length === wants.length)
     difference = extra[0] ? `${values(extra[0])}, and should give ${values(missing[0])}` : 'its rows in another order';
   const summary = `\`${shorten(sql.replace(/\s+/g, ' ').trim(), 80)}\` gives ${difference}`;
-  return plainMismatch(summary, [...listRows('it', 'has', extra), ...listRows('it', 'lacks', missing)]);
+  return plainMismatch(summary, listDifference('the result', extra, missing));
 }
 
 const types = { boolean: [16], number: [20, 21, 23, 700, 701, 1700], json: [114, 3802] };

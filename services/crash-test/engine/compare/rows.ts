@@ -4,6 +4,7 @@ import type { DataRow } from '../../adapters/adapter.ts';
 // Lists of rows, in which the order does not count and a row may stand several times.
 
 const shownRows = 6;
+const longestLine = 200;
 
 export const keyOf = (row: DataRow): string => JSON.stringify(row, Object.keys(row).sort());
 
@@ -47,9 +48,21 @@ export function without(rows: readonly DataRow[], others: readonly DataRow[]): D
 export const inBoth = (rows: readonly DataRow[], others: readonly DataRow[]): DataRow[] =>
   without(rows, without(rows, others));
 
-export function listRows(name: string, verb: 'has' | 'lacks', rows: readonly DataRow[]): string[] {
-  const cellsOf = (row: DataRow): string[] => Object.entries(row).map(([column, value]) => `${column}=${show(value)}`);
-  const lines = rows.slice(0, shownRows).map((row) => shorten(cellsOf(row).join(' '), 200));
+/** Lists the rows that a table has and should not have, and then those that it lacks. */
+export function listDifference(name: string, extra: readonly DataRow[], missing: readonly DataRow[]): string[] {
+  return [...listRows(name, 'has', extra, missing), ...listRows(name, 'lacks', missing, extra)];
+}
+
+function listRows(name: string, verb: string, rows: readonly DataRow[], counterparts: readonly DataRow[]): string[] {
+  const spell = (row: DataRow, columns: readonly string[]): string =>
+    [...new Set(columns)].map((column) => `${column}=${show(row[column])}`).join(' ');
+  const lines = rows.slice(0, shownRows).map((row) => {
+    const whole = spell(row, Object.keys(row));
+    if (whole.length <= longestLine) return whole;
+    // A row that is cut short must still show the columns in which it differs.
+    const differing = differingColumns(row, nearest(row, counterparts) ?? row);
+    return shorten(spell(row, [...differing, ...Object.keys(row)]), longestLine);
+  });
   if (rows.length > shownRows) lines.push(`${rows.length - shownRows} more`);
   return lines.map((line) => `${name} ${verb.padEnd(5)}  ${line}`);
 }

@@ -199,7 +199,8 @@ export class FaultInjector {
         const mayBeGivenUp = hold.mayBeGivenUp(at);
         if (point.fault === 'delay' && point.way === 'next') await feed.next();
         await (point.fault === 'rival' ? hold.letRivalRun(point.way, process) : hold.letOthersRun());
-        if (point.way === 'same' || point.way === 'before') {
+        // A rival that did nothing with the next item may be waiting for the held worker's lease to run out.
+        if (point.way === 'same' || point.way === 'before' || (point.way === 'next' && hold.hasIdleRival)) {
           const ends = hold.letTimePass(process);
           if (point.fault === 'rival') this.#stall = { process, ends };
           injected.passedTime = await ends;

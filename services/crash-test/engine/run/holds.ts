@@ -1,6 +1,6 @@
 import type { InjectionPoint } from './injection-point.ts';
 import type { RunPlan } from './run-plan.ts';
-import type { WorkerRequest } from './step-profile.ts';
+import type { Step, WorkerRequest } from './step-profile.ts';
 import type { TimeJumps } from './time-jumps.ts';
 import type { WorkFeed } from './work-feed.ts';
 import type { RunContext, WorkerProcess, WorkerProcesses } from './worker-processes.ts';
@@ -36,6 +36,14 @@ export class Hold {
   constructor(plan: RunPlan, context: InjectorContext) {
     this.#plan = plan;
     this.#context = context;
+  }
+
+  /** A second copy has started, and has had no lasting effect. */
+  get hasIdleRival(): boolean {
+    const { steps } = this.#context.journal;
+    const isRivalsEffect = (step: Step): boolean =>
+      step.process === this.#rival?.label && this.#plan.profile.isOwnEffect(step);
+    return this.#rival?.ready === true && !steps.some(isRivalsEffect);
   }
 
   /**
