@@ -209,7 +209,10 @@ function runOnNewServers(
       if (error instanceof BugInCleanRun) return afterBugInCleanRun(error.record, test);
       if (error === timeIsUp.reason) {
         const open = [
-          { reason: `No fault was tried, as ${outOfTime}.`, decide: 'Raise --max-time, or give less work.' },
+          {
+            reason: `The runs with no fault did not all end, as ${outOfTime}.`,
+            decide: 'Raise --max-time, or give less work.',
+          },
         ];
         return { ...nothingTried(test, 'stopped', outOfTime), open };
       }

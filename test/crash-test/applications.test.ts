@@ -243,7 +243,7 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     const code = `parts.serve(async () => {}); for (;;) await pool.query('UPDATE wallets SET nq = nq + 1'), await sleep(100)`;
     await expect(
       judge(code, { requests: payment, timeout: 2, faults: [], expect: { sql: 'SELECT nq FROM wallets', rows: [-1] } }),
-    ).rejects.toThrow('never stops changing');
+    ).rejects.toThrow('never stops changing, last in `wallets`');
   });
 
   test('can leave tables out by a pattern, but not by a name that matches nothing', async () => {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { Comparison } from '../../services/crash-test/engine/compare/comparison.ts';
 import { mismatchAfterOutage } from '../../services/crash-test/engine/compare/outage.ts';
 import { listDifference } from '../../services/crash-test/engine/compare/rows.ts';
-import { emptySnapshot } from '../../services/crash-test/engine/compare/snapshot.ts';
+import { emptySnapshot, fingerprintsOf } from '../../services/crash-test/engine/compare/snapshot.ts';
 
 const nowMs = Date.parse('2030-01-01T00:00:00Z');
 const dayMs = 86_400_000;
@@ -143,4 +143,10 @@ test('a wide row is cut short only after the columns in which it differs', () =>
     expect.stringMatching(/^jobs has +state=running a=/),
     expect.stringMatching(/^jobs lacks +state=done a=/),
   ]);
+});
+
+test("a queue's bookkeeping, which comes and goes with each periodic task, is no change to the data", () => {
+  const withKey = (kind) => ({ tables: new Map([['Redis unacked', { kind, rows: [] }]]) });
+  expect(fingerprintsOf(withKey('bookkeeping'))).toEqual(fingerprintsOf({ tables: new Map() }));
+  expect(fingerprintsOf(withKey('key')).size).toBe(1);
 });

@@ -79,10 +79,16 @@ function mayName(typed: string, [name, { rows, group = name }]: NamedTable): boo
   );
 }
 
-/** Changes when the data does, but not when a heartbeat only notes the time. */
-export function fingerprintOf({ tables }: DataSnapshot): string {
+/**
+ * By table, a digest that changes when its data does. It does not change when a heartbeat only notes the time, nor with a
+ * queue's bookkeeping, which a periodic task that finds nothing to do also touches.
+ */
+export function fingerprintsOf({ tables }: DataSnapshot): Map<string, string> {
   const withoutTimes = (row: DataRow): string =>
     JSON.stringify(row).replace(/\d{4}-\d\d-\d\d[T ][\d:.]+|"[12]\d{9}(\d{3})?(\.\d+)?"/g, '');
-  const texts = [...tables].map(([name, { rows }]) => `${name} ${rows.map(withoutTimes).sort()}`);
-  return createHash('sha256').update(texts.sort().join()).digest('hex');
+  const digestOf = ({ rows }: DataTable): string =>
+    createHash('sha256').update(rows.map(withoutTimes).sort().join()).digest('hex');
+  return new Map(
+    [...tables].filter(([, { kind }]) => kind !== 'bookkeeping').map(([name, table]) => [name, digestOf(table)]),
+  );
 }

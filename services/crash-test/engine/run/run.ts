@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { unconfined } from '../../../../shared/host/sandbox/shared-network.ts';
 import { type CrashFault, findsOwnWork, requestsOf, type TestDatabase } from '../../definition/definition.ts';
 import { type Mismatch, plainMismatch, reusedKeyIn } from '../compare/comparison.ts';
-import { type DataSnapshot, emptySnapshot, fingerprintOf, takeSnapshot } from '../compare/snapshot.ts';
+import { type DataSnapshot, emptySnapshot, fingerprintsOf, takeSnapshot } from '../compare/snapshot.ts';
 import { CommandError, StartTimeout } from '../fixture/commands.ts';
 import type { Fixture, RunData } from '../fixture/fixture.ts';
 import { FaultInjector } from './fault-injector.ts';
@@ -25,12 +25,16 @@ const interruptions: readonly CrashFault[] = ['kill', 'sigterm', 'cut', 'lost-an
 /** One reading of the data. */
 interface DataReading {
   readonly snapshot: DataSnapshot;
-  readonly fingerprint: string | undefined;
   readonly mismatch: Mismatch | undefined;
   /** How many lasting effects there had been when the reading began. */
   readonly effects: number;
   readonly atMs: number;
 }
+
+/** A test's own `expect` names no rows that differ, so any of them may be half done. */
+const mayBeHalfDone = (mismatch: Mismatch | undefined): boolean =>
+  mismatch !== undefined &&
+  (mismatch.differences.length === 0 || mismatch.differences.some(({ isHalfDone }) => isHalfDone));
 
 export function run(fixture: Fixture, plan: RunPlan): Promise<RunRecord> {
   const journal = new Journal(plan.profile);
@@ -51,6 +55,8 @@ class Run {
   readonly #waiters = new Map<() => boolean, () => void>();
   #initial = emptySnapshot;
   #reading: DataReading | undefined;
+  #fingerprints = new Map<string, string>();
+  #changedLast = '';
   #busy = { is: true, atMs: 0 };
 
   constructor(fixture: Fixture, data: RunData, journal: Journal, plan: RunPlan) {
@@ -192,7 +198,7 @@ class Run {
         if (!jumpAtEndMs || !(await this.#time.jump(jumpAtEndMs))) return undefined;
         jumpAtEndMs = undefined;
       }
-      if (decision === 'never-settles') return 'the data never stops changing';
+      if (decision === 'never-settles') return `the data never stops changing, last in \`${this.#changedLast}\``;
       if (decision === 'timed-out')
         return feed.unfinished ?? (this.#workers.ready ? undefined : 'the worker does not come up again');
     }
@@ -210,8 +216,7 @@ class Run {
       isHeld: this.#injector.isHolding,
       isInOutage: this.#injector.isInOutage,
       canPassTime: this.#plan.points.length > 0 && this.#time.canJump,
-      mayBeSwept:
-        this.#plan.profile.actsUnprompted || (mismatch?.differences.some(({ isHalfDone }) => isHalfDone) ?? false),
+      mayBeSwept: this.#plan.profile.actsUnprompted || mayBeHalfDone(mismatch),
       hasPassedTime: this.#time.madeMs.length > 0,
       hasLookedAgain: journal.lastStepAtMs > journal.clock.progressAtMs || this.#workers.allFinished,
       hasUncommittedWrites: this.#data.sessions.some(({ hasUncommittedWrites }) => hasUncommittedWrites),
@@ -248,7 +253,6 @@ class Run {
     const { databases, outside } = this.#data;
     const { url, sql } = Object.values(databases)[0] as TestDatabase;
     const snapshot = await this.#snapshot();
-    const fingerprint = snapshot ? fingerprintOf(snapshot) : this.#reading?.fingerprint;
     const mismatch = snapshot
       ? (reusedKeyIn(snapshot) ??
         (await this.#plan.judge(snapshot, this.#initial, {
@@ -259,8 +263,17 @@ class Run {
           answers: this.#feed.answers,
         })))
       : plainMismatch('a transaction is left open');
-    if (fingerprint !== this.#reading?.fingerprint) this.#journal.progress();
-    this.#reading = { snapshot: snapshot ?? emptySnapshot, fingerprint, mismatch, effects, atMs: clock.now() };
+    if (snapshot) this.#noteChangeIn(snapshot);
+    this.#reading = { snapshot: snapshot ?? emptySnapshot, mismatch, effects, atMs: clock.now() };
+  }
+
+  #noteChangeIn(snapshot: DataSnapshot): void {
+    const [before, after] = [this.#fingerprints, fingerprintsOf(snapshot)];
+    const changed = [...before.keys(), ...after.keys()].find((table) => before.get(table) !== after.get(table));
+    this.#fingerprints = after;
+    if (changed === undefined) return;
+    this.#changedLast = changed;
+    this.#journal.progress();
   }
 
   #record(unfinished: string | undefined): RunRecord {
