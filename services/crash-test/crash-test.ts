@@ -322,7 +322,7 @@ async function searchWhileWatching(
       return record;
     }),
   ]);
-  return outdated.signal.aborted ? searchFrom(await Baseline.after(watched, fixture, play), timeIsUp) : found;
+  return outdated.signal.aborted ? searchFrom(await Baseline.after(watched, fixture, play, true), timeIsUp) : found;
 }
 
 /** `isWholeTest` is false if only some of the file's faults were asked for, so that an accepted failure may not have come up. */

@@ -128,7 +128,10 @@ export class WorkerProcesses {
     for (const process of this.all.filter(isStarting)) {
       const getsRequests = requestsOf(fixture.test).some(({ worker }) => worker === process.worker);
       process.listening ||= (await process.sandbox.connect(process.port))?.destroy() !== undefined;
-      const isIdle = process.peers.size > 0 && journal.clock.idleMs >= readyAfterMs;
+      // One statement of a migration may take long. Later starts do not wait for this, since a fault may hold a lock.
+      const isMigrating =
+        journal.item < 0 && (journal.inFlight > 0 || data.sessions.some((one) => one.hasUncommittedWrites));
+      const isIdle = process.peers.size > 0 && journal.clock.idleMs >= readyAfterMs && !isMigrating;
       process.ready = process.listening || (!getsRequests && (data.jobQueue?.isConsumer(process) || isIdle));
       // In a crash loop, coming up again is no progress.
       if (process.ready && this.exits < 3) journal.progress();
@@ -189,7 +192,11 @@ export class WorkerProcesses {
         return process;
       },
       intercept: (request, deliver) => intercept(process, request, deliver),
-      connected: (peer) => process.peers.add(peer),
+      connected(peer) {
+        // The time that it took to load is not idle time, or it would count as ready before its first statement.
+        if (!process.peers.has(peer)) journal.clock.sawActivity();
+        process.peers.add(peer);
+      },
       awaits: (answer) => journal.awaits(answer),
       fail,
     };

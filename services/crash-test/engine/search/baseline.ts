@@ -13,6 +13,8 @@ import { CleanRunFailure, cleanPlan, failureOf, mustPass, type Play, watchCleanR
 import { type CountedStep, countSteps } from './trials.ts';
 
 const sequenceShift = 1_000;
+/** A clean run that ends with less done than another is taken for a race, so it must not merely have been slow. */
+const waitForEffectsMs = 5_000;
 
 /** What runs with no faults do: their steps, their end, and what in that end is noise. */
 export class Baseline {
@@ -59,9 +61,10 @@ export class Baseline {
     this.unnamed = isRace ? [] : this.effectsOf(clean).filter(({ name }) => !inSecond.has(`${name} 1`));
   }
 
-  static async after(firstRun: RunRecord, fixture: Fixture, play: Play): Promise<Baseline> {
+  /** Unless the first run `wasWatched` for long, it may have ended before its work did. */
+  static async after(firstRun: RunRecord, fixture: Fixture, play: Play, wasWatched = false): Promise<Baseline> {
     const learnt = new StepProfile(firstRun.steps, firstRun.restAtMs);
-    const plan = cleanPlan(fixture, learnt);
+    const plan = cleanPlan(fixture, learnt, waitForEffectsMs);
     // The first run did not know to wait for pollers, so its items may have overlapped.
     const [clean, shifted] = await Promise.all([
       learnt.pollsForWork.size > 0 && !findsOwnWork(fixture.test) ? play(plan).then(mustPass) : firstRun,
@@ -72,6 +75,8 @@ export class Baseline {
     const second = canShift ? shifted : mustPass(await play(plan));
     // If a race made one of the two do less, the other is the better guide to what is right.
     const isSecondFuller = outlineOf(second, learnt).length > outlineOf(clean, learnt).length;
+    // Neither run knew to wait for the effects that only the second had.
+    if (isSecondFuller && !wasWatched) return Baseline.after(second, fixture, play, true);
     const baseline = new Baseline(fixture, play, isSecondFuller ? [second, clean] : [clean, second], learnt, canShift);
     if (!fixture.test.expect) await baseline.explainDifferences();
     baseline.#mustSeeWork();
@@ -147,7 +152,9 @@ export class Baseline {
   async #playCleanRun(): Promise<void> {
     const shiftsSequencesBy = this.#canShift ? sequenceShift * this.#cleanRuns : 0;
     this.#cleanRuns++;
-    this.#learnFrom(mustPass(await this.#play({ ...cleanPlan(this.#fixture, this.profile), shiftsSequencesBy })));
+    this.#learnFrom(
+      mustPass(await this.#play({ ...cleanPlan(this.#fixture, this.profile, waitForEffectsMs), shiftsSequencesBy })),
+    );
   }
 
   #learnFrom(record: RunRecord): void {

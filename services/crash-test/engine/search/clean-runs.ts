@@ -74,7 +74,8 @@ export async function firstCleanRun(
   return mustPass(record);
 }
 
-export function cleanPlan({ test }: Fixture, profile: StepProfile): RunPlan {
+/** `leastWaitMs` is how long, at the least, the run waits for an effect that an earlier clean run had. */
+export function cleanPlan({ test }: Fixture, profile: StepProfile, leastWaitMs = 0): RunPlan {
   const judge: Judge = async (state, initial, end) => {
     const unmet = test.expect && (await unmetExpectation(test.expect, end));
     // A job that `send` has queued is not yet an effect of the worker.
@@ -90,7 +91,7 @@ export function cleanPlan({ test }: Fixture, profile: StepProfile): RunPlan {
         : plainMismatch(`the work changes nothing${hint}`))
     );
   };
-  const waitMs = Math.min(2 * (watchCleanRunMs + profile.gapMs), timeoutOf(test));
+  const waitMs = Math.min(Math.max(leastWaitMs, 2 * (watchCleanRunMs + profile.gapMs)), timeoutOf(test));
   return {
     points: [],
     batches: batchesOf(test.work.length),
