@@ -99,8 +99,10 @@ export class FaultInjector {
   }
 
   async #deliver(process: WorkerProcess, request: WorkerRequest, deliver: Deliver): Promise<boolean> {
-    const { journal } = this.#context;
-    const outcome = await (request.blocks ? deliver() : journal.awaits(deliver()));
+    const { journal, fixture } = this.#context;
+    // A call to another worker may be waiting for a step that a fault holds, so only that worker's own steps count as busy.
+    const mayWaitLong = request.blocks || (request.wire === 'http' && request.peer in fixture.test.workers);
+    const outcome = await (mayWaitLong ? deliver() : journal.awaits(deliver()));
     if (!outcome) return false;
     // A blocked request may be answered many items later.
     const step: Step = {

@@ -74,7 +74,10 @@ export async function firstCleanRun(
   return mustPass(record);
 }
 
-/** `leastWaitMs` is how long, at the least, the run waits for an effect that an earlier clean run had. */
+/**
+ * `leastWaitMs` is how long, at the least, the run waits for an effect that an earlier clean run had. An
+ * `expect` tells when the work is done, and needs no such wait.
+ */
 export function cleanPlan({ test }: Fixture, profile: StepProfile, leastWaitMs = 0): RunPlan {
   const judge: Judge = async (state, initial, end) => {
     const unmet = test.expect && (await unmetExpectation(test.expect, end));
@@ -91,7 +94,10 @@ export function cleanPlan({ test }: Fixture, profile: StepProfile, leastWaitMs =
         : plainMismatch(`the work changes nothing${hint}`))
     );
   };
-  const waitMs = Math.min(Math.max(leastWaitMs, 2 * (watchCleanRunMs + profile.gapMs)), timeoutOf(test));
+  const waitMs = Math.min(
+    Math.max(test.expect ? 0 : leastWaitMs, 2 * (watchCleanRunMs + profile.gapMs)),
+    timeoutOf(test),
+  );
   return {
     points: [],
     batches: batchesOf(test.work.length),
