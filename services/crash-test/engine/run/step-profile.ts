@@ -13,7 +13,7 @@ export interface WorkerRequest extends InterceptedRequest {
 }
 
 /** A request that has been answered. */
-export interface Step extends WorkerRequest, RequestOutcome {
+export interface Step extends WorkerRequest, Omit<RequestOutcome, 'role'> {
   readonly atMs: number;
 }
 
