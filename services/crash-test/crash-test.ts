@@ -50,7 +50,8 @@ export interface CrashTestOptions {
   /** The workers' database role owns its databases, and has no other rights. The embedded database has no roles. */
   readonly unprivileged?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
-  readonly onProgress?: ((done: number, total: number) => void) | undefined;
+  /** `hasBegunAgain` says that the count went back to 0, because a clean run that was watched for longer did more. */
+  readonly onProgress?: ((done: number, total: number, hasBegunAgain: boolean) => void) | undefined;
 }
 
 export interface CrashTestResult {
@@ -291,7 +292,7 @@ async function searchWhileWatching(
       where,
       stop,
       mustStop,
-      onProgress,
+      onProgress: (done, total) => onProgress(done, total, outdated.signal.aborted),
       slowestTimerMs: () => endWatch(watchMs.beforePass).then(({ steps, restAtMs }) => slowestTimerMs(steps, restAtMs)),
     });
     if (test.faults.length > 0 || replay) await baseline.limitTime();
@@ -322,7 +323,7 @@ async function searchWhileWatching(
       return record;
     }),
   ]);
-  return outdated.signal.aborted ? searchFrom(await Baseline.after(watched, fixture, play, true), timeIsUp) : found;
+  return outdated.signal.aborted ? searchFrom(await Baseline.after(watched, fixture, play, false), timeIsUp) : found;
 }
 
 /** `isWholeTest` is false if only some of the file's faults were asked for, so that an accepted failure may not have come up. */

@@ -67,11 +67,13 @@ test("a key is a library's only once that library has been seen", () => {
   expect(usage.isBookkeeping('unacked')).toBe(true);
 });
 
-test("asking for a list's length is a step, unless Celery is there, which does so whenever it connects", () => {
+test("asking for a list's length is a step, unless the list is one of Celery's queues", () => {
   const usage = new RedisUsage();
   expect(usage.describe(['LLEN', 'mail'])).toMatchObject({ role: 'own' });
   usage.describe(['SADD', '_kombu.binding.mail', 'mail']);
+  expect(usage.describe(['LLEN', 'mail\x06\x163'])).toBeUndefined();
   expect(usage.describe(['LLEN', 'mail'])).toBeUndefined();
+  expect(usage.describe(['LLEN', 'waiting-list'])).toMatchObject({ role: 'own' });
 });
 
 test.each([

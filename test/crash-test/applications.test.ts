@@ -180,14 +180,20 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     expect(result).toMatchObject({ failures: [], tried: { rival: 1 } });
   });
 
-  test("that stores a service's URL can still call it after a kill", async () => {
+  test.each([
+    ['in the sandbox', false],
+    ["on the machine's own ports", true],
+  ])("that stores a service's URL can still call it after a kill, %s", async (_where, unconfined) => {
     const code = `parts.serve(async ({ id }) => {
       await pool.query('INSERT INTO marks (key, status) VALUES ($1, $2) ON CONFLICT DO NOTHING', [id, process.env.MAIL_URL]);
       const { rows } = await pool.query('SELECT status FROM marks');
       await fetch(rows[0].status, { method: 'POST', headers: { 'Idempotency-Key': id } });
     })`;
-    const result = await judge(code, { requests: payment, outside: 'MAIL_URL', faults: ['kill'] });
-    expect(result).toMatchObject({ verdict: 'passed', leftOut: expect.not.arrayContaining(['marks.status']) });
+    const file = save(code, { requests: payment, outside: 'MAIL_URL', faults: 'kill' });
+    const { verdict, leftOut } = await crashTest(file, { parallel: 2, unconfined });
+    expect(verdict).toBe('passed');
+    // Runs that go on at once cannot share a port of the machine, so there the URL differs from run to run.
+    expect(leftOut.includes('marks.status')).toBe(unconfined);
   });
 
   test.each([

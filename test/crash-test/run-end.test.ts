@@ -65,6 +65,13 @@ test('a worker that retries for ever, and changes the data each time, does not k
   expect(play({ work: 'busy', data: 'wrong', eachTick })).toEqual(['never-settles', 30]);
 });
 
+test('a long loop of statements gets twelve time-outs, and no more', () => {
+  expect(play({ work: 'busy', data: 'wrong', eachTick: (clock) => clock.sawLongLoop() })).toEqual([
+    'loops-too-long',
+    120,
+  ]);
+});
+
 test('a sweep that comes after a minute of silence is not taken for data that never stops changing', () => {
   let hasSwept = false;
   const eachTick = (clock) => {

@@ -24,8 +24,6 @@ export interface CrashTestCommandOptions extends JsonOptions, CrashTestOptions {
   readonly junit?: string;
 }
 
-const logProgressEveryMs = 30_000;
-
 export async function runCrashTest(file: string, given: CrashTestCommandOptions): Promise<void> {
   const stopping = new AbortController();
   onStopSignal((status) => stopping.abort(status));
@@ -49,22 +47,14 @@ export async function runCrashTest(file: string, given: CrashTestCommandOptions)
 }
 
 async function judge(file: string, options: CrashTestCommandOptions): Promise<void> {
-  const line = new ProgressLine();
-  let progress = 'Running the worker with no faults...';
-  let searches = 0;
-  const onProgress = (done: number, total: number): void => {
-    if (done === 1) searches++;
-    const again = searches > 1 ? ', begun again after a longer clean run' : '';
-    progress = `${progressBar(done, total)}  ${done} of ${total} faults${again}`;
-    line.update(progress);
+  // In the log of a CI job, minutes of silence would look like a hang.
+  const line = new ProgressLine({ logEveryMs: 30_000 });
+  const onProgress = (done: number, total: number, hasBegunAgain: boolean): void => {
+    const again = hasBegunAgain ? ', begun again after a longer clean run' : '';
+    line.update(`${progressBar(done, total)}  ${done} of ${total} faults${again}`);
   };
-  line.update(progress);
-  // In the log of a CI job no line can be redrawn, and minutes of silence would look like a hang.
-  const logging = setInterval(() => process.stderr.isTTY || printNote(progress), logProgressEveryMs);
-  const result = await crashTest(file, { ...options, onProgress }).finally(() => {
-    clearInterval(logging);
-    line.clear();
-  });
+  line.update('Running the worker with no faults...');
+  const result = await crashTest(file, { ...options, onProgress }).finally(() => line.clear());
   const failures = await Promise.all(result.failures.map((failure) => report(failure, file, options)));
   const whole = {
     ...result,

@@ -10,7 +10,7 @@ export type Command = readonly [file: string, ...args: string[]];
 export interface Sandbox extends Pick<Sandboxes, 'hasOwnPorts'> {
   /**
    * Lets the sandboxed command reach `server`. Resolves to the port on 127.0.0.1 that the command must connect to.
-   * Where commands have ports of their own, a `name` gets the same port in each, so a URL that one stores works in the next.
+   * A `name` keeps its port when a command is started again, so a URL that one process stores works in the next.
    */
   expose(server: Server, name?: string): Promise<number>;
   /** Like `expose`, but at a given port of `localhost`. Where commands share the machine's ports, it does nothing. */
@@ -31,7 +31,8 @@ export interface Sandboxes {
   readonly seesAttempts: boolean;
   /** Whether each command has ports of its own, which nothing outside its sandbox can reach. */
   readonly hasOwnPorts: boolean;
-  open(): Promise<Sandbox>;
+  /** `earlier` is the sandbox of the same command, if this one is for its restart or for a second copy of it. */
+  open(earlier?: Sandbox): Promise<Sandbox>;
   /** What the commands have tried to reach so far: `host:port`, a host's name, or the path of a Unix socket. */
   blocked(): Promise<string[]>;
   close(): Promise<void>;

@@ -17,18 +17,26 @@ export const macosSandboxes: Sandboxes = onSharedNetwork((command, ports) => {
 });
 
 function onSharedNetwork(confine: (command: Command, allowedPorts: readonly number[]) => Command): Sandboxes {
-  const open = async (): Promise<Sandbox> => {
+  const namedServersOf = new WeakMap<Sandbox, Map<string, { readonly server: Server; readonly port: number }>>();
+  const open = async (earlier?: Sandbox): Promise<Sandbox> => {
     const servers: Server[] = [];
-    const ports: number[] = [];
+    const named = new Map(earlier && namedServersOf.get(earlier));
+    // While the earlier command runs, its ports cannot be taken over, but a URL that it has stored must work all the same.
+    const ports = [...named.values()].map(({ port }) => port);
     const allow = (port: number): number => {
       ports.push(port);
       return port;
     };
-    return {
+    const sandbox: Sandbox = {
       hasOwnPorts: false,
-      async expose(server) {
+      async expose(server, name) {
         servers.push(server);
-        return allow(await listenOnFreePort(server));
+        if (name === undefined) return allow(await listenOnFreePort(server));
+        const before = named.get(name);
+        const port = before && !before.server.listening ? before.port : await nextUnusedPort();
+        await once(server.listen(port, loopback), 'listening');
+        named.set(name, { server, port });
+        return allow(port);
       },
       exposeAt: async () => {},
       reservePort: async (wanted) => allow(wanted ?? (await nextUnusedPort())),
@@ -38,6 +46,8 @@ function onSharedNetwork(confine: (command: Command, allowedPorts: readonly numb
         for (const server of servers) server.close();
       },
     };
+    namedServersOf.set(sandbox, named);
+    return sandbox;
   };
   return { seesAttempts: false, hasOwnPorts: false, open, blocked: async () => [], close: async () => {} };
 }

@@ -8,8 +8,6 @@ export interface RedisQueueLibrary {
   readonly sign: RegExp;
   /** The keys and channels in which the library keeps its bookkeeping. */
   readonly keys: RegExp;
-  /** A command by which the library looks at a queue when it connects, whatever that queue is called. */
-  readonly inspectsWith?: string;
   afterWorkerDeath?(redis: Redis): Promise<unknown>;
 }
 
@@ -18,13 +16,18 @@ const bull: RedisQueueLibrary = { sign: / bull:\S+:(wait|active|meta|stalled)\b/
 const celery: RedisQueueLibrary = {
   sign: / (_kombu\.binding\.|celery-task-meta-|unacked_(mutex|index)\b)/,
   keys: /^(unacked(_index|_mutex)?$|_kombu\.|celery-task-meta-)|\.pidbox|celeryev/,
-  inspectsWith: 'llen',
   // Celery looks for abandoned tasks when a worker starts, and after that only every 100 s. Setting the time at which
   // each task was taken to zero ends its visibility time-out, so the worker that starts next takes it back.
   // The dead worker may also have held the lock under which that is done.
   afterWorkerDeath: (redis) =>
     redis.multi().zunionstore('unacked_index', 1, 'unacked_index', 'WEIGHTS', 0).del('unacked_mutex').exec(),
 };
+
+/** Celery keeps one list for each priority of a queue. Given the key of one, this gives the keys that it shows to be Celery's. */
+export function celeryListsIn(key: string): string[] {
+  const [queue = '', priority] = key.split('\x06\x16');
+  return priority ? [queue, key] : [];
+}
 
 const sidekiq: RedisQueueLibrary = {
   sign: /"jid":|"concurrency":.*"identity":/,

@@ -4,7 +4,7 @@ import { shorten } from '../../../../shared/report/figures.ts';
 import { matchesWildcard } from '../../definition/patterns.ts';
 import { withoutIds } from '../proxy.ts';
 import { describeBullMqScript } from '../queues/bullmq/scripts.ts';
-import { type RedisQueueLibrary, redisQueueLibraries } from '../queues/libraries.ts';
+import { celeryListsIn, type RedisQueueLibrary, redisQueueLibraries } from '../queues/libraries.ts';
 import type { RespValue } from './resp.ts';
 import type { RedisStep } from './step.ts';
 
@@ -25,6 +25,7 @@ export class RedisUsage {
   readonly #accumulated = new Set<string>();
   /** The streams from which a worker takes its work, and the channels to which one listens. */
   readonly #consumed = new Set<string>();
+  readonly #celeryLists = new Set<string>();
 
   isBookkeeping(key: string): boolean {
     return [...this.libraries].some(({ keys }) => keys.test(key));
@@ -70,7 +71,9 @@ export class RedisUsage {
         : [];
     const [key] = keys;
     if (key === undefined || /^(un)?watch$/.test(command)) return undefined;
-    if ([...this.libraries].some(({ inspectsWith }) => inspectsWith === command)) return undefined;
+    for (const list of keys.flatMap(celeryListsIn)) this.#celeryLists.add(list);
+    // Celery asks for the length of its queues whenever it connects, which is no part of the work.
+    if (command === 'llen' && this.#celeryLists.has(key)) return undefined;
     const writes = publishes || hasFlag(command, 'write') || command === 'fcall';
     const blocks = hasFlag(command, 'blocking');
     const isBookkeeping = this.isBookkeeping(key) || (command === 'bzpopmin' && key.endsWith(':marker'));

@@ -33,8 +33,7 @@ export class FaultInjector {
   #missed = false;
   /** While this is set, nobody's step goes on. */
   #gate: Promise<unknown> | undefined;
-  /** A process that stalls cannot renew its lease either, so all its own requests wait. */
-  #stall: { readonly process: WorkerProcess; readonly ends: Promise<unknown> } | undefined;
+  #lastHold: Hold | undefined;
   #outage: { readonly of: WorkerRequest; failures: number } | undefined;
 
   constructor(plan: RunPlan, context: InjectorContext) {
@@ -66,7 +65,8 @@ export class FaultInjector {
     const { journal } = this.#context;
     const { worker, label } = process;
     await this.#gate;
-    if (this.#stall?.process === process && intercepted.role === 'own') await this.#stall.ends;
+    const stall = intercepted.role === 'own' && this.#lastHold?.stallOf(process);
+    if (stall) await stall;
     if (process.killed) return false;
     const request: WorkerRequest = {
       ...intercepted,
@@ -141,6 +141,7 @@ export class FaultInjector {
 
   async #inject(point: InjectionPoint, process: WorkerProcess, at: WorkerRequest): Promise<Fate> {
     const hold = new Hold(this.#plan, this.#context);
+    this.#lastHold = hold;
     this.isHolding = true;
     try {
       return await this.#carryOut(point, process, at, hold);
@@ -151,7 +152,7 @@ export class FaultInjector {
   }
 
   async #carryOut(point: InjectionPoint, process: WorkerProcess, at: WorkerRequest, hold: Hold): Promise<Fate> {
-    const { journal, workers, data, feed } = this.#context;
+    const { journal, workers, data } = this.#context;
     const { label } = process;
     const what = at.wire === 'caller' ? `its answer, ${at.text}` : shorten(at.text, 200);
     const record = (text: string, where = label): InjectedFault => {
@@ -198,16 +199,9 @@ export class FaultInjector {
         const injected = record(
           `${label} stalls before ${point.way.startsWith('inside') ? 'it commits this' : 'this'}: ${what}`,
         );
-        const mayBeGivenUp = hold.mayBeGivenUp(at);
-        if (point.fault === 'delay' && point.way === 'next') await feed.next();
-        await (point.fault === 'rival' ? hold.letRivalRun(point.way, process) : hold.letOthersRun());
-        // A rival that did nothing with the next item may be waiting for the held worker's lease to run out.
-        if (point.way === 'same' || point.way === 'before' || (point.way === 'next' && hold.hasIdleRival)) {
-          const ends = hold.letTimePass(process);
-          if (point.fault === 'rival') this.#stall = { process, ends };
-          injected.passedTime = await ends;
-        }
-        if (mayBeGivenUp || hold.lostWorkToTime) this.failedAttempts++;
+        const { passedTime, hasAttemptFailed } = await hold.letOthersAct(point, process, at);
+        injected.passedTime = passedTime;
+        if (hasAttemptFailed) this.failedAttempts++;
         journal.note('repair', label, `${label} goes on`);
         // However long the hold was, the worker has a whole time-out from now.
         journal.progress();

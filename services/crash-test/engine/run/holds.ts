@@ -13,6 +13,12 @@ export interface InjectorContext extends RunContext {
   until(condition: () => boolean): Promise<void>;
 }
 
+export interface HoldOutcome {
+  readonly passedTime: boolean;
+  /** The held worker's caller may have given up on it, or its lease has run out, so the work may rightly be tried again. */
+  readonly hasAttemptFailed: boolean;
+}
+
 export const idleMs = 40;
 /** The longest that a wait goes on beyond its own length. A rival that keeps retrying a lock never becomes idle. */
 const longestOverrunMs = 1_500;
@@ -25,21 +31,40 @@ const longestStartMs = 20_000;
 export class Hold {
   /** A rival never started, so its fault was not really injected. */
   missed = false;
-  /** Somebody took the work over once time had passed. */
-  lostWorkToTime = false;
   readonly #plan: RunPlan;
   readonly #context: InjectorContext;
   readonly #heldAtMs = performance.now();
   #rival: WorkerProcess | undefined;
   #isLockedOut = false;
+  /** Somebody took the work over once time had passed. */
+  #lostWorkToTime = false;
+  #stall: { readonly process: WorkerProcess; readonly ends: Promise<unknown> } | undefined;
 
   constructor(plan: RunPlan, context: InjectorContext) {
     this.#plan = plan;
     this.#context = context;
   }
 
+  /** Carries out a `rival` or a `delay`, and resolves when the held worker may go on. */
+  async letOthersAct({ fault, way }: InjectionPoint, holder: WorkerProcess, at: WorkerRequest): Promise<HoldOutcome> {
+    const mayBeGivenUp = this.#mayBeGivenUp(at);
+    if (fault === 'delay' && way === 'next') await this.#context.feed.next();
+    await (fault === 'rival' ? this.letRivalRun(way, holder) : this.#letOthersRun());
+    // A rival that did nothing with the next item may be waiting for the held worker's lease to run out.
+    const mayAwaitLease = way === 'same' || way === 'before' || (way === 'next' && this.#hasIdleRival);
+    const ends = mayAwaitLease ? this.#letTimePass(holder) : Promise.resolve(false);
+    if (mayAwaitLease && fault === 'rival') this.#stall = { process: holder, ends };
+    const passedTime = await ends;
+    return { passedTime, hasAttemptFailed: mayBeGivenUp || this.#lostWorkToTime };
+  }
+
+  /** A process that stalls cannot renew its lease either, so all its own requests must wait for this. */
+  stallOf(process: WorkerProcess): Promise<unknown> | undefined {
+    return this.#stall?.process === process ? this.#stall.ends : undefined;
+  }
+
   /** A second copy has started, and has had no lasting effect. */
-  get hasIdleRival(): boolean {
+  get #hasIdleRival(): boolean {
     const { steps } = this.#context.journal;
     const isRivalsEffect = (step: Step): boolean =>
       step.process === this.#rival?.label && this.#plan.profile.isOwnEffect(step);
@@ -50,7 +75,7 @@ export class Hold {
    * Whether a caller may give up on the worker that is held at this step, or a claim of its own may run out. If neither
    * can happen, its attempt has not failed, and nothing excuses a second worker for making the same call.
    */
-  mayBeGivenUp(at: WorkerRequest): boolean {
+  #mayBeGivenUp(at: WorkerRequest): boolean {
     const { feed, journal } = this.#context;
     const { profile } = this.#plan;
     if (feed.state !== 'done') return true;
@@ -70,16 +95,16 @@ export class Hold {
     if (!rival.ready) return;
     journal.note('repair', rival.label, `a second ${holder.worker} has started`);
     await (way === 'same' || way === 'inside' ? feed.share(holder, rival) : feed.next(rival));
-    await this.letOthersRun();
+    await this.#letOthersRun();
   }
 
   /** Waits until the other processes have done what they can, which includes a round of their polls. */
-  letOthersRun(): Promise<void> {
+  #letOthersRun(): Promise<void> {
     return this.untilIdle(this.#quietMs);
   }
 
   /** Lets time pass until somebody takes the work over, or no jump is left. Resolves to whether any time passed. */
-  async letTimePass(holder: WorkerProcess): Promise<boolean> {
+  async #letTimePass(holder: WorkerProcess): Promise<boolean> {
     const { time, journal, feed } = this.#context;
     const { profile, recoveryMs = 0 } = this.#plan;
     const [jumps, effects] = [time.madeMs.length, journal.ownEffects];
@@ -95,7 +120,7 @@ export class Hold {
     const hasPassed = time.madeMs.length > jumps;
     if (hasPassed && recoveryMs > 0 && !this.#isLockedOut)
       await this.#until(hasTakenOver, recoveryMs + longestOverrunMs);
-    this.lostWorkToTime = hasPassed && hasTakenOver();
+    this.#lostWorkToTime = hasPassed && hasTakenOver();
     // A sweep may only have put the work back, and the poll that takes it is yet to come.
     if (hasTakenOver()) await this.untilIdle(this.#quietMs + (profile.pollsForWork.size > 0 ? 0 : recoveryMs));
     time.startSmallAgain();

@@ -63,9 +63,8 @@ export class RunClock {
   progressAtMs: number;
   /** When a new item was last handed out, or a fault was injected. A retry is neither. */
   inputAtMs: number;
-  /** When a worker was last seen in a long loop of statements. */
-  longLoopAtMs = Number.NEGATIVE_INFINITY;
   readonly now: () => number;
+  #longLoopAtMs = Number.NEGATIVE_INFINITY;
   #tickedAtMs: number;
 
   constructor(now = (): number => performance.now()) {
@@ -85,7 +84,12 @@ export class RunClock {
   sawLongLoop(): void {
     this.sawActivity();
     this.sawProgress();
-    this.longLoopAtMs = this.progressAtMs;
+    this.#longLoopAtMs = this.progressAtMs;
+  }
+
+  /** Whether a worker was in a long loop of statements at most this long before the last progress. */
+  wasLoopingWithin(ms: number): boolean {
+    return this.progressAtMs - this.#longLoopAtMs < ms;
   }
 
   sawInput(): void {
@@ -159,17 +163,19 @@ export type Decision =
   /** The run is over, because it made no progress for too long. */
   | 'timed-out'
   /** The run is over, because it made progress for too long. */
-  | 'never-settles';
+  | 'never-settles'
+  /** The same, while the worker was going through a long loop of statements. */
+  | 'loops-too-long';
 
 export function decide(now: Situation, clock: RunClock, rules: RunRules): Decision {
   const { idleMs, noProgressMs } = clock;
   const { baseline } = rules;
   const timeoutMs = timeoutOf(rules.test);
-  const isLooping = clock.progressAtMs - clock.longLoopAtMs < timeoutMs;
+  const isLooping = clock.wasLoopingWithin(timeoutMs);
   const longestMs = isLooping ? timing.longLoopTimeouts * timeoutMs : 2 * timeoutMs + timing.unsettledMs;
   // A sweep that comes after a minute of silence is not data that has been changing for a minute.
   const changingMs = clock.progressAtMs - clock.inputAtMs - clock.longestNoProgressMs;
-  if (changingMs > longestMs && !rules.isDebugged) return 'never-settles';
+  if (changingMs > longestMs && !rules.isDebugged) return isLooping ? 'loops-too-long' : 'never-settles';
 
   // The worker has had its chance to go on by itself.
   const pauseMs = timing.readDataAfterMs + baseline.pauseMs + (now.pollsFoundNothing ? 0 : 2 * baseline.gapMs);

@@ -198,17 +198,12 @@ class Run {
         if (!jumpAtEndMs || !(await this.#time.jump(jumpAtEndMs))) return undefined;
         jumpAtEndMs = undefined;
       }
-      if (decision === 'never-settles') return this.#whatNeverEnds();
+      if (decision === 'never-settles') return `the data never stops changing, last in \`${this.#changedLast}\``;
+      if (decision === 'loops-too-long')
+        return `a loop of statements does not end within ${timing.longLoopTimeouts} times the timeout`;
       if (decision === 'timed-out')
         return feed.unfinished ?? (this.#workers.ready ? undefined : 'the worker does not come up again');
     }
-  }
-
-  #whatNeverEnds(): string {
-    const { longLoopAtMs, progressAtMs } = this.#journal.clock;
-    if (longLoopAtMs === progressAtMs)
-      return `a loop of statements does not end within ${timing.longLoopTimeouts} times the timeout`;
-    return `the data never stops changing, last in \`${this.#changedLast}\``;
   }
 
   #situation(): Situation {

@@ -57,6 +57,8 @@ const isStarting = ({ worker, running, ready, terminated }: WorkerProcess): bool
 /** The processes of one run. A worker that ends is started again, as a process supervisor would start it. */
 export class WorkerProcesses {
   readonly all: WorkerProcess[] = [];
+  /** The servers to which any of them has connected. */
+  readonly peers = new Set<string>();
   /** How often a worker has ended by itself. */
   exits = 0;
   readonly #context: RunContext;
@@ -73,10 +75,6 @@ export class WorkerProcesses {
     return [...this.#current.values()].every(
       ({ worker, ready, running }) => (ready && running) || this.#finished.has(worker),
     );
-  }
-
-  get peers(): Set<string> {
-    return new Set(this.all.flatMap(({ peers }) => [...peers]));
   }
 
   get isAnyStarting(): boolean {
@@ -186,16 +184,17 @@ export class WorkerProcesses {
     const { fixture, data, journal, intercept, signal, fail } = this.#context;
     const { test, commands } = fixture;
     signal.throwIfAborted();
-    const sandbox = await commands.sandboxes.open();
+    const sandbox = await commands.sandboxes.open(this.#current.get(worker)?.sandbox);
     const interceptor: Interceptor = {
       get client() {
         return process;
       },
       intercept: (request, deliver) => intercept(process, request, deliver),
-      connected(peer) {
+      connected: (peer) => {
         // The time that it took to load is not idle time, or it would count as ready before its first statement.
         if (!process.peers.has(peer)) journal.clock.sawActivity();
         process.peers.add(peer);
+        this.peers.add(peer);
       },
       awaits: (answer) => journal.awaits(answer),
       fail,

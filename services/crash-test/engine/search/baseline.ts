@@ -61,8 +61,8 @@ export class Baseline {
     this.unnamed = isRace ? [] : this.effectsOf(clean).filter(({ name }) => !inSecond.has(`${name} 1`));
   }
 
-  /** Unless the first run `wasWatched` for long, it may have ended before its work did. */
-  static async after(firstRun: RunRecord, fixture: Fixture, play: Play, wasWatched = false): Promise<Baseline> {
+  /** Unless it `mayBeCutShort`, the first run is known to have lasted until its work was done. */
+  static async after(firstRun: RunRecord, fixture: Fixture, play: Play, mayBeCutShort = true): Promise<Baseline> {
     const learnt = new StepProfile(firstRun.steps, firstRun.restAtMs);
     const plan = cleanPlan(fixture, learnt, waitForEffectsMs);
     // The first run did not know to wait for pollers, so its items may have overlapped.
@@ -75,9 +75,12 @@ export class Baseline {
     const second = canShift ? shifted : mustPass(await play(plan));
     // If a race made one of the two do less, the other is the better guide to what is right.
     const isSecondFuller = outlineOf(second, learnt).length > outlineOf(clean, learnt).length;
-    // Neither run knew to wait for the effects that only the second had.
-    if (isSecondFuller && !wasWatched) return Baseline.after(second, fixture, play, true);
-    const baseline = new Baseline(fixture, play, isSecondFuller ? [second, clean] : [clean, second], learnt, canShift);
+    const startsOver = isSecondFuller && mayBeCutShort;
+    const baseline = startsOver
+      ? await Baseline.after(second, fixture, play, false)
+      : new Baseline(fixture, play, isSecondFuller ? [second, clean] : [clean, second], learnt, canShift);
+    // The run that did less may have lost a race, or only have ended too soon. Two runs that wait for every effect replace it.
+    if (startsOver) await Promise.all([baseline.#playCleanRun(), baseline.#playCleanRun()]);
     if (!fixture.test.expect) await baseline.explainDifferences();
     baseline.#mustSeeWork();
     return baseline;

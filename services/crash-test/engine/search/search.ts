@@ -12,9 +12,11 @@ import type { Step } from '../run/step-profile.ts';
 import type { Baseline } from './baseline.ts';
 import type { Play } from './clean-runs.ts';
 import { RunJudge } from './run-judge.ts';
+import { harmOf, mostHarm, type Suspect, Suspects } from './suspects.ts';
 import {
   countSteps,
   type FaultTrial,
+  faultOf,
   mostTellingFirst,
   type Planning,
   trialsAt,
@@ -54,29 +56,11 @@ export interface SearchOptions {
   onProgress(done: number, total: number): void;
 }
 
-/** A run that has failed once. It is believed only when it has failed again. */
-interface Suspect {
-  readonly trial: FaultTrial;
-  readonly record: RunRecord;
-  /** 2 if work was done twice, 1 if it was lost without a sign, and 0 if it is visibly unfinished. */
-  readonly harm: number;
-  /** Its place among the trials, in the order in which they started. */
-  readonly place: number;
-  /** It is set while the run is being repeated, and can end that. */
-  repeating?: AbortController;
-}
-
 const maxRepeats = 3;
-const mostHarm = 2;
 
-const faultOf = ({ points }: FaultTrial): CrashFault => (points.at(-1) as InjectionPoint).fault;
 const hasFailed = ({ mismatch, unfinished }: RunRecord): boolean => Boolean(mismatch ?? unfinished);
-const harmOf = ({ mismatch, unfinished }: RunRecord): number => (unfinished ? 0 : mismatch?.twice ? mostHarm : 1);
 
-/**
- * Makes one run for each fault at each step. Showing that work is lost takes a long wait, so the search goes on
- * meanwhile, and a failure that does more harm takes its place.
- */
+/** Makes one run for each fault at each step, and repeats those that fail. */
 export class FaultSearch {
   readonly skipped: Skipped[] = [];
   readonly notes = new Set<string>();
@@ -92,8 +76,7 @@ export class FaultSearch {
   readonly #options: SearchOptions;
   readonly #planning: Planning;
   #trials: FaultTrial[];
-  #suspects: Suspect[] = [];
-  #confirmed: (Suspect & { readonly failure: CrashFailure })[] = [];
+  readonly #suspects: Suspects;
   /** The places of the trials whose first run is under way. */
   readonly #running = new Set<number>();
   readonly #reached = new Set<string>();
@@ -110,6 +93,7 @@ export class FaultSearch {
     const { fixture, baseline, play, insideQueue, replay } = options;
     const { test } = fixture;
     this.#options = options;
+    this.#suspects = new Suspects(options.all);
     this.judge = new RunJudge(fixture, baseline, play);
     this.#recoveryMs = replay?.recoveryMs ?? 0;
     this.#planning = { test, faults: test.faults, profile: baseline.profile, insideQueue };
@@ -135,7 +119,7 @@ export class FaultSearch {
 
   /** The most harmful come first. */
   get failures(): CrashFailure[] {
-    return this.#confirmed.toSorted(byHarm).map(({ failure }) => failure);
+    return this.#suspects.failures;
   }
 
   async run(): Promise<void> {
@@ -151,16 +135,16 @@ export class FaultSearch {
       while (!stop.aborted && this.#trials.some((trial) => this.#mayStart(trial)));
     };
     await exhaust();
-    if (this.#holds.length > 0 && this.#confirmed.length === 0 && !mustStop()) {
+    if (this.#holds.length > 0 && this.failures.length === 0 && !mustStop()) {
       const timerMs = await this.#options.slowestTimerMs();
       if (timerMs > 1.25 * baseline.profile.gapMs + timing.readDataAfterMs) this.#allowRecovery(timerMs);
       await exhaust();
     }
 
-    this.#trials.push(...this.#suspects.map(({ trial }) => trial));
+    this.#trials.push(...this.#suspects.unconfirmedTrials);
     if (all)
       this.#skip(
-        (trial) => this.#confirmed.some((one) => faultOf(one.trial) === faultOf(trial)),
+        (trial) => this.failures.some(({ fault }) => fault === faultOf(trial)),
         'this kind had failed already',
       );
     this.#skip(() => true, mustStop() ?? 'the search stopped at its first failure');
@@ -173,29 +157,15 @@ export class FaultSearch {
 
   #nextTask(): (() => Promise<void>) | undefined {
     if (this.#options.stop.aborted) return undefined;
-    const suspect = this.#suspects.toSorted(byHarm).find((one) => this.#mayRepeat(one));
+    const suspect = this.#suspects.nextToRepeat(Math.min(...this.#running));
     if (suspect) return () => this.#confirm(suspect);
     const index = this.#trials.findIndex((trial) => this.#mayStart(trial));
     const [trial] = index < 0 ? [] : this.#trials.splice(index, 1);
     return trial && (() => this.#try(trial));
   }
 
-  /** Whether only one of these two trials is worth reporting. With `all`, one of each kind of fault is. */
-  #compete(one: FaultTrial, other: FaultTrial): boolean {
-    return !this.#options.all || faultOf(one) === faultOf(other);
-  }
-
   #mayStart(trial: FaultTrial): boolean {
-    const { all, mustStop } = this.#options;
-    const decisive = [...this.#confirmed, ...this.#suspects.filter(({ harm }) => all || harm === mostHarm)];
-    return !mustStop() && !decisive.some((one) => this.#compete(one.trial, trial));
-  }
-
-  /** A suspect waits for the trials that started before it, so that the same failure is reported each time. */
-  #mayRepeat(suspect: Suspect): boolean {
-    const ahead = [...this.#confirmed, ...this.#suspects.filter(({ repeating }) => repeating)];
-    const isOutdone = ahead.some((one) => this.#compete(one.trial, suspect.trial) && one.harm >= suspect.harm);
-    return !isOutdone && [...this.#running].every((place) => place > suspect.place);
+    return !this.#options.mustStop() && this.#suspects.leaveRoomFor(trial);
   }
 
   async #try(trial: FaultTrial): Promise<void> {
@@ -204,8 +174,7 @@ export class FaultSearch {
     try {
       let record = await this.#play(trial, this.#quick);
       if (!record.reached && !trial.optional) record = await this.#play(trial, this.#quick);
-      if (hasFailed(record) && !this.#accepts(record))
-        this.#suspects.push({ trial, record, harm: harmOf(record), place });
+      if (hasFailed(record) && !this.#accepts(record)) this.#suspects.add({ trial, record, place });
       else this.#passed(trial, record);
     } catch (error) {
       this.#trials.unshift(trial);
@@ -233,20 +202,16 @@ export class FaultSearch {
       if (!suspect.repeating?.signal.aborted) throw error;
     });
     if (!record) return;
-    this.#suspects = this.#suspects.filter((one) => one !== suspect);
+    this.#suspects.remove(suspect);
     if (!hasFailed(record) || !record.reached || this.#accepts(record)) return this.#passed(trial, record);
 
     this.#count(trial);
-    const isOutdone = (one: Suspect): boolean => this.#compete(one.trial, trial) && one.harm <= suspect.harm;
-    for (const other of this.#suspects.filter(isOutdone)) other.repeating?.abort();
-    this.#confirmed = [
-      ...this.#confirmed.filter((one) => !isOutdone(one)),
-      { ...suspect, failure: this.#describe(record) },
-    ];
+    this.#suspects.confirm(suspect, this.#describe(record));
   }
 
   /** A failure counts when it has been seen twice, the last time with the whole time-out waited out. */
-  async #repeat({ trial, record: first }: Suspect, signal: AbortSignal): Promise<RunRecord> {
+  async #repeat(suspect: Suspect, signal: AbortSignal): Promise<RunRecord> {
+    const { trial, record: first } = suspect;
     const { fixture, baseline } = this.#options;
     const learnAgain = (): Promise<void> | undefined => (fixture.test.expect ? undefined : baseline.learnAgain());
     // Confirming an earlier suspect may have shown that the column at fault comes from a clock.
@@ -259,7 +224,7 @@ export class FaultSearch {
       if (hasFailed(again) && again.reached) return again;
       this.#learnPace(again);
       // A run that was only given up on too soon needs no more repeats.
-      if (first.quick && harmOf(first) < mostHarm) return again;
+      if (first.quick && harmOf(suspect) < mostHarm) return again;
       if (repeat === maxRepeats - 1) {
         const reason = `it failed once, and not again: ${first.mismatch?.summary ?? first.unfinished}`;
         this.skipped.push({ fault: faultOf(trial), cause: 'failed-once', reason });
@@ -310,7 +275,8 @@ export class FaultSearch {
 
     this.#count(trial);
     this.#reached.add(momentOf(trial));
-    for (const service of baseline.comparison.repeatedCallsIn(ending)) this.repeated.add(service);
+    if (!hasFailed(record))
+      for (const service of baseline.comparison.repeatedCallsIn(ending)) this.repeated.add(service);
     const mayHaveLease = injected.some(
       ({ point, passedTime }) => passedTime || (point.way === 'same' && !baseline.profile.actsUnprompted),
     );
@@ -370,8 +336,6 @@ export class FaultSearch {
       });
   }
 }
-
-const byHarm = (a: Suspect, b: Suspect): number => b.harm - a.harm || a.place - b.place;
 
 /** The same for the trials of one fault at each occurrence of one step. */
 const momentOf = (trial: FaultTrial): string => `${faultOf(trial)} ${trial.at?.name}`;

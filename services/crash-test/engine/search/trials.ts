@@ -42,6 +42,9 @@ export function withoutMiddleOfLoops(steps: readonly CountedStep[]): CountedStep
   });
 }
 
+/** The kind of a trial's last fault. */
+export const faultOf = ({ points }: FaultTrial): CrashFault => (points.at(-1) as InjectionPoint).fault;
+
 export interface Planning {
   readonly test: CheckedCrashTest;
   readonly faults: readonly CrashFault[];
