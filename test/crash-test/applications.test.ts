@@ -197,9 +197,9 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
   });
 
   test.each([
-    ['in a transaction', 'parts.transaction(sendNext)', 'passed'],
-    ['for that statement alone', 'sendNext(pool)', 'failed'],
-  ])('that may repeat a call after a failure, and locks its row %s', async (_how, attempt, verdict) => {
+    ['in a transaction', 'parts.transaction(sendNext)', { verdict: 'passed' }],
+    ['for that statement alone', 'sendNext(pool)', { failures: [{ cure: expect.stringContaining('Hold its row') }] }],
+  ])('that may repeat a call after a failure, and locks its row %s', async (_how, attempt, result) => {
     const code = `
       async function sendNext(db) {
         if (!(await db.query("SELECT FROM marks WHERE status = 'new' FOR UPDATE SKIP LOCKED")).rowCount) return;
@@ -208,9 +208,9 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
       }
       for (; ; await sleep(100)) await ${attempt}`;
     const setup = [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new')" }];
-    expect(await judge(code, { setup, outside: { MAIL_URL: { repeats: 1 } }, faults: ['rival'] })).toMatchObject({
-      verdict,
-    });
+    expect(await judge(code, { setup, outside: { MAIL_URL: { repeats: 1 } }, faults: ['rival'] })).toMatchObject(
+      result,
+    );
   });
 
   test('that repeats a call after a kill, as its file allows, is not said to have done nothing twice', async () => {
@@ -243,6 +243,25 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     const file = save(code, { worker, setup, requests, order: 'same-end', faults: ['rival'] });
     const { failures } = await crashTest(file, { where: ({ way }) => way === 'next' });
     expect(failures).toMatchObject([{ message: expect.stringContaining('time passed and a second took other work') }]);
+  });
+
+  test('that is slow to load and to make its tables is not seeded before it has made them', async () => {
+    const code = `
+      await sleep(400);
+      await pool.query('SELECT pg_sleep(0.4); CREATE TABLE IF NOT EXISTS tasks (done boolean)');
+      for (; ; await sleep(100)) await pool.query('UPDATE tasks SET done = true WHERE NOT done')`;
+    const keys = { setup: undefined, seed: { sql: 'INSERT INTO tasks VALUES (false)' }, faults: [] };
+    expect(await judge(code, keys)).toMatchObject({ verdict: 'passed', compared: ['tasks'] });
+  });
+
+  test('whose last effect comes later than it did in the first run is not said to have a race', async () => {
+    const code = `
+      const isFirst = await require('fs/promises').writeFile('started', '', { flag: 'wx' }).then(() => true, () => false);
+      parts.serve(async (payment) => {
+        await parts.mark(pool, payment);
+        void sleep(isFirst ? 0 : 1500).then(() => parts.writeReceipt(pool, payment));
+      })`;
+    expect(await judge(code, { requests: payment, faults: [] })).toMatchObject({ verdict: 'passed', open: [] });
   });
 
   test('that never stops writing gets a clear message', async () => {

@@ -1,5 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { Journal } from '../../services/crash-test/engine/run/journal.ts';
 import { decide, RunClock } from '../../services/crash-test/engine/run/run-end.ts';
+import { StepProfile } from '../../services/crash-test/engine/run/step-profile.ts';
 
 const atRest = {
   work: 'done',
@@ -70,6 +72,14 @@ test('a long loop of statements gets twelve time-outs, and no more', () => {
     'loops-too-long',
     120,
   ]);
+});
+
+test('a loop that ended in a clean run has no time limit until it has been gone through three times', () => {
+  const round = (_, row) => ({ name: 'insert', text: `row ${row}`, role: 'own', item: 0, found: true, atMs: 0 });
+  const journal = new Journal(new StepProfile(Array.from({ length: 30 }, round)));
+  const startsLimitAgain = vi.spyOn(journal.clock, 'sawInput');
+  for (const step of Array.from({ length: 500 }, round)) journal.record(step);
+  expect(startsLimitAgain).toHaveBeenCalledTimes(90);
 });
 
 test('a sweep that comes after a minute of silence is not taken for data that never stops changing', () => {

@@ -41,6 +41,8 @@ export class Journal implements RunLog {
   readonly #repeats = new Map<string, number>();
   /** By name, how many more lasting effects a clean run had. */
   readonly #owed: Map<string, number>;
+  /** By name, how many more rounds of a long loop are no sign that it is endless. */
+  readonly #roundsLeft: Map<string, number>;
   /** The polls that have not come back empty since the last lasting effect. */
   #awaitedPolls: Set<string>;
   /** By name, the text of the last step that found or wrote something. */
@@ -50,6 +52,9 @@ export class Journal implements RunLog {
   constructor(profile: StepProfile) {
     this.#profile = profile;
     this.#owed = new Map(profile.effects);
+    // A fault may make the worker go through its loop a second time, and a rival a third.
+    const loops = [...profile.counts].filter(([, count]) => count > longLoop);
+    this.#roundsLeft = new Map(loops.map(([name, count]) => [name, 3 * count]));
     this.#awaitedPolls = new Set(profile.pollsForWork);
   }
 
@@ -90,6 +95,13 @@ export class Journal implements RunLog {
     // One statement with new values each time is a loop over rows, whose transaction may show nothing for a long while.
     if (counts && found && repeats > longLoop && this.#lastTexts.get(name) !== step.text) this.clock.sawLongLoop();
     if (found) this.#lastTexts.set(name, step.text);
+
+    // A loop that came to an end in a clean run may take as long as it needs, since the other runs slow it down.
+    const roundsLeft = this.#roundsLeft.get(name);
+    if (roundsLeft) {
+      this.#roundsLeft.set(name, roundsLeft - 1);
+      this.clock.sawInput();
+    }
   }
 
   isRetryDue(tries: number, triedAtMs: number): boolean {

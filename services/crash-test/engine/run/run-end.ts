@@ -61,7 +61,7 @@ export class RunClock {
   noProgressMs = 0;
   longestNoProgressMs = 0;
   progressAtMs: number;
-  /** When a new item was last handed out, or a fault was injected. A retry is neither. */
+  /** When there was last a good reason for the data to change, such as a new item or a fault. A retry is none. */
   inputAtMs: number;
   readonly now: () => number;
   #longLoopAtMs = Number.NEGATIVE_INFINITY;

@@ -207,6 +207,10 @@ export class FaultSearch {
 
     this.#count(trial);
     this.#suspects.confirm(suspect, this.#describe(record));
+    if (record.longestNoProgressMs >= timing.sweepMs && !this.#options.fixture.test.timeoutMs)
+      this.notes.add(
+        `Nothing took the work up again within ${timing.sweepMs / 1_000} s. If your worker looks for abandoned work less often than that, set timeout above its period.`,
+      );
   }
 
   /** A failure counts when it has been seen twice, the last time with the whole time-out waited out. */
