@@ -213,6 +213,31 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     );
   });
 
+  test('that takes back all claimed work as it starts is not excused for the call that it repeats', async () => {
+    const code = `
+      await pool.query("UPDATE marks SET status = 'new' WHERE status = 'sending'");
+      for (; ; await sleep(100)) {
+        if (!(await pool.query("UPDATE marks SET status = 'sending' WHERE status = 'new'")).rowCount) continue;
+        await fetch(process.env.MAIL_URL, { method: 'POST' });
+        await pool.query("UPDATE marks SET status = 'sent'");
+      }`;
+    const setup = [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new')" }];
+    const { failures } = await judge(code, { setup, outside: { MAIL_URL: { repeats: 1 } }, faults: ['rival'] });
+    expect(failures).toMatchObject([{ cure: expect.stringContaining('takes back all claimed work') }]);
+  });
+
+  test.each([
+    ['break', [expect.stringContaining('the others waited for it')]],
+    ['continue', []],
+  ])('that does a %s when one item fails is told whether the others had to wait', async (statement, notes) => {
+    const code = `
+      for (; ; await sleep(50))
+        for (const { key } of (await pool.query("SELECT key FROM marks WHERE status = 'new' ORDER BY key")).rows)
+          if (!(await pool.query("UPDATE marks SET status = 'sent' WHERE key = $1", [key]).catch(() => {}))) ${statement};`;
+    const setup = [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new'), ('m2', 'new')" }];
+    expect(await judge(code, { setup, faults: ['outage'] })).toMatchObject({ verdict: 'passed', notes });
+  });
+
   test('that repeats a call after a kill, as its file allows, is not said to have done nothing twice', async () => {
     const code = `parts.serve(async () => void (await fetch(process.env.MAIL_URL, { method: 'POST' })))`;
     const file = save(code, {

@@ -23,7 +23,7 @@ export function effectBeforeFault(
 /** What a failing run shows about its cause. */
 function factsOf(record: RunRecord, profile: StepProfile) {
   const { points, injected, entries, mismatch, steps } = record;
-  const { at, entry = entries.length, passedTime = false } = injected.at(-1) ?? {};
+  const { at, entry = entries.length, hold } = injected.at(-1) ?? {};
   const [before = [], after = []] = [entries.slice(0, entry), entries.slice(entry)].map((part) =>
     part.filter(isStep).filter((step) => step.role === 'own' && profile.isStep(step)),
   );
@@ -34,8 +34,10 @@ function factsOf(record: RunRecord, profile: StepProfile) {
     (step) => step?.action !== 'commit' && !profile.pollsForWork.has(step?.name ?? ''),
   );
   const differences = mismatch?.differences ?? [];
-  const doubledCalls = differences.find(({ kind, twice }) => kind === 'calls' && twice);
   const fault = points.at(-1)?.fault;
+  // If a worker had made no call when it died, calls that come twice later only follow from the real mistake.
+  const mayBeCause = (service: string): boolean => fault !== 'kill' || before.some(({ peer }) => peer === service);
+  const doubledCalls = differences.find(({ kind, twice, table }) => kind === 'calls' && twice && mayBeCause(table));
   return {
     fault,
     way: points.at(-1)?.way ?? '',
@@ -73,7 +75,7 @@ function factsOf(record: RunRecord, profile: StepProfile) {
         differences.some(({ table }) => mentions(step, table)),
     ),
     hadRead: ofItem.some(({ normalized }) => /^(select|get|exists|sismember)\b/.test(normalized)),
-    passedTime,
+    hold,
     hadFailedAttempt: record.ending.failedAttempts > 0,
     maxStalledIsZero: record.failedJob?.includes(stalledReason) ?? false,
   };
@@ -96,6 +98,10 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
     'After an error PostgreSQL aborts the whole transaction, and its COMMIT rolls back. Let the error fail the work, or put the optional statement behind a SAVEPOINT.',
   ],
   [
+    (f) => f.hold?.wasClaimReset && f.twice,
+    'A worker that starts takes back all claimed work, even that of a worker that is still alive. Take back only work whose lease has run out.',
+  ],
+  [
     (f) => f.doubledCalls?.every(({ hasKey }) => hasKey),
     'Each try sent a new idempotency key. Make it from the id of the work, so that it is the same on every try.',
   ],
@@ -108,7 +114,7 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
     'Send an idempotency key that is the same on every try. If the service takes none, record each call as soon as it is made, and say with "repeats" how many repeated calls you accept.',
   ],
   [
-    (f) => f.twice && f.passedTime,
+    (f) => f.twice && f.hold?.lostWorkToTime,
     'A worker can outlive its lease. Give each claim a token, and let the transaction that finishes the work check that the token is still the current one.',
   ],
   [
@@ -124,7 +130,8 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
     'The worker wrote from a value that had changed since it was read. Read it with FOR UPDATE, or compute the new value in the UPDATE itself.',
   ],
   [
-    (f) => (f.fault === 'delay' || f.fault === 'rival') && f.hadEnqueued && f.at?.action === 'commit' && !f.twice,
+    (f) =>
+      (f.hold ? f.hadEnqueued : f.died && f.previous?.action === 'enqueue') && f.at?.action === 'commit' && !f.twice,
     'The job was queued before the COMMIT, so its worker could not see the data yet. Queue it after the COMMIT, or through an outbox table.',
   ],
   [

@@ -103,7 +103,7 @@ function describePoint(
     return `${mention(at)} ${point.way === 'throttle' ? 'got 429' : at.wire === 'http' ? 'got 500' : 'failed'}`;
   if (point.fault === 'outage') return `${mention(at)} kept failing for a while`;
   if (point.fault === 'sigterm') return `${who}sent SIGTERM just before ${mention(at)}`;
-  const meanwhile = injection.passedTime ? 'time passed and ' : '';
+  const meanwhile = injection.hold?.passedTime ? 'time passed and ' : '';
   if (point.fault === 'delay') {
     const others = point.way === 'next' ? `${labelOf(work, point.item + 1)} came` : 'the rest went on';
     return `${who}stalled before ${mention(at)}, while ${meanwhile}${others}`;

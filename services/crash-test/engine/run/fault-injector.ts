@@ -10,7 +10,7 @@ import { type Step, StepCounter, type WorkerRequest } from './step-profile.ts';
 import type { WorkerProcess } from './worker-processes.ts';
 
 /** An outage ends after this many failures, unless the worker gives up sooner. */
-const longestOutage = 12;
+export const longestOutage = 12;
 
 /** After SIGTERM, how long a worker gets to handle the signal, and how long it may then be idle before it gets SIGKILL. */
 const graceMs = { forHandler: 150, idle: 1_000, longest: 10_000 };
@@ -199,9 +199,8 @@ export class FaultInjector {
         const injected = record(
           `${label} stalls before ${point.way.startsWith('inside') ? 'it commits this' : 'this'}: ${what}`,
         );
-        const { passedTime, hasAttemptFailed } = await hold.letOthersAct(point, process, at);
-        injected.passedTime = passedTime;
-        if (hasAttemptFailed) this.failedAttempts++;
+        injected.hold = await hold.letOthersAct(point, process, at);
+        if (injected.hold.hasAttemptFailed) this.failedAttempts++;
         journal.note('repair', label, `${label} goes on`);
         // However long the hold was, the worker has a whole time-out from now.
         journal.progress();

@@ -1,5 +1,5 @@
 import type { InjectionPoint } from './injection-point.ts';
-import type { RunPlan } from './run-plan.ts';
+import type { HoldOutcome, RunPlan } from './run-plan.ts';
 import type { Step, WorkerRequest } from './step-profile.ts';
 import type { TimeJumps } from './time-jumps.ts';
 import type { WorkFeed } from './work-feed.ts';
@@ -11,12 +11,6 @@ export interface InjectorContext extends RunContext {
   readonly time: TimeJumps;
   /** Resolves at the first tick of the run at which the condition holds. */
   until(condition: () => boolean): Promise<void>;
-}
-
-export interface HoldOutcome {
-  readonly passedTime: boolean;
-  /** The held worker's caller may have given up on it, or its lease has run out, so the work may rightly be tried again. */
-  readonly hasAttemptFailed: boolean;
 }
 
 export const idleMs = 40;
@@ -36,7 +30,6 @@ export class Hold {
   readonly #heldAtMs = performance.now();
   #rival: WorkerProcess | undefined;
   #isLockedOut = false;
-  /** Somebody took the work over once time had passed. */
   #lostWorkToTime = false;
   #stall: { readonly process: WorkerProcess; readonly ends: Promise<unknown> } | undefined;
 
@@ -55,12 +48,28 @@ export class Hold {
     const ends = mayAwaitLease ? this.#letTimePass(holder) : Promise.resolve(false);
     if (mayAwaitLease && fault === 'rival') this.#stall = { process: holder, ends };
     const passedTime = await ends;
-    return { passedTime, hasAttemptFailed: mayBeGivenUp || this.#lostWorkToTime };
+    const [wasClaimReset, lostWorkToTime] = [this.#hasRivalResetClaimOf(holder), this.#lostWorkToTime];
+    const hasAttemptFailed = (mayBeGivenUp && !wasClaimReset) || lostWorkToTime;
+    return { passedTime, lostWorkToTime, wasClaimReset, hasAttemptFailed };
   }
 
   /** A process that stalls cannot renew its lease either, so all its own requests must wait for this. */
   stallOf(process: WorkerProcess): Promise<unknown> | undefined {
     return this.#stall?.process === process ? this.#stall.ends : undefined;
+  }
+
+  /**
+   * The first thing that the second copy did was an UPDATE that had changed nothing when the held worker made it. That
+   * statement has no comparison and no function by which it could have asked whether a lease had run out.
+   */
+  #hasRivalResetClaimOf(holder: WorkerProcess): boolean {
+    const { journal, feed } = this.#context;
+    const { steps } = journal;
+    const first = steps.find(({ process, found, role }) => process === this.#rival?.label && found && role === 'own');
+    const ofHolder = steps.filter(({ process, text }) => process === holder.label && text === first?.text);
+    const isForLeftovers = ofHolder.length > 0 && ofHolder.every(({ found }) => !found);
+    const ignoresTime = /^update .* where (?!.*([<>]|between|\w\())/.test(first?.normalized ?? '');
+    return feed.state === 'done' && isForLeftovers && ignoresTime;
   }
 
   /** A second copy has started, and has had no lasting effect. */

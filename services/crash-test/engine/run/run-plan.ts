@@ -69,6 +69,17 @@ export interface InjectedFault {
   readonly at: WorkerRequest;
   /** Its place in the journal. */
   readonly entry: number;
+  /** For a fault that held the worker, what happened meanwhile. */
+  hold?: HoldOutcome;
+}
+
+export interface HoldOutcome {
   /** Time was made to pass while the worker was held. */
-  passedTime?: boolean;
+  readonly passedTime: boolean;
+  /** Somebody took the work over only once time had passed. */
+  readonly lostWorkToTime: boolean;
+  /** A rival took the held worker's claim away as it started. */
+  readonly wasClaimReset: boolean;
+  /** The held worker's caller may have given up on it, or its lease has run out, so the work may rightly be tried again. */
+  readonly hasAttemptFailed: boolean;
 }

@@ -5,6 +5,7 @@ import { mismatchAfterOutage } from '../compare/outage.ts';
 import { type DataSnapshot, refusalsTable } from '../compare/snapshot.ts';
 import type { Fixture } from '../fixture/fixture.ts';
 import { batchesOf, burstSize, type InjectionPoint, permutations } from '../run/injection-point.ts';
+import { isStep } from '../run/journal.ts';
 import type { Judge, RunRecord } from '../run/run-plan.ts';
 import { mentions } from '../run/step-profile.ts';
 import type { Baseline } from './baseline.ts';
@@ -40,6 +41,20 @@ export class RunJudge {
   /** Whether a run that has passed its review ended as no clean run does, which only an outage allows. */
   leftItemUnfinished({ ending, points }: RunRecord): boolean {
     return !this.#fixture.test.expect && this.#mismatch(ending, points) !== undefined;
+  }
+
+  /**
+   * Whether a worker that finds its own work went on to its other items only once an outage was over. That loses nothing,
+   * and a worker that keeps its items in order must do it, so it is no failure.
+   */
+  heldUpOtherItems({ injected: [outage], entries }: RunRecord): boolean {
+    if (!outage || !findsOwnWork(this.#fixture.test)) return false;
+    const { name, text } = outage.at;
+    const done = entries
+      .slice(outage.entry)
+      .filter(isStep)
+      .filter((step) => step.name === name && step.durable);
+    return done[0]?.text === text && done.some((step) => step.text !== text);
   }
 
   /** The same record, without a failure that more clean runs have shown to be none. */

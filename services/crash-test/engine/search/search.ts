@@ -4,6 +4,7 @@ import type { CrashFault } from '../../definition/definition.ts';
 import { matchesWildcard } from '../../definition/patterns.ts';
 import { type CrashFailure, describeFailure, failureId } from '../../report/failure.ts';
 import type { Fixture } from '../fixture/fixture.ts';
+import { longestOutage } from '../run/fault-injector.ts';
 import { batchesOf, type InjectionPoint, type Replay } from '../run/injection-point.ts';
 import { isStep, longLoop } from '../run/journal.ts';
 import { timing } from '../run/run-end.ts';
@@ -282,12 +283,16 @@ export class FaultSearch {
     if (!hasFailed(record))
       for (const service of baseline.comparison.repeatedCallsIn(ending)) this.repeated.add(service);
     const mayHaveLease = injected.some(
-      ({ point, passedTime }) => passedTime || (point.way === 'same' && !baseline.profile.actsUnprompted),
+      ({ point, hold }) => hold?.passedTime || (point.way === 'same' && !baseline.profile.actsUnprompted),
     );
     if (mayHaveLease && !replay) this.#holds.push(trial);
     if (fault === 'outage' && this.judge.leftItemUnfinished(record))
       this.notes.add(
         `After \`${shorten(trial.at?.text ?? '', 64)}\` had failed ${plural(ending.failedAttempts, 'time')}, its item stayed visibly unfinished. Somebody would have to retry it.`,
+      );
+    if (fault === 'outage' && ending.failedAttempts >= longestOutage && this.judge.heldUpOtherItems(record))
+      this.notes.add(
+        'While one item kept failing, the others waited for it. None was lost, but an item that can never succeed would block them for good.',
       );
     if (fault !== 'outage' && !hasFailed(record)) {
       if (!fixture.test.expect) for (const key of baseline.comparison.strayKeysIn(ending)) this.strayKeys.add(key);
