@@ -61,7 +61,7 @@ describe.skipIf(!findPostgres() || process.platform === 'win32').concurrent('cra
     });
     const buggy = { ...wallet, worker: 'node wallet-with-bug.js', faults: 'rival', timeout: 2 };
     const { failures } = await crashTest({ ...buggy, expect: expectation(9000) });
-    expect(failures[0].message).toContain('gives alice, 8000, true, and should give alice, 9000, true.');
+    expect(failures[0].message).toContain('gives cents = 8000, and should give cents = 9000.');
     await expect(crashTest({ ...buggy, expect: expectation(1) })).rejects.toThrow(CleanRunFailure);
   });
 

@@ -62,10 +62,9 @@ async function check({ sql, rows }: RowExpectation, { client }: RunDatabase): Pr
   const misordered = /\border\s+by\b/i.test(sql) && has.map(keyOf).join() !== wants.map(keyOf).join();
   if (extra.length + missing.length === 0 && !misordered) return undefined;
 
+  const differing = columns.filter((column) => extra[0]?.[column] !== missing[0]?.[column]);
   const values = (row: DataRow | undefined): string =>
-    Object.values(row ?? {})
-      .map((value) => value ?? 'NULL')
-      .join(', ');
+    differing.map((column) => `${columns.length > 1 ? `${column} = ` : ''}${row?.[column] ?? 'NULL'}`).join(', ');
   let difference = `${plural(has.length, 'row')}, and should give ${wants.length}`;
   if (has.length === wants.length)
     difference = extra[0] ? `${values(extra[0])}, and should give ${values(missing[0])}` : 'its rows in another order';
