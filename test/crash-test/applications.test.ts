@@ -223,7 +223,7 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
       }`;
     const setup = [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new')" }];
     const { failures } = await judge(code, { setup, outside: { MAIL_URL: { repeats: 1 } }, faults: ['rival'] });
-    expect(failures).toMatchObject([{ cure: expect.stringContaining('takes back all claimed work') }]);
+    expect(failures).toMatchObject([{ cure: expect.stringContaining('took back all claimed work') }]);
   });
 
   test.each([
@@ -267,7 +267,9 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     const requests = [payment, { ...payment, body: { cents: 7 } }];
     const file = save(code, { worker, setup, requests, order: 'same-end', faults: ['rival'] });
     const { failures } = await crashTest(file, { where: ({ way }) => way === 'next' });
-    expect(failures).toMatchObject([{ message: expect.stringContaining('time passed and a second took other work') }]);
+    expect(failures).toMatchObject([
+      { message: expect.stringContaining('time passed and a second worker took other work') },
+    ]);
   });
 
   test('that is slow to load and to make its tables is not seeded before it has made them', async () => {
@@ -293,7 +295,7 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
     const code = `parts.serve(async () => {}); for (;;) await pool.query('UPDATE wallets SET nq = nq + 1'), await sleep(100)`;
     await expect(
       judge(code, { requests: payment, timeout: 2, faults: [], expect: { sql: 'SELECT nq FROM wallets', rows: [-1] } }),
-    ).rejects.toThrow('never stops changing, last in `wallets`');
+    ).rejects.toThrow('never stops changing, and the last change was to `wallets`');
   });
 
   test('can leave tables out by a pattern, but not by a name that matches nothing', async () => {

@@ -50,7 +50,7 @@ async function judge(file: string, options: CrashTestCommandOptions): Promise<vo
   // In the log of a CI job, minutes of silence would look like a hang.
   const line = new ProgressLine({ logEveryMs: 30_000 });
   const onProgress = (done: number, total: number, hasBegunAgain: boolean): void => {
-    const again = hasBegunAgain ? ', begun again after a longer clean run' : '';
+    const again = hasBegunAgain ? ', counted anew since the worker showed later steps' : '';
     line.update(`${progressBar(done, total)}  ${done} of ${total} faults${again}`);
   };
   line.update('Running the worker with no faults...');

@@ -99,7 +99,7 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
   ],
   [
     (f) => f.hold?.wasClaimReset && f.twice,
-    'A worker that starts takes back all claimed work, even that of a worker that is still alive. Take back only work whose lease has run out.',
+    'At its start the second worker took back all claimed work, although the first was still alive. Take back only work whose lease has run out.',
   ],
   [
     (f) => f.doubledCalls?.every(({ hasKey }) => hasKey),
@@ -107,7 +107,7 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
   ],
   [
     (f) => f.doubledCalls && f.fault === 'rival' && !f.hadFailedAttempt,
-    'Two workers took the same work, since nothing kept it from the second. Hold its row with FOR UPDATE in a transaction that lasts until the work is marked, or claim it with an UPDATE.',
+    'Two workers took the same work, since nothing kept it from the second. Hold its row with FOR UPDATE in a transaction that lasts until the work is marked, or claim it with an UPDATE that matches only unclaimed rows.',
   ],
   [
     (f) => f.doubledCalls,

@@ -106,11 +106,11 @@ function describePoint(
   const meanwhile = injection.hold?.passedTime ? 'time passed and ' : '';
   if (point.fault === 'delay') {
     const others = point.way === 'next' ? `${labelOf(work, point.item + 1)} came` : 'the rest went on';
-    return `${who}stalled before ${mention(at)}, while ${meanwhile}${others}`;
+    return `${who}held before ${mention(at)}, while ${meanwhile}${others}`;
   }
   if (point.fault === 'rival') {
     const moment = point.way.startsWith('inside') ? `between ${mention(at)} and its commit` : `before ${mention(at)}`;
-    return `${who}stalled ${moment}, while ${meanwhile}a second took ${/^(same|inside)$/.test(point.way) ? 'the same' : 'other'} work`;
+    return `${who}held ${moment}, while ${meanwhile}a second worker took ${/^(same|inside)$/.test(point.way) ? 'the same' : 'other'} work`;
   }
   if (point.way === 'after') return `${who}killed just after ${mention(at)}`;
 

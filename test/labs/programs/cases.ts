@@ -89,7 +89,7 @@ export const wrongCases: Case[] = [
     "query('COMMIT')",
     "query('COMMIT').catch(() => {})",
   ]),
-  walletTs('the wallet is not locked', 7, /second took other work/, [' FOR UPDATE', '']),
+  walletTs('the wallet is not locked', 7, /second worker took other work/, [' FOR UPDATE', '']),
   walletPy('no transaction', 4, /Killed.*missing/, ['with db.transaction():', 'if True:']),
   walletPy('the key is looked up before the lock', 6, /the same work.*402/, [
     '        (balance,) =',
@@ -101,8 +101,11 @@ export const wrongCases: Case[] = [
   ]),
   walletPy('the key is not unique', 7, /should get 422/, [], [' PRIMARY KEY', '']),
   { ...walletPy('a refusal reads the balance again', 7, /402/, []), folder: 'refusal-reads-again' },
-  { ...clearingPy('a refusal is not stored', 9, /second took other work/, []), folder: 'refusal-not-stored' },
-  { ...clearingTs('a refusal is rolled back', 9, /second took other work/, []), folder: 'refusal-not-stored-ts' },
+  { ...clearingPy('a refusal is not stored', 9, /second worker took other work/, []), folder: 'refusal-not-stored' },
+  {
+    ...clearingTs('a refusal is rolled back', 9, /second worker took other work/, []),
+    folder: 'refusal-not-stored-ts',
+  },
   { ...bankTs('one statement with no lock', 6, /its commit.*the same work.*missing/, []), folder: 'one-cte-no-lock' },
   { ...bankTs('only an equal NQ is a copy under the lock', 7, /other work/, []), folder: 'recheck-only-equal' },
   { ...bankTs('a copy writes NQ back', 7, /NQ is/, []), folder: 'copy-writes-nq-back' },
@@ -110,7 +113,7 @@ export const wrongCases: Case[] = [
   { ...bankTs('its own second try has no isolation', 7, /then stalled/, []), folder: 'retry-drops-isolation' },
   { ...walletPy('its recovery compares nothing', 5, /should get 422/, []), folder: 'recovery-sees-other-request' },
   { ...walletTs('a refusal is stored after a rollback', 7, /422/, []), folder: 'refusal-stored-after-rollback' },
-  walletJava('READ COMMITTED with no lock', 7, /second took other work/, [
+  walletJava('READ COMMITTED with no lock', 7, /second worker took other work/, [
     'TRANSACTION_SERIALIZABLE',
     'TRANSACTION_READ_COMMITTED',
   ]),
@@ -166,7 +169,7 @@ export const wrongCases: Case[] = [
     '            answer = {"posted": False}\n        db.execute("DELETE',
   ]),
   clearingPy('the whole balance cannot be sent', 7, /should/, ['%(cents)s >= 0', '%(cents)s > 0']),
-  clearingJava('two relays both send the credit', 9, /second took.*too many/, [
+  clearingJava('two relays both send the credit', 9, /second worker took.*too many/, [
     'message.number("seq")) == 1',
     'message.number("seq")) >= 0',
     'INTO outcomes VALUES (?, ?)',

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unconfined } from '../../../../shared/host/sandbox/shared-network.ts';
+import { formatDuration } from '../../../../shared/report/figures.ts';
 import { type CrashFault, findsOwnWork, requestsOf, type TestDatabase } from '../../definition/definition.ts';
 import { type Mismatch, plainMismatch, reusedKeyIn } from '../compare/comparison.ts';
 import { type DataSnapshot, emptySnapshot, fingerprintsOf, takeSnapshot } from '../compare/snapshot.ts';
@@ -8,7 +9,7 @@ import type { Fixture, RunData } from '../fixture/fixture.ts';
 import { FaultInjector } from './fault-injector.ts';
 import { Journal } from './journal.ts';
 import type { Situation } from './run-end.ts';
-import { decide, timing } from './run-end.ts';
+import { decide, timeoutOf, timing } from './run-end.ts';
 import type { RunPlan, RunRecord } from './run-plan.ts';
 import { TimeJumps } from './time-jumps.ts';
 import { WorkFeed } from './work-feed.ts';
@@ -198,9 +199,10 @@ class Run {
         if (!jumpAtEndMs || !(await this.#time.jump(jumpAtEndMs))) return undefined;
         jumpAtEndMs = undefined;
       }
-      if (decision === 'never-settles') return `the data never stops changing, last in \`${this.#changedLast}\``;
+      if (decision === 'never-settles')
+        return `the data never stops changing, and the last change was to \`${this.#changedLast}\``;
       if (decision === 'loops-too-long')
-        return `a loop of statements does not end within ${timing.longLoopTimeouts} times the timeout`;
+        return `a loop of statements does not end within ${formatDuration(timing.longLoopTimeouts * timeoutOf(test))}, which a higher timeout would extend`;
       if (decision === 'timed-out')
         return feed.unfinished ?? (this.#workers.ready ? undefined : 'the worker does not come up again');
     }
