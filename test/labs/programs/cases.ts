@@ -110,7 +110,7 @@ export const wrongCases: Case[] = [
   { ...bankTs('only an equal NQ is a copy under the lock', 7, /other work/, []), folder: 'recheck-only-equal' },
   { ...bankTs('a copy writes NQ back', 7, /NQ is/, []), folder: 'copy-writes-nq-back' },
   { ...bankPy('its own second try has no transaction', 5, /then killed/, []), folder: 'reconnect-without-transaction' },
-  { ...bankTs('its own second try has no isolation', 7, /then stalled/, []), folder: 'retry-drops-isolation' },
+  { ...bankTs('its own second try has no isolation', 7, /then held/, []), folder: 'retry-drops-isolation' },
   { ...walletPy('its recovery compares nothing', 5, /should get 422/, []), folder: 'recovery-sees-other-request' },
   { ...walletTs('a refusal is stored after a rollback', 7, /422/, []), folder: 'refusal-stored-after-rollback' },
   walletJava('READ COMMITTED with no lock', 7, /second worker took other work/, [
@@ -150,7 +150,7 @@ export const wrongCases: Case[] = [
     ['-- At A', 'CREATE SEQUENCE a; CREATE SEQUENCE b;\n-- At A'],
   ),
   clearingTs('the legs are confirmed with no lock', 6, /no row in outcomes/, ['key = $1 FOR UPDATE', 'key = $1']),
-  clearingTs('a bank reads its NQ with no lock', 6, /stalled.*missing/i, [
+  clearingTs('a bank reads its NQ with no lock', 6, /held.*missing/i, [
     'progress FOR UPDATE',
     'progress',
     "VALUES ($1, $2)', [seq",
