@@ -7,7 +7,7 @@ COPY . .
 RUN npm run build && npm pack --ignore-scripts --silent && tar -xzf queuebank-*.tgz
 RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 # Files keep the modes that they had in the checkout, which may be for its owner alone.
-RUN chmod -R a+rX package && chmod a+x package/dist/services/cli/main.js
+RUN chmod -R a+rX package
 
 FROM node:24-trixie-slim
 ENV NODE_ENV=production

@@ -1,7 +1,7 @@
 // Plain JavaScript with no imports but Node's own: this runs before anything is installed or built.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readdirSync, readFileSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -66,6 +66,8 @@ export function build() {
   if (existsSync(stampFile)) unlinkSync(stampFile);
   // Checking types takes twice as long as the rest, and is the job of `npm run typecheck`.
   runNode('Compiling', 'node_modules/typescript/bin/tsc', '--noCheck');
+  // npx makes the command executable only the first time that it sees a folder, so it would fail after a second clone there.
+  chmodSync(join(root, readJson('package.json').bin.queuebank), 0o755);
   runNode('Building the page', 'node_modules/vite/bin/vite.js', 'build', 'services/page', '--logLevel=warn');
   writeFileSync(stampFile, fingerprint);
 }

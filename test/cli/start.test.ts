@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { accessSync, constants } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
@@ -31,4 +32,8 @@ test.each([
   'close',
 ])('%s has help, --json and --url', async (command) => {
   expect((await node(main, command, '--help')).stdout).toMatch(/^Usage: queuebank .*--url.*--json/s);
+});
+
+test('the build makes the command executable, which npx needs', () => {
+  expect(() => accessSync(main, constants.X_OK)).not.toThrow();
 });
