@@ -1,7 +1,16 @@
 // Plain JavaScript with no imports but Node's own: this runs before anything is installed or built.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { chmodSync, existsSync, readdirSync, readFileSync, statSync, unlinkSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  copyFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -68,6 +77,8 @@ export function build() {
   runNode('Compiling', 'node_modules/typescript/bin/tsc', '--noCheck');
   // npx makes the command executable only the first time that it sees a folder, so it would fail after a second clone there.
   chmodSync(join(root, readJson('package.json').bin.queuebank), 0o755);
+  const forPython = 'services/crash-test/adapters/clocks/sitecustomize.py';
+  copyFileSync(join(root, forPython), join(root, 'dist', forPython));
   runNode('Building the page', 'node_modules/vite/bin/vite.js', 'build', 'services/page', '--logLevel=warn');
   writeFileSync(stampFile, fingerprint);
 }

@@ -293,6 +293,7 @@ async function searchWhileWatching(
       stop,
       mustStop,
       onProgress: (done, total) => onProgress(done, total, outdated.signal.aborted),
+      fastForwards: true,
       slowestTimerMs: () => endWatch(watchMs.beforePass).then(({ steps, restAtMs }) => slowestTimerMs(steps, restAtMs)),
     });
     if (test.faults.length > 0 || replay) await baseline.limitTime();

@@ -7,6 +7,7 @@ import type { Sandbox } from '../../shared/host/sandbox/sandbox.ts';
 import { UsageError } from '../../shared/model/errors.ts';
 import { type CrashTestOptions, withFixture, withSandboxes } from './crash-test.ts';
 import { plainMismatch } from './engine/compare/comparison.ts';
+import { fastForwardsMs } from './engine/run/fast-forward.ts';
 import { batchesOf, readReplay } from './engine/run/injection-point.ts';
 import { StepProfile } from './engine/run/step-profile.ts';
 import { longestHorizonMs } from './engine/run/time-jumps.ts';
@@ -67,6 +68,7 @@ export function debugRun(file: string, options: DebugOptions): Promise<readonly 
         keepsWatching: (noProgressMs, now) => noProgressMs < endAfterIdleMs || !now.pollsFoundNothing,
         time: { horizonMs: longestHorizonMs, fixedTimesMs: [] },
         recoveryMs,
+        fastForwardMs: recoveryMs > 0 ? fastForwardsMs[0] : 0,
         isDebugged: true,
       }).finally(() => forwarder.close());
       if (!record.reached) throw new UsageError('The worker no longer takes the step of that run. Run the whole test.');

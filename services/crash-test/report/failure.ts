@@ -49,13 +49,8 @@ export function failureId({ points, mismatch }: RunRecord): string {
   return `${faults || 'none:none'}:${tables || (mismatch ? 'expect' : 'unfinished')}`;
 }
 
-export function describeFailure(
-  record: RunRecord,
-  test: CheckedCrashTest,
-  profile: StepProfile,
-  recoveryMs = 0,
-): CrashFailure {
-  const { points, mismatch, unfinished, failedJob, lastOutput } = record;
+export function describeFailure(record: RunRecord, test: CheckedCrashTest, profile: StepProfile): CrashFailure {
+  const { points, mismatch, unfinished, failedJob, lastOutput, recoveryMs } = record;
   const causes =
     points.map((point) => describePoint(point, record, test, profile)).join('; then ') || 'with no fault at all';
   const damage = [mismatch?.summary, unfinished ?? failedJob].filter(Boolean).join('; ');

@@ -58,6 +58,13 @@ function questionAbout(
   skipped: readonly Skipped[],
   { faults }: CheckedCrashTest,
 ): OpenQuestion {
+  if (cause === 'unseen-timers') {
+    return {
+      reason: `${skipped[0]?.reason} A sweep for abandoned work might still finish it, and the tester could not move this worker's clock far enough forward to find out.`,
+      decide:
+        'If the worker has no such sweep, write "timeout: 10", and the test will fail. If it has one, shorten its period for the test, or write a timeout that is longer than its period.',
+    };
+  }
   const untried = [...new Set(skipped.map(({ fault }) => fault))];
   const without = `"faults: [${faults.filter((fault) => !untried.includes(fault)).join(', ')}]"`;
   const decide = {

@@ -112,6 +112,8 @@ export function courseRunner(program: BuiltProgram, first: LabTest, options: Run
             : recoveries.get(at.atMs) === point.fault,
         mustStop: () => undefined,
         slowestTimerMs: async () => 0,
+        // A handout gives a program a fixed time to recover.
+        fastForwards: false,
         onProgress() {},
       });
       await search.run();

@@ -116,7 +116,7 @@ export class Comparison {
         .filter((column) => written.some((row) => row[column] !== null));
       return [...noise.columns, ...retries].map((column) => `${name}.${column}`);
     });
-    return [...new Set(names)];
+    return [...new Set([...names, ...this.logs])];
   }
 
   /** The tables and columns that are left out only because clean runs disagree about them. */
@@ -145,7 +145,7 @@ export class Comparison {
 
   /** The keys of Redis that no clean run leaves behind. One may be an old lock, or it may be damage. */
   strayKeysIn({ tables }: DataSnapshot): string[] {
-    const known = new Set(this.#names);
+    const known = new Set([...this.#names, ...this.logs]);
     return [...tables].flatMap(([name, { kind }]) => (kind === 'key' && !known.has(name) ? name : []));
   }
 

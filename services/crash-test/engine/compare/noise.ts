@@ -114,9 +114,10 @@ export class TableNoise {
    * A column may hold the time of `setup` in every clean run, and be written again only after a failure, as the time of
    * the next try is. Once both times lie in the recent past, they say the same thing.
    */
-  #withRecentTimesAlike(row: DataRow, { takenAtMs, jumpsMs }: DataSnapshot): DataRow {
+  #withRecentTimesAlike(row: DataRow, { takenAtMs, jumpsMs, fastForwardedMs }: DataSnapshot): DataRow {
     const earliestMs = jumpsMs.reduce((timeMs, jumpMs) => timeMs - jumpMs, this.#beganAtMs - toleranceMs);
-    const isRecent = (timeMs = 0): boolean => timeMs >= earliestMs && timeMs <= takenAtMs + toleranceMs;
+    const isRecent = (timeMs = 0): boolean =>
+      timeMs >= earliestMs && timeMs <= takenAtMs + fastForwardedMs + toleranceMs;
     const recent = Object.keys(row).filter((column) => !this.columns.has(column) && isRecent(timeOf(row[column])));
     return { ...row, ...Object.fromEntries(recent.map((column) => [column, 'now'])) };
   }
@@ -149,13 +150,16 @@ export class TableNoise {
     if (others.some((other) => signatureOf(other) !== signatureOf(reference))) this.#distancesMs.delete(column);
   }
 
-  #describeTime(column: string, value: string, { takenAtMs, jumpsMs }: DataSnapshot): string {
+  #describeTime(column: string, value: string, { takenAtMs, jumpsMs, fastForwardedMs }: DataSnapshot): string {
     const [timeMs, expected] = [timeOf(value), this.#distancesMs.get(column)];
     if (timeMs === undefined || !expected) return masked;
     // A time was moved back by each jump that came after it was written, unless its row was locked just then.
     const movesMs = [...jumpsMs.map((_, index) => jumpsMs.slice(index).reduce((sum, jumpMs) => sum + jumpMs)), 0];
     const actualMs = timeMs - takenAtMs;
-    const distanceMs = expected.find((known) => movesMs.some((moveMs) => isNear(known, actualMs + moveMs))) ?? actualMs;
+    // A worker may have written it while its own clock was ahead.
+    const fits = (knownMs: number): boolean =>
+      movesMs.some((moveMs) => isNear(knownMs, actualMs + moveMs, fastForwardedMs));
+    const distanceMs = expected.find(fits) ?? actualMs;
     if (distanceMs <= toleranceMs && distanceMs >= -toleranceMs - (movesMs[0] ?? 0)) return 'now';
     const hours = Math.abs(distanceMs) / 3_600_000;
     const amount = hours < 48 ? `${Number(hours.toFixed(1))} hours` : `${Number((hours / 24).toFixed(2))} days`;
@@ -163,4 +167,5 @@ export class TableNoise {
   }
 }
 
-const isNear = (oneMs: number, otherMs: number): boolean => Math.abs(oneMs - otherMs) <= toleranceMs;
+const isNear = (knownMs: number, otherMs: number, mayBeLaterByMs = 0): boolean =>
+  otherMs >= knownMs - toleranceMs && otherMs <= knownMs + toleranceMs + mayBeLaterByMs;

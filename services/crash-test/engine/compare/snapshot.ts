@@ -13,6 +13,8 @@ export interface DataSnapshot {
   readonly takenAtMs: number;
   /** Each time that the tester has let pass so far. */
   readonly jumpsMs: readonly number[];
+  /** How far the workers' own clocks have been fast-forwarded so far. */
+  readonly fastForwardedMs: number;
   /** How many attempts at the work the faults have made fail so far. */
   readonly failedAttempts: number;
   /** The names under `ignore` that match nothing here. */
@@ -23,6 +25,7 @@ export const emptySnapshot: DataSnapshot = {
   tables: new Map(),
   takenAtMs: 0,
   jumpsMs: [],
+  fastForwardedMs: 0,
   failedAttempts: 0,
   unusedIgnores: [],
 };
@@ -34,7 +37,7 @@ export async function takeSnapshot(
   data: RunData,
   answers: RunEnd['answers'],
   ignore: readonly string[],
-  history: Pick<DataSnapshot, 'jumpsMs' | 'failedAttempts'>,
+  history: Pick<DataSnapshot, 'jumpsMs' | 'fastForwardedMs' | 'failedAttempts'>,
 ): Promise<DataSnapshot | undefined> {
   const read = await data.each((session) => session.snapshot());
   if (read.includes(undefined)) return undefined;

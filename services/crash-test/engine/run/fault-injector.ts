@@ -21,8 +21,6 @@ type Fate = 'goes-on' | 'connection-ends' | NonNullable<DeliveryChange['refusal'
 /** Sees every step of a run, and injects its faults, one after another. */
 export class FaultInjector {
   readonly injected: InjectedFault[] = [];
-  /** A worker is being held at a step. */
-  isHolding = false;
   /** How many attempts at the work the faults have made fail. */
   failedAttempts = 0;
   diedOfSigterm = false;
@@ -33,7 +31,7 @@ export class FaultInjector {
   #missed = false;
   /** While this is set, nobody's step goes on. */
   #gate: Promise<unknown> | undefined;
-  #lastHold: Hold | undefined;
+  #hold: Hold | undefined;
   #outage: { readonly of: WorkerRequest; failures: number } | undefined;
 
   constructor(plan: RunPlan, context: InjectorContext) {
@@ -45,6 +43,11 @@ export class FaultInjector {
   get progress(): Situation['faults'] {
     if (this.injected.length === this.#points.length && !this.#missed) return 'all-injected';
     return this.injected.length > 0 ? 'some-injected' : 'none-injected';
+  }
+
+  /** A worker is being held at a step. */
+  get isHolding(): boolean {
+    return this.#hold !== undefined;
   }
 
   get isInOutage(): boolean {
@@ -65,7 +68,7 @@ export class FaultInjector {
     const { journal } = this.#context;
     const { worker, label } = process;
     await this.#gate;
-    const stall = intercepted.role === 'own' && this.#lastHold?.stallOf(process);
+    const stall = intercepted.role === 'own' && this.#hold?.stallOf(process);
     if (stall) await stall;
     if (process.killed) return false;
     const request: WorkerRequest = {
@@ -141,12 +144,11 @@ export class FaultInjector {
 
   async #inject(point: InjectionPoint, process: WorkerProcess, at: WorkerRequest): Promise<Fate> {
     const hold = new Hold(this.#plan, this.#context);
-    this.#lastHold = hold;
-    this.isHolding = true;
+    this.#hold = hold;
     try {
       return await this.#carryOut(point, process, at, hold);
     } finally {
-      this.isHolding = false;
+      this.#hold = undefined;
       this.#missed ||= hold.missed;
     }
   }
@@ -197,7 +199,7 @@ export class FaultInjector {
         return 'goes-on';
       default: {
         const injected = record(
-          `${label} stalls before ${point.way.startsWith('inside') ? 'it commits this' : 'this'}: ${what}`,
+          `${label} is held before ${point.way.startsWith('inside') ? 'it commits this' : 'this'}: ${what}`,
         );
         injected.hold = await hold.letOthersAct(point, process, at);
         if (injected.hold.hasAttemptFailed) this.failedAttempts++;

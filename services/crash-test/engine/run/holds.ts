@@ -1,3 +1,4 @@
+import type { FastForward } from './fast-forward.ts';
 import type { InjectionPoint } from './injection-point.ts';
 import type { HoldOutcome, RunPlan } from './run-plan.ts';
 import type { Step, WorkerRequest } from './step-profile.ts';
@@ -9,6 +10,7 @@ export interface InjectorContext extends RunContext {
   readonly workers: WorkerProcesses;
   readonly feed: WorkFeed;
   readonly time: TimeJumps;
+  readonly fastForward: FastForward;
   /** Resolves at the first tick of the run at which the condition holds. */
   until(condition: () => boolean): Promise<void>;
 }
@@ -17,6 +19,8 @@ export const idleMs = 40;
 /** The longest that a wait goes on beyond its own length. A rival that keeps retrying a lock never becomes idle. */
 const longestOverrunMs = 1_500;
 const longestStartMs = 20_000;
+/** A Redis command that moves or deletes, or a statement whose WHERE has no comparison and no function. */
+const writeWithoutTime = /^(rpoplpush|lmove|smove|del|unlink|update|delete)\b(?!.* where .*([<>]|between|\w\())/i;
 
 /**
  * Lets the rest of a run go on while one worker is held at a step. Each wait ends early when somebody needs a lock that
@@ -40,7 +44,8 @@ export class Hold {
 
   /** Carries out a `rival` or a `delay`, and resolves when the held worker may go on. */
   async letOthersAct({ fault, way }: InjectionPoint, holder: WorkerProcess, at: WorkerRequest): Promise<HoldOutcome> {
-    const mayBeGivenUp = this.#mayBeGivenUp(at);
+    const { fastForward } = this.#context;
+    const [mayBeGivenUp, skippedBeforeMs] = [this.#mayBeGivenUp(at), fastForward.totalMs];
     if (fault === 'delay' && way === 'next') await this.#context.feed.next();
     await (fault === 'rival' ? this.letRivalRun(way, holder) : this.#letOthersRun());
     // A rival that did nothing with the next item may be waiting for the held worker's lease to run out.
@@ -50,7 +55,8 @@ export class Hold {
     const passedTime = await ends;
     const [wasClaimReset, lostWorkToTime] = [this.#hasRivalResetClaimOf(holder), this.#lostWorkToTime];
     const hasAttemptFailed = (mayBeGivenUp && !wasClaimReset) || lostWorkToTime;
-    return { passedTime, lostWorkToTime, wasClaimReset, hasAttemptFailed };
+    const fastForwardedMs = fastForward.totalMs - skippedBeforeMs;
+    return { passedTime, fastForwardedMs, lostWorkToTime, wasClaimReset, hasAttemptFailed };
   }
 
   /** A process that stalls cannot renew its lease either, so all its own requests must wait for this. */
@@ -59,8 +65,8 @@ export class Hold {
   }
 
   /**
-   * The first thing that the second copy did was an UPDATE that had changed nothing when the held worker made it. That
-   * statement has no comparison and no function by which it could have asked whether a lease had run out.
+   * The first thing that the second copy did was a write that had changed nothing when the held worker made it, and that
+   * cannot have asked whether a lease had run out.
    */
   #hasRivalResetClaimOf(holder: WorkerProcess): boolean {
     const { journal, feed } = this.#context;
@@ -68,8 +74,7 @@ export class Hold {
     const first = steps.find(({ process, found, role }) => process === this.#rival?.label && found && role === 'own');
     const ofHolder = steps.filter(({ process, text }) => process === holder.label && text === first?.text);
     const isForLeftovers = ofHolder.length > 0 && ofHolder.every(({ found }) => !found);
-    const ignoresTime = /^update .* where (?!.*([<>]|between|\w\())/.test(first?.normalized ?? '');
-    return feed.state === 'done' && isForLeftovers && ignoresTime;
+    return feed.state === 'done' && isForLeftovers && writeWithoutTime.test(first?.normalized ?? '');
   }
 
   /** A second copy has started, and has had no lasting effect. */
@@ -127,13 +132,33 @@ export class Hold {
       await this.#until(() => hasPolled() || this.#isIdleFor(this.#quietMs), this.#quietMs + longestOverrunMs);
     }
     const hasPassed = time.madeMs.length > jumps;
-    if (hasPassed && recoveryMs > 0 && !this.#isLockedOut)
-      await this.#until(hasTakenOver, recoveryMs + longestOverrunMs);
+    if (hasPassed) await this.#waitForSweep(holder, effects);
     this.#lostWorkToTime = hasPassed && hasTakenOver();
     // A sweep may only have put the work back, and the poll that takes it is yet to come.
-    if (hasTakenOver()) await this.untilIdle(this.#quietMs + (profile.pollsForWork.size > 0 ? 0 : recoveryMs));
+    if (hasTakenOver()) {
+      const sweptAtEffects = journal.ownEffects;
+      await this.#letOthersRun();
+      if (profile.pollsForWork.size === 0) await this.#waitForSweep(holder, sweptAtEffects);
+      if (journal.ownEffects > sweptAtEffects) await this.#letOthersRun();
+    }
     time.startSmallAgain();
     return hasPassed;
+  }
+
+  /** Where a worker is known to recover slowly, gives its timers their chance, until there are more than `effects`. */
+  async #waitForSweep(holder: WorkerProcess, effects: number): Promise<void> {
+    const { fastForward, journal, signal } = this.#context;
+    const { recoveryMs = 0, fastForwardMs = 0 } = this.#plan;
+    if (recoveryMs === 0 || this.#isLockedOut) return;
+    const hasActed = (): boolean => journal.ownEffects > effects;
+    const untilMs = fastForward.totalMs + fastForwardMs;
+    while (fastForward.totalMs < untilMs && fastForward.isPossible && !hasActed() && !signal.aborted) {
+      await fastForward.turn(untilMs, this.#rival && holder);
+      journal.progress();
+      if (journal.inFlight > 0 && (await this.#someoneWaitsForHolder())) break;
+    }
+    await fastForward.restoreDate();
+    await this.#until(hasActed, recoveryMs + longestOverrunMs);
   }
 
   async untilIdle(forMs: number): Promise<void> {

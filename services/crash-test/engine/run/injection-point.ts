@@ -51,6 +51,12 @@ export function batchesOf(items: number, { way, item }: Partial<InjectionPoint> 
   return (changed?.() ?? order).map((one) => [one]);
 }
 
+const interruptions: readonly CrashFault[] = ['kill', 'sigterm', 'cut', 'lost-answer', 'error'];
+
+/** Whether one of these faults can leave an item taken and unfinished. */
+export const interruptsWork = (points: readonly InjectionPoint[]): boolean =>
+  points.some(({ fault }) => interruptions.includes(fault));
+
 /** All that it takes to make a run again, without the clean runs that came before it. */
 export interface Replay {
   readonly points: readonly InjectionPoint[];

@@ -13,7 +13,7 @@ import type { StepProfile } from './step-profile.ts';
 //   at rest  It is settled, no transaction is open, and the workers have been idle for a moment.
 //
 // A run that is at rest with the right data is over. If a fault has left the data wrong, time is made to pass, in case a
-// lease must run out first. Failing that, the run is over once it has made no progress for too long.
+// lease must run out first or a sweep must come. Failing that, the run is over once it has made no progress for too long.
 
 /** Every duration that bears on the end of a run. */
 export const timing = {
@@ -31,7 +31,7 @@ export const timing = {
   defaultWithSendMs: 15_000,
   /** Unfinished work may be waiting for a lease to run out, and leases often last 30 s. */
   unfinishedMs: 35_000,
-  /** A worker that polls its own tables may look for abandoned work only once a minute. */
+  /** A worker whose clock cannot be fast-forwarded may look for abandoned work only once a minute. */
   sweepMs: 65_000,
   /** How long work that keeps failing is retried when the data is right, or when there was no fault. */
   stuckMs: 2_500,
@@ -110,7 +110,7 @@ export class RunClock {
 /** What stays the same throughout a run. */
 export interface RunRules {
   readonly test: Pick<CheckedCrashTest, 'timeoutMs' | 'work'>;
-  readonly baseline: Pick<StepProfile, 'gapMs' | 'pauseMs' | 'endsWithAnswer' | 'pollsForWork'>;
+  readonly baseline: Pick<StepProfile, 'gapMs' | 'pauseMs' | 'endsWithAnswer' | 'pollsForWork' | 'waitsInServer'>;
   readonly hasFaults: boolean;
   /** A fault of this run can leave an item taken and unfinished. */
   readonly interruptsWork?: boolean;
@@ -137,6 +137,8 @@ export interface Situation {
   readonly isInOutage: boolean;
   readonly canPassTime: boolean;
   readonly hasPassedTime: boolean;
+  /** Whether the workers' own clocks can be fast-forwarded further, or have gone as far as any sweep is waited for. */
+  readonly fastForward: 'possible' | 'impossible' | 'complete';
   /** The worker polls its tables, or a row is half done, so a periodic sweep for abandoned work may be on its way. */
   readonly mayBeSwept: boolean;
   /** A worker has made a request since the last progress, or has ended because its work is done. */
@@ -156,6 +158,7 @@ export type Decision =
   | 'hand-out-next-item'
   | 'read-data'
   | 'pass-time'
+  | 'fast-forward'
   /** The worker has stopped trying the item that an outage hit. */
   | 'end-outage'
   /** The run is over, and its data is right. */
@@ -179,10 +182,10 @@ export function decide(now: Situation, clock: RunClock, rules: RunRules): Decisi
 
   // The worker has had its chance to go on by itself.
   const pauseMs = timing.readDataAfterMs + baseline.pauseMs + (now.pollsFoundNothing ? 0 : 2 * baseline.gapMs);
-  const isQuiet = noProgressMs > pauseMs && idleMs >= timing.secondPollerMs;
-  const hasStalled = now.faults !== 'none-injected' && !now.isHeld && now.workersReady && isQuiet;
+  const hasPaused = now.faults !== 'none-injected' && !now.isHeld && now.workersReady && noProgressMs > pauseMs;
+  const wayToPassTime = hasPaused ? wayToPassTimeIn(now, idleMs) : undefined;
   if (now.isInOutage) {
-    if (hasStalled && now.canPassTime) return 'pass-time';
+    if (wayToPassTime) return wayToPassTime;
     return noProgressMs >= (now.workersReady ? briefWaitMs(rules) : timeoutMs) ? 'end-outage' : 'wait';
   }
 
@@ -205,9 +208,16 @@ export function decide(now: Situation, clock: RunClock, rules: RunRules): Decisi
   const isRight = isSettled && now.data.is === 'right' && !now.awaitsAnswer;
   if (isRight && isAtRest && !mayStillChange(now, noProgressMs, rules)) return 'ended-well';
   const mayAwaitLease = now.data.is === 'wrong' || now.work !== 'done' || (now.owesEffects && usesSend(rules.test));
-  if (hasStalled && mayAwaitLease && now.canPassTime) return 'pass-time';
+  // Where the data is right, a sweep has nothing to repair.
+  if (wayToPassTime && mayAwaitLease && !(isRight && wayToPassTime === 'fast-forward')) return wayToPassTime;
   if (noProgressMs < limitMs(now, isRight, rules)) return 'wait';
   return isRight && now.workersReady ? 'ended-well' : 'timed-out';
+}
+
+/** The stored times are moved first, so that a sweep finds the leases expired when its timer fires. */
+function wayToPassTimeIn({ canPassTime, fastForward }: Situation, idleMs: number): Decision | undefined {
+  if (canPassTime) return idleMs >= timing.secondPollerMs ? 'pass-time' : undefined;
+  return fastForward === 'possible' ? 'fast-forward' : undefined;
 }
 
 /** Long enough for whatever a clean run does unprompted. */
@@ -238,6 +248,7 @@ function limitMs(now: Situation, isRight: boolean, rules: RunRules): number {
   // Work that keeps failing with no fault will never succeed.
   if (now.work === 'stuck' && !rules.hasFaults) return Math.min(timeoutMs, timing.stuckMs);
   if (rules.test.timeoutMs) return timeoutMs;
-  if (rules.interruptsWork && now.mayBeSwept && now.hasPassedTime) return timing.sweepMs;
+  const hasSeenEveryTimer = now.fastForward === 'complete' && !rules.baseline.waitsInServer;
+  if (rules.interruptsWork && now.mayBeSwept && now.hasPassedTime && !hasSeenEveryTimer) return timing.sweepMs;
   return now.work === 'done' ? timeoutMs : timing.unfinishedMs;
 }

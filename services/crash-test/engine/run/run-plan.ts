@@ -27,6 +27,10 @@ export interface RunPlan {
   readonly time?: TimeRules;
   /** For a clean run: lets this much time pass once it has ended, to show what time alone makes the worker do. */
   readonly jumpAtEndMs?: number;
+  /** How far the workers' own clocks may be fast-forwarded. A clean run does all of that once it has ended. */
+  readonly fastForwardMs?: number;
+  /** Such a run is made again, once a clean run has shown which effects come from time alone. */
+  readonly endsIfFastForwardHasEffects?: boolean;
   /** How long the worker has been seen to take to notice that a lease has run out. A held worker is held that long. */
   readonly recoveryMs?: number;
   readonly isDebugged?: boolean;
@@ -37,6 +41,7 @@ export interface RunPlan {
 export interface RunRecord {
   readonly points: readonly InjectionPoint[];
   readonly quick: boolean;
+  readonly recoveryMs: number;
   readonly entries: readonly JournalEntry[];
   readonly steps: readonly Step[];
   readonly injected: readonly InjectedFault[];
@@ -47,6 +52,10 @@ export interface RunRecord {
   readonly ending: DataSnapshot;
   readonly restAtMs: number;
   readonly longestNoProgressMs: number;
+  /** A worker had a lasting effect after its clock had been moved. */
+  readonly fastForwardHadEffects: boolean;
+  /** The workers' clocks were fast-forwarded by a whole hour, so no sweep can still be waiting for its turn. */
+  readonly hasFiredEveryTimer: boolean;
   readonly mismatch: Mismatch | undefined;
   /** Work that did not get done, though the data may be right. */
   readonly unfinished: string | undefined;
@@ -76,6 +85,8 @@ export interface InjectedFault {
 export interface HoldOutcome {
   /** Time was made to pass while the worker was held. */
   readonly passedTime: boolean;
+  /** How far the clocks of the other workers were fast-forwarded meanwhile. */
+  readonly fastForwardedMs: number;
   /** Somebody took the work over only once time had passed. */
   readonly lostWorkToTime: boolean;
   /** A rival took the held worker's claim away as it started. */

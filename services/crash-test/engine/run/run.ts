@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unconfined } from '../../../../shared/host/sandbox/shared-network.ts';
 import { formatDuration } from '../../../../shared/report/figures.ts';
-import { type CrashFault, findsOwnWork, requestsOf, type TestDatabase } from '../../definition/definition.ts';
+import { findsOwnWork, requestsOf, type TestDatabase } from '../../definition/definition.ts';
 import { type Mismatch, plainMismatch, reusedKeyIn } from '../compare/comparison.ts';
 import { type DataSnapshot, emptySnapshot, fingerprintsOf, takeSnapshot } from '../compare/snapshot.ts';
 import { CommandError, StartTimeout } from '../fixture/commands.ts';
 import type { Fixture, RunData } from '../fixture/fixture.ts';
+import { FastForward, fastForwardsMs } from './fast-forward.ts';
 import { FaultInjector } from './fault-injector.ts';
+import { interruptsWork } from './injection-point.ts';
 import { Journal } from './journal.ts';
 import type { Situation } from './run-end.ts';
 import { decide, timeoutOf, timing } from './run-end.ts';
@@ -19,9 +21,6 @@ import { producerName, WorkerProcesses } from './worker-processes.ts';
 const tickMs = { active: 4, idle: 20 };
 const maxExitsAtStart = 2;
 const startWithinMs = 20_000;
-
-/** The faults that can leave an item taken and unfinished. */
-const interruptions: readonly CrashFault[] = ['kill', 'sigterm', 'cut', 'lost-answer', 'error'];
 
 /** One reading of the data. */
 interface DataReading {
@@ -52,6 +51,7 @@ class Run {
   readonly #workers: WorkerProcesses;
   readonly #feed: WorkFeed;
   readonly #time: TimeJumps;
+  readonly #fastForward: FastForward;
   readonly #injector: FaultInjector;
   readonly #waiters = new Map<() => boolean, () => void>();
   #initial = emptySnapshot;
@@ -74,7 +74,8 @@ class Run {
     this.#data = data;
     this.#plan = plan;
     this.#journal = journal;
-    this.#workers = new WorkerProcesses(context);
+    this.#workers = new WorkerProcesses(context, Boolean(plan.fastForwardMs));
+    this.#fastForward = new FastForward(journal, this.#workers);
     this.#feed = new WorkFeed(context, this.#workers, plan);
     this.#time = new TimeJumps(plan.time ?? { horizonMs: 0, fixedTimesMs: [] }, context, () =>
       this.#workers.restartFinished(),
@@ -84,6 +85,7 @@ class Run {
       workers: this.#workers,
       feed: this.#feed,
       time: this.#time,
+      fastForward: this.#fastForward,
       until,
     });
   }
@@ -171,21 +173,21 @@ class Run {
   /** Resolves to why the work is unfinished, if it is. */
   async #untilOver(): Promise<string | undefined> {
     const { profile, points, quick = false, keepsWatching, isDebugged } = this.#plan;
-    const interruptsWork = points.some(({ fault }) => interruptions.includes(fault));
     const { test } = this.#fixture;
     const rules = {
       test,
       baseline: profile,
       hasFaults: points.length > 0,
-      interruptsWork,
+      interruptsWork: interruptsWork(points),
       quick,
       keepsWatching,
       isDebugged,
     };
     const feed = this.#feed;
-    let { jumpAtEndMs } = this.#plan;
+    let showsWhatTimeDoes = this.#plan.jumpAtEndMs !== undefined;
     for (;;) {
       await this.#tick();
+      if (this.#plan.endsIfFastForwardHasEffects && this.#fastForward.hadEffects) return undefined;
       await feed.update();
       let decision = decide(this.#situation(), this.#journal.clock, rules);
       if (decision === 'read-data') {
@@ -194,10 +196,11 @@ class Run {
       }
       if (decision === 'hand-out-next-item') await feed.next();
       if (decision === 'pass-time') await this.#time.jump();
+      if (decision === 'fast-forward') await this.#fastForwardOneTurn();
       if (decision === 'end-outage') this.#injector.endOutage();
       if (decision === 'ended-well') {
-        if (!jumpAtEndMs || !(await this.#time.jump(jumpAtEndMs))) return undefined;
-        jumpAtEndMs = undefined;
+        if (!showsWhatTimeDoes || !(await this.#passTimeAtEnd())) return undefined;
+        showsWhatTimeDoes = false;
       }
       if (decision === 'never-settles')
         return `the data never stops changing, and the last change was to \`${this.#changedLast}\``;
@@ -206,6 +209,39 @@ class Run {
       if (decision === 'timed-out')
         return feed.unfinished ?? (this.#workers.ready ? undefined : 'the worker does not come up again');
     }
+  }
+
+  /** Resolves to whether anything can come of it. */
+  async #passTimeAtEnd(): Promise<boolean> {
+    const { jumpAtEndMs } = this.#plan;
+    if (jumpAtEndMs) await this.#time.jump(jumpAtEndMs);
+    while (this.#fastForwardState() === 'possible') {
+      await this.#fastForwardOneTurn();
+      await this.#tick();
+      this.#journal.progress();
+    }
+    return this.#time.madeMs.length > 0 || this.#fastForward.totalMs > 0;
+  }
+
+  async #fastForwardOneTurn(): Promise<void> {
+    await this.#fastForward.turn(this.#fastForwardUntilMs);
+    // The next try of a request may carry a signature or a token that is valid only for some minutes.
+    if (this.#feed.unfinished) await this.#fastForward.restoreDate();
+  }
+
+  get #fastForwardUntilMs(): number {
+    const { fastForwardMs = 0, recoveryMs } = this.#plan;
+    // In an outage each sweep brings another attempt, but time must be left for a sweep after it.
+    if (this.#injector.isInOutage) return recoveryMs ? fastForwardMs / 2 : 0;
+    // What was skipped while a worker was held does not count, since that worker's clock stood still.
+    return this.#injector.injected.reduce((sum, { hold }) => sum + (hold?.fastForwardedMs ?? 0), fastForwardMs);
+  }
+
+  #fastForwardState(): Situation['fastForward'] {
+    if (!this.#plan.fastForwardMs) return 'impossible';
+    if (this.#fastForward.totalMs < this.#fastForwardUntilMs)
+      return this.#fastForward.isPossible ? 'possible' : 'impossible';
+    return this.#plan.fastForwardMs === fastForwardsMs[0] ? 'complete' : 'impossible';
   }
 
   #situation(): Situation {
@@ -222,6 +258,7 @@ class Run {
       canPassTime: this.#plan.points.length > 0 && this.#time.canJump,
       mayBeSwept: this.#plan.profile.actsUnprompted || mayBeHalfDone(mismatch),
       hasPassedTime: this.#time.madeMs.length > 0,
+      fastForward: this.#fastForwardState(),
       hasLookedAgain: journal.lastStepAtMs > journal.clock.progressAtMs || this.#workers.allFinished,
       hasUncommittedWrites: this.#data.sessions.some(({ hasUncommittedWrites }) => hasUncommittedWrites),
       pollsFoundNothing: journal.pollsFoundNothing,
@@ -248,7 +285,11 @@ class Run {
   }
 
   #snapshot(): Promise<DataSnapshot | undefined> {
-    const history = { jumpsMs: [...this.#time.madeMs], failedAttempts: this.#injector.failedAttempts };
+    const history = {
+      jumpsMs: [...this.#time.madeMs],
+      fastForwardedMs: this.#fastForward.totalMs,
+      failedAttempts: this.#injector.failedAttempts,
+    };
     return takeSnapshot(this.#data, this.#feed.answers, this.#fixture.test.ignore, history);
   }
 
@@ -267,17 +308,21 @@ class Run {
           answers: this.#feed.answers,
         })))
       : plainMismatch('a transaction is left open');
-    if (snapshot) this.#noteChangeIn(snapshot);
+    if (snapshot) await this.#noteChangeIn(snapshot);
     this.#reading = { snapshot: snapshot ?? emptySnapshot, mismatch, effects, atMs: clock.now() };
   }
 
-  #noteChangeIn(snapshot: DataSnapshot): void {
+  async #noteChangeIn(snapshot: DataSnapshot): Promise<void> {
     const [before, after] = [this.#fingerprints, fingerprintsOf(snapshot)];
     const changed = [...before.keys(), ...after.keys()].find((table) => before.get(table) !== after.get(table));
     this.#fingerprints = after;
     if (changed === undefined) return;
     this.#changedLast = changed;
     this.#journal.progress();
+    if (snapshot.fastForwardedMs === 0) return;
+    await this.#fastForward.restoreDate();
+    // A sweep may have put the work off until a later time.
+    this.#time.startSmallAgain();
   }
 
   #record(unfinished: string | undefined): RunRecord {
@@ -291,6 +336,7 @@ class Run {
     return {
       points: this.#plan.points,
       quick: this.#plan.quick ?? false,
+      recoveryMs: this.#plan.recoveryMs ?? 0,
       entries: [...entries],
       steps,
       injected: this.#injector.injected,
@@ -299,6 +345,8 @@ class Run {
       ending: this.#reading?.snapshot ?? emptySnapshot,
       restAtMs: clock.progressAtMs,
       longestNoProgressMs: clock.longestNoProgressMs,
+      fastForwardHadEffects: this.#fastForward.hadEffects,
+      hasFiredEveryTimer: this.#fastForwardState() === 'complete',
       mismatch: this.#reading?.mismatch,
       unfinished,
       failedJob: jobQueue?.describeUnfinished({ includeFinal: true }),

@@ -67,6 +67,8 @@ export class StepProfile {
   readonly gapMs: number = 0;
   /** The worker makes requests of its own while it has no work, so it may act on a lease that has run out. */
   readonly actsUnprompted: boolean = false;
+  /** The worker has a loop that a server paces, as with BRPOP. Its own clock does not make that go faster. */
+  readonly waitsInServer: boolean;
   /** Before any item was handed out, a poll found work that `setup` had left. Otherwise start-up has no steps. */
   readonly #worksAtStart: boolean;
 
@@ -102,6 +104,7 @@ export class StepProfile {
       last = step;
     }
     this.endsWithAnswer = last?.action === 'acknowledge';
+    this.waitsInServer = steps.some((step) => step.blocks && isUnprompted(step));
 
     const unprompted = atRest.filter(isUnprompted).map(({ name }) => name);
     // A worker may fetch all its rows each time and choose among them itself. Then no poll ever comes back empty.

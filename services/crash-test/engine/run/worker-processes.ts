@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { loopback } from '../../../../shared/host/processes/free-port.ts';
 import type { Sandbox } from '../../../../shared/host/sandbox/sandbox.ts';
 import type { ClientProcess, Deliver, InterceptedRequest, Interceptor } from '../../adapters/adapter.ts';
+import { ProcessClocks } from '../../adapters/clocks/process-clocks.ts';
 import { callWorker, interceptCalls } from '../../adapters/http/http.ts';
 import { findsOwnWork, requestsOf } from '../../definition/definition.ts';
 import type { ProcessGroup } from '../fixture/commands.ts';
@@ -21,6 +22,7 @@ export interface WorkerProcess extends ClientProcess {
   readonly sandbox: Sandbox;
   readonly port: number;
   readonly group: ProcessGroup;
+  readonly clocks: ProcessClocks;
   /** The servers that it has connected to. */
   readonly peers: Set<string>;
   listening: boolean;
@@ -62,13 +64,21 @@ export class WorkerProcesses {
   /** How often a worker has ended by itself. */
   exits = 0;
   readonly #context: RunContext;
+  readonly #exposesClocks: boolean;
   readonly #current = new Map<string, WorkerProcess>();
   /** The workers that have found their own work, done it and ended, as a command that cron starts does. */
   readonly #finished = new Set<string>();
   readonly #starting = new Set<Promise<unknown>>();
 
-  constructor(context: RunContext) {
+  /** Only with `exposesClocks` can the workers' clocks be fast-forwarded. Otherwise nothing is loaded into them. */
+  constructor(context: RunContext, exposesClocks: boolean) {
     this.#context = context;
+    this.#exposesClocks = exposesClocks;
+  }
+
+  /** The processes of the workers themselves, without those of `send`. */
+  get running(): WorkerProcess[] {
+    return this.all.filter(({ worker, running }) => running && worker !== producerName);
   }
 
   get ready(): boolean {
@@ -214,13 +224,20 @@ export class WorkerProcesses {
       variables[workerVariable(name)] = `http://${loopback}:${await sandbox.expose(proxy, workerVariable(name))}`;
     }
 
-    const group = commands.start(worker, command, environmentFor(test, variables), sandbox);
+    const [clocks, env] = [new ProcessClocks(), environmentFor(test, variables)];
+    const group = commands.start(
+      worker,
+      command,
+      this.#exposesClocks ? await clocks.expose(sandbox, env) : env,
+      sandbox,
+    );
     const process: WorkerProcess = {
       worker,
       label,
       sandbox,
       port,
       group,
+      clocks,
       get running() {
         return group.running;
       },

@@ -4,7 +4,9 @@ import { findsOwnWork } from '../../definition/definition.ts';
 import { Comparison } from '../compare/comparison.ts';
 import { enoughEnds } from '../compare/noise.ts';
 import type { DataSnapshot } from '../compare/snapshot.ts';
+import { unlessCommandFails } from '../fixture/commands.ts';
 import type { Fixture } from '../fixture/fixture.ts';
+import { fastForwardsMs } from '../run/fast-forward.ts';
 import type { RunRecord } from '../run/run-plan.ts';
 import { mentions, type Step, StepProfile } from '../run/step-profile.ts';
 import { jumpSizesMs, longestHorizonMs, type TimeRules } from '../run/time-jumps.ts';
@@ -15,6 +17,9 @@ import { type CountedStep, countSteps } from './trials.ts';
 const sequenceShift = 1_000;
 /** A clean run that ends with less done than another is taken for a race, so it must not merely have been slow. */
 const waitForEffectsMs = 5_000;
+
+/** How much time has passed after each jump. */
+const horizonsMs = jumpSizesMs.map((_, index) => jumpSizesMs.slice(0, index + 1).reduce((sum, sizeMs) => sum + sizeMs));
 
 /** What runs with no faults do: their steps, their end, and what in that end is noise. */
 export class Baseline {
@@ -31,6 +36,7 @@ export class Baseline {
   readonly #play: Play;
   readonly #canShift: boolean;
   #cleanRuns = 2;
+  #fastForwardMs: Promise<number> | undefined;
 
   private constructor(
     fixture: Fixture,
@@ -63,6 +69,18 @@ export class Baseline {
 
   /** Unless it `mayBeCutShort`, the first run is known to have lasted until its work was done. */
   static async after(firstRun: RunRecord, fixture: Fixture, play: Play, mayBeCutShort = true): Promise<Baseline> {
+    const baseline = await Baseline.#ofTwoRuns(firstRun, fixture, play, mayBeCutShort);
+    if (!fixture.test.expect) await baseline.explainDifferences();
+    baseline.#mustSeeWork();
+    return baseline;
+  }
+
+  static async #ofTwoRuns(
+    firstRun: RunRecord,
+    fixture: Fixture,
+    play: Play,
+    mayBeCutShort: boolean,
+  ): Promise<Baseline> {
     const learnt = new StepProfile(firstRun.steps, firstRun.restAtMs);
     const plan = cleanPlan(fixture, learnt, waitForEffectsMs);
     // The first run did not know to wait for pollers, so its items may have overlapped.
@@ -75,14 +93,11 @@ export class Baseline {
     const second = canShift ? shifted : mustPass(await play(plan));
     // If a race made one of the two do less, the other is the better guide to what is right.
     const isSecondFuller = outlineOf(second, learnt).length > outlineOf(clean, learnt).length;
-    const startsOver = isSecondFuller && mayBeCutShort;
-    const baseline = startsOver
-      ? await Baseline.after(second, fixture, play, false)
-      : new Baseline(fixture, play, isSecondFuller ? [second, clean] : [clean, second], learnt, canShift);
+    if (!isSecondFuller || !mayBeCutShort)
+      return new Baseline(fixture, play, isSecondFuller ? [second, clean] : [clean, second], learnt, canShift);
     // The run that did less may have lost a race, or only have ended too soon. Two runs that wait for every effect replace it.
-    if (startsOver) await Promise.all([baseline.#playCleanRun(), baseline.#playCleanRun()]);
-    if (!fixture.test.expect) await baseline.explainDifferences();
-    baseline.#mustSeeWork();
+    const baseline = await Baseline.#ofTwoRuns(second, fixture, play, false);
+    await Promise.all([baseline.#playCleanRun(), baseline.#playCleanRun()]);
     return baseline;
   }
 
@@ -128,28 +143,61 @@ export class Baseline {
    */
   async limitTime(): Promise<void> {
     if (!this.profile.actsUnprompted && !findsOwnWork(this.#fixture.test)) return;
-    const isHarmless = async (jumpAtEndMs: number): Promise<boolean> => {
-      const waitMs = watchCleanRunMs + 1.25 * this.profile.gapMs;
-      const record = await this.#play({
-        ...cleanPlan(this.#fixture, this.profile),
-        time: this.time,
-        jumpAtEndMs,
-        keepsWatching: (noProgressMs, now) => noProgressMs < (now.hasPassedTime || now.owesEffects ? waitMs : 0),
-        quick: true,
-      });
-      const differences = this.comparison.mismatch(record.ending)?.differences ?? [];
-      if (differences.every(({ extra }) => extra.length === 0) && record.ending.jumpsMs.length > 0)
-        for (const { table, kind } of differences) if (kind !== 'calls') this.comparison.pruned.add(table);
-      const isRight =
-        !record.mismatch && (this.#fixture.test.expect !== undefined || !this.comparison.mismatch(record.ending));
-      return isRight || record.ending.jumpsMs.length === 0;
+    const isHarmless = async (jumpMs: number): Promise<boolean> => {
+      const record = await this.#passTimeAfterCleanRun(jumpMs);
+      return record.ending.jumpsMs.length === 0 || this.#isUnharmed(record);
     };
     if (await isHarmless(longestHorizonMs)) return;
-    const horizonsMs = jumpSizesMs.map((_, index) =>
-      jumpSizesMs.slice(0, index + 1).reduce((sum, sizeMs) => sum + sizeMs),
-    );
     const harmless = await Promise.all(horizonsMs.map(isHarmless));
     this.time = { ...this.time, horizonMs: horizonsMs[[...harmless, false].indexOf(false) - 1] ?? 0 };
+  }
+
+  /**
+   * Finds out in the same way how far the workers' own clocks may be fast-forwarded, and what their timers write when
+   * there is no work. It gives 0 for a worker whose clock cannot be moved.
+   */
+  limitFastForward(): Promise<number> {
+    this.#fastForwardMs ??= this.#longestHarmlessFastForwardMs();
+    return this.#fastForwardMs;
+  }
+
+  async #longestHarmlessFastForwardMs(): Promise<number> {
+    const { comparison, profile } = this;
+    for (const fastForwardMs of fastForwardsMs) {
+      const jumpMs = Math.min(this.time.horizonMs, ...horizonsMs.slice(-1));
+      // A worker that cannot load the tester's file, as one in a container of its own cannot, does not start.
+      const record = await this.#passTimeAfterCleanRun(jumpMs, fastForwardMs).catch(unlessCommandFails);
+      if (!record || record.ending.fastForwardedMs < fastForwardMs) return 0;
+      const differing = comparison.mismatch(record.ending)?.differences.map(({ table }) => table) ?? [];
+      const ofWork = comparison.changed;
+      for (const table of [...differing, ...comparison.strayKeysIn(record.ending)])
+        if (!ofWork.includes(table)) comparison.logs.add(table);
+      if (!this.#isUnharmed(record)) continue;
+      for (const { name } of this.effectsOf(record)) if (!profile.counts.has(name)) profile.background.add(name);
+      return fastForwardMs;
+    }
+    return 0;
+  }
+
+  #passTimeAfterCleanRun(jumpAtEndMs: number, fastForwardMs = 0): Promise<RunRecord> {
+    const waitMs = watchCleanRunMs + 1.25 * this.profile.gapMs;
+    return this.#play({
+      ...cleanPlan(this.#fixture, this.profile),
+      time: this.time,
+      jumpAtEndMs,
+      fastForwardMs,
+      keepsWatching: (noProgressMs, now) =>
+        noProgressMs < (now.hasPassedTime || now.owesEffects || fastForwardMs > 0 ? waitMs : 0),
+      quick: true,
+    });
+  }
+
+  /** Whether the work is as it was before time passed. If the worker has only deleted old rows, their tables are noted. */
+  #isUnharmed({ ending, mismatch }: RunRecord): boolean {
+    const differences = this.comparison.mismatch(ending)?.differences ?? [];
+    if (differences.every(({ extra }) => extra.length === 0))
+      for (const { table, kind } of differences) if (kind !== 'calls') this.comparison.pruned.add(table);
+    return !mismatch && (this.#fixture.test.expect !== undefined || !this.comparison.mismatch(ending));
   }
 
   async #playCleanRun(): Promise<void> {

@@ -3,9 +3,11 @@ import { plural, shorten } from '../../../../shared/report/figures.ts';
 import type { CrashFault } from '../../definition/definition.ts';
 import { matchesWildcard } from '../../definition/patterns.ts';
 import { type CrashFailure, describeFailure, failureId } from '../../report/failure.ts';
+import { unlessCommandFails } from '../fixture/commands.ts';
 import type { Fixture } from '../fixture/fixture.ts';
+import { fastForwardsMs } from '../run/fast-forward.ts';
 import { longestOutage } from '../run/fault-injector.ts';
-import { batchesOf, type InjectionPoint, type Replay } from '../run/injection-point.ts';
+import { batchesOf, type InjectionPoint, interruptsWork, type Replay } from '../run/injection-point.ts';
 import { isStep, longLoop } from '../run/journal.ts';
 import { timing } from '../run/run-end.ts';
 import type { RunRecord } from '../run/run-plan.ts';
@@ -28,7 +30,14 @@ import {
 export interface Skipped {
   readonly fault: CrashFault;
   /** For programs. The wording of `reason` may change. */
-  readonly cause: 'unavailable' | 'unstable-step' | 'failed-once' | 'second-worker-exits' | 'stopped' | 'blocked';
+  readonly cause:
+    | 'unavailable'
+    | 'unstable-step'
+    | 'failed-once'
+    | 'unseen-timers'
+    | 'second-worker-exits'
+    | 'stopped'
+    | 'blocked';
   readonly reason: string;
   /** For `second-worker-exits`, the line of its output that tells most. */
   readonly output?: string;
@@ -46,6 +55,8 @@ export interface SearchOptions {
   /** After a failure, goes on with the other kinds of fault. */
   readonly all: boolean;
   readonly insideQueue: boolean;
+  /** Whether the workers' own clocks may be fast-forwarded. */
+  readonly fastForwards: boolean;
   /** Only this run. */
   readonly replay: Replay | undefined;
   /** Ends the runs that are under way, and starts no more. Its reason says why. */
@@ -82,13 +93,17 @@ export class FaultSearch {
   readonly #running = new Set<number>();
   readonly #reached = new Set<string>();
   readonly #unreached: FaultTrial[] = [];
-  /** Trials in which nothing failed, but in which a held worker might have lost its work to a slower timer. */
-  readonly #holds: FaultTrial[] = [];
+  /** Trials in which nothing failed, but which a slower timer might have changed, by taking a held or failing item. */
+  readonly #dependOnTimers: FaultTrial[] = [];
+  /** The latest run of each trial with an outage. */
+  readonly #outages = new Map<FaultTrial, RunRecord>();
   #started = 0;
   #done = 0;
   /** Runs have short time-outs until the worker is seen to recover slowly. */
-  #quick = true;
+  #quick: boolean;
   #recoveryMs: number;
+  /** How far the workers' clocks may be fast-forwarded. It is unknown until a clean run has tried that. */
+  #fastForwardMs: number | undefined;
 
   constructor(options: SearchOptions) {
     const { fixture, baseline, play, insideQueue, replay } = options;
@@ -97,6 +112,8 @@ export class FaultSearch {
     this.#suspects = new Suspects(options.all);
     this.judge = new RunJudge(fixture, baseline, play);
     this.#recoveryMs = replay?.recoveryMs ?? 0;
+    this.#quick = this.#recoveryMs === 0;
+    this.#fastForwardMs = options.fastForwards ? undefined : 0;
     this.#planning = { test, faults: test.faults, profile: baseline.profile, insideQueue };
     const steps = withoutMiddleOfLoops(baseline.steps);
     if (steps.length < baseline.steps.length)
@@ -136,12 +153,14 @@ export class FaultSearch {
       while (!stop.aborted && this.#trials.some((trial) => this.#mayStart(trial)));
     };
     await exhaust();
-    if (this.#holds.length > 0 && this.failures.length === 0 && !mustStop()) {
+    if (this.#dependOnTimers.length > 0 && this.failures.length === 0 && !mustStop()) {
       const timerMs = await this.#options.slowestTimerMs();
       if (timerMs > 1.25 * baseline.profile.gapMs + timing.readDataAfterMs) this.#allowRecovery(timerMs);
       await exhaust();
     }
 
+    for (const [trial, record] of this.#outages)
+      if (!this.#trials.includes(trial)) this.#noteWhatOutageLeft(trial, record);
     this.#trials.push(...this.#suspects.unconfirmedTrials);
     if (all)
       this.#skip(
@@ -185,20 +204,31 @@ export class FaultSearch {
     }
   }
 
-  async #play({ points }: FaultTrial, quick: boolean, signal = this.#options.stop): Promise<RunRecord> {
+  async #play(trial: FaultTrial, quick: boolean, signal = this.#options.stop): Promise<RunRecord> {
     const { fixture, baseline, play } = this.#options;
-    const { profile, time } = baseline;
+    const [{ points }, { profile, time }] = [trial, baseline];
     const batches = batchesOf(fixture.test.work.length, points[0]);
     const judge = this.judge.during(points);
-    return this.judge.review(
-      await play({ points, batches, profile, judge, quick, time, recoveryMs: this.#recoveryMs, signal }),
+    const plan = { points, batches, profile, judge, quick, time, recoveryMs: this.#recoveryMs, signal };
+    const fastForwardMs = quick ? 0 : this.#fastForwardMs;
+    if (fastForwardMs !== undefined) return this.judge.review(await play({ ...plan, fastForwardMs }));
+
+    // If the whole hour passes and nothing comes of it, no clean run is needed to show that it does no harm.
+    const record = await play({ ...plan, fastForwardMs: fastForwardsMs[0], endsIfFastForwardHasEffects: true }).catch(
+      unlessCommandFails,
     );
+    if (record?.reached && !record.fastForwardHadEffects) return this.judge.review(record);
+    this.#fastForwardMs = await baseline.limitFastForward();
+    return this.#play(trial, quick, signal);
   }
 
   async #confirm(suspect: Suspect): Promise<void> {
     const { trial } = suspect;
     suspect.repeating = new AbortController();
     const signal = AbortSignal.any([suspect.repeating.signal, this.#options.stop]);
+    // One open question about a sweep is enough, and each such run takes a minute to repeat.
+    const isAsked = this.skipped.some(({ cause }) => cause === 'unseen-timers') && this.#mayYetBeSwept(suspect.record);
+    if (isAsked) return this.#suspects.remove(suspect);
     const record = await this.#repeat(suspect, signal).catch((error) => {
       if (!suspect.repeating?.signal.aborted) throw error;
     });
@@ -207,11 +237,18 @@ export class FaultSearch {
     if (!hasFailed(record) || !record.reached || this.#accepts(record)) return this.#passed(trial, record);
 
     this.#count(trial);
-    this.#suspects.confirm(suspect, this.#describe(record));
-    if (record.longestNoProgressMs >= timing.sweepMs && !this.#options.fixture.test.timeoutMs)
-      this.notes.add(
-        `Nothing took the work up again within ${timing.sweepMs / 1_000} s. If your worker looks for abandoned work less often than that, set timeout above its period.`,
-      );
+    const failure = this.#describe(record);
+    if (this.#mayYetBeSwept(record))
+      this.skipped.push({ fault: faultOf(trial), cause: 'unseen-timers', reason: failure.message });
+    else this.#suspects.confirm(suspect, failure);
+  }
+
+  /** A row is half done, the worker's timers could not be made to fire, and the file does not say how long to wait. */
+  #mayYetBeSwept({ points, ending, hasFiredEveryTimer }: RunRecord): boolean {
+    const { fixture, baseline } = this.#options;
+    if (hasFiredEveryTimer || fixture.test.timeoutMs || !interruptsWork(points)) return false;
+    const mismatch = baseline.comparison.mismatch(ending);
+    return mismatch?.twice === false && mismatch.differences.some(({ isHalfDone }) => isHalfDone);
   }
 
   /** A failure counts when it has been seen twice, the last time with the whole time-out waited out. */
@@ -240,19 +277,19 @@ export class FaultSearch {
 
   /** A worker that was slow to take its work back gets that long from now on, also while another is held. */
   #learnPace({ longestNoProgressMs, ending }: RunRecord): void {
-    if (longestNoProgressMs <= timing.quickMs) return;
+    if (longestNoProgressMs <= timing.quickMs && ending.fastForwardedMs === 0) return;
     this.#quick = false;
     // The wait may have begun anywhere between two of the worker's sweeps.
     if (ending.jumpsMs.length > 0 && longestNoProgressMs > this.#recoveryMs)
       this.#allowRecovery(1.5 * longestNoProgressMs);
   }
 
-  /** Holds a worker for this long from now on, and tries again the holds that were shorter. */
+  /** Gives the worker's timers this long from now on, and makes again the runs in which they had less. */
   #allowRecovery(withinMs: number): void {
     const recoveryMs = Math.min(withinMs + timing.quickMs, timing.sweepMs);
     if (recoveryMs <= this.#recoveryMs) return;
     this.#recoveryMs = recoveryMs;
-    this.#trials.push(...this.#holds.splice(0));
+    this.#trials.push(...this.#dependOnTimers.splice(0));
   }
 
   #accepts(record: RunRecord): boolean {
@@ -265,7 +302,7 @@ export class FaultSearch {
 
   #describe(record: RunRecord): CrashFailure {
     const { fixture, baseline } = this.#options;
-    return describeFailure(record, fixture.test, baseline.profile, this.#recoveryMs);
+    return describeFailure(record, fixture.test, baseline.profile);
   }
 
   #passed(trial: FaultTrial, record: RunRecord): void {
@@ -285,16 +322,12 @@ export class FaultSearch {
     const mayHaveLease = injected.some(
       ({ point, hold }) => hold?.passedTime || (point.way === 'same' && !baseline.profile.actsUnprompted),
     );
-    if (mayHaveLease && !replay) this.#holds.push(trial);
-    if (fault === 'outage' && this.judge.leftItemUnfinished(record))
-      this.notes.add(
-        `After \`${shorten(trial.at?.text ?? '', 64)}\` had failed ${plural(ending.failedAttempts, 'time')}, its item stayed visibly unfinished. Somebody would have to retry it.`,
-      );
-    if (fault === 'outage' && ending.failedAttempts >= longestOutage && this.judge.heldUpOtherItems(record))
-      this.notes.add(
-        'While one item kept failing, the others waited for it. None was lost, but an item that can never succeed would block them for good.',
-      );
-    if (fault !== 'outage' && !hasFailed(record)) {
+    const mayAwaitSweep = fault === 'outage' && this.judge.leftItemUnfinished(record);
+    // Another run may have shown a slow timer while this one was under way.
+    const isOutdated = record.recoveryMs < this.#recoveryMs;
+    if ((mayHaveLease || mayAwaitSweep) && !replay) (isOutdated ? this.#trials : this.#dependOnTimers).push(trial);
+    if (fault === 'outage') this.#outages.set(trial, record);
+    else if (!hasFailed(record)) {
       if (!fixture.test.expect) for (const key of baseline.comparison.strayKeysIn(ending)) this.strayKeys.add(key);
       if (failedJob && !record.failedOnPurpose) this.notes.add(`After a fault the data is right, but ${failedJob}.`);
     }
@@ -307,6 +340,18 @@ export class FaultSearch {
     if (replay || fault === 'outage' || hasFailed(record) || trial.points.length >= fixture.test.depth) return;
     const later = countSteps(record.entries.slice(injected.at(-1)?.entry ?? 0).filter(isStep), baseline.profile);
     this.#trials.push(...this.#chosen(trialsAt(withoutMiddleOfLoops(later), this.#planning, trial.points)));
+  }
+
+  #noteWhatOutageLeft({ at }: FaultTrial, record: RunRecord): void {
+    const { failedAttempts } = record.ending;
+    if (this.judge.leftItemUnfinished(record))
+      this.notes.add(
+        `After \`${shorten(at?.text ?? '', 64)}\` had failed ${plural(failedAttempts, 'time')}, its item stayed visibly unfinished. Somebody would have to retry it.`,
+      );
+    if (failedAttempts >= longestOutage && this.judge.heldUpOtherItems(record))
+      this.notes.add(
+        'While one item kept failing, the others waited for it. None was lost, but an item that can never succeed would block them for good.',
+      );
   }
 
   #skipRivals(trial: FaultTrial, lines: readonly string[]): void {
