@@ -1,11 +1,11 @@
-import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
+import { defaultExclude, defineConfig, type TestProjectInlineConfiguration } from 'vitest/config';
 import { hasServerBinaries } from './shared/host/servers/binaries.ts';
 import { skipReporter } from './test/ci/skip-reporter.ts';
 
 // `npm test` runs what is quick, and `npm run test:slow` the rest.
 
 const slowUnits = [
-  'test/crash-test/{applications,cases,command,library,proxies,sandbox,verdicts}.test.ts',
+  'test/crash-test/{applications,cases,command,library,proxies,sandbox,timers,verdicts}.test.ts',
   'test/docs/examples.test.ts',
   'test/hosting/{backups,durability,own-machine,up}.test.ts',
   'test/kit/commands.test.ts',
@@ -46,7 +46,7 @@ export default defineConfig(({ mode }) => {
   const isSlow = mode === 'slow';
   const units = isSlow
     ? { include: slowUnits }
-    : { include: ['test/**/*.test.ts'], exclude: [integration, ...slowUnits] };
+    : { include: ['test/**/*.test.ts'], exclude: [...defaultExclude, integration, ...slowUnits] };
   const maySkip = process.env.QUEUEBANK_TEST_MAY_SKIP;
   return {
     test: {

@@ -1,36 +1,15 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { afterAll, describe, expect, test } from 'vitest';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
 import { readCrashTestFile } from '../../services/crash-test/definition/read-definition.ts';
 import { nameOf } from '../../services/crash-test/engine/run/journal.ts';
 import { crashTest } from '../../services/test-kit/index.ts';
-import { hasServerBinaries } from '../../shared/host/servers/binaries.ts';
-import { temporaryFolder } from '../hosting/processes.ts';
 import { queuebank } from '../integration/support/command.ts';
+import { canJudge, folder, judge, payment, save, schema, withNewMark } from './inline-workers.ts';
 
 // What real applications need of the tester, and what a CI job does.
 
-const folder = temporaryFolder();
-afterAll(() => folder.remove());
-
-const imports = `
-  import * as parts from ${JSON.stringify(resolve('test/crash-test/workers/parts.js'))};
-  import { createRequire } from 'node:module';
-  const require = createRequire(${JSON.stringify(resolve('package.json'))});
-  const { pool, sleep } = parts;`;
-const payment = { path: '/', body: { id: 'p1', cents: 1000 } };
-const schema = resolve('test/crash-test/workers/schema.sql');
-
-let files = 0;
-function save(code, keys) {
-  const name = join(folder.path, String(++files));
-  writeFileSync(`${name}.mjs`, imports + code);
-  writeFileSync(`${name}.yaml`, JSON.stringify({ worker: `node ${files}.mjs`, setup: schema, timeout: 4, ...keys }));
-  return `${name}.yaml`;
-}
-const judge = (code, keys) => crashTest(save(code, keys), { parallel: 2 });
-
-describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an application', () => {
+describe.skipIf(!canJudge)('an application', () => {
   test('with its ports, its passwords and an HTTPS host built in runs as it is, also beside a rival', async () => {
     const code = `
       const db = new (require('pg').Pool)({ connectionString: 'postgres://app:secret@localhost:5432/app_dev' });
@@ -112,8 +91,7 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
         WHERE status <> 'done' AND (status = 'new' ${orExpired}) RETURNING key\`);
       for (const { key } of rows) await pool.query("UPDATE marks SET status = 'done' WHERE key = $1", [key]);
       await pool.end()`;
-    const setup = [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new')" }];
-    expect(await judge(code, { setup, faults: ['kill'] })).toMatchObject({ verdict });
+    expect(await judge(code, { setup: withNewMark, faults: ['kill'] })).toMatchObject({ verdict });
   });
 
   test('whose handler for SIGTERM answers for work that it has not done falls to that signal', async () => {
@@ -155,12 +133,39 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
         for (const id of ids) await parts.mark(pool, { id });
         if (ids.length > 0) await redis.del('due');
       }`;
-    const worker = { api: `node ${files + 1}.mjs api`, scheduler: `node ${files + 1}.mjs` };
+    const worker = { api: 'node $CODE api', scheduler: 'node $CODE' };
     const requests = [payment, { ...payment, body: { id: 'p2' } }];
     const { failures } = await crashTest(save(code, { worker, requests, faults: ['delay'] }), {
       where: ({ way }) => way === 'next',
     });
     expect(failures).toMatchObject([{ message: expect.stringContaining('while request 2 came') }]);
+  });
+
+  test.each([
+    ['only as it starts', 'drain()', '', { failures: [{ cure: expect.stringContaining('while nobody listens') }] }],
+    ['each time that it has subscribed', '', 'drain()', { verdict: 'passed' }],
+  ])('that waits for a NOTIFY, and looks for waiting work %s', async (_when, atStart, afterListen, result) => {
+    const code = `
+      const drain = () => pool.query("UPDATE marks SET status = 'done' WHERE status = 'new'").catch(() => process.exit(1));
+      async function listen() {
+        const client = new (require('pg').Client)().on('error', () => {}).on('end', listen).on('notification', drain);
+        await client.connect(), await client.query('LISTEN marks'), ${afterListen || 0};
+      }
+      await listen(), ${atStart || 0};
+      parts.serve(async ({ id }) => {
+        await pool.query("INSERT INTO marks (key, status) VALUES ($1, 'new') ON CONFLICT DO NOTHING", [id]);
+        await pool.query('NOTIFY marks');
+      })`;
+    expect(await judge(code, { requests: payment, timeout: 2, faults: ['cut'] })).toMatchObject(result);
+  });
+
+  test('that gets its work by SUBSCRIBE alone loses what is published while it reconnects', async () => {
+    const code = `
+      const [publisher, subscriber] = [await parts.openRedis(), await parts.openRedis()];
+      await subscriber.on('message', (_channel, id) => parts.mark(pool, { id })).subscribe('payments');
+      parts.serve(async ({ id }) => void (await publisher.publish('payments', id)))`;
+    const { failures } = await judge(code, { requests: payment, timeout: 2, faults: ['cut'] });
+    expect(failures).toMatchObject([{ message: expect.stringContaining('waits for notifications ended before') }]);
   });
 
   test('that is held for longer than its time-out is given time to finish afterwards', async () => {
@@ -172,7 +177,7 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
         await pool.query("UPDATE marks SET status = 'done'");
       }`;
     const file = save(code, {
-      setup: [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new')" }],
+      setup: withNewMark,
       timeout: 2,
     });
     const step = nameOf('worker', { peer: 'DATABASE_URL', normalized: 'select from wallets' });
@@ -207,10 +212,9 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
         await db.query("UPDATE marks SET status = 'sent'");
       }
       for (; ; await sleep(100)) await ${attempt}`;
-    const setup = [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new')" }];
-    expect(await judge(code, { setup, outside: { MAIL_URL: { repeats: 1 } }, faults: ['rival'] })).toMatchObject(
-      result,
-    );
+    expect(
+      await judge(code, { setup: withNewMark, outside: { MAIL_URL: { repeats: 1 } }, faults: ['rival'] }),
+    ).toMatchObject(result);
   });
 
   test('that takes back all claimed work as it starts is not excused for the call that it repeats', async () => {
@@ -221,8 +225,25 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
         await fetch(process.env.MAIL_URL, { method: 'POST' });
         await pool.query("UPDATE marks SET status = 'sent'");
       }`;
-    const setup = [schema, { sql: "INSERT INTO marks (key, status) VALUES ('m1', 'new')" }];
-    const { failures } = await judge(code, { setup, outside: { MAIL_URL: { repeats: 1 } }, faults: ['rival'] });
+    const { failures } = await judge(code, {
+      setup: withNewMark,
+      outside: { MAIL_URL: { repeats: 1 } },
+      faults: ['rival'],
+    });
+    expect(failures).toMatchObject([{ cure: expect.stringContaining('took back all claimed work') }]);
+  });
+
+  test('that moves all claimed work back in Redis as it starts is not excused either', async () => {
+    const code = `
+      const redis = await parts.openRedis();
+      while (await redis.lmove('sending', 'due', 'LEFT', 'LEFT'));
+      parts.serve(async ({ id }) => void (await redis.rpush('due', id)));
+      for (; ; await sleep(100)) {
+        const id = await redis.lmove('due', 'sending', 'LEFT', 'LEFT');
+        if (id) await fetch(process.env.MAIL_URL, { method: 'POST' }), await redis.lrem('sending', 1, id);
+      }`;
+    const keys = { setup: undefined, requests: payment, outside: { MAIL_URL: { repeats: 1 } }, faults: ['rival'] };
+    const { failures } = await crashTest(save(code, keys), { where: (_point, step) => step?.wire === 'http' });
     expect(failures).toMatchObject([{ cure: expect.stringContaining('took back all claimed work') }]);
   });
 
@@ -259,7 +280,7 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
           await pool.query('UPDATE wallets SET cents = $1', [answer]);
           await pool.query("UPDATE marks SET leased_until = '2000-01-01', status = CASE answer WHEN $1 THEN 'done' ELSE status END", [answer]);
         }`;
-    const worker = { api: `node ${files + 1}.mjs api`, indexer: `node ${files + 1}.mjs` };
+    const worker = { api: 'node $CODE api', indexer: 'node $CODE' };
     const setup = [
       schema,
       { sql: "INSERT INTO marks (key, status, leased_until) VALUES ('m1', 'done', '2000-01-01')" },
@@ -312,7 +333,7 @@ describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('an applic
   });
 });
 
-describe.skipIf(!hasServerBinaries() || process.platform !== 'linux')('the command', () => {
+describe.skipIf(!canJudge)('the command', () => {
   const code = `console.log('started <now>'); parts.serve(async (payment) => { await parts.debit(pool, payment) })`;
   const junit = join(folder.path, 'reports/junit.xml');
   const run = async (file, ...args) => {

@@ -14,13 +14,14 @@ const atRest = {
   owesEffects: false,
   faults: 'all-injected',
 };
+const baseline = { gapMs: 0, pauseMs: 0, endsWithAnswer: true, pollsForWork: new Set() };
+const mayBeSwept = { data: 'wrong', hasPassedTime: true, mayBeSwept: true, rules: { interruptsWork: true } };
 
 /** Lets time pass in ticks of 20 ms, until something other than waiting or reading the data is decided. */
 function play({ data = 'right', workersBusy = false, eachTick = (_clock) => {}, rules = {}, ...situation }) {
   let nowMs = 0;
   let readAtMs = Number.NEGATIVE_INFINITY;
   const clock = new RunClock(() => nowMs);
-  const baseline = { gapMs: 0, pauseMs: 0, endsWithAnswer: true, pollsForWork: new Set() };
   const allRules = { test: { work: [] }, baseline, hasFaults: true, quick: false, ...rules };
   for (; nowMs < 3_600_000; nowMs += 20) {
     clock.tick({ workersBusy, awaitsServer: false });
@@ -47,9 +48,22 @@ test.each([
   ['a worker that does not come up again', { workersReady: false }, 'timed-out', 10],
   ['wrong data, where a lease may have to run out', { data: 'wrong', canPassTime: true }, 'pass-time', 0.3],
   ['wrong data before any fault', { data: 'wrong', canPassTime: true, faults: 'none-injected' }, 'timed-out', 10],
+  ['work that a slow sweep may find', mayBeSwept, 'timed-out', 65],
   [
-    'work that a slow sweep may find',
-    { data: 'wrong', hasPassedTime: true, mayBeSwept: true, rules: { interruptsWork: true } },
+    'work that is still undone after the stored times have been moved',
+    { data: 'wrong', fastForward: 'possible' },
+    'fast-forward',
+    0.3,
+  ],
+  ['right data, which no sweep has to repair', { work: 'stuck', fastForward: 'possible' }, 'ended-well', 2.5],
+  ['work that no timer of a whole hour has found', { ...mayBeSwept, fastForward: 'complete' }, 'timed-out', 10],
+  [
+    'the same, where a server paces the loop of the worker',
+    {
+      ...mayBeSwept,
+      fastForward: 'complete',
+      rules: { interruptsWork: true, baseline: { ...baseline, waitsInServer: true } },
+    },
     'timed-out',
     65,
   ],
@@ -89,6 +103,5 @@ test('a sweep that comes after a minute of silence is not taken for data that ne
     hasSwept = true;
     clock.sawProgress();
   };
-  const situation = { data: 'wrong', faults: 'all-injected', mayBeSwept: true, hasPassedTime: true, eachTick };
-  expect(play({ ...situation, rules: { interruptsWork: true } })).toEqual(['timed-out', 125]);
+  expect(play({ ...mayBeSwept, eachTick })).toEqual(['timed-out', 125]);
 });
