@@ -96,6 +96,10 @@ export interface ClientProcess {
   readonly running: boolean;
 }
 
+export interface Subscription {
+  hangUp(): void;
+}
+
 /** Each proxy hands the requests of one process to this, which may delay them or lose them. */
 export interface Interceptor {
   readonly client: ClientProcess;
@@ -105,6 +109,8 @@ export interface Interceptor {
    */
   intercept(request: InterceptedRequest, deliver: Deliver): Promise<boolean>;
   connected(peer: string): void;
+  /** Hands over a connection that waits for notifications, as after LISTEN or SUBSCRIBE, so that a fault can end it. */
+  subscribed(connection: Subscription): void;
   /** Tells the engine that the worker awaits an answer to something that is no step, such as its login. */
   awaits<Answer>(answer: Promise<Answer>): Promise<Answer>;
   /** Ends the whole test with this error. */
@@ -116,6 +122,7 @@ export const passThrough: Interceptor = {
   client: { running: true },
   intercept: async (_request, deliver) => (await deliver()) !== undefined,
   connected() {},
+  subscribed() {},
   awaits: (answer) => answer,
   fail() {},
 };
@@ -151,7 +158,7 @@ export interface InterceptedRequest {
    */
   readonly role: 'own' | 'take' | 'queue' | 'framing';
   /** What it does, where that matters to the engine. `end` ends a transaction that changes nothing. */
-  readonly action?: 'begin' | 'end' | 'commit' | 'enqueue' | 'acknowledge' | 'change-schema' | undefined;
+  readonly action?: 'begin' | 'end' | 'commit' | 'enqueue' | 'acknowledge' | 'subscribe' | 'change-schema' | undefined;
   /** The columns to which it adds 1, or which it sets to a time in the future, each as `table.column`. */
   readonly counters?: readonly string[] | undefined;
   /** It goes to a message broker, whose clients repeat a request by themselves when its answer is lost. */

@@ -67,6 +67,7 @@ function factsOf(record: RunRecord, profile: StepProfile) {
     /** After the fault the worker wrote something that it never writes in a clean run. */
     tookOtherPath: after.some(({ name, durable }) => durable && !profile.counts.has(name)),
     reachedServerAgain: after.some(({ peer }) => peer === at?.peer),
+    subscribedAgain: entries.slice(entry).some((one) => isStep(one) && one.action === 'subscribe'),
     hadEnqueued: ofItem.some(({ action }) => action === 'enqueue'),
     /** The held worker had read the damaged table with no lock. */
     hadReadDamagedTable: ofItem.some(
@@ -92,6 +93,14 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
   [
     (f) => f.maxStalledIsZero,
     'With maxStalledCount: 0, BullMQ fails the job of a worker that dies. Allow at least one stall.',
+  ],
+  [
+    (f) => f.way === 'subscribers' && !f.twice && !f.subscribedAgain,
+    'The worker never listened again. Connect and subscribe again when that connection ends, or let the process exit, and then look for the work that came meanwhile.',
+  ],
+  [
+    (f) => f.way === 'subscribers' && !f.twice,
+    'A notification that is sent while nobody listens is gone. Keep the work in a table or a stream, and look for waiting work each time that the worker has subscribed.',
   ],
   [
     (f) => f.wasRolledBack,

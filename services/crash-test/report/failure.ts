@@ -91,6 +91,7 @@ function describePoint(
   }
   const { at } = injection;
   const who = Object.keys(workers).length > 1 || !(at.worker in workers) ? `${at.worker} was ` : '';
+  if (point.way === 'subscribers') return `the connection that waits for notifications ended before ${mention(at)}`;
   if (point.fault === 'cut') return `the connection ended before ${mention(at)}`;
   if (point.fault === 'lost-answer') return `the answer to ${mention(at)} was lost`;
   if (point.fault === 'wipe-broker') return `Redis was wiped after ${mention(at)}`;

@@ -78,6 +78,7 @@ class PostgresSession {
     }
 
     const request = this.#describe(statements);
+    if (request.action === 'subscribe') this.#interceptor.subscribed(connection);
     const send = (all: readonly Buffer[]): Promise<Buffer[] | undefined> =>
       connection.exchange(toBytes(all), end === 'H' ? statements.length : undefined);
     // A procedure may commit inside itself, which it cannot do in a transaction of ours.

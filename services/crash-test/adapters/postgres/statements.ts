@@ -17,6 +17,7 @@ const migrationTables =
 const actions = [
   [/^(begin|start)\b/, 'begin'],
   [/^rollback\b/, 'end'],
+  [/^listen\b/, 'subscribe'],
   [/^(create|alter|do)\b/, 'change-schema'],
 ] as const;
 

@@ -60,7 +60,7 @@ export class RedisUsage {
       return this.#describeScript(command === 'eval' ? this.rememberScript(first) : first, rest);
     if (/^[ps]?subscribe$/.test(command)) {
       for (const channel of rest) this.#consumed.add(withoutIds(channel));
-      return undefined;
+      return { text: opening, normalized: command, role: 'framing', action: 'subscribe', writes: false };
     }
 
     const publishes = /^s?publish$/.test(command);

@@ -74,6 +74,7 @@ class RedisConnection extends ProxiedConnection {
     this.#hasSubscribed ||= /^[ps]?(un)?subscribe$/.test(command);
     if (command === 'select') this.#database = Number(words[1]);
     const step = this.#stepOf(command, this.#target.usage.describe(words));
+    if (step?.action === 'subscribe') this.#interceptor.subscribed(this);
     this.#target.onCommand({ words, bytes: request.bytes, step, database: this.#database });
 
     let reply: RespFrame | undefined;

@@ -31,6 +31,8 @@ export class FaultInjector {
   #missed = false;
   /** While this is set, nobody's step goes on. */
   #gate: Promise<unknown> | undefined;
+  /** A subscriber that has been cut off waits for this, so that it is not back in time for the notification. */
+  #resubscription: Promise<void> | undefined;
   #hold: Hold | undefined;
   #outage: { readonly of: WorkerRequest; failures: number } | undefined;
 
@@ -68,6 +70,7 @@ export class FaultInjector {
     const { journal } = this.#context;
     const { worker, label } = process;
     await this.#gate;
+    if (intercepted.action === 'subscribe') await this.#resubscription;
     const stall = intercepted.role === 'own' && this.#hold?.stallOf(process);
     if (stall) await stall;
     if (process.killed) return false;
@@ -176,6 +179,12 @@ export class FaultInjector {
         await workers.kill(process);
         return 'connection-ends';
       case 'cut':
+        if (point.way === 'subscribers') {
+          record('the connections that wait for notifications end');
+          for (const connection of workers.subscriptions) connection.hangUp();
+          this.#resubscription = hold.untilIdle(idleMs);
+          return 'goes-on';
+        }
         record(`the connection ends before this arrives: ${what}`);
         return 'connection-ends';
       case 'lost-answer':

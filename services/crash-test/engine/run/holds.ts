@@ -71,7 +71,8 @@ export class Hold {
   #hasRivalResetClaimOf(holder: WorkerProcess): boolean {
     const { journal, feed } = this.#context;
     const { steps } = journal;
-    const first = steps.find(({ process, found, role }) => process === this.#rival?.label && found && role === 'own');
+    const ofRival = steps.filter(({ process, found }) => process === this.#rival?.label && found);
+    const first = ofRival.find(({ role }) => role === 'own' || role === 'take');
     const ofHolder = steps.filter(({ process, text }) => process === holder.label && text === first?.text);
     const isForLeftovers = ofHolder.length > 0 && ofHolder.every(({ found }) => !found);
     return feed.state === 'done' && isForLeftovers && writeWithoutTime.test(first?.normalized ?? '');

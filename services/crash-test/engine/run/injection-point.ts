@@ -4,6 +4,7 @@ import { type CrashFault, crashFaults } from '../../definition/definition.ts';
 /**
  * - `before`, `after`: before the step arrives, or between its effect and its answer.
  * - `throttle`: an outside call is answered with 429, where an `error` is otherwise a 500.
+ * - `subscribers`: a `cut` ends the connections that wait for notifications, and the step itself goes on.
  * - `same`, `next`, `previous`: which work a rival takes, while the worker is held before the step. With `next`, a
  *   `delay` lets the next item arrive too.
  * - `inside`, `inside-next`: the same or the next work, while the worker is held between a lone statement and its commit.
@@ -13,6 +14,7 @@ const ways = [
   'before',
   'after',
   'throttle',
+  'subscribers',
   'same',
   'next',
   'previous',

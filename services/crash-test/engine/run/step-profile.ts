@@ -69,6 +69,8 @@ export class StepProfile {
   readonly actsUnprompted: boolean = false;
   /** The worker has a loop that a server paces, as with BRPOP. Its own clock does not make that go faster. */
   readonly waitsInServer: boolean;
+  /** A worker waits for notifications, as after LISTEN or SUBSCRIBE. */
+  readonly subscribes: boolean;
   /** Before any item was handed out, a poll found work that `setup` had left. Otherwise start-up has no steps. */
   readonly #worksAtStart: boolean;
 
@@ -104,6 +106,7 @@ export class StepProfile {
       last = step;
     }
     this.endsWithAnswer = last?.action === 'acknowledge';
+    this.subscribes = steps.some(({ action }) => action === 'subscribe');
     this.waitsInServer = steps.some((step) => step.blocks && isUnprompted(step));
 
     const unprompted = atRest.filter(isUnprompted).map(({ name }) => name);

@@ -2,7 +2,7 @@ import { createServer } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loopback } from '../../../../shared/host/processes/free-port.ts';
 import type { Sandbox } from '../../../../shared/host/sandbox/sandbox.ts';
-import type { ClientProcess, Deliver, InterceptedRequest, Interceptor } from '../../adapters/adapter.ts';
+import type { ClientProcess, Deliver, InterceptedRequest, Interceptor, Subscription } from '../../adapters/adapter.ts';
 import { ProcessClocks } from '../../adapters/clocks/process-clocks.ts';
 import { callWorker, interceptCalls } from '../../adapters/http/http.ts';
 import { findsOwnWork, requestsOf } from '../../definition/definition.ts';
@@ -61,6 +61,8 @@ export class WorkerProcesses {
   readonly all: WorkerProcess[] = [];
   /** The servers to which any of them has connected. */
   readonly peers = new Set<string>();
+  /** Their connections that wait for notifications, or once did. */
+  readonly subscriptions = new Set<Subscription>();
   /** How often a worker has ended by itself. */
   exits = 0;
   readonly #context: RunContext;
@@ -206,6 +208,7 @@ export class WorkerProcesses {
         process.peers.add(peer);
         this.peers.add(peer);
       },
+      subscribed: (connection) => void (worker !== producerName && this.subscriptions.add(connection)),
       awaits: (answer) => journal.awaits(answer),
       fail,
     };

@@ -91,6 +91,7 @@ export function trialsAt(
 
     if (step.durable && (!step.toBroker || step.role === 'own')) add('lost-answer', 'after', step);
     add('cut', 'before', step);
+    if (profile.subscribes && step.durable && !isTaking) add('cut', 'subscribers', step);
     add('error', 'before', step);
     if (step.wire === 'http' && step.count === 1) add('error', 'throttle', step);
     if (othersCanAct && isUnderWay && !isTaking) add('delay', 'before', step);
