@@ -35,7 +35,7 @@ export interface CrashTestOptions {
   readonly all?: boolean | undefined;
   /** The `run` of a failure. Only that run is made. */
   readonly replay?: string | undefined;
-  /** How many runs go on at once. Default: two for each core, and at most eight. */
+  /** How many runs go on at once. Default: two for each core, up to eight. A worker that mostly waits gets eight. */
   readonly parallel?: number | undefined;
   /** No run with a fault starts once there have been this many runs. */
   readonly maxRuns?: number | undefined;
@@ -89,6 +89,9 @@ export interface CrashTestResult {
 /** How long a clean run is watched for effects that come late: at the least, and before a test may pass. */
 const watchMs = { least: 3_000, beforePass: 6_000 };
 const defaultMaxSeconds = 900;
+const mostParallel = 8;
+/** A worker that pauses this long between two steps, as a slow poller does, leaves the cores free for more runs. */
+const longPauseMs = 2_000;
 
 /**
  * Runs somebody's worker again and again, with one fault at each of its steps, and says whether work was lost or done
@@ -182,7 +185,7 @@ function runOnNewServers(
 ): Promise<CrashTestResult> {
   const startMs = performance.now();
   const replay = options.replay === undefined ? undefined : readReplay(options.replay, test.work.length);
-  const { parallel = Math.min(8, 2 * availableParallelism()), maxTime = defaultMaxSeconds } = options;
+  const { parallel = mostParallel, maxTime = defaultMaxSeconds } = options;
   const timeIsUp = AbortSignal.timeout(maxTime * 1_000);
   const outOfTime = `the test may take only ${maxTime} s`;
   const isBlocked = async (): Promise<boolean> => (await blockedIn(sandboxes, test)).some(({ wasSeen }) => wasSeen);
@@ -204,7 +207,7 @@ function runOnNewServers(
       const firstRun = await firstCleanRun(fixture, play);
       // A worker that lacks one of its servers is not the worker that its owner runs, so faults would tell nothing.
       if (await isBlocked()) return nothingTried(test, 'blocked', 'an address was blocked before any fault');
-      return searchWhileWatching(firstRun, fixture, play, { ...options, parallel, replay, timeIsUp, mustStop });
+      return searchWhileWatching(firstRun, fixture, play, { ...options, replay, timeIsUp, mustStop });
     };
     const found = await search().catch(async (error): Promise<SearchSummary> => {
       if (error instanceof BugInCleanRun) return afterBugInCleanRun(error.record, test);
@@ -253,7 +256,6 @@ function afterBugInCleanRun(record: RunRecord, test: CheckedCrashTest): SearchSu
 }
 
 interface Settings extends Omit<CrashTestOptions, 'replay'> {
-  readonly parallel: number;
   readonly replay: Replay | undefined;
   readonly timeIsUp: AbortSignal;
   mustStop(): string | undefined;
@@ -280,7 +282,8 @@ async function searchWhileWatching(
   } = settings;
   const { test } = fixture;
   const searchFrom = async (baseline: Baseline, stop: AbortSignal): Promise<SearchSummary> => {
-    const slots = Math.min(settings.parallel, fixture.stores.slots);
+    const byDefault = baseline.profile.gapMs >= longPauseMs ? mostParallel : 2 * availableParallelism();
+    const slots = Math.min(settings.parallel ?? Math.min(byDefault, mostParallel), fixture.stores.slots);
     const search = new FaultSearch({
       fixture,
       baseline,

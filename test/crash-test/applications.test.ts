@@ -141,17 +141,22 @@ describe.skipIf(!canJudge)('an application', () => {
     expect(failures).toMatchObject([{ message: expect.stringContaining('while request 2 came') }]);
   });
 
+  const missesNotification = { failures: [{ cure: expect.stringContaining('while nobody listens') }] };
+
   test.each([
-    ['only as it starts', 'drain()', '', { failures: [{ cure: expect.stringContaining('while nobody listens') }] }],
-    ['each time that it has subscribed', '', 'drain()', { verdict: 'passed' }],
-  ])('that waits for a NOTIFY, and looks for waiting work %s', async (_when, atStart, afterListen, result) => {
+    ['only as it starts', 'await subscribe(); if (isFirst) drain()', missesNotification],
+    ['just before it subscribes', 'await drain(); await subscribe()', missesNotification],
+    ['each time that it has subscribed', 'await subscribe(); drain()', { verdict: 'passed' }],
+  ])('that waits for a NOTIFY, and looks for waiting work %s', async (_when, onConnect, result) => {
     const code = `
       const drain = () => pool.query("UPDATE marks SET status = 'done' WHERE status = 'new'").catch(() => process.exit(1));
-      async function listen() {
-        const client = new (require('pg').Client)().on('error', () => {}).on('end', listen).on('notification', drain);
-        await client.connect(), await client.query('LISTEN marks'), ${afterListen || 0};
+      async function listen(isFirst) {
+        const client = new (require('pg').Client)().on('error', () => {}).on('notification', drain);
+        const subscribe = () => client.query('LISTEN marks');
+        await client.on('end', () => setTimeout(listen, 300)).connect();
+        ${onConnect};
       }
-      await listen(), ${atStart || 0};
+      await listen(true);
       parts.serve(async ({ id }) => {
         await pool.query("INSERT INTO marks (key, status) VALUES ($1, 'new') ON CONFLICT DO NOTHING", [id]);
         await pool.query('NOTIFY marks');

@@ -2,6 +2,7 @@ import { expect, test, vi } from 'vitest';
 import { Journal } from '../../services/crash-test/engine/run/journal.ts';
 import { decide, RunClock } from '../../services/crash-test/engine/run/run-end.ts';
 import { StepProfile } from '../../services/crash-test/engine/run/step-profile.ts';
+import { longestHorizonMs, TimeJumps } from '../../services/crash-test/engine/run/time-jumps.ts';
 
 const atRest = {
   work: 'done',
@@ -14,7 +15,7 @@ const atRest = {
   owesEffects: false,
   faults: 'all-injected',
 };
-const baseline = { gapMs: 0, pauseMs: 0, endsWithAnswer: true, pollsForWork: new Set() };
+const baseline = { gapMs: 0, pauseMs: 0, endsWithAnswer: true, hasConsumerLoop: false };
 const mayBeSwept = { data: 'wrong', hasPassedTime: true, mayBeSwept: true, rules: { interruptsWork: true } };
 
 /** Lets time pass in ticks of 20 ms, until something other than waiting or reading the data is decided. */
@@ -37,6 +38,12 @@ function play({ data = 'right', workersBusy = false, eachTick = (_clock) => {}, 
 test.each([
   ['right data at rest', {}, 'ended-well', 0.1],
   ['settled work, with more to come', { hasMoreWork: true }, 'hand-out-next-item', 0],
+  [
+    'the same, where a loop has yet to wake up',
+    { hasMoreWork: true, rules: { baseline: { ...baseline, hasConsumerLoop: true } } },
+    'hand-out-next-item',
+    0.2,
+  ],
   ['a poll that has not come back empty', { hasMoreWork: true, pollsFoundNothing: false }, 'hand-out-next-item', 0.6],
   ['right data that may change, since an effect is owed', { owesEffects: true }, 'ended-well', 0.6],
   ['right data and a transaction that stays open', { hasUncommittedWrites: true }, 'ended-well', 10],
@@ -104,4 +111,20 @@ test('a sweep that comes after a minute of silence is not taken for data that ne
     clock.sawProgress();
   };
   expect(play({ ...mayBeSwept, eachTick })).toEqual(['timed-out', 125]);
+});
+
+test('however often an outage makes time pass, a lease of hours can still run out after it', async () => {
+  const context = { journal: new Journal(new StepProfile()), data: { each: async () => [true] } };
+  const time = new TimeJumps({ horizonMs: longestHorizonMs, fixedTimesMs: [] }, context, () => false);
+  const passAllTime = async (afterEachJump = () => {}) => {
+    while (time.canJump) await time.jump().then(afterEachJump);
+  };
+  time.isInOutage = true;
+  await passAllTime();
+  time.repeatSize();
+  await passAllTime(() => time.repeatSize());
+  time.isInOutage = false;
+  time.startSmallAgain();
+  await passAllTime();
+  expect(time.madeMs.slice(-3)).toEqual([70_000, 16 * 60_000, 4 * 3_600_000]);
 });

@@ -46,6 +46,23 @@ describe.skipIf(!canJudge).concurrent('a worker in Node', () => {
     ]);
   });
 
+  test.each([
+    ['cancelled', { failures: [{ message: expect.stringContaining('took longer than the grace period') }] }],
+    ['new', { verdict: 'passed' }],
+  ])('that waits 25 s after SIGTERM, and then marks its unfinished work as %s', async (status, result) => {
+    const code = `
+      const handle = async () => (await pool.query("${sql.claim}")).rowCount && pool.query("${sql.finish}");
+      let [inHand, isStopping] = [undefined, false];
+      process.on('SIGTERM', async () => {
+        isStopping = true;
+        await Promise.race([inHand, sleep(25_000)]);
+        await pool.query("UPDATE marks SET status = '${status}' WHERE status = 'taken'");
+        process.exit();
+      });
+      for (; !isStopping; await sleep(100)) await (inHand = handle());`;
+    expect(await judge(code, { setup: withNewMark, faults: ['sigterm'] })).toMatchObject(result);
+  });
+
   test('is not blamed for the statistics that a timer writes while its clock is fast-forwarded', async () => {
     const timers = `setInterval(sweep, 300_000);
       setInterval(() => pool.query('INSERT INTO heartbeats VALUES (gen_random_uuid(), now())'), 120_000)`;

@@ -35,7 +35,11 @@ export function registerCrashTest(program: Command): void {
         .argParser(wholeNumber(1, 65_535)),
     )
     .option('--junit <file>', 'also write a JUnit report')
-    .option('--parallel <n>', 'runs at once (default: two for each core, at most 8)', wholeNumber(1, 32))
+    .option(
+      '--parallel <n>',
+      'runs at once (default: up to 8, by the cores and by how much the worker waits)',
+      wholeNumber(1, 32),
+    )
     .option('--max-runs <n>', 'stop after this many runs', wholeNumber(1))
     .option('--max-time <seconds>', 'stop after this long (default: 900)', wholeNumber(1, 86_400))
     .option('--inside-queue', "also kill between a queue's taking a message and its noting that it has")

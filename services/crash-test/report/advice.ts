@@ -100,7 +100,7 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
   ],
   [
     (f) => f.way === 'subscribers' && !f.twice,
-    'A notification that is sent while nobody listens is gone. Keep the work in a table or a stream, and look for waiting work each time that the worker has subscribed.',
+    'A notification that is sent while nobody listens is gone. Keep the work in a table or a stream, and look for waiting work just after each time that the worker subscribes.',
   ],
   [
     (f) => f.wasRolledBack,

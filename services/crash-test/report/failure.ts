@@ -98,6 +98,7 @@ function describePoint(
   if (point.fault === 'error')
     return `${mention(at)} ${point.way === 'throttle' ? 'got 429' : at.wire === 'http' ? 'got 500' : 'failed'}`;
   if (point.fault === 'outage') return `${mention(at)} kept failing for a while`;
+  if (point.way === 'slow') return `${who}sent SIGTERM, while ${mention(at)} took longer than the grace period`;
   if (point.fault === 'sigterm') return `${who}sent SIGTERM just before ${mention(at)}`;
   const meanwhile = injection.hold?.passedTime ? 'time passed and ' : '';
   if (point.fault === 'delay') {

@@ -6,14 +6,12 @@ import type { InjectionPoint } from './injection-point.ts';
 import { nameOf } from './journal.ts';
 import type { Situation } from './run-end.ts';
 import type { InjectedFault, RunPlan } from './run-plan.ts';
+import { shutDown } from './shutdown.ts';
 import { type Step, StepCounter, type WorkerRequest } from './step-profile.ts';
 import type { WorkerProcess } from './worker-processes.ts';
 
 /** An outage ends after this many failures, unless the worker gives up sooner. */
 export const longestOutage = 12;
-
-/** After SIGTERM, how long a worker gets to handle the signal, and how long it may then be idle before it gets SIGKILL. */
-const graceMs = { forHandler: 150, idle: 1_000, longest: 10_000 };
 
 /** What becomes of the request at which a fault has landed. */
 type Fate = 'goes-on' | 'connection-ends' | NonNullable<DeliveryChange['refusal']>;
@@ -31,8 +29,6 @@ export class FaultInjector {
   #missed = false;
   /** While this is set, nobody's step goes on. */
   #gate: Promise<unknown> | undefined;
-  /** A subscriber that has been cut off waits for this, so that it is not back in time for the notification. */
-  #resubscription: Promise<void> | undefined;
   #hold: Hold | undefined;
   #outage: { readonly of: WorkerRequest; failures: number } | undefined;
 
@@ -62,6 +58,7 @@ export class FaultInjector {
     journal.progress();
     journal.retryAll();
     time.startSmallAgain();
+    time.isInOutage = false;
     this.#outage = undefined;
   }
 
@@ -70,7 +67,7 @@ export class FaultInjector {
     const { journal } = this.#context;
     const { worker, label } = process;
     await this.#gate;
-    if (intercepted.action === 'subscribe') await this.#resubscription;
+    if (intercepted.action === 'subscribe') await this.#hold?.holdSubscription();
     const stall = intercepted.role === 'own' && this.#hold?.stallOf(process);
     if (stall) await stall;
     if (process.killed) return false;
@@ -181,8 +178,7 @@ export class FaultInjector {
       case 'cut':
         if (point.way === 'subscribers') {
           record('the connections that wait for notifications end');
-          for (const connection of workers.subscriptions) connection.hangUp();
-          this.#resubscription = hold.untilIdle(idleMs);
+          await hold.cutOffSubscribers();
           return 'goes-on';
         }
         record(`the connection ends before this arrives: ${what}`);
@@ -196,10 +192,11 @@ export class FaultInjector {
       case 'outage':
         record('an outage begins: the next step fails each time that it is tried');
         this.#outage = { of: at, failures: 1 };
+        this.#context.time.isInOutage = true;
         return 'fail';
       case 'sigterm':
         record(`SIGTERM, while this is on its way: ${what}`);
-        await this.#terminate(process, hold);
+        this.diedOfSigterm = await shutDown(process, point, hold, this.#plan, this.#context);
         return process.running ? 'goes-on' : 'connection-ends';
       case 'wipe-broker':
         record(`${data.jobQueue?.peer} loses all that it holds`, data.jobQueue?.peer);
@@ -218,36 +215,5 @@ export class FaultInjector {
         return 'goes-on';
       }
     }
-  }
-
-  async #terminate(process: WorkerProcess, hold: Hold): Promise<void> {
-    const { journal, workers, until, fail } = this.#context;
-    const { entries } = journal;
-    const signalledAt = entries.length;
-    // The process that is started in its place has the same label, so only the entries up to its end are its own.
-    let endedAt: number | undefined;
-    void process.group.ended.then(() => {
-      endedAt = entries.length;
-    });
-    workers.terminate(process);
-    await hold.untilIdle(graceMs.forHandler);
-    const hasWritten = entries
-      .slice(signalledAt, endedAt)
-      .some((entry) => 'durable' in entry && entry.durable && entry.process === process.label);
-    this.diedOfSigterm = process.group.diedOfSigterm && !hasWritten;
-    // A handler may have given its work back too early. In a deploy, the new copy is there to take it.
-    if (process.running && hasWritten) await hold.letRivalRun('same', process);
-
-    const deadlineMs = performance.now() + graceMs.longest;
-    const isGraceOver = (): boolean =>
-      !this.#plan.isDebugged && (journal.clock.idleMs >= graceMs.idle || performance.now() > deadlineMs);
-    const killIfRunning = async (): Promise<void> => {
-      if (!process.running) return;
-      journal.note('repair', process.label, 'the grace period is over: SIGKILL');
-      await workers.kill(process);
-    };
-    until(() => !process.running || isGraceOver())
-      .then(killIfRunning)
-      .catch(fail);
   }
 }

@@ -19,6 +19,8 @@ export const idleMs = 40;
 /** The longest that a wait goes on beyond its own length. A rival that keeps retrying a lock never becomes idle. */
 const longestOverrunMs = 1_500;
 const longestStartMs = 20_000;
+/** Many clients pause for five seconds before they connect again. */
+const longestReconnectMs = 6_000;
 /** A Redis command that moves or deletes, or a statement whose WHERE has no comparison and no function. */
 const writeWithoutTime = /^(rpoplpush|lmove|smove|del|unlink|update|delete)\b(?!.* where .*([<>]|between|\w\())/i;
 
@@ -35,6 +37,7 @@ export class Hold {
   #rival: WorkerProcess | undefined;
   #isLockedOut = false;
   #lostWorkToTime = false;
+  #subscribers: 'cut-off' | 'back' | undefined;
   #stall: { readonly process: WorkerProcess; readonly ends: Promise<unknown> } | undefined;
 
   constructor(plan: RunPlan, context: InjectorContext) {
@@ -57,6 +60,24 @@ export class Hold {
     const hasAttemptFailed = (mayBeGivenUp && !wasClaimReset) || lostWorkToTime;
     const fastForwardedMs = fastForward.totalMs - skippedBeforeMs;
     return { passedTime, fastForwardedMs, lostWorkToTime, wasClaimReset, hasAttemptFailed };
+  }
+
+  /**
+   * Resolves when a subscriber is just about to subscribe again, since that is the last moment at which it can miss a
+   * notification. By then it may already have looked for the work that came while it was away.
+   */
+  async cutOffSubscribers(): Promise<void> {
+    const { subscriptions } = this.#context.workers;
+    for (const connection of subscriptions) connection.hangUp();
+    this.#subscribers = 'cut-off';
+    await this.#until(() => this.#subscribers === 'back' || subscriptions.size === 0, longestReconnectMs);
+  }
+
+  /** Keeps a subscriber that has been cut off from subscribing again until the held step has had its effects. */
+  async holdSubscription(): Promise<void> {
+    if (!this.#subscribers) return;
+    this.#subscribers = 'back';
+    await this.untilIdle(idleMs);
   }
 
   /** A process that stalls cannot renew its lease either, so all its own requests must wait for this. */

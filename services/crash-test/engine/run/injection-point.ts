@@ -5,6 +5,7 @@ import { type CrashFault, crashFaults } from '../../definition/definition.ts';
  * - `before`, `after`: before the step arrives, or between its effect and its answer.
  * - `throttle`: an outside call is answered with 429, where an `error` is otherwise a 500.
  * - `subscribers`: a `cut` ends the connections that wait for notifications, and the step itself goes on.
+ * - `slow`: after a `sigterm`, the step is not answered for the whole grace period.
  * - `same`, `next`, `previous`: which work a rival takes, while the worker is held before the step. With `next`, a
  *   `delay` lets the next item arrive too.
  * - `inside`, `inside-next`: the same or the next work, while the worker is held between a lone statement and its commit.
@@ -15,6 +16,7 @@ const ways = [
   'after',
   'throttle',
   'subscribers',
+  'slow',
   'same',
   'next',
   'previous',

@@ -21,7 +21,7 @@ export const timing = {
   restMs: 40,
   /** How long a run that is not at rest goes without progress before its data is read, and how long a reading holds. */
   readDataAfterMs: 250,
-  /** Two loops may poll with the same statement, so the next item waits this long for the second to have its turn. */
+  /** The next item waits this long for a loop that has only just been woken, or that polls with the same statement as another. */
   secondPollerMs: 150,
   /** What a run with short time-outs waits, on top of twice the longest pause between two steps of a clean run. */
   quickMs: 600,
@@ -110,7 +110,7 @@ export class RunClock {
 /** What stays the same throughout a run. */
 export interface RunRules {
   readonly test: Pick<CheckedCrashTest, 'timeoutMs' | 'work'>;
-  readonly baseline: Pick<StepProfile, 'gapMs' | 'pauseMs' | 'endsWithAnswer' | 'pollsForWork' | 'waitsInServer'>;
+  readonly baseline: Pick<StepProfile, 'gapMs' | 'pauseMs' | 'endsWithAnswer' | 'hasConsumerLoop' | 'waitsInServer'>;
   readonly hasFaults: boolean;
   /** A fault of this run can leave an item taken and unfinished. */
   readonly interruptsWork?: boolean;
@@ -192,7 +192,7 @@ export function decide(now: Situation, clock: RunClock, rules: RunRules): Decisi
   const pollsAreDone = now.pollsFoundNothing || noProgressMs >= briefWaitMs(rules);
   const isSettled = now.work !== 'busy' && !now.isHeld && pollsAreDone;
   if (isSettled && now.hasMoreWork) {
-    const pollersHaveLooked = baseline.pollsForWork.size === 0 || idleMs >= timing.secondPollerMs;
+    const pollersHaveLooked = !baseline.hasConsumerLoop || idleMs >= timing.secondPollerMs;
     return pollersHaveLooked || noProgressMs >= briefWaitMs(rules) ? 'hand-out-next-item' : 'wait';
   }
 

@@ -130,6 +130,11 @@ export class StepProfile {
     return profile;
   }
 
+  /** A loop of the worker takes the work, so an item may only begin after its request has been answered. */
+  get hasConsumerLoop(): boolean {
+    return this.pollsForWork.size > 0 || this.waitsInServer || this.subscribes;
+  }
+
   /** Until it is answered, nobody knows whether such a step is more than a poll. */
   takesWork({ name, role }: WorkerRequest): boolean {
     return role === 'take' || this.polls.has(name);

@@ -20,6 +20,8 @@ export interface TimeRules {
 /** Lets time pass in a run without waiting, by having the stores move back the times that the run has written. */
 export class TimeJumps {
   readonly madeMs: number[] = [];
+  /** Each failed attempt uses up time, so an outage gets only half of it. A lease can then still run out afterwards. */
+  isInOutage = false;
   readonly #rules: TimeRules;
   readonly #context: RunContext;
   readonly #runScheduledWork: () => boolean;
@@ -66,7 +68,8 @@ export class TimeJumps {
   }
 
   get #nextMs(): number {
-    const leftMs = this.madeMs.reduce((left, jumpMs) => left - jumpMs, this.#rules.horizonMs);
+    const horizonMs = this.#rules.horizonMs / (this.isInOutage ? 2 : 1);
+    const leftMs = this.madeMs.reduce((left, jumpMs) => left - jumpMs, horizonMs);
     return Math.min(jumpSizesMs[this.#size] ?? 0, leftMs);
   }
 }

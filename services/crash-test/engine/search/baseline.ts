@@ -83,9 +83,9 @@ export class Baseline {
   ): Promise<Baseline> {
     const learnt = new StepProfile(firstRun.steps, firstRun.restAtMs);
     const plan = cleanPlan(fixture, learnt, waitForEffectsMs);
-    // The first run did not know to wait for pollers, so its items may have overlapped.
+    // The first run did not know to wait for the loop that takes the work, so its items may have overlapped.
     const [clean, shifted] = await Promise.all([
-      learnt.pollsForWork.size > 0 && !findsOwnWork(fixture.test) ? play(plan).then(mustPass) : firstRun,
+      learnt.hasConsumerLoop && !findsOwnWork(fixture.test) ? play(plan).then(mustPass) : firstRun,
       play({ ...plan, shiftsSequencesBy: sequenceShift, quick: true }),
     ]);
     // Work may name a row by the id that it is going to get. Then it fails if the sequences count from elsewhere.

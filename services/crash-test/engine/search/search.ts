@@ -192,8 +192,10 @@ export class FaultSearch {
     const place = this.#started++;
     this.#running.add(place);
     try {
-      let record = await this.#play(trial, this.#quick);
-      if (!record.reached && !trial.optional) record = await this.#play(trial, this.#quick);
+      // In a quick run, the worker's clock cannot be moved through a grace period.
+      const quick = this.#quick && !trial.points.some(({ way }) => way === 'slow');
+      let record = await this.#play(trial, quick);
+      if (!record.reached && !trial.optional) record = await this.#play(trial, quick);
       if (hasFailed(record) && !this.#accepts(record)) this.#suspects.add({ trial, record, place });
       else this.#passed(trial, record);
     } catch (error) {

@@ -69,10 +69,14 @@ export function trialsAt(
     if (faults.includes(fault)) trials.push({ points: [...earlier, point], at, optional });
   };
 
+  const firstWrites = new Map<string, CountedStep>();
   for (const [step, way] of killsAmong(steps, planning)) {
     add('kill', way, step);
-    if (way === 'before' && step.worker !== producerName) add('sigterm', way, step);
+    if (way === 'after' || step.worker === producerName) continue;
+    add('sigterm', way, step);
+    if (step.role === 'own' && !firstWrites.has(step.worker)) firstWrites.set(step.worker, step);
   }
+  for (const step of firstWrites.values()) add('sigterm', 'slow', step);
   // Holding one process shows something only if another, or another loop in it, can act meanwhile.
   const othersCanAct =
     Object.keys(test.workers).length > 1 ||
