@@ -264,6 +264,20 @@ describe.skipIf(!canJudge)('an application', () => {
     expect(await judge(code, { setup, faults: ['outage'] })).toMatchObject({ verdict: 'passed', notes });
   });
 
+  test('that asks a provider whether its call has arrived is undecided, until the line in the report is added', async () => {
+    const code = `parts.serve(async ({ id }) => {
+      const url = process.env.PAY_URL + '/charges';
+      if ((await (await fetch(url + '?order=' + id)).json()).length === 0) await fetch(url, { method: 'POST', body: id });
+    })`;
+    const outside = { PAY_URL: { answers: { method: 'GET', path: '/charges', body: [] } } };
+    const keys = { requests: payment, setup: undefined, outside, faults: ['kill'] };
+    expect(await judge(code, keys)).toMatchObject({
+      verdict: 'undecided',
+      open: [{ decide: expect.stringContaining(`"accept: '*:PAY_URL'"`) }],
+    });
+    expect(await judge(code, { ...keys, accept: '*:PAY_URL' })).toMatchObject({ verdict: 'passed' });
+  });
+
   test('that repeats a call after a kill, as its file allows, is not said to have done nothing twice', async () => {
     const code = `parts.serve(async () => void (await fetch(process.env.MAIL_URL, { method: 'POST' })))`;
     const file = save(code, {

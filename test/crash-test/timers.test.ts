@@ -63,6 +63,21 @@ describe.skipIf(!canJudge).concurrent('a worker in Node', () => {
     expect(await judge(code, { setup: withNewMark, faults: ['sigterm'] })).toMatchObject(result);
   });
 
+  test('is undecided if its lease is longer than the hour after which its scheduler does new work', async () => {
+    const code = `
+      const claim = "UPDATE marks SET status = 'taken', leased_until = now() + '2 h' WHERE status = 'new' OR status = 'taken' AND leased_until < now()";
+      const schedule = "WITH due AS (UPDATE heartbeats SET seen = now() WHERE seen IS NULL OR seen < now() - interval '90 min' RETURNING 1) UPDATE wallets SET nq = nq + 1 FROM due";
+      for (; ; await sleep(100)) {
+        await pool.query(schedule);
+        if ((await pool.query(claim)).rowCount) await pool.query("${sql.finish}");
+      }`;
+    const setup = [...withNewMark, { sql: "INSERT INTO heartbeats VALUES ('scheduler')" }];
+    expect(await judge(code, { ...underKill, setup })).toMatchObject({
+      verdict: 'undecided',
+      skipped: expect.arrayContaining([expect.objectContaining({ cause: 'unseen-timers' })]),
+    });
+  });
+
   test('is not blamed for the statistics that a timer writes while its clock is fast-forwarded', async () => {
     const timers = `setInterval(sweep, 300_000);
       setInterval(() => pool.query('INSERT INTO heartbeats VALUES (gen_random_uuid(), now())'), 120_000)`;

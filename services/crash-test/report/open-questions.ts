@@ -60,9 +60,15 @@ function questionAbout(
 ): OpenQuestion {
   if (cause === 'unseen-timers') {
     return {
-      reason: `${skipped[0]?.reason} A sweep for abandoned work might still finish it, and the tester could not move this worker's clock far enough forward to find out.`,
+      reason: `${skipped[0]?.reason} The worker may finish that work later, from a timer or when a lease has run out. The tester could not skip enough time to find out.`,
       decide:
-        'If the worker has no such sweep, write "timeout: 10", and the test will fail. If it has one, shorten its period for the test, or write a timeout that is longer than its period.',
+        'If nothing takes abandoned work back, that is a bug, and "timeout: 10" in the test\'s file reports it after 10 s. If something does, make it act within a minute for this test, or set timeout to more seconds than it needs.',
+    };
+  }
+  if (cause === 'asks-service') {
+    return {
+      reason: `${skipped[0]?.reason} The worker asked the service whether its call had arrived, which a stand-in cannot answer truthfully.`,
+      decide: `Send an idempotency key with the call. If you trust the real service's answer instead, write "accept: '*:${skipped[0]?.id?.split(':').at(-1)}'".`,
     };
   }
   const untried = [...new Set(skipped.map(({ fault }) => fault))];

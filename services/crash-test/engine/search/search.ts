@@ -7,13 +7,14 @@ import { unlessCommandFails } from '../fixture/commands.ts';
 import type { Fixture } from '../fixture/fixture.ts';
 import { fastForwardsMs } from '../run/fast-forward.ts';
 import { longestOutage } from '../run/fault-injector.ts';
-import { batchesOf, type InjectionPoint, interruptsWork, type Replay } from '../run/injection-point.ts';
+import { batchesOf, type InjectionPoint, type Replay } from '../run/injection-point.ts';
 import { isStep, longLoop } from '../run/journal.ts';
 import { timing } from '../run/run-end.ts';
 import type { RunRecord } from '../run/run-plan.ts';
 import type { Step } from '../run/step-profile.ts';
 import type { Baseline } from './baseline.ts';
 import type { Play } from './clean-runs.ts';
+import { type Doubt, doubtAbout } from './doubts.ts';
 import { RunJudge } from './run-judge.ts';
 import { harmOf, mostHarm, type Suspect, Suspects } from './suspects.ts';
 import {
@@ -34,11 +35,13 @@ export interface Skipped {
     | 'unavailable'
     | 'unstable-step'
     | 'failed-once'
-    | 'unseen-timers'
+    | Doubt
     | 'second-worker-exits'
     | 'stopped'
     | 'blocked';
   readonly reason: string;
+  /** For a `Doubt`, the id that the failure would have. */
+  readonly id?: string;
   /** For `second-worker-exits`, the line of its output that tells most. */
   readonly output?: string;
 }
@@ -225,12 +228,13 @@ export class FaultSearch {
   }
 
   async #confirm(suspect: Suspect): Promise<void> {
+    const { fixture, baseline } = this.#options;
     const { trial } = suspect;
     suspect.repeating = new AbortController();
     const signal = AbortSignal.any([suspect.repeating.signal, this.#options.stop]);
-    // One open question about a sweep is enough, and each such run takes a minute to repeat.
-    const isAsked = this.skipped.some(({ cause }) => cause === 'unseen-timers') && this.#mayYetBeSwept(suspect.record);
-    if (isAsked) return this.#suspects.remove(suspect);
+    // One open question of a kind is enough, and each such run may take a minute to repeat.
+    const expected = doubtAbout(suspect.record, fixture.test, baseline);
+    if (this.skipped.some(({ cause }) => cause === expected)) return this.#suspects.remove(suspect);
     const record = await this.#repeat(suspect, signal).catch((error) => {
       if (!suspect.repeating?.signal.aborted) throw error;
     });
@@ -240,17 +244,9 @@ export class FaultSearch {
 
     this.#count(trial);
     const failure = this.#describe(record);
-    if (this.#mayYetBeSwept(record))
-      this.skipped.push({ fault: faultOf(trial), cause: 'unseen-timers', reason: failure.message });
+    const doubt = doubtAbout(record, fixture.test, baseline);
+    if (doubt) this.skipped.push({ fault: faultOf(trial), cause: doubt, reason: failure.message, id: failure.id });
     else this.#suspects.confirm(suspect, failure);
-  }
-
-  /** A row is half done, the worker's timers could not be made to fire, and the file does not say how long to wait. */
-  #mayYetBeSwept({ points, ending, hasFiredEveryTimer }: RunRecord): boolean {
-    const { fixture, baseline } = this.#options;
-    if (hasFiredEveryTimer || fixture.test.timeoutMs || !interruptsWork(points)) return false;
-    const mismatch = baseline.comparison.mismatch(ending);
-    return mismatch?.twice === false && mismatch.differences.some(({ isHalfDone }) => isHalfDone);
   }
 
   /** A failure counts when it has been seen twice, the last time with the whole time-out waited out. */
