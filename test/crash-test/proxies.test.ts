@@ -28,6 +28,12 @@ async function converse(port, bytes, sizes = [bytes.length]) {
   return answer;
 }
 
+const execute = (text, rows = 0) => [
+  encode('P', `\0${text}\0\0\0`),
+  encode('B', '\0\0\0\0\0\0\0\0'),
+  encode('E', `\0\0\0\0${String.fromCharCode(rows)}`),
+];
+
 const sizes = fc.array(fc.integer({ min: 1, max: 60 }), { minLength: 1, maxLength: 5 });
 const runs = { seed: 1, numRuns: 150 };
 
@@ -35,12 +41,14 @@ describe.skipIf(!hasServerBinaries())('a proxy', () => {
   let servers: Awaited<ReturnType<typeof startThrowAwayServers>>;
   const ports = {};
   const proxies = [];
+  const outcomes = new Map();
 
   beforeAll(async () => {
     servers = await startThrowAwayServers({ backend: 'servers', postgresAuth: 'password' });
     const [postgres, redis] = [servers.postgres.url, servers.redis[0].url];
-    const database = { peer: 'db', builtInWords: new Set(), uncommitted: new Set() };
-    proxies.push(postgresProxy({ ...database, url: postgres }, passThrough));
+    const database = { peer: 'db', builtInWords: new Set(['as']), uncommitted: new Set() };
+    const intercept = async ({ text }, deliver) => outcomes.set(text, await deliver()).get(text) !== undefined;
+    proxies.push(postgresProxy({ ...database, url: postgres }, { ...passThrough, intercept }));
     proxies.push(redisProxy({ url: redis, usage: new RedisUsage(), onCommand() {}, onEffect() {} }, passThrough));
     await Promise.all(proxies.map((proxy) => once(proxy.listen(0, '127.0.0.1'), 'listening')));
     ports.postgres = { server: new URL(postgres).port, proxy: proxies[0].address().port };
@@ -58,6 +66,15 @@ describe.skipIf(!hasServerBinaries())('a proxy', () => {
     return Buffer.concat([...start, ...messages, encode('S'), query('ROLLBACK; SELECT n + 0 FROM t'), encode('X')]);
   }
 
+  test.each([
+    ['INSERT INTO t VALUES (1), (2) RETURNING n', true],
+    ['WITH next AS (SELECT 1 n) INSERT INTO t SELECT n FROM next RETURNING n', true],
+    ['SELECT 1 UNION SELECT 2', false],
+  ])('of PostgreSQL knows whether %s wrote, when only its first row is asked for', async (text, durable) => {
+    await converse(ports.postgres.proxy, postgresSession(execute(text, 1)));
+    expect(outcomes.get(text)).toMatchObject({ found: true, durable });
+  });
+
   test('of PostgreSQL changes no answer', async () => {
     const sql = fc.constantFrom(
       'BEGIN',
@@ -72,11 +89,6 @@ describe.skipIf(!hasServerBinaries())('a proxy', () => {
       'COPY t TO STDOUT',
       "DO 'BEGIN RAISE NOTICE ''hello''; END'",
     );
-    const execute = (text, rows = 0) => [
-      encode('P', `\0${text}\0\0\0`),
-      encode('B', '\0\0\0\0\0\0\0\0'),
-      encode('E', `\0\0\0\0${String.fromCharCode(rows)}`),
-    ];
     const end = fc.constantFrom([encode('S')], [encode('H')], [encode('H'), encode('S')]);
     const copy = fc.constantFrom('COPY t FROM STDIN', 'COPY missing FROM STDIN');
     const data = fc

@@ -115,6 +115,10 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
     'Each try sent a new idempotency key. Make it from the id of the work, so that it is the same on every try.',
   ],
   [
+    (f) => f.fault === 'rival' && f.way.startsWith('inside') && f.twice,
+    'One statement is not a lock: two of them can read the same rows before either commits. Lock what it checks with FOR UPDATE, or let a unique key refuse the second.',
+  ],
+  [
     (f) => f.doubledCalls && f.fault === 'rival' && !f.hadFailedAttempt,
     'Two workers took the same work, since nothing kept it from the second. Hold its row with FOR UPDATE in a transaction that lasts until the work is marked, or claim it with an UPDATE that matches only unclaimed rows.',
   ],
@@ -125,10 +129,6 @@ const rules: readonly (readonly [applies: (facts: Facts) => unknown, advice: str
   [
     (f) => f.twice && f.hold?.lostWorkToTime,
     'A worker can outlive its lease. Give each claim a token, and let the transaction that finishes the work check that the token is still the current one.',
-  ],
-  [
-    (f) => f.fault === 'rival' && f.way.startsWith('inside') && f.twice,
-    'One statement is not a lock: two of them can read the same rows before either commits. Lock what it checks with FOR UPDATE, or let a unique key refuse the second.',
   ],
   [
     (f) => f.fault === 'rival' && f.way === 'same' && f.twice && f.hadRead,

@@ -11,7 +11,7 @@ import {
   timeoutError,
   withStatementPrefix,
 } from './messages.ts';
-import { describeSql, isCommit, mayHideWrite } from './statements.ts';
+import { describeSql, isCommit, mayHideWrite, tagOfSuspended } from './statements.ts';
 
 export interface PostgresTarget extends Login {
   /** Keywords, and the names of the server's own functions. */
@@ -166,16 +166,19 @@ class PostgresSession {
 
   #outcomeOf(request: InterceptedRequest, answer: readonly Buffer[]): RequestOutcome {
     const outcome = { found: false, durable: false, result: '', wasRolledBack: false };
-    let hasFailed = false;
+    let [hasFailed, rowsSent] = [false, 0];
     const endTransaction = (committed: boolean): void => {
       outcome.durable ||= committed && this.#writes.length > 0;
       this.#writes = [];
     };
     for (const message of answer) {
       const type = typeOf(message);
-      if (type === 'D') outcome.found = true;
-      if (type !== 'C' && type !== 'E' && type !== 'Z') continue;
-      const fields = stringsIn(message.subarray(headerBytes));
+      if (type === 'D') rowsSent++;
+      if (!'CEZs'.includes(type)) continue;
+      // A client may ask for the first row only, as asyncpg's `fetchrow` does. The server then suspends the statement,
+      // whose writes are all made, and sends no tag.
+      const fields =
+        type === 's' ? [tagOfSuspended(request.normalized, rowsSent)] : stringsIn(message.subarray(headerBytes));
       const [tag = ''] = fields;
       if (type === 'Z') {
         if (message.toString('latin1', headerBytes) === 'I') endTransaction(!hasFailed);
@@ -199,6 +202,6 @@ class PostgresSession {
       if (tag === 'ROLLBACK' && !/\brollback( \w+)? to\b/i.test(request.text)) endTransaction(false);
     }
     this.#target.uncommitted[this.#writes.length > 0 ? 'add' : 'delete'](this);
-    return { ...outcome, found: outcome.found || outcome.durable };
+    return { ...outcome, found: outcome.found || outcome.durable || rowsSent > 0 };
   }
 }

@@ -51,6 +51,12 @@ function countersIn(text: string): string[] {
 
 export const isCommit = (normalized: string): boolean => /^(commit|end)\b[^;]*;?$/.test(normalized);
 
+/** Stands in for the tag of a statement of which only these first rows were asked for. */
+export function tagOfSuspended(normalized: string, rows: number): string {
+  const writes = /(^|[;)] ?)(insert into|update|delete from|merge into)\b/.test(normalized);
+  return `${writes ? 'UPDATE' : 'SELECT'} ${rows}`;
+}
+
 /** A SELECT's tag does not tell of a write in its WITH, or in a function that somebody has defined. */
 export function mayHideWrite(normalized: string, builtInWords: ReadonlySet<string>): boolean {
   if (/\(\s*(insert into|update|delete from|merge into)\b/.test(normalized)) return true;
