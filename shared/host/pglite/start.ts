@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { forkProgram } from '../processes/child.ts';
-import { freePort, loopback } from '../processes/free-port.ts';
+import { loopback } from '../processes/free-port.ts';
 import { PrivateServer } from '../servers/private-server.ts';
 import { newPassword } from '../storage/password.ts';
 import type { EmbeddedDatabase } from './template.ts';
@@ -52,22 +52,20 @@ export function erase(path: string): Promise<void> {
   return rm(path, { recursive: true, force: true, maxRetries: 3 });
 }
 
-async function serve(directory: string, databases: readonly EmbeddedDatabase[]): Promise<PrivateServer> {
-  const settings: EmbeddedSettings = { directory, databases, port: await freePort(), password: newPassword() };
-  const server = new PrivateServer({
+function serve(directory: string, databases: readonly EmbeddedDatabase[]): Promise<PrivateServer> {
+  const password = newPassword();
+  return PrivateServer.startOnFreePort((port) => ({
     name: 'PGlite',
-    url: `postgres://queuebank:${settings.password}@${loopback}:${settings.port}`,
+    url: `postgres://queuebank:${password}@${loopback}:${port}`,
     logFile: join(directory, logName),
     spawn() {
+      const settings: EmbeddedSettings = { directory, databases, port, password };
       const child = forkProgram('shared/host/pglite/main.js', 'pipe', engineFlags);
       child.stdin?.on('error', () => {}).end(JSON.stringify(settings));
       return child;
     },
     readyLine: /ready to accept connections/,
-    busyLine: /EADDRINUSE/,
     stopSignal: 'SIGTERM',
     abortSignal: 'SIGKILL',
-  });
-  await server.start();
-  return server;
+  }));
 }

@@ -7,7 +7,7 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { UsageError } from '../../model/errors.ts';
 import { apartFromTerminal } from '../processes/child.ts';
-import { freePort, loopback } from '../processes/free-port.ts';
+import { loopback } from '../processes/free-port.ts';
 import { startReaper } from '../processes/reaper.ts';
 import { mendClusterFolder } from '../storage/cluster-folder.ts';
 import { flushWayTo } from '../storage/durability.ts';
@@ -56,21 +56,21 @@ export async function startPostgres(options: {
   await clearStaleLock(cluster, urlAt);
   if (isPasswordLost) await setPassword(run, password, passwordFile);
 
-  const port = options.settings?.port ?? (await freePort());
-  const settings = Object.entries({ ...defaultSettings, ...options.settings, port });
-  const flags = settings.flatMap(([name, value]) => ['-c', `${name}=${value}`]);
-  const server = new PrivateServer({
+  const flagsAt = (port: number): string[] =>
+    Object.entries({ port, ...defaultSettings, ...options.settings }).flatMap(([name, value]) => [
+      '-c',
+      `${name}=${value}`,
+    ]);
+  return PrivateServer.startOnFreePort((port) => ({
     name: 'PostgreSQL',
-    url: urlAt(port),
+    url: urlAt(options.settings?.port ?? port),
     logFile: join(directory, 'postgres.log'),
-    spawn: () => run('postgres', (home) => ['-D', join(home, 'cluster'), ...flags]),
+    spawn: () => run('postgres', (home) => ['-D', join(home, 'cluster'), ...flagsAt(port)]),
     readyLine: /ready to accept connections/,
-    busyLine: /lock file .* already exists|shared memory block .* is still in use|Address already in use/,
+    busyLine: /lock file .* already exists|shared memory block .* is still in use/,
     stopSignal: 'SIGINT',
     abortSignal: 'SIGQUIT',
-  });
-  await server.start();
-  return server;
+  }));
 }
 
 /** Finds the PostgreSQL version that wrote this data, because no other major version can open it. */

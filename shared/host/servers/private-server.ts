@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '../../model/errors.ts';
 import type { Logger } from '../../runtime/logger.ts';
 import { endChild } from '../processes/child.ts';
+import { freePort } from '../processes/free-port.ts';
 import { startReaper } from '../processes/reaper.ts';
 
 /** How to run one kind of server. */
@@ -17,13 +18,14 @@ export interface ServerProgram {
   spawn(): ChildProcess;
   /** The line that the server logs once it accepts connections. */
   readonly readyLine: RegExp;
-  /** What the server logs if it cannot start because processes of an earlier run are still there. */
-  readonly busyLine: RegExp;
+  /** What the server logs if it cannot start because processes of an earlier run still use its data. */
+  readonly busyLine?: RegExp;
   readonly stopSignal: NodeJS.Signals;
   /** The signal that ends the server and its children at once. */
   readonly abortSignal: NodeJS.Signals;
 }
 
+const portInUseLine = /Address already in use|EADDRINUSE/;
 const busyWaitLimitMs = 15_000;
 const retryAfterMs = 100;
 const longestBackoffMs = 5_000;
@@ -31,18 +33,31 @@ const shutdownGraceMs = 1_500;
 
 /** A PostgreSQL, PGlite or Redis server that we run for one network. It restarts on the same port if it dies. */
 export class PrivateServer {
-  /** The connection URL, including the password. */
-  readonly url: string;
   /** Where to log that the server has died, and that it is back. */
   log: Logger | undefined;
-  readonly #program: ServerProgram;
+  #program: ServerProgram;
+  /** Until the server has started once, nobody knows its port, so it can move to another. */
+  #programAt: ((port: number) => ServerProgram) | undefined;
   #child: ChildProcess | undefined;
   #started: Promise<void> | undefined;
   #wanted = false;
 
-  constructor(program: ServerProgram) {
-    this.url = program.url;
+  private constructor(program: ServerProgram) {
     this.#program = program;
+  }
+
+  /** Starts a new server on a free port. If somebody else takes that port first, it tries another. */
+  static async startOnFreePort(programAt: (port: number) => ServerProgram): Promise<PrivateServer> {
+    const server = new PrivateServer(programAt(await freePort()));
+    server.#programAt = programAt;
+    await server.start();
+    server.#programAt = undefined;
+    return server;
+  }
+
+  /** The connection URL, including the password. */
+  get url(): string {
+    return this.#program.url;
   }
 
   get pid(): number | undefined {
@@ -89,11 +104,13 @@ export class PrivateServer {
     for (;;) {
       const lastOutput = await this.#attempt();
       if (!lastOutput) return;
-      const busy = lastOutput.some((line) => busyLine.test(line));
+      const isPortInUse = lastOutput.some((line) => portInUseLine.test(line));
+      const busy = isPortInUse || lastOutput.some((line) => busyLine?.test(line));
       if (!busy || performance.now() > deadlineMs) {
         const cause = lastOutput.find((line) => /FATAL|PANIC/.test(line)) ?? lastOutput.at(-1) ?? 'it said nothing';
         throw new UsageError(`${name} did not start: ${cause.trim()} (see ${logFile})`);
       }
+      if (isPortInUse && this.#programAt) this.#program = this.#programAt(await freePort());
       await sleep(retryAfterMs);
     }
   }
