@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { crashTest } from '../../services/test-kit/index.ts';
 import { isInstalled } from '../hosting/processes.ts';
-import { canJudge, folder, judge, save, withNewMark } from './inline-workers.ts';
+import { canJudge, folder, judge, payment, save, withNewMark } from './inline-workers.ts';
 
 // Workers that take abandoned work back from a timer in their own memory, and far too rarely to be waited for.
 
@@ -76,6 +76,27 @@ describe.skipIf(!canJudge).concurrent('a worker in Node', () => {
       verdict: 'undecided',
       skipped: expect.arrayContaining([expect.objectContaining({ cause: 'unseen-timers' })]),
     });
+  });
+
+  test.each([
+    ['an item that its sweep clears away', 'setInterval(requeue, 300_000)', { verdict: 'passed' }],
+    [
+      'an item for good',
+      '',
+      { verdict: 'undecided', open: [{ reason: expect.stringContaining('Redis taken behind') }] },
+    ],
+  ])('that dies after its last write, and leaves in Redis %s', async (_what, scheduling, result) => {
+    const code = `
+      const redis = await parts.openRedis();
+      const requeue = () => redis.lmove('taken', 'due', 'LEFT', 'LEFT');
+      ${scheduling};
+      parts.serve(async ({ id }) => void (await redis.rpush('due', id)));
+      for (; ; await sleep(100)) {
+        const id = await redis.lmove('due', 'taken', 'LEFT', 'LEFT');
+        if (id) await parts.mark(pool, { id }), await redis.lrem('taken', 1, id);
+      }`;
+    const where = ({ way }, step) => way === 'before' && step.text.startsWith('LREM');
+    expect(await crashTest(save(code, { requests: payment, faults: ['kill'] }), { where })).toMatchObject(result);
   });
 
   test('is not blamed for the statistics that a timer writes while its clock is fast-forwarded', async () => {

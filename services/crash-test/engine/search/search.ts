@@ -3,6 +3,8 @@ import { plural, shorten } from '../../../../shared/report/figures.ts';
 import type { CrashFault } from '../../definition/definition.ts';
 import { matchesWildcard } from '../../definition/patterns.ts';
 import { type CrashFailure, describeFailure, failureId } from '../../report/failure.ts';
+import { plainMismatch } from '../compare/comparison.ts';
+import type { DataSnapshot } from '../compare/snapshot.ts';
 import { unlessCommandFails } from '../fixture/commands.ts';
 import type { Fixture } from '../fixture/fixture.ts';
 import { fastForwardsMs } from '../run/fast-forward.ts';
@@ -10,7 +12,7 @@ import { longestOutage } from '../run/fault-injector.ts';
 import { batchesOf, type InjectionPoint, type Replay } from '../run/injection-point.ts';
 import { isStep, longLoop } from '../run/journal.ts';
 import { timing } from '../run/run-end.ts';
-import type { RunRecord } from '../run/run-plan.ts';
+import type { Judge, RunRecord } from '../run/run-plan.ts';
 import type { Step } from '../run/step-profile.ts';
 import type { Baseline } from './baseline.ts';
 import type { Play } from './clean-runs.ts';
@@ -199,6 +201,8 @@ export class FaultSearch {
       const quick = this.#quick && !trial.points.some(({ way }) => way === 'slow');
       let record = await this.#play(trial, quick);
       if (!record.reached && !trial.optional) record = await this.#play(trial, quick);
+      if (quick && !hasFailed(record) && this.#newStrayKeys(trial, record.ending).length > 0)
+        record = await this.#play(trial, false);
       if (hasFailed(record) && !this.#accepts(record)) this.#suspects.add({ trial, record, place });
       else this.#passed(trial, record);
     } catch (error) {
@@ -213,7 +217,14 @@ export class FaultSearch {
     const { fixture, baseline, play } = this.#options;
     const [{ points }, { profile, time }] = [trial, baseline];
     const batches = batchesOf(fixture.test.work.length, points[0]);
-    const judge = this.judge.during(points);
+    // A key that a fault has left behind may list the work in progress. A full run waits for a sweep to empty it, and
+    // its review then judges the data alone.
+    const judge: Judge = async (state, ...rest) => {
+      const [stray] = quick ? [] : this.#newStrayKeys(trial, state);
+      return (
+        (await this.judge.during(points)(state, ...rest)) ?? (stray ? plainMismatch(`${stray} is left`) : undefined)
+      );
+    };
     const plan = { points, batches, profile, judge, quick, time, recoveryMs: this.#recoveryMs, signal };
     const fastForwardMs = quick ? 0 : this.#fastForwardMs;
     if (fastForwardMs !== undefined) return this.judge.review(await play({ ...plan, fastForwardMs }));
@@ -225,6 +236,13 @@ export class FaultSearch {
     if (record?.reached && !record.fastForwardHadEffects) return this.judge.review(record);
     this.#fastForwardMs = await baseline.limitFastForward();
     return this.#play(trial, quick, signal);
+  }
+
+  /** After an outage, a key that is left may rightly hold the item that has failed. */
+  #newStrayKeys(trial: FaultTrial, state: DataSnapshot): string[] {
+    const { fixture, baseline } = this.#options;
+    if (fixture.test.expect || faultOf(trial) === 'outage') return [];
+    return baseline.comparison.strayKeysIn(state).filter((key) => !this.strayKeys.has(key));
   }
 
   async #confirm(suspect: Suspect): Promise<void> {
@@ -326,7 +344,7 @@ export class FaultSearch {
     if ((mayHaveLease || mayAwaitSweep) && !replay) (isOutdated ? this.#trials : this.#dependOnTimers).push(trial);
     if (fault === 'outage') this.#outages.set(trial, record);
     else if (!hasFailed(record)) {
-      if (!fixture.test.expect) for (const key of baseline.comparison.strayKeysIn(ending)) this.strayKeys.add(key);
+      for (const key of this.#newStrayKeys(trial, ending)) this.strayKeys.add(key);
       if (failedJob && !record.failedOnPurpose) this.notes.add(`After a fault the data is right, but ${failedJob}.`);
     }
     // With no handler, SIGTERM ends a worker just as SIGKILL does, which has been tried at each of these steps.
