@@ -173,6 +173,33 @@ describe.skipIf(!canJudge)('an application', () => {
     expect(failures).toMatchObject([{ message: expect.stringContaining('waits for notifications ended before') }]);
   });
 
+  test.each([
+    [
+      'whatever it was',
+      "'sent'",
+      { verdict: 'undecided', open: [{ reason: expect.stringContaining('is sent, and should be delivered') }] },
+    ],
+    ['only if it is still new', "replace(status, 'new', 'sent')", { verdict: 'passed' }],
+  ])('whose provider calls back at once, and that sets the status after its call %s', async (_how, status, result) => {
+    const code = `
+      const [create, deliver] = ["INSERT INTO marks (key, status) VALUES ('m1', 'new')", "UPDATE marks SET status = 'delivered'"];
+      if (process.argv[2] === 'api') parts.serve(async ({ isReceipt }) => void (await pool.query(isReceipt ? deliver : create)));
+      else for (; ; await sleep(100)) {
+        if (!(await pool.query("SELECT FROM marks WHERE answer IS NULL")).rowCount) continue;
+        await parts.charge({ cents: 1 }, 'm1');
+        await pool.query("UPDATE marks SET answer = '1', status = ${status}");
+      }`;
+    const file = save(code, {
+      worker: { api: 'node $CODE api', sender: 'node $CODE' },
+      requests: [payment, { path: '/', body: { isReceipt: true } }],
+      outside: 'PROVIDER_URL',
+      order: 'as-listed',
+      faults: ['delay'],
+      timeout: 2,
+    });
+    expect(await crashTest(file, { where: ({ way }) => way === 'next' })).toMatchObject(result);
+  });
+
   test('that is held for longer than its time-out is given time to finish afterwards', async () => {
     const code = `
       const claim = "UPDATE marks SET status = 'taken', leased_until = now() + '1 day' WHERE status = 'new' RETURNING key";

@@ -71,6 +71,12 @@ function questionAbout(
       decide: `Send an idempotency key with the call. If you trust the real service's answer instead, write "accept: '*:${skipped[0]?.id?.split(':').at(-1)}'".`,
     };
   }
+  if (cause === 'overtaken') {
+    return {
+      reason: `${skipped[0]?.reason} A provider's webhook can come that early.`,
+      decide: `If that end is wrong, it is a bug, and expect can say what must hold. If it is right too, write "accept: '${skipped[0]?.id}'".`,
+    };
+  }
   const untried = [...new Set(skipped.map(({ fault }) => fault))];
   const without = `"faults: [${faults.filter((fault) => !untried.includes(fault)).join(', ')}]"`;
   const decide = {

@@ -10,6 +10,7 @@ import type { Judge, RunRecord } from '../run/run-plan.ts';
 import { mentions } from '../run/step-profile.ts';
 import type { Baseline } from './baseline.ts';
 import { cleanPlan, type Play } from './clean-runs.ts';
+import { overtakesInListedOrder } from './doubts.ts';
 
 /** Says whether a run with faults has ended well. It makes more clean runs where another end than the usual may be right. */
 export class RunJudge {
@@ -70,7 +71,7 @@ export class RunJudge {
       await Promise.all(this.#ordersNear(points).map((order) => this.#learnEndOf(order)));
     const mismatch = test.expect ? record.mismatch : this.#mismatch(ending, points);
     if (outage) return this.#reviewOutage({ ...record, mismatch }, outage.at.item);
-    const overlaps = points.some(({ way }) => /next|previous|burst/.test(way));
+    const overlaps = points.some(({ way }) => /next|previous|burst/.test(way)) && !overtakesInListedOrder(points, test);
     return { ...record, mismatch: mismatch && overlaps ? this.#beyondInterleaving(ending, mismatch) : mismatch };
   }
 
@@ -121,11 +122,13 @@ export class RunJudge {
     return { ...record, mismatch, unfinished: mismatch && record.unfinished };
   }
 
-  /** A repeat of old work must change nothing, so for a duplicate no other order's end will do. */
+  /** A repeat of old work must change nothing, so for a duplicate no other order's end will do. Nor will it for a webhook. */
   #mismatch(state: DataSnapshot, points: readonly InjectionPoint[]): Mismatch | undefined {
     const { comparison } = this.#baseline;
     const mismatch = comparison.mismatch(state);
-    const others = points.some(({ fault }) => fault === 'duplicate') ? [] : [...this.#otherEnds];
+    const isStrict =
+      points.some(({ fault }) => fault === 'duplicate') || overtakesInListedOrder(points, this.#fixture.test);
+    const others = isStrict ? [] : [...this.#otherEnds];
     return mismatch && others.every((end) => comparison.mismatch(state, end)) ? mismatch : undefined;
   }
 

@@ -88,7 +88,8 @@ export function trialsAt(
     const isProducers = step.worker === producerName;
     if (step.durable) add('wipe-broker', 'after', step);
     const isTaking = profile.takesWork(step);
-    const isUnderWay = lastOwnStep.get(step.worker)?.item === step.item;
+    const previous = lastOwnStep.get(step.worker);
+    const isUnderWay = previous?.item === step.item;
     if (step.role === 'own') lastOwnStep.set(step.worker, step);
     // A queue's own statements are its library's to repeat. Those of a producer are the work itself.
     if (step.role !== 'own' && !(isProducers && step.durable)) continue;
@@ -105,12 +106,19 @@ export function trialsAt(
     const isLoneWrite = step.durable && step.isAutocommit;
     if (!isTaking) add('rival', 'same', step);
     if (isLoneWrite) add('rival', 'inside', step);
-    if (earlier.length > 0 || step.item < 0 || test.order === 'as-listed') continue;
+    if (earlier.length > 0 || step.item < 0) continue;
+    // A provider may call back before the worker has stored that it made the call, and that is still the listed order.
+    const nextArrivesElsewhere = arrivesElsewhere(test.work[step.item + 1], step);
+    const isInBackground = test.work[step.item]?.kind === 'job' || arrivesElsewhere(test.work[step.item], step);
+    const followsCall = isUnderWay && !isTaking && previous.wire === 'http' && previous.durable;
+    const mayBeCalledBack = followsCall && isInBackground && nextArrivesElsewhere;
+    if (mayBeCalledBack) add('delay', 'next', step);
+    if (test.order === 'as-listed') continue;
     if (isLoneWrite && step.item < lastItem) add('rival', 'inside-next', step);
     // Two items can meet only once the first has read or written something.
     if (!isUnderWay || isTaking) continue;
     // A rival could itself do the next item before the held worker damages it, so that item also comes with no rival.
-    if (step.durable && arrivesElsewhere(test.work[step.item + 1], step)) add('delay', 'next', step);
+    if (step.durable && nextArrivesElsewhere && !mayBeCalledBack) add('delay', 'next', step);
     if (step.item < lastItem) add('rival', 'next', step);
     else if (lastItem > 0)
       add(
