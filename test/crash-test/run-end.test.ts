@@ -54,6 +54,12 @@ test.each([
   ['a caller that is never answered', { work: 'stuck', awaitsAnswer: true }, 'timed-out', 35],
   ['a worker that does not come up again', { workersReady: false }, 'timed-out', 10],
   ['wrong data, where a lease may have to run out', { data: 'wrong', canPassTime: true }, 'pass-time', 0.3],
+  [
+    'the same, where two polls take longer than the time-out',
+    { data: 'wrong', canPassTime: true, pollsFoundNothing: false, rules: { baseline: { ...baseline, gapMs: 5_000 } } },
+    'pass-time',
+    10,
+  ],
   ['wrong data before any fault', { data: 'wrong', canPassTime: true, faults: 'none-injected' }, 'timed-out', 10],
   ['work that a slow sweep may find', mayBeSwept, 'timed-out', 65],
   [

@@ -182,8 +182,8 @@ export function decide(now: Situation, clock: RunClock, rules: RunRules): Decisi
 
   // The worker has had its chance to go on by itself.
   const pauseMs = timing.readDataAfterMs + baseline.pauseMs + (now.pollsFoundNothing ? 0 : 2 * baseline.gapMs);
-  const hasPaused = now.faults !== 'none-injected' && !now.isHeld && now.workersReady && noProgressMs > pauseMs;
-  const wayToPassTime = hasPaused ? wayToPassTimeIn(now, idleMs) : undefined;
+  const mayPassTime = now.faults !== 'none-injected' && !now.isHeld && now.workersReady;
+  const wayToPassTime = mayPassTime && noProgressMs > pauseMs ? wayToPassTimeIn(now, idleMs) : undefined;
   if (now.isInOutage) {
     if (wayToPassTime) return wayToPassTime;
     return noProgressMs >= (now.workersReady ? briefWaitMs(rules) : timeoutMs) ? 'end-outage' : 'wait';
@@ -211,7 +211,9 @@ export function decide(now: Situation, clock: RunClock, rules: RunRules): Decisi
   // Where the data is right, a sweep has nothing to repair.
   if (wayToPassTime && mayAwaitLease && !(isRight && wayToPassTime === 'fast-forward')) return wayToPassTime;
   if (noProgressMs < limitMs(now, isRight, rules)) return 'wait';
-  return isRight && now.workersReady ? 'ended-well' : 'timed-out';
+  if (isRight && now.workersReady) return 'ended-well';
+  // The pause of a worker that polls slowly can be longer than the time-out, and its lease must still get to run out.
+  return (mayPassTime && mayAwaitLease && wayToPassTimeIn(now, Number.POSITIVE_INFINITY)) || 'timed-out';
 }
 
 /** The stored times are moved first, so that a sweep finds the leases expired when its timer fires. */
